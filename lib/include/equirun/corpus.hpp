@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace equirun {
+
+/// A word and how often it occurs in one document.
+struct Pair {
+  std::uint32_t word;
+  std::uint32_t count;
+
+  friend bool operator==(const Pair&, const Pair&) = default;
+};
+
+/// An input column that is copied to per-document output.
+struct Column {
+  std::string name;
+  std::vector<std::string> values;  ///< One for each document.
+};
+
+/// How raw text was reduced to a vocabulary.
+struct WordFilter {
+  std::vector<std::string> stop_words;  ///< Normalised, in byte order.
+  std::uint32_t min_df = 1;             ///< Words in fewer documents were dropped.
+  double max_df = 1.0;                  ///< Words in a larger share of the documents were dropped.
+};
+
+/// Documents as bags of words, in compressed rows.
+struct Corpus {
+  static constexpr std::uint64_t max_documents = 1'000'000'000;
+  static constexpr std::uint64_t max_words = 100'000'000;
+  static constexpr std::uint64_t max_tokens = std::uint64_t{1} << 40;
+
+  /// Document d is pairs[offsets[d]] up to pairs[offsets[d + 1]]. It may be empty.
+  std::vector<std::uint64_t> offsets{0};
+  /// Within a document, words ascend strictly. Counts are positive.
+  std::vector<Pair> pairs;
+  std::uint32_t vocabulary_size = 0;
+
+  /// One name for each word, or none: a word is then called by its index plus `first_word_id`.
+  std::vector<std::string> words;
+  std::uint32_t first_word_id = 0;
+  /// One name for each document, or none: documents are then numbered from 1.
+  std::vector<std::string> document_names;
+  std::vector<Column> kept_columns;
+  WordFilter filter;
+
+  [[nodiscard]] std::size_t documents() const { return offsets.size() - 1; }
+  [[nodiscard]] std::span<const Pair> document(std::size_t index) const {
+    return {pairs.data() + offsets[index], pairs.data() + offsets[index + 1]};
+  }
+  [[nodiscard]] std::uint64_t tokens() const;
+  [[nodiscard]] std::string word_name(std::uint32_t word) const;
+  [[nodiscard]] std::string document_name(std::size_t index) const;
+
+  /// Throws InputError if the rules above are broken, a limit is passed, or there is no token at all.
+  void validate() const;
+};
+
+}  // namespace equirun

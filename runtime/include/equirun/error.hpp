@@ -1,0 +1,31 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace equirun {
+
+/// Base of everything equirun throws. The message is fit to show to a user.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A file, an option or an argument is wrong. The message is one line.
+class InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A device is missing, or it or its driver failed.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The operating system failed us, as with a full disk.
+class SystemError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace equirun
