@@ -1,0 +1,176 @@
+#include "lib/io/decode.hpp"
+
+#include <iconv.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <optional>
+#include <utility>
+
+#include "lib/io/ascii.hpp"
+#include "lib/io/decompress.hpp"
+#include "lib/io/sniff.hpp"
+#include "lib/io/utf8.hpp"
+
+namespace equirun::io {
+namespace {
+
+constexpr std::string_view replacement_character = "\xef\xbf\xbd";
+
+/// Rewrites CRLF as LF, a piece at a time. A lone CR ends a line only in a file that mostly uses those.
+class LineEnds {
+ public:
+  void rewrite(std::string& buffer, std::size_t start, bool last) {
+    if (std::exchange(held_cr_, false)) buffer.insert(start, 1, '\r');
+    if (!last && buffer.size() > start && buffer.back() == '\r') {
+      buffer.pop_back();
+      held_cr_ = true;
+    }
+    std::size_t in = buffer.find('\r', start);
+    std::size_t out = in;
+    std::uint64_t lone = 0;
+    while (in < buffer.size()) {
+      const bool paired = buffer[in + 1] == '\n';
+      const std::size_t next = std::min(buffer.find('\r', in + 1), buffer.size());
+      in += paired ? 1 : 0;
+      lone += paired ? 0 : 1;
+      std::char_traits<char>::move(&buffer[out], &buffer[in], next - in);
+      out += next - in;
+      in = next;
+    }
+    if (out != std::string::npos) buffer.resize(out);
+
+    if (!cr_ends_lines_) {
+      const std::uint64_t feeds = count_lines(std::string_view(buffer).substr(start));
+      if (lone + feeds > 0) cr_ends_lines_ = lone > feeds;
+    }
+    if (lone > 0 && *cr_ends_lines_) std::replace(&buffer[start], &buffer[buffer.size()], '\r', '\n');
+  }
+
+ private:
+  std::optional<bool> cr_ends_lines_;
+  bool held_cr_ = false;
+};
+
+class DecodedStream final : public Stream {
+ public:
+  DecodedStream(const std::string& path, const std::string& encoding, Warnings& warnings)
+      : source_(open_decompressed(path)), path_(path), warnings_(warnings) {
+    const std::string_view head = source_->peek(piece_bytes);
+    if (const auto verdict = known_binary_format(head)) not_text(*verdict);
+    if (const auto mark = byte_order_mark(head)) {
+      source_->skip(mark->size);
+      use(mark->encoding);
+    } else if (encoding != "auto") {
+      use(encoding);
+    } else if (const auto utf16 = unmarked_utf16(head)) {
+      use_guess(*utf16);
+    } else if (looks_binary(head)) {
+      not_text("holds binary data; if it is text, name its encoding with --encoding");
+    }
+  }
+
+ private:
+  [[noreturn]] void not_text(std::string_view verdict) const {
+    throw NotText(fmt::format("{}: {}", Place{path_}.text(), verdict));
+  }
+
+  void use(const std::string& encoding) {
+    encoding_ = encoding;
+    if (equal_ignoring_case(encoding, "utf-8") || equal_ignoring_case(encoding, "utf8")) return;
+    iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+    if (encoding.empty() || reinterpret_cast<std::intptr_t>(converter) == -1) {
+      reject_at({path_}, "the encoding {} is unknown; give --encoding a name from iconv -l",
+                excerpt(encoding));
+    }
+    converter_.reset(converter);
+  }
+
+  void use_guess(const std::string& encoding) {
+    use(encoding);
+    if (converter_)
+      warnings_.add({path_}, fmt::format("read as {}; if that is wrong, give --encoding", encoding));
+  }
+
+  bool refill(std::string& buffer) override {
+    // ASCII reads the same in every candidate, so the guess waits for the first other byte.
+    if (encoding_.empty() && !all_ascii(source_->peek(piece_bytes))) {
+      const std::string_view sample = source_->peek(4 * piece_bytes);
+      use_guess(simdjson::validate_utf8(sample) ? "UTF-8" : guess_encoding(sample));
+    }
+    const std::string_view piece = source_->peek(piece_bytes);
+    const bool last = piece.size() < piece_bytes;
+    const std::size_t start = buffer.size();
+    source_->skip(converter_ ? convert(piece, last, buffer)
+                             : copy(last ? piece : whole_characters(piece), buffer));
+    line_ends_.rewrite(buffer, start, last);
+
+    const std::string_view added = std::string_view(buffer).substr(start);
+    if (std::exchange(repaired_, false)) {
+      warnings_.add({path_, line_ + count_lines(added.substr(0, added.find(replacement_character)))},
+                    fmt::format("replaced bytes that are not valid {}; check --encoding", encoding_));
+    }
+    line_ += count_lines(added);
+    return !last;
+  }
+
+  std::size_t copy(std::string_view piece, std::string& buffer) {
+    if (simdjson::validate_utf8(piece)) {
+      buffer += piece;
+      return piece.size();
+    }
+    for (std::string_view rest = piece; !rest.empty();) {
+      const Character next = first_character(rest);
+      buffer += next.valid() ? rest.substr(0, next.size) : replacement_character;
+      rest.remove_prefix(next.size);
+    }
+    repaired_ = true;
+    return piece.size();
+  }
+
+  std::size_t convert(std::string_view piece, bool last, std::string& buffer) {
+    const std::string family = to_lower(encoding_.substr(0, 6));
+    const std::size_t unit = family == "utf-32" ? 4 : family == "utf-16" ? 2 : 1;
+    char* in = const_cast<char*>(piece.data());
+    std::size_t in_left = piece.size();
+    std::array<char, 4096> converted{};
+    const auto step = [&](char** from) {
+      char* out = converted.data();
+      std::size_t out_left = converted.size();
+      const bool done = iconv(converter_.get(), from, &in_left, &out, &out_left) != SIZE_MAX;
+      const int failure = done ? 0 : errno;
+      buffer.append(converted.data(), out);
+      return failure;
+    };
+    while (in_left > 0) {
+      const int failure = step(&in);
+      if (failure == EINVAL && !last) break;  // The next piece completes this character.
+      if (failure == 0 || failure == E2BIG) continue;
+      buffer += replacement_character;
+      in += std::min(unit, in_left);
+      in_left -= std::min(unit, in_left);
+      repaired_ = true;
+    }
+    if (last) step(nullptr);  // Some converters hold a letter back in case an accent follows.
+    return piece.size() - in_left;
+  }
+
+  std::unique_ptr<Stream> source_;
+  std::string path_;
+  Warnings& warnings_;
+  std::string encoding_;  ///< Empty while undecided.
+  std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
+  LineEnds line_ends_;
+  std::uint64_t line_ = 1;
+  bool repaired_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> open_decoded(const std::string& path, const std::string& encoding,
+                                     Warnings& warnings) {
+  return std::make_unique<DecodedStream>(path, encoding, warnings);
+}
+
+}  // namespace equirun::io

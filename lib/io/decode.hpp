@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "lib/io/diagnostics.hpp"
+#include "lib/io/stream.hpp"
+
+namespace equirun::io {
+
+/// The file is an archive or holds binary data.
+class NotText : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// A text file as valid UTF-8 with LF line ends, however it was compressed and encoded.
+/// `encoding` is "auto" or a name that iconv knows; a byte-order mark overrides it.
+/// Guesses and repairs go to `warnings`, which must outlive the stream.
+std::unique_ptr<Stream> open_decoded(const std::string& path, const std::string& encoding,
+                                     Warnings& warnings);
+
+}  // namespace equirun::io

@@ -1,0 +1,124 @@
+#include "lib/io/decompress.hpp"
+
+#include <isa-l/igzip_lib.h>
+#include <zstd.h>
+
+#include <new>
+#include <utility>
+
+#include "lib/io/diagnostics.hpp"
+
+namespace equirun::io {
+namespace {
+
+bool is_gzip(std::string_view head) {
+  return head.starts_with("\x1f\x8b");
+}
+
+bool is_zstd(std::string_view head) {
+  // pzstd starts with a skippable frame, whose magic number has four free bits.
+  const bool skippable = head.size() >= 4 && (head[0] & 0xf0) == 0x50 && head.substr(1, 3) == "\x2a\x4d\x18";
+  return skippable || head.starts_with("\x28\xb5\x2f\xfd");
+}
+
+class GzipStream final : public Stream {
+ public:
+  GzipStream(std::unique_ptr<Stream> source, std::string path)
+      : source_(std::move(source)), path_(std::move(path)) {
+    isal_inflate_init(&state_);
+    start_member();
+  }
+
+ private:
+  bool refill(std::string& buffer) override {
+    buffer.resize(buffer.size() + piece_bytes);
+    state_.next_out = reinterpret_cast<std::uint8_t*>(&buffer[buffer.size() - piece_bytes]);
+    state_.avail_out = piece_bytes;
+    const int status = feed(source_->peek_some(), isal_inflate);
+    buffer.resize(buffer.size() - state_.avail_out);
+    if (status != ISAL_DECOMP_OK) reject_at({path_}, "the gzip data is damaged");
+    if (state_.block_state == ISAL_BLOCK_FINISH) return start_member();
+    if (state_.avail_out > 0 && source_->peek_some().empty()) cut_short();
+    return true;
+  }
+
+  bool start_member() {
+    // Tape and block devices pad with zeros, which gzip itself accepts.
+    while (source_->peek(1) == std::string_view("\0", 1)) source_->skip(1);
+    if (source_->peek(1).empty()) return false;
+    if (!is_gzip(source_->peek(2))) reject_at({path_}, "other bytes follow the end of the gzip data");
+
+    isal_inflate_reset(&state_);
+    // isal_inflate loses its place in a header that spans two inputs, so it is shown only what follows.
+    isal_gzip_header header{};
+    int status = ISAL_END_INPUT;
+    while (status == ISAL_END_INPUT) {
+      if (source_->peek_some().empty()) cut_short();
+      status = feed(source_->peek_some(), [&](auto* state) { return isal_read_gzip_header(state, &header); });
+    }
+    if (status != ISAL_DECOMP_OK) reject_at({path_}, "the gzip header is damaged");
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    return true;
+  }
+
+  template <class Step>
+  int feed(std::string_view input, Step step) {
+    state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(input.data()));
+    state_.avail_in = static_cast<std::uint32_t>(input.size());
+    const int status = step(&state_);
+    source_->skip(input.size() - state_.avail_in);
+    return status;
+  }
+
+  [[noreturn]] void cut_short() const {
+    reject_at({path_}, "the gzip data ends early; the file is truncated");
+  }
+
+  std::unique_ptr<Stream> source_;
+  std::string path_;
+  inflate_state state_{};
+};
+
+class ZstdStream final : public Stream {
+ public:
+  ZstdStream(std::unique_ptr<Stream> source, std::string path)
+      : source_(std::move(source)), path_(std::move(path)) {
+    if (!context_) throw std::bad_alloc();
+    // Large public dumps are made with --long=31, which the default limit refuses.
+    const int widest = ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, widest);
+  }
+
+ private:
+  bool refill(std::string& buffer) override {
+    const std::string_view input = source_->peek_some();
+    buffer.resize(buffer.size() + piece_bytes);
+    ZSTD_inBuffer in{input.data(), input.size(), 0};
+    ZSTD_outBuffer out{buffer.data(), buffer.size(), buffer.size() - piece_bytes};
+    const std::size_t status = ZSTD_decompressStream(context_.get(), &out, &in);
+    if (ZSTD_isError(status)) reject_at({path_}, "the zstd data is damaged ({})", ZSTD_getErrorName(status));
+    buffer.resize(out.pos);
+    source_->skip(in.pos);
+
+    if (!source_->peek_some().empty()) return true;
+    if (status != 0 && out.pos < out.size)
+      reject_at({path_}, "the zstd data ends early; the file is truncated");
+    return status != 0;
+  }
+
+  std::unique_ptr<Stream> source_;
+  std::string path_;
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> open_decompressed(const std::string& path) {
+  std::unique_ptr<Stream> file = open_file(path);
+  const std::string_view head = file->peek(4);
+  if (is_gzip(head)) return std::make_unique<GzipStream>(std::move(file), path);
+  if (is_zstd(head)) return std::make_unique<ZstdStream>(std::move(file), path);
+  return file;
+}
+
+}  // namespace equirun::io

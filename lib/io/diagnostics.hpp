@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "lib/support/require.hpp"
+
+namespace equirun::io {
+
+/// `text` without what could break a line or steer a terminal: such bytes are written as \xNN.
+std::string printable(std::string_view text);
+
+/// A value from a file, printable, shortened and in quotes.
+std::string excerpt(std::string_view value);
+
+/// Where something was read. Line 0 stands for the whole file.
+struct Place {
+  std::string_view file;
+  std::uint64_t line = 0;
+
+  [[nodiscard]] std::string text() const;
+};
+
+template <class... Args>
+[[noreturn]] void reject_at(Place place, fmt::format_string<Args...> message, Args&&... args) {
+  reject("{}: {}", place.text(), fmt::format(message, std::forward<Args>(args)...));
+}
+
+/// Gathers warnings from any thread. The report does not depend on the order in which they came.
+class Warnings {
+ public:
+  void add(Place place, const std::string& message);
+  /// Gives one line for each message and file; past the first few files, one line counts the rest.
+  void report(const std::function<void(const std::string&)>& print) const;
+
+ private:
+  struct Tally {
+    std::uint64_t first_line = UINT64_MAX;
+    std::uint64_t count = 0;
+  };
+  std::mutex mutex_;
+  std::map<std::string, std::map<std::string, Tally>> by_message_and_file_;
+};
+
+}  // namespace equirun::io

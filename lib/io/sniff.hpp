@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace equirun::io {
+
+/// If a file that starts with `head` is an archive or a known binary format: what it is and what to do.
+std::optional<std::string_view> known_binary_format(std::string_view head);
+
+/// Whether `head` has more control characters than text would.
+bool looks_binary(std::string_view head);
+
+struct EncodingMark {
+  std::string encoding;  ///< As iconv names it.
+  std::size_t size = 0;  ///< Bytes to skip.
+};
+
+std::optional<EncodingMark> byte_order_mark(std::string_view head);
+
+/// Recognises UTF-16 without a mark by the zero bytes beside its ASCII characters.
+std::optional<std::string> unmarked_utf16(std::string_view head);
+
+/// "UTF-8" if `sample` mostly is; otherwise the likeliest legacy encoding.
+std::string guess_encoding(std::string_view sample);
+
+}  // namespace equirun::io

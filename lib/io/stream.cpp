@@ -1,0 +1,69 @@
+#include "lib/io/stream.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "lib/io/diagnostics.hpp"
+
+namespace equirun::io {
+namespace {
+
+class FileStream final : public Stream {
+ public:
+  explicit FileStream(const std::string& path)
+      : path_(path),
+        descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ < 0) reject_at({path_}, "cannot open: {}", std::generic_category().message(errno));
+  }
+  ~FileStream() override { close(descriptor_); }
+
+ private:
+  bool refill(std::string& buffer) override {
+    std::size_t filled = buffer.size();
+    buffer.resize(filled + piece_bytes);
+    while (filled < buffer.size()) {
+      const ssize_t got = read(descriptor_, &buffer[filled], buffer.size() - filled);
+      if (got > 0) {
+        filled += got;
+      } else if (got == 0) {
+        buffer.resize(filled);
+        return false;
+      } else if (errno == EISDIR) {
+        reject_at({path_}, "is a folder, but a file is needed");
+      } else if (errno != EINTR) {
+        const std::string reason = std::generic_category().message(errno);
+        throw SystemError(fmt::format("{}: cannot read: {}", Place{path_}.text(), reason));
+      }
+    }
+    return true;
+  }
+
+  std::string path_;
+  int descriptor_;
+};
+
+}  // namespace
+
+std::string_view Stream::peek(std::size_t size) {
+  while (buffer_.size() - start_ < size && !ended_) {
+    buffer_.erase(0, start_);
+    start_ = 0;
+    ended_ = !refill(buffer_);
+  }
+  return std::string_view(buffer_).substr(start_, size);
+}
+
+std::string_view Stream::peek_some() {
+  peek(1);
+  return std::string_view(buffer_).substr(start_);
+}
+
+std::unique_ptr<Stream> open_file(const std::string& path) {
+  return std::make_unique<FileStream>(path);
+}
+
+}  // namespace equirun::io

@@ -1,0 +1,60 @@
+#include "lib/io/text_file.hpp"
+
+#include <utility>
+
+#include "lib/io/ascii.hpp"
+#include "lib/io/decode.hpp"
+
+namespace equirun::io {
+
+TextFile::TextFile(std::string path, const std::string& encoding, Warnings& warnings)
+    : path_(std::move(path)), warnings_(&warnings), stream_(open_decoded(path_, encoding, warnings)) {}
+
+std::string_view TextFile::peek(std::size_t window, const RecordsEnd& records_end) {
+  for (; window <= max_record_bytes; window *= 2) {
+    const std::string_view text = stream_->peek(window);
+    const std::size_t size = text.size() < window ? text.size() : records_end(text);
+    if (size > 0 || text.empty()) return text.substr(0, size);
+  }
+  reject_at({path_, line_}, "the record that starts with {} is longer than the limit of {} MiB",
+            excerpt(stream_->peek(Stream::piece_bytes)), max_record_bytes >> 20);
+}
+
+std::string_view TextFile::peek(const RecordsEnd& records_end) {
+  return peek(chunk_bytes, records_end);
+}
+
+void TextFile::skip(std::size_t size) {
+  line_ += count_lines(stream_->peek(size));
+  stream_->skip(size);
+}
+
+bool TextFile::take(std::string_view text, Chunk& chunk) {
+  if (text.empty()) return false;
+  chunk.first_line = line_;
+  chunk.text = text;
+  if (text.back() != '\n') chunk.text += '\n';
+  skip(text.size());
+  return true;
+}
+
+bool TextFile::read(Chunk& chunk, const RecordsEnd& records_end) {
+  return take(peek(records_end), chunk);
+}
+
+bool TextFile::read_line(Chunk& line) {
+  const auto line_end = [](std::string_view text) { return text.find('\n') + 1; };
+  const std::string_view text = peek(256, line_end);
+  return take(line_end(text) > 0 ? text.substr(0, line_end(text)) : text, line);
+}
+
+std::string read_text(const std::string& path, const std::string& encoding, Warnings& warnings) {
+  const std::unique_ptr<Stream> stream = open_decoded(path, encoding, warnings);
+  const std::string_view text = stream->peek(TextFile::max_record_bytes + 1);
+  if (text.size() > TextFile::max_record_bytes) {
+    reject_at({path}, "is longer than the limit of {} MiB", TextFile::max_record_bytes >> 20);
+  }
+  return std::string(text);
+}
+
+}  // namespace equirun::io
