@@ -1,13 +1,24 @@
 find_package(simdjson REQUIRED)
-pkg_check_modules(readers REQUIRED IMPORTED_TARGET libisal libzstd libutf8proc uchardet)
+pkg_check_modules(readers REQUIRED IMPORTED_TARGET libisal libzstd libutf8proc libxxhash uchardet)
 
 add_library(equirun_corpus STATIC
   ../io/decode.cpp
   ../io/decompress.cpp
+  ../io/delimited.cpp
   ../io/diagnostics.cpp
+  ../io/fields.cpp
+  ../io/folder.cpp
+  ../io/json_lines.cpp
+  ../io/lines.cpp
+  ../io/records.cpp
   ../io/sniff.cpp
   ../io/stream.cpp
+  ../io/table_layout.cpp
   ../io/text_file.cpp
+  ../text/lexicon.cpp
+  ../text/markup.cpp
+  ../text/stop_words.cpp
+  ../text/tokenizer.cpp
   coordinate.cpp
   corpus.cpp
   format.cpp
@@ -15,5 +26,6 @@ add_library(equirun_corpus STATIC
   number_scanner.cpp
   read_corpus.cpp
   rows.cpp
+  text_corpus.cpp
   word_list.cpp)
 target_link_libraries(equirun_corpus PUBLIC equirun_support PRIVATE PkgConfig::readers simdjson::simdjson)

@@ -1,7 +1,11 @@
 #include "lib/corpus/format.hpp"
 
+#include <array>
+#include <optional>
+
 #include "lib/io/ascii.hpp"
 #include "lib/io/number.hpp"
+#include "lib/io/table_layout.hpp"
 
 namespace equirun::corpus {
 namespace {
@@ -29,8 +33,8 @@ Shape shape_of(std::string_view line) {
   return shape;
 }
 
-}  // namespace
-
+/// Most lines decide, so that a damaged count file reaches its reader and its error, and is not taken for
+/// prose.
 std::optional<Format> detect_count_format(std::string_view head) {
   constexpr std::string_view banner = "%%MatrixMarket";
   if (io::equal_ignoring_case(io::trim(head).substr(0, banner.size()), banner)) return Format::matrix_market;
@@ -54,6 +58,52 @@ std::optional<Format> detect_count_format(std::string_view head) {
   if (leading_sizes < 3 && 2 * (numeric + with_pairs) <= lines) return std::nullopt;
   // Lines of "0" are empty documents in LDA-C, so only lines with several numbers speak against it.
   return with_pairs > 0 && with_pairs * 10 > numeric - leading_sizes ? Format::ldac : Format::uci;
+}
+
+/// Whether the text opens an object with a key, alone or in an array.
+bool looks_like_json(std::string_view head) {
+  head = io::trim(head);
+  if (head.starts_with('[')) head = io::trim(head.substr(1));
+  if (!head.starts_with('{')) return false;
+  head = io::trim(head.substr(1));
+  return head.starts_with('"') || head.starts_with('}');
+}
+
+bool has_table_suffix(const std::string& path) {
+  const std::string lower = io::to_lower(path);
+  std::string_view name = lower;
+  if (name.ends_with(".gz") || name.ends_with(".zst")) name = name.substr(0, name.rfind('.'));
+  return name.ends_with(".csv") || name.ends_with(".tsv");
+}
+
+Format named_format(std::string_view name) {
+  constexpr std::array<std::pair<std::string_view, Format>, 7> formats{{
+      {"lines", Format::lines},
+      {"csv", Format::delimited},
+      {"tsv", Format::delimited},
+      {"jsonl", Format::json_lines},
+      {"uci", Format::uci},
+      {"ldac", Format::ldac},
+      {"mm", Format::matrix_market},
+  }};
+  for (const auto& [known, format] : formats) {
+    if (name == known) return format;
+  }
+  reject("--format {} is unknown; use auto, lines, csv, tsv, jsonl, uci, ldac or mm", io::excerpt(name));
+}
+
+}  // namespace
+
+Format choose_format(io::TextFile& file, const ReadOptions& options) {
+  if (options.format != "auto") return named_format(options.format);
+  if (!options.delimiter.empty()) return Format::delimited;
+  const std::string_view head = file.peek();
+  if (looks_like_json(head)) return Format::json_lines;
+  if (!options.text_column.empty()) return Format::delimited;
+  if (const std::optional<Format> counts = detect_count_format(head)) return *counts;
+  const io::TableLayout table = io::detect_layout(head, {});
+  return table.convincing || (table.regular && has_table_suffix(file.path())) ? Format::delimited
+                                                                              : Format::lines;
 }
 
 }  // namespace equirun::corpus

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
+#include <equirun/read_corpus.hpp>
+
+#include "lib/io/text_file.hpp"
 
 namespace equirun::corpus {
 
 enum class Format { lines, delimited, json_lines, uci, ldac, matrix_market };
 
-/// The count format of a file that starts with `head`, if any. Most lines decide, so that a damaged
-/// count file reaches its reader and its error, and is not taken for prose.
-std::optional<Format> detect_count_format(std::string_view head);
+/// The format that the options name, or else the one that the start of the file shows.
+Format choose_format(io::TextFile& file, const ReadOptions& options);
 
 }  // namespace equirun::corpus

@@ -9,11 +9,22 @@
 
 namespace equirun {
 
+/// The limits on document frequency for raw text, when none are given. A small corpus has no word to spare.
+constexpr std::uint32_t default_min_df(std::uint64_t documents) {
+  return documents < 100 ? 1 : documents < 1000 ? 2 : 5;
+}
+constexpr double default_max_df(std::uint64_t documents) {
+  return documents < 100 ? 1.0 : 0.7;
+}
+/// The same in words, for help texts.
+inline constexpr const char* default_min_df_text = "5; 2 below 1,000 documents; 1 below 100";
+inline constexpr const char* default_max_df_text = "0.7; 1 below 100 documents";
+
 /// Each field is the command's flag of the same name. Whatever is unset is detected or takes its default.
 struct ReadOptions {
   std::string format = "auto";  ///< auto, lines, csv, tsv, jsonl, uci, ldac or mm.
   std::string encoding = "auto";
-  std::string delimiter;
+  std::string delimiter;  ///< One character, or "tab".
   std::optional<bool> header;
 
   std::string text_column;  ///< A name, or a number from 1; so are the other columns.
@@ -23,13 +34,15 @@ struct ReadOptions {
 
   std::string vocab;  ///< For counts: a file with one word a line.
 
+  // For raw text. Counts are taken as they are, so with those a setting that would drop words is an error.
   std::string stop_words = "auto";  ///< auto, none, or a file.
   std::string extra_stop_words;
   std::optional<std::uint32_t> min_df;
   std::optional<double> max_df;
 
   unsigned threads = 0;  ///< 0 uses every core. The result does not depend on it.
-  /// Receives one line for each thing that was skipped, repaired or guessed.
+  /// Receives a line for each kind of thing that was skipped, repaired or guessed, on the calling thread,
+  /// once reading has succeeded.
   std::function<void(const std::string&)> warn;
 };
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace equirun::io {
+
+struct Dialect {
+  char delimiter = ',';
+  bool quotes = true;  ///< False for tab-separated files that use quotation marks as ordinary text.
+};
+
+/// One record of a delimited file.
+struct Fields {
+  std::vector<std::string_view> values;
+  std::uint64_t line_feeds = 0;  ///< That the record spans, its last one too.
+  bool quoted = false;           ///< Some field was in quotes.
+  /// The first field that opens a quote without closing it just before a delimiter. It was taken literally.
+  std::string_view misquoted;
+
+  /// The number of values up to the last that is not empty.
+  [[nodiscard]] std::size_t filled() const;
+};
+
+/// Removes a record from the front of `text` and splits it. A quote is special only at the start of a field.
+/// Values point into `text`, or into `strings` where doubled quotes had to be undone.
+void take_record(std::string_view& text, Dialect dialect, Fields& fields, std::deque<std::string>& strings);
+
+/// The length of the whole records at the start of `text`. It looks only at quotes, so it far outruns
+/// splitting.
+std::size_t records_end(std::string_view text, Dialect dialect);
+
+}  // namespace equirun::io

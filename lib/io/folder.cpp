@@ -1,0 +1,119 @@
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "lib/io/decode.hpp"
+#include "lib/io/records.hpp"
+
+namespace equirun::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Exclusions {
+ public:
+  explicit Exclusions(const std::vector<std::string>& globs) : globs_(globs), used_(globs.size()) {}
+
+  bool match(const std::string& relative_path, const std::string& name, bool folder) {
+    bool any = false;
+    for (std::size_t index = 0; index < globs_.size(); ++index) {
+      const auto matches = [&](const std::string& text) {
+        const char* const glob = globs_[index].c_str() + (globs_[index].starts_with("./") ? 2 : 0);
+        return fnmatch(glob, text.c_str(), 0) == 0 || (folder && fnmatch(glob, (text + '/').c_str(), 0) == 0);
+      };
+      if (matches(relative_path) || matches(name)) used_[index] = any = true;
+    }
+    return any;
+  }
+
+  void warn_of_unused(Place root, Warnings& warnings) const {
+    for (std::size_t index = 0; index < globs_.size(); ++index) {
+      if (!used_[index])
+        warnings.add(root, fmt::format("--exclude {} matches nothing", excerpt(globs_[index])));
+    }
+  }
+
+ private:
+  const std::vector<std::string>& globs_;
+  std::vector<bool> used_;
+};
+
+class FolderReader final : public RecordReader {
+ public:
+  FolderReader(const std::string& root, const std::vector<std::string>& exclude, std::string encoding,
+               Warnings& warnings)
+      : RecordReader(root),
+        prefix_(root.ends_with('/') ? root : root + '/'),
+        encoding_(std::move(encoding)),
+        warnings_(warnings) {
+    columns_ = {"path", "text"};
+    Exclusions exclusions(exclude);
+    list(prefix_, exclusions);
+    exclusions.warn_of_unused({root}, warnings_);
+    std::sort(files_.begin(), files_.end());
+    unread_ = files_;
+  }
+
+  bool read(RecordBatch& batch) override {
+    constexpr std::size_t files_per_batch = 16;
+    batch.files = unread_.first(std::min(unread_.size(), files_per_batch));
+    unread_ = unread_.subspan(batch.files.size());
+    return !batch.files.empty();
+  }
+
+  void parse(RecordBatch& batch) const override {
+    batch.clear();
+    for (const std::string& file : batch.files) {
+      try {
+        batch.strings.push_back(read_text(file, encoding_, warnings_));
+      } catch (const NotText&) {
+        warnings_.add({file}, "skipped: not text");
+        continue;
+      }
+      const std::string_view name = std::string_view(file).substr(prefix_.size());
+      for (const std::size_t column : selected_)
+        batch.fields.push_back(column == 0 ? name : batch.strings.back());
+      batch.places.push_back({file});
+    }
+  }
+
+ private:
+  void list(const std::string& folder, Exclusions& exclusions) {
+    std::error_code failure;
+    for (fs::directory_iterator entry(folder, failure), end; entry != end; entry.increment(failure)) {
+      const std::string name = entry->path().filename();
+      const std::string path = folder + name;
+      std::error_code broken_link;
+      const bool is_folder = entry->is_directory(broken_link);
+      if (exclusions.match(path.substr(prefix_.size()), name, is_folder)) continue;
+      if (name.starts_with('.')) {
+        warnings_.add({path}, "skipped: hidden");
+      } else if (entry->is_regular_file(broken_link)) {
+        files_.push_back(path);
+      } else if (!is_folder) {
+        warnings_.add({path}, "skipped: not a regular file");
+      } else if (entry->is_symlink(broken_link)) {
+        warnings_.add({path}, "skipped: a link to a folder");
+      } else {
+        list(path + '/', exclusions);
+      }
+    }
+    if (failure) reject_at({folder}, "cannot list: {}", failure.message());
+  }
+
+  std::string prefix_;
+  std::string encoding_;
+  Warnings& warnings_;
+  std::vector<std::string> files_;
+  std::span<const std::string> unread_;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordReader> open_folder(const std::string& root, const std::vector<std::string>& exclude,
+                                          const std::string& encoding, Warnings& warnings) {
+  return std::make_unique<FolderReader>(root, exclude, encoding, warnings);
+}
+
+}  // namespace equirun::io

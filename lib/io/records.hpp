@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/io/text_file.hpp"
+
+namespace equirun::io {
+
+/// Consecutive records, with the selected fields of each. Reuse one to keep its memory.
+struct RecordBatch {
+  std::vector<std::string_view> fields;  ///< Record by record, in the order of selection.
+  std::vector<Place> places;             ///< One for each record.
+
+  // What the views point into.
+  Chunk chunk;
+  std::span<const std::string> files;
+  std::deque<std::string> strings;
+
+  [[nodiscard]] std::size_t size() const { return places.size(); }
+  [[nodiscard]] std::span<const std::string_view> operator[](std::size_t record) const {
+    const std::size_t width = fields.size() / size();
+    return std::span(fields).subspan(record * width, width);
+  }
+  void clear() {
+    fields.clear();
+    places.clear();
+    strings.clear();
+  }
+};
+
+/// Records with named columns. Select columns, then give read and parse to run_pipeline.
+class RecordReader {
+ public:
+  RecordReader(const RecordReader&) = delete;
+  RecordReader& operator=(const RecordReader&) = delete;
+  virtual ~RecordReader() = default;
+
+  /// Without a header, columns are named by their numbers.
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  /// The columns, as a message shows them.
+  [[nodiscard]] std::string column_list() const;
+  /// The index of a column that the user gave to `flag`, by name or by number from 1. Throws InputError.
+  [[nodiscard]] std::size_t find_column(std::string_view column, std::string_view flag) const;
+  void select(std::size_t column) { selected_.push_back(column); }
+
+  /// Fetches the next batch, or returns false at the end. For one thread at a time.
+  virtual bool read(RecordBatch& batch) = 0;
+  /// Fills in the fields of a fetched batch. For any number of threads at once.
+  virtual void parse(RecordBatch& batch) const = 0;
+
+ protected:
+  explicit RecordReader(std::string path) : path_(std::move(path)) {}
+
+  std::string path_;
+  std::vector<std::string> columns_;
+  std::vector<std::size_t> selected_;
+};
+
+/// A record for each line, blank ones too, with the one column "text".
+std::unique_ptr<RecordReader> open_lines(TextFile file);
+
+/// A record for each text file under `root`, in byte order of relative path, with the columns "path" and
+/// "text". A glob in `exclude` matches a relative path or its last part. Other files are skipped with a
+/// warning.
+std::unique_ptr<RecordReader> open_folder(const std::string& root, const std::vector<std::string>& exclude,
+                                          const std::string& encoding, Warnings& warnings);
+
+/// Whatever is unset is detected.
+struct TableOptions {
+  std::optional<char> delimiter;
+  std::optional<bool> header;
+  std::string known_column;  ///< A name that the header should have, which helps to find it.
+};
+
+/// CSV and its relatives. Fields lose their padding and quotes.
+std::unique_ptr<RecordReader> open_delimited(TextFile file, const TableOptions& options);
+
+/// An object on each line. The columns are the keys of the first records; nested ones are joined by dots.
+std::unique_ptr<RecordReader> open_json_lines(TextFile file);
+
+}  // namespace equirun::io

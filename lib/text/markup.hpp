@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace equirun::text {
+
+/// Replaces each URL and each known HTML or BBCode tag by a space, and decodes entities.
+/// Returns `text` itself if it has none of these, and otherwise a view of `buffer`.
+std::string_view strip_markup(std::string_view text, std::string& buffer);
+
+}  // namespace equirun::text

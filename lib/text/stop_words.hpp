@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/io/diagnostics.hpp"
+
+namespace equirun::text {
+
+/// The terms of `list` and of the file `extra`, distinct and in byte order.
+/// `list` is "auto" for English, "none", or a file; `extra` may be empty. Files pass through the tokenizer,
+/// so words may be separated and capitalised in any way. A # starts a comment that runs to the end of its
+/// line.
+std::vector<std::string> load_stop_words(const std::string& list, const std::string& extra,
+                                         io::Warnings& warnings);
+
+}  // namespace equirun::text

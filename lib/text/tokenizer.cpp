@@ -1,0 +1,170 @@
+#include "lib/text/tokenizer.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "lib/io/ascii.hpp"
+#include "lib/io/utf8.hpp"
+#include "lib/text/markup.hpp"
+
+namespace equirun::text {
+namespace {
+
+constexpr std::size_t min_term_length = 2;
+constexpr std::size_t max_term_length = 30;
+constexpr std::size_t max_term_length_with_digit = 8;
+
+enum Kind : std::uint8_t { other = 0, letter = 1, digit = 2, mark = 4, cjk = 8, beyond_ascii = 16 };
+
+constexpr auto byte_kinds = [] {
+  std::array<Kind, 256> kinds{};
+  for (std::size_t byte = 0; byte < kinds.size(); ++byte) {
+    const char c = static_cast<char>(byte);
+    kinds[byte] = io::is_letter(c)  ? letter
+                  : io::is_digit(c) ? digit
+                  : io::is_ascii(c) ? other
+                                    : beyond_ascii;
+  }
+  return kinds;
+}();
+
+Kind byte_kind(char c) {
+  return byte_kinds[static_cast<unsigned char>(c)];
+}
+
+/// For letters that NFKC leaves: it maps half-width and most compatibility forms into these blocks.
+bool is_cjk(std::int32_t code) {
+  const auto in = [&](std::int32_t first, std::int32_t last) { return code >= first && code <= last; };
+  return in(0x3000, 0x9fff) ||                                              // Kana, Bopomofo and Han
+         in(0xac00, 0xd7ff) || in(0x1100, 0x11ff) || in(0xa960, 0xa97f) ||  // Hangul
+         in(0xf900, 0xfaff) || in(0x20000, 0x3ffff) ||                      // More Han
+         in(0x1aff0, 0x1b16f);                                              // More kana
+}
+
+struct Symbol {
+  Kind kind;
+  std::size_t size;
+};
+
+/// `at` points into valid UTF-8, or at the zero after it.
+Symbol symbol_at(const char* at) {
+  if (io::is_ascii(*at)) return {byte_kind(*at), 1};
+  const auto [code, size] = io::first_character(
+      {at, static_cast<std::size_t>(utf8proc_utf8class[static_cast<unsigned char>(*at)])});
+  const utf8proc_category_t category = utf8proc_category(code);
+  if ((category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) ||
+      category == UTF8PROC_CATEGORY_NL) {
+    return {is_cjk(code) ? cjk : letter, size};
+  }
+  if (category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME) return {mark, size};
+  return {category == UTF8PROC_CATEGORY_ND ? digit : other, size};
+}
+
+/// Curly quotes, the modifier letter and the acute accent are all typed for an apostrophe.
+std::int32_t straighten_apostrophe(std::int32_t code, void* /*data*/) {
+  return code == 0x2018 || code == 0x2019 || code == 0x02bc || code == 0x00b4 ? '\'' : code;
+}
+
+std::size_t ascii_length(std::string_view text) {
+  constexpr std::size_t block = 32;
+  std::size_t length = 0;
+  while (length + block <= text.size() && io::all_ascii({&text[length], block})) length += block;
+  while (length < text.size() && io::is_ascii(text[length])) ++length;
+  return length;
+}
+
+}  // namespace
+
+std::span<const Word> Tokenizer::split(std::string_view text) {
+  normalize(strip_markup(text, stripped_));
+  words_.clear();
+  const char* const end = normal_.data() + normal_.size();
+  for (const char* at = normal_.data(); at != end;) {
+    const Symbol next = symbol_at(at);
+    // A mark starts no word: here it sits on punctuation or an emoji.
+    at = (next.kind & (letter | digit)) != 0 ? add_word(at)
+         : next.kind == cjk                  ? add_bigrams(at)
+                                             : at + next.size;
+  }
+  return words_;
+}
+
+// Nothing composes with an ASCII character that follows it, so the text can be normalised in runs between
+// those.
+void Tokenizer::normalize(std::string_view text) {
+  normal_.clear();
+  while (!text.empty()) {
+    const std::size_t ascii = ascii_length(text);
+    // The last ASCII letter joins the next run, which may start with an accent for it.
+    const std::size_t plain = ascii == text.size() || ascii == 0 ? ascii : ascii - 1;
+    const std::size_t end = std::find_if(text.begin() + ascii, text.end(), io::is_ascii) - text.begin();
+    normal_ += text.substr(0, plain);
+    if (end > plain) append_folded(text.substr(plain, end - plain));
+    text.remove_prefix(end);
+  }
+  for (char& c : normal_) c = io::to_lower(c);
+}
+
+void Tokenizer::append_folded(std::string_view text) {
+  constexpr auto options = static_cast<utf8proc_option_t>(
+      UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
+  const auto room = [&] { return static_cast<utf8proc_ssize_t>(codes_.size()); };
+  const auto decompose = [&] {
+    return utf8proc_decompose_custom(reinterpret_cast<const std::uint8_t*>(text.data()),
+                                     static_cast<utf8proc_ssize_t>(text.size()), codes_.data(), room(),
+                                     options, straighten_apostrophe, nullptr);
+  };
+  if (codes_.size() <= text.size()) codes_.resize(text.size() + 1);
+  utf8proc_ssize_t length = decompose();
+  if (length >= room()) {
+    codes_.resize(length + 1);
+    length = decompose();
+  }
+  if (length >= 0) {
+    length = utf8proc_reencode(codes_.data(), length, options);
+    normal_.append(reinterpret_cast<const char*>(codes_.data()), length);
+    return;
+  }
+  // Files arrive as valid UTF-8, but a query may not. Each bad byte becomes a space.
+  std::string repaired(text);
+  for (std::size_t at = 0; at < text.size();) {
+    const io::Character next = io::first_character(text.substr(at));
+    if (!next.valid()) repaired[at] = ' ';
+    at += next.size;
+  }
+  append_folded(repaired);
+}
+
+const char* Tokenizer::add_word(const char* start) {
+  const char* at = start;
+  std::size_t extra_bytes = 0;
+  unsigned seen = 0;
+  for (Kind last = other;;) {
+    for (; (byte_kind(*at) & (letter | digit)) != 0; ++at) seen |= last = byte_kind(*at);
+    if (*at != '\'' && io::is_ascii(*at)) break;
+    const bool apostrophe = *at == '\'';
+    const Symbol next = symbol_at(apostrophe ? at + 1 : at);
+    if (apostrophe ? last == digit || next.kind != letter : (next.kind & (letter | digit | mark)) == 0) break;
+    seen |= last = next.kind;
+    at += next.size + (apostrophe ? 1 : 0);
+    extra_bytes += next.size - 1;
+  }
+  const std::size_t length = at - start - extra_bytes;
+  const std::size_t max_length = (seen & digit) != 0 ? max_term_length_with_digit : max_term_length;
+  words_.push_back({{start, at}, length >= min_term_length && length <= max_length});
+  return at;
+}
+
+const char* Tokenizer::add_bigrams(const char* start) {
+  const char* previous = start;
+  const char* at = start + symbol_at(start).size;
+  for (Symbol next = symbol_at(at); next.kind == cjk; next = symbol_at(at)) {
+    words_.push_back({{previous, at + next.size}, true});
+    previous = at;
+    at += next.size;
+  }
+  if (previous == start) words_.push_back({{start, at}, false});
+  return at;
+}
+
+}  // namespace equirun::text
