@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/corpus/append.hpp"
 #include "lib/corpus/count_formats.hpp"
 #include "lib/corpus/number_scanner.hpp"
 #include "lib/corpus/rows.hpp"
@@ -101,18 +102,6 @@ void parse_entries(Batch& batch, const Header& header, std::string_view file, st
   batch.sorted = std::is_sorted(batch.documents.begin(), batch.documents.end());
 }
 
-/// Grows towards the size that a header claims in steps of 16. A false claim then reserves little more than
-/// the file holds, and under a true one the last copy moves only a sixteenth of the data.
-template <class T>
-void append(std::vector<T>& all, const std::vector<T>& more, std::uint64_t claimed) {
-  const std::size_t needed = all.size() + more.size();
-  if (needed > all.capacity()) {
-    while (claimed / 16 >= needed) claimed /= 16;
-    all.reserve(claimed);
-  }
-  all.insert(all.end(), more.begin(), more.end());
-}
-
 /// Builds rows directly while entries come in order of document. After that it notes each pair's document.
 class RowBuilder {
  public:
@@ -170,7 +159,7 @@ Corpus read_coordinates(io::TextFile& file, Header header, std::optional<WordLis
   std::uint64_t entries = 0;
   io::run_pipeline<Batch>(
       threads, [&](Batch& batch) { return file.read(batch.chunk); },
-      [&](Batch& batch) { parse_entries(batch, header, file.path(), header.entries); },
+      [&](Batch& batch) { parse_entries(batch, header, file.path(), UINT64_MAX); },
       [&](Batch& batch) {
         // Only now is the number of earlier entries known. Parsing again finds the line to blame.
         const std::uint64_t allowed = header.entries - entries;

@@ -40,24 +40,22 @@ std::optional<Format> detect_count_format(std::string_view head) {
   if (io::equal_ignoring_case(io::trim(head).substr(0, banner.size()), banner)) return Format::matrix_market;
 
   std::size_t lines = 0;
-  std::size_t numeric = 0;
+  std::size_t sizes = 0;  // Also LDA-C's empty documents.
+  std::size_t entries = 0;
   std::size_t with_pairs = 0;
-  std::size_t leading_sizes = 0;
-  while (!head.empty() && lines < 100) {
+  bool starts_with_sizes = false;
+  while (!head.empty() && lines < 1000) {
     const std::string_view line = io::trim(io::take_until(head, '\n'));
     if (line.empty() || (lines == 0 && (line[0] == '%' || line[0] == '#'))) continue;
     const Shape shape = shape_of(line);
-    if (shape.others == 0 && shape.numbers == 1 && shape.pairs == 0 && leading_sizes == lines)
-      ++leading_sizes;
     // One bad token does not disguise a line, but "12 monkeys" is prose.
     if (shape.others == 0 || (shape.others == 1 && shape.numbers + shape.pairs > 1)) {
-      ++(shape.pairs > 0 ? with_pairs : numeric);
+      ++(shape.pairs > 0 ? with_pairs : shape.numbers > 1 ? entries : sizes);
     }
-    ++lines;
+    if (++lines == 3) starts_with_sizes = sizes == 3;
   }
-  if (leading_sizes < 3 && 2 * (numeric + with_pairs) <= lines) return std::nullopt;
-  // Lines of "0" are empty documents in LDA-C, so only lines with several numbers speak against it.
-  return with_pairs > 0 && with_pairs * 10 > numeric - leading_sizes ? Format::ldac : Format::uci;
+  if (!starts_with_sizes && 2 * (sizes + entries + with_pairs) <= lines) return std::nullopt;
+  return with_pairs > entries ? Format::ldac : Format::uci;
 }
 
 /// Whether the text opens an object with a key, alone or in an array.
@@ -67,6 +65,16 @@ bool looks_like_json(std::string_view head) {
   if (!head.starts_with('{')) return false;
   head = io::trim(head.substr(1));
   return head.starts_with('"') || head.starts_with('}');
+}
+
+/// Past a stray first line or two, the reader's error says more than a reading as anything else would.
+bool mostly_json_lines(std::string_view head) {
+  int balance = 0;
+  for (int line = 0; line < 20 && !head.empty(); ++line) {
+    const std::string_view text = io::trim(io::take_until(head, '\n'));
+    if (!text.empty()) balance += looks_like_json(text) ? 1 : -1;
+  }
+  return balance > 0;
 }
 
 bool has_table_suffix(const std::string& path) {
@@ -98,7 +106,7 @@ Format choose_format(io::TextFile& file, const ReadOptions& options) {
   if (options.format != "auto") return named_format(options.format);
   if (!options.delimiter.empty()) return Format::delimited;
   const std::string_view head = file.peek();
-  if (looks_like_json(head)) return Format::json_lines;
+  if (looks_like_json(head) || mostly_json_lines(head)) return Format::json_lines;
   if (!options.text_column.empty()) return Format::delimited;
   if (const std::optional<Format> counts = detect_count_format(head)) return *counts;
   const io::TableLayout table = io::detect_layout(head, {});

@@ -5,6 +5,7 @@
 #include <bit>
 #include <numeric>
 
+#include "lib/corpus/append.hpp"
 #include "lib/io/diagnostics.hpp"
 #include "lib/support/parallel.hpp"
 
@@ -45,12 +46,24 @@ void group(Corpus& corpus, std::span<std::uint32_t> documents, std::size_t first
   });
 }
 
-/// Tidies a row into `out`, which may overlap it from the left, and returns the new end.
-Pair* tidy_row(std::span<Pair> row, Pair* out, const Corpus& corpus, io::Place place, std::size_t document) {
+void sort_by_word(std::span<Pair> row, std::uint32_t vocabulary_size, std::vector<Pair>& scratch) {
   const auto by_word = [](Pair a, Pair b) { return a.word < b.word; };
-  const auto end = std::remove_if(row.begin(), row.end(), [](Pair pair) { return pair.count == 0; });
-  if (!std::is_sorted(row.begin(), end, by_word)) std::sort(row.begin(), end, by_word);
-  for (auto pair = row.begin(); pair != end;) {
+  if (std::is_sorted(row.begin(), row.end(), by_word)) return;
+  if (row.size() < 32) return std::sort(row.begin(), row.end(), by_word);
+  for (unsigned shift = 0; (vocabulary_size - std::uint64_t{1}) >> shift != 0; shift += radix_bits) {
+    scratch.assign(row.begin(), row.end());
+    std::array<std::size_t, radix> next{};
+    for (const Pair pair : scratch) ++next[(pair.word >> shift) % radix];
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
+    for (const Pair pair : scratch) row[next[(pair.word >> shift) % radix]++] = pair;
+  }
+}
+
+/// Adds up a sorted row's repeated words into `out`, which may overlap it from the left, and returns the new
+/// end.
+Pair* sum_repeats(std::span<const Pair> row, Pair* out, const Corpus& corpus, io::Place place,
+                  std::size_t document) {
+  for (auto pair = row.begin(), end = row.end(); pair != end;) {
     const std::uint32_t word = pair->word;
     std::uint64_t count = 0;
     for (; pair != end && pair->word == word; ++pair) count += pair->count;
@@ -75,7 +88,7 @@ void Rows::append_to(Corpus& corpus, std::string_view file) const {
     io::reject_at({file}, "has more documents than the limit of {}", Corpus::max_documents);
   }
   for (const std::size_t end : ends) corpus.offsets.push_back(corpus.pairs.size() + end);
-  corpus.pairs.insert(corpus.pairs.end(), pairs.begin(), pairs.end());
+  append(corpus.pairs, pairs);
 }
 
 void group_by_document(Corpus& corpus, std::vector<std::uint32_t> documents, unsigned threads) {
@@ -98,11 +111,14 @@ void tidy_rows(Corpus& corpus, std::string_view file, unsigned threads) {
   parallel_for(blocks, threads, [&](std::size_t block, unsigned /*worker*/) {
     Pair* in = pairs + offsets[first_of(block)];
     Pair* out = in;
+    std::vector<Pair> scratch;
     for (std::size_t document = first_of(block); document < first_of(block + 1); ++document) {
-      const std::span<Pair> row(in, pairs + offsets[document + 1]);
+      Pair* const end = pairs + offsets[document + 1];
+      const std::span<Pair> row(in, std::remove_if(in, end, [](Pair pair) { return pair.count == 0; }));
+      sort_by_word(row, corpus.vocabulary_size, scratch);
       if (document != first_of(block)) offsets[document] = out - pairs;
-      out = tidy_row(row, out, corpus, {file}, document);
-      in += row.size();
+      out = sum_repeats(row, out, corpus, {file}, document);
+      in = end;
     }
     block_ends[block] = out - pairs;
   });

@@ -1,6 +1,7 @@
 #include "lib/corpus/text_corpus.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "lib/corpus/rows.hpp"
 #include "lib/io/pipeline.hpp"

@@ -1,5 +1,6 @@
 #include "lib/corpus/count_formats.hpp"
 #include "lib/io/ascii.hpp"
+#include "lib/text/lexicon.hpp"
 
 namespace equirun::corpus {
 
@@ -14,9 +15,14 @@ WordList read_word_list(io::TextFile file) {
   }
   while (!words.empty() && words.back().empty()) words.pop_back();
   if (words.empty()) io::reject_at({file.path()}, "the vocabulary is empty");
+  text::Lexicon seen;
   for (std::size_t index = 0; index < words.size(); ++index) {
-    if (words[index].empty())
+    const std::uint32_t distinct = seen.size();
+    if (words[index].empty()) {
       file.warnings().add({file.path(), index + 1}, "a blank line leaves a word unnamed");
+    } else if (seen.intern(words[index]) < distinct) {
+      file.warnings().add({file.path(), index + 1}, "repeats an earlier word; each keeps its own id");
+    }
   }
   return {file.path(), std::move(words)};
 }

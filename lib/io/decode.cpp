@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <optional>
 #include <utility>
@@ -78,13 +79,20 @@ class DecodedStream final : public Stream {
 
   void use(const std::string& encoding) {
     encoding_ = encoding;
-    if (equal_ignoring_case(encoding, "utf-8") || equal_ignoring_case(encoding, "utf8")) return;
-    iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-    if (encoding.empty() || reinterpret_cast<std::intptr_t>(converter) == -1) {
+    // Python's spellings, such as latin-1 and utf_16_le, are iconv's without the punctuation.
+    std::string plain = to_lower(encoding);
+    std::erase_if(plain, [](char c) { return !is_alphanumeric(c); });
+    if (plain == "utf8" || plain == "utf8sig") return;
+    unit_bytes_ = plain.starts_with("utf32") ? 4 : plain.starts_with("utf16") ? 2 : 1;
+    for (const std::string& name : {encoding, plain}) {
+      if (converter_ || plain.empty()) break;
+      iconv_t converter = iconv_open("UTF-8", name.c_str());
+      if (reinterpret_cast<std::intptr_t>(converter) != -1) converter_.reset(converter);
+    }
+    if (!converter_) {
       reject_at({path_}, "the encoding {} is unknown; give --encoding a name from iconv -l",
                 excerpt(encoding));
     }
-    converter_.reset(converter);
   }
 
   void use_guess(const std::string& encoding) {
@@ -130,8 +138,6 @@ class DecodedStream final : public Stream {
   }
 
   std::size_t convert(std::string_view piece, bool last, std::string& buffer) {
-    const std::string family = to_lower(encoding_.substr(0, 6));
-    const std::size_t unit = family == "utf-32" ? 4 : family == "utf-16" ? 2 : 1;
     char* in = const_cast<char*>(piece.data());
     std::size_t in_left = piece.size();
     std::array<char, 4096> converted{};
@@ -148,8 +154,9 @@ class DecodedStream final : public Stream {
       if (failure == EINVAL && !last) break;  // The next piece completes this character.
       if (failure == 0 || failure == E2BIG) continue;
       buffer += replacement_character;
-      in += std::min(unit, in_left);
-      in_left -= std::min(unit, in_left);
+      const std::size_t bad = std::min(unit_bytes_, in_left);
+      in += bad;
+      in_left -= bad;
       repaired_ = true;
     }
     if (last) step(nullptr);  // Some converters hold a letter back in case an accent follows.
@@ -161,6 +168,7 @@ class DecodedStream final : public Stream {
   Warnings& warnings_;
   std::string encoding_;  ///< Empty while undecided.
   std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
+  std::size_t unit_bytes_ = 1;
   LineEnds line_ends_;
   std::uint64_t line_ = 1;
   bool repaired_ = false;

@@ -34,7 +34,7 @@ void run_pipeline(unsigned threads, Read read, Parse parse, Merge merge) {
   std::exception_ptr first_failure;
 
   parallel_for(workers, workers, [&](std::size_t /*index*/, unsigned /*thread*/) {
-    Worker worker;
+    Worker worker{};
     while (true) {
       std::exception_ptr failure;
       const auto attempt = [&](auto&& stage) {

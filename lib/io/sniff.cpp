@@ -100,11 +100,29 @@ std::string guess_encoding(std::string_view sample) {
   }
   if (valid >= invalid) return "UTF-8";
 
+  // A few scattered bytes are too little for statistics, and likeliest to be Western accents or quotes.
+  constexpr std::string_view western = "WINDOWS-1252";
+  const auto both_high = [](char a, char b) { return !is_ascii(a) && !is_ascii(b); };
+  if (invalid < 8 && std::adjacent_find(sample.begin(), sample.end(), both_high) == sample.end())
+    return std::string(western);
+
   const std::unique_ptr<uchardet, decltype(&uchardet_delete)> detector(uchardet_new(), uchardet_delete);
   uchardet_handle_data(detector.get(), sample.data(), sample.size());
   uchardet_data_end(detector.get());
   const std::string guess = uchardet_get_charset(detector.get());
-  if (guess.empty() || guess == "ASCII" || guess == "UTF-8" || guess == "ISO-8859-1") return "WINDOWS-1252";
+  // Files are mostly in the wider form of an encoding. The rare Latin ones are mostly mistakes for Western
+  // text.
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> likelier{{
+      {"CP932", " SHIFT_JIS "},
+      {"BIG5-HKSCS", " BIG5 "},
+      {"UHC", " EUC-KR "},
+      {"WINDOWS-1254", " ISO-8859-9 "},
+      {western,
+       "  ASCII UTF-8 ISO-8859-1 ISO-8859-3 ISO-8859-4 ISO-8859-10 IBM852 MAC-CENTRALEUROPE VISCII "},
+  }};
+  for (const auto& [encoding, guesses] : likelier) {
+    if (guesses.find(' ' + guess + ' ') != std::string_view::npos) return std::string(encoding);
+  }
   return guess;
 }
 

@@ -46,10 +46,12 @@ class Sample {
     if (!rows_.empty()) find_first_row(options);
   }
 
+  [[nodiscard]] bool splits() const { return width_ > 1; }
+
   /// Higher is likelier.
   [[nodiscard]] auto rank() const {
     const double agreement = static_cast<double>(agreeing()) / static_cast<double>(rows_.size() + 1);
-    return std::tuple(named_, width_ > 1, agreement, misquoted() == 0);
+    return std::tuple(named_, splits(), agreement, misquoted() == 0);
   }
 
   [[nodiscard]] TableLayout layout(const TableOptions& options) const {
@@ -65,18 +67,20 @@ class Sample {
     layout.header = options.header.value_or(named_ || names);
     layout.header_is_guess = !options.header && !named_ && !(names && has_numeric_column());
 
-    const auto mostly = [&](auto test) { return count(body(), test) * 10 >= body().size() * 9; };
     if (width_ < 2 || body().empty() || first_ > body().size() + 1) return layout;
-    layout.regular = mostly([&](const Row& row) { return agrees(row); });
+    layout.regular = count(body(), [&](const Row& row) { return agrees(row); }) * 10 >= body().size() * 9;
     // Prose has a space after its commas, and tabs only to indent.
+    const std::size_t tight = count(body(), [&](const Row& row) { return is_tight(row); });
     const bool tight_header = names && first.filled() > 1 && is_tight(first);
-    const bool bare_header = tight_header && first.text.find(' ') == std::string_view::npos;
-    const bool quoted = count(body(), [](const Row& row) { return row.quoted && row.filled() > 1; }) > 0;
-    const bool tight = mostly([&](const Row& row) { return is_tight(row); });
-    layout.convincing =
-        layout.regular ? tight_header || tight || quoted || has_numeric_column()
-                       : bare_header && count(body(), [&](const Row& row) { return is_tight(row); }) * 2 >=
-                                            body().size();
+    if (layout.regular) {
+      const bool quoted = count(body(), [](const Row& row) { return row.quoted && row.filled() > 1; }) > 0;
+      layout.convincing =
+          tight_header || tight * 10 >= body().size() * 9 || (names && quoted) || has_numeric_column();
+    } else {
+      // Text with commas that nobody quoted, under a header such as id,text.
+      layout.convincing =
+          tight_header && first.text.find(' ') == std::string_view::npos && tight * 2 >= body().size();
+    }
     return layout;
   }
 
@@ -148,11 +152,12 @@ class Sample {
     return count(rows_, [](const Row& row) { return !row.misquoted.empty(); });
   }
 
-  /// Whether two values meet at a delimiter with no space after it, other than in a number such as 1,000.
+  /// Whether some delimiter has no space after it, other than in 1,000 or at the end of reported speech.
   [[nodiscard]] bool is_tight(const Row& row) const {
     const std::string_view text = trim(row.text);
     for (std::size_t at = 1; at + 1 < text.size(); ++at) {
-      if (text[at] != dialect_.delimiter || is_space(text[at + 1]) || text[at + 1] == '"') continue;
+      if (text[at] != dialect_.delimiter || is_space(text[at + 1])) continue;
+      if (text[at + 1] == '"' && (!row.quoted || !row.misquoted.empty())) continue;
       if (text[at] != ',' || !is_digit(text[at - 1]) || !is_digit(text[at + 1])) return true;
     }
     return false;
@@ -200,7 +205,7 @@ TableLayout detect_layout(std::string_view head, const TableOptions& options) {
   // Commas are the likeliest to be part of a value, so they lose a tie between real splits.
   for (const char delimiter : {'|', ';', '\t'}) {
     auto other = std::make_unique<Sample>(head, Dialect{delimiter}, options);
-    if (std::get<1>(other->rank()) && other->rank() >= best->rank()) best = std::move(other);
+    if (other->splits() && other->rank() >= best->rank()) best = std::move(other);
   }
   return best->layout(options);
 }

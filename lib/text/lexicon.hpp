@@ -23,7 +23,7 @@ class Lexicon {
  private:
   static constexpr std::uint32_t vacant = UINT32_MAX;
   struct Slot {
-    std::uint32_t hash = 0;
+    std::uint64_t key = 0;  ///< The word itself if it is short, and otherwise its hash.
     std::uint32_t id = vacant;
   };
 

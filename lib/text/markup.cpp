@@ -114,7 +114,7 @@ class Matcher {
  public:
   explicit Matcher(std::string_view text) : text_(text) {}
 
-  static constexpr std::string_view triggers = ":.&<[";
+  static constexpr std::string_view triggers = ":.&<[\x1b";
 
   Match at_trigger(std::size_t at) {
     switch (text_[at]) {
@@ -124,6 +124,8 @@ class Matcher {
         return at + 1 < text_.size() && io::is_alphanumeric(text_[at + 1]) ? bare_url(at) : Match{};
       case '&':
         return entity(at);
+      case '\x1b':
+        return colour_code(at);
       case '<':
         return html(at);
       default:
@@ -168,6 +170,11 @@ class Matcher {
     const std::string_view name = text_.substr(start, end - start);
     const std::int32_t code = numbered ? numbered_entity(name) : named_entity(name);
     return code == 0 ? Match{} : Match{at, end + 1, code};
+  }
+
+  [[nodiscard]] Match colour_code(std::size_t at) const {
+    const std::size_t last = has(at + 1, "[") ? text_.find_first_not_of("0123456789;", at + 2) : npos;
+    return last != npos && io::is_letter(text_[last]) ? Match{at, last + 1} : Match{};
   }
 
   /// A known name in brackets. Anything after the name must assign a value, as "[left wing]" is text.

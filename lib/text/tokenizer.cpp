@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 
 #include "lib/io/ascii.hpp"
 #include "lib/io/utf8.hpp"
@@ -46,7 +48,7 @@ struct Symbol {
   std::size_t size;
 };
 
-/// `at` points into valid UTF-8, or at the zero after it.
+/// `at` points into valid UTF-8, or at the padding after it.
 Symbol symbol_at(const char* at) {
   if (io::is_ascii(*at)) return {byte_kind(*at), 1};
   const auto [code, size] = io::first_character(
@@ -73,13 +75,35 @@ std::size_t ascii_length(std::string_view text) {
   return length;
 }
 
+/// The length of the run of a to z at `at`, found eight bytes at a time: a branch for each would be
+/// mispredicted once a word. The text must be padded by that much.
+std::size_t lowercase_length(const char* at) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr std::uint64_t each = 0x0101010101010101;
+  for (std::size_t length = 0;; length += sizeof(std::uint64_t)) {
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, at + length, sizeof bytes);
+    // A byte's top bit shows whether it is below a, above z, or beyond ASCII. Only the last kind carries.
+    const std::uint64_t outside =
+        (~(bytes + each * (0x80 - 'a')) | (bytes + each * (0x7f - 'z')) | bytes) & each * 0x80;
+    if (outside != 0) return length + std::countr_zero(outside) / 8;
+  }
+}
+
 }  // namespace
 
 std::span<const Word> Tokenizer::split(std::string_view text) {
   normalize(strip_markup(text, stripped_));
   words_.clear();
-  const char* const end = normal_.data() + normal_.size();
-  for (const char* at = normal_.data(); at != end;) {
+  const std::size_t size = normal_.size();
+  normal_.append(sizeof(std::uint64_t), ' ');
+  for (const char *at = normal_.data(), *end = at + size; at < end;) {
+    const std::size_t length = lowercase_length(at);
+    if (byte_kind(at[length]) == other && at[length] != '\'') {
+      if (length > 0) add({at, length}, length >= min_term_length && length <= max_term_length);
+      at += length + 1;
+      continue;
+    }
     const Symbol next = symbol_at(at);
     // A mark starts no word: here it sits on punctuation or an emoji.
     at = (next.kind & (letter | digit)) != 0 ? add_word(at)
@@ -151,7 +175,7 @@ const char* Tokenizer::add_word(const char* start) {
   }
   const std::size_t length = at - start - extra_bytes;
   const std::size_t max_length = (seen & digit) != 0 ? max_term_length_with_digit : max_term_length;
-  words_.push_back({{start, at}, length >= min_term_length && length <= max_length});
+  add({start, at}, length >= min_term_length && length <= max_length);
   return at;
 }
 
@@ -159,11 +183,11 @@ const char* Tokenizer::add_bigrams(const char* start) {
   const char* previous = start;
   const char* at = start + symbol_at(start).size;
   for (Symbol next = symbol_at(at); next.kind == cjk; next = symbol_at(at)) {
-    words_.push_back({{previous, at + next.size}, true});
+    add({previous, at + next.size}, true);
     previous = at;
     at += next.size;
   }
-  if (previous == start) words_.push_back({{start, at}, false});
+  if (previous == start) add({start, at}, false);
   return at;
 }
 

@@ -29,6 +29,12 @@ class Tokenizer {
  private:
   void normalize(std::string_view text);
   void append_folded(std::string_view text);
+  void add(std::string_view text, bool is_term) {
+    // Written in place: copying a temporary stalls on store forwarding.
+    Word& word = words_.emplace_back();
+    word.text = text;
+    word.is_term = is_term;
+  }
   const char* add_word(const char* start);
   const char* add_bigrams(const char* start);
 
