@@ -1,0 +1,25 @@
+find_package(OpenCL REQUIRED)
+
+add_library(equirun_runtime STATIC
+  core/device.cpp core/discovery.cpp core/kernel_cache.cpp core/program.cpp
+  cuda/cuda_backend.cpp cuda/plugin_loader.cpp
+  opencl/api.cpp opencl/context.cpp opencl/platforms.cpp)
+target_include_directories(equirun_runtime PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(equirun_runtime PRIVATE OpenCL::OpenCL fmt::fmt PkgConfig::xxhash ${CMAKE_DL_LIBS})
+
+if(EQUIRUN_CUDA)
+  find_package(CUDAToolkit 11.2 QUIET)
+endif()
+if(TARGET CUDA::nvrtc)
+  message(STATUS "CUDA plugin: toolkit ${CUDAToolkit_VERSION}")
+  add_library(equirun_cuda MODULE cuda/plugin/libraries.cpp cuda/plugin/plugin.cpp)
+  target_include_directories(equirun_cuda PRIVATE include ${PROJECT_SOURCE_DIR})
+  target_include_directories(equirun_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(equirun_cuda PRIVATE EQUIRUN_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(equirun_cuda PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(equirun_cuda PROPERTIES
+    CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/equirun)
+  add_dependencies(equirun_runtime equirun_cuda)
+else()
+  message(STATUS "CUDA plugin: not built")
+endif()

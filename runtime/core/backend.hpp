@@ -1,0 +1,88 @@
+// What a back end implements. Arguments arrive validated and non-empty; failures throw DeviceError.
+#pragma once
+
+#include <cstdint>
+#include <equirun/runtime/device.hpp>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace equirun::backend {
+
+/// Base of the objects that own a driver's handle. Each keeps alive whatever its handle needs.
+class Handle {
+ public:
+  Handle() = default;
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  virtual ~Handle() = default;
+};
+
+class Memory : public Handle {};
+
+struct Interval {
+  std::uint64_t start_ns;
+  std::uint64_t end_ns;
+};
+
+class Marker : public Handle {
+ public:
+  virtual void wait() = 0;
+  /// Valid after wait(), in a context opened for profiling.
+  virtual Interval interval() = 0;
+};
+
+struct Range {
+  Memory* memory = nullptr;
+  std::size_t offset_bytes = 0;
+  std::size_t size_bytes = 0;
+};
+
+/// `range.size_bytes` at `value`; or, without `value`, a range of memory, or null for an empty view.
+struct Argument {
+  const void* value = nullptr;
+  Range range;
+};
+
+class Function : public Handle {
+ public:
+  /// Nothing if the driver cannot tell.
+  [[nodiscard]] virtual std::optional<std::size_t> parameter_count() const = 0;
+  virtual std::shared_ptr<Marker> launch(const Grid& grid, std::span<const Argument> arguments) = 0;
+};
+
+class Module : public Handle {
+ public:
+  virtual std::unique_ptr<Function> function(const std::string& name) = 0;
+  /// What Context::load takes; empty if the driver offers nothing.
+  virtual std::string binary() = 0;
+};
+
+class Context : public Handle {
+ public:
+  virtual std::unique_ptr<Memory> allocate(std::size_t size_bytes) = 0;
+  /// Transfers are done with the host's memory when they return.
+  virtual std::shared_ptr<Marker> write(const Range& to, const void* from) = 0;
+  virtual std::shared_ptr<Marker> read(const Range& from, void* to) = 0;
+  virtual std::shared_ptr<Marker> zero(const Range& range) = 0;
+  virtual void finish() = 0;
+
+  /// Everything besides the source that decides what compile() produces: compiler, target, options.
+  [[nodiscard]] virtual std::string compiler_identity() const = 0;
+  virtual std::unique_ptr<Module> compile(const std::string& source) = 0;
+  virtual std::unique_ptr<Module> load(const std::string& binary) = 0;
+};
+
+struct Backend {
+  std::string_view name;
+  /// Appends this back end's devices in a stable order, leaving their `id` and `backend` to the caller.
+  void (*list)(Inventory& inventory);
+  std::unique_ptr<Context> (*open)(unsigned index, const DeviceOptions& options);
+};
+
+/// Opens one of list_devices().
+std::unique_ptr<Context> open(const DeviceInfo& info, const DeviceOptions& options);
+
+}  // namespace equirun::backend

@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include "runtime/core/device_state.hpp"
+
+namespace equirun {
+
+using detail::attempt;
+
+namespace detail {
+
+Allocation::Allocation(std::shared_ptr<DeviceState> owner, std::size_t bytes)
+    : device(std::move(owner)), size_bytes(bytes), memory(device->context->allocate(bytes)) {
+  device->usage.peak_memory_bytes = std::max(device->usage.peak_memory_bytes, device->memory_bytes += bytes);
+}
+
+backend::Range DeviceState::range(const Region& region, std::string_view step) const {
+  if (region.size_bytes == 0) return {};
+  if (region.allocation->device.get() != this) {
+    throw InputError(fmt::format("{} on {}: the buffer belongs to another Device", step, info.id));
+  }
+  return {region.allocation->memory.get(), region.offset_bytes, region.size_bytes};
+}
+
+}  // namespace detail
+
+namespace {
+
+void require_same_size(std::string_view step, const detail::Region& region, std::size_t host_bytes) {
+  if (region.size_bytes != host_bytes) {
+    throw InputError(
+        fmt::format("{}: {} bytes on the host, {} on the device", step, host_bytes, region.size_bytes));
+  }
+}
+
+}  // namespace
+
+void Event::wait() const {
+  if (marker_) attempt(device_->info, "wait for queued work", [&] { marker_->wait(); });
+}
+
+Device::Device(std::string_view selector, const DeviceOptions& options)
+    : Device(find_device(selector), options) {}
+
+Device::Device(const DeviceInfo& info, const DeviceOptions& options)
+    : Device(info, attempt(info, "open", [&] { return backend::open(info, options); }), options) {}
+
+Device::Device(DeviceInfo info, std::unique_ptr<backend::Context> context, const DeviceOptions& options)
+    : state_(std::make_shared<detail::DeviceState>()) {
+  if (options.shape == Shape::cpu && !info.has_cpu_shape) {
+    throw InputError(fmt::format("{} ({}) runs the gpu shape only", info.id, info.name));
+  }
+  state_->info = std::move(info);
+  state_->options = options;
+  state_->context = std::move(context);
+}
+
+const DeviceInfo& Device::info() const {
+  return state_->info;
+}
+
+const DeviceOptions& Device::options() const {
+  return state_->options;
+}
+
+Shape Device::shape() const {
+  return options().shape.value_or(info().type == DeviceType::cpu ? Shape::cpu : Shape::gpu);
+}
+
+DeviceUsage Device::usage() const {
+  DeviceUsage usage = state_->usage;
+  usage.memory_bytes = state_->memory_bytes;
+  return usage;
+}
+
+std::uint64_t Device::memory_budget() const {
+  // The driver, the kernels and a display need some of the device's memory.
+  const std::uint64_t usable = info().memory_bytes / 10 * 9;
+  return options().memory_limit == 0 ? usable : std::min(options().memory_limit, info().memory_bytes);
+}
+
+std::shared_ptr<const detail::Allocation> Device::allocate_bytes(std::size_t count,
+                                                                 std::size_t element_bytes) {
+  if (count == 0) return nullptr;
+  return attempt(info(), fmt::format("allocate {} x {} bytes", count, element_bytes), [&] {
+    if (count > info().max_buffer_bytes / element_bytes) {
+      throw DeviceError(fmt::format("its largest buffer is {} bytes", info().max_buffer_bytes));
+    }
+    const std::uint64_t used = state_->memory_bytes;
+    if (count * element_bytes > memory_budget() - used) {
+      throw DeviceError(fmt::format("{} bytes of the budget of {} are in use", used, memory_budget()));
+    }
+    return std::make_shared<const detail::Allocation>(state_, count * element_bytes);
+  });
+}
+
+void Device::write_bytes(const detail::Region& to, const void* from, std::size_t size_bytes) {
+  require_same_size("write", to, size_bytes);
+  if (size_bytes == 0) return;
+  state_->enqueue("write", [&] { return state_->context->write(state_->range(to, "write"), from); });
+}
+
+void Device::read_bytes(const detail::Region& from, void* to, std::size_t size_bytes) {
+  require_same_size("read", from, size_bytes);
+  if (size_bytes == 0) return;
+  state_->enqueue("read", [&] { return state_->context->read(state_->range(from, "read"), to); });
+}
+
+Event Device::zero_bytes(const detail::Region& region) {
+  if (region.size_bytes == 0) return {};
+  return state_->enqueue("zero", [&] { return state_->context->zero(state_->range(region, "zero")); });
+}
+
+void Device::finish() {
+  attempt(info(), "finish", [&] { state_->context->finish(); });
+}
+
+std::vector<ProfileEntry> Device::take_profile() {
+  finish();
+  std::vector<ProfileEntry> entries;
+  std::uint64_t origin_ns = 0;
+  for (const auto& work : std::exchange(state_->profile, {})) {
+    const backend::Interval interval = attempt(info(), "profile", [&] { return work.second->interval(); });
+    if (entries.empty()) origin_ns = interval.start_ns;
+    entries.push_back({work.first, std::max(interval.start_ns, origin_ns) - origin_ns,
+                       std::max(interval.end_ns, interval.start_ns) - interval.start_ns});
+  }
+  return entries;
+}
+
+}  // namespace equirun

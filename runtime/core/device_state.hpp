@@ -1,0 +1,59 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "runtime/core/backend.hpp"
+
+namespace equirun::detail {
+
+/// Shared by a Device and all that was made from it.
+struct DeviceState : std::enable_shared_from_this<DeviceState> {
+  DeviceInfo info;
+  DeviceOptions options;
+  std::unique_ptr<backend::Context> context;
+  std::atomic<std::uint64_t> memory_bytes{0};  // Buffers may be dropped on any thread.
+  DeviceUsage usage;
+  std::vector<std::pair<std::string, std::shared_ptr<backend::Marker>>> profile;
+
+  /// Checks that the region is this device's.
+  [[nodiscard]] backend::Range range(const Region& region, std::string_view step) const;
+
+  /// Runs a back-end call that queues work, and notes it for the profile.
+  template <class Call>
+  Event enqueue(std::string_view step, const Call& call);
+};
+
+struct Allocation {
+  Allocation(std::shared_ptr<DeviceState> owner, std::size_t bytes);
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+  ~Allocation() { device->memory_bytes -= size_bytes; }
+
+  std::shared_ptr<DeviceState> device;
+  std::size_t size_bytes;
+  std::unique_ptr<backend::Memory> memory;
+};
+
+/// Runs a back-end call, adding the device and the step to any failure.
+template <class Call>
+auto attempt(const DeviceInfo& device, std::string_view step, const Call& call) {
+  try {
+    return call();
+  } catch (const DeviceError& error) {
+    throw DeviceError(fmt::format("{} ({}): {}: {}", device.id, device.name, step, error.what()));
+  }
+}
+
+template <class Call>
+Event DeviceState::enqueue(std::string_view step, const Call& call) {
+  std::shared_ptr<backend::Marker> marker = attempt(info, step, call);
+  if (options.profile) profile.emplace_back(step, marker);
+  return {shared_from_this(), std::move(marker)};
+}
+
+}  // namespace equirun::detail

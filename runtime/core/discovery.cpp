@@ -1,0 +1,122 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "runtime/core/backend.hpp"
+#include "runtime/cuda/cuda_backend.hpp"
+#include "runtime/opencl/opencl_backend.hpp"
+
+namespace equirun {
+
+namespace {
+
+constexpr std::array backends{backend::Backend{"opencl", opencl::list, opencl::open},
+                              backend::Backend{"cuda", cuda::list, cuda::open}};
+
+void append(Inventory& inventory, const backend::Backend& backend) {
+  Inventory found;
+  backend.list(found);
+  for (std::size_t index = 0; index < found.devices.size(); ++index) {
+    DeviceInfo& device = inventory.devices.emplace_back(found.devices[index]);
+    device.backend = backend.name;
+    device.id = fmt::format("{}:{}", backend.name, index);
+  }
+  for (Absence& absence : found.absences) {
+    absence.backend = backend.name;
+    inventory.absences.push_back(absence);
+  }
+}
+
+const backend::Backend* backend_of(std::string_view id) {
+  for (const auto& backend : backends) {
+    if (id.starts_with(std::string(backend.name) + ':')) return &backend;
+  }
+  return nullptr;
+}
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return result;
+}
+
+std::string describe(const std::vector<DeviceInfo>& devices) {
+  std::string text;
+  for (const DeviceInfo& device : devices) {
+    text += fmt::format("{}{} ({})", text.empty() ? "" : ", ", device.id, device.name);
+  }
+  return text;
+}
+
+[[noreturn]] void throw_missing(const Inventory& inventory, std::string_view selector) {
+  std::string message =
+      selector == "auto" ? "no device found" : fmt::format("no device matches '{}'", selector);
+  if (!inventory.devices.empty()) message += "; there is " + describe(inventory.devices);
+  for (const Absence& absence : inventory.absences) {
+    message += fmt::format(". {}: {}; {}", absence.backend, absence.reason, absence.remedy);
+  }
+  throw DeviceError(message);
+}
+
+}  // namespace
+
+std::string_view to_string(DeviceType type) {
+  if (type == DeviceType::cpu) return "cpu";
+  return type == DeviceType::gpu ? "gpu" : "other";
+}
+
+std::string_view to_string(Shape shape) {
+  return shape == Shape::cpu ? "cpu" : "gpu";
+}
+
+Inventory list_devices() {
+  Inventory inventory;
+  for (const auto& backend : backends) append(inventory, backend);
+  return inventory;
+}
+
+DeviceInfo select_device(const Inventory& inventory, std::string_view selector) {
+  const std::string wanted = lower(selector);
+  const bool by_kind = wanted == "auto" || wanted == "cpu" || wanted == "gpu";
+  std::vector<DeviceInfo> matches;
+  for (const DeviceInfo& device : inventory.devices) {
+    if (device.id == wanted) return device;
+    const bool match = by_kind
+                           ? wanted == "auto" || wanted == to_string(device.type)
+                           : lower(device.name + '\n' + device.platform).find(wanted) != std::string::npos;
+    if (match) matches.push_back(device);
+  }
+  if (matches.empty()) throw_missing(inventory, selector);
+  if (!by_kind && matches.size() > 1) {
+    throw InputError(fmt::format("'{}' matches several devices: {}", selector, describe(matches)));
+  }
+  // Of a card's two drivers, take the vendor's own.
+  const auto merit = [](const DeviceInfo& device) {
+    return std::tuple(device.type == DeviceType::gpu, device.backend != "opencl", device.compute_units);
+  };
+  return *std::max_element(matches.begin(), matches.end(),
+                           [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
+}
+
+DeviceInfo find_device(std::string_view selector) {
+  const backend::Backend* only = backend_of(selector);
+  if (only == nullptr) return select_device(list_devices(), selector);
+  Inventory inventory;
+  append(inventory, *only);
+  return select_device(inventory, selector);
+}
+
+std::unique_ptr<backend::Context> backend::open(const DeviceInfo& info, const DeviceOptions& options) {
+  const Backend* backend = backend_of(info.id);
+  unsigned index = 0;
+  if (backend == nullptr ||
+      std::from_chars(info.id.data() + backend->name.size() + 1, info.id.data() + info.id.size(), index).ec !=
+          std::errc{}) {
+    throw DeviceError(fmt::format("'{}' is not a device's id", info.id));
+  }
+  return backend->open(index, options);
+}
+
+}  // namespace equirun

@@ -1,0 +1,115 @@
+#include <chrono>
+
+#include "runtime/core/device_state.hpp"
+#include "runtime/core/kernel_cache.hpp"
+
+namespace equirun {
+
+namespace detail {
+
+struct LoadedProgram {
+  std::shared_ptr<DeviceState> device;
+  std::unique_ptr<backend::Module> module;
+};
+
+struct LoadedKernel {
+  std::shared_ptr<LoadedProgram> program;
+  std::string name;
+  std::unique_ptr<backend::Function> function;
+};
+
+std::shared_ptr<LoadedKernel> find_kernel(const std::shared_ptr<LoadedProgram>& program,
+                                          const std::string& name, std::size_t parameters) {
+  return attempt(program->device->info, "find kernel " + name, [&] {
+    auto function = program->module->function(name);
+    const std::size_t taken = function->parameter_count().value_or(parameters);
+    if (taken != parameters)
+      throw DeviceError(fmt::format("it takes {} parameters, not {}", taken, parameters));
+    return std::make_shared<LoadedKernel>(LoadedKernel{program, name, std::move(function)});
+  });
+}
+
+Event launch(LoadedKernel& kernel, const Grid& grid, std::span<const Argument> arguments) {
+  DeviceState& device = *kernel.program->device;
+  if (grid.group_size.volume() == 0 || grid.group_size.volume() > device.info.max_group_size) {
+    throw InputError(fmt::format("{} on {}: groups of {} items; the device takes 1 to {}", kernel.name,
+                                 device.info.id, grid.group_size.volume(), device.info.max_group_size));
+  }
+  if (grid.groups.volume() == 0) return {};
+
+  std::vector<backend::Argument> resolved;
+  resolved.reserve(arguments.size());
+  for (const auto& [value, region] : arguments) {
+    if (region.offset_bytes % device.info.view_alignment_bytes != 0) {
+      throw InputError(fmt::format("{} on {}: argument {} starts at byte {}, which is not a multiple of {}",
+                                   kernel.name, device.info.id, resolved.size() + 1, region.offset_bytes,
+                                   device.info.view_alignment_bytes));
+    }
+    resolved.push_back({value, value != nullptr ? backend::Range{.size_bytes = region.size_bytes}
+                                                : device.range(region, kernel.name)});
+  }
+  return device.enqueue(kernel.name, [&] { return kernel.function->launch(grid, resolved); });
+}
+
+}  // namespace detail
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+std::string with_defines(const Source& source) {
+  std::string text;
+  for (const auto& [name, value] : source.defines) text += fmt::format("#define {} {}\n", name, value);
+  return text + fmt::format("#line 1 \"{}\"\n", source.name) + source.text;
+}
+
+std::unique_ptr<backend::Module> load_or_compile(detail::DeviceState& device, const std::string& key,
+                                                 const std::string& text) {
+  const detail::KernelCache cache(device.options.cache_directory);
+  if (const auto binary = cache.find(key)) {
+    try {
+      auto module = device.context->load(*binary);
+      ++device.usage.programs_from_cache;
+      return module;
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): an entry the driver refuses is rebuilt.
+    }
+  }
+  auto module = device.context->compile(text);
+  ++device.usage.programs_compiled;
+  if (cache.enabled()) cache.store(key, module->binary());
+  return module;
+}
+
+}  // namespace
+
+Program Device::build(const Source& source) {
+  const auto start = Clock::now();
+  const std::string text = with_defines(source);
+  const std::string key =
+      detail::KernelCache::key(fmt::format("{}\n{}\n{}\n{}\n{}", info().platform, info().name, info().driver,
+                                           state_->context->compiler_identity(), text));
+  if (const auto known = programs_.find(key); known != programs_.end()) return known->second;
+
+  auto module =
+      detail::attempt(info(), "build " + source.name, [&] { return load_or_compile(*state_, key, text); });
+  state_->usage.build_seconds += seconds_since(start);
+  const Program program(
+      std::make_shared<detail::LoadedProgram>(detail::LoadedProgram{state_, std::move(module)}));
+  return programs_.emplace(key, program).first->second;
+}
+
+void Device::warm_up(const std::function<void()>& launches) {
+  finish();
+  const auto start = Clock::now();
+  const std::size_t profiled = state_->profile.size();
+  launches();
+  finish();
+  state_->profile.resize(profiled);
+  state_->usage.build_seconds += seconds_since(start);
+}
+
+}  // namespace equirun

@@ -1,0 +1,238 @@
+// Presents the plugin's C table as a back end. Needs no CUDA header.
+#include "runtime/cuda/cuda_backend.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "runtime/cuda/plugin_loader.hpp"
+
+namespace equirun::cuda {
+
+namespace {
+
+using backend::Range;
+using MarkerPtr = std::shared_ptr<backend::Marker>;
+
+/// An open context of the plugin.
+class Link : public backend::Handle {
+ public:
+  Link(const EquirunPlugin& table, unsigned index, bool profile) : plugin(table) {
+    check(plugin, plugin.open(index, &context));
+    if (profile && plugin.record_event(context, 1, &origin) != 0) {
+      const std::string message = plugin.last_error();
+      plugin.close(context);
+      throw DeviceError(message);
+    }
+  }
+
+  ~Link() override {
+    if (origin != nullptr) plugin.release_event(context, origin);
+    plugin.close(context);
+  }
+
+  template <class Entry, class... Args>
+  void call(Entry EquirunPlugin::*entry, Args... arguments) const {
+    check(plugin, (plugin.*entry)(context, arguments...));
+  }
+
+  const EquirunPlugin& plugin;
+  EquirunContext* context = nullptr;
+  EquirunEvent* origin = nullptr;  // Time zero; set when profiling.
+};
+
+using LinkPtr = std::shared_ptr<const Link>;
+
+class Memory : public backend::Memory {
+ public:
+  Memory(LinkPtr link, std::size_t size_bytes) : link_(std::move(link)) {
+    link_->call(&EquirunPlugin::allocate, size_bytes, &address_);
+  }
+  ~Memory() override { link_->plugin.release(link_->context, address_); }
+
+  static std::uint64_t address(const Range& range) {
+    return range.memory == nullptr ? 0 : static_cast<Memory*>(range.memory)->address_ + range.offset_bytes;
+  }
+
+ private:
+  LinkPtr link_;
+  std::uint64_t address_ = 0;
+};
+
+class Marker : public backend::Marker {
+ public:
+  explicit Marker(LinkPtr link) : link_(std::move(link)) {}
+  ~Marker() override {
+    for (EquirunEvent* event : {start_, end_}) {
+      if (event != nullptr) link_->plugin.release_event(link_->context, event);
+    }
+  }
+
+  /// Queues a call between two events; the first is needed for timing only.
+  template <class Entry, class... Args>
+  static MarkerPtr around(const LinkPtr& link, Entry EquirunPlugin::*entry, Args... arguments) {
+    auto marker = std::make_shared<Marker>(link);
+    const int timed = link->origin != nullptr ? 1 : 0;
+    if (timed != 0) link->call(&EquirunPlugin::record_event, timed, &marker->start_);
+    link->call(entry, arguments...);
+    link->call(&EquirunPlugin::record_event, timed, &marker->end_);
+    return marker;
+  }
+
+  void wait() override { link_->call(&EquirunPlugin::wait_event, end_); }
+
+  backend::Interval interval() override {
+    const std::uint64_t start_ns = elapsed_ns(link_->origin, start_);
+    return {start_ns, start_ns + elapsed_ns(start_, end_)};
+  }
+
+ private:
+  std::uint64_t elapsed_ns(EquirunEvent* from, EquirunEvent* to) const {
+    float elapsed_ms = 0;
+    link_->call(&EquirunPlugin::elapsed_ms, from, to, &elapsed_ms);
+    return static_cast<std::uint64_t>(double{elapsed_ms} * 1e6);
+  }
+
+  LinkPtr link_;
+  EquirunEvent* start_ = nullptr;
+  EquirunEvent* end_ = nullptr;
+};
+
+std::array<std::uint32_t, 3> narrow(const Extent& extent) {
+  if (std::max({extent.x, extent.y, extent.z}) > std::numeric_limits<std::int32_t>::max()) {
+    throw DeviceError(fmt::format("a grid of {} x {} x {} is too large", extent.x, extent.y, extent.z));
+  }
+  return {static_cast<std::uint32_t>(extent.x), static_cast<std::uint32_t>(extent.y),
+          static_cast<std::uint32_t>(extent.z)};
+}
+
+class Function : public backend::Function {
+ public:
+  Function(LinkPtr link, EquirunModule* module, const std::string& name) : link_(std::move(link)) {
+    link_->call(&EquirunPlugin::find_function, module, name.c_str(), &function_, &parameters_);
+  }
+
+  [[nodiscard]] std::optional<std::size_t> parameter_count() const override {
+    if (parameters_ < 0) return std::nullopt;
+    return parameters_;
+  }
+
+  MarkerPtr launch(const Grid& grid, std::span<const backend::Argument> arguments) override {
+    std::vector<std::uint64_t> addresses(arguments.size());
+    std::vector<void*> values(arguments.size());
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+      const auto& [value, range] = arguments[index];
+      addresses[index] = Memory::address(range);
+      values[index] = value != nullptr ? const_cast<void*>(value) : &addresses[index];
+    }
+    return Marker::around(link_, &EquirunPlugin::launch, function_, narrow(grid.groups).data(),
+                          narrow(grid.group_size).data(), values.data());
+  }
+
+ private:
+  LinkPtr link_;
+  EquirunFunction* function_ = nullptr;
+  std::int32_t parameters_ = -1;
+};
+
+class Module : public backend::Module {
+ public:
+  Module(LinkPtr link, std::string binary) : link_(std::move(link)), binary_(std::move(binary)) {
+    link_->call(&EquirunPlugin::load, binary_.c_str(), &module_);
+  }
+  ~Module() override { link_->plugin.unload(link_->context, module_); }
+
+  std::unique_ptr<backend::Function> function(const std::string& name) override {
+    return std::make_unique<Function>(link_, module_, name);
+  }
+  std::string binary() override { return binary_; }
+
+ private:
+  LinkPtr link_;
+  std::string binary_;
+  EquirunModule* module_ = nullptr;
+};
+
+class Context : public backend::Context {
+ public:
+  Context(const EquirunPlugin& plugin, unsigned index, const DeviceOptions& options)
+      : link_(std::make_shared<Link>(plugin, index, options.profile)), math_(options.math) {
+    check(plugin, plugin.device_info(index, &info_));
+  }
+
+  std::unique_ptr<backend::Memory> allocate(std::size_t size_bytes) override {
+    return std::make_unique<Memory>(link_, size_bytes);
+  }
+  MarkerPtr write(const Range& to, const void* from) override {
+    return Marker::around(link_, &EquirunPlugin::write, Memory::address(to), from, to.size_bytes);
+  }
+  MarkerPtr read(const Range& from, void* to) override {
+    return Marker::around(link_, &EquirunPlugin::read, Memory::address(from), to, from.size_bytes);
+  }
+  MarkerPtr zero(const Range& range) override {
+    return Marker::around(link_, &EquirunPlugin::zero, Memory::address(range), range.size_bytes);
+  }
+  void finish() override { link_->call(&EquirunPlugin::finish); }
+
+  [[nodiscard]] std::string compiler_identity() const override {
+    return fmt::format("sm_{} {}", info_.architecture, fmt::join(compiler_options(math_), " "));
+  }
+  std::unique_ptr<backend::Module> compile(const std::string& source) override {
+    return load(cuda::compile(link_->plugin, source, info_.architecture, math_));
+  }
+  std::unique_ptr<backend::Module> load(const std::string& binary) override {
+    return std::make_unique<Module>(link_, binary);
+  }
+
+ private:
+  LinkPtr link_;
+  Math math_;
+  EquirunDeviceInfo info_{};
+};
+
+DeviceInfo describe_device(const EquirunPlugin& plugin, unsigned index) {
+  EquirunDeviceInfo raw{};
+  check(plugin, plugin.device_info(index, &raw));
+  return {.name = raw.name,
+          .platform = "CUDA",
+          .driver = raw.driver,
+          .type = DeviceType::gpu,
+          .compute_units = raw.compute_units,
+          .max_group_size = raw.max_group_size,
+          .local_memory_bytes = raw.local_memory_bytes,
+          .memory_bytes = raw.memory_bytes,
+          .max_buffer_bytes = raw.memory_bytes,
+          .view_alignment_bytes = 16,
+          .shuffle_width = raw.shuffle_width,
+          .has_double = true,
+          .has_atomic_64 = true,
+          .has_cpu_shape = false};
+}
+
+}  // namespace
+
+void list(Inventory& inventory) {
+  const char* remedy =
+      "for an NVIDIA GPU, install the CUDA toolkit ('sudo apt install nvidia-cuda-toolkit') and "
+      "build equirun again";
+  try {
+    const EquirunPlugin& plugin = load_plugin(plugin_path());
+    remedy =
+        "for an NVIDIA GPU, install its driver ('nvidia-smi' should list the card) and the toolkit's NVRTC";
+    std::uint32_t count = 0;
+    check(plugin, plugin.device_count(&count));
+    if (count == 0) throw DeviceError("the driver lists no GPU");
+    for (unsigned index = 0; index < count; ++index)
+      inventory.devices.push_back(describe_device(plugin, index));
+  } catch (const DeviceError& error) {
+    inventory.absences.push_back({.reason = error.what(), .remedy = remedy});
+  }
+}
+
+std::unique_ptr<backend::Context> open(unsigned index, const DeviceOptions& options) {
+  return std::make_unique<Context>(load_plugin(plugin_path()), index, options);
+}
+
+}  // namespace equirun::cuda

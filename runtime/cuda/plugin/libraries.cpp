@@ -1,0 +1,52 @@
+#include "runtime/cuda/plugin/libraries.hpp"
+
+#include <string>
+
+namespace equirun::cuda {
+
+namespace {
+
+/// Tries the system's search path, and then the toolkit that the plugin was built with.
+detail::SharedLibrary open_library(const std::string& what, const std::string& file) {
+  try {
+    return detail::SharedLibrary(file);
+  } catch (const DeviceError& error) {
+    try {
+      return detail::SharedLibrary(EQUIRUN_CUDA_LIBRARY_DIR "/" + file);
+    } catch (const DeviceError&) {
+      throw DeviceError(what + " is not installed (" + error.what() + ")");
+    }
+  }
+}
+
+}  // namespace
+
+void Driver::check(CUresult result, const char* call) const {
+  if (result == CUDA_SUCCESS) return;
+  const char* text = nullptr;
+  cuGetErrorString(result, &text);
+  throw DeviceError(std::string(call) + " gave '" + (text != nullptr ? text : "error") + "' (" +
+                    std::to_string(result) + ")");
+}
+
+void Compiler::check(nvrtcResult result, const char* call) const {
+  if (result != NVRTC_SUCCESS) throw DeviceError(std::string(call) + " gave " + nvrtcGetErrorString(result));
+}
+
+const Driver& driver() {
+  static const Driver instance = [] {
+    Driver loaded{open_library("NVIDIA's driver", "libcuda.so.1")};
+    loaded.check(loaded.cuInit(0), "cuInit");
+    return loaded;
+  }();
+  return instance;
+}
+
+const Compiler& compiler() {
+  constexpr int major = CUDA_VERSION / 1000;
+  static const Compiler instance{
+      open_library("NVRTC", "libnvrtc.so." + (major == 11 ? "11.2" : std::to_string(major)))};
+  return instance;
+}
+
+}  // namespace equirun::cuda

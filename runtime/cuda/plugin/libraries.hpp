@@ -1,0 +1,74 @@
+// NVIDIA's libraries, loaded on first use, so that the plugin can say which is missing
+// and can compile on a machine without a driver.
+#pragma once
+
+#include <cuda.h>
+#include <nvrtc.h>
+
+#include "runtime/core/shared_library.hpp"
+
+// The headers rename functions by macro (cuMemAlloc to cuMemAlloc_v2), so the name is quoted after expansion.
+#define EQUIRUN_QUOTE(name) #name
+#define EQUIRUN_IMPORT(name) decltype(::name)* const name = library.get<decltype(::name)>(EQUIRUN_QUOTE(name))
+
+namespace equirun::cuda {
+
+struct Driver {
+  detail::SharedLibrary library;
+  EQUIRUN_IMPORT(cuInit);
+  EQUIRUN_IMPORT(cuGetErrorString);
+  EQUIRUN_IMPORT(cuDriverGetVersion);
+  EQUIRUN_IMPORT(cuDeviceGetCount);
+  EQUIRUN_IMPORT(cuDeviceGet);
+  EQUIRUN_IMPORT(cuDeviceGetName);
+  EQUIRUN_IMPORT(cuDeviceGetAttribute);
+  EQUIRUN_IMPORT(cuDeviceTotalMem);
+  EQUIRUN_IMPORT(cuDevicePrimaryCtxRetain);
+  EQUIRUN_IMPORT(cuDevicePrimaryCtxRelease);
+  EQUIRUN_IMPORT(cuCtxPushCurrent);
+  EQUIRUN_IMPORT(cuCtxPopCurrent);
+  EQUIRUN_IMPORT(cuStreamCreate);
+  EQUIRUN_IMPORT(cuStreamDestroy);
+  EQUIRUN_IMPORT(cuStreamSynchronize);
+  EQUIRUN_IMPORT(cuMemAlloc);
+  EQUIRUN_IMPORT(cuMemFree);
+  EQUIRUN_IMPORT(cuMemcpyHtoDAsync);
+  EQUIRUN_IMPORT(cuMemcpyDtoHAsync);
+  EQUIRUN_IMPORT(cuMemsetD8Async);
+  EQUIRUN_IMPORT(cuModuleLoadData);
+  EQUIRUN_IMPORT(cuModuleUnload);
+  EQUIRUN_IMPORT(cuModuleGetFunction);
+  EQUIRUN_IMPORT(cuLaunchKernel);
+  EQUIRUN_IMPORT(cuEventCreate);
+  EQUIRUN_IMPORT(cuEventDestroy);
+  EQUIRUN_IMPORT(cuEventRecord);
+  EQUIRUN_IMPORT(cuEventSynchronize);
+  EQUIRUN_IMPORT(cuEventElapsedTime);
+
+  using ParameterInfo = CUresult(CUfunction, std::size_t index, std::size_t* offset, std::size_t* size);
+  ParameterInfo* const parameter_info =
+      library.find<ParameterInfo>("cuFuncGetParamInfo");  // Null before 12.4.
+
+  void check(CUresult result, const char* call) const;
+};
+
+struct Compiler {
+  detail::SharedLibrary library;
+  EQUIRUN_IMPORT(nvrtcVersion);
+  EQUIRUN_IMPORT(nvrtcGetErrorString);
+  EQUIRUN_IMPORT(nvrtcCreateProgram);
+  EQUIRUN_IMPORT(nvrtcDestroyProgram);
+  EQUIRUN_IMPORT(nvrtcCompileProgram);
+  EQUIRUN_IMPORT(nvrtcGetProgramLogSize);
+  EQUIRUN_IMPORT(nvrtcGetProgramLog);
+  EQUIRUN_IMPORT(nvrtcGetCUBINSize);
+  EQUIRUN_IMPORT(nvrtcGetCUBIN);
+
+  void check(nvrtcResult result, const char* call) const;
+};
+
+/// Both throw DeviceError if the library is missing or does not start.
+const Driver& driver();
+const Compiler& compiler();
+
+}  // namespace equirun::cuda

@@ -1,0 +1,262 @@
+// The C table over the CUDA driver API and NVRTC. No exception leaves this file.
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/cuda/plugin/libraries.hpp"
+#include "runtime/cuda/plugin_api.h"
+
+struct EquirunContext {
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  CUstream stream = nullptr;
+};
+
+#define CU(function, ...) driver().check(driver().function(__VA_ARGS__), #function)
+#define NVRTC(function, ...) compiler().check(compiler().function(__VA_ARGS__), #function)
+
+namespace equirun::cuda {
+
+namespace {
+
+thread_local std::string error_text;
+
+template <class Call>
+int guarded(const Call& call) noexcept {
+  try {
+    call();
+    return 0;
+  } catch (const std::exception& error) {
+    error_text = error.what();
+    return 1;
+  }
+}
+
+/// Makes the context current for the call only, since the thread may use CUDA for other things.
+template <class Call>
+int within(EquirunContext* context, const Call& call) noexcept {
+  if (guarded([&] { CU(cuCtxPushCurrent, context->context); }) != 0) return 1;
+  const int status = guarded(call);
+  CUcontext popped = nullptr;
+  driver().cuCtxPopCurrent(&popped);
+  return status;
+}
+
+CUevent native(EquirunEvent* event) {
+  return reinterpret_cast<CUevent>(event);
+}
+
+const char* last_error() {
+  return error_text.c_str();
+}
+
+int device_count(uint32_t* count) {
+  return guarded([&] {
+    int found = 0;
+    CU(cuDeviceGetCount, &found);
+    *count = static_cast<uint32_t>(found);
+  });
+}
+
+int device_info(uint32_t index, EquirunDeviceInfo* info) {
+  return guarded([&] {
+    CUdevice device = 0;
+    CU(cuDeviceGet, &device, static_cast<int>(index));
+    const auto attribute = [&](CUdevice_attribute which) {
+      int value = 0;
+      CU(cuDeviceGetAttribute, &value, which, device);
+      return static_cast<uint32_t>(value);
+    };
+    int version = 0;
+    int major = 0;
+    int minor = 0;
+    std::size_t memory_bytes = 0;
+    CU(cuDeviceGetName, info->name, sizeof info->name, device);
+    CU(cuDeviceTotalMem, &memory_bytes, device);
+    CU(cuDriverGetVersion, &version);
+    NVRTC(nvrtcVersion, &major, &minor);
+    std::snprintf(info->driver, sizeof info->driver, "%d.%d, NVRTC %d.%d", version / 1000,
+                  version % 1000 / 10, major, minor);
+    info->memory_bytes = memory_bytes;
+    info->local_memory_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
+    info->architecture = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+                         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    info->compute_units = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    info->max_group_size = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    info->shuffle_width = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+  });
+}
+
+int finish(EquirunContext* context) {
+  return within(context, [&] { CU(cuStreamSynchronize, context->stream); });
+}
+
+int open(uint32_t index, EquirunContext** opened) {
+  std::unique_ptr<EquirunContext> context;
+  const int status = guarded([&] {
+    context = std::make_unique<EquirunContext>();
+    CU(cuDeviceGet, &context->device, static_cast<int>(index));
+    CU(cuDevicePrimaryCtxRetain, &context->context, context->device);
+  });
+  if (status != 0) return status;
+  if (within(context.get(), [&] { CU(cuStreamCreate, &context->stream, CU_STREAM_NON_BLOCKING); }) != 0) {
+    driver().cuDevicePrimaryCtxRelease(context->device);
+    return 1;
+  }
+  *opened = context.release();
+  return 0;
+}
+
+void close(EquirunContext* context) {
+  const std::unique_ptr<EquirunContext> owned(context);
+  finish(context);
+  within(context, [&] { CU(cuStreamDestroy, context->stream); });
+  driver().cuDevicePrimaryCtxRelease(context->device);
+}
+
+int allocate(EquirunContext* context, size_t size_bytes, uint64_t* address) {
+  return within(context, [&] {
+    CUdeviceptr pointer = 0;
+    CU(cuMemAlloc, &pointer, size_bytes);
+    *address = pointer;
+  });
+}
+
+void release(EquirunContext* context, uint64_t address) {
+  finish(context);  // Queued work may still use it.
+  within(context, [&] { CU(cuMemFree, address); });
+}
+
+int write(EquirunContext* context, uint64_t to, const void* from, size_t size_bytes) {
+  return within(context, [&] {
+    CU(cuMemcpyHtoDAsync, to, from, size_bytes, context->stream);
+    CU(cuStreamSynchronize, context->stream);
+  });
+}
+
+int read(EquirunContext* context, uint64_t from, void* to, size_t size_bytes) {
+  return within(context, [&] {
+    CU(cuMemcpyDtoHAsync, to, from, size_bytes, context->stream);
+    CU(cuStreamSynchronize, context->stream);
+  });
+}
+
+int zero(EquirunContext* context, uint64_t address, size_t size_bytes) {
+  return within(context, [&] { CU(cuMemsetD8Async, address, 0, size_bytes, context->stream); });
+}
+
+int compile(const char* source, uint32_t architecture, const char* const* options, size_t option_count,
+            const char** binary, size_t* size_bytes) {
+  thread_local std::string machine_code;
+  return guarded([&] {
+    nvrtcProgram program = nullptr;
+    NVRTC(nvrtcCreateProgram, &program, source, "kernels", 0, nullptr, nullptr);
+    const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
+                                                                              compiler().nvrtcDestroyProgram);
+
+    const std::string target = "--gpu-architecture=sm_" + std::to_string(architecture);
+    std::vector<const char*> all(options, options + option_count);
+    all.push_back(target.c_str());
+    if (compiler().nvrtcCompileProgram(program, static_cast<int>(all.size()), all.data()) != NVRTC_SUCCESS) {
+      NVRTC(nvrtcGetProgramLogSize, program, size_bytes);
+      std::string log(*size_bytes, '\0');
+      NVRTC(nvrtcGetProgramLog, program, log.data());
+      throw DeviceError("NVRTC failed\n" + log);
+    }
+    NVRTC(nvrtcGetCUBINSize, program, size_bytes);
+    machine_code.resize(*size_bytes);
+    NVRTC(nvrtcGetCUBIN, program, machine_code.data());
+    *binary = machine_code.data();
+  });
+}
+
+int load(EquirunContext* context, const void* binary, EquirunModule** module) {
+  return within(context, [&] {
+    CUmodule loaded = nullptr;
+    CU(cuModuleLoadData, &loaded, binary);
+    *module = reinterpret_cast<EquirunModule*>(loaded);
+  });
+}
+
+void unload(EquirunContext* context, EquirunModule* module) {
+  finish(context);
+  within(context, [&] { CU(cuModuleUnload, reinterpret_cast<CUmodule>(module)); });
+}
+
+int find_function(EquirunContext* context, EquirunModule* module, const char* name,
+                  EquirunFunction** function, int32_t* parameter_count) {
+  return within(context, [&] {
+    CUfunction found = nullptr;
+    CU(cuModuleGetFunction, &found, reinterpret_cast<CUmodule>(module), name);
+    *function = reinterpret_cast<EquirunFunction*>(found);
+    *parameter_count = -1;
+    if (driver().parameter_info == nullptr) return;
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    *parameter_count = 0;
+    while (driver().parameter_info(found, *parameter_count, &offset, &size) == CUDA_SUCCESS)
+      ++*parameter_count;
+  });
+}
+
+int launch(EquirunContext* context, EquirunFunction* function, const uint32_t groups[3],
+           const uint32_t group_size[3], void** arguments) {
+  return within(context, [&] {
+    CU(cuLaunchKernel, reinterpret_cast<CUfunction>(function), groups[0], groups[1], groups[2], group_size[0],
+       group_size[1], group_size[2], 0, context->stream, arguments, nullptr);
+  });
+}
+
+int record_event(EquirunContext* context, int timed, EquirunEvent** event) {
+  return within(context, [&] {
+    CUevent created = nullptr;
+    CU(cuEventCreate, &created, timed != 0 ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+    const CUresult recorded = driver().cuEventRecord(created, context->stream);
+    if (recorded != CUDA_SUCCESS) driver().cuEventDestroy(created);
+    driver().check(recorded, "cuEventRecord");
+    *event = reinterpret_cast<EquirunEvent*>(created);
+  });
+}
+
+int wait_event(EquirunContext* context, EquirunEvent* event) {
+  return within(context, [&] { CU(cuEventSynchronize, native(event)); });
+}
+
+int elapsed_ms(EquirunContext* context, EquirunEvent* from, EquirunEvent* to, float* elapsed) {
+  return within(context, [&] { CU(cuEventElapsedTime, elapsed, native(from), native(to)); });
+}
+
+void release_event(EquirunContext* context, EquirunEvent* event) {
+  within(context, [&] { CU(cuEventDestroy, native(event)); });
+}
+
+constexpr EquirunPlugin table{.version = EQUIRUN_PLUGIN_VERSION,
+                              .last_error = last_error,
+                              .device_count = device_count,
+                              .device_info = device_info,
+                              .open = open,
+                              .close = close,
+                              .finish = finish,
+                              .allocate = allocate,
+                              .release = release,
+                              .write = write,
+                              .read = read,
+                              .zero = zero,
+                              .compile = compile,
+                              .load = load,
+                              .unload = unload,
+                              .find_function = find_function,
+                              .launch = launch,
+                              .record_event = record_event,
+                              .wait_event = wait_event,
+                              .elapsed_ms = elapsed_ms,
+                              .release_event = release_event};
+
+}  // namespace
+
+}  // namespace equirun::cuda
+
+__attribute__((visibility("default"))) const EquirunPlugin* equirun_plugin() {
+  return &equirun::cuda::table;
+}

@@ -1,0 +1,73 @@
+/* The C boundary between the runtime and its CUDA plugin.
+ * A function that returns int gives 0 on success; otherwise last_error() says why, for the calling thread.
+ * Any change to this file raises the version. */
+#ifndef EQUIRUN_PLUGIN_API_H
+#define EQUIRUN_PLUGIN_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define EQUIRUN_PLUGIN_VERSION 1
+#define EQUIRUN_PLUGIN_ENTRY "equirun_plugin"
+
+/* A context outlives everything made from it. */
+typedef struct EquirunContext EquirunContext;
+typedef struct EquirunModule EquirunModule;
+typedef struct EquirunFunction EquirunFunction;
+typedef struct EquirunEvent EquirunEvent;
+
+typedef struct EquirunDeviceInfo {
+  char name[256];
+  char driver[64]; /* Of the driver and the compiler. */
+  uint64_t memory_bytes;
+  uint64_t local_memory_bytes;
+  uint32_t architecture; /* 90 for sm_90. */
+  uint32_t compute_units;
+  uint32_t max_group_size;
+  uint32_t shuffle_width;
+} EquirunDeviceInfo;
+
+typedef struct EquirunPlugin {
+  uint32_t version; /* First in every version. */
+  const char* (*last_error)(void);
+
+  int (*device_count)(uint32_t* count);
+  int (*device_info)(uint32_t index, EquirunDeviceInfo* info);
+  int (*open)(uint32_t index, EquirunContext** context);
+  void (*close)(EquirunContext* context);
+  int (*finish)(EquirunContext* context);
+
+  int (*allocate)(EquirunContext* context, size_t size_bytes, uint64_t* address);
+  void (*release)(EquirunContext* context, uint64_t address);
+  int (*write)(EquirunContext* context, uint64_t to, const void* from, size_t size_bytes);
+  int (*read)(EquirunContext* context, uint64_t from, void* to, size_t size_bytes);
+  int (*zero)(EquirunContext* context, uint64_t address, size_t size_bytes);
+
+  /* Needs no driver. The binary is valid until this thread compiles again. */
+  int (*compile)(const char* source, uint32_t architecture, const char* const* options, size_t option_count,
+                 const char** binary, size_t* size_bytes);
+  int (*load)(EquirunContext* context, const void* binary, EquirunModule** module);
+  void (*unload)(EquirunContext* context, EquirunModule* module);
+  /* `parameter_count` is -1 if the driver cannot tell. */
+  int (*find_function)(EquirunContext* context, EquirunModule* module, const char* name,
+                       EquirunFunction** function, int32_t* parameter_count);
+  int (*launch)(EquirunContext* context, EquirunFunction* function, const uint32_t groups[3],
+                const uint32_t group_size[3], void** arguments);
+
+  int (*record_event)(EquirunContext* context, int timed, EquirunEvent** event);
+  int (*wait_event)(EquirunContext* context, EquirunEvent* event);
+  int (*elapsed_ms)(EquirunContext* context, EquirunEvent* from, EquirunEvent* to, float* elapsed);
+  void (*release_event)(EquirunContext* context, EquirunEvent* event);
+} EquirunPlugin;
+
+const EquirunPlugin* equirun_plugin(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <cstdint>
+#include <equirun/runtime/buffer.hpp>
+#include <equirun/runtime/device_info.hpp>
+#include <equirun/runtime/kernel.hpp>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace equirun {
+
+namespace backend {
+class Context;
+}
+
+struct DeviceOptions {
+  std::optional<Shape> shape;  ///< By default `cpu` on a CPU and `gpu` on anything else.
+  Math math = Math::exact;
+  unsigned threads = 0;            ///< Cores for a CPU device; 0 takes all that the process may use.
+  std::uint64_t memory_limit = 0;  ///< In bytes; 0 takes the device's memory.
+  bool profile = false;
+  /// By default $EQUIRUN_CACHE_DIR, or else the user's cache folder. Empty turns the kernel cache off.
+  std::optional<std::string> cache_directory;
+};
+
+/// Macros for a kernel build.
+using Defines = std::map<std::string, std::int64_t>;
+
+struct Source {
+  std::string name;  ///< For messages.
+  std::string text;
+  Defines defines;
+};
+
+/// One launch or transfer, on the device's clock, counted from the first one.
+struct ProfileEntry {
+  std::string name;
+  std::uint64_t start_ns = 0;
+  std::uint64_t duration_ns = 0;
+};
+
+struct DeviceUsage {
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t peak_memory_bytes = 0;
+  double build_seconds = 0;
+  unsigned programs_compiled = 0;
+  unsigned programs_from_cache = 0;
+};
+
+/// An open device with one in-order queue. It and its kernels belong to one thread at a time.
+/// Everything here throws DeviceError when the device fails.
+class Device {
+ public:
+  /// Opens the device that find_device(selector) names.
+  explicit Device(std::string_view selector = "auto", const DeviceOptions& options = {});
+  explicit Device(const DeviceInfo& info, const DeviceOptions& options = {});
+  /// Runs on a context made elsewhere, such as one that wraps another.
+  Device(DeviceInfo info, std::unique_ptr<backend::Context> context, const DeviceOptions& options);
+  Device(Device&&) noexcept = default;
+  Device& operator=(Device&&) noexcept = default;
+
+  [[nodiscard]] const DeviceInfo& info() const;
+  [[nodiscard]] const DeviceOptions& options() const;
+  [[nodiscard]] Shape shape() const;
+  [[nodiscard]] DeviceUsage usage() const;
+  /// The most that may be allocated at one time.
+  [[nodiscard]] std::uint64_t memory_budget() const;
+
+  /// The contents are undefined.
+  template <class T>
+  [[nodiscard]] Buffer<T> allocate(std::size_t count) {
+    return {allocate_bytes(count, sizeof(T)), count};
+  }
+
+  template <class T>
+  [[nodiscard]] Buffer<T> upload(std::span<const T> values) {
+    Buffer<T> buffer = allocate<T>(values.size());
+    write(buffer.view(), values);
+    return buffer;
+  }
+
+  template <class T>
+  [[nodiscard]] std::vector<std::remove_const_t<T>> download(View<T> view) {
+    std::vector<std::remove_const_t<T>> values(view.size());
+    read(view, values);
+    return values;
+  }
+
+  /// Both sides have the same size. The host's memory is free for other use on return.
+  template <class T>
+  void write(View<T> to, std::span<const std::type_identity_t<T>> from) {
+    static_assert(!std::is_const_v<T>);
+    write_bytes(to.region(), from.data(), from.size_bytes());
+  }
+
+  /// Both sides have the same size. Waits for the work queued so far.
+  template <class T>
+  void read(View<T> from, std::span<std::remove_const_t<T>> to) {
+    read_bytes(from.region(), to.data(), to.size_bytes());
+  }
+
+  template <class T>
+  Event zero(View<T> view) {
+    static_assert(!std::is_const_v<T>);
+    return zero_bytes(view.region());
+  }
+
+  /// Takes the program from memory, from the kernel cache, or from the compiler, whose log a failure carries.
+  [[nodiscard]] Program build(const Source& source);
+
+  /// Some drivers finish compiling a kernel at its first launch. This runs `launches`, which should do
+  /// next to no work, and counts the time as build time and leaves it out of the profile.
+  void warm_up(const std::function<void()>& launches);
+
+  void finish();
+
+  /// Waits, then returns the work since the last call. Empty unless DeviceOptions::profile is set.
+  [[nodiscard]] std::vector<ProfileEntry> take_profile();
+
+ private:
+  std::shared_ptr<const detail::Allocation> allocate_bytes(std::size_t count, std::size_t element_bytes);
+  void write_bytes(const detail::Region& to, const void* from, std::size_t size_bytes);
+  void read_bytes(const detail::Region& from, void* to, std::size_t size_bytes);
+  Event zero_bytes(const detail::Region& region);
+
+  std::shared_ptr<detail::DeviceState> state_;
+  std::map<std::string, Program> programs_;
+};
+
+}  // namespace equirun

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace equirun {
+
+enum class DeviceType { cpu, gpu, other };
+
+/// How a kernel spreads its work: long vector loops in single items, or lanes that cooperate.
+enum class Shape { cpu, gpu };
+
+/// `exact` gives the same bits on every device; `fast` trades that for native functions.
+enum class Math { exact, fast };
+
+std::string_view to_string(DeviceType type);
+std::string_view to_string(Shape shape);
+
+struct DeviceInfo {
+  std::string id;  ///< Such as "opencl:0" or "cuda:1".
+  std::string name;
+  std::string backend;
+  std::string platform;
+  std::string driver;
+  DeviceType type = DeviceType::other;
+
+  unsigned compute_units = 0;
+  std::size_t max_group_size = 0;
+  std::uint64_t local_memory_bytes = 0;
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t max_buffer_bytes = 0;
+  std::size_t view_alignment_bytes = 1;  ///< A view given to a kernel starts at a multiple of this.
+  unsigned shuffle_width = 0;            ///< Items that can swap values without a barrier; 0 if none.
+  bool has_double = false;
+  bool has_atomic_64 = false;
+  bool has_cpu_shape = false;
+};
+
+/// A back end or platform that offers no device.
+struct Absence {
+  std::string backend;
+  std::string reason;
+  std::string remedy;
+};
+
+struct Inventory {
+  std::vector<DeviceInfo> devices;
+  std::vector<Absence> absences;
+};
+
+/// Every device of every back end. A missing or broken driver is an absence, not an error.
+Inventory list_devices();
+
+/// Picks by "auto" (a GPU if there is one), "cpu", "gpu", an id, or part of a device's or platform's name.
+/// Throws DeviceError if nothing matches, and InputError if a name matches several devices.
+DeviceInfo select_device(const Inventory& inventory, std::string_view selector);
+
+/// Like select_device, but starts only the drivers that the selector can mean.
+DeviceInfo find_device(std::string_view selector);
+
+}  // namespace equirun

@@ -1,0 +1,48 @@
+#include "runtime/opencl/api.hpp"
+
+#include <fmt/format.h>
+
+namespace equirun::opencl {
+
+namespace {
+
+const char* error_name(cl_int code) {
+#define NAME(constant) \
+  case constant:       \
+    return #constant
+  switch (code) {
+    NAME(CL_DEVICE_NOT_FOUND);
+    NAME(CL_DEVICE_NOT_AVAILABLE);
+    NAME(CL_COMPILER_NOT_AVAILABLE);
+    NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    NAME(CL_OUT_OF_RESOURCES);
+    NAME(CL_OUT_OF_HOST_MEMORY);
+    NAME(CL_BUILD_PROGRAM_FAILURE);
+    NAME(CL_MISALIGNED_SUB_BUFFER_OFFSET);
+    NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    NAME(CL_INVALID_VALUE);
+    NAME(CL_INVALID_DEVICE);
+    NAME(CL_INVALID_COMMAND_QUEUE);
+    NAME(CL_INVALID_MEM_OBJECT);
+    NAME(CL_INVALID_BINARY);
+    NAME(CL_INVALID_BUILD_OPTIONS);
+    NAME(CL_INVALID_KERNEL_NAME);
+    NAME(CL_INVALID_ARG_VALUE);
+    NAME(CL_INVALID_ARG_SIZE);
+    NAME(CL_INVALID_WORK_GROUP_SIZE);
+    NAME(CL_INVALID_WORK_ITEM_SIZE);
+    NAME(CL_INVALID_BUFFER_SIZE);
+    NAME(CL_INVALID_GLOBAL_WORK_SIZE);
+    default:
+      return "error";
+  }
+#undef NAME
+}
+
+}  // namespace
+
+std::string describe(const cl::Error& error) {
+  return fmt::format("{} gave {} ({})", error.what(), error_name(error.err()), error.err());
+}
+
+}  // namespace equirun::opencl

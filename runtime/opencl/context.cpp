@@ -1,0 +1,189 @@
+#include <fmt/format.h>
+
+#include "runtime/opencl/api.hpp"
+
+namespace equirun::opencl {
+
+namespace {
+
+using backend::Range;
+using MarkerPtr = std::shared_ptr<backend::Marker>;
+
+struct Memory : backend::Memory {
+  cl::Buffer buffer;
+};
+
+cl::Buffer& buffer_of(const Range& range) {
+  return static_cast<Memory*>(range.memory)->buffer;
+}
+
+struct Marker : backend::Marker {
+  void wait() override {
+    checked([&] { event.wait(); });
+  }
+
+  backend::Interval interval() override {
+    return checked([&] {
+      return backend::Interval{event.getProfilingInfo<CL_PROFILING_COMMAND_START>(),
+                               event.getProfilingInfo<CL_PROFILING_COMMAND_END>()};
+    });
+  }
+
+  cl::Event event;
+};
+
+template <class Call>
+MarkerPtr marked(const Call& enqueue) {
+  auto marker = std::make_shared<Marker>();
+  checked([&] { enqueue(&marker->event); });
+  return marker;
+}
+
+class Function : public backend::Function {
+ public:
+  Function(cl::CommandQueue queue, const cl::Program& program, const std::string& name)
+      : queue_(std::move(queue)),
+        kernel_(program, name.c_str()),
+        parameters_(kernel_.getInfo<CL_KERNEL_NUM_ARGS>()) {}
+
+  [[nodiscard]] std::optional<std::size_t> parameter_count() const override { return parameters_; }
+
+  MarkerPtr launch(const Grid& grid, std::span<const backend::Argument> arguments) override {
+    return marked([&](cl::Event* event) {
+      std::vector<cl::Buffer> parts;  // setArg does not retain them; the queue does.
+      for (cl_uint index = 0; index < arguments.size(); ++index) {
+        const auto& [value, range] = arguments[index];
+        if (value != nullptr) {
+          kernel_.setArg(index, range.size_bytes, value);
+        } else if (range.memory == nullptr) {
+          kernel_.setArg(index, sizeof(cl_mem), nullptr);
+        } else if (range.offset_bytes == 0) {
+          kernel_.setArg(index, buffer_of(range));
+        } else {
+          const cl_buffer_region region{range.offset_bytes, range.size_bytes};
+          parts.push_back(buffer_of(range).createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region));
+          kernel_.setArg(index, parts.back());
+        }
+      }
+      const Extent& size = grid.group_size;
+      const cl::NDRange items(grid.groups.x * size.x, grid.groups.y * size.y, grid.groups.z * size.z);
+      queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, items, {size.x, size.y, size.z}, nullptr, event);
+      queue_.flush();
+    });
+  }
+
+ private:
+  cl::CommandQueue queue_;
+  cl::Kernel kernel_;
+  std::size_t parameters_;
+};
+
+class Module : public backend::Module {
+ public:
+  Module(cl::CommandQueue queue, cl::Program program)
+      : queue_(std::move(queue)), program_(std::move(program)) {}
+
+  std::unique_ptr<backend::Function> function(const std::string& name) override {
+    return checked([&] { return std::make_unique<Function>(queue_, program_, name); });
+  }
+
+  std::string binary() override {
+    try {
+      const auto binaries = program_.getInfo<CL_PROGRAM_BINARIES>();
+      return binaries.empty() ? std::string() : std::string(binaries[0].begin(), binaries[0].end());
+    } catch (const cl::Error&) {
+      return {};
+    }
+  }
+
+ private:
+  cl::CommandQueue queue_;
+  cl::Program program_;
+};
+
+class Context : public backend::Context {
+ public:
+  Context(const cl::Device& device, const DeviceOptions& options)
+      : device_(device),
+        context_(device),
+        queue_(context_, device, options.profile ? CL_QUEUE_PROFILING_ENABLE : 0),
+        version_(device.getInfo<CL_DEVICE_VERSION>()) {
+    const bool divides =
+        (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    if (options.math == Math::fast) {
+      flags_ += " -cl-mad-enable";
+    } else if (divides) {
+      flags_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+    }
+  }
+
+  // PoCL's workers may still be compiling for a queued kernel when the process exits under them.
+  ~Context() override { clFinish(queue_()); }
+
+  std::unique_ptr<backend::Memory> allocate(std::size_t size_bytes) override {
+    auto memory = std::make_unique<Memory>();
+    memory->buffer = checked([&] { return cl::Buffer(context_, CL_MEM_READ_WRITE, size_bytes); });
+    return memory;
+  }
+
+  MarkerPtr write(const Range& to, const void* from) override {
+    return marked([&](cl::Event* event) {
+      queue_.enqueueWriteBuffer(buffer_of(to), CL_TRUE, to.offset_bytes, to.size_bytes, from, nullptr, event);
+    });
+  }
+
+  MarkerPtr read(const Range& from, void* to) override {
+    return marked([&](cl::Event* event) {
+      queue_.enqueueReadBuffer(buffer_of(from), CL_TRUE, from.offset_bytes, from.size_bytes, to, nullptr,
+                               event);
+    });
+  }
+
+  MarkerPtr zero(const Range& range) override {
+    return marked([&](cl::Event* event) {
+      queue_.enqueueFillBuffer(buffer_of(range), cl_uchar{0}, range.offset_bytes, range.size_bytes, nullptr,
+                               event);
+    });
+  }
+
+  void finish() override {
+    checked([&] { queue_.finish(); });
+  }
+
+  [[nodiscard]] std::string compiler_identity() const override { return version_ + ' ' + flags_; }
+
+  std::unique_ptr<backend::Module> compile(const std::string& source) override {
+    return checked([&] { return build(cl::Program(context_, source)); });
+  }
+
+  std::unique_ptr<backend::Module> load(const std::string& binary) override {
+    const cl::Program::Binaries binaries(1, {binary.begin(), binary.end()});
+    return checked([&] { return build(cl::Program(context_, {device_}, binaries)); });
+  }
+
+ private:
+  std::unique_ptr<Module> build(const cl::Program& program) {
+    try {
+      program.build(std::vector{device_}, flags_.c_str());
+    } catch (const cl::Error& error) {
+      throw DeviceError(
+          fmt::format("{}\n{}", describe(error), program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
+    }
+    return std::make_unique<Module>(queue_, program);
+  }
+
+  cl::Device device_;
+  cl::Context context_;
+  cl::CommandQueue queue_;
+  std::string version_;
+  // Without -w, PoCL prints a count of warnings to the user's terminal.
+  std::string flags_ = "-cl-std=CL1.2 -w";
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Context> make_context(const cl::Device& device, const DeviceOptions& options) {
+  return std::make_unique<Context>(device, options);
+}
+
+}  // namespace equirun::opencl

@@ -1,0 +1,141 @@
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <filesystem>
+
+#include "runtime/opencl/api.hpp"
+#include "runtime/opencl/opencl_backend.hpp"
+
+namespace equirun::opencl {
+
+namespace {
+
+struct Found {
+  cl::Device device;
+  DeviceInfo info;
+};
+
+std::string trimmed(const std::string& text) {
+  const std::string_view padding(" \0", 2);
+  const std::size_t first = text.find_first_not_of(padding);
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(padding) + 1 - first);
+}
+
+// NVIDIA has no sub-group extension, but from Kepler on takes shuffles as inline PTX.
+unsigned shuffle_width(const cl::Device& device, const std::string& extensions) {
+  if (extensions.find("cl_nv_device_attribute_query") == std::string::npos) return 0;
+  if (device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() < 3) return 0;
+  return device.getInfo<CL_DEVICE_WARP_SIZE_NV>();
+}
+
+DeviceInfo describe_device(const cl::Device& device, const std::string& platform) {
+  const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+  const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+  DeviceInfo info;
+  info.name = trimmed(device.getInfo<CL_DEVICE_NAME>());
+  info.platform = platform;
+  info.driver = trimmed(device.getInfo<CL_DRIVER_VERSION>());
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) info.type = DeviceType::cpu;
+  if ((type & CL_DEVICE_TYPE_GPU) != 0) info.type = DeviceType::gpu;
+  info.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+  info.max_group_size = std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+                                 device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>()[0]);
+  info.local_memory_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+  info.memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
+  info.max_buffer_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
+  info.view_alignment_bytes = std::max<std::size_t>(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8, 1);
+  info.shuffle_width = shuffle_width(device, extensions);
+  info.has_double = extensions.find("cl_khr_fp64") != std::string::npos;
+  info.has_atomic_64 = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
+  info.has_cpu_shape = true;
+  return info;
+}
+
+std::vector<Found> enumerate(std::vector<Absence>& absences) {
+  std::vector<cl::Platform> platforms;
+  try {
+    cl::Platform::get(&platforms);
+  } catch (const cl::Error&) {
+    platforms.clear();  // The loader reports an empty list as an error.
+  }
+  if (platforms.empty()) {
+    absences.push_back({.reason = "no OpenCL platform is installed",
+                        .remedy =
+                            "for the CPU run 'sudo apt install pocl-opencl-icd', and for a GPU install its "
+                            "vendor's OpenCL driver"});
+  }
+
+  std::vector<Found> found;
+  for (const cl::Platform& platform : platforms) {
+    std::string name = "a platform";
+    std::string problem = "has no usable device";
+    const std::size_t before = found.size();
+    try {
+      name = trimmed(platform.getInfo<CL_PLATFORM_NAME>());
+      if (name == "Portable Computing Language") name += " (PoCL)";
+      std::vector<cl::Device> devices;
+      platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+      for (const cl::Device& device : devices) {
+        if (device.getInfo<CL_DEVICE_AVAILABLE>() != 0 &&
+            device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() != 0) {
+          found.push_back({device, describe_device(device, name)});
+        }
+      }
+    } catch (const cl::Error& error) {
+      problem = "failed: " + describe(error);
+    }
+    if (found.size() == before) {
+      absences.push_back(
+          {.reason = fmt::format("{} {}", name, problem), .remedy = "check or remove its driver"});
+    }
+  }
+  return found;
+}
+
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<unsigned>(CPU_COUNT(&allowed))
+                                                             : ~0U;
+}
+
+// A sub-device limits one Device to some cores, where a driver's environment variable would limit the
+// process.
+cl::Device limit_cores(Found& whole, unsigned threads) {
+  const unsigned cores = threads != 0 ? threads : usable_cores();
+  if (whole.info.type != DeviceType::cpu || cores >= whole.info.compute_units) return whole.device;
+  const cl_device_partition_property counts[] = {CL_DEVICE_PARTITION_BY_COUNTS, cores,
+                                                 CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
+  std::vector<cl::Device> parts;
+  try {
+    whole.device.createSubDevices(counts, &parts);
+  } catch (const cl::Error& error) {
+    if (threads == 0) return whole.device;
+    throw DeviceError(fmt::format("it cannot be limited to {} threads: {}", threads, describe(error)));
+  }
+  return parts.at(0);
+}
+
+}  // namespace
+
+void list(Inventory& inventory) {
+  bool nvidia_listed = false;
+  for (const Found& found : enumerate(inventory.absences)) {
+    inventory.devices.push_back(found.info);
+    nvidia_listed = nvidia_listed || found.info.platform.starts_with("NVIDIA");
+  }
+  std::error_code ignored;
+  if (!nvidia_listed && std::filesystem::exists("/dev/nvidiactl", ignored)) {
+    inventory.absences.push_back(
+        {.reason = "NVIDIA's driver is loaded, but its OpenCL platform is not registered",
+         .remedy = "put the line 'libnvidia-opencl.so.1' in /etc/OpenCL/vendors/nvidia.icd"});
+  }
+}
+
+std::unique_ptr<backend::Context> open(unsigned index, const DeviceOptions& options) {
+  std::vector<Absence> absences;
+  std::vector<Found> found = enumerate(absences);
+  if (index >= found.size()) throw DeviceError("the device is gone");
+  return checked([&] { return make_context(limit_cores(found[index], options.threads), options); });
+}
+
+}  // namespace equirun::opencl
