@@ -39,7 +39,7 @@ class Worker {
       std::size_t distinct = 0;
       for (const std::uint32_t id : ids_) {
         ids_[distinct] = id;
-        distinct += static_cast<std::size_t>((counts_[id]++ == 0) & (id >= stop_words.size()));
+        distinct += std::size_t{counts_[id]++ == 0} & std::size_t{id >= stop_words.size()};
       }
       for (const std::uint32_t id : std::span(ids_).first(distinct)) {
         rows_.pairs.push_back({id, std::exchange(counts_[id], 0)});

@@ -109,7 +109,7 @@ std::string guess_encoding(std::string_view sample) {
   const std::unique_ptr<uchardet, decltype(&uchardet_delete)> detector(uchardet_new(), uchardet_delete);
   uchardet_handle_data(detector.get(), sample.data(), sample.size());
   uchardet_data_end(detector.get());
-  const std::string guess = uchardet_get_charset(detector.get());
+  std::string guess = uchardet_get_charset(detector.get());
   // Files are mostly in the wider form of an encoding. The rare Latin ones are mostly mistakes for Western
   // text.
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> likelier{{

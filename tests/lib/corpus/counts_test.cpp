@@ -117,10 +117,12 @@ TEST_CASE("many chunks give one result in any order of entries, on any number of
   }
 
   const std::string good = repeat("1 1 1\n", 100'000);
+  const std::string two_faults = "1 1 300000\n" + good + "1 1 -1\n" + good + "1 1 -2\n";
+  const std::string surplus = "1 1 150000\n" + good + good;
   for (const unsigned threads : {1, 5}) {
-    CHECK(describe("1 1 300000\n" + good + "1 1 -1\n" + good + "1 1 -2\n", {.threads = threads}) ==
+    CHECK(describe(two_faults, {.threads = threads}) ==
           R"(error: f, line 100002: the count "-1" is negative)");
-    CHECK(describe("1 1 150000\n" + good + good, {.threads = threads}) ==
+    CHECK(describe(surplus, {.threads = threads}) ==
           "error: f, line 150002: there are more entries than the 150000 that the header gives");
   }
 }
