@@ -13,4 +13,13 @@ unsigned thread_count(unsigned requested);
 void parallel_for(std::size_t count, unsigned threads,
                   const std::function<void(std::size_t index, unsigned worker)>& task);
 
+/// Calls `task(index)` for each index below `count`, in chunks, for tasks too small to hand out one by one.
+template <class Task>
+void parallel_for_each(std::size_t count, unsigned threads, const Task& task) {
+  constexpr std::size_t chunk = 1024;
+  parallel_for((count + chunk - 1) / chunk, threads, [&](std::size_t index, unsigned /*worker*/) {
+    for (std::size_t i = index * chunk; i < count && i < (index + 1) * chunk; ++i) task(i);
+  });
+}
+
 }  // namespace equirun

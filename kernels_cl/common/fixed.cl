@@ -1,0 +1,75 @@
+// 64-bit fixed point for `lanes`. Integer sums are the same in any order, so they may be shared.
+// The caller scales by a power of two that keeps every sum below 2^63.
+// The order of a vector's 16 sums in memory is private to this file.
+#pragma once
+
+#include "common/lanes.cl"
+
+#if SHAPE_CPU
+
+typedef long16 fixed;
+#define fixed_zero() ((long16)0)
+#define fixed_add(a, b) ((a) + (b))
+#define fixed_of(x) convert_long16(x)         // Rounds towards zero.
+#define fixed_to_lanes(x) convert_float16(x)  // Rounds to nearest.
+
+INLINE fixed fixed_load(GLOBAL const i64* from, u32 vector) {
+  return ((GLOBAL const long16*)from)[vector];
+}
+
+INLINE void fixed_store(GLOBAL i64* to, u32 vector, fixed x) {
+  ((GLOBAL long16*)to)[vector] = x;
+}
+
+INLINE void fixed_atomic_add(GLOBAL i64* to, u32 vector, fixed x) {
+  i64 each[VECTOR];
+  vstore16(x, 0, each);
+  for (u32 lane = 0; lane < VECTOR; ++lane) atomic_add_i64(to + vector * VECTOR + lane, each[lane]);
+}
+
+#else
+
+typedef struct {
+  i64 lane[4];
+} fixed;
+
+#define FOR_FOUR(i) \
+  UNROLL            \
+  for (u32 i = 0; i < 4; ++i)
+
+INLINE fixed fixed_zero(void) {
+  const fixed zero = {{0, 0, 0, 0}};
+  return zero;
+}
+
+INLINE fixed fixed_add(fixed a, fixed b) {
+  FOR_FOUR(i) a.lane[i] += b.lane[i];
+  return a;
+}
+
+INLINE fixed fixed_of(lanes x) {
+  const fixed whole = {{(i64)x.x, (i64)x.y, (i64)x.z, (i64)x.w}};
+  return whole;
+}
+
+INLINE lanes fixed_to_lanes(fixed x) {
+  return make_float4((float)x.lane[0], (float)x.lane[1], (float)x.lane[2], (float)x.lane[3]);
+}
+
+// The four items' sums are interleaved, so that one instruction of theirs fills one 32-byte sector.
+// `from` and `to` point at element i of vector 0, for item i of the four.
+INLINE fixed fixed_load(GLOBAL const i64* from, u32 vector) {
+  fixed x;
+  FOR_FOUR(i) x.lane[i] = from[vector * VECTOR + 4 * i];
+  return x;
+}
+
+INLINE void fixed_store(GLOBAL i64* to, u32 vector, fixed x) {
+  FOR_FOUR(i) to[vector * VECTOR + 4 * i] = x.lane[i];
+}
+
+INLINE void fixed_atomic_add(GLOBAL i64* to, u32 vector, fixed x) {
+  FOR_FOUR(i) atomic_add_i64(to + vector * VECTOR + 4 * i, x.lane[i]);
+}
+
+#endif

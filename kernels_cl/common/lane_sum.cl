@@ -1,0 +1,76 @@
+// Sums across lanes. Both shapes follow one binary tree that joins neighbours: lanes 0+1, 2+3, ...,
+// then those sums in pairs, and so on, past the 16 lanes of a vector to whole blocks.
+#pragma once
+
+#include "common/lanes.cl"
+
+#if SHAPE_CPU
+
+// One level of the tree for two vectors at once. Four levels turn 16 vectors into their 16 totals,
+// at three instructions for each.
+INLINE float16 lanes_join(float16 a, float16 b) {
+  return (float16)(a.even, b.even) + (float16)(a.odd, b.odd);
+}
+
+INLINE float16 lanes_join4(const float16* x) {
+  return lanes_join(lanes_join(x[0], x[1]), lanes_join(x[2], x[3]));
+}
+
+// Joins the totals of `count` blocks, a power of two, and overwrites them.
+INLINE float16 blocks_sum(float16* totals, u32 count) {
+  for (; count > 1; count /= 2) {
+    for (u32 i = 0; i < count / 2; ++i) totals[i] = totals[2 * i] + totals[2 * i + 1];
+  }
+  return totals[0];
+}
+
+#else
+
+// A team is TEAM neighbouring items, a power of two from 4, in a group of GROUP_SIZE. It does SUMS sums at
+// once.
+#if SHUFFLE_WIDTH >= TEAM
+#define SHUFFLED TEAM
+#elif SHUFFLE_WIDTH
+#define SHUFFLED SHUFFLE_WIDTH
+#else
+#define SHUFFLED 1
+#endif
+#define TEAM_SCRATCH (SUMS * GROUP_SIZE / SHUFFLED)
+
+// Gives every item of the team the totals of x[0..SUMS). The whole group calls it together.
+// `scratch` holds TEAM_SCRATCH floats.
+INLINE void team_sum(const lanes* x, float* totals, LOCAL float* scratch) {
+  UNROLL
+  for (u32 s = 0; s < SUMS; ++s) {
+    totals[s] = (x[s].x + x[s].y) + (x[s].z + x[s].w);
+#if SHUFFLE_WIDTH
+    UNROLL
+    for (u32 mask = 1; mask < SHUFFLED; mask *= 2) totals[s] += shuffle_xor(totals[s], mask);
+#endif
+  }
+
+#if SHUFFLED < TEAM
+  // What shuffles do not reach goes through local memory, up to eight parts a round.
+  const u32 item = item_index(0);
+  UNROLL
+  for (u32 done = SHUFFLED; done < TEAM; done *= 8) {
+    const u32 parts = TEAM / done < 8 ? TEAM / done : 8;
+    LOCAL float* first = scratch + item / (done * parts) * parts * SUMS;
+    if (item % done == 0) {
+      UNROLL
+      for (u32 s = 0; s < SUMS; ++s) scratch[item / done * SUMS + s] = totals[s];
+    }
+    group_barrier();
+    UNROLL
+    for (u32 s = 0; s < SUMS; ++s) {
+      LOCAL const float* p = first + s;
+      totals[s] = p[0] + p[SUMS];
+      if (parts > 2) totals[s] += p[2 * SUMS] + p[3 * SUMS];
+      if (parts > 4) totals[s] += (p[4 * SUMS] + p[5 * SUMS]) + (p[6 * SUMS] + p[7 * SUMS]);
+    }
+    group_barrier();
+  }
+#endif
+}
+
+#endif

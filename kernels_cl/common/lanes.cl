@@ -1,0 +1,55 @@
+// Rows of floats are cut into vectors of 16 lanes, and `lanes` is what one item holds of a vector:
+// all of it in the cpu shape, and four neighbouring lanes in the gpu shape, where four items share it.
+// Arithmetic on `lanes` is written once. Rows start on a vector's boundary.
+#pragma once
+
+#include "common/math.cl"
+
+#define VECTOR 16
+
+#if SHAPE_CPU
+
+typedef float16 lanes;
+#define ITEMS_PER_VECTOR 1
+#define lanes_of(x) ((float16)(x))
+#define lanes_exp exact_exp16
+#define lanes_log exact_log16
+
+// `least` is positive and `x` is a number, so both shapes agree; each takes its one-instruction form.
+INLINE lanes lanes_at_least(lanes x, lanes least) {
+  return x > least ? x : least;
+}
+
+#else
+
+typedef float4 lanes;
+#define ITEMS_PER_VECTOR 4
+
+INLINE lanes lanes_of(float x) {
+  return make_float4(x, x, x, x);
+}
+
+INLINE lanes lanes_exp(lanes x) {
+  return make_float4(exact_exp(x.x), exact_exp(x.y), exact_exp(x.z), exact_exp(x.w));
+}
+
+INLINE lanes lanes_log(lanes x) {
+  return make_float4(exact_log(x.x), exact_log(x.y), exact_log(x.z), exact_log(x.w));
+}
+
+INLINE lanes lanes_at_least(lanes x, lanes least) {
+  return fmax(x, least);
+}
+
+#endif
+
+#define LANES_PER_ITEM (VECTOR / ITEMS_PER_VECTOR)
+
+// `from` and `to` point at the item's own lanes of vector 0.
+INLINE lanes lanes_load(GLOBAL const float* from, u32 vector) {
+  return ((GLOBAL const lanes*)from)[vector * ITEMS_PER_VECTOR];
+}
+
+INLINE void lanes_store(GLOBAL float* to, u32 vector, lanes x) {
+  ((GLOBAL lanes*)to)[vector * ITEMS_PER_VECTOR] = x;
+}

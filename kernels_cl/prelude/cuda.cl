@@ -1,0 +1,54 @@
+#pragma once
+
+typedef unsigned int u32;
+typedef int i32;
+typedef unsigned long long u64;
+typedef long long i64;
+
+#define KERNEL extern "C" __global__ void
+#define KERNEL_OF_GROUP(size) extern "C" __global__ __launch_bounds__(size) void
+#define INLINE static __device__ __forceinline__
+#define GLOBAL
+#define LOCAL
+#define LOCAL_ARRAY __shared__
+#define RESTRICT __restrict__
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+#define ALONG(vector, axis) ((axis) == 0 ? vector.x : (axis) == 1 ? vector.y : vector.z)
+#define group_index(axis) ALONG(blockIdx, axis)
+#define group_count(axis) ALONG(gridDim, axis)
+#define item_index(axis) ALONG(threadIdx, axis)
+#define global_index(axis) ((u64)group_index(axis) * ALONG(blockDim, axis) + item_index(axis))
+#define group_barrier() __syncthreads()
+
+#define bits_of(x) __float_as_int(x)
+#define from_bits(x) __int_as_float(x)
+#define load_once(pointer) __ldcs(pointer)
+#define reciprocal(x) (1.0f / (x))
+#define atomic_add_i64(sum, value) atomicAdd((u64*)(sum), (u64)(value))
+#define shuffle_xor(x, mask) __shfl_xor_sync(~0u, x, mask)
+#define shuffle_in_four(x, from) __shfl_sync(~0u, x, from, 4)
+#define prefetch_line(pointer)
+
+// OpenCL's arithmetic on float4.
+#define EACH_OF_FOUR(op)                                                \
+  INLINE float4 operator op(float4 a, float4 b) {                       \
+    return make_float4(a.x op b.x, a.y op b.y, a.z op b.z, a.w op b.w); \
+  }
+EACH_OF_FOUR(+)
+EACH_OF_FOUR(-)
+EACH_OF_FOUR(*)
+EACH_OF_FOUR(/)
+
+INLINE float4 operator-(float4 a) {
+  return make_float4(-a.x, -a.y, -a.z, -a.w);
+}
+
+INLINE float4 fma(float4 a, float4 b, float4 c) {
+  return make_float4(fma(a.x, b.x, c.x), fma(a.y, b.y, c.y), fma(a.z, b.z, c.z), fma(a.w, b.w, c.w));
+}
+
+INLINE float4 fmax(float4 a, float4 b) {
+  return make_float4(fmax(a.x, b.x), fmax(a.y, b.y), fmax(a.z, b.z), fmax(a.w, b.w));
+}

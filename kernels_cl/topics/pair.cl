@@ -1,0 +1,64 @@
+// The arithmetic of one pair over one block of topics, for both shapes and both sides.
+//
+// With `own` the row being updated, `other` the pair's row in the other table, and c = 1 / the topic's total,
+// the pair's weight for a topic is own * other * c. PLSA shares the count out by that weight.
+// LDA (CORRECTED) normalises it to g, takes g out of both rows, and shares by
+//   max(own - g, own prior) * max(other - g, other prior) * c.
+// c is 0 in the padding, so that it takes no share.
+#pragma once
+
+#include "topics/layout.cl"
+
+typedef struct {
+  lanes scaled[DEPTH];  // own * c
+#if CORRECTED
+  lanes scaled_twice[DEPTH];  // own * c * c
+  lanes least[DEPTH];         // own prior * c
+#endif
+} Own;
+
+INLINE void own_load(Own* own, GLOBAL const float* row, GLOBAL const float* inverse_totals, float prior) {
+  FOR_DEPTH(v) {
+    const lanes c = lanes_load(inverse_totals, v);
+    own->scaled[v] = lanes_load(row, v) * c;
+#if CORRECTED
+    own->scaled_twice[v] = own->scaled[v] * c;
+    own->least[v] = lanes_of(prior) * c;
+#endif
+  }
+}
+
+// Each lane's part of the total weight.
+INLINE lanes pair_weight(const Own* own, const lanes* other) {
+  lanes sum = own->scaled[0] * other[0];
+  FOR_DEPTH(v) if (v > 0) sum = fma(own->scaled[v], other[v], sum);
+  return sum;
+}
+
+#if CORRECTED
+// Replaces `other` by the corrected weights, and returns each lane's part of their total.
+INLINE lanes pair_correct(const Own* own, lanes* other, float inverse_weight, float other_prior) {
+  lanes sum = lanes_of(0.0f);
+  FOR_DEPTH(v) {
+    const lanes part = other[v] * lanes_of(inverse_weight);  // g = part * own->scaled
+    other[v] = lanes_at_least(fma(-own->scaled_twice[v], part, own->scaled[v]), own->least[v]) *
+               lanes_at_least(fma(-own->scaled[v], part, other[v]), lanes_of(other_prior));
+    sum = v > 0 ? sum + other[v] : other[v];
+  }
+  return sum;
+}
+#endif
+
+// `share` is the pair's count over its total weight.
+INLINE void pair_add(lanes* sums, const lanes* other, float share) {
+  FOR_DEPTH(v) sums[v] = fma(other[v], lanes_of(share), sums[v]);
+}
+
+// A segment's sum in fixed point. PLSA has left the common factor own * c out until now.
+INLINE fixed segment_total(const Own* own, const lanes* sums, u32 v, float to_fixed) {
+#if CORRECTED
+  return fixed_of(sums[v] * lanes_of(to_fixed));
+#else
+  return fixed_of(sums[v] * (own->scaled[v] * lanes_of(to_fixed)));
+#endif
+}

@@ -1,0 +1,71 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <equirun/check.hpp>
+#include <equirun/topics.hpp>
+
+#include "lib/topics/synthetic.hpp"
+
+namespace equirun {
+
+namespace {
+
+struct TopicCase {
+  TopicMethod method;
+  std::uint32_t topics;
+  std::string_view digest;
+};
+
+// Each digest came from runs that matched the reference, on PoCL, NVIDIA OpenCL and CUDA.
+// A change to the arithmetic needs new ones from all three.
+constexpr std::array topic_cases{
+    TopicCase{TopicMethod::lda_stream, 100, "LDA_DIGEST"},
+    TopicCase{TopicMethod::plsa_sparse, 20, "PLSA_DIGEST"},
+};
+
+/// Many short documents, so that a word has several segments in a shard; empty ones; and one of several segments.
+Corpus awkward_corpus() {
+  Corpus corpus = topics::synthetic_corpus({.documents = 8000, .words = 1500, .most_tokens = 5, .topics = 4});
+  Corpus padded{.vocabulary_size = corpus.vocabulary_size + 1};
+  for (std::size_t document = 0; document < corpus.documents(); ++document) {
+    const std::span<const Pair> pairs = corpus.document(document);
+    padded.pairs.insert(padded.pairs.end(), pairs.begin(), pairs.end());
+    if (!pairs.empty()) padded.pairs.push_back({corpus.vocabulary_size, 2});
+    padded.offsets.push_back(padded.pairs.size());
+  }
+  for (std::uint32_t word = 0; word < 1200; ++word) padded.pairs.push_back({word, 1 + word % 3});
+  padded.offsets.push_back(padded.pairs.size());
+  return padded;
+}
+
+CheckResult check_topics(Device& device, const Corpus& corpus, const TopicCase& known) {
+  const TopicOptions options{.method = known.method, .topics = known.topics, .holdout = 0.1, .iterations = 3};
+  const TopicFit fit = fit_topics(device, corpus, options);
+  const TopicFit reference = fit_topics_reference(corpus, options);
+  const std::string name(workload_name(known.method));
+  const std::string& digest = fit.model.training.digest;
+
+  // Three sweeps of float sums leave some parts in a million; a wrong formula leaves parts in a hundred.
+  constexpr double tolerance = 1e-4;
+  const double error =
+      std::max(worst_relative_error(fit, reference),
+               std::abs(*fit.model.training.perplexity / *reference.model.training.perplexity - 1));
+  if (!(error <= tolerance)) return {name, false, fmt::format("differs from the reference by {:.1e}", error)};
+  if (device.options().math == Math::exact && digest != known.digest) {
+    return {name, false,
+            fmt::format("close to the reference, but digest {} is not {}", digest, known.digest)};
+  }
+  return {name, true, fmt::format("within {:.0e} of the reference, digest {}", error, digest)};
+}
+
+}  // namespace
+
+std::vector<CheckResult> self_test(Device& device) {
+  std::vector<CheckResult> results;
+  if (device.options().math == Math::exact) results.push_back(probe_arithmetic(device));
+  const Corpus corpus = awkward_corpus();
+  for (const TopicCase& known : topic_cases) results.push_back(check_topics(device, corpus, known));
+  return results;
+}
+
+}  // namespace equirun

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <equirun/runtime/device.hpp>
+#include <string>
+#include <vector>
+
+namespace equirun {
+
+struct CheckResult {
+  std::string name;
+  bool passed = false;
+  std::string detail;
+};
+
+/// Whether the device's arithmetic has the bits that the same-bits promise needs. Capability flags cannot tell.
+CheckResult probe_arithmetic(Device& device);
+
+/// The probe, and a small run of each workload against its reference and its known digest.
+/// With Math::fast, only the references apply.
+std::vector<CheckResult> self_test(Device& device);
+
+}  // namespace equirun

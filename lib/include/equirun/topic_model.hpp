@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <equirun/corpus.hpp>
+#include <equirun/matrix.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace equirun {
+
+enum class TopicMethod { lda_stream, plsa_sparse };
+
+/// "lda" or "plsa".
+std::string_view workload_name(TopicMethod method);
+/// "stream" or "sparse".
+std::string_view method_name(TopicMethod method);
+
+/// How a model came about.
+struct TopicTraining {
+  std::uint64_t documents = 0;
+  std::uint64_t pairs = 0;
+  std::uint64_t tokens = 0;  ///< The held-out ones too.
+  std::uint64_t seed = 0;
+  std::uint32_t iterations = 0;
+  double holdout = 0;
+  double training_perplexity = 0;
+  std::optional<double> perplexity;  ///< Of the held-out tokens.
+  std::string digest;                ///< Of the word and document weights.
+};
+
+struct TopicModel {
+  TopicMethod method = TopicMethod::lda_stream;
+  /// The priors. In PLSA they are a tiny floor.
+  double alpha = 0;
+  double beta = 0;
+  /// Words by topics: beta plus the word's expected count in the topic.
+  Matrix word_topic;
+  /// As in Corpus.
+  std::vector<std::string> words;
+  std::uint32_t first_word_id = 0;
+  WordFilter filter;
+  TopicTraining training;
+
+  [[nodiscard]] std::size_t topics() const { return word_topic.columns(); }
+  [[nodiscard]] std::string word_name(std::size_t word) const;
+};
+
+struct TopicSummary {
+  double share = 0;  ///< Of all tokens.
+  std::vector<std::string> words;
+  std::vector<float> probabilities;
+};
+
+/// Each topic's `top` likeliest words; of equals, the earlier in the vocabulary comes first.
+std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top);
+
+/// Scales each column to sum to 1: P(word | topic) from `word_topic`.
+Matrix normalize_columns(Matrix weights);
+/// Scales each row to sum to 1: P(topic | document) from `doc_topic`.
+Matrix normalize_rows(Matrix weights);
+
+/// Writes CSV: `word,topic_0,...`, with P(word | topic).
+void write_topic_words(const TopicModel& model, const std::string& path, unsigned threads = 0);
+/// Writes CSV: `document`, the corpus's kept columns, and `topic_0,...` with P(topic | document).
+void write_doc_topics(const Corpus& corpus, const Matrix& doc_topic, const std::string& path,
+                      unsigned threads = 0);
+
+/// Writes a safetensors file. A failure leaves an older file whole.
+void save_topic_model(const TopicModel& model, const std::string& path);
+/// Throws InputError if the file is not a topic model, is damaged, or has a newer format.
+TopicModel load_topic_model(const std::string& path);
+
+}  // namespace equirun

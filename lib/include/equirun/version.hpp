@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace equirun {
+
+/// Such as "0.1.0". Digests are comparable within one version.
+std::string_view version();
+
+}  // namespace equirun

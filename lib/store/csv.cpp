@@ -1,0 +1,60 @@
+#include "lib/store/csv.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "lib/io/number.hpp"
+#include "lib/store/output_file.hpp"
+#include "lib/support/parallel.hpp"
+
+namespace equirun::store {
+
+namespace {
+
+void append_row(std::string& out, const std::vector<std::string>& labels, std::span<const float> numbers) {
+  for (const std::string& label : labels) out += csv_cell(label) + ',';
+  for (const float number : numbers) {
+    std::array<char, 24> digits{};
+    out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
+    out += ',';
+  }
+  out.back() = '\n';
+}
+
+}  // namespace
+
+std::string csv_cell(std::string_view text) {
+  const bool formula = text.find_first_of("=+-@") == 0 && !io::parse_number(text);
+  const bool quoted = text.find_first_of(",\"\r\n") != std::string_view::npos;
+  std::string cell = quoted ? "\"" : "";
+  if (formula) cell += '\'';
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return quoted ? cell + '"' : cell;
+}
+
+void write_csv(const std::string& path, const std::vector<std::string>& header,
+               const std::function<std::vector<std::string>(std::size_t row)>& labels, const Matrix& numbers,
+               unsigned threads) {
+  OutputFile file(path);
+  std::string first_line;
+  append_row(first_line, header, {});
+  file.write(first_line);
+
+  const std::size_t rows_per_piece = (std::size_t{1} << 16) / (numbers.columns() + 1) + 1;
+  std::vector<std::string> pieces(4 * thread_count(threads));
+  for (std::size_t done = 0; done < numbers.rows(); done += pieces.size() * rows_per_piece) {
+    parallel_for(pieces.size(), threads, [&](std::size_t piece, unsigned /*worker*/) {
+      std::string text;
+      const std::size_t first = done + piece * rows_per_piece;
+      for (std::size_t row = first; row < std::min(first + rows_per_piece, numbers.rows()); ++row) {
+        append_row(text, labels(row), numbers.row(row));
+      }
+      pieces[piece] = std::move(text);
+    });
+    for (const std::string& piece : pieces) file.write(piece);
+  }
+  file.commit();
+}
+
+}  // namespace equirun::store

@@ -1,0 +1,23 @@
+#include "lib/support/digest.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <bit>
+#include <memory>
+#include <new>
+
+namespace equirun {
+
+static_assert(std::endian::native == std::endian::little, "digests and files hold little-endian numbers");
+
+std::string digest_of(const std::vector<std::span<const std::byte>>& parts) {
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);
+  if (!state) throw std::bad_alloc();
+  XXH3_128bits_reset(state.get());
+  for (const auto part : parts) XXH3_128bits_update(state.get(), part.data(), part.size());
+  const XXH128_hash_t hash = XXH3_128bits_digest(state.get());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+}  // namespace equirun

@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <equirun/topics.hpp>
+#include <equirun/version.hpp>
+
+#include "lib/io/diagnostics.hpp"
+#include "lib/store/csv.hpp"
+#include "lib/store/tensor_file.hpp"
+
+namespace equirun {
+
+namespace {
+
+constexpr store::FileFormat model_format{"equirun topic model", 1};
+
+/// Calls visit(key, number) for each number in the metadata, so that saving and loading cannot drift apart.
+template <class Model, class Visit>
+void for_each_number(Model& model, const Visit& visit) {
+  visit("alpha", model.alpha);
+  visit("beta", model.beta);
+  visit("first_word_id", model.first_word_id);
+  visit("min_df", model.filter.min_df);
+  visit("max_df", model.filter.max_df);
+  visit("documents", model.training.documents);
+  visit("pairs", model.training.pairs);
+  visit("tokens", model.training.tokens);
+  visit("seed", model.training.seed);
+  visit("iterations", model.training.iterations);
+  visit("holdout", model.training.holdout);
+  visit("training_perplexity", model.training.training_perplexity);
+}
+
+std::string join_lines(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) {
+    if (word.find('\n') != std::string::npos) reject("the word {} holds a line break", io::excerpt(word));
+    text.append(word).push_back('\n');
+  }
+  return text;
+}
+
+std::vector<std::string> read_lines(const store::TensorFile& file, const std::string& name) {
+  const std::span<const std::byte> bytes = file.tensor(name, "U8", 1).bytes;
+  std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  std::vector<std::string> words;
+  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
+    words.emplace_back(text.substr(0, end));
+  }
+  return words;
+}
+
+template <class Number>
+void read_number(const store::TensorFile& file, const std::string& key, Number& number) {
+  const std::string& text = file.text(key);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) file.reject_damaged(key + " is not a number");
+}
+
+TopicMethod read_method(const store::TensorFile& file) {
+  for (const TopicMethod method : {TopicMethod::lda_stream, TopicMethod::plsa_sparse}) {
+    if (file.text("workload") == workload_name(method) && file.text("method") == method_name(method))
+      return method;
+  }
+  file.reject_damaged(fmt::format("this equirun knows no method {}", io::excerpt(file.text("method"))));
+}
+
+std::vector<std::string> with_topic_names(std::vector<std::string> header, std::size_t topics) {
+  for (std::size_t topic = 0; topic < topics; ++topic) header.push_back(fmt::format("topic_{}", topic));
+  return header;
+}
+
+}  // namespace
+
+void save_topic_model(const TopicModel& model, const std::string& path) {
+  store::TensorSet set;
+  set.metadata = {{"equirun_version", std::string(version())},
+                  {"workload", std::string(workload_name(model.method))},
+                  {"method", std::string(method_name(model.method))},
+                  {"digest", model.training.digest}};
+  for_each_number(model,
+                  [&](const char* key, auto number) { set.metadata[key] = fmt::format("{}", number); });
+  if (model.training.perplexity) set.metadata["perplexity"] = fmt::format("{}", *model.training.perplexity);
+
+  const Matrix& table = model.word_topic;
+  const std::string words = join_lines(model.words);
+  const std::string stop_words = join_lines(model.filter.stop_words);
+  set.tensors["word_topic"] = {"F32", {table.rows(), table.columns()}, std::as_bytes(table.values())};
+  set.tensors["vocabulary"] = {"U8", {words.size()}, std::as_bytes(std::span(words))};
+  set.tensors["stop_words"] = {"U8", {stop_words.size()}, std::as_bytes(std::span(stop_words))};
+  store::write_tensors(path, model_format, set);
+}
+
+TopicModel load_topic_model(const std::string& path) {
+  const store::TensorFile file(path, model_format);
+  TopicModel model;
+  model.method = read_method(file);
+  model.training.digest = file.text("digest");
+  for_each_number(model, [&](const char* key, auto& number) { read_number(file, key, number); });
+  if (file.has("perplexity")) read_number(file, "perplexity", model.training.perplexity.emplace());
+  model.words = read_lines(file, "vocabulary");
+  model.filter.stop_words = read_lines(file, "stop_words");
+
+  const store::Tensor& table = file.tensor("word_topic", "F32", 2);
+  if (table.bytes.empty() || (!model.words.empty() && model.words.size() != table.shape[0])) {
+    file.reject_damaged("its vocabulary and its table differ in size");
+  }
+  model.word_topic = Matrix(table.shape[0], table.shape[1]);
+  const std::span<float> weights = model.word_topic.values();
+  std::memcpy(weights.data(), table.bytes.data(), table.bytes.size());
+  if (!std::all_of(weights.begin(), weights.end(),
+                   [](float weight) { return weight > 0 && std::isfinite(weight); })) {
+    file.reject_damaged("a weight is not a positive number");
+  }
+  return model;
+}
+
+void write_topic_words(const TopicModel& model, const std::string& path, unsigned threads) {
+  store::write_csv(
+      path, with_topic_names({"word"}, model.topics()),
+      [&](std::size_t word) { return std::vector{model.word_name(word)}; },
+      normalize_columns(model.word_topic), threads);
+}
+
+void write_doc_topics(const Corpus& corpus, const Matrix& doc_topic, const std::string& path,
+                      unsigned threads) {
+  require(doc_topic.rows() == corpus.documents(), "write_doc_topics: {} rows for {} documents",
+          doc_topic.rows(), corpus.documents());
+  std::vector<std::string> header{"document"};
+  for (const Column& column : corpus.kept_columns) header.push_back(column.name);
+  const auto labels = [&](std::size_t document) {
+    std::vector<std::string> cells{corpus.document_name(document)};
+    for (const Column& column : corpus.kept_columns) cells.push_back(column.values.at(document));
+    return cells;
+  };
+  store::write_csv(path, with_topic_names(header, doc_topic.columns()), labels, normalize_rows(doc_topic),
+                   threads);
+}
+
+}  // namespace equirun

@@ -1,0 +1,85 @@
+#include <algorithm>
+#include <equirun/topic_model.hpp>
+#include <numeric>
+
+namespace equirun {
+
+namespace {
+
+std::vector<double> column_totals(const Matrix& table) {
+  std::vector<double> totals(table.columns());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    std::transform(totals.begin(), totals.end(), table.row(row).begin(), totals.begin(), std::plus());
+  }
+  return totals;
+}
+
+}  // namespace
+
+std::string_view workload_name(TopicMethod method) {
+  return method == TopicMethod::lda_stream ? "lda" : "plsa";
+}
+
+std::string_view method_name(TopicMethod method) {
+  return method == TopicMethod::lda_stream ? "stream" : "sparse";
+}
+
+std::string TopicModel::word_name(std::size_t word) const {
+  return words.empty() ? std::to_string(word + first_word_id) : words[word];
+}
+
+std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {
+  using Candidate = std::pair<float, std::size_t>;  // The weight is negated, so that the best sorts first.
+  const Matrix& table = model.word_topic;
+  std::vector<std::vector<Candidate>> heaps(model.topics());
+  for (std::size_t word = 0; word < table.rows() && top > 0; ++word) {
+    for (std::size_t topic = 0; topic < heaps.size(); ++topic) {
+      std::vector<Candidate>& heap = heaps[topic];
+      const Candidate candidate{-table.row(word)[topic], word};
+      if (heap.size() == top) {
+        if (candidate > heap.front()) continue;
+        std::pop_heap(heap.begin(), heap.end());
+        heap.pop_back();
+      }
+      heap.push_back(candidate);
+      std::push_heap(heap.begin(), heap.end());
+    }
+  }
+
+  const std::vector<double> totals = column_totals(table);
+  const double prior = static_cast<float>(model.beta) * static_cast<double>(table.rows());
+  const auto tokens_of = [&](double total) { return std::max(total - prior, 0.0); };
+  const double tokens = std::accumulate(totals.begin(), totals.end(), 0.0,
+                                        [&](double sum, double total) { return sum + tokens_of(total); });
+  std::vector<TopicSummary> summaries(model.topics());
+  for (std::size_t topic = 0; topic < summaries.size(); ++topic) {
+    summaries[topic].share = tokens > 0 ? tokens_of(totals[topic]) / tokens : 0;
+    std::sort_heap(heaps[topic].begin(), heaps[topic].end());
+    for (const auto& [negated, word] : heaps[topic]) {
+      summaries[topic].words.push_back(model.word_name(word));
+      summaries[topic].probabilities.push_back(static_cast<float>(-negated / totals[topic]));
+    }
+  }
+  return summaries;
+}
+
+Matrix normalize_columns(Matrix weights) {
+  const std::vector<double> totals = column_totals(weights);
+  for (std::size_t index = 0; index < weights.rows(); ++index) {
+    const std::span<float> row = weights.row(index);
+    std::transform(row.begin(), row.end(), totals.begin(), row.begin(),
+                   [](float weight, double total) { return static_cast<float>(weight / total); });
+  }
+  return weights;
+}
+
+Matrix normalize_rows(Matrix weights) {
+  for (std::size_t index = 0; index < weights.rows(); ++index) {
+    const std::span<float> row = weights.row(index);
+    const double total = std::accumulate(row.begin(), row.end(), 0.0);
+    for (float& weight : row) weight = static_cast<float>(weight / total);
+  }
+  return weights;
+}
+
+}  // namespace equirun
