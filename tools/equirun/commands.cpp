@@ -1,0 +1,35 @@
+#include "tools/equirun/commands.hpp"
+
+#include <algorithm>
+
+namespace equirun::cli {
+
+std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
+  std::vector<std::string> compared;
+  if (!arguments.empty() && arguments.front() == "compare") {
+    // The workload starts after "--", or without one at its own name.
+    auto start = std::find_if(arguments.begin(), arguments.end(), [](const std::string& word) {
+      return word == "--" || word == "lda" || word == "plsa";
+    });
+    compared.assign(start != arguments.end() && *start == "--" ? start + 1 : start, arguments.end());
+    arguments.erase(start, arguments.end());
+  }
+
+  std::vector<std::unique_ptr<Command>> commands;
+  std::size_t chosen = 0;
+  const auto add = [&](const Flags& parent, std::unique_ptr<Command> command) {
+    command->declare(parent, [&chosen, index = commands.size()] { chosen = index; });
+    commands.push_back(std::move(command));
+  };
+  const bool parsed = parse_arguments(arguments, [&](Flags top) {
+    add(top, devices_command());
+    add(top, check_command());
+    add(top, compare_command(compared));
+    add(top.family("lda", "Topics by latent Dirichlet allocation"), lda_fit_command());
+    add(top.family("plsa", "Topics by probabilistic latent semantic analysis"), plsa_fit_command());
+    add(top, show_command());
+  });
+  return parsed ? std::move(commands[chosen]) : nullptr;
+}
+
+}  // namespace equirun::cli

@@ -1,0 +1,71 @@
+#include "tools/equirun/console.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace equirun::cli {
+
+void Console::warn(std::string_view line) const {
+  if (!quiet) fmt::print(stderr, "equirun: warning: {}\n", line);
+}
+
+void print_json(const Json& object) {
+  // A file's name need not be UTF-8.
+  fmt::print("{}\n", object.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+void print_table(std::string_view alignment, const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths(alignment.size());
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string padding(widths[column] - row[column].size(), ' ');
+      line += (alignment[column] == 'r' ? padding + row[column] : row[column] + padding) + "  ";
+    }
+    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+std::string grouped(std::uint64_t number) {
+  return number < 1000 ? std::to_string(number)
+                       : fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
+}
+
+std::string size_text(std::uint64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  return size < 0x1p30 ? fmt::format("{:.1f} MiB", size / 0x1p20) : fmt::format("{:.1f} GiB", size / 0x1p30);
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 0.01) return fmt::format("{:.2f} ms", seconds * 1e3);
+  return seconds < 1 ? fmt::format("{:.0f} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
+}
+
+ProgressBar::ProgressBar(const Console& console, std::string unit)
+    : enabled_(!console.quiet && isatty(STDERR_FILENO) != 0), unit_(std::move(unit)) {}
+
+ProgressBar::~ProgressBar() {
+  if (drawn_) std::fputs("\r\x1b[K", stderr);
+}
+
+void ProgressBar::show(std::uint64_t done, std::uint64_t total, bool total_is_estimate) {
+  // The first step's time would include compiling and loading.
+  if (done <= 1) since_first_step_.lap();
+  if (!enabled_ || done <= 1 || since_drawn_.seconds() < 0.1) return;
+  since_drawn_.lap();
+  drawn_ = true;
+  constexpr std::size_t width = 30;
+  const double step_seconds = since_first_step_.seconds() / static_cast<double>(done - 1);
+  const auto left = static_cast<std::uint64_t>(step_seconds * static_cast<double>(total - done) + 1);
+  fmt::print(stderr, "\r[{:<{}}] {} {} of {}{}, {}:{:02} left\x1b[K", std::string(width * done / total, '#'),
+             width, unit_, done, total_is_estimate ? "about " : "", total, left / 60, left % 60);
+}
+
+}  // namespace equirun::cli

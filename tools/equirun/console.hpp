@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/support/stopwatch.hpp"
+
+namespace equirun::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// Results go to standard output, and all else to standard error.
+struct Console {
+  bool json = false;
+  bool quiet = false;
+
+  void warn(std::string_view line) const;
+};
+
+void print_json(const Json& object);
+
+/// Prints aligned columns. `alignment` has an 'l' or an 'r' for each.
+void print_table(std::string_view alignment, const std::vector<std::vector<std::string>>& rows);
+
+/// 1234567 as "1,234,567".
+std::string grouped(std::uint64_t number);
+/// Such as "1.5 GiB".
+std::string size_text(std::uint64_t bytes);
+/// Such as "12 ms" or "3.41 s".
+std::string duration_text(double seconds);
+
+/// A bar with the time left, drawn only on a terminal, and erased at the end.
+class ProgressBar {
+ public:
+  ProgressBar(const Console& console, std::string unit);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  void show(std::uint64_t done, std::uint64_t total, bool total_is_estimate);
+
+ private:
+  bool enabled_;
+  bool drawn_ = false;
+  std::string unit_;
+  Stopwatch since_first_step_;
+  Stopwatch since_drawn_;
+};
+
+}  // namespace equirun::cli

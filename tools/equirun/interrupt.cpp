@@ -1,0 +1,44 @@
+#include "tools/equirun/interrupt.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <string_view>
+
+namespace equirun::cli {
+
+namespace {
+
+std::atomic<bool> deferring{false};
+std::atomic<bool> pending{false};
+
+[[noreturn]] void leave() {
+  constexpr std::string_view message = "\nequirun: interrupted\n";
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+  _exit(130);
+}
+
+void on_interrupt(int /*signal*/) {
+  if (pending.exchange(true) || !deferring) leave();
+}
+
+}  // namespace
+
+void handle_interrupts() {
+  struct sigaction action {};
+  action.sa_handler = on_interrupt;
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+}
+
+DeferInterrupts::DeferInterrupts() {
+  deferring = true;
+}
+
+DeferInterrupts::~DeferInterrupts() {
+  deferring = false;
+  if (pending) leave();
+}
+
+}  // namespace equirun::cli

@@ -1,0 +1,73 @@
+#include "tools/equirun/shared_flags.hpp"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+namespace equirun::cli {
+
+void add_console_flags(const Flags& flags, Console& console) {
+  Flags output = flags.section("Output");
+  output.toggle("--json", "Print the result as one JSON object", console.json);
+  output.toggle("--quiet", "Print no progress and no warnings", console.quiet);
+}
+
+void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::string& default_device) {
+  DeviceOptions& options = choice.options;
+  Flags device = flags.section("Device");
+  device.text(
+      "--device", "DEVICE",
+      fmt::format("auto, cpu, gpu, opencl:N, cuda:N, or part of a name (default: {})", default_device),
+      choice.selector);
+  device.choice(
+      "--shape", {"cpu", "gpu"}, "Force the kernels' shape (default: the device's own)",
+      [&options](const std::string& word) { options.shape = word == "cpu" ? Shape::cpu : Shape::gpu; });
+  device.choice(
+      "--math", {"exact", "fast"}, "fast gives up the same bits for native functions (default: exact)",
+      [&options](const std::string& word) { options.math = word == "fast" ? Math::fast : Math::exact; });
+  device.value("--threads", "N", "CPU threads, for the host and for a CPU device (default: every core)",
+               [&options](const std::string& word) {
+                 constexpr unsigned most = 4096;
+                 options.threads = static_cast<unsigned>(parse_whole("--threads", word, most));
+               });
+  device.value(
+      "--device-memory", "SIZE", "The most device memory to use, such as 512M (default: 90% of it)",
+      [&options](const std::string& word) { options.memory_limit = parse_size("--device-memory", word); });
+}
+
+void add_corpus_flags(const Flags& flags, ReadOptions& options) {
+  Flags input = flags.section("Input");
+  input.text("--format", "NAME", "lines, csv, tsv, jsonl, uci, ldac or mm (default: detected)",
+             options.format);
+  input.text("--encoding", "NAME", "Such as utf-8, utf-16 or windows-1252 (default: detected)",
+             options.encoding);
+  input.text("--delimiter", "CHAR", "Between a table's fields, or 'tab' (default: detected)",
+             options.delimiter);
+  input.choice("--header", {"yes", "no"}, "Whether a table names its columns (default: detected)",
+               [&options](const std::string& word) { options.header = word == "yes"; });
+  input.text("--text-column", "COLUMN", "The column with the text: a name, or a number from 1",
+             options.text_column);
+  input.text("--id-column", "COLUMN", "The column that names each document (default: its number)",
+             options.id_column);
+  input.repeated("--keep-columns", "A,B", "Columns to copy to per-document output",
+                 [&options](const std::string& word) {
+                   std::istringstream names(word);
+                   for (std::string name; std::getline(names, name, ',');)
+                     options.keep_columns.push_back(name);
+                 });
+  input.repeated("--exclude", "GLOB", "Files to leave out of a folder; may be repeated",
+                 [&options](const std::string& word) { options.exclude.push_back(word); });
+  input.text("--vocab", "FILE", "For counts: the words, one a line (default: their ids)", options.vocab);
+
+  Flags words = flags.section("Words of raw text");
+  words.text("--stop-words", "auto|none|FILE", "Words to drop (default: auto, an English list)",
+             options.stop_words);
+  words.text("--extra-stop-words", "FILE", "More words to drop", options.extra_stop_words);
+  words.number("--min-df", fmt::format("Drop words in fewer documents (default: {})", default_min_df_text),
+               options.min_df);
+  words.number("--max-df",
+               fmt::format("Drop words in a larger share of them (default: {})", default_max_df_text),
+               options.max_df);
+}
+
+}  // namespace equirun::cli

@@ -1,0 +1,49 @@
+#include <equirun/version.hpp>
+#include <nlohmann/json.hpp>
+
+#include "lib/io/diagnostics.hpp"
+#include "tools/equirun/commands.hpp"
+#include "tools/equirun/shared_flags.hpp"
+#include "tools/equirun/topic_report.hpp"
+
+namespace equirun::cli {
+
+namespace {
+
+class ShowCommand : public Command {
+ public:
+  void declare(Flags parent, const std::function<void()>& chosen) override {
+    Flags flags =
+        parent.command("show", "Describe a saved model", "equirun show news.model --top 15", chosen);
+    flags.text("MODEL", "", "A file saved with -o", path_);
+    flags.section("Output").number("--top", fmt::format("Words to show for each topic (default: {})", top_),
+                                   top_);
+    add_console_flags(flags, console_);
+  }
+
+  ExitStatus run() override {
+    const TopicModel model = load_topic_model(path_);
+    if (console_.json) {
+      Json object{{"version", version()}, {"digest", model.training.digest}};
+      add_topics(object, model, top_);
+      print_json(object);
+    } else {
+      print_topics(model, top_);
+      fmt::print("\nDigest  {}\n", io::printable(model.training.digest));
+    }
+    return exit_done;
+  }
+
+ private:
+  std::string path_;
+  std::size_t top_ = default_top_words;
+  Console console_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> show_command() {
+  return std::make_unique<ShowCommand>();
+}
+
+}  // namespace equirun::cli
