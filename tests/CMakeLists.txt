@@ -13,4 +13,61 @@ function(equirun_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
+add_library(test_devices STATIC support/devices.cpp)
+target_link_libraries(test_devices PUBLIC test_main equirun)
+
 add_subdirectory(lib/corpus)
+equirun_test(runtime SOURCES runtime/device_test.cpp runtime/plugin_test.cpp LIBRARIES test_devices ${CMAKE_DL_LIBS})
+equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp LIBRARIES test_devices)
+equirun_test(nvrtc SOURCES kernels_cl/nvrtc_test.cpp LIBRARIES equirun)
+equirun_test(topic_engine SOURCES lib/topics/engine_test.cpp LIBRARIES test_devices)
+equirun_test(topic_files SOURCES lib/topics/files_test.cpp LIBRARIES equirun)
+equirun_test(topic_real_data SOURCES lib/topics/real_data_test.cpp LIBRARIES test_devices)
+target_compile_definitions(test_topic_files PRIVATE EQUIRUN_STORED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/stored")
+
+function(fake_plugin name)
+  add_library(${name} MODULE runtime/fake_plugin.cpp)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fakes)
+  add_dependencies(test_runtime ${name})
+endfunction()
+fake_plugin(fake_working FAKE_VERSION=EQUIRUN_PLUGIN_VERSION FAKE_DEVICES=2)
+fake_plugin(fake_no_driver FAKE_VERSION=EQUIRUN_PLUGIN_VERSION FAKE_DEVICES=-1)
+fake_plugin(fake_other_version FAKE_VERSION=999 FAKE_DEVICES=1)
+fake_plugin(fake_other_entry FAKE_VERSION=1 FAKE_DEVICES=1 equirun_plugin=another_name)
+
+function(skipped_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+endfunction()
+
+add_executable(test_oclgrind kernels_cl/oclgrind_test.cpp)
+target_link_libraries(test_oclgrind PRIVATE test_devices)
+find_program(OCLGRIND oclgrind)
+if(NOT OCLGRIND)
+  skipped_test(oclgrind "Oclgrind is not installed")
+elseif(EQUIRUN_SANITIZE)
+  skipped_test(oclgrind "Oclgrind and the sanitizers both need to be loaded first")
+else()
+  set(simulate ${OCLGRIND} --data-races --uniform-writes --check-api $<TARGET_FILE:test_oclgrind>)
+  add_test(NAME oclgrind COMMAND ${simulate} --test-case-exclude=planted*)
+  add_test(NAME oclgrind_sees_a_race COMMAND ${simulate} --test-case=planted*)
+  # Each of Oclgrind's reports names the kernel.
+  set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel:;Oclgrind - ")
+  set_tests_properties(oclgrind_sees_a_race PROPERTIES PASS_REGULAR_EXPRESSION "data race.*Kernel:")
+endif()
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_command.py
+                                $<TARGET_FILE:equirun_command>)
+else()
+  skipped_test(command "Python 3.10 is not installed")
+endif()
+
+# The tests keep their compiled kernels in the build folder, and ignore the user's choice of device.
+get_property(all_tests DIRECTORY PROPERTY TESTS)
+set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT
+  EQUIRUN_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/equirun POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
+  EQUIRUN_DEVICE= LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt)

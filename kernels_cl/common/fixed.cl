@@ -1,5 +1,5 @@
 // 64-bit fixed point for `lanes`. Integer sums are the same in any order, so they may be shared.
-// The caller scales by a power of two that keeps every sum below 2^63.
+// The caller scales by a power of two that keeps every sum below 2^62.
 // The order of a vector's 16 sums in memory is private to this file.
 #pragma once
 
@@ -10,8 +10,19 @@
 typedef long16 fixed;
 #define fixed_zero() ((long16)0)
 #define fixed_add(a, b) ((a) + (b))
-#define fixed_of(x) convert_long16(x)         // Rounds towards zero.
 #define fixed_to_lanes(x) convert_float16(x)  // Rounds to nearest.
+
+// Rounds towards zero.
+INLINE fixed fixed_of(lanes x) {
+#if defined(__x86_64__) && !defined(__AVX512DQ__)
+  // Such a CPU converts vectors to 32 bits only. The split is exact.
+  const int16 high = convert_int16(x * 0x1p-31f);
+  const int16 low = convert_int16(fma(convert_float16(high), lanes_of(-0x1p31f), x));
+  return (convert_long16(high) << 31) + convert_long16(low);
+#else
+  return convert_long16(x);
+#endif
+}
 
 INLINE fixed fixed_load(GLOBAL const i64* from, u32 vector) {
   return ((GLOBAL const long16*)from)[vector];

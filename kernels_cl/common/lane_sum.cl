@@ -6,14 +6,23 @@
 
 #if SHAPE_CPU
 
-// One level of the tree for two vectors at once. Four levels turn 16 vectors into their 16 totals,
-// at three instructions for each.
-INLINE float16 lanes_join(float16 a, float16 b) {
-  return (float16)(a.even, b.even) + (float16)(a.odd, b.odd);
+// One level of the tree for two vectors at once: a's sums go to the lanes whose index lacks `bit`, b's to the
+// others. Written with .even and .odd instead, it compiles to x86's horizontal adds, at twice the cost.
+#define JOIN(a, b, bit, partners) \
+  (((LANE_INDEX & bit) != 0 ? (b) : (a)) + ((LANE_INDEX & bit) != 0 ? (a) : (b)).partners)
+
+// The first two levels for four vectors.
+INLINE float16 lanes_join_low(const float16* x) {
+  const float16 first = JOIN(x[0], x[1], 1, s1032547698badcfe);
+  const float16 second = JOIN(x[2], x[3], 1, s1032547698badcfe);
+  return JOIN(first, second, 2, s23016745ab89efcd);
 }
 
-INLINE float16 lanes_join4(const float16* x) {
-  return lanes_join(lanes_join(x[0], x[1]), lanes_join(x[2], x[3]));
+// The other two, for four results of lanes_join_low. Lane i is then the total of the i-th of 16 vectors.
+INLINE float16 lanes_join_high(const float16* x) {
+  const float16 first = JOIN(x[0], x[1], 4, s45670123cdef89ab);
+  const float16 second = JOIN(x[2], x[3], 4, s45670123cdef89ab);
+  return JOIN(first, second, 8, s89abcdef01234567);
 }
 
 // Joins the totals of `count` blocks, a power of two, and overwrites them.

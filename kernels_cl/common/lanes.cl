@@ -11,6 +11,7 @@
 
 typedef float16 lanes;
 #define ITEMS_PER_VECTOR 1
+#define LANE_INDEX ((int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #define lanes_of(x) ((float16)(x))
 #define lanes_exp exact_exp16
 #define lanes_log exact_log16

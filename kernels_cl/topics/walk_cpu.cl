@@ -25,7 +25,7 @@ typedef float16 Fours[BLOCKS][BUNCH / 4];
 
 INLINE float16 fours_total(Fours fours, u32 vector) {
   float16 totals[BLOCKS];
-  for (u32 block = 0; block < BLOCKS; ++block) totals[block] = lanes_join4(fours[block] + 4 * vector);
+  for (u32 block = 0; block < BLOCKS; ++block) totals[block] = lanes_join_high(fours[block] + 4 * vector);
   return blocks_sum(totals, BLOCKS);
 }
 
@@ -80,7 +80,7 @@ INLINE void bunch_weigh(const Own* owns, GLOBAL const Entry* entries, u32 size,
         other_load(other, other_table, entries + i + j, block);
         parts[j] = pair_weight(&own, other);
       }
-      fours[block][i / 4] = lanes_join4(parts);
+      fours[block][i / 4] = lanes_join_low(parts);
     }
   }
 }
@@ -128,7 +128,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
             parts[j] = pair_correct(&own, other, factors.pair[i + j], other_prior);
             FOR_DEPTH(v) corrected[block][i + j][v] = other[v];
           }
-          fours[block][i / 4] = lanes_join4(parts);
+          fours[block][i / 4] = lanes_join_low(parts);
         }
       }
 #endif
@@ -174,7 +174,6 @@ INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const En
                        GLOBAL const float* own_table, GLOBAL const float* other_table,
                        GLOBAL const float* inverse_totals, GLOBAL i64* scores, float to_fixed,
                        LOCAL float* unused) {
-  const uint16 lane = (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   Own owns[BLOCKS];
   Fours fours;
   fixed score = fixed_zero();
@@ -193,7 +192,7 @@ INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const En
       bunch_weigh(owns, entries, size, other_table, fours);
       for (u32 i = 0; i * VECTOR < size; ++i) {
         const float16 terms = lanes_log(fours_total(fours, i)) * (counts_of(entries, i) * to_fixed);
-        score += fixed_of(lane + i * VECTOR < size ? terms : (float16)0.0f);
+        score += fixed_of(LANE_INDEX < (i32)(size - i * VECTOR) ? terms : (float16)0.0f);
       }
     }
   }

@@ -121,7 +121,8 @@ INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const En
   NO_UNROLL
   for (u32 four = 0; four < walk.steps; four += 4) {
     const Entry held = walk_entry(&walk, four + walk.slice % 4);
-    float weight = 1.0f;  // Of the entry that this item holds.
+    // The weight of the entry that this item holds. Picking it with ?: makes a switch that Oclgrind 21 misreads.
+    float weight = 0.0f;
     UNROLL
     for (u32 first = 0; first < 4; first += PAIRS_AT_ONCE) {
       lanes other[PAIRS_AT_ONCE][DEPTH];
@@ -129,7 +130,7 @@ INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const En
       float weights[PAIRS_AT_ONCE];
       walk_load(&walk, held, four, first, other, counts);
       walk_weigh(&walk, other, weights, scratch);
-      FOR_PAIRS(j) weight = walk.slice == first + j ? weights[j] : weight;
+      FOR_PAIRS(j) weight = fma(weights[j], (float)(walk.slice % 4 == first + j), weight);
     }
     score += (i64)(exact_log(weight) * (fabs(held.y) * to_fixed));
   }

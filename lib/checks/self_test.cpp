@@ -19,8 +19,8 @@ struct TopicCase {
 // Each digest came from runs that matched the reference, on PoCL, NVIDIA OpenCL and CUDA.
 // A change to the arithmetic needs new ones from all three.
 constexpr std::array topic_cases{
-    TopicCase{TopicMethod::lda_stream, 100, "LDA_DIGEST"},
-    TopicCase{TopicMethod::plsa_sparse, 20, "PLSA_DIGEST"},
+    TopicCase{TopicMethod::lda_stream, 100, "b398465dd8c3d502d8a2b3741bf1ec6f"},
+    TopicCase{TopicMethod::plsa_sparse, 20, "cbb141c663246c058671b807a2e7949a"},
 };
 
 /// Many short documents, so that a word has several segments in a shard; empty ones; and one of several segments.

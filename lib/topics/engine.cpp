@@ -12,11 +12,11 @@ namespace equirun::topics {
 
 namespace {
 
-// No sum exceeds the number of tokens by more than rounding, so this scale keeps all below 2^63.
-// At the limit of 2^40 tokens the unit is 2^-21 of a token.
+// No sum exceeds the number of tokens by more than rounding, so this scale keeps all below 2^62.
+// At the limit of 2^40 tokens the unit is 2^-20 of a token.
 float fixed_scale(const Problem& problem) {
   const auto token_bits = static_cast<int>(std::bit_width(problem.tokens(Part::training)));
-  return std::ldexp(1.0F, std::min(62 - token_bits, 40));
+  return std::ldexp(1.0F, std::min(61 - token_bits, 40));
 }
 
 Tuning choose_tuning(const Device& device, const Problem& problem, const Geometry& geometry) {
@@ -42,10 +42,10 @@ Engine::Engine(Device& device, const Problem& problem, const EngineOverrides& ov
       problem_(problem),
       geometry_(problem.topics()),
       tuning_(overrides.tuning ? *overrides.tuning : choose_tuning(device, problem, geometry_)),
-      to_fixed_(fixed_scale(problem)),
-      kernels_(device, geometry_, tuning_, problem.corrected(), to_fixed_),
       shards_(cut_shards(problem.corpus(), overrides.shards)),
-      plan_(make_plan(device, problem, shards_, kernels_.schedule(), geometry_.columns())) {
+      plan_(make_plan(device, problem, shards_, schedule_of(geometry_, tuning_), geometry_.columns())),
+      to_fixed_(fixed_scale(problem)),
+      kernels_(device, geometry_, tuning_, problem.corrected(), to_fixed_) {
   load_words();
   load_batches();
   device_.finish();

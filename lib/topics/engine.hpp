@@ -37,10 +37,10 @@ class Engine : public Trainer {
   const Problem& problem_;
   Geometry geometry_;
   Tuning tuning_;
-  float to_fixed_;
-  Kernels kernels_;
   std::vector<Shard> shards_;
   Plan plan_;
+  float to_fixed_;
+  Kernels kernels_;
 
   Buffer<float> word_topic_;
   Buffer<std::int64_t> word_sums_;

@@ -35,6 +35,11 @@ Tuning default_tuning(KernelTarget target, std::size_t max_group_size, const Geo
           .pairs_at_once = few_registers ? 2U : 4U};
 }
 
+Schedule schedule_of(const Geometry& geometry, const Tuning& tuning) {
+  if (tuning.target.shape == Shape::cpu) return {.whole_rows = true, .tasks_per_group = 1};
+  return {.whole_rows = false, .tasks_per_group = tuning.group_size / (items_per_block * geometry.blocks)};
+}
+
 Source topics_source(const Geometry& geometry, const Tuning& tuning, bool corrected) {
   return embedded_source("topics/topics.cl", tuning.target,
                          {{"BLOCKS", geometry.blocks},
@@ -62,7 +67,8 @@ Kernels::Kernels(Device& device, const Geometry& geometry, const Tuning& tuning,
 
 void Kernels::launch_idly(Device& device) const {
   const std::size_t columns = geometry_.columns();
-  const Buffer<Task> tasks = device.upload<Task>(std::vector<Task>(schedule().tasks_per_group));
+  const Buffer<Task> tasks =
+      device.upload<Task>(std::vector<Task>(schedule_of(geometry_, tuning_).tasks_per_group));
   const Buffer<float> ones = device.upload<float>(std::vector<float>(columns, 1));
   Buffer<float> row = device.allocate<float>(columns);
   Buffer<std::int64_t> sums =
@@ -71,10 +77,6 @@ void Kernels::launch_idly(Device& device) const {
   score_.launch(grid_of(1), tasks, 1, {}, row, ones, ones, sums, 1);
   settle_.launch(grid_of(1), sums, 0, 1, {}, row, {}, 1, 1);
   invert_.launch(grid_of(1), sums, ones, row, 1, 1);
-}
-
-Schedule Kernels::schedule() const {
-  return {.whole_rows = cpu_shape(), .tasks_per_group = cpu_shape() ? 1 : tuning_.group_size / slices_};
 }
 
 Grid Kernels::grid_of(std::size_t items) const {

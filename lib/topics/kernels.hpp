@@ -30,6 +30,8 @@ struct Tuning {
 /// Settings for `target`. Where a team does not fit in a group, they are for the cpu shape instead.
 Tuning default_tuning(KernelTarget target, std::size_t max_group_size, const Geometry& geometry);
 
+Schedule schedule_of(const Geometry& geometry, const Tuning& tuning);
+
 Source topics_source(const Geometry& geometry, const Tuning& tuning, bool corrected);
 
 /// A Side in device memory.
@@ -51,8 +53,6 @@ class Kernels {
 
   /// Sums are in units of 1 / `to_fixed`.
   Kernels(Device& device, const Geometry& geometry, const Tuning& tuning, bool corrected, float to_fixed);
-
-  [[nodiscard]] Schedule schedule() const;
 
   void topic_update(const SideView& side, const TableView& own, const TableView& other,
                     In<float> inverse_totals, Out<std::int64_t> sums) const;

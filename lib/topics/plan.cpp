@@ -11,8 +11,19 @@ namespace equirun::topics {
 
 namespace {
 
-// With this many, a batch's entries have 32-bit offsets even if each shard ends in a document of every word.
-constexpr std::size_t most_shards_per_batch = 16;
+/// The shards in a batch, if memory allows.
+std::size_t best_batch_size(const Problem& problem, std::size_t shards, Schedule schedule,
+                            std::size_t columns) {
+  // With this many, a batch's entries have 32-bit offsets even if each shard ends in a document of every word.
+  constexpr std::size_t most = 16;
+  if (!schedule.whole_rows) return most;
+  // A word's whole row ranges over all the batch's documents, which should therefore stay in cache.
+  // But each batch also goes through all the word sums, so it needs enough pairs to pay for that.
+  constexpr std::size_t cache_bytes = 10 << 20;
+  const std::size_t cached = shards * cache_bytes / (problem.documents() * columns * sizeof(float));
+  const std::size_t worthwhile = divide_up(shards * 64 * problem.words(), problem.corpus().pairs.size());
+  return std::min(std::max(cached, worthwhile), most);
+}
 
 /// The sizes of some buffers, in bytes.
 class Footprint {
@@ -73,7 +84,8 @@ Plan make_plan(const Device& device, const Problem& problem, std::span<const Sha
   const std::size_t allowed = asked == 0 ? shards.size() : std::min(asked, shards.size());
 
   Plan plan;
-  for (std::size_t size = std::min(allowed, most_shards_per_batch); size > 0; --size) {
+  for (std::size_t size = std::min(allowed, best_batch_size(problem, shards.size(), schedule, columns));
+       size > 0; --size) {
     plan = {.resident_shards = shards.size()};
     for (std::size_t first = 0; first < shards.size(); first += size) {
       const Layout& batch = plan.batches.emplace_back(

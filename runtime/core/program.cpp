@@ -61,12 +61,6 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-std::string with_defines(const Source& source) {
-  std::string text;
-  for (const auto& [name, value] : source.defines) text += fmt::format("#define {} {}\n", name, value);
-  return text + fmt::format("#line 1 \"{}\"\n", source.name) + source.text;
-}
-
 std::unique_ptr<backend::Module> load_or_compile(detail::DeviceState& device, const std::string& key,
                                                  const std::string& text) {
   const detail::KernelCache cache(device.options.cache_directory);
@@ -86,9 +80,15 @@ std::unique_ptr<backend::Module> load_or_compile(detail::DeviceState& device, co
 
 }  // namespace
 
+std::string Source::with_defines() const {
+  std::string macros;
+  for (const auto& [macro, value] : defines) macros += fmt::format("#define {} {}\n", macro, value);
+  return macros + fmt::format("#line 1 \"{}\"\n", name) + text;
+}
+
 Program Device::build(const Source& source) {
   const auto start = Clock::now();
-  const std::string text = with_defines(source);
+  const std::string text = source.with_defines();
   const std::string key =
       detail::KernelCache::key(fmt::format("{}\n{}\n{}\n{}\n{}", info().platform, info().name, info().driver,
                                            state_->context->compiler_identity(), text));

@@ -1,4 +1,7 @@
 #include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <cstdlib>
 
 #include "runtime/opencl/api.hpp"
 
@@ -15,6 +18,20 @@ struct Memory : backend::Memory {
 
 cl::Buffer& buffer_of(const Range& range) {
   return static_cast<Memory*>(range.memory)->buffer;
+}
+
+constexpr std::size_t huge_page = 2 << 20;
+
+// A CPU driver's own buffers have small pages, and gathering from a large table then misses the TLB.
+cl::Buffer in_huge_pages(const cl::Context& context, std::size_t size_bytes) {
+  const std::size_t rounded = (size_bytes + huge_page - 1) / huge_page * huge_page;
+  std::unique_ptr<void, decltype(&std::free)> pages(std::aligned_alloc(huge_page, rounded), std::free);
+  if (!pages) throw DeviceError("out of memory");
+  madvise(pages.get(), size_bytes, MADV_HUGEPAGE);
+  cl::Buffer buffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size_bytes, pages.get());
+  buffer.setDestructorCallback([](cl_mem /*buffer*/, void* memory) { std::free(memory); }, pages.get());
+  static_cast<void>(pages.release());  // The callback owns them now.
+  return buffer;
 }
 
 struct Marker : backend::Marker {
@@ -107,6 +124,7 @@ class Context : public backend::Context {
       : device_(device),
         context_(device),
         queue_(context_, device, options.profile ? CL_QUEUE_PROFILING_ENABLE : 0),
+        is_cpu_((device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0),
         version_(device.getInfo<CL_DEVICE_VERSION>()) {
     const bool divides =
         (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
@@ -122,7 +140,10 @@ class Context : public backend::Context {
 
   std::unique_ptr<backend::Memory> allocate(std::size_t size_bytes) override {
     auto memory = std::make_unique<Memory>();
-    memory->buffer = checked([&] { return cl::Buffer(context_, CL_MEM_READ_WRITE, size_bytes); });
+    memory->buffer = checked([&] {
+      return is_cpu_ && size_bytes >= 2 * huge_page ? in_huge_pages(context_, size_bytes)
+                                                    : cl::Buffer(context_, CL_MEM_READ_WRITE, size_bytes);
+    });
     return memory;
   }
 
@@ -175,6 +196,7 @@ class Context : public backend::Context {
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue queue_;
+  bool is_cpu_;
   std::string version_;
   // Without -w, PoCL prints a count of warnings to the user's terminal.
   std::string flags_ = "-cl-std=CL1.2 -w";

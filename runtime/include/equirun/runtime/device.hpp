@@ -37,6 +37,9 @@ struct Source {
   std::string name;  ///< For messages.
   std::string text;
   Defines defines;
+
+  /// What the compiler is given.
+  [[nodiscard]] std::string with_defines() const;
 };
 
 /// One launch or transfer, on the device's clock, counted from the first one.

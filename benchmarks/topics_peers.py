@@ -1,0 +1,204 @@
+"""Times equirun's topic models beside tomotopy, scikit-learn and gensim, on the same tokens and threads.
+
+Every tool's answer is scored by the one NumPy function below, never by the tool itself.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomotopy
+from gensim.models import LdaModel, LdaMulticore
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from sklearn.decomposition import NMF
+from threadpoolctl import threadpool_limits
+
+TOPICS = 64
+ALPHA = 0.1
+BETA = 0.01
+
+Table = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    path: Path
+    training: csr_matrix
+    held_out: csr_matrix
+
+    @staticmethod
+    def read(folder: Path, name: str) -> "Corpus":
+        """Withholds every tenth token, as --holdout 0.1 does."""
+        path = folder / f"docword.{name}.txt.gz"
+        with gzip.open(path, "rt") as lines:
+            documents, words, _ = (int(next(lines)) for _ in range(3))
+            rows, columns, counts = np.loadtxt(lines, dtype=np.int64, unpack=True)
+        training = csr_matrix((counts, (rows - 1, columns - 1)), shape=(documents, words))
+        held_out = training.copy()
+        held_out.data = np.diff(np.cumsum(training.data) // 10, prepend=0)
+        return Corpus(name.upper(), path, training - held_out, held_out)
+
+    def bags(self) -> list[list[tuple[int, int]]]:
+        return [list(zip(row.indices.tolist(), row.data.tolist(), strict=True)) for row in self.training]
+
+
+def perplexity(counts: csr_matrix, doc_topic: Table, word_topic: Table) -> float:
+    """Takes weights of documents by topics and of words by topics, in any scale."""
+    theta = doc_topic / doc_topic.sum(axis=1, keepdims=True)
+    phi = word_topic / word_topic.sum(axis=0)
+    pairs = counts.tocoo()
+    probabilities = np.einsum("ij,ij->i", theta[pairs.row], phi[pairs.col])
+    return float(np.exp(-(pairs.data @ np.log(probabilities)) / pairs.data.sum()))
+
+
+def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = work(*arguments, **options)
+    return time.perf_counter() - start, result
+
+
+@dataclass(frozen=True)
+class Equirun:
+    binary: Path
+    threads: int
+
+    def fit(self, workload: str, corpus: Corpus, sweeps: int, *flags: str, **environment: str) -> Any:
+        command = [str(self.binary), workload, "fit", str(corpus.path), "--json", "--device", "cpu", *flags]
+        command += [f"--topics={TOPICS}", f"--iterations={sweeps}", f"--threads={self.threads}", "--holdout=0.1"]
+        seconds, output = timed(subprocess.check_output, command, env=os.environ | environment)
+        report = json.loads(output)
+        report["seconds"]["process"] = seconds
+        return report
+
+    def seconds(self, workload: str, corpus: Corpus, sweeps: int, field: str) -> float:
+        """The median of seven runs with a warm kernel cache."""
+        self.fit(workload, corpus, 1)
+        return float(statistics.median(self.fit(workload, corpus, sweeps)["seconds"][field] for _ in range(7)))
+
+    def cold_compile_seconds(self, workload: str, corpus: Corpus) -> float:
+        with tempfile.TemporaryDirectory() as cache:
+            report = self.fit(workload, corpus, 1, EQUIRUN_CACHE_DIR=cache, POCL_CACHE_DIR=cache)
+        return float(report["seconds"]["compile"])
+
+    def tables(self, workload: str, corpus: Corpus, sweeps: int) -> tuple[Table, Table]:
+        with tempfile.TemporaryDirectory() as folder:
+            paths = f"{folder}/documents.csv", f"{folder}/words.csv"
+            self.fit(workload, corpus, sweeps, "--doc-topics", paths[0], "--topic-words", paths[1])
+            doc_topic, word_topic = (np.loadtxt(path, delimiter=",", skiprows=1)[:, 1:] for path in paths)
+        return doc_topic, word_topic
+
+
+def require_no_worse(ours: float, theirs: float) -> None:
+    if not ours <= theirs:
+        sys.exit(f"equirun's perplexity of {ours:.1f} is worse than the peer's {theirs:.1f}; no time is kept")
+
+
+def tomotopy_model(corpus: Corpus) -> Any:
+    model = tomotopy.LDAModel(k=TOPICS, alpha=ALPHA, eta=BETA, seed=1)
+    model.optim_interval = 0  # The same fixed priors as ours.
+    for bag in corpus.bags():
+        model.add_doc([str(word) for word, count in bag for _ in range(count)])
+    model.train(0)
+    return model
+
+
+def against_tomotopy(equirun: Equirun, corpus: Corpus) -> str:
+    def train(model: Any, sweeps: int, scheme: Any) -> float:
+        return timed(model.train, sweeps, workers=equirun.threads, parallel=scheme)[0]
+
+    schemes = [tomotopy.ParallelScheme.PARTITION, tomotopy.ParallelScheme.COPY_MERGE]
+    fastest = min(schemes, key=lambda scheme: train(tomotopy_model(corpus), 50, scheme))
+    model = tomotopy_model(corpus)
+    theirs = train(model, 1000, fastest)
+    word_topic = np.full((corpus.training.shape[1], TOPICS), BETA)
+    for topic in range(TOPICS):
+        word_topic[[int(word) for word in model.used_vocabs], topic] = model.get_topic_word_dist(topic, False)
+    target = perplexity(corpus.held_out, np.array([doc.get_topic_dist() for doc in model.docs]), word_topic)
+
+    sweeps = next((n for n in range(1, 300) if equirun.fit("lda", corpus, n)["perplexity"] <= target), 300)
+    reached = perplexity(corpus.held_out, *equirun.tables("lda", corpus, sweeps))
+    require_no_worse(reached, target)
+    ours = equirun.seconds("lda", corpus, sweeps, "compute")
+    return (
+        f"| {corpus.name}: to the perplexity of tomotopy's 1,000 sweeps | {theirs:.1f} s ({target:.0f}) "
+        f"| {ours:.3f} s, {sweeps} sweeps ({reached:.0f}) | {theirs / ours:.0f}x |"
+    )
+
+
+def against_scikit_learn(equirun: Equirun, corpus: Corpus) -> str:
+    sweeps = 40
+
+    def fit(iterations: int, precision: type) -> tuple[float, float]:
+        model = NMF(TOPICS, init="random", solver="mu", beta_loss=1, tol=0, max_iter=iterations, random_state=0)
+        seconds, doc_topic = timed(model.fit_transform, corpus.training.astype(precision))
+        word_topic = model.components_.T.astype(np.float64) + 1e-12
+        return seconds, perplexity(corpus.training, doc_topic * word_topic.sum(axis=0), word_topic)
+
+    # The difference of two runs leaves out scikit-learn's start-up.
+    runs = [(fit(sweeps, precision), fit(1, precision)) for precision in (np.float32, np.float64)]
+    theirs, their_score = min(((long[0] - short[0]) / (sweeps - 1), long[1]) for long, short in runs)
+    our_score = perplexity(corpus.training, *equirun.tables("plsa", corpus, sweeps))
+    require_no_worse(our_score, 1.02 * their_score)  # The two start from different places.
+    ours = equirun.seconds("plsa", corpus, sweeps, "sweeps") / sweeps
+    return (
+        f"| {corpus.name}: a PLSA iteration, against scikit-learn's KL-NMF | {theirs * 1e3:.0f} ms "
+        f"({their_score:.0f}) | {ours * 1e3:.2f} ms ({our_score:.0f}) | {theirs / ours:.0f}x |"
+    )
+
+
+def against_gensim(equirun: Equirun, corpus: Corpus) -> str:
+    bags = corpus.bags()
+    names = {word: str(word) for word in range(corpus.training.shape[1])}
+    options = {"num_topics": TOPICS, "id2word": names, "alpha": ALPHA, "eta": BETA, "passes": 20, "random_state": 0}
+    with threadpool_limits(1):  # gensim's matrices are too small for threaded BLAS, which only slows it.
+        runs = [timed(LdaModel, bags, eval_every=None, **options)]
+        runs.append(timed(LdaMulticore, bags, eval_every=None, workers=equirun.threads, **options))
+    theirs, model = min(runs, key=lambda run: run[0])
+    their_score = perplexity(corpus.held_out, model.inference(bags)[0], model.get_topics().T)
+    our_score = perplexity(corpus.held_out, *equirun.tables("lda", corpus, 50))
+    require_no_worse(our_score, their_score)
+    ours = equirun.seconds("lda", corpus, 50, "process")
+    return (
+        f"| {corpus.name}: the whole command, 50 sweeps, against gensim's 20 passes | {theirs:.1f} s "
+        f"({their_score:.0f}) | {ours:.3f} s ({our_score:.0f}) | {theirs / ours:.0f}x |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="the equirun command")
+    parser.add_argument("folder", type=Path, help="holds UCI's docword.kos.txt.gz and docword.nips.txt.gz")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", message="The training result may differ")
+    equirun = Equirun(arguments.binary, arguments.threads)
+    kos, nips = (Corpus.read(arguments.folder, name) for name in ("kos", "nips"))
+
+    peers = ", ".join(f"{name} {version(name)}" for name in ("tomotopy", "scikit-learn", "gensim"))
+    print(f"{equirun.fit('lda', kos, 1)['devices'][0]['name']}, {equirun.threads} threads; {peers}")
+    for workload in ("lda", "plsa"):
+        print(f"Compiling {workload} with a cold cache: {equirun.cold_compile_seconds(workload, kos):.1f} s")
+    print("\n| Work | Peer (perplexity) | equirun (perplexity) | Speed-up |\n| --- | --- | --- | --- |")
+    contests = [(contest, corpus) for contest in (against_tomotopy, against_scikit_learn) for corpus in (kos, nips)]
+    with threadpool_limits(equirun.threads):
+        for contest, corpus in [*contests, (against_gensim, kos)]:
+            print(contest(equirun, corpus), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+#include <filesystem>
+#include <set>
+
+#include "kernels_cl/embedded.hpp"
+#include "lib/topics/kernels.hpp"
+#include "runtime/cuda/plugin_loader.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/support/skip.hpp"
+
+using namespace equirun;
+
+TEST_CASE("every kernel compiles with NVRTC") {
+  if (!std::filesystem::exists(cuda::plugin_path())) return test::skip("the CUDA plugin was not built");
+  const EquirunPlugin& plugin = cuda::load_plugin(cuda::plugin_path());
+  std::set<std::string, std::less<>> compiled;
+  const auto compile = [&](const Source& source, unsigned architecture, Math math) {
+    CAPTURE(source.name);
+    CHECK(cuda::compile(plugin, source.with_defines(), architecture, math).starts_with("\177ELF"));
+    compiled.insert(source.name);
+  };
+
+  const KernelTarget target{.shuffle_width = 32, .has_atomic_64 = true};
+  compile(embedded_source("checks/probe.cl", target), 75, Math::exact);
+  for (const std::size_t topic_count : {7, 64, 300, 4096}) {
+    const topics::Geometry geometry(topic_count);
+    const topics::Tuning tuning = topics::default_tuning(target, 1024, geometry);
+    compile(topics::topics_source(geometry, tuning, true), 80, Math::exact);
+    compile(topics::topics_source(geometry, tuning, false), 75, topic_count == 7 ? Math::fast : Math::exact);
+  }
+
+  for (const kernels::File& file : kernels::files()) {
+    if (file.text.find("\nKERNEL") != std::string_view::npos)
+      CHECK_MESSAGE(compiled.contains(file.path), file.path);
+  }
+  CHECK_FAILS(DeviceError, "nonsense", cuda::compile(plugin, "nonsense", 80, Math::exact));
+}

@@ -1,0 +1,47 @@
+// Small enough for Oclgrind, which reports races and bad accesses on standard error, where CTest looks for them.
+#include "lib/topics/engine.hpp"
+#include "lib/topics/synthetic.hpp"
+#include "tests/support/devices.hpp"
+
+using namespace equirun;
+
+namespace {
+
+Device simulator() {
+  return Device("oclgrind", {.shape = Shape::gpu, .cache_directory = ""});
+}
+
+void check_fit(const Corpus& corpus, const TopicOptions& options, std::size_t group_size) {
+  Device device = simulator();
+  const topics::Problem problem(corpus, options);
+  const topics::Geometry geometry(options.topics);
+  topics::Engine engine(device, problem,
+                        {topics::default_tuning(kernel_target(device), group_size, geometry), 2});
+  const TopicFit fit = topics::train(problem, engine);
+  const TopicFit reference = fit_topics_reference(corpus, options);
+  CHECK(worst_relative_error(fit, reference) < 1e-4);
+  CHECK(fit.model.training.training_perplexity ==
+        doctest::Approx(reference.model.training.training_perplexity).epsilon(1e-4));
+}
+
+}  // namespace
+
+TEST_CASE("topics") {
+  const Corpus corpus = topics::synthetic_corpus({.documents = 14, .words = 25, .most_tokens = 12});
+  check_fit(corpus, {.topics = 7, .holdout = 0.2, .iterations = 2}, 32);
+  check_fit(corpus,
+            {.method = TopicMethod::plsa_sparse, .topics = 100, .iterations = 2, .resident_shards = 1}, 32);
+  check_fit(corpus, {.topics = 330, .iterations = 1}, 64);
+
+  Corpus one_long_document{.offsets = {0, 1030}, .vocabulary_size = 1030};
+  for (std::uint32_t word = 0; word < 1030; ++word) one_long_document.pairs.push_back({word, 1});
+  check_fit(one_long_document, {.method = TopicMethod::plsa_sparse, .topics = 3, .iterations = 1}, 8);
+}
+
+TEST_CASE("planted race") {
+  Device device = simulator();
+  Buffer<int> out = device.allocate<int>(1);
+  const Source source{"race.cl", "kernel void race(global int* out) { *out = get_global_id(0); }"};
+  device.build(source).kernel<Kernel<Out<int>>>("race").launch({{1}, {2}}, out);
+  CHECK(device.download(out.view())[0] <= 1);
+}

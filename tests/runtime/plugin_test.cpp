@@ -1,0 +1,75 @@
+#include <cstdlib>
+#include <equirun/runtime/device.hpp>
+#include <filesystem>
+
+#include "runtime/core/shared_library.hpp"
+#include "runtime/cuda/plugin_loader.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/support/files.hpp"
+
+using namespace equirun;
+
+namespace {
+
+class UsePlugin {
+ public:
+  explicit UsePlugin(const std::string& path) { setenv("EQUIRUN_CUDA_PLUGIN", path.c_str(), 1); }
+  UsePlugin(const UsePlugin&) = delete;
+  UsePlugin& operator=(const UsePlugin&) = delete;
+  ~UsePlugin() { unsetenv("EQUIRUN_CUDA_PLUGIN"); }
+};
+
+/// The fakes lie beside the real plugin's folder.
+std::string fake(const std::string& name) {
+  return std::filesystem::path(cuda::plugin_path()).parent_path().parent_path() / "fakes" /
+         ("lib" + name + ".so");
+}
+
+std::string why_absent(const std::string& path) {
+  const UsePlugin use(path);
+  const Inventory inventory = list_devices();
+  for (const DeviceInfo& device : inventory.devices) CHECK(device.backend == "opencl");
+  CHECK_FALSE(inventory.devices.empty());
+  REQUIRE_FALSE(inventory.absences.empty());
+  const Absence& absence = inventory.absences.back();
+  CHECK_FAILS(DeviceError, absence.reason, Device("cuda:0"));
+  return absence.backend + ": " + absence.reason + "; " + absence.remedy;
+}
+
+}  // namespace
+
+TEST_CASE("a missing or faulty plugin is explained, and OpenCL still works") {
+  const test::TempDir folder;
+  CHECK_CONTAINS(why_absent(folder.path("none.so")), "cuda: there is no plugin at");
+  CHECK_CONTAINS(why_absent(folder.path("none.so")), "install the CUDA toolkit");
+  CHECK_CONTAINS(why_absent(folder.write("text.so", "not a library")), "text.so");
+  CHECK_CONTAINS(why_absent(fake("fake_other_entry")), "is not an equirun plugin");
+  CHECK_CONTAINS(why_absent(fake("fake_other_version")), "has version 999, but this equirun needs version 1");
+  CHECK_CONTAINS(why_absent(fake("fake_no_driver")),
+                 "the fake driver is too old; for an NVIDIA GPU, install its driver");
+}
+
+TEST_CASE("the back end drives a plugin, passes on its errors and gives back every handle") {
+  const std::string path = fake("fake_working");
+  const UsePlugin use(path);
+  const auto live_handles = detail::SharedLibrary(path).get<int()>("fake_live_handles");
+  {
+    Device device("cuda:1", {.profile = true, .cache_directory = ""});
+    CHECK(device.info().name == "Fake GPU");
+    CHECK(device.shape() == Shape::gpu);
+    Buffer<int> buffer = device.upload<int>(std::vector<int>(12, 1));
+    const auto fill = device.build({"good.cl", "fill"}).kernel<Kernel<Out<int>, int>>("fill");
+    fill.launch({{1, 3}, {1, 1, 2}}, buffer.slice(4, 6), 9).wait();
+    device.zero(buffer.slice(1, 1));
+    CHECK(device.download(buffer.view()) == std::vector{1, 0, 1, 1, 9, 9, 9, 9, 9, 9, 1, 1});
+    CHECK(device.take_profile().at(1).duration_ns == 2'000'000);
+
+    CHECK_FAILS(DeviceError, "cuda:1 (Fake GPU): build bad.cl: the fake compiler's log",
+                device.build({"bad.cl", "?"}));
+    CHECK_FAILS(DeviceError, "out of fake memory", device.allocate<int>(5000));
+    CHECK(device.usage().memory_bytes == 48);
+    CHECK_FAILS(InputError, "gpu shape only", Device("cuda:0", {.shape = Shape::cpu}));
+    CHECK(live_handles() > 0);
+  }
+  CHECK(live_handles() == 0);
+}

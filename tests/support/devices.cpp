@@ -1,0 +1,43 @@
+#include "tests/support/devices.hpp"
+
+#include <cstdlib>
+#include <iostream>
+
+#include "tests/support/skip.hpp"
+
+namespace equirun::test {
+
+namespace {
+
+Inventory announce_devices() {
+  Inventory inventory = list_devices();
+  for (const DeviceInfo& device : inventory.devices)
+    std::cout << "Running on " << device.id << ", " << device.name << '\n';
+  for (const Absence& absence : inventory.absences) skip(absence.backend + ": " + absence.reason);
+  return inventory;
+}
+
+}  // namespace
+
+void on_every_device(const std::function<void(Device&)>& body, DeviceOptions options) {
+  static const Inventory inventory = announce_devices();
+  REQUIRE_FALSE(inventory.devices.empty());
+  // Asking PoCL for a binary to cache makes it compile twice, and it has a cache of its own.
+  if (!options.cache_directory) options.cache_directory = "";
+  for (const DeviceInfo& info : inventory.devices) {
+    for (const Shape shape : {Shape::cpu, Shape::gpu}) {
+      if (shape == Shape::cpu && info.type != DeviceType::cpu) continue;
+      const std::string where = info.id + ", " + std::string(to_string(shape)) + " shape";
+      INFO(where);
+      options.shape = shape;
+      Device device(info, options);
+      body(device);
+    }
+  }
+}
+
+bool full_run() {
+  return std::getenv("EQUIRUN_TEST_FULL") != nullptr;
+}
+
+}  // namespace equirun::test

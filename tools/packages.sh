@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# What the scripts install. Sourced from the top of the checkout.
+
+# shellcheck disable=SC2034  # Used by the scripts that source this.
+build_packages=(
+  build-essential cmake ninja-build pkg-config
+  ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
+  doctest-dev libcli11-dev libfmt-dev libisal-dev libsimdjson-dev libuchardet-dev libutf8proc-dev
+  libxxhash-dev libzstd-dev nlohmann-json3-dev
+)
+
+# Installs those of the given Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu; going on as if the equivalents of these were installed: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  # One broken source among the user's own should not stop an install that does not need it.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
+}
+
+# Makes the virtual environment $1, with the Python packages that the file $2 lists.
+install_python_packages() {
+  install_packages python3 python3-venv
+  [[ -x $1/bin/pip ]] || python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+}
