@@ -2,6 +2,8 @@
 #include <sched.h>
 
 #include <filesystem>
+#include <map>
+#include <mutex>
 
 #include "runtime/opencl/api.hpp"
 #include "runtime/opencl/opencl_backend.hpp"
@@ -98,21 +100,29 @@ unsigned usable_cores() {
                                                              : ~0U;
 }
 
-// A sub-device limits one Device to some cores, where a driver's environment variable would limit the
-// process.
-cl::Device limit_cores(Found& whole, unsigned threads) {
-  const unsigned cores = threads != 0 ? threads : usable_cores();
-  if (whole.info.type != DeviceType::cpu || cores >= whole.info.compute_units) return whole.device;
+// Sub-devices are made once and never released: PoCL 3.1's events do not retain theirs,
+// and a worker that lets go of its last event late then crashes.
+cl::Device sub_device(const cl::Device& whole, unsigned cores) {
+  static std::mutex mutex;
+  static auto& made = *new std::map<std::pair<cl_device_id, unsigned>, std::vector<cl::Device>>;
+  const std::scoped_lock lock(mutex);
+  std::vector<cl::Device>& parts = made[{whole(), cores}];
   const cl_device_partition_property counts[] = {CL_DEVICE_PARTITION_BY_COUNTS, cores,
                                                  CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
-  std::vector<cl::Device> parts;
+  if (parts.empty()) cl::Device(whole).createSubDevices(counts, &parts);
+  return parts.at(0);
+}
+
+// A sub-device limits one Device to some cores, where a driver's environment variable would limit the process.
+cl::Device limit_cores(const Found& whole, unsigned threads) {
+  const unsigned cores = threads != 0 ? threads : usable_cores();
+  if (whole.info.type != DeviceType::cpu || cores >= whole.info.compute_units) return whole.device;
   try {
-    whole.device.createSubDevices(counts, &parts);
+    return sub_device(whole.device, cores);
   } catch (const cl::Error& error) {
     if (threads == 0) return whole.device;
     throw DeviceError(fmt::format("it cannot be limited to {} threads: {}", threads, describe(error)));
   }
-  return parts.at(0);
 }
 
 }  // namespace
@@ -133,7 +143,7 @@ void list(Inventory& inventory) {
 
 std::unique_ptr<backend::Context> open(unsigned index, const DeviceOptions& options) {
   std::vector<Absence> absences;
-  std::vector<Found> found = enumerate(absences);
+  const std::vector<Found> found = enumerate(absences);
   if (index >= found.size()) throw DeviceError("the device is gone");
   return checked([&] { return make_context(limit_cores(found[index], options.threads), options); });
 }

@@ -180,6 +180,15 @@ TEST_CASE("the kernel cache serves only the same source and options, and survive
   }
 }
 
+TEST_CASE("a CPU limited to one thread can be opened and closed again and again") {
+  const DeviceInfo cpu = find_device("cpu");
+  const test::TempDir cache;
+  for (int round = 0; round < 200; ++round) {
+    Device device(cpu, {.threads = 1, .cache_directory = cache.path()});
+    REQUIRE(offset_in(device, build(device, 1)) == 1);
+  }
+}
+
 TEST_CASE("selectors pick one device or say why not") {
   const Inventory inventory{
       {{.id = "opencl:0", .name = "Xeon", .backend = "opencl", .platform = "PoCL", .type = DeviceType::cpu},

@@ -57,8 +57,8 @@ void print_runs(const std::vector<Run>& runs, const Verdict& verdict, Math math)
 
   for (const Run& run : runs) {
     if (run.device) continue;
-    fmt::print("The reference works in doubles, so its bits differ; its score is within {:.1e} of {}.\n",
-               run.result->deviation_from(*verdict.base->result), verdict.base->device_id());
+    fmt::print("The reference works in doubles, so its bits differ; its score is {:.4f}% from {}'s.\n",
+               100 * run.result->deviation_from(*verdict.base->result), verdict.base->device_id());
   }
   if (math == Math::fast) {
     fmt::print("{}: with --math fast the scores differ by {:.1e}, and {} is allowed.\n",
