@@ -33,7 +33,7 @@ function(fake_plugin name)
   add_dependencies(test_runtime ${name})
 endfunction()
 fake_plugin(fake_working FAKE_VERSION=EQUIRUN_PLUGIN_VERSION FAKE_DEVICES=2)
-fake_plugin(fake_no_driver FAKE_VERSION=EQUIRUN_PLUGIN_VERSION FAKE_DEVICES=-1)
+fake_plugin(fake_no_driver FAKE_VERSION=EQUIRUN_PLUGIN_VERSION FAKE_DEVICES=0)
 fake_plugin(fake_other_version FAKE_VERSION=999 FAKE_DEVICES=1)
 fake_plugin(fake_other_entry FAKE_VERSION=1 FAKE_DEVICES=1 equirun_plugin=another_name)
 

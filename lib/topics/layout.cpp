@@ -19,8 +19,7 @@ constexpr std::size_t entry_padding = 2 * 64;
 
 Side side_of(std::size_t pairs) {
   Side side;
-  side.entry_storage.reset(
-      new Entry[pairs + entry_padding]);  // NOLINT(modernize-make-unique): it would zero them.
+  side.entry_storage = std::make_unique_for_overwrite<Entry[]>(pairs + entry_padding);
   side.entries = {side.entry_storage.get(), pairs + entry_padding};
   std::fill_n(side.entries.begin() + static_cast<std::ptrdiff_t>(pairs), entry_padding, Entry{});
   return side;

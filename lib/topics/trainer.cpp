@@ -30,7 +30,7 @@ class Convergence {
   [[nodiscard]] double expected_sweeps(std::uint32_t done) const {
     const double estimate =
         checks_ < 2 ? 8 * interval : checks_ * interval * std::sqrt(std::max(gain_ / tolerance_, 1.0));
-    return std::max<double>(estimate, (done / interval + 1) * interval);
+    return std::max<double>(estimate, done - done % interval + interval);
   }
 
  private:

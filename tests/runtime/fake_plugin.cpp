@@ -1,5 +1,5 @@
 // A plugin whose device is host memory, and whose one kernel, `fill`, is built in.
-// FAKE_VERSION and FAKE_DEVICES (-1 for a failing driver) make the faulty ones.
+// FAKE_VERSION and FAKE_DEVICES (0 for a failing driver) make the faulty ones.
 #include <algorithm>
 #include <cstring>
 #include <string_view>
@@ -32,8 +32,8 @@ constexpr EquirunPlugin table{
     .last_error = [] { return error_text; },
     .device_count =
         [](uint32_t* count) {
-          *count = std::max(FAKE_DEVICES, 0);
-          return FAKE_DEVICES < 0 ? fail("the fake driver is too old") : 0;
+          *count = FAKE_DEVICES;
+          return *count == 0 ? fail("the fake driver is too old") : 0;
         },
     .device_info =
         [](uint32_t, EquirunDeviceInfo* info) {
