@@ -1,4 +1,4 @@
-add_library(equirun_support STATIC support/digest.cpp support/parallel.cpp support/version.cpp)
+add_library(equirun_support STATIC support/digest.cpp support/host_memory.cpp support/parallel.cpp support/version.cpp)
 target_include_directories(equirun_support PUBLIC include ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime/include)
 target_link_libraries(equirun_support PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::xxhash)
 set_source_files_properties(support/version.cpp PROPERTIES COMPILE_DEFINITIONS EQUIRUN_VERSION="${PROJECT_VERSION}")

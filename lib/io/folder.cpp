@@ -116,4 +116,18 @@ std::unique_ptr<RecordReader> open_folder(const std::string& root, const std::ve
   return std::make_unique<FolderReader>(root, exclude, encoding, warnings);
 }
 
+bool folder_includes(const std::string& root, const std::vector<std::string>& exclude,
+                     const std::string& file) {
+  std::error_code failure;
+  if (!fs::is_directory(root, failure) || !fs::is_regular_file(file, failure)) return false;
+  const fs::path relative = fs::relative(file, root, failure);
+  Exclusions exclusions(exclude);
+  fs::path so_far;
+  for (const fs::path& part : relative) {
+    so_far /= part;
+    if (part == ".." || exclusions.match(so_far, part, so_far != relative)) return false;
+  }
+  return !failure;
+}
+
 }  // namespace equirun::io

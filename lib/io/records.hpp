@@ -72,6 +72,10 @@ std::unique_ptr<RecordReader> open_lines(TextFile file);
 std::unique_ptr<RecordReader> open_folder(const std::string& root, const std::vector<std::string>& exclude,
                                           const std::string& encoding, Warnings& warnings);
 
+/// Whether `file` exists under the folder `root`, and no glob of `exclude` leaves it out.
+bool folder_includes(const std::string& root, const std::vector<std::string>& exclude,
+                     const std::string& file);
+
 /// Whatever is unset is detected.
 struct TableOptions {
   std::optional<char> delimiter;

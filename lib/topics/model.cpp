@@ -25,7 +25,7 @@ std::string_view method_name(TopicMethod method) {
 }
 
 std::string TopicModel::word_name(std::size_t word) const {
-  return words.empty() ? std::to_string(word + first_word_id) : words[word];
+  return words.empty() || words[word].empty() ? std::to_string(word + first_word_id) : words[word];
 }
 
 std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {

@@ -93,10 +93,16 @@ Plan make_plan(const Device& device, const Problem& problem, std::span<const Sha
       plan.rooms.push_back({batch.documents(), batch.size_by_word(), batch.size_by_document(Part::training),
                             batch.size_by_document(Part::held_out)});
     }
-    if (allowed == shards.size() && fits(plan)) return plan;
-    plan.rooms = {std::accumulate(plan.rooms.begin(), plan.rooms.end(), BatchSize{}, larger_batch)};
-    plan.resident_shards = size;
-    if (fits(plan)) return plan;
+    const Footprint everything = footprint(plan);
+    if (allowed < shards.size() || !fits(plan)) {
+      plan.rooms = {std::accumulate(plan.rooms.begin(), plan.rooms.end(), BatchSize{}, larger_batch)};
+      plan.resident_shards = size;
+      if (!fits(plan)) continue;
+    }
+    // The host stages one buffer at a time, or keeps all the batches. A CPU's device memory is the host's too.
+    problem.require_memory((plan.resident() ? everything.largest : everything.total) +
+                           (device.info().type == DeviceType::cpu ? footprint(plan).total : 0));
+    return plan;
   }
 
   const DeviceInfo& info = device.info();

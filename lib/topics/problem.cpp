@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "lib/support/host_memory.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/require.hpp"
 
@@ -21,10 +22,18 @@ void TopicOptions::validate() const {
   require(tolerance > 0 && tolerance < 1, "--tolerance is {}; it must lie between 0 and 1", tolerance);
 }
 
+void topics::Problem::require_memory(std::uint64_t working_bytes) const {
+  const std::uint64_t corpus_bytes =
+      corpus_.pairs.size() * sizeof(Pair) + documents() * (2 * sizeof(std::uint64_t) + sizeof(Lengths));
+  const std::uint64_t result_bytes = (documents() + words()) * topics() * sizeof(float);
+  require_host_memory(corpus_bytes + result_bytes + working_bytes, options_.host_memory_limit);
+}
+
 topics::Problem::Problem(const Corpus& corpus, const TopicOptions& options)
     : corpus_(corpus), options_(options) {
   options.validate();
   corpus.validate();
+  require_memory(0);
   held_out_per_million_ = static_cast<std::uint64_t>(std::llround(options.holdout * million));
 
   token_offsets_.resize(documents() + 1);

@@ -25,6 +25,9 @@ class Problem {
   [[nodiscard]] double alpha() const { return corrected() ? options_.alpha : plsa_floor; }
   [[nodiscard]] double beta() const { return corrected() ? options_.beta : plsa_floor; }
 
+  /// Throws InputError unless the corpus, the result and `working_bytes` fit in the host's memory together.
+  void require_memory(std::uint64_t working_bytes) const;
+
   /// The tokens of `part` in the documents before `document`.
   [[nodiscard]] std::uint64_t tokens_before(Part part, std::size_t document) const {
     return in_part(part, token_offsets_[document]);

@@ -119,6 +119,8 @@ class Reference : public topics::Trainer {
 
 TopicFit fit_topics_reference(const Corpus& corpus, const TopicOptions& options) {
   const topics::Problem problem(corpus, options);
+  problem.require_memory(2 * (problem.documents() + problem.words()) *
+                         (sizeof(Row) + problem.topics() * sizeof(double)));
   Reference reference(problem);
   return topics::train(problem, reference);
 }

@@ -20,7 +20,7 @@ void check(const EquirunPlugin& plugin, int status);
 /// NVRTC's options for a kind of arithmetic.
 std::vector<const char*> compiler_options(Math math);
 
-/// Machine code for sm_<architecture>. Needs no driver.
+/// Machine code for sm_<architecture>, or PTX if NVRTC is older than that. Needs no driver.
 std::string compile(const EquirunPlugin& plugin, const std::string& source, unsigned architecture, Math math);
 
 }  // namespace equirun::cuda

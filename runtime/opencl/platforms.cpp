@@ -87,8 +87,10 @@ std::vector<Found> enumerate(std::vector<Absence>& absences) {
       problem = "failed: " + describe(error);
     }
     if (found.size() == before) {
-      absences.push_back(
-          {.reason = fmt::format("{} {}", name, problem), .remedy = "check or remove its driver"});
+      absences.push_back({.reason = fmt::format("{} {}", name, problem),
+                          .remedy = name.ends_with("(PoCL)")
+                                        ? "it needs a cache: set POCL_CACHE_DIR to a writable folder"
+                                        : "check or remove its driver"});
     }
   }
   return found;

@@ -32,5 +32,8 @@ TEST_CASE("every kernel compiles with NVRTC") {
     if (file.text.find("\nKERNEL") != std::string_view::npos)
       CHECK_MESSAGE(compiled.contains(file.path), file.path);
   }
+  const std::string probe = embedded_source("checks/probe.cl", target).with_defines();
+  CHECK_CONTAINS(cuda::compile(plugin, probe, 999, Math::exact), ".entry probe");
+  CHECK_FAILS(DeviceError, "too new for sm_10", cuda::compile(plugin, probe, 10, Math::exact));
   CHECK_FAILS(DeviceError, "nonsense", cuda::compile(plugin, "nonsense", 80, Math::exact));
 }

@@ -7,12 +7,13 @@ using namespace equirun;
 
 namespace {
 
-Device simulator() {
-  return Device("oclgrind", {.shape = Shape::gpu, .cache_directory = ""});
+Device simulator(Shape shape = Shape::gpu) {
+  return Device("oclgrind", {.shape = shape, .cache_directory = ""});
 }
 
+/// Groups of one item mean the cpu shape.
 void check_fit(const Corpus& corpus, const TopicOptions& options, std::size_t group_size) {
-  Device device = simulator();
+  Device device = simulator(group_size == 1 ? Shape::cpu : Shape::gpu);
   const topics::Problem problem(corpus, options);
   const topics::Geometry geometry(options.topics);
   topics::Engine engine(device, problem,
@@ -32,6 +33,7 @@ TEST_CASE("topics") {
   check_fit(corpus,
             {.method = TopicMethod::plsa_sparse, .topics = 100, .iterations = 2, .resident_shards = 1}, 32);
   check_fit(corpus, {.topics = 330, .iterations = 1}, 64);
+  check_fit(corpus, {.topics = 7, .holdout = 0.2, .iterations = 1}, 1);
 
   Corpus one_long_document{.offsets = {0, 1030}, .vocabulary_size = 1030};
   for (std::uint32_t word = 0; word < 1030; ++word) one_long_document.pairs.push_back({word, 1});

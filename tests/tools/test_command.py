@@ -121,6 +121,9 @@ class CommandTest(unittest.TestCase):
             self.assert_refused(flag.split("=")[0], *FIT, flag)
         self.assert_refused("--device-memory", *FIT, "--device-memory=1K")
         self.assert_refused("--device-memory", *FIT, "--device-memory=lots")
+        self.assert_refused("--host-memory is 1M", *FIT[:-1], "4096", "--host-memory=1M")
+        Path("claim.txt").write_text("20000000\n90000000\n1\n1 1 1\n")
+        self.assert_refused("host memory, but the machine has", "lda", "fit", "claim.txt", "--topics=4096")
         self.assert_refused("--topics", *FIT[:3])
         self.assert_refused("absent.txt", "plsa", "fit", "absent.txt", "--topics=2")
         self.assert_refused("cannot write no/model", *FIT, "-o", "no/model")
@@ -129,6 +132,12 @@ class CommandTest(unittest.TestCase):
         self.assert_refused("needs a command", "lda")
         self.assert_refused("needs a workload", "compare")
         self.assert_refused("runs workloads", "compare", "--", "devices")
+
+    def test_an_output_is_never_taken_for_a_document_nor_written_over_one(self):
+        fit = ["lda", "fit", ".", "--topics=2", "--doc-topics=out.csv"]
+        first = self.report(*fit)
+        self.assert_refused("--exclude", *fit)
+        self.assertEqual(self.report(*fit, "--exclude=*.csv")["digest"], first["digest"])
 
     def test_a_failed_write_leaves_the_old_file_whole(self):
         self.run_command(*FIT, "-o", "model")
@@ -158,6 +167,7 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(report["runs"][0]["digest"], report["runs"][1]["digest"])
         self.assertLess(report["runs"][2]["deviation"], 1e-5)
         self.assertEqual(self.report("show", "model")["digest"], report["runs"][0]["digest"])
+        self.assertIn("Close enough", self.run_command("compare", "--on=cpu/gpu", "--", *FIT)[0])
         self.assertIn("Identical", self.run_command("compare", "--", *FIT)[0])
 
     def test_a_device_with_sloppy_arithmetic_is_caught(self):

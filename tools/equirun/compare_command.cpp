@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "lib/support/require.hpp"
@@ -9,38 +10,40 @@ namespace equirun::cli {
 
 namespace {
 
-// For --math fast. Rounding alone moves a result's quality by far less.
-constexpr double fast_tolerance = 0.01;
+// Where bits cannot be compared. Rounding moves a score by far less, unless it tips training into another optimum.
+constexpr double tolerance = 0.01;
 
 std::string label(const Run& run) {
   return run.device ? fmt::format("{} ({} shape)", run.device_id(), run.shape_name()) : "reference";
 }
 
-/// Judges each run against the first that ran on a device.
+/// Judges each run against the first that ran on a device. The reference counts only if there is no other.
 struct Verdict {
-  const Run* base = nullptr;
-  std::size_t device_runs = 0;
+  const Run* base;
+  std::size_t device_runs;
+  bool by_bits;
   std::optional<std::string> first_difference;
   double worst_deviation = 0;
 
-  explicit Verdict(const std::vector<Run>& runs) {
+  Verdict(const std::vector<Run>& runs, Math math)
+      : base(&*std::find_if(runs.begin(), runs.end(), on_device)),
+        device_runs(std::count_if(runs.begin(), runs.end(), on_device)),
+        by_bits(math == Math::exact && device_runs > 1) {
     for (const Run& run : runs) {
-      if (!run.device) continue;
-      if (++device_runs == 1) base = &run;
-      worst_deviation = std::max(worst_deviation, run.result->deviation_from(*base->result));
-      if (first_difference) continue;
+      if (run.device || device_runs == 1) worst_deviation = std::max(worst_deviation, deviation(run));
+      if (!run.device || first_difference) continue;
       if (const auto found = run.result->first_difference(*base->result)) {
         first_difference = fmt::format("{} differs from {}, first in {}", label(run), label(*base), *found);
       }
     }
   }
 
-  [[nodiscard]] bool passed(Math math) const {
-    return math == Math::fast ? worst_deviation <= fast_tolerance : !first_difference;
-  }
+  static bool on_device(const Run& run) { return run.device.has_value(); }
+  [[nodiscard]] double deviation(const Run& run) const { return run.result->deviation_from(*base->result); }
+  [[nodiscard]] bool passed() const { return by_bits ? !first_difference : worst_deviation <= tolerance; }
 };
 
-void print_runs(const std::vector<Run>& runs, const Verdict& verdict, Math math) {
+void print_runs(const std::vector<Run>& runs, const Verdict& verdict) {
   double slowest = 0;
   for (const Run& run : runs) slowest = std::max(slowest, run.compute_seconds);
   std::vector<std::vector<std::string>> rows{
@@ -58,17 +61,16 @@ void print_runs(const std::vector<Run>& runs, const Verdict& verdict, Math math)
   for (const Run& run : runs) {
     if (run.device) continue;
     fmt::print("The reference works in doubles, so its bits differ; its score is {:.4f}% from {}'s.\n",
-               100 * run.result->deviation_from(*verdict.base->result), verdict.base->device_id());
+               100 * verdict.deviation(run), verdict.base->device_id());
   }
-  if (math == Math::fast) {
-    fmt::print("{}: with --math fast the scores differ by {:.1e}, and {} is allowed.\n",
-               verdict.passed(math) ? "Close enough" : "MISMATCH", verdict.worst_deviation, fast_tolerance);
+  if (!verdict.by_bits) {
+    fmt::print("{}: the scores differ by {:.4f}%, and {:g}% is allowed. No bits were compared.\n",
+               verdict.passed() ? "Close enough" : "MISMATCH", 100 * verdict.worst_deviation,
+               100 * tolerance);
   } else if (verdict.first_difference) {
     fmt::print("MISMATCH: {}.\n", *verdict.first_difference);
-  } else if (verdict.device_runs > 1) {
-    fmt::print("Identical: {} runs gave the same bits.\n", verdict.device_runs);
   } else {
-    fmt::print("Only one run was on a device, so no bits were compared.\n");
+    fmt::print("Identical: {} runs gave the same bits.\n", verdict.device_runs);
   }
 }
 
@@ -115,7 +117,9 @@ class CompareCommand : public Command {
       if (selector == "all") {
         const Inventory inventory = list_devices();
         select_device(inventory, "auto");  // With no device, its error says how to get one.
-        for (const DeviceInfo& info : inventory.devices) targets.push_back({info, shape});
+        for (const DeviceInfo& info : inventory.devices) {
+          if (shape != Shape::cpu || info.has_cpu_shape) targets.push_back({info, shape});
+        }
       } else if (selector.ends_with("/cpu") || selector.ends_with("/gpu")) {
         targets.push_back(Target::find(selector.substr(0, selector.size() - 4),
                                        selector.ends_with("/cpu") ? Shape::cpu : Shape::gpu));
@@ -134,24 +138,29 @@ class CompareCommand : public Command {
   }
 
   static ExitStatus report(const Workload& workload, const std::vector<Run>& runs) {
-    const Math math = workload.device.options.math;
-    const Verdict verdict(runs);
+    const Verdict verdict(runs, workload.device.options.math);
+    for (const Run& run : runs) {
+      if (run.device || !verdict.passed() || verdict.deviation(run) <= tolerance) continue;
+      workload.console.warn(
+          fmt::format("the reference's score is {:.1f}% away; if that remains after a few steps only, run "
+                      "'equirun check'",
+                      100 * verdict.deviation(run)));
+    }
     if (workload.console.json) {
-      Json object{{"runs", Json::array()},
-                  {"identical", !verdict.first_difference},
-                  {"passed", verdict.passed(math)}};
+      Json object{
+          {"runs", Json::array()}, {"identical", !verdict.first_difference}, {"passed", verdict.passed()}};
       for (const Run& run : runs) {
         object["runs"].push_back(workload.to_json(run));
-        object["runs"].back()["deviation"] = run.result->deviation_from(*verdict.base->result);
+        object["runs"].back()["deviation"] = verdict.deviation(run);
       }
       if (verdict.first_difference) object["first_difference"] = *verdict.first_difference;
       print_json(object);
     } else {
       runs.front().result->print();
       for (const Run& run : runs) workload.print_profile(run);
-      print_runs(runs, verdict, math);
+      print_runs(runs, verdict);
     }
-    return verdict.passed(math) ? exit_done : exit_mismatch;
+    return verdict.passed() ? exit_done : exit_mismatch;
   }
 
   std::vector<std::string> arguments_;

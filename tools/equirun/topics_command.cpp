@@ -3,6 +3,8 @@
 #include <equirun/topics.hpp>
 #include <nlohmann/json.hpp>
 
+#include "lib/io/diagnostics.hpp"
+#include "lib/io/records.hpp"
 #include "tools/equirun/topic_report.hpp"
 #include "tools/equirun/workload.hpp"
 
@@ -53,7 +55,7 @@ class TopicResult : public Result {
     return equirun::first_difference(fit_, fit_of(other));
   }
 
-  // Single weights drift apart over many sweeps, but the likelihood does not.
+  // Single weights drift apart over many sweeps, and the likelihood far less.
   [[nodiscard]] double deviation_from(const Result& other) const override {
     return std::abs(
         fit_.model.training.training_perplexity / fit_of(other).model.training.training_perplexity - 1);
@@ -116,11 +118,22 @@ class FitCommand : public Workload {
     flags.section("Device").number("--resident-shards",
                                    "The most shards on the device at a time (default: all that fit)",
                                    options_.resident_shards);
+    flags.section("Device").value(
+        "--host-memory", "SIZE", "Refuse work that needs more (default: the machine's memory)",
+        [this](const std::string& word) { options_.host_memory_limit = parse_size("--host-memory", word); });
     add_corpus_flags(flags, reading_);
   }
 
  protected:
-  void validate() const override { options_.validate(); }
+  void validate() const override {
+    options_.validate();
+    for (const std::string& path : output_paths()) {
+      require(
+          !io::folder_includes(corpus_path_, reading_.exclude, path),
+          "the output {} is a file of the input folder; write it elsewhere, or leave it out with --exclude",
+          io::printable(path));
+    }
+  }
 
   [[nodiscard]] std::vector<std::string> input_paths() const override {
     const bool stop_file = reading_.stop_words != "auto" && reading_.stop_words != "none";
@@ -142,6 +155,12 @@ class FitCommand : public Workload {
     if (!options_.iterations && !fit.converged) {
       console.warn(
           fmt::format("not converged after {} sweeps; raise --max-iterations", options_.max_iterations));
+    }
+    if (options_.method == TopicMethod::plsa_sparse &&
+        fit.model.training.perplexity > corpus_.vocabulary_size) {
+      console.warn(
+          "on held-out tokens this model is worse than guessing; PLSA has no prior and overfits, which lda "
+          "avoids");
     }
     return std::make_unique<TopicResult>(std::move(fit), corpus_, outputs_, device.options.threads);
   }

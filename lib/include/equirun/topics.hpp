@@ -38,6 +38,8 @@ struct TopicOptions {
   // Nothing below changes the result.
   unsigned threads = 0;               ///< For the host's part; 0 uses every core.
   std::uint32_t resident_shards = 0;  ///< The most shards on the device at a time; 0 for as many as fit.
+  /// In bytes; 0 stands for all the machine has. Work whose arrays would exceed it is refused.
+  std::uint64_t host_memory_limit = 0;
   /// Called between sweeps. It may throw to abandon training.
   std::function<void(const TopicProgress&)> progress;
 

@@ -63,6 +63,10 @@ struct Compiler {
   EQUIRUN_IMPORT(nvrtcGetProgramLog);
   EQUIRUN_IMPORT(nvrtcGetCUBINSize);
   EQUIRUN_IMPORT(nvrtcGetCUBIN);
+  EQUIRUN_IMPORT(nvrtcGetPTXSize);
+  EQUIRUN_IMPORT(nvrtcGetPTX);
+  EQUIRUN_IMPORT(nvrtcGetNumSupportedArchs);
+  EQUIRUN_IMPORT(nvrtcGetSupportedArchs);
 
   void check(nvrtcResult result, const char* call) const;
 };

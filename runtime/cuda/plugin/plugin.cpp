@@ -1,4 +1,5 @@
 // The C table over the CUDA driver API and NVRTC. No exception leaves this file.
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 #include <string>
@@ -47,6 +48,18 @@ CUevent native(EquirunEvent* event) {
   return reinterpret_cast<CUevent>(event);
 }
 
+/// The newest architecture that NVRTC knows and the card can run.
+uint32_t nearest_architecture(uint32_t architecture) {
+  int count = 0;
+  NVRTC(nvrtcGetNumSupportedArchs, &count);
+  std::vector<int> known(count);
+  NVRTC(nvrtcGetSupportedArchs, known.data());
+  const auto after = std::upper_bound(known.begin(), known.end(), static_cast<int>(architecture));
+  if (after == known.begin())
+    throw DeviceError("this NVRTC is too new for sm_" + std::to_string(architecture));
+  return *(after - 1);
+}
+
 const char* last_error() {
   return error_text.c_str();
 }
@@ -82,6 +95,7 @@ int device_info(uint32_t index, EquirunDeviceInfo* info) {
     info->local_memory_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
     info->architecture = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
                          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    nearest_architecture(info->architecture);  // A card that cannot be compiled for is not offered.
     info->compute_units = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     info->max_group_size = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     info->shuffle_width = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE);
@@ -155,7 +169,10 @@ int compile(const char* source, uint32_t architecture, const char* const* option
     const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
                                                                               compiler().nvrtcDestroyProgram);
 
-    const std::string target = "--gpu-architecture=sm_" + std::to_string(architecture);
+    // A card newer than NVRTC gets PTX, which its driver finishes.
+    const uint32_t nearest = nearest_architecture(architecture);
+    const bool as_ptx = nearest != architecture;
+    const std::string target = (as_ptx ? "-arch=compute_" : "-arch=sm_") + std::to_string(nearest);
     std::vector<const char*> all(options, options + option_count);
     all.push_back(target.c_str());
     if (compiler().nvrtcCompileProgram(program, static_cast<int>(all.size()), all.data()) != NVRTC_SUCCESS) {
@@ -164,9 +181,15 @@ int compile(const char* source, uint32_t architecture, const char* const* option
       NVRTC(nvrtcGetProgramLog, program, log.data());
       throw DeviceError("NVRTC failed\n" + log);
     }
-    NVRTC(nvrtcGetCUBINSize, program, size_bytes);
-    machine_code.resize(*size_bytes);
-    NVRTC(nvrtcGetCUBIN, program, machine_code.data());
+    if (as_ptx) {
+      NVRTC(nvrtcGetPTXSize, program, size_bytes);
+      machine_code.resize(*size_bytes);
+      NVRTC(nvrtcGetPTX, program, machine_code.data());
+    } else {
+      NVRTC(nvrtcGetCUBINSize, program, size_bytes);
+      machine_code.resize(*size_bytes);
+      NVRTC(nvrtcGetCUBIN, program, machine_code.data());
+    }
     *binary = machine_code.data();
   });
 }

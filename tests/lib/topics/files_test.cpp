@@ -72,6 +72,7 @@ TEST_CASE("summaries rank words, with ties to the earlier") {
   CHECK(topics[0].probabilities == std::vector{0.5F, 0.25F});
   CHECK(topics[1].words == std::vector<std::string>{"a,\"b\"", "tea"});
   CHECK(topics[1].share == doctest::Approx(0.25 / 3.5));
+  CHECK(TopicModel{.words = {"tea", ""}, .first_word_id = 1}.word_name(1) == "2");
   CHECK(summarize(small_model(), 99)[0].words.size() == 3);
 }
 

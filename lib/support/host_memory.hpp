@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdint>
+
+namespace equirun {
+
+/// Throws InputError if `needed_bytes` exceeds `limit_bytes`, or for a limit of 0 the machine's memory.
+/// Linux grants what it does not have, and kills the process later without a word.
+void require_host_memory(std::uint64_t needed_bytes, std::uint64_t limit_bytes);
+
+}  // namespace equirun
