@@ -218,7 +218,8 @@ void list(Inventory& inventory) {
       "for an NVIDIA GPU, install the CUDA toolkit ('sudo apt install nvidia-cuda-toolkit') and "
       "build equirun again";
   try {
-    const EquirunPlugin& plugin = load_plugin(plugin_path());
+    const std::string path = plugin_path();
+    const EquirunPlugin& plugin = load_plugin(path);
     remedy =
         "for an NVIDIA GPU, install its driver ('nvidia-smi' should list the card) and the toolkit's NVRTC";
     std::uint32_t count = 0;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "runtime/opencl/api.hpp"
+#include "runtime/opencl/build_log.hpp"
 
 namespace equirun::opencl {
 
@@ -174,21 +175,22 @@ class Context : public backend::Context {
   [[nodiscard]] std::string compiler_identity() const override { return version_ + ' ' + flags_; }
 
   std::unique_ptr<backend::Module> compile(const std::string& source) override {
-    return checked([&] { return build(cl::Program(context_, source)); });
+    return checked([&] { return build(cl::Program(context_, source), source); });
   }
 
   std::unique_ptr<backend::Module> load(const std::string& binary) override {
     const cl::Program::Binaries binaries(1, {binary.begin(), binary.end()});
-    return checked([&] { return build(cl::Program(context_, {device_}, binaries)); });
+    return checked([&] { return build(cl::Program(context_, {device_}, binaries), {}); });
   }
 
  private:
-  std::unique_ptr<Module> build(const cl::Program& program) {
+  std::unique_ptr<Module> build(const cl::Program& program, std::string_view source) {
     try {
       program.build(std::vector{device_}, flags_.c_str());
     } catch (const cl::Error& error) {
       throw DeviceError(
-          fmt::format("{}\n{}", describe(error), program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
+          fmt::format("{}\n{}", describe(error),
+                      with_true_places(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_), source)));
     }
     return std::make_unique<Module>(queue_, program);
   }

@@ -10,8 +10,9 @@
 using namespace equirun;
 
 TEST_CASE("every kernel compiles with NVRTC") {
-  if (!std::filesystem::exists(cuda::plugin_path())) return test::skip("the CUDA plugin was not built");
-  const EquirunPlugin& plugin = cuda::load_plugin(cuda::plugin_path());
+  const std::string path = cuda::plugin_path();
+  if (!std::filesystem::exists(path)) return test::skip("the CUDA plugin was not built");
+  const EquirunPlugin& plugin = cuda::load_plugin(path);
   std::set<std::string, std::less<>> compiled;
   const auto compile = [&](const Source& source, unsigned architecture, Math math) {
     CAPTURE(source.name);

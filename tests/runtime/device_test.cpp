@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "runtime/opencl/build_log.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/files.hpp"
@@ -114,6 +115,14 @@ TEST_CASE("a build error names the device, and the author's own file and line") 
   });
   CHECK_FAILS(InputError, "a.cl:2: equirun has no kernel file 'no.cl'",
               kernel_source("a.cl", "\n#include \"no.cl\"", {}));
+}
+
+TEST_CASE("a log that ignores #line is corrected") {
+  const std::string text =
+      kernel_source("mine.cl", "#include \"common/lanes.cl\"\n\noops", {}).with_defines();
+  const std::string last = std::to_string(std::count(text.begin(), text.end(), '\n'));
+  CHECK(opencl::with_true_places("<kernel>:" + last + ":14: error\n<kernel>:1:2: note", text) ==
+        "mine.cl:3:14: error\nsource:1:2: note");
 }
 
 TEST_CASE("the memory budget counts live buffers") {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace equirun::opencl {
+
+/// NVIDIA's compiler ignores `#line` and reports places as `<kernel>:392`. This rewrites them as the directives say.
+std::string with_true_places(std::string log, std::string_view source);
+
+}  // namespace equirun::opencl
