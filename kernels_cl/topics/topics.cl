@@ -34,7 +34,7 @@ topic_score(GLOBAL const Task* RESTRICT tasks, u32 task_count, GLOBAL const Entr
 }
 
 // Turns rows of sums into rows of a table, and zeroes the sums for the next sweep.
-// Sum i becomes row rows[i], or row i if `rows` is null. The columns are added to `totals`, unless it is null.
+// Sum i becomes row rows[i], or row i if `rows` is null. The columns are added to `totals`, if any.
 // Grid:    1-D, SLICES items for each run of `run` sums.
 // Order:   integers only.
 KERNEL_OF_GROUP(GROUP_SIZE)

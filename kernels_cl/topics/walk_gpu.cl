@@ -1,5 +1,5 @@
-// The gpu shape of a pass: a team of items takes a task, and each item keeps one slice of the row in
-// registers. Within a group no task is longer than the first, which sets the number of steps for all.
+// The gpu shape of a pass: a team of items takes a task, and each item keeps a slice of the row in registers.
+// A group's tasks fall in length, so the first of those that move together sets the number of steps for all.
 #pragma once
 
 #include "topics/pair.cl"
@@ -7,6 +7,9 @@
 #define TEAM SLICES
 #define SUMS PAIRS_AT_ONCE
 #include "common/lane_sum.cl"
+
+// Items that must loop equally often: a warp, or with barriers the group.
+#define IN_STEP (SHUFFLED == TEAM ? SHUFFLE_WIDTH : GROUP_SIZE)
 
 #define WALK_SCRATCH(name) LOCAL_ARRAY float name[TEAM_SCRATCH]
 #define FOR_PAIRS(j) \
@@ -28,7 +31,7 @@ INLINE void walk_start(Walk* walk, GLOBAL const Task* tasks, GLOBAL const Entry*
   GLOBAL const Task* first = tasks + group_index(0) * (GROUP_SIZE / TEAM);
   walk->task = first[item_index(0) / TEAM];
   walk->slice = item_index(0) % TEAM;
-  walk->steps = first->length;
+  walk->steps = first[item_index(0) / IN_STEP * (IN_STEP / TEAM)].length;
   walk->entries = entries + walk->task.begin;
   const u32 offset = float_offset(walk->slice);
   walk->others = other_table + offset;
@@ -121,7 +124,7 @@ INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const En
   NO_UNROLL
   for (u32 four = 0; four < walk.steps; four += 4) {
     const Entry held = walk_entry(&walk, four + walk.slice % 4);
-    // The weight of the entry that this item holds. Picking it with ?: makes a switch that Oclgrind 21 misreads.
+    // The weight of this item's entry. Picking it with ?: makes a switch that Oclgrind 21 misreads.
     float weight = 0.0f;
     UNROLL
     for (u32 first = 0; first < 4; first += PAIRS_AT_ONCE) {

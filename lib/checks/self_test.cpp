@@ -19,11 +19,11 @@ struct TopicCase {
 // Each digest came from runs that matched the reference, on PoCL, NVIDIA OpenCL and CUDA.
 // A change to the arithmetic needs new ones from all three.
 constexpr std::array topic_cases{
-    TopicCase{TopicMethod::lda_stream, 100, "b398465dd8c3d502d8a2b3741bf1ec6f"},
-    TopicCase{TopicMethod::plsa_sparse, 20, "cbb141c663246c058671b807a2e7949a"},
+    TopicCase{TopicMethod::lda_stream, 100, "24a8d5dbdf8220818d24b07c8f701648"},
+    TopicCase{TopicMethod::plsa_sparse, 20, "755c7d7d22ff89e5a736a9b1c35fc87e"},
 };
 
-/// Many short documents, so that a word has several segments in a shard; empty ones; and one of several segments.
+/// Many short documents, so that a word has several segments in a shard; empty ones; and a very long one.
 Corpus awkward_corpus() {
   Corpus corpus = topics::synthetic_corpus({.documents = 8000, .words = 1500, .most_tokens = 5, .topics = 4});
   Corpus padded{.vocabulary_size = corpus.vocabulary_size + 1};

@@ -11,7 +11,7 @@ namespace equirun::store {
 /// `text` as a cell: quoted if need be, and behind an apostrophe if a spreadsheet would run it as a formula.
 std::string csv_cell(std::string_view text);
 
-/// Writes `header`, then for each row `labels(row)` and its numbers, in the fewest digits that read back exactly.
+/// Writes `header`, then for each row `labels(row)` and its numbers, which read back exactly.
 /// `labels` is called from several threads.
 void write_csv(const std::string& path, const std::vector<std::string>& header,
                const std::function<std::vector<std::string>(std::size_t row)>& labels, const Matrix& numbers,

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
+#include "lib/kernels/host_math.hpp"
 #include "lib/support/arithmetic.hpp"
 #include "lib/support/parallel.hpp"
 
@@ -10,8 +12,9 @@ namespace equirun::topics {
 
 namespace {
 
-// The longest float sums. Most documents fit in one, and so need no atomics.
-constexpr std::uint32_t document_segment = 1024;
+// The longest float sum. Most documents fit in one, and so need no atomics.
+constexpr std::uint32_t longest_segment = 1024;
+// What a word's segments hold on average, at most.
 constexpr std::uint32_t word_segment = 256;
 
 // The cpu shape reads and prefetches up to two bunches past a row's end.
@@ -25,11 +28,30 @@ Side side_of(std::size_t pairs) {
   return side;
 }
 
-/// Calls visit(task) for each segment of `row`.
+/// Calls visit(task) for each segment of a run of pairs.
 template <class Visit>
-void for_each_segment(const Task& row, std::uint32_t segment, const Visit& visit) {
-  for (std::uint32_t done = 0; done < row.length; done += segment) {
-    visit(Task{row.row, row.begin + done, std::min(segment, row.length - done), row.slot});
+void for_each_segment(const Task& run, const Visit& visit) {
+  for (std::uint32_t done = 0; done < run.length; done += longest_segment) {
+    visit(Task{run.row, run.begin + done, std::min(longest_segment, run.length - done), run.slot});
+  }
+}
+
+/// Cuts a word's pairs in a shard, whose documents are `rows`, into a power of two of equal stretches.
+/// Words of like frequency so get the same stretches, and a group that takes them reads each document once.
+/// Calls visit(task, stretch), where `stretch` is the number of stretches plus this one's index.
+template <class Visit>
+void for_each_word_segment(Task run, std::span<const Entry> entries, Shard rows, const Visit& visit) {
+  const std::size_t stretches = std::bit_ceil(divide_up(run.length, word_segment));
+  const Entry* const end = entries.data() + run.begin + run.length;
+  for (std::size_t index = 0; index < stretches; ++index, run.begin += run.length) {
+    const std::size_t bound = rows.first + (rows.end - rows.first) * (index + 1) / stretches;
+    const Entry* const first = entries.data() + run.begin;
+    const Entry* const next =
+        index + 1 == stretches
+            ? end
+            : std::partition_point(first, end, [&](const Entry& entry) { return entry.row < bound; });
+    run.length = narrow<std::uint32_t>(next - first);
+    for_each_segment(run, [&](const Task& segment) { visit(segment, stretches + index); });
   }
 }
 
@@ -38,15 +60,34 @@ void mark_end(std::span<Entry> entries, const Task& segment) {
   count = -count;
 }
 
-/// Orders tasks by falling `rank`, which leads with the length, and fills their last group with empty ones.
-template <class Rank>
-void arrange(std::vector<Task>& tasks, std::size_t tasks_per_group, const Rank& rank) {
-  std::vector<std::pair<std::uint64_t, std::uint32_t>> order(tasks.size());
-  for (std::uint32_t index = 0; index < tasks.size(); ++index) order[index] = {~rank(tasks[index]), index};
-  std::sort(order.begin(), order.end());
-  std::vector<Task> arranged(round_up(tasks.size(), tasks_per_group), Task{});
-  for (std::size_t index = 0; index < order.size(); ++index) arranged[index] = tasks[order[index].second];
-  tasks = std::move(arranged);
+/// A task, and where it goes: higher kinds first, and within a kind the longer.
+struct Ranked {
+  std::size_t kind;
+  Task task;
+};
+
+/// Fills whole groups, the last with empty tasks, and puts each group's longest tasks first.
+std::vector<Task> arrange(std::vector<Ranked> ranked, std::size_t tasks_per_group) {
+  std::sort(ranked.begin(), ranked.end(), [](const Ranked& a, const Ranked& b) {
+    return std::tie(a.kind, a.task.length, b.task.begin) > std::tie(b.kind, b.task.length, a.task.begin);
+  });
+  std::vector<Task> tasks(round_up(ranked.size(), tasks_per_group), Task{});
+  std::transform(ranked.begin(), ranked.end(), tasks.begin(), [](const Ranked& each) { return each.task; });
+  for (Task* group = tasks.data(); group != tasks.data() + tasks.size(); group += tasks_per_group) {
+    std::sort(group, group + tasks_per_group,
+              [](const Task& a, const Task& b) { return a.length > b.length; });
+  }
+  return tasks;
+}
+
+/// Frequent words keep a GPU's cores busy and rare ones its memory, so they are best run side by side.
+void shuffle_groups(std::vector<Task>& tasks, std::size_t tasks_per_group) {
+  for (std::size_t group = 1; group < tasks.size() / tasks_per_group; ++group) {
+    const std::size_t other = host::random_bits(0, 0, group).word[0] % (group + 1);
+    Task* const first = tasks.data() + group * tasks_per_group;
+    if (other != group)
+      std::swap_ranges(first, first + tasks_per_group, tasks.data() + other * tasks_per_group);
+  }
 }
 
 }  // namespace
@@ -76,7 +117,7 @@ SideSize Layout::size_by_document(Part part) const {
   for (std::size_t index = 0; index < documents(); ++index) {
     const std::uint32_t length = problem_.pairs(part, first_document() + index);
     const std::size_t tasks =
-        schedule_.whole_rows ? std::min(length, 1U) : divide_up(length, document_segment);
+        schedule_.whole_rows ? std::min(length, 1U) : divide_up(length, longest_segment);
     size.entries += length;
     size.tasks += tasks;
     size.long_rows += tasks > 1 ? 1 : 0;
@@ -93,8 +134,10 @@ SideSize Layout::size_by_word() const {
       pairs += problem_.pairs(Part::training, document);
     }
     size.entries += pairs;
+    // A word has under two stretches for each `word_segment` pairs, and a crowded stretch is cut again.
     size.tasks +=
-        round_up(std::min(pairs, problem_.words() + pairs / word_segment), schedule_.tasks_per_group);
+        round_up(std::min(pairs, problem_.words() + 2 * pairs / word_segment + pairs / longest_segment),
+                 schedule_.tasks_per_group);
   }
   if (schedule_.whole_rows) size.tasks = std::min(size.tasks, problem_.words());
   return size;
@@ -116,22 +159,22 @@ Side Layout::by_document(Part part, unsigned threads) const {
     problem_.for_each_pair(part, first_document() + rows[index].row, [&](auto word, auto count) {
       *next++ = {word, static_cast<float>(count)};
     });
-    for_each_segment(rows[index], document_segment,
-                     [&](const Task& segment) { mark_end(side.entries, segment); });
+    for_each_segment(rows[index], [&](const Task& segment) { mark_end(side.entries, segment); });
   });
 
   if (schedule_.whole_rows) {
     side.tasks = std::move(rows);
     return side;
   }
+  std::vector<Ranked> ranked;
   for (Task row : rows) {
-    if (row.length > document_segment) {
+    if (row.length > longest_segment) {
       row.slot = narrow<std::uint32_t>(side.long_rows.size());
       side.long_rows.push_back(row.row);
     }
-    for_each_segment(row, document_segment, [&](const Task& segment) { side.tasks.push_back(segment); });
+    for_each_segment(row, [&](const Task& segment) { ranked.push_back({0, segment}); });
   }
-  arrange(side.tasks, schedule_.tasks_per_group, [](const Task& task) { return std::uint64_t{task.length}; });
+  side.tasks = arrange(std::move(ranked), schedule_.tasks_per_group);
   return side;
 }
 
@@ -169,19 +212,19 @@ Side Layout::by_word(unsigned threads) const {
         side.entries[cursor[word]++] = {row, static_cast<float>(count)};
       });
     }
+    const Shard shard_rows{shards_[shard].first - first_document(), shards_[shard].end - first_document()};
+    std::vector<Ranked> ranked;
     for (std::uint32_t word = 0; word < words; ++word) {
       const std::uint32_t length = lengths[shard][word];
-      for_each_segment({word, cursor[word] - length, length, word}, word_segment, [&](const Task& segment) {
-        mark_end(side.entries, segment);
-        if (!schedule_.whole_rows) segments[shard].push_back(segment);
-      });
+      for_each_word_segment({word, cursor[word] - length, length, word}, side.entries, shard_rows,
+                            [&](const Task& segment, std::size_t stretch) {
+                              mark_end(side.entries, segment);
+                              if (!schedule_.whole_rows) ranked.push_back({stretch, segment});
+                            });
     }
-    // Neighbouring teams get words of like frequency in the same documents, and so share those rows in cache.
-    arrange(segments[shard], schedule_.tasks_per_group, [&](const Task& task) {
-      const std::uint64_t frequency = std::bit_width(lengths[shard][task.row]);
-      const std::uint64_t place = task.length == word_segment ? side.entries[task.begin].row : 0;
-      return std::uint64_t{task.length} << 48 | frequency << 32 | place;
-    });
+    segments[shard] = arrange(std::move(ranked), schedule_.tasks_per_group);
+    // The launch should end on short tasks.
+    if (shard + 1 < shards_.size()) shuffle_groups(segments[shard], schedule_.tasks_per_group);
   });
 
   if (schedule_.whole_rows) side.tasks = std::move(rows);

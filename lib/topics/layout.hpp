@@ -35,7 +35,7 @@ struct Task {
 
 /// What a shape asks of the tasks.
 struct Schedule {
-  bool whole_rows;  ///< A task for each row, in order; or else one for each segment, longest first.
+  bool whole_rows;  ///< A task for each row, in order; or else one for each segment, a group's longest first.
   std::size_t tasks_per_group;
 };
 

@@ -14,7 +14,7 @@ namespace {
 /// The shards in a batch, if memory allows.
 std::size_t best_batch_size(const Problem& problem, std::size_t shards, Schedule schedule,
                             std::size_t columns) {
-  // With this many, a batch's entries have 32-bit offsets even if each shard ends in a document of every word.
+  // A batch's entries then have 32-bit offsets, even if each shard ends in a document of every word.
   constexpr std::size_t most = 16;
   if (!schedule.whole_rows) return most;
   // A word's whole row ranges over all the batch's documents, which should therefore stay in cache.
@@ -99,7 +99,7 @@ Plan make_plan(const Device& device, const Problem& problem, std::span<const Sha
       plan.resident_shards = size;
       if (!fits(plan)) continue;
     }
-    // The host stages one buffer at a time, or keeps all the batches. A CPU's device memory is the host's too.
+    // The host stages one buffer at a time, or keeps every batch. A CPU's device memory is the host's.
     problem.require_memory((plan.resident() ? everything.largest : everything.total) +
                            (device.info().type == DeviceType::cpu ? footprint(plan).total : 0));
     return plan;

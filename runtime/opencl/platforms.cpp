@@ -115,7 +115,7 @@ cl::Device sub_device(const cl::Device& whole, unsigned cores) {
   return parts.at(0);
 }
 
-// A sub-device limits one Device to some cores, where a driver's environment variable would limit the process.
+// A sub-device limits one Device to some cores, where an environment variable would limit the process.
 cl::Device limit_cores(const Found& whole, unsigned threads) {
   const unsigned cores = threads != 0 ? threads : usable_cores();
   if (whole.info.type != DeviceType::cpu || cores >= whole.info.compute_units) return whole.device;

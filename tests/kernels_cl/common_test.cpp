@@ -14,7 +14,7 @@ namespace {
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
 /// The worst error, in units in the last place, over floats spread across all bit patterns:
-/// every one of them in a full run. `exact` gives the true value, or NaN where the function is not to be judged.
+/// every one of them in a full run. `exact` gives the true value, or NaN where there is none.
 template <class Ours, class Exact>
 double worst_ulps(const Ours& ours, const Exact& exact) {
   const u64 stride = test::full_run() ? 1 : 97;

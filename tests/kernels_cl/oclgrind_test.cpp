@@ -1,4 +1,4 @@
-// Small enough for Oclgrind, which reports races and bad accesses on standard error, where CTest looks for them.
+// Small enough for Oclgrind, which reports races and bad accesses on standard error for CTest to find.
 #include "lib/topics/engine.hpp"
 #include "lib/topics/synthetic.hpp"
 #include "tests/support/devices.hpp"

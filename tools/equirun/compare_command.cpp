@@ -10,7 +10,7 @@ namespace equirun::cli {
 
 namespace {
 
-// Where bits cannot be compared. Rounding moves a score by far less, unless it tips training into another optimum.
+// Where bits cannot be compared. Rounding moves a score far less, unless it tips a run into another optimum.
 constexpr double tolerance = 0.01;
 
 std::string label(const Run& run) {

@@ -1,4 +1,4 @@
-// A narrow face on CLI11, which is slow to compile and lenient with numbers ("-1" as unsigned, "010" as octal).
+// A narrow face on CLI11, which is slow to compile and lenient with numbers (it reads "010" as octal).
 #pragma once
 
 #include <cstdint>

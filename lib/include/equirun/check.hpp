@@ -12,7 +12,7 @@ struct CheckResult {
   std::string detail;
 };
 
-/// Whether the device's arithmetic has the bits that the same-bits promise needs. Capability flags cannot tell.
+/// Whether the device's arithmetic keeps the same-bits promise. Capability flags cannot tell.
 CheckResult probe_arithmetic(Device& device);
 
 /// The probe, and a small run of each workload against its reference and its known digest.

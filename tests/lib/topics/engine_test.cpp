@@ -180,6 +180,17 @@ TEST_CASE("counts survive 2^32 tokens, and extreme priors give no NaN") {
   }
 }
 
+TEST_CASE("a frequent word may crowd into one stretch of a shard") {
+  // Shards have 16,000 documents, and word 1 fills the first 2,048 of them.
+  Corpus corpus{.vocabulary_size = 2};
+  for (std::uint32_t document = 0; document < 16 * 16'000; ++document) {
+    if (document % 100 == 0) corpus.pairs.push_back({0, 1});
+    if (document < 2048) corpus.pairs.push_back({1, 1 + document % 3});
+    corpus.offsets.push_back(corpus.pairs.size());
+  }
+  check_everywhere(corpus, {.topics = 2, .iterations = 2});
+}
+
 TEST_CASE("one token among empty documents is a corpus, and their rows stay uniform") {
   const Corpus corpus{.offsets = {0, 0, 1, 1}, .pairs = {{1, 1}}, .vocabulary_size = 2};
   for (const TopicMethod method : {lda, plsa}) {
