@@ -167,7 +167,7 @@ def against_gensim(equirun: Equirun, corpus: Corpus) -> str:
     options = {"num_topics": TOPICS, "id2word": names, "alpha": ALPHA, "eta": BETA, "passes": 20, "random_state": 0}
     with threadpool_limits(1):  # gensim's matrices are too small for threaded BLAS, which only slows it.
         runs = [timed(LdaModel, bags, eval_every=None, **options)]
-        runs.append(timed(LdaMulticore, bags, eval_every=None, workers=equirun.threads, **options))
+        runs.append(timed(LdaMulticore, bags, eval_every=None, workers=equirun.threads, chunksize=256, **options))
     theirs, model = min(runs, key=lambda run: run[0])
     their_score = perplexity(corpus.held_out, model.inference(bags)[0], model.get_topics().T)
     our_score = perplexity(corpus.held_out, *equirun.tables("lda", corpus, 50))
