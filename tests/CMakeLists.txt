@@ -24,6 +24,8 @@ equirun_test(topic_engine SOURCES lib/topics/engine_test.cpp LIBRARIES test_devi
 equirun_test(topic_files SOURCES lib/topics/files_test.cpp LIBRARIES equirun)
 equirun_test(topic_real_data SOURCES lib/topics/real_data_test.cpp LIBRARIES test_devices)
 target_compile_definitions(test_topic_files PRIVATE EQUIRUN_STORED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/stored")
+# Stands for a user's project on an older standard, which linking equirun must raise.
+set_target_properties(test_topic_files PROPERTIES CXX_STANDARD 17)
 
 function(fake_plugin name)
   add_library(${name} MODULE runtime/fake_plugin.cpp)
