@@ -18,6 +18,8 @@ class Convergence {
 
   explicit Convergence(double tolerance) : tolerance_(tolerance) {}
 
+  [[nodiscard]] double last_likelihood() const { return likelihood_; }
+
   bool reached(double likelihood) {
     const double earlier_gain = gain_;
     gain_ = (likelihood - likelihood_) / std::max(std::abs(likelihood), 1.0) / interval;
@@ -40,8 +42,8 @@ class Convergence {
   std::uint32_t checks_ = 0;
 };
 
-double perplexity(const Problem& problem, Trainer& trainer, Part part) {
-  const double per_token = trainer.log_likelihood(part) / static_cast<double>(problem.tokens(part));
+double perplexity(const Problem& problem, Part part, double likelihood) {
+  const double per_token = likelihood / static_cast<double>(problem.tokens(part));
   return host::exact_exp(static_cast<float>(-per_token));
 }
 
@@ -70,8 +72,12 @@ TopicFit train(const Problem& problem, Trainer& trainer) {
   trainer.finish();
   fit.run.sweep_seconds = stopwatch.seconds();
 
-  training.training_perplexity = perplexity(problem, trainer, Part::training);
-  if (options.holdout != 0) training.perplexity = perplexity(problem, trainer, Part::held_out);
+  const double likelihood =
+      fit.converged ? convergence.last_likelihood() : trainer.log_likelihood(Part::training);
+  training.training_perplexity = perplexity(problem, Part::training, likelihood);
+  if (options.holdout != 0) {
+    training.perplexity = perplexity(problem, Part::held_out, trainer.log_likelihood(Part::held_out));
+  }
   Tables tables = trainer.take_tables();
   training.digest =
       digest_of({std::as_bytes(tables.word_topic.values()), std::as_bytes(tables.doc_topic.values())});
