@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/corpus/word_name.hpp"
 #include "lib/io/diagnostics.hpp"
 #include "lib/support/require.hpp"
 
@@ -14,8 +15,7 @@ std::uint64_t Corpus::tokens() const {
 }
 
 std::string Corpus::word_name(std::uint32_t word) const {
-  if (!words.empty() && !words[word].empty()) return words[word];
-  return std::to_string(std::uint64_t{word} + first_word_id);
+  return corpus::word_name(words, first_word_id, word);
 }
 
 std::string Corpus::document_name(std::size_t index) const {

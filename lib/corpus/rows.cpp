@@ -7,6 +7,7 @@
 
 #include "lib/corpus/append.hpp"
 #include "lib/io/diagnostics.hpp"
+#include "lib/support/arithmetic.hpp"
 #include "lib/support/parallel.hpp"
 
 namespace equirun::corpus {
@@ -102,7 +103,7 @@ void group_by_document(Corpus& corpus, std::vector<std::uint32_t> documents, uns
 void tidy_rows(Corpus& corpus, std::string_view file, unsigned threads) {
   // Blocks of documents shrink towards their own starts in parallel; then the gaps between them are closed.
   constexpr std::size_t block_size = 256;
-  const std::size_t blocks = (corpus.documents() + block_size - 1) / block_size;
+  const std::size_t blocks = divide_up(corpus.documents(), block_size);
   const auto first_of = [&](std::size_t block) { return std::min(block * block_size, corpus.documents()); };
   std::vector<std::uint64_t>& offsets = corpus.offsets;
   Pair* const pairs = corpus.pairs.data();

@@ -1,7 +1,7 @@
-#include <cctype>
 #include <equirun/kernels.hpp>
 
 #include "kernels_cl/embedded.hpp"
+#include "lib/io/ascii.hpp"
 #include "lib/support/require.hpp"
 
 namespace equirun {
@@ -21,11 +21,10 @@ void expand(std::string_view name, std::string_view text, std::string& out) {
   // `#pragma once` becomes an include guard, which still works inside the branches of an #if.
   std::string guard;
   for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    const std::string_view line = io::take_until(text, '\n');
     if (line == "#pragma once") {
       guard = "ONCE_";
-      for (const char c : name) guard += std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '_';
+      for (const char c : name) guard += io::is_alphanumeric(c) ? c : '_';
       out += fmt::format("#ifndef {0}\n#define {0}\n#line {1} \"{2}\"\n", guard, number + 1, name);
     } else if (line.starts_with(directive)) {
       const std::string_view rest = line.substr(directive.size());

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include "lib/support/arithmetic.hpp"
 
 namespace equirun {
 
@@ -17,7 +18,7 @@ void parallel_for(std::size_t count, unsigned threads,
 template <class Task>
 void parallel_for_each(std::size_t count, unsigned threads, const Task& task) {
   constexpr std::size_t chunk = 1024;
-  parallel_for((count + chunk - 1) / chunk, threads, [&](std::size_t index, unsigned /*worker*/) {
+  parallel_for(divide_up(count, chunk), threads, [&](std::size_t index, unsigned /*worker*/) {
     for (std::size_t i = index * chunk; i < count && i < (index + 1) * chunk; ++i) task(i);
   });
 }

@@ -6,6 +6,7 @@
 #include "lib/kernels/host_math.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/require.hpp"
+#include "lib/topics/column_totals.hpp"
 #include "lib/topics/start.hpp"
 
 namespace equirun::topics {
@@ -54,10 +55,7 @@ Engine::Engine(Device& device, const Problem& problem, const EngineOverrides& ov
 void Engine::load_words() {
   const std::size_t columns = geometry_.columns();
   const Matrix table = start_words(problem_, columns);
-  std::vector<double> totals(columns);
-  for (std::size_t word = 0; word < table.rows(); ++word) {
-    std::transform(totals.begin(), totals.end(), table.row(word).begin(), totals.begin(), std::plus());
-  }
+  const std::vector<double> totals = column_totals(table);
   std::vector<float> used(columns);
   std::vector<float> inverse_totals(columns);
   for (std::size_t topic = 0; topic < problem_.topics(); ++topic) {

@@ -1,20 +1,10 @@
 #include <algorithm>
 #include <equirun/topic_model.hpp>
 #include <numeric>
+#include "lib/corpus/word_name.hpp"
+#include "lib/topics/column_totals.hpp"
 
 namespace equirun {
-
-namespace {
-
-std::vector<double> column_totals(const Matrix& table) {
-  std::vector<double> totals(table.columns());
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    std::transform(totals.begin(), totals.end(), table.row(row).begin(), totals.begin(), std::plus());
-  }
-  return totals;
-}
-
-}  // namespace
 
 std::string_view workload_name(TopicMethod method) {
   return method == TopicMethod::lda_stream ? "lda" : "plsa";
@@ -25,7 +15,7 @@ std::string_view method_name(TopicMethod method) {
 }
 
 std::string TopicModel::word_name(std::size_t word) const {
-  return words.empty() || words[word].empty() ? std::to_string(word + first_word_id) : words[word];
+  return corpus::word_name(words, first_word_id, word);
 }
 
 std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {
@@ -46,7 +36,7 @@ std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {
     }
   }
 
-  const std::vector<double> totals = column_totals(table);
+  const std::vector<double> totals = topics::column_totals(table);
   const double prior = static_cast<float>(model.beta) * static_cast<double>(table.rows());
   const auto tokens_of = [&](double total) { return std::max(total - prior, 0.0); };
   const double tokens = std::accumulate(totals.begin(), totals.end(), 0.0,
@@ -64,7 +54,7 @@ std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {
 }
 
 Matrix normalize_columns(Matrix weights) {
-  const std::vector<double> totals = column_totals(weights);
+  const std::vector<double> totals = topics::column_totals(weights);
   for (std::size_t index = 0; index < weights.rows(); ++index) {
     const std::span<float> row = weights.row(index);
     std::transform(row.begin(), row.end(), totals.begin(), row.begin(),

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <equirun/version.hpp>
 
+#include "lib/io/ascii.hpp"
 #include "lib/io/diagnostics.hpp"
 #include "lib/io/number.hpp"
 
@@ -29,7 +30,7 @@ double parse_real(const std::string& flag, const std::string& text) {
 
 std::uint64_t parse_size(const std::string& flag, const std::string& text) {
   const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  const std::string unit = CLI::detail::to_lower(text.substr(digits));
+  const std::string unit = io::to_lower(text.substr(digits));
   const std::optional<double> value = io::parse_number(text.substr(0, digits));
   int exponent = 0;
   for (const std::string prefix : {"", "k", "m", "g", "t"}) {

@@ -1,8 +1,7 @@
 #include "tools/equirun/shared_flags.hpp"
 
 #include <fmt/core.h>
-
-#include <sstream>
+#include "lib/io/ascii.hpp"
 
 namespace equirun::cli {
 
@@ -51,9 +50,8 @@ void add_corpus_flags(const Flags& flags, ReadOptions& options) {
              options.id_column);
   input.repeated("--keep-columns", "A,B", "Columns to copy to per-document output",
                  [&options](const std::string& word) {
-                   std::istringstream names(word);
-                   for (std::string name; std::getline(names, name, ',');)
-                     options.keep_columns.push_back(name);
+                   for (std::string_view names = word; !names.empty();)
+                     options.keep_columns.emplace_back(io::take_until(names, ','));
                  });
   input.repeated("--exclude", "GLOB", "Files to leave out of a folder; may be repeated",
                  [&options](const std::string& word) { options.exclude.push_back(word); });
