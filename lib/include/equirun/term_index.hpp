@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <equirun/read_corpus.hpp>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace equirun {
+
+namespace terms {
+struct IndexData;
+}
+
+/// Each field is the command's flag of the same name. An update takes what is unset from the index.
+struct IndexOptions {
+  ReadOptions reading;  ///< Its word filters do not apply: those belong to a query.
+  std::string time_column;
+  std::string timezone;    ///< For times without an offset, here and in queries. By default UTC.
+  std::string dictionary;  ///< A file with a name on each line, each of which is counted as one term.
+  bool deduplicate = false;
+  std::uint64_t host_memory_limit = 0;  ///< In bytes; 0 takes the machine's memory.
+  std::function<void(std::uint64_t posts_read)> progress;
+};
+
+struct IndexSummary {
+  std::uint64_t posts = 0;
+  std::uint64_t terms = 0;  ///< Occurrences that count.
+  std::uint64_t vocabulary_size = 0;
+  std::uint64_t duplicates_removed = 0;
+  std::vector<std::string> columns;
+  std::string timezone;
+  std::optional<std::int64_t> first_time;  ///< In Unix seconds, as are all times.
+  std::optional<std::int64_t> last_time;
+  std::uint64_t file_bytes = 0;
+  std::uint64_t text_bytes = 0;  ///< The stored texts and ids.
+  std::string digest;
+};
+
+/// Indexes a file, a folder, or standard input for "-". The result does not depend on threads or memory.
+/// Throws InputError or SystemError, and then leaves an older file at `index_path` whole.
+IndexSummary build_term_index(const std::string& posts_path, const std::string& index_path,
+                              const IndexOptions& options = {});
+
+/// Writes the index that the old posts followed by the new would give. The two indexes may be one file.
+IndexSummary update_term_index(const std::string& old_index_path, const std::string& posts_path,
+                               const std::string& index_path, const IndexOptions& options = {});
+
+struct Post {
+  std::string id;  ///< Its id column's value or its file's path; otherwise its record's number, from 1.
+  std::string text;
+  std::optional<std::int64_t> time;
+  std::vector<std::string> columns;  ///< In the order of IndexSummary::columns.
+};
+
+/// An index, mapped into memory. Copies share the mapping, and any threads may use it at once.
+class TermIndex {
+ public:
+  /// Throws InputError if the file is no index, has a newer format, or is damaged.
+  explicit TermIndex(const std::string& path);
+
+  [[nodiscard]] const IndexSummary& summary() const;
+  /// `index` counts from 0. Throws InputError if there is no such post.
+  [[nodiscard]] Post post(std::uint64_t index) const;
+  /// For equirun's own use.
+  [[nodiscard]] const terms::IndexData& data() const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace equirun

@@ -1,0 +1,56 @@
+// Views of arrays as files hold them. They own nothing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace equirun::store {
+
+/// Unsigned numbers of 1, 2, 4 or 8 bytes each.
+class Numbers {
+ public:
+  Numbers() = default;
+  Numbers(const void* aligned, std::size_t size, unsigned width) : data_(aligned), size_(size), width_(width) {}
+  template <class T>
+  explicit Numbers(std::span<const T> values) : Numbers(values.data(), values.size(), sizeof(T)) {}
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+
+  /// Calls `use` with a span of the stored type, so that a loop need not ask for the width each time.
+  template <class Use>
+  auto visit(const Use& use) const {
+    if (width_ == 4) return use(as<std::uint32_t>());
+    if (width_ == 8) return use(as<std::uint64_t>());
+    return width_ == 2 ? use(as<std::uint16_t>()) : use(as<std::uint8_t>());
+  }
+
+  std::uint64_t operator[](std::size_t index) const {
+    return visit([index](auto values) -> std::uint64_t { return values[index]; });
+  }
+
+ private:
+  template <class T>
+  [[nodiscard]] std::span<const T> as() const {
+    return {static_cast<const T*>(data_), size_};
+  }
+
+  const void* data_ = nullptr;
+  std::size_t size_ = 0;
+  unsigned width_ = 1;
+};
+
+/// Strings, end to end.
+struct Strings {
+  std::string_view bytes;
+  Numbers starts;  ///< One more than there are strings, or none.
+
+  [[nodiscard]] std::size_t size() const { return starts.empty() ? 0 : starts.size() - 1; }
+  std::string_view operator[](std::size_t index) const {
+    return bytes.substr(starts[index], starts[index + 1] - starts[index]);
+  }
+};
+
+}  // namespace equirun::store
