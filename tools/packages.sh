@@ -7,6 +7,7 @@ build_packages=(
   ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
   doctest-dev libcli11-dev libfmt-dev libisal-dev libsimdjson-dev libuchardet-dev libutf8proc-dev
   libxxhash-dev libzstd-dev nlohmann-json3-dev
+  libcctz-dev tzdata
 )
 
 # Installs those of the given Debian packages that are missing.

@@ -1,5 +1,6 @@
 find_package(simdjson REQUIRED)
 pkg_check_modules(readers REQUIRED IMPORTED_TARGET libisal libzstd libutf8proc libxxhash uchardet)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
 
 add_library(equirun_corpus STATIC
   ../io/decode.cpp
@@ -15,6 +16,10 @@ add_library(equirun_corpus STATIC
   ../io/stream.cpp
   ../io/table_layout.cpp
   ../io/text_file.cpp
+  ../io/time_column.cpp
+  ../io/time_text.cpp
+  ../io/time_zone.cpp
+  ../text/dictionary.cpp
   ../text/lexicon.cpp
   ../text/markup.cpp
   ../text/stop_words.cpp
@@ -26,6 +31,9 @@ add_library(equirun_corpus STATIC
   number_scanner.cpp
   read_corpus.cpp
   rows.cpp
+  source.cpp
   text_corpus.cpp
   word_list.cpp)
-target_link_libraries(equirun_corpus PUBLIC equirun_support PRIVATE PkgConfig::readers simdjson::simdjson)
+target_link_libraries(equirun_corpus
+  PUBLIC equirun_support
+  PRIVATE PkgConfig::readers simdjson::simdjson ${CCTZ_LIBRARY})

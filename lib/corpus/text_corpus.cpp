@@ -118,15 +118,12 @@ void choose_vocabulary(const Terms& terms, Corpus& corpus, std::string_view path
 
 }  // namespace
 
-Corpus read_text_corpus(io::RecordReader& reader, const TextColumns& columns, const std::string& path,
-                        const ReadOptions& options, io::Warnings& warnings) {
+Corpus read_text_corpus(const TextSource& source, const std::string& path, const ReadOptions& options,
+                        io::Warnings& warnings) {
+  io::RecordReader& reader = *source.reader;
+  const TextColumns& columns = source.columns;
   Corpus corpus;
-  reader.select(columns.text);
-  if (columns.id) reader.select(*columns.id);
-  for (const std::size_t column : columns.kept) {
-    reader.select(column);
-    corpus.kept_columns.push_back({reader.columns()[column]});
-  }
+  for (const std::size_t column : columns.kept) corpus.kept_columns.push_back({reader.columns()[column]});
 
   WordFilter& filter = corpus.filter;
   filter.stop_words = text::load_stop_words(options.stop_words, options.extra_stop_words, warnings);

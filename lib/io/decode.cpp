@@ -72,6 +72,8 @@ class DecodedStream final : public Stream {
     }
   }
 
+  [[nodiscard]] double share_read() const override { return source_->share_read(); }
+
  private:
   [[noreturn]] void not_text(std::string_view verdict) const {
     throw NotText(fmt::format("{}: {}", Place{path_}.text(), verdict));

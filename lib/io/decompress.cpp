@@ -29,6 +29,8 @@ class GzipStream final : public Stream {
     start_member();
   }
 
+  [[nodiscard]] double share_read() const override { return source_->share_read(); }
+
  private:
   bool refill(std::string& buffer) override {
     buffer.resize(buffer.size() + piece_bytes);
@@ -88,6 +90,8 @@ class ZstdStream final : public Stream {
     const int widest = ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
     ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, widest);
   }
+
+  [[nodiscard]] double share_read() const override { return source_->share_read(); }
 
  private:
   bool refill(std::string& buffer) override {

@@ -38,6 +38,8 @@ class DelimitedReader final : public RecordReader {
     return file_.read(batch.chunk, [&](std::string_view text) { return records_end(text, dialect_); });
   }
 
+  [[nodiscard]] double share_read() const override { return file_.share_read(); }
+
   void parse(RecordBatch& batch) const override {
     batch.clear();
     Fields fields;

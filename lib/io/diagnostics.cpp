@@ -33,11 +33,11 @@ std::string Place::text() const {
   return line == 0 ? name : fmt::format("{}, line {}", name, line);
 }
 
-void Warnings::add(Place place, const std::string& message) {
+void Warnings::add(Place place, const std::string& message, bool counted) {
   const std::scoped_lock lock(mutex_);
   Tally& tally = by_message_and_file_[message][std::string(place.file)];
   tally.first_line = std::min(tally.first_line, place.line);
-  ++tally.count;
+  if (counted) ++tally.count;
 }
 
 void Warnings::report(const std::function<void(const std::string&)>& print) const {

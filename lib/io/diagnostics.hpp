@@ -33,7 +33,8 @@ template <class... Args>
 /// Gathers warnings from any thread. The report does not depend on the order in which they came.
 class Warnings {
  public:
-  void add(Place place, const std::string& message);
+  /// Unless `counted`, the report names only the first line.
+  void add(Place place, const std::string& message, bool counted = true);
   /// Gives one line for each message and file; past the first few files, one line counts the rest.
   void report(const std::function<void(const std::string&)>& print) const;
 

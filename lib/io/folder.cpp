@@ -62,6 +62,11 @@ class FolderReader final : public RecordReader {
     return !batch.files.empty();
   }
 
+  [[nodiscard]] double share_read() const override {
+    return 1 -
+           static_cast<double>(unread_.size()) / static_cast<double>(std::max<std::size_t>(files_.size(), 1));
+  }
+
   void parse(RecordBatch& batch) const override {
     batch.clear();
     for (const std::string& file : batch.files) {

@@ -54,6 +54,8 @@ class JsonLinesReader final : public RecordReader {
 
   bool read(RecordBatch& batch) override { return file_.read(batch.chunk); }
 
+  [[nodiscard]] double share_read() const override { return file_.share_read(); }
+
   void parse(RecordBatch& batch) const override {
     batch.clear();
     for_each_object(batch.chunk, path_, [&](dom::object object, Place place) {

@@ -12,6 +12,8 @@ class LineReader final : public RecordReader {
 
   bool read(RecordBatch& batch) override { return file_.read(batch.chunk); }
 
+  [[nodiscard]] double share_read() const override { return file_.share_read(); }
+
   void parse(RecordBatch& batch) const override {
     batch.clear();
     for (std::string_view rest = batch.chunk.text; !rest.empty();) {

@@ -52,6 +52,8 @@ class RecordReader {
 
   /// Fetches the next batch, or returns false at the end. For one thread at a time.
   virtual bool read(RecordBatch& batch) = 0;
+  /// The share of the input that has been fetched, or 0 if its size is unknown. For the thread that reads.
+  [[nodiscard]] virtual double share_read() const = 0;
   /// Fills in the fields of a fetched batch. For any number of threads at once.
   virtual void parse(RecordBatch& batch) const = 0;
 

@@ -1,6 +1,7 @@
 #include "lib/io/stream.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -20,6 +21,12 @@ class FileStream final : public Stream {
     if (descriptor_ < 0) reject_at({path_}, "cannot open: {}", std::generic_category().message(errno));
   }
   ~FileStream() override { close(descriptor_); }
+
+  [[nodiscard]] double share_read() const override {
+    struct stat status {};
+    if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return 0;
+    return static_cast<double>(lseek(descriptor_, 0, SEEK_CUR)) / static_cast<double>(status.st_size);
+  }
 
  private:
   bool refill(std::string& buffer) override {

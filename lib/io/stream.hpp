@@ -24,6 +24,8 @@ class Stream {
   std::string_view peek_some();
   /// Moves past bytes that a peek has shown.
   void skip(std::size_t size) { start_ += size; }
+  /// The share of the file underneath that has been fetched, or 0 if its size is unknown.
+  [[nodiscard]] virtual double share_read() const = 0;
 
  private:
   /// Appends about a piece to `buffer`. Returns false once nothing more will come.

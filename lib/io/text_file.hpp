@@ -33,6 +33,7 @@ class TextFile {
   [[nodiscard]] Warnings& warnings() const { return *warnings_; }
   /// The number of the next line.
   [[nodiscard]] std::uint64_t line() const { return line_; }
+  [[nodiscard]] double share_read() const { return stream_->share_read(); }
 
   /// What read() would give next, without moving on. The view lasts until the next call.
   std::string_view peek(const RecordsEnd& records_end = lines_end);

@@ -23,6 +23,18 @@ class TimeZone {
   /// The start of the unit that lies `steps` after the one that holds `time`. Weeks start on Monday.
   [[nodiscard]] std::int64_t start_of(TimeUnit unit, std::int64_t time, std::int64_t steps = 0) const;
 
+  struct Instant {
+    std::int64_t time;
+    bool unique;  ///< If not, the clocks skipped or repeated the reading, and the earlier offset was used.
+  };
+  /// When the clocks show `clock_seconds` since the start of 1970.
+  [[nodiscard]] Instant from_clock(std::int64_t clock_seconds) const;
+  /// The first or second time that they show it under a name such as PST, if they do.
+  [[nodiscard]] std::optional<std::int64_t> from_clock(std::int64_t clock_seconds,
+                                                       std::string_view abbreviation) const;
+  /// One spelling for each offset, and otherwise the name as given.
+  [[nodiscard]] const std::string& name() const;
+
  private:
   struct Rules;
   std::shared_ptr<const Rules> rules_;

@@ -12,12 +12,14 @@ namespace equirun::store {
 class Numbers {
  public:
   Numbers() = default;
-  Numbers(const void* aligned, std::size_t size, unsigned width) : data_(aligned), size_(size), width_(width) {}
+  Numbers(const void* aligned, std::size_t size, unsigned width)
+      : data_(aligned), size_(size), width_(width) {}
   template <class T>
   explicit Numbers(std::span<const T> values) : Numbers(values.data(), values.size(), sizeof(T)) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] unsigned width() const { return width_; }
 
   /// Calls `use` with a span of the stored type, so that a loop need not ask for the width each time.
   template <class Use>
@@ -50,6 +52,20 @@ struct Strings {
   [[nodiscard]] std::size_t size() const { return starts.empty() ? 0 : starts.size() - 1; }
   std::string_view operator[](std::size_t index) const {
     return bytes.substr(starts[index], starts[index + 1] - starts[index]);
+  }
+
+  /// For strings in byte order: the place of the first that is not less than `text`.
+  [[nodiscard]] std::size_t lower_bound(std::string_view text) const {
+    std::size_t low = 0;
+    for (std::size_t high = size(); low < high;) {
+      const std::size_t middle = (low + high) / 2;
+      if ((*this)[middle] < text) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
   }
 };
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <utility>
@@ -16,6 +17,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
+std::atomic<const char*> unfinished{nullptr};
+
 std::string cannot_write(const std::string& path, int error) {
   return fmt::format("cannot write {}: {}", io::printable(path), std::generic_category().message(error));
 }
@@ -25,12 +28,52 @@ bool is_standard_output(const struct stat& file) {
   return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file.st_dev && output.st_ino == file.st_ino;
 }
 
+/// Calls `step(bytes done)`, a system call that may do only a part, until all is done or it fails.
+template <class Step>
+bool transfer(std::size_t size_bytes, const Step& step) {
+  for (std::size_t done = 0; done < size_bytes;) {
+    const ssize_t moved = step(done);
+    if (moved == 0) errno = EIO;
+    if (moved <= 0 && errno != EINTR) return false;
+    if (moved > 0) done += static_cast<std::size_t>(moved);
+  }
+  return true;
+}
+
 }  // namespace
 
 void OutputFile::check_writable(const std::string& path) {
   std::error_code ignored;
   // Opening a pipe would wait for its reader, and closing it would end the reader's input.
   if (!fs::is_fifo(path, ignored)) const OutputFile trial(path);
+}
+
+void OutputFile::remove_unfinished() {
+  if (const char* const name = unfinished) unlink(name);
+}
+
+/// Tries names until `create(name)` succeeds, or fails for another reason than that the name is taken.
+template <class Create>
+bool OutputFile::take_hidden_name(const Create& create) {
+  for (unsigned attempt = 0; attempt == 0 || errno == EEXIST; ++attempt) {
+    std::string name = fs::path(target_).parent_path() / fmt::format(".equirun-{}-{}.tmp", getpid(), attempt);
+    if (!create(name.c_str())) continue;
+    hidden_name_ = std::move(name);
+    unfinished = hidden_name_.c_str();
+    return true;
+  }
+  return false;
+}
+
+void OutputFile::remove_name() {
+  if (!hidden_name_.empty()) unlink(hidden_name_.c_str());
+  release_name();
+}
+
+void OutputFile::release_name() {
+  const char* ours = hidden_name_.c_str();
+  unfinished.compare_exchange_strong(ours, nullptr);
+  hidden_name_.clear();
 }
 
 OutputFile::OutputFile(const std::string& path) : path_(path) {
@@ -45,9 +88,15 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
     std::error_code error;
     const fs::path resolved = fs::weakly_canonical(path, error);
     target_ = error ? path : resolved.string();
-    for (unsigned attempt = 0; attempt == 0 || (descriptor_ < 0 && errno == EEXIST); ++attempt) {
-      temporary_ = fs::path(target_).parent_path() / fmt::format(".equirun-{}-{}.tmp", getpid(), attempt);
-      descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const fs::path folder = fs::absolute(target_, error).parent_path();
+    // Only /proc can give such a file a name later.
+    if (access("/proc/self/fd", X_OK) == 0)
+      descriptor_ = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) {
+      take_hidden_name([&](const char* name) {
+        descriptor_ = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        return descriptor_ >= 0;
+      });
     }
     if (descriptor_ >= 0 && exists) fchmod(descriptor_, existing.st_mode & 0777);
   }
@@ -56,7 +105,7 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  remove_name();
 }
 
 void OutputFile::fail() const {
@@ -64,18 +113,40 @@ void OutputFile::fail() const {
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) fail();
-    if (written > 0) bytes = bytes.subspan(static_cast<std::size_t>(written));
-  }
+  const auto step = [&](std::size_t done) { return ::write(descriptor_, &bytes[done], bytes.size() - done); };
+  if (!transfer(bytes.size(), step)) fail();
+}
+
+void OutputFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  const auto step = [&](std::size_t done) {
+    return pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+  };
+  if (!transfer(bytes.size(), step)) fail();
+}
+
+void OutputFile::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {
+  const auto step = [&](std::size_t done) {
+    return pread(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+  };
+  if (!transfer(bytes.size(), step)) fail();
+}
+
+void OutputFile::start_flush(std::uint64_t offset, std::uint64_t size_bytes) const {
+  sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size_bytes),
+                  SYNC_FILE_RANGE_WRITE);
 }
 
 void OutputFile::commit() {
-  if (!temporary_.empty() && fsync(descriptor_) != 0) fail();
+  if (is_regular() && fsync(descriptor_) != 0) fail();
+  // A link cannot replace a file, so the last step is a rename here too.
+  const auto link = [&](const char* name) {
+    const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
+    return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+  };
+  if (is_regular() && hidden_name_.empty() && !take_hidden_name(link)) fail();
   if (close(std::exchange(descriptor_, -1)) != 0) fail();
-  if (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0) fail();
-  temporary_.clear();
+  if (is_regular() && rename(hidden_name_.c_str(), target_.c_str()) != 0) fail();
+  release_name();
 }
 
 }  // namespace equirun::store

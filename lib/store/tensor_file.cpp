@@ -1,118 +1,212 @@
 #include "lib/store/tensor_file.hpp"
 
 #include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "lib/io/ascii.hpp"
 #include "lib/io/diagnostics.hpp"
 #include "lib/store/output_file.hpp"
 #include "lib/support/digest.hpp"
+#include "lib/support/page_vector.hpp"
+#include "lib/support/parallel.hpp"
 
 namespace equirun::store {
 
 namespace {
 
 using Json = nlohmann::ordered_json;
+using Bytes = std::span<const std::byte>;
 
-// The header's size comes first, then this, then the digest of every byte that follows the digest.
+// The header's size comes first, then this, then the checksum of all that follows the checksum.
 constexpr std::string_view opening = R"({"__metadata__":{"checksum":")";
 constexpr std::size_t size_bytes = sizeof(std::uint64_t);
-constexpr std::size_t digest_digits = 32;
+constexpr std::size_t checksum_digits = 32;
 
 std::size_t element_bytes(std::string_view type) {
-  return type == "F32" ? 4 : 1;
+  return type == "U64" ? 8 : type == "F32" || type == "U32" ? 4 : type == "U16" ? 2 : 1;
+}
+
+std::string_view as_text(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// `data` is the tensors, or their blocks' hashes.
+std::string checksum_of(std::string_view header, std::vector<Bytes> data) {
+  data.insert(data.begin(), std::as_bytes(std::span(header)).subspan(opening.size() + checksum_digits));
+  return digest_of(data);
+}
+
+/// A tensor and its place in the data.
+struct Extent {
+  const Tensor* tensor;
+  std::uint64_t begin;
+  std::uint64_t end;
+};
+
+/// Writes the data from `offset` on, and returns its blocks' hashes.
+std::vector<Hash128> write_blocks(const OutputFile& file, std::uint64_t offset,
+                                  const std::vector<Extent>& extents, unsigned threads) {
+  const std::uint64_t total = extents.empty() ? 0 : extents.back().end;
+  std::vector<Hash128> hashes(divide_up(total, block_bytes));
+  std::vector<PageVector<std::byte>> buffers(thread_count(threads));
+  parallel_for(hashes.size(), threads, [&](std::size_t index, unsigned worker) {
+    const std::uint64_t start = index * block_bytes;
+    PageVector<std::byte>& block = buffers[worker];
+    block.resize(std::min(block_bytes, total - start));
+    for (const auto& [tensor, begin, end] : extents) {
+      const std::uint64_t from = std::max(begin, start);
+      const std::uint64_t to = std::min(end, start + block.size());
+      if (from >= to) continue;
+      const std::span out = std::span(block).subspan(from - start, to - from);
+      if (tensor->produce) {
+        tensor->produce((from - begin) / element_bytes(tensor->type), out);
+      } else {
+        std::memcpy(out.data(), &tensor->bytes[from - begin], out.size());
+      }
+    }
+    hashes[index] = hash_of(block);
+    file.write_at(offset + start, block);
+    file.start_flush(offset + start, block.size());
+  });
+  return hashes;
 }
 
 }  // namespace
 
-void write_tensors(const std::string& path, FileFormat format, const TensorSet& set) {
-  Json header;
-  header["__metadata__"] = {{"checksum", std::string(digest_digits, '0')},
-                            {"format", format.name},
-                            {"format_version", std::to_string(format.version)}};
-  header["__metadata__"].update(Json(set.metadata));
+FileSummary write_tensors(const std::string& path, FileFormat format, const TensorSet& set,
+                          unsigned threads) {
+  Json entries;
+  entries["__metadata__"] = {{"checksum", std::string(checksum_digits, '0')},
+                             {"format", format.name},
+                             {"format_version", std::to_string(format.version)}};
+  entries["__metadata__"].update(Json(set.metadata));
 
-  std::vector<std::span<const std::byte>> parts(1);
-  std::size_t offset = 0;
-  for (const std::size_t width : {4, 1}) {  // Wider elements first, so that all are aligned.
+  std::vector<Extent> extents;
+  std::uint64_t offset = 0;
+  for (const std::size_t width : {8, 4, 2, 1}) {  // Wider elements first, so that all are aligned.
     for (const auto& [name, tensor] : set.tensors) {
       if (element_bytes(tensor.type) != width) continue;
-      const std::size_t end = offset + tensor.bytes.size();
-      header[name] = {{"dtype", tensor.type}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
-      parts.push_back(tensor.bytes);
-      offset = end;
+      std::uint64_t size = width;
+      for (const std::uint64_t extent : tensor.shape) size *= extent;
+      entries[name] = {
+          {"dtype", tensor.type}, {"shape", tensor.shape}, {"data_offsets", {offset, offset + size}}};
+      extents.push_back({&tensor, offset, offset + size});
+      offset += size;
     }
   }
-  std::string text = header.dump();
-  text.resize((text.size() + 7) / 8 * 8, ' ');
-  parts.front() = std::as_bytes(std::span(text)).subspan(opening.size() + digest_digits);
-  const std::string checksum = digest_of(parts);
-  std::copy(checksum.begin(), checksum.end(), text.begin() + opening.size());
-  parts.front() = std::as_bytes(std::span(text));
+  std::string header = entries.dump();
+  header.resize(round_up(header.size(), 8), ' ');
+  const std::uint64_t header_bytes = header.size();
+  FileSummary summary{.size_bytes = size_bytes + header_bytes + offset};
 
   OutputFile file(path);
-  const std::uint64_t header_bytes = text.size();
-  file.write(std::as_bytes(std::span(&header_bytes, 1)));
-  for (const auto part : parts) file.write(part);
+  const auto write_header = [&](const std::vector<Bytes>& data) {
+    header.replace(opening.size(), checksum_digits, checksum_of(header, data));
+    file.write(std::as_bytes(std::span(&header_bytes, 1)));
+    file.write(header);
+  };
+  if (format.in_blocks) {
+    const std::vector<Hash128> hashes = write_blocks(file, size_bytes + header_bytes, extents, threads);
+    write_header({std::as_bytes(std::span(hashes))});
+    summary.digest = digest_of({std::as_bytes(std::span(hashes))});
+  } else {
+    std::vector<Bytes> parts;
+    parts.reserve(extents.size());
+    for (const Extent& extent : extents) parts.push_back(extent.tensor->bytes);
+    write_header(parts);
+    for (const Bytes part : parts) file.write(part);
+  }
   file.commit();
+  return summary;
 }
 
-TensorFile::TensorFile(const std::string& path, FileFormat format) : path_(io::printable(path)) {
-  std::error_code error;
-  const std::uintmax_t file_bytes = std::filesystem::file_size(path, error);
-  require(!error, "cannot read {}: {}", path_, error.message());
-  std::ifstream file(path, std::ios::binary);
-  require(file.is_open(), "cannot read {}: {}", path_, std::generic_category().message(errno));
+std::string join_lines(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) {
+    if (word.find('\n') != std::string::npos) reject("the word {} holds a line break", io::excerpt(word));
+    text.append(word).push_back('\n');
+  }
+  return text;
+}
 
-  constexpr std::size_t digest_start = size_bytes + opening.size();
-  constexpr std::size_t digest_end = digest_start + digest_digits;
-  bytes_.resize(digest_start);
-  file.read(bytes_.data(), digest_start);
-  require(file && bytes_.ends_with(opening), "{} is not a file that equirun saved", path_);
-  bytes_.resize(std::max<std::uintmax_t>(file_bytes, digest_end));
-  file.read(bytes_.data() + digest_start, static_cast<std::streamsize>(bytes_.size() - digest_start));
+std::string TensorFile::format_of(const std::string& path) {
+  return TensorFile(path).text("format");
+}
 
-  const std::span<const std::byte> all = std::as_bytes(std::span(bytes_));
+TensorFile::TensorFile(const std::string& path) : path_(io::printable(path)), file_(path) {
+  const Bytes all = file_.bytes();
+  require(all.size() > size_bytes && as_text(all.subspan(size_bytes)).starts_with(opening),
+          "{} is not a file that equirun saved", path_);
   std::uint64_t header_bytes = 0;
   std::memcpy(&header_bytes, all.data(), size_bytes);
-  if (!file || header_bytes > all.size() - size_bytes) reject_damaged("it is cut short");
-  if (digest_of({all.subspan(digest_end)}) != bytes_.substr(digest_start, digest_digits)) {
-    reject_damaged("its checksum does not match");
-  }
+  if (header_bytes > all.size() - size_bytes) reject_damaged("it is cut short");
+  if (header_bytes % 8 != 0 || header_bytes < opening.size() + checksum_digits)
+    reject_damaged("its header's size is wrong");
+  header_ = as_text(all.subspan(size_bytes, header_bytes));
+  data_ = all.subspan(size_bytes + header_bytes);
+  summary_.size_bytes = all.size();
   try {
-    parse_header(std::string_view(bytes_).substr(size_bytes, header_bytes),
-                 all.subspan(size_bytes + header_bytes), format);
+    parse_header();
   } catch (const Json::exception&) {
     reject_damaged("its header is malformed");
   }
 }
 
-void TensorFile::parse_header(std::string_view header, std::span<const std::byte> data, FileFormat format) {
-  Json entries = Json::parse(header);
-  entries.at("__metadata__").get_to(set_.metadata);
-  entries.erase("__metadata__");
+TensorFile::TensorFile(const std::string& path, FileFormat format, OpenOptions options) : TensorFile(path) {
+  options_ = options;
   require(text("format") == format.name, "{} holds {}, not '{}'", path_, io::excerpt(text("format")),
           format.name);
-  const auto version = Json::parse(text("format_version")).get<unsigned>();
+  unsigned version = 0;
+  read_number("format_version", version);
   require(version <= format.version,
           "{} has format version {}, and this equirun reads up to {}; upgrade equirun", path_, version,
           format.version);
+  verify(format);
+}
+
+void TensorFile::parse_header() {
+  Json entries = Json::parse(header_);
+  entries.at("__metadata__").get_to(set_.metadata);
+  entries.erase("__metadata__");
 
   std::size_t used = 0;
   for (const auto& [name, entry] : entries.items()) {
-    Tensor tensor{entry.at("dtype"), entry.at("shape"), {}};
+    Tensor tensor{entry.at("dtype"), entry.at("shape")};
     const auto [begin, end] = entry.at("data_offsets").get<std::pair<std::uint64_t, std::uint64_t>>();
     std::uint64_t size = element_bytes(tensor.type);
-    bool overflow = false;
-    for (const std::uint64_t extent : tensor.shape) overflow |= __builtin_mul_overflow(size, extent, &size);
-    if (overflow || begin > end || end > data.size() || end - begin != size)
-      reject_damaged("a tensor's size is wrong");
-    tensor.bytes = data.subspan(begin, size);
+    bool wrong = begin % size != 0;
+    for (const std::uint64_t extent : tensor.shape) wrong |= __builtin_mul_overflow(size, extent, &size);
+    if (wrong || begin > end || end - begin != size) reject_damaged("a tensor's size is wrong");
+    if (end > data_.size()) reject_damaged("it is cut short");
+    tensor.bytes = data_.subspan(begin, size);
     set_.tensors[name] = tensor;
     used += size;
   }
-  if (used != data.size()) reject_damaged("its header's size is wrong");
+  if (used != data_.size()) reject_damaged("its size is wrong");
+}
+
+void TensorFile::verify(FileFormat format) {
+  Bytes covered = data_;
+  std::vector<Hash128> hashes;
+  if (format.in_blocks) {
+    hashes.resize(divide_up(data_.size(), block_bytes));
+    scan(data_.size(), 1, [&](std::size_t first, std::size_t end) {
+      hashes[first / block_bytes] = hash_of(data_.subspan(first, end - first));
+    });
+    covered = std::as_bytes(std::span(hashes));
+    summary_.digest = digest_of({covered});
+  }
+  if (checksum_of(header_, {covered}) != header_.substr(opening.size(), checksum_digits))
+    reject_damaged("its checksum does not match");
+}
+
+void TensorFile::scan(std::size_t count, std::size_t element_bytes,
+                      const std::function<void(std::size_t first, std::size_t end)>& use) const {
+  const std::size_t step = block_bytes / element_bytes;
+  parallel_for(divide_up(count, step), options_.threads, [&](std::size_t index, unsigned /*worker*/) {
+    use(index * step, std::min(count, (index + 1) * step));
+    if (!options_.stay_resident) release();
+  });
 }
 
 const std::string& TensorFile::text(const std::string& key) const {
@@ -128,6 +222,25 @@ const Tensor& TensorFile::tensor(const std::string& name, std::string_view type,
     reject_damaged(fmt::format("it lacks '{}'", name));
   }
   return found->second;
+}
+
+Numbers TensorFile::numbers(const std::string& name) const {
+  const auto found = set_.tensors.find(name);
+  const auto width =
+      static_cast<unsigned>(found == set_.tensors.end() ? 1 : element_bytes(found->second.type));
+  const Bytes bytes = tensor(name, fmt::format("U{}", 8 * width), 1).bytes;
+  return {bytes.data(), bytes.size() / width, width};
+}
+
+std::string_view TensorFile::characters(const std::string& name) const {
+  return as_text(tensor(name, "U8", 1).bytes);
+}
+
+std::vector<std::string> TensorFile::lines(const std::string& name) const {
+  std::vector<std::string> words;
+  for (std::string_view rest = characters(name); !rest.empty();)
+    words.emplace_back(io::take_until(rest, '\n'));
+  return words;
 }
 
 void TensorFile::reject_damaged(std::string_view why) const {

@@ -1,25 +1,36 @@
-// safetensors files with a kind, a format version and a checksum. See docs/topics.md.
+// safetensors files with a kind, a format version and a checksum. See docs/topics.md and docs/index.md.
 #pragma once
 
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "lib/store/arrays.hpp"
+#include "lib/store/mapped_file.hpp"
+
 namespace equirun::store {
 
 struct FileFormat {
   std::string_view name;
   unsigned version;
+  /// The checksum covers a hash of each block of the data, so threads can write and verify it together.
+  bool in_blocks = false;
 };
 
+inline constexpr std::size_t block_bytes = std::size_t{1} << 20;
+
 struct Tensor {
-  std::string type;  ///< "F32" or "U8".
+  std::string type;  ///< F32, U8, U16, U32 or U64.
   std::vector<std::uint64_t> shape;
   std::span<const std::byte> bytes;
+  /// Instead of `bytes`, for writing in blocks: fills `out` with the elements from `first`, on any thread.
+  std::function<void(std::uint64_t first, std::span<std::byte> out)> produce;
 };
 
 struct TensorSet {
@@ -27,29 +38,69 @@ struct TensorSet {
   std::map<std::string, Tensor> tensors;
 };
 
-void write_tensors(const std::string& path, FileFormat format, const TensorSet& set);
+struct FileSummary {
+  std::uint64_t size_bytes = 0;
+  std::string digest;  ///< Of the tensors' bytes alone. Only a format in blocks has one.
+};
 
-/// A file in memory, with its checksum verified.
+/// A format in blocks needs a regular file.
+FileSummary write_tensors(const std::string& path, FileFormat format, const TensorSet& set,
+                          unsigned threads = 1);
+
+/// The bytes of a tensor that TensorFile::lines reads. Throws InputError if a word holds a line break.
+std::string join_lines(const std::vector<std::string>& words);
+
+struct OpenOptions {
+  unsigned threads = 0;
+  bool stay_resident = true;  ///< Otherwise each scan leaves the file's pages out of the process's memory.
+};
+
+/// A file mapped into memory, with its checksum verified.
 class TensorFile {
  public:
-  /// Throws InputError if the file has another format, a newer version, or any damage.
-  TensorFile(const std::string& path, FileFormat format);
-  TensorFile(const TensorFile&) = delete;
-  TensorFile& operator=(const TensorFile&) = delete;
+  /// The name of the file's format. Throws InputError if it has none.
+  static std::string format_of(const std::string& path);
 
+  /// Throws InputError if the file has another format, a newer version, or any damage.
+  TensorFile(const std::string& path, FileFormat format, OpenOptions options = {});
+
+  [[nodiscard]] const FileSummary& summary() const { return summary_; }
   [[nodiscard]] bool has(const std::string& key) const { return set_.metadata.contains(key); }
+
   /// These throw InputError if the file lacks what is asked for.
   [[nodiscard]] const std::string& text(const std::string& key) const;
+  template <class Number>
+  void read_number(const std::string& key, Number& number) const {
+    const std::string& digits = text(key);
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    if (error != std::errc{} || end != digits.data() + digits.size())
+      reject_damaged(key + " is not a number");
+  }
   [[nodiscard]] const Tensor& tensor(const std::string& name, std::string_view type,
                                      std::size_t dimensions) const;
+  [[nodiscard]] Numbers numbers(const std::string& name) const;
+  [[nodiscard]] std::string_view characters(const std::string& name) const;
+  [[nodiscard]] std::vector<std::string> lines(const std::string& name) const;
+
+  /// Calls `use(first, end)` in parallel, for ranges of about a block that cover `count` elements.
+  void scan(std::size_t count, std::size_t element_bytes,
+            const std::function<void(std::size_t first, std::size_t end)>& use) const;
+  void release() const { file_.release(); }
   [[noreturn]] void reject_damaged(std::string_view why) const;
 
  private:
-  void parse_header(std::string_view header, std::span<const std::byte> data, FileFormat format);
+  /// Reads the header, and verifies nothing else.
+  explicit TensorFile(const std::string& path);
+  void parse_header();
+  void verify(FileFormat format);
 
   std::string path_;
-  std::string bytes_;
+  MappedFile file_;
+  OpenOptions options_;
+  std::string_view header_;
+  std::span<const std::byte> data_;
   TensorSet set_;
+  FileSummary summary_;
 };
 
 }  // namespace equirun::store

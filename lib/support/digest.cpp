@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 #include <xxhash.h>
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>  // The same functions, on the widest vectors that the CPU has.
+#endif
 
 #include <bit>
 #include <memory>
@@ -10,6 +13,11 @@
 namespace equirun {
 
 static_assert(std::endian::native == std::endian::little, "digests and files hold little-endian numbers");
+
+Hash128 hash_of(std::span<const std::byte> bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.low64, hash.high64};
+}
 
 std::string digest_of(const std::vector<std::span<const std::byte>>& parts) {
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);

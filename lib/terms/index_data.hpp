@@ -25,9 +25,11 @@ struct IndexData {
   store::Strings texts;
   store::Strings ids;  ///< None without an id column.
   std::vector<StoredColumn> columns;
-  store::Numbers times;  ///< Seconds after `time_origin`, or 0 for a post without one. None without a time column.
+  store::Numbers
+      times;  ///< Seconds after `time_origin`, or 0 for a post without one. None without a time column.
   std::int64_t time_origin = 0;
   io::TimeZone zone;
+  store::Numbers duplicates;  ///< For each record that was removed as one, the number of posts before it.
 
   [[nodiscard]] std::optional<std::uint32_t> find_word(std::string_view word) const;
 };

@@ -183,11 +183,11 @@ const char* Tokenizer::add_bigrams(const char* start) {
   const char* previous = start;
   const char* at = start + symbol_at(start).size;
   for (Symbol next = symbol_at(at); next.kind == cjk; next = symbol_at(at)) {
-    add({previous, at + next.size}, true);
+    add({previous, at + next.size}, true, true);
     previous = at;
     at += next.size;
   }
-  if (previous == start) add({start, at}, false);
+  if (previous == start) add({start, at}, false, true);
   return at;
 }
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <equirun/topics.hpp>
@@ -32,32 +31,6 @@ void for_each_number(Model& model, const Visit& visit) {
   visit("training_perplexity", model.training.training_perplexity);
 }
 
-std::string join_lines(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) {
-    if (word.find('\n') != std::string::npos) reject("the word {} holds a line break", io::excerpt(word));
-    text.append(word).push_back('\n');
-  }
-  return text;
-}
-
-std::vector<std::string> read_lines(const store::TensorFile& file, const std::string& name) {
-  const std::span<const std::byte> bytes = file.tensor(name, "U8", 1).bytes;
-  std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  std::vector<std::string> words;
-  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
-    words.emplace_back(text.substr(0, end));
-  }
-  return words;
-}
-
-template <class Number>
-void read_number(const store::TensorFile& file, const std::string& key, Number& number) {
-  const std::string& text = file.text(key);
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) file.reject_damaged(key + " is not a number");
-}
-
 TopicMethod read_method(const store::TensorFile& file) {
   for (const TopicMethod method : {TopicMethod::lda_stream, TopicMethod::plsa_sparse}) {
     if (file.text("workload") == workload_name(method) && file.text("method") == method_name(method))
@@ -84,8 +57,8 @@ void save_topic_model(const TopicModel& model, const std::string& path) {
   if (model.training.perplexity) set.metadata["perplexity"] = fmt::format("{}", *model.training.perplexity);
 
   const Matrix& table = model.word_topic;
-  const std::string words = join_lines(model.words);
-  const std::string stop_words = join_lines(model.filter.stop_words);
+  const std::string words = store::join_lines(model.words);
+  const std::string stop_words = store::join_lines(model.filter.stop_words);
   set.tensors["word_topic"] = {"F32", {table.rows(), table.columns()}, std::as_bytes(table.values())};
   set.tensors["vocabulary"] = {"U8", {words.size()}, std::as_bytes(std::span(words))};
   set.tensors["stop_words"] = {"U8", {stop_words.size()}, std::as_bytes(std::span(stop_words))};
@@ -97,10 +70,10 @@ TopicModel load_topic_model(const std::string& path) {
   TopicModel model;
   model.method = read_method(file);
   model.training.digest = file.text("digest");
-  for_each_number(model, [&](const char* key, auto& number) { read_number(file, key, number); });
-  if (file.has("perplexity")) read_number(file, "perplexity", model.training.perplexity.emplace());
-  model.words = read_lines(file, "vocabulary");
-  model.filter.stop_words = read_lines(file, "stop_words");
+  for_each_number(model, [&](const char* key, auto& number) { file.read_number(key, number); });
+  if (file.has("perplexity")) file.read_number("perplexity", model.training.perplexity.emplace());
+  model.words = file.lines("vocabulary");
+  model.filter.stop_words = file.lines("stop_words");
 
   const store::Tensor& table = file.tensor("word_topic", "F32", 2);
   if (table.bytes.empty() || (!model.words.empty() && model.words.size() != table.shape[0])) {

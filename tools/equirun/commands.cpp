@@ -27,6 +27,9 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
     add(top, compare_command(compared));
     add(top.family("lda", "Topics by latent Dirichlet allocation"), lda_fit_command());
     add(top.family("plsa", "Topics by probabilistic latent semantic analysis"), plsa_fit_command());
+    const Flags terms = top.family("terms", "Hot terms in a collection of posts");
+    add(terms, terms_index_command());
+    add(terms, terms_update_command());
     add(top, show_command());
   });
   return parsed ? std::move(commands[chosen]) : nullptr;

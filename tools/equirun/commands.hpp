@@ -27,6 +27,8 @@ std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> compare_command(std::vector<std::string> workload_arguments);
 std::unique_ptr<Command> lda_fit_command();
 std::unique_ptr<Command> plsa_fit_command();
+std::unique_ptr<Command> terms_index_command();
+std::unique_ptr<Command> terms_update_command();
 std::unique_ptr<Command> show_command();
 
 /// The command that the arguments name, ready to run; or null if they only asked for help.

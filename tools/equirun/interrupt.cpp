@@ -6,6 +6,8 @@
 #include <csignal>
 #include <string_view>
 
+#include "lib/store/output_file.hpp"
+
 namespace equirun::cli {
 
 namespace {
@@ -14,6 +16,7 @@ std::atomic<bool> deferring{false};
 std::atomic<bool> pending{false};
 
 [[noreturn]] void leave() {
+  store::OutputFile::remove_unfinished();
   constexpr std::string_view message = "\nequirun: interrupted\n";
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
   _exit(130);

@@ -11,9 +11,10 @@ void add_console_flags(const Flags& flags, Console& console) {
   output.toggle("--quiet", "Print no progress and no warnings", console.quiet);
 }
 
-void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::string& default_device) {
+void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::string& default_device,
+                      const std::string& heading) {
   DeviceOptions& options = choice.options;
-  Flags device = flags.section("Device");
+  Flags device = flags.section(heading);
   device.text(
       "--device", "DEVICE",
       fmt::format("auto, cpu, gpu, opencl:N, cuda:N, or part of a name (default: {})", default_device),
@@ -34,10 +35,9 @@ void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::strin
       [&options](const std::string& word) { options.memory_limit = parse_size("--device-memory", word); });
 }
 
-void add_corpus_flags(const Flags& flags, ReadOptions& options) {
+void add_text_flags(const Flags& flags, ReadOptions& options, const TextFlagsHelp& help) {
   Flags input = flags.section("Input");
-  input.text("--format", "NAME", "lines, csv, tsv, jsonl, uci, ldac or mm (default: detected)",
-             options.format);
+  input.text("--format", "NAME", help.formats + " (default: detected)", options.format);
   input.text("--encoding", "NAME", "Such as utf-8, utf-16 or windows-1252 (default: detected)",
              options.encoding);
   input.text("--delimiter", "CHAR", "Between a table's fields, or 'tab' (default: detected)",
@@ -48,24 +48,34 @@ void add_corpus_flags(const Flags& flags, ReadOptions& options) {
              options.text_column);
   input.text("--id-column", "COLUMN", "The column that names each document (default: its number)",
              options.id_column);
-  input.repeated("--keep-columns", "A,B", "Columns to copy to per-document output",
-                 [&options](const std::string& word) {
-                   for (std::string_view names = word; !names.empty();)
-                     options.keep_columns.emplace_back(io::take_until(names, ','));
-                 });
+  input.repeated("--keep-columns", "A,B", help.keep_columns, [&options](const std::string& word) {
+    for (std::string_view names = word; !names.empty();)
+      options.keep_columns.emplace_back(io::take_until(names, ','));
+  });
   input.repeated("--exclude", "GLOB", "Files to leave out of a folder; may be repeated",
                  [&options](const std::string& word) { options.exclude.push_back(word); });
-  input.text("--vocab", "FILE", "For counts: the words, one a line (default: their ids)", options.vocab);
+}
 
-  Flags words = flags.section("Words of raw text");
-  words.text("--stop-words", "auto|none|FILE", "Words to drop (default: auto, an English list)",
-             options.stop_words);
+void add_word_filter_flags(const Flags& flags, ReadOptions& options, const WordFilterHelp& help) {
+  Flags words = flags.section(help.heading);
+  words.text("--stop-words", "auto|none|FILE",
+             fmt::format("Words to drop (default: {})", help.default_stop_words), options.stop_words);
   words.text("--extra-stop-words", "FILE", "More words to drop", options.extra_stop_words);
-  words.number("--min-df", fmt::format("Drop words in fewer documents (default: {})", default_min_df_text),
+  words.number("--min-df", fmt::format("Drop words in fewer documents (default: {})", help.default_min_df),
                options.min_df);
   words.number("--max-df",
-               fmt::format("Drop words in a larger share of them (default: {})", default_max_df_text),
+               fmt::format("Drop words in a larger share of them (default: {})", help.default_max_df),
                options.max_df);
+}
+
+void add_corpus_flags(const Flags& flags, ReadOptions& options) {
+  add_text_flags(flags, options,
+                 {"lines, csv, tsv, jsonl, uci, ldac or mm", "Columns to copy to per-document output"});
+  flags.section("Input").text("--vocab", "FILE", "For counts: the words, one a line (default: their ids)",
+                              options.vocab);
+  add_word_filter_flags(
+      flags, options,
+      {"Words of raw text", "auto, an English list", default_min_df_text, default_max_df_text});
 }
 
 }  // namespace equirun::cli

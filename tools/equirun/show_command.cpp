@@ -3,6 +3,7 @@
 
 #include "lib/io/diagnostics.hpp"
 #include "tools/equirun/commands.hpp"
+#include "tools/equirun/index_report.hpp"
 #include "tools/equirun/shared_flags.hpp"
 #include "tools/equirun/topic_report.hpp"
 
@@ -14,14 +15,35 @@ class ShowCommand : public Command {
  public:
   void declare(Flags parent, const std::function<void()>& chosen) override {
     Flags flags =
-        parent.command("show", "Describe a saved model", "equirun show news.model --top 15", chosen);
-    flags.text("MODEL", "", "A file saved with -o", path_);
+        parent.command("show", "Describe a saved model or index", "equirun show news.model --top 15", chosen);
+    flags.text("FILE", "", "A model or an index, saved with -o", path_);
     flags.section("Output").number("--top", fmt::format("Words to show for each topic (default: {})", top_),
                                    top_);
     add_console_flags(flags, console_);
   }
 
   ExitStatus run() override {
+    if (is_term_index(path_)) {
+      show_index();
+    } else {
+      show_model();
+    }
+    return exit_done;
+  }
+
+ private:
+  void show_index() const {
+    const IndexSummary summary = TermIndex(path_).summary();
+    if (console_.json) {
+      Json object{{"version", version()}};
+      add_index(object, summary);
+      print_json(object);
+    } else {
+      print_index(summary, {});
+    }
+  }
+
+  void show_model() const {
     const TopicModel model = load_topic_model(path_);
     if (console_.json) {
       Json object{{"version", version()}, {"digest", model.training.digest}};
@@ -31,10 +53,8 @@ class ShowCommand : public Command {
       print_topics(model, top_);
       fmt::print("\nDigest  {}\n", io::printable(model.training.digest));
     }
-    return exit_done;
   }
 
- private:
   std::string path_;
   std::size_t top_ = default_top_words;
   Console console_;

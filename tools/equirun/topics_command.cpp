@@ -3,8 +3,7 @@
 #include <equirun/topics.hpp>
 #include <nlohmann/json.hpp>
 
-#include "lib/io/diagnostics.hpp"
-#include "lib/io/records.hpp"
+#include "tools/equirun/outputs.hpp"
 #include "tools/equirun/topic_report.hpp"
 #include "tools/equirun/workload.hpp"
 
@@ -127,12 +126,7 @@ class FitCommand : public Workload {
  protected:
   void validate() const override {
     options_.validate();
-    for (const std::string& path : output_paths()) {
-      require(
-          !io::folder_includes(corpus_path_, reading_.exclude, path),
-          "the output {} is a file of the input folder; write it elsewhere, or leave it out with --exclude",
-          io::printable(path));
-    }
+    check_outside_folder(output_paths(), corpus_path_, reading_.exclude);
   }
 
   [[nodiscard]] std::vector<std::string> input_paths() const override {

@@ -1,27 +1,14 @@
 #include "tools/equirun/workload.hpp"
 
 #include <equirun/version.hpp>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "lib/io/diagnostics.hpp"
-#include "lib/store/output_file.hpp"
 #include "tools/equirun/interrupt.hpp"
+#include "tools/equirun/outputs.hpp"
 #include "tools/equirun/profile_report.hpp"
 
 namespace equirun::cli {
-
-namespace fs = std::filesystem;
-
-namespace {
-
-bool same_file(const std::string& a, const std::string& b) {
-  std::error_code ignored;
-  if (b.empty() || fs::is_other(a, ignored)) return false;
-  return fs::weakly_canonical(fs::absolute(a), ignored) == fs::weakly_canonical(fs::absolute(b), ignored);
-}
-
-}  // namespace
 
 Target Target::find(const std::string& selector, std::optional<Shape> shape) {
   if (selector == "reference") return {};
@@ -39,20 +26,9 @@ void Workload::add_workload_flags(const Flags& flags) {
 }
 
 void Workload::check_outputs() const {
-  const DeferInterrupts deferred;
   std::vector<std::string> outputs = output_paths();
   outputs.push_back(trace_path_);
-  std::vector<std::string> taken = input_paths();
-  for (const std::string& path : outputs) {
-    if (path.empty()) continue;
-    require(path != "-", "an output needs a file's name, not '-'; /dev/stdout names standard output");
-    for (const std::string& other : taken) {
-      require(!same_file(path, other), "{} is named twice; writing it would lose an input or another output",
-              io::printable(path));
-    }
-    store::OutputFile::check_writable(path);
-    taken.push_back(path);
-  }
+  cli::check_outputs(outputs, input_paths());
 }
 
 void Workload::prepare() {

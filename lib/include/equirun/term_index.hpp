@@ -18,11 +18,13 @@ struct IndexData;
 struct IndexOptions {
   ReadOptions reading;  ///< Its word filters do not apply: those belong to a query.
   std::string time_column;
-  std::string timezone;    ///< For times without an offset, here and in queries. By default UTC.
-  std::string dictionary;  ///< A file with a name on each line, each of which is counted as one term.
+  std::string timezone;     ///< For times without an offset, here and in queries. By default UTC.
+  std::string time_format;  ///< auto, dmy, mdy, ymd or unix, for times that can be read in several ways.
+  std::string dictionary;   ///< A file with a name on each line, each of which is counted as one term.
   bool deduplicate = false;
   std::uint64_t host_memory_limit = 0;  ///< In bytes; 0 takes the machine's memory.
-  std::function<void(std::uint64_t posts_read)> progress;
+  /// Called after each batch, by one thread at a time. The second number is an estimate, or 0 for a pipe.
+  std::function<void(std::uint64_t posts_read, std::uint64_t posts_expected)> progress;
 };
 
 struct IndexSummary {
@@ -37,6 +39,13 @@ struct IndexSummary {
   std::uint64_t file_bytes = 0;
   std::uint64_t text_bytes = 0;  ///< The stored texts and ids.
   std::string digest;
+  bool deduplicated = false;
+  std::uint64_t names = 0;  ///< In the dictionary.
+
+  /// Of the file, besides the stored texts and ids.
+  [[nodiscard]] double bytes_per_term() const {
+    return terms == 0 ? 0 : static_cast<double>(file_bytes - text_bytes) / static_cast<double>(terms);
+  }
 };
 
 /// Indexes a file, a folder, or standard input for "-". The result does not depend on threads or memory.
@@ -47,6 +56,9 @@ IndexSummary build_term_index(const std::string& posts_path, const std::string& 
 /// Writes the index that the old posts followed by the new would give. The two indexes may be one file.
 IndexSummary update_term_index(const std::string& old_index_path, const std::string& posts_path,
                                const std::string& index_path, const IndexOptions& options = {});
+
+/// Whether the file's header says that it is an index. Throws InputError if equirun did not save it.
+bool is_term_index(const std::string& path);
 
 struct Post {
   std::string id;  ///< Its id column's value or its file's path; otherwise its record's number, from 1.
@@ -59,7 +71,8 @@ struct Post {
 class TermIndex {
  public:
   /// Throws InputError if the file is no index, has a newer format, or is damaged.
-  explicit TermIndex(const std::string& path);
+  /// `threads` verify it; 0 uses every core.
+  explicit TermIndex(const std::string& path, unsigned threads = 0);
 
   [[nodiscard]] const IndexSummary& summary() const;
   /// `index` counts from 0. Throws InputError if there is no such post.

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <equirun/read_corpus.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "lib/corpus/format.hpp"
+#include "lib/io/records.hpp"
+
+namespace equirun::corpus {
+
+/// The part that each of a reader's columns plays.
+struct TextColumns {
+  std::size_t text = 0;
+  std::optional<std::size_t> id;
+  std::vector<std::size_t> kept;
+};
+
+struct TextSource {
+  /// Selects the text, then any id, then the kept columns.
+  TextSource(std::unique_ptr<io::RecordReader> records, TextColumns parts);
+
+  std::unique_ptr<io::RecordReader> reader;
+  TextColumns columns;
+};
+
+struct CountSource {
+  io::TextFile file;
+  Format format;
+};
+
+using Source = std::variant<TextSource, CountSource>;
+
+/// Opens a file, a folder, or standard input for "-". Throws InputError if an option cannot apply to it.
+Source open_source(const std::string& path, const ReadOptions& options, io::Warnings& warnings);
+
+}  // namespace equirun::corpus

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lib/store/output_file.hpp"
+#include "lib/store/rows.hpp"
+#include "lib/support/page_vector.hpp"
+
+namespace equirun::store {
+
+/// Holds arrays that only grow: in memory at first, and after move_to_disk() in files without names.
+class SpillArea {
+ public:
+  class Bytes {
+   public:
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+    void append(std::span<const std::byte> bytes);
+    /// For any number of threads, while nothing else goes on.
+    void read(std::uint64_t offset, std::span<std::byte> out) const;
+
+   private:
+    friend SpillArea;
+    void move_beside(const std::string& path);
+
+    std::uint64_t size_ = 0;
+    std::vector<PageVector<std::byte>> pieces_;
+    std::optional<OutputFile> file_;
+  };
+
+  /// Memory is taken in pieces of this size, which is a huge page's.
+  static constexpr std::size_t piece_bytes = std::size_t{2} << 20;
+
+  /// The files will lie in the folder of `beside`, a path that can be written.
+  explicit SpillArea(std::string beside) : beside_(std::move(beside)) {}
+
+  /// A new array, which lasts as long as the area.
+  Bytes& add();
+  /// Allows for each array to take its next piece.
+  [[nodiscard]] std::uint64_t memory_bytes() const;
+  void move_to_disk();
+
+ private:
+  std::string beside_;
+  std::deque<Bytes> arrays_;
+  bool on_disk_ = false;
+};
+
+/// An array of T in a SpillArea.
+template <class T>
+class Spill {
+ public:
+  explicit Spill(SpillArea& area) : bytes_(&area.add()) {}
+
+  [[nodiscard]] std::uint64_t size() const { return bytes_->size() / sizeof(T); }
+  void append(std::span<const T> values) { bytes_->append(std::as_bytes(values)); }
+  void push_back(T value) { append({&value, 1}); }
+  void read(std::uint64_t first, std::span<T> out) const {
+    bytes_->read(first * sizeof(T), std::as_writable_bytes(out));
+  }
+
+ private:
+  SpillArea::Bytes* bytes_;
+};
+
+template <class T>
+struct SpilledRows {
+  explicit SpilledRows(SpillArea& area) : items(area), starts(area) { starts.push_back(0); }
+
+  /// Leaves `more` changed.
+  void append(Rows<T>& more) {
+    for (std::uint64_t& start : more.starts) start += items.size();
+    starts.append(std::span(more.starts).subspan(1));
+    items.append(more.items);
+  }
+
+  Spill<T> items;
+  Spill<std::uint64_t> starts;
+};
+
+}  // namespace equirun::store

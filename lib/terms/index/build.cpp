@@ -1,0 +1,146 @@
+#include <malloc.h>
+
+#include <equirun/term_index.hpp>
+#include <filesystem>
+
+#include "lib/io/pipeline.hpp"
+#include "lib/terms/index/analyzer.hpp"
+#include "lib/terms/index/posts_input.hpp"
+#include "lib/terms/index/stored_index.hpp"
+#include "lib/terms/index/write_index.hpp"
+
+namespace equirun {
+namespace terms {
+namespace {
+
+/// The most that a thread holds for a batch: the text in its several forms, its words, and their tokens.
+constexpr std::uint64_t batch_bytes(std::uint64_t text_bytes, std::uint64_t fields) {
+  return 24 * text_bytes + 64 * fields;
+}
+constexpr std::uint64_t usual_batch_bytes = batch_bytes(io::TextFile::chunk_bytes, 0);
+
+/// Passes an index's posts to the draft as if they had just been read.
+void append_stored(const StoredIndex& index, Draft& draft) {
+  const IndexData& data = index.data;
+  Batch batch;
+  const auto flush = [&] {
+    draft.append(batch, 2 * usual_batch_bytes);
+    batch.reset(data.columns.size(), 0);
+    index.file.release();
+  };
+  batch.reset(data.columns.size(), 0);
+
+  // The words come first and in order, so the tokens' ids stay right.
+  for (std::size_t word = 0; word < data.words.size(); ++word) {
+    batch.new_words.intern(data.words[word]);
+    if (batch.new_words.size() == 1U << 14) flush();
+  }
+  flush();
+  if (draft.vocabulary.words().size() != data.words.size()) index.file.reject_damaged("it has a word twice");
+
+  for (std::size_t post = 0; post < data.texts.size(); ++post) {
+    batch.tokens.add_row(data.collection.post(post));
+    batch.texts.add_row(data.texts[post]);
+    if (index.settings.has_ids()) batch.ids.add_row(data.ids[post]);
+    if (index.settings.has_times()) batch.times.push_back({index.time(post), index.time(post)});
+    for (std::size_t column = 0; column < data.columns.size(); ++column) {
+      const StoredColumn& stored = data.columns[column];
+      batch.columns[column].codes.push_back(
+          batch.columns[column].values.intern(stored.values[stored.codes[post]]));
+    }
+    if (batch.texts.items.size() + 32 * batch.size() >= 2 * io::TextFile::chunk_bytes) flush();
+  }
+  flush();
+
+  std::vector<std::uint32_t> duplicates;
+  for (std::size_t next = 0; next < data.duplicates.size(); duplicates.clear()) {
+    while (next < data.duplicates.size() && duplicates.size() < 1U << 16)
+      duplicates.push_back(static_cast<std::uint32_t>(data.duplicates[next++]));
+    draft.duplicates.append(duplicates);
+    flush();
+  }
+}
+
+void append_input(PostsInput& input, const IndexOptions& options, MemoryBudget& budget, Draft& draft,
+                  io::Warnings& warnings) {
+  struct Worker {
+    io::RecordBatch records;
+    Analyzer analyzer;
+    Batch batch;
+    std::uint64_t bytes = 0;  ///< For its largest batch.
+    double share_read = 0;
+  };
+  const text::Dictionary dictionary(input.settings.names);
+  const Analysis analysis{input.settings, dictionary, draft.vocabulary, warnings};
+  std::atomic<std::uint64_t> workers_bytes{0};
+  std::uint64_t posts_read = 0;
+
+  // The threads take at most a quarter of the memory, since nobody knows yet what the words will need.
+  io::run_pipeline<Worker>(
+      budget.threads_for(4 * usual_batch_bytes, 0),
+      [&](Worker& worker) {
+        const bool more = input.reader->read(worker.records);
+        worker.share_read = input.reader->share_read();
+        return more;
+      },
+      [&](Worker& worker) {
+        input.reader->parse(worker.records);
+        std::uint64_t text_bytes = 0;
+        for (const std::string_view field : worker.records.fields) text_bytes += field.size();
+        if (const std::uint64_t bytes = batch_bytes(text_bytes, worker.records.fields.size());
+            bytes > worker.bytes)
+          budget.require(workers_bytes += bytes - std::exchange(worker.bytes, bytes));
+        worker.analyzer.analyze(worker.records, analysis, worker.batch);
+      },
+      [&](Worker& worker) {
+        posts_read += worker.batch.size();
+        draft.append(worker.batch, workers_bytes);
+        const double expected =
+            worker.share_read > 0 ? static_cast<double>(posts_read) / worker.share_read : 0;
+        if (options.progress) options.progress(posts_read, static_cast<std::uint64_t>(expected));
+      });
+  malloc_trim(0);
+}
+
+void check_output(const std::string& path) {
+  std::error_code absent;
+  require(!std::filesystem::is_other(path, absent), "cannot write {}: an index needs a regular file",
+          io::printable(path));
+  store::OutputFile::check_writable(path);
+}
+
+IndexSummary build(const StoredIndex* old, const std::string& posts_path, const std::string& index_path,
+                   const IndexOptions& options) {
+  io::Warnings warnings;
+  PostsInput input = open_posts(posts_path, options, old != nullptr ? &old->settings : nullptr, warnings);
+  Settings& settings = input.settings;
+  MemoryBudget budget(options.host_memory_limit, options.reading.threads, index_path);
+  Draft draft(settings, budget);
+  if (old != nullptr) append_stored(*old, draft);
+  append_input(input, options, budget, draft, warnings);
+  draft.close();
+  if (draft.posts() == 0) io::reject_at({posts_path}, "has no posts");
+  if (const io::TimeFormat shown = draft.date_order.conclude(warnings); shown != io::TimeFormat::detect)
+    settings.time_format = shown;
+  if (draft.tokens.items.size() == 0) warnings.add({posts_path}, "no post has a word");
+  if (options.reading.warn) warnings.report(options.reading.warn);
+  return write_index(draft, settings, budget, index_path);
+}
+
+}  // namespace
+}  // namespace terms
+
+IndexSummary build_term_index(const std::string& posts_path, const std::string& index_path,
+                              const IndexOptions& options) {
+  terms::check_output(index_path);
+  return terms::build(nullptr, posts_path, index_path, options);
+}
+
+IndexSummary update_term_index(const std::string& old_index_path, const std::string& posts_path,
+                               const std::string& index_path, const IndexOptions& options) {
+  terms::check_output(index_path);
+  const terms::StoredIndex old(old_index_path, {.threads = options.reading.threads, .stay_resident = false});
+  return terms::build(&old, posts_path, index_path, options);
+}
+
+}  // namespace equirun

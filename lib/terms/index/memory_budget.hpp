@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+
+#include "lib/store/spill.hpp"
+#include "lib/support/host_memory.hpp"
+#include "lib/support/parallel.hpp"
+
+namespace equirun::terms {
+
+/// Keeps indexing within --host-memory. Each stage says what it must hold; the arrays that can be spilled
+/// have the rest, and go to disk once that is too little.
+class MemoryBudget {
+ public:
+  /// A `limit_bytes` of 0 stands for the machine's memory.
+  MemoryBudget(std::uint64_t limit_bytes, unsigned threads, const std::string& output_path)
+      : limit_bytes_(limit_bytes), threads_(thread_count(threads)), spills_(output_path) {}
+
+  [[nodiscard]] store::SpillArea& spills() { return spills_; }
+  [[nodiscard]] unsigned threads() const { return threads_; }
+
+  /// Throws InputError unless `bytes` fit. For any thread.
+  void require(std::uint64_t bytes) const { require_host_memory(process_bytes + bytes, limit_bytes_); }
+
+  /// The same, and makes room for them and for the spills to grow by `spill_bytes`.
+  void claim(std::uint64_t bytes, std::uint64_t spill_bytes = 0) {
+    require(bytes);
+    if (process_bytes + bytes + spills_.memory_bytes() + spill_bytes > comfortable_bytes())
+      spills_.move_to_disk();
+  }
+
+  /// How many threads can each take `bytes` beside `shared_bytes`; at least one.
+  [[nodiscard]] unsigned threads_for(std::uint64_t bytes, std::uint64_t shared_bytes) const {
+    const std::uint64_t spare =
+        comfortable_bytes() - std::min(comfortable_bytes(), process_bytes + shared_bytes);
+    return static_cast<unsigned>(std::clamp<std::uint64_t>(spare / (bytes + 1), 1, threads_));
+  }
+
+ private:
+  /// The code, the libraries and the reader's buffers.
+  static constexpr std::uint64_t process_bytes = std::uint64_t{16} << 20;
+
+  /// Without a limit, half of the machine is left to others and to the file cache.
+  [[nodiscard]] std::uint64_t comfortable_bytes() const {
+    return limit_bytes_ != 0 ? limit_bytes_ : installed_memory_bytes() / 2;
+  }
+
+  std::uint64_t limit_bytes_;
+  unsigned threads_;
+  store::SpillArea spills_;
+};
+
+}  // namespace equirun::terms

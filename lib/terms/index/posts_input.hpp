@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "lib/io/records.hpp"
+#include "lib/terms/index/header.hpp"
+
+namespace equirun::terms {
+
+/// Posts, opened with the columns that Analyzer expects, and the settings by which to index them.
+struct PostsInput {
+  std::unique_ptr<io::RecordReader> reader;
+  Settings settings;
+};
+
+/// `stored` is null for a new index. Throws InputError if the options or the input conflict with it.
+PostsInput open_posts(const std::string& path, const IndexOptions& options, const Settings* stored,
+                      io::Warnings& warnings);
+
+}  // namespace equirun::terms

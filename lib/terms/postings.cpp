@@ -1,0 +1,101 @@
+#include "lib/terms/postings.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace equirun::terms {
+namespace {
+
+constexpr std::size_t block_keys = Postings::block_keys;
+
+class Block {
+ public:
+  Block(const Postings& postings, std::size_t index) : first_key_(postings.first_keys[index]) {
+    const std::uint64_t start = postings.block_starts[index];
+    bytes_ = reinterpret_cast<const char*>(&postings.distances[start]);
+    width_ = postings.block_starts[index + 1] - start;
+  }
+
+  std::uint64_t operator[](std::size_t index) const {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, bytes_ + index * width_ / 8, sizeof bits);
+    return first_key_ + (bits >> index * width_ % 8 & ((std::uint64_t{1} << width_) - 1));
+  }
+
+  /// The number of keys below `key`.
+  [[nodiscard]] std::size_t rank(std::uint64_t key) const {
+    std::size_t below = 0;
+    for (std::size_t step = block_keys / 2; step > 0; step /= 2)
+      below += step * std::size_t{(*this)[below + step - 1] < key};
+    return below + std::size_t{(*this)[below] < key};
+  }
+
+ private:
+  std::uint64_t first_key_;
+  const char* bytes_;
+  std::size_t width_;
+};
+
+/// The last of `keys` from `from` on that is at most `key`, or `from`. The nearer it is, the sooner it is found.
+std::size_t gallop(std::span<const std::uint64_t> keys, std::size_t from, std::uint64_t key) {
+  std::size_t step = 1;
+  for (; from + step < keys.size() && keys[from + step] <= key; step *= 2) from += step;
+  while ((step /= 2) > 0) {
+    const std::size_t next = std::min(from + step, keys.size() - 1);
+    from = keys[next] <= key ? next : from;
+  }
+  return from;
+}
+
+}  // namespace
+
+void Postings::mark(std::size_t segment, std::span<const std::uint32_t> words,
+                    std::span<std::uint64_t> bits) const {
+  const std::span<const std::uint64_t> firsts = first_keys.first(segment_blocks[segment + 1]);
+  const std::uint64_t posts = segment_starts[segment + 1] - segment_starts[segment];
+  std::size_t current = segment_blocks[segment];
+  if (current == firsts.size()) return;
+
+  for (const std::uint32_t word : words) {
+    const std::uint64_t least = std::uint64_t{word} << post_bits;
+    current = gallop(firsts, current, least);
+    Block block(*this, current);
+    for (std::size_t index = block.rank(least);; index = 0) {
+      // The one test finds the end of the word, and keeps a forged file within `bits`.
+      for (std::uint64_t post = 0; index < block_keys && (post = block[index] - least) < posts; ++index)
+        bits[post / 64] |= std::uint64_t{1} << post % 64;
+      if (current + 1 == firsts.size() || firsts[current + 1] >> post_bits != word) break;
+      block = Block(*this, ++current);
+    }
+  }
+}
+
+void PackedKeys::assign(std::span<const std::uint64_t> keys) {
+  first_keys.clear();
+  blocks.clear();
+  std::vector<std::uint64_t>& distances = blocks.items;
+  for (std::size_t start = 0; start < keys.size(); start += block_keys) {
+    const std::span block = keys.subspan(start, std::min(block_keys, keys.size() - start));
+    const auto width = static_cast<unsigned>(std::bit_width(block.back() - block.front()));
+    const std::size_t first = distances.size();
+    distances.resize(first + width + 1);
+    // Whole bytes leave `pending` after each key, so it never holds more than a distance and seven bits.
+    char* out = reinterpret_cast<char*>(&distances[first]);
+    std::uint64_t pending = 0;
+    unsigned pending_bits = 0;
+    for (std::size_t index = 0; index < block_keys; ++index) {
+      pending |= (block[std::min(index, block.size() - 1)] - block.front()) << pending_bits;
+      pending_bits += width;
+      std::memcpy(out, &pending, sizeof pending);
+      out += pending_bits / 8;
+      pending >>= pending_bits & ~7U;
+      pending_bits %= 8;
+    }
+    distances.pop_back();
+    first_keys.push_back(block.front());
+    blocks.end_row();
+  }
+}
+
+}  // namespace equirun::terms

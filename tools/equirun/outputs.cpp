@@ -1,0 +1,47 @@
+#include "tools/equirun/outputs.hpp"
+
+#include <filesystem>
+
+#include "lib/io/records.hpp"
+#include "lib/store/output_file.hpp"
+#include "tools/equirun/interrupt.hpp"
+
+namespace equirun::cli {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+bool same_file(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  if (b.empty() || fs::is_other(a, ignored)) return false;
+  return fs::weakly_canonical(fs::absolute(a), ignored) == fs::weakly_canonical(fs::absolute(b), ignored);
+}
+
+}  // namespace
+
+void check_outputs(const std::vector<std::string>& outputs, std::vector<std::string> inputs) {
+  const DeferInterrupts deferred;
+  std::vector<std::string> taken = std::move(inputs);
+  for (const std::string& path : outputs) {
+    if (path.empty()) continue;
+    require(path != "-", "an output needs a file's name, not '-'; /dev/stdout names standard output");
+    for (const std::string& other : taken) {
+      require(!same_file(path, other), "{} is named twice; writing it would lose an input or another output",
+              io::printable(path));
+    }
+    store::OutputFile::check_writable(path);
+    taken.push_back(path);
+  }
+}
+
+void check_outside_folder(const std::vector<std::string>& outputs, const std::string& input,
+                          const std::vector<std::string>& exclude) {
+  for (const std::string& path : outputs) {
+    require(!io::folder_includes(input, exclude, path),
+            "the output {} is a file of the input folder; write it elsewhere, or leave it out with --exclude",
+            io::printable(path));
+  }
+}
+
+}  // namespace equirun::cli
