@@ -2,3 +2,22 @@ find_package(CLI11 REQUIRED)
 
 add_executable(topics_scale topics_scale.cpp)
 target_link_libraries(topics_scale PRIVATE equirun CLI11::CLI11)
+
+if(TARGET equirun::boost_compute)
+  add_executable(primitives_speed primitives_speed.cpp)
+  target_link_libraries(primitives_speed PRIVATE equirun_primitives equirun::boost_compute CLI11::CLI11)
+endif()
+
+# Built only on request, since nvcc takes long over CUB.
+find_program(NVCC nvcc)
+set(EQUIRUN_CUB_ARCHITECTURE native CACHE STRING "nvcc's -arch for the CUB benchmark")
+if(NVCC)
+  set(cub_program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/primitives_cub)
+  add_custom_command(
+    OUTPUT ${cub_program}
+    COMMAND ${NVCC} -O3 -std=c++17 -arch=${EQUIRUN_CUB_ARCHITECTURE} -I${PROJECT_SOURCE_DIR} -o ${cub_program}
+            ${CMAKE_CURRENT_SOURCE_DIR}/primitives_cub.cu
+    DEPENDS primitives_cub.cu timing.hpp
+    VERBATIM)
+  add_custom_target(cub_peer DEPENDS ${cub_program})
+endif()

@@ -3,17 +3,18 @@ target_include_directories(equirun_support PUBLIC include ${PROJECT_SOURCE_DIR} 
 target_link_libraries(equirun_support PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::xxhash)
 set_source_files_properties(support/version.cpp PROPERTIES COMPILE_DEFINITIONS EQUIRUN_VERSION="${PROJECT_VERSION}")
 
+add_subdirectory(adapters)
 add_subdirectory(corpus)
 add_subdirectory(store)
 add_subdirectory(terms/index)
+add_subdirectory(primitives)
 
 add_library(equirun STATIC
   checks/probe.cpp checks/self_test.cpp
-  kernels/source.cpp
   topics/difference.cpp topics/engine.cpp topics/files.cpp topics/kernels.cpp topics/layout.cpp
   topics/model.cpp topics/plan.cpp topics/problem.cpp topics/reference.cpp topics/start.cpp
   topics/synthetic.cpp topics/trainer.cpp)
 target_link_libraries(equirun
-  PUBLIC equirun_index equirun_store equirun_corpus equirun_runtime equirun_kernels equirun_support
+  PUBLIC equirun_index equirun_store equirun_corpus equirun_primitives equirun_support
   PRIVATE nlohmann_json::nlohmann_json)
 add_library(equirun::equirun ALIAS equirun)

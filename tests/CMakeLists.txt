@@ -4,6 +4,18 @@ add_library(test_main STATIC support/main.cpp support/files.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest equirun_support)
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
+# The tests keep their compiled kernels in the build folder, and ignore the user's choice of device.
+function(isolate_tests)
+  set_property(TEST ${ARGN} PROPERTY ENVIRONMENT
+    EQUIRUN_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/equirun POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
+    EQUIRUN_DEVICE= LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/driver_leaks.txt)
+endfunction()
+
+function(skipped_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+endfunction()
+
 # equirun_test(NAME SOURCES file... LIBRARIES target...) builds one doctest program and registers it.
 function(equirun_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
@@ -11,18 +23,20 @@ function(equirun_test name)
   target_link_libraries(test_${name} PRIVATE test_main ${arg_LIBRARIES})
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  isolate_tests(${name})
 endfunction()
 
 add_library(test_devices STATIC support/devices.cpp)
-target_link_libraries(test_devices PUBLIC test_main equirun)
+target_link_libraries(test_devices PUBLIC test_main equirun_primitives)
 
 add_subdirectory(lib/corpus)
-equirun_test(runtime SOURCES runtime/device_test.cpp runtime/plugin_test.cpp LIBRARIES test_devices ${CMAKE_DL_LIBS})
-equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp LIBRARIES test_devices)
+add_subdirectory(lib/primitives)
+equirun_test(runtime SOURCES runtime/device_test.cpp runtime/plugin_test.cpp LIBRARIES test_devices equirun ${CMAKE_DL_LIBS})
+equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp LIBRARIES test_devices equirun)
 equirun_test(nvrtc SOURCES kernels_cl/nvrtc_test.cpp LIBRARIES equirun)
-equirun_test(topic_engine SOURCES lib/topics/engine_test.cpp LIBRARIES test_devices)
+equirun_test(topic_engine SOURCES lib/topics/engine_test.cpp LIBRARIES test_devices equirun)
 equirun_test(topic_files SOURCES lib/topics/files_test.cpp LIBRARIES equirun)
-equirun_test(topic_real_data SOURCES lib/topics/real_data_test.cpp LIBRARIES test_devices)
+equirun_test(topic_real_data SOURCES lib/topics/real_data_test.cpp LIBRARIES test_devices equirun)
 target_compile_definitions(test_topic_files PRIVATE EQUIRUN_STORED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 # Stands for a user's project on an older standard, which linking equirun must raise.
 set_target_properties(test_topic_files PROPERTIES CXX_STANDARD 17)
@@ -39,13 +53,8 @@ fake_plugin(fake_no_driver FAKE_VERSION=EQUIRUN_PLUGIN_VERSION FAKE_DEVICES=0)
 fake_plugin(fake_other_version FAKE_VERSION=999 FAKE_DEVICES=1)
 fake_plugin(fake_other_entry FAKE_VERSION=1 FAKE_DEVICES=1 equirun_plugin=another_name)
 
-function(skipped_test name reason)
-  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: ${reason}")
-  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
-endfunction()
-
 add_executable(test_oclgrind kernels_cl/oclgrind_test.cpp)
-target_link_libraries(test_oclgrind PRIVATE test_devices)
+target_link_libraries(test_oclgrind PRIVATE test_devices equirun)
 find_program(OCLGRIND oclgrind)
 if(NOT OCLGRIND)
   skipped_test(oclgrind "Oclgrind is not installed")
@@ -68,8 +77,5 @@ else()
   skipped_test(command "Python 3.10 is not installed")
 endif()
 
-# The tests keep their compiled kernels in the build folder, and ignore the user's choice of device.
 get_property(all_tests DIRECTORY PROPERTY TESTS)
-set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT
-  EQUIRUN_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/equirun POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
-  EQUIRUN_DEVICE= LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt)
+isolate_tests(${all_tests})

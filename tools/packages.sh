@@ -6,6 +6,7 @@ build_packages=(
   build-essential cmake ninja-build pkg-config
   ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
   doctest-dev libcli11-dev libfmt-dev libisal-dev libsimdjson-dev libuchardet-dev libutf8proc-dev
+  libboost-dev libcpp-httplib-dev librapidcheck-dev
   libxxhash-dev libzstd-dev nlohmann-json3-dev
   libcctz-dev tzdata
 )

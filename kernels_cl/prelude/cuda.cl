@@ -1,17 +1,23 @@
 #pragma once
 
+typedef unsigned char u8;
+typedef unsigned short u16;
 typedef unsigned int u32;
 typedef int i32;
 typedef unsigned long long u64;
 typedef long long i64;
+typedef uint4 u32x4;
+typedef ulonglong2 u64x2;
 
 #define KERNEL extern "C" __global__ void
 #define KERNEL_OF_GROUP(size) extern "C" __global__ __launch_bounds__(size) void
+#define KERNEL_OF_GROUPS(size, per_unit) extern "C" __global__ __launch_bounds__(size, per_unit) void
 #define INLINE static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL
 #define LOCAL_ARRAY __shared__
 #define RESTRICT __restrict__
+#define INLINE_PTX asm volatile
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
@@ -27,8 +33,11 @@ typedef long long i64;
 #define load_once(pointer) __ldcs(pointer)
 #define reciprocal(x) (1.0f / (x))
 #define atomic_add_i64(sum, value) atomicAdd((u64*)(sum), (u64)(value))
-#define shuffle_xor(x, mask) __shfl_xor_sync(~0u, x, mask)
-#define shuffle_in_four(x, from) __shfl_sync(~0u, x, from, 4)
+#define atomic_add_u32(sum, value) atomicAdd(sum, value)
+#define atomic_or_u32(bits, value) atomicOr(bits, value)
+#define atomic_swap_if_u32(word, expected, value) atomicCAS(word, expected, value)
+#define count_ones(x) ((u32)__popc(x))
+#define leading_zeros(x) ((u32)__clz(x))
 #define prefetch_line(pointer)
 
 // OpenCL's arithmetic on float4.

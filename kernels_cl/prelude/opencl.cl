@@ -4,18 +4,25 @@
 #pragma OPENCL FP_CONTRACT OFF
 #endif
 
+typedef uchar u8;
+typedef ushort u16;
 typedef uint u32;
 typedef int i32;
 typedef ulong u64;
 typedef long i64;
+typedef uint4 u32x4;
+typedef ulong2 u64x2;
 
 #define KERNEL __kernel void
 #define KERNEL_OF_GROUP(size) __kernel __attribute__((reqd_work_group_size(size, 1, 1))) void
+// Asks for few enough registers that `per_unit` groups share a compute unit, which OpenCL cannot say.
+#define KERNEL_OF_GROUPS(size, per_unit) KERNEL_OF_GROUP(size)
 #define INLINE static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local
 #define LOCAL_ARRAY __local
 #define RESTRICT restrict
+#define INLINE_PTX __asm__ volatile
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
@@ -29,6 +36,13 @@ typedef long i64;
 #define from_bits(x) as_float(x)
 #define make_float4(x, y, z, w) ((float4)(x, y, z, w))
 #define load_once(pointer) (*(pointer))
+#define count_ones(x) popcount((u32)(x))
+#define leading_zeros(x) clz((u32)(x))
+
+// For global or local memory. Each returns the old value.
+#define atomic_add_u32(sum, value) atomic_add(sum, value)
+#define atomic_or_u32(bits, value) atomic_or(bits, value)
+#define atomic_swap_if_u32(word, expected, value) atomic_cmpxchg(word, expected, value)
 
 #if MATH_FAST
 #define reciprocal(x) native_recip(x)
@@ -46,22 +60,6 @@ INLINE void atomic_add_i64(GLOBAL i64* sum, i64 value) {
   const u32 low = (u32)value;
   const u32 carry = atomic_add(halves, low) > ~low;
   atomic_add(halves + 1, (u32)((u64)value >> 32) + carry);
-}
-#endif
-
-#if SHUFFLE_WIDTH
-// NVIDIA's. Every item of the warp must take part.
-INLINE float shuffle_xor(float x, u32 mask) {
-  float y;
-  __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=f"(y) : "f"(x), "r"(mask));
-  return y;
-}
-
-// The value held by item `from` of this item's aligned four.
-INLINE float shuffle_in_four(float x, u32 from) {
-  float y;
-  __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 0x1c1f, -1;" : "=f"(y) : "f"(x), "r"(from));
-  return y;
 }
 #endif
 

@@ -9,3 +9,7 @@
 #else
 #include "prelude/host.cl"
 #endif
+
+#if SHUFFLE_WIDTH
+#include "prelude/warp.cl"
+#endif

@@ -11,4 +11,4 @@
 #define TOKEN_NAME 0x40000000U
 // Can be searched for, but is not counted.
 #define TOKEN_SILENT 0x80000000U
-#define TOKEN_WORD(token) (((token) & TOKEN_BIN_MASK) >> 1)
+#define TOKEN_WORD(token) (((token)&TOKEN_BIN_MASK) >> 1)

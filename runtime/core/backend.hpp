@@ -20,7 +20,11 @@ class Handle {
   virtual ~Handle() = default;
 };
 
-class Memory : public Handle {};
+class Memory : public Handle {
+ public:
+  /// The driver's handle, if the back end lends it.
+  [[nodiscard]] virtual void* native() const { return nullptr; }
+};
 
 struct Interval {
   std::uint64_t start_ns;
@@ -68,6 +72,8 @@ class Context : public Handle {
   virtual std::shared_ptr<Marker> read(const Range& from, void* to) = 0;
   virtual std::shared_ptr<Marker> zero(const Range& range) = 0;
   virtual void finish() = 0;
+  /// The driver's queue, if the back end lends it.
+  [[nodiscard]] virtual void* native_queue() const { return nullptr; }
 
   /// Everything besides the source that decides what compile() produces: compiler, target, options.
   [[nodiscard]] virtual std::string compiler_identity() const = 0;

@@ -110,6 +110,15 @@ Event Device::zero_bytes(const detail::Region& region) {
   return state_->enqueue("zero", [&] { return state_->context->zero(state_->range(region, "zero")); });
 }
 
+void* Device::native_queue() const {
+  return state_->context->native_queue();
+}
+
+void* Device::native_memory(const detail::Region& region) const {
+  const backend::Memory* memory = state_->range(region, "native_memory").memory;
+  return memory != nullptr ? memory->native() : nullptr;
+}
+
 void Device::finish() {
   attempt(info(), "finish", [&] { state_->context->finish(); });
 }

@@ -14,6 +14,8 @@ using backend::Range;
 using MarkerPtr = std::shared_ptr<backend::Marker>;
 
 struct Memory : backend::Memory {
+  [[nodiscard]] void* native() const override { return buffer(); }
+
   cl::Buffer buffer;
 };
 
@@ -171,6 +173,8 @@ class Context : public backend::Context {
   void finish() override {
     checked([&] { queue_.finish(); });
   }
+
+  [[nodiscard]] void* native_queue() const override { return queue_(); }
 
   [[nodiscard]] std::string compiler_identity() const override { return version_ + ' ' + flags_; }
 

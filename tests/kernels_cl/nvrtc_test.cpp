@@ -2,6 +2,7 @@
 #include <set>
 
 #include "kernels_cl/embedded.hpp"
+#include "lib/primitives/programs.hpp"
 #include "lib/topics/kernels.hpp"
 #include "runtime/cuda/plugin_loader.hpp"
 #include "tests/support/errors.hpp"
@@ -29,8 +30,20 @@ TEST_CASE("every kernel compiles with NVRTC") {
     compile(topics::topics_source(geometry, tuning, false), 75, topic_count == 7 ? Math::fast : Math::exact);
   }
 
+  using namespace primitives;
+  const Tuning tuning = default_tuning(target, {.max_group_size = 1024, .local_memory_bytes = 48 << 10});
+  constexpr ElementType wide{8, true, true};
+  for (const KernelFile& file :
+       {each_file(tuning, wide), histogram_file(tuning), top_k_file(tuning, wide),
+        scan_file(tuning, {}, ScanKind::plain, Operation::min), scan_file(tuning, wide, ScanKind::segmented),
+        scan_file(tuning, wide, ScanKind::compact), scan_file(tuning, {}, ScanKind::runs),
+        sort_file(tuning, {tuning, {}, 4}), sort_file(tuning, {tuning, wide, 0})}) {
+    compile(file.source(target), 80, Math::exact);
+  }
+
   for (const kernels::File& file : kernels::files()) {
-    if (file.text.find("\nKERNEL") != std::string_view::npos)
+    const bool included = file.text.find("#pragma once") != std::string_view::npos;
+    if (!included && file.text.find("KERNEL") != std::string_view::npos)
       CHECK_MESSAGE(compiled.contains(file.path), file.path);
   }
   const std::string probe = embedded_source("checks/probe.cl", target).with_defines();

@@ -11,6 +11,7 @@ namespace {
 
 Inventory announce_devices() {
   Inventory inventory = list_devices();
+  if (const char* only = std::getenv("EQUIRUN_TEST_ON")) inventory.devices = {select_device(inventory, only)};
   for (const DeviceInfo& device : inventory.devices)
     std::cout << "Running on " << device.id << ", " << device.name << '\n';
   for (const Absence& absence : inventory.absences) skip(absence.backend + ": " + absence.reason);

@@ -127,6 +127,11 @@ class Device {
   /// Waits, then returns the work since the last call. Empty unless DeviceOptions::profile is set.
   [[nodiscard]] std::vector<ProfileEntry> take_profile();
 
+  /// For adapters to other libraries: OpenCL's cl_command_queue, and the cl_mem of a view's whole buffer.
+  /// They stay the device's. Null on other back ends, and for an empty view.
+  [[nodiscard]] void* native_queue() const;
+  [[nodiscard]] void* native_memory(const detail::Region& region) const;
+
  private:
   std::shared_ptr<const detail::Allocation> allocate_bytes(std::size_t count, std::size_t element_bytes);
   void write_bytes(const detail::Region& to, const void* from, std::size_t size_bytes);

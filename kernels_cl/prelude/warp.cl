@@ -1,0 +1,35 @@
+// NVIDIA's warps, in PTX, which its OpenCL takes too. Every item of the warp must take part.
+#pragma once
+
+#define warp_barrier() INLINE_PTX("bar.warp.sync -1;" ::: "memory")
+
+INLINE float shuffle_xor(float x, u32 mask) {
+  float y;
+  INLINE_PTX("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=f"(y) : "f"(x), "r"(mask));
+  return y;
+}
+
+// The value held by item `from` of this item's aligned four.
+INLINE float shuffle_in_four(float x, u32 from) {
+  float y;
+  INLINE_PTX("shfl.sync.idx.b32 %0, %1, %2, 0x1c1f, -1;" : "=f"(y) : "f"(x), "r"(from));
+  return y;
+}
+
+// The first `distance` items get their own value.
+INLINE u32 shuffle_up(u32 x, u32 distance) {
+  u32 y;
+  INLINE_PTX("shfl.sync.up.b32 %0, %1, %2, 0, -1;" : "=r"(y) : "r"(x), "r"(distance));
+  return y;
+}
+
+// A mask of the items whose `x` agrees with this one's in `bit`. Compiled from C, it takes twice the work.
+INLINE u32 warp_agreement(u32 x, u32 bit) {
+  u32 items;
+  INLINE_PTX(
+      "{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+      "  vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
+      : "=r"(items)
+      : "r"(x), "r"(bit));
+  return items;
+}

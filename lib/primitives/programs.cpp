@@ -1,0 +1,109 @@
+#include "lib/primitives/programs.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace equirun::primitives {
+
+Tuning default_tuning(KernelTarget target, const DeviceInfo& info) {
+  constexpr std::size_t team = 32;
+  Tuning tuning{.target = target,
+                .units = std::max(info.compute_units, 1U),
+                .local_memory_bytes = std::min<std::size_t>(info.local_memory_bytes, 48 << 10)};
+  if (info.max_group_size < std::max<std::size_t>(team, target.shuffle_width))
+    tuning.target.shape = Shape::cpu;
+  if (tuning.cpu_shape()) {
+    tuning.groups_per_unit = 4;
+    tuning.least_stretch = 1 << 15;
+    tuning.sort_bucket_bytes = 64 << 10;
+    return tuning;
+  }
+  // Large groups are known to run, and to pay, only where there are warps.
+  const bool warps = target.shuffle_width == team;
+  const auto at_most = [&](std::size_t size) { return std::min(size, std::bit_floor(info.max_group_size)); };
+  tuning.group_size = at_most(256);
+  tuning.groups_per_unit = 8;
+  tuning.least_stretch = 1024;
+  tuning.tally_group_size = at_most(warps ? 1024 : 256);
+  tuning.tally_groups_per_unit = 2;
+  tuning.sort_group_size = at_most(warps ? 384 : tuning.local_memory_bytes < 32 << 10 ? 128 : 256);
+  tuning.sort_groups_per_unit = 2;
+  tuning.sort_bytes_per_item = warps ? 80 : 64;
+  tuning.sort_by_ballots = warps;
+  return tuning;
+}
+
+Tuning default_tuning(const Device& device) {
+  DeviceInfo info = device.info();
+  if (info.type == DeviceType::cpu && device.options().threads != 0)
+    info.compute_units = std::min(info.compute_units, device.options().threads);
+  return default_tuning(kernel_target(device), info);
+}
+
+Source KernelFile::source(const KernelTarget& target) const {
+  Source source = embedded_source(path, target, defines);
+  source.defines["GROUP_SIZE"] = static_cast<std::int64_t>(group_size);
+  return source;
+}
+
+SortGeometry::SortGeometry(const Tuning& tuning, ElementType key_type, std::size_t bytes_of_value)
+    : key(key_type),
+      value_bytes(bytes_of_value),
+      record_bytes(std::bit_ceil(key.bytes + value_bytes)),
+      digit_bits(tuning.cpu_shape() ? 11 : 8) {
+  if (!tuning.cpu_shape()) keys_per_item = tuning.sort_bytes_per_item / std::max(key.bytes, value_bytes);
+}
+
+KernelFile typed_file(std::string path, std::size_t group_size, ElementType type) {
+  return {std::move(path),
+          group_size,
+          {{"ELEMENT_BYTES", type.bytes}, {"IS_SIGNED", type.is_signed}, {"IS_FLOAT", type.is_float}}};
+}
+
+KernelFile tally_file(std::string path, const Tuning& tuning) {
+  KernelFile file = typed_file(std::move(path), tuning.tally_group_size, {});
+  // An odd number, so that bins with a common stride spread out. A little memory is left for the driver.
+  if (!tuning.cpu_shape())
+    file.defines["TALLY_SLOTS"] = static_cast<std::int64_t>(tuning.local_memory_bytes / 8 - 23);
+  return file;
+}
+
+KernelFile each_file(const Tuning& tuning, ElementType type) {
+  return typed_file("primitives/each.cl", tuning.group_size, type);
+}
+
+KernelFile scan_file(const Tuning& tuning, ElementType type, ScanKind kind, Operation operation) {
+  // Only comparisons look at the sign, so the rest share one build.
+  KernelFile file = typed_file("primitives/scan.cl", tuning.group_size,
+                               operation == Operation::sum ? ElementType{type.bytes} : type);
+  file.defines.insert({{"PLAIN", kind == ScanKind::plain},
+                       {"SEGMENTED", kind == ScanKind::segmented},
+                       {"COMPACT", kind == ScanKind::compact},
+                       {"RUNS", kind == ScanKind::runs},
+                       {"MINIMUM", operation == Operation::min},
+                       {"MAXIMUM", operation == Operation::max}});
+  return file;
+}
+
+KernelFile histogram_file(const Tuning& tuning) {
+  return tally_file("primitives/histogram.cl", tuning);
+}
+
+KernelFile top_k_file(const Tuning& tuning, ElementType type) {
+  KernelFile file = typed_file("primitives/top_k.cl", tuning.group_size, type);
+  file.defines["TOP_ROOM"] = top_room;
+  return file;
+}
+
+KernelFile sort_file(const Tuning& tuning, const SortGeometry& geometry) {
+  KernelFile file = typed_file("primitives/sort.cl", tuning.sort_group_size, geometry.key);
+  file.defines.insert({{"VALUE_BYTES", geometry.value_bytes},
+                       {"RECORD_BYTES", geometry.record_bytes},
+                       {"DIGIT_BITS", geometry.digit_bits},
+                       {"KEYS_PER_ITEM", geometry.keys_per_item},
+                       {"GROUPS_PER_UNIT", tuning.sort_groups_per_unit},
+                       {"BALLOTS", tuning.sort_by_ballots}});
+  return file;
+}
+
+}  // namespace equirun::primitives
