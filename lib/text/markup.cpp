@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
+#include <cstring>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -217,6 +219,21 @@ constexpr auto is_trigger = [] {
   return table;
 }();
 
+/// The place of the first trigger from `at` on, or the text's size. Blocks without one are passed over whole.
+std::size_t find_trigger(std::string_view text, std::size_t at) {
+  using Block = char __attribute__((vector_size(16)));
+  for (; at + sizeof(Block) <= text.size(); at += sizeof(Block)) {
+    Block block;
+    std::memcpy(&block, &text[at], sizeof block);
+    decltype(block == 0) found{};
+    for (const char trigger : Matcher::triggers) found |= block == trigger;
+    const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(found);
+    if ((low | high) != 0) return at + (low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high)) / 8;
+  }
+  while (at < text.size() && !is_trigger[static_cast<unsigned char>(text[at])]) ++at;
+  return at;
+}
+
 }  // namespace
 
 std::string_view strip_markup(std::string_view text, std::string& buffer) {
@@ -224,8 +241,7 @@ std::string_view strip_markup(std::string_view text, std::string& buffer) {
   Matcher matcher(text);
   std::size_t copied = 0;
   for (std::size_t at = 0; at < text.size();) {
-    at = std::find_if(text.begin() + at, text.end(), [](unsigned char c) { return is_trigger[c]; }) -
-         text.begin();
+    at = find_trigger(text, at);
     const Match match = at < text.size() ? matcher.at_trigger(at) : Match{};
     if (match.end == 0) {
       ++at;

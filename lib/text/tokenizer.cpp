@@ -43,14 +43,22 @@ bool is_cjk(std::int32_t code) {
          in(0x1aff0, 0x1b16f);                                              // More kana
 }
 
+constexpr std::size_t han_bytes = 3;
+
+/// Whether `at`, with three bytes to read, starts one of U+4E00 to U+9FFF. Nearly all of Chinese lies there. Each
+/// is a letter that normalisation neither changes nor joins to a neighbour, so no table is needed for it.
+bool is_common_han(const char* at) {
+  const auto byte = [at](std::size_t index) { return unsigned{static_cast<unsigned char>(at[index])}; };
+  const unsigned bytes = byte(0) << 16 | byte(1) << 8 | byte(2);
+  return bytes >= 0xe4b880 && bytes <= 0xe9bfbf && (bytes & 0xc0c0) == 0x8080;
+}
+
 struct Symbol {
   Kind kind;
   std::size_t size;
 };
 
-/// `at` points into valid UTF-8, or at the padding after it.
-Symbol symbol_at(const char* at) {
-  if (io::is_ascii(*at)) return {byte_kind(*at), 1};
+Symbol look_up_symbol(const char* at) {
   const auto [code, size] = io::first_character(
       {at, static_cast<std::size_t>(utf8proc_utf8class[static_cast<unsigned char>(*at)])});
   const utf8proc_category_t category = utf8proc_category(code);
@@ -60,6 +68,12 @@ Symbol symbol_at(const char* at) {
   }
   if (category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME) return {mark, size};
   return {category == UTF8PROC_CATEGORY_ND ? digit : other, size};
+}
+
+/// `at` points into valid UTF-8, or at the padding after it.
+inline Symbol symbol_at(const char* at) {
+  if (io::is_ascii(*at)) return {byte_kind(*at), 1};
+  return is_common_han(at) ? Symbol{cjk, han_bytes} : look_up_symbol(at);
 }
 
 /// Curly quotes, the modifier letter and the acute accent are all typed for an apostrophe.
@@ -113,15 +127,23 @@ std::span<const Word> Tokenizer::split(std::string_view text) {
   return words_;
 }
 
-// Nothing composes with an ASCII character that follows it, so the text can be normalised in runs between
-// those.
+// Nothing composes with an ASCII or a common Han character that follows it, so only the runs between those need
+// normalising.
 void Tokenizer::normalize(std::string_view text) {
   normal_.clear();
+  const auto han_at = [&](std::size_t at) {
+    return at + han_bytes <= text.size() && is_common_han(&text[at]);
+  };
   while (!text.empty()) {
-    const std::size_t ascii = ascii_length(text);
-    // The last ASCII letter joins the next run, which may start with an accent for it.
-    const std::size_t plain = ascii == text.size() || ascii == 0 ? ascii : ascii - 1;
-    const std::size_t end = std::find_if(text.begin() + ascii, text.end(), io::is_ascii) - text.begin();
+    std::size_t plain = ascii_length(text);
+    while (han_at(plain)) {
+      plain += han_bytes;
+      while (plain < text.size() && io::is_ascii(text[plain])) ++plain;
+    }
+    std::size_t end = plain;
+    while (end < text.size() && !io::is_ascii(text[end]) && !han_at(end)) ++end;
+    // The last ASCII letter joins the run, which may start with an accent for it.
+    if (end > plain && plain > 0 && io::is_ascii(text[plain - 1])) --plain;
     normal_ += text.substr(0, plain);
     if (end > plain) append_folded(text.substr(plain, end - plain));
     text.remove_prefix(end);

@@ -53,6 +53,8 @@ TEST_CASE("a term has 2 to 30 characters, or 2 to 8 with a digit") {
 
 TEST_CASE("Chinese, Japanese and Korean give overlapping bigrams") {
   CHECK(words("電訊盈科") == "電訊 訊盈 盈科");
+  CHECK(words("一鿿䷀中e\u0301文\uf900中\ufe0f文中\xe4\xb8") ==
+        "一鿿 (中) (é) 文\u8c48 \u8c48中 中文 文中");
   CHECK(words("買iPhone手機，好") == "(買) iphone 手機 (好)");
   CHECK(words("ｺｰﾋｰを・人々 한국어 𠝹紙") == "コー ーヒ ヒー ーを 人々 한국 국어 𠝹紙");
 }
