@@ -5,21 +5,23 @@
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <mutex>
 
 #include "lib/support/parallel.hpp"
 
 namespace equirun::io {
 
-/// Takes an input through three stages, a batch at a time. Each thread owns one Worker, which holds its
+/// Takes an input through its stages, a batch at a time. Each thread owns one Worker, which holds its
 /// batch.
 ///   read(worker)   fetches the next batch or returns false; one thread at a time
 ///   parse(worker)  all threads at once
 ///   merge(worker)  one thread at a time, in the order of reading
+///   finish(worker) all threads at once; optional
 /// A failure waits for its batch's turn to merge, so the one thrown is the one that a single thread would
 /// meet.
-template <class Worker, class Read, class Parse, class Merge>
-void run_pipeline(unsigned threads, Read read, Parse parse, Merge merge) {
+template <class Worker, class Read, class Parse, class Merge, class Finish = std::identity>
+void run_pipeline(unsigned threads, Read read, Parse parse, Merge merge, Finish finish = {}) {
   // More workers than this only queue for the serial stages, each with its own buffers.
   constexpr unsigned max_workers = 32;
   const unsigned workers = std::min(thread_count(threads), max_workers);
@@ -67,6 +69,14 @@ void run_pipeline(unsigned threads, Read read, Parse parse, Merge merge) {
       }
       ++turn;
       merged.notify_all();
+      if (first_failure) return;
+      lock.unlock();
+
+      attempt([&] { static_cast<void>(finish(worker)); });
+      if (failure) {
+        lock.lock();
+        if (!first_failure) first_failure = failure;
+      }
     }
   });
   if (first_failure) std::rethrow_exception(first_failure);

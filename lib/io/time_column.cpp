@@ -17,7 +17,8 @@ constexpr std::array<std::string_view, 5> format_names{"auto", "dmy", "mdy", "ym
 bool says_missing(std::string_view value) {
   constexpr std::array<std::string_view, 11> words{"",    "-",   "?",    "na",   "n/a", "#n/a",
                                                    "nan", "nat", "null", "none", "\\n"};
-  return std::ranges::any_of(words, [&](std::string_view word) { return equal_ignoring_case(value, word); });
+  return value.size() <= 4 &&
+         std::ranges::any_of(words, [&](std::string_view word) { return equal_ignoring_case(value, word); });
 }
 
 /// The zones that RFC 2822 names, in hours from UTC.
@@ -47,6 +48,7 @@ std::optional<TimeText> scan_digits(std::string_view value) {
 
 /// Also with a decimal comma, or with its thousands set apart.
 std::optional<double> parse_written_number(std::string_view value) {
+  if (value.find(':') != std::string_view::npos) return std::nullopt;
   if (const std::optional<double> plain = parse_number(value)) return plain;
   const std::size_t mark = value.find_first_not_of("0123456789");
   if (mark == std::string_view::npos || std::string_view(",.' ").find(value[mark]) == std::string_view::npos)

@@ -32,7 +32,7 @@ bool is_any(std::string_view word, Words words) {
 
 bool take_any(std::string_view& text, Words prefixes) {
   for (const std::string_view prefix : prefixes) {
-    if (!text.starts_with(prefix)) continue;
+    if (text.empty() || text[0] != prefix[0] || !text.starts_with(prefix)) continue;
     text.remove_prefix(prefix.size());
     return true;
   }
@@ -104,10 +104,9 @@ class Scanner {
     }
     for (; count < parts.size(); ++count) {
       std::string_view after = rest_;
-      if (take_any(after, {"時", "时", "點", "点", "시", "分", "분", "h"})) {
+      if (!take_any(after, {":", "."})) {
+        if (!take_any(after, {"時", "时", "點", "点", "시", "分", "분", "h"})) break;
         rest_ = after = trim(after);
-      } else if (!take_any(after, {":", "."})) {
-        break;
       }
       const DateNumber part = take_number(after);
       if (part.digits == 0 || part.digits > 2) break;

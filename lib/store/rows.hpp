@@ -23,7 +23,7 @@ struct Rows {
   }
   void clear() {
     items.clear();
-    starts.resize(1);
+    starts.assign(1, 0);
   }
 };
 

@@ -2,17 +2,31 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
 #include <utility>
 
 namespace equirun::store {
 
-void SpillArea::Bytes::append(std::span<const std::byte> bytes) {
-  if (file_) return file_->write_at(std::exchange(size_, size_ + bytes.size()), bytes);
+void SpillArea::Copies::finish() {
+  const std::shared_lock in_place = std::move(in_place_);
+  for (const std::function<void()>& copy : std::exchange(copies_, {})) copy();
+}
+
+void SpillArea::Bytes::append(std::span<const std::byte> bytes, Copies& later) {
+  if (!later.in_place_) later.in_place_ = std::shared_lock(moving_);
+  if (file_) {
+    later.copies_.emplace_back([this, bytes, offset = size_] { file_->write_at(offset, bytes); });
+    size_ += bytes.size();
+    return;
+  }
   while (!bytes.empty()) {
     const std::size_t used = size_ % piece_bytes;
     if (used == 0) pieces_.emplace_back(piece_bytes);
+    // Many arrays stay small, and clearing a huge page for each would take longer than a small index does.
+    if (size_ == 0) madvise(pieces_[0].data(), piece_bytes, MADV_NOHUGEPAGE);
     const std::size_t count = std::min(bytes.size(), piece_bytes - used);
-    std::memcpy(&pieces_.back()[used], bytes.data(), count);
+    later.copies_.emplace_back(
+        [to = &pieces_.back()[used], from = bytes.data(), count] { std::memcpy(to, from, count); });
     size_ += count;
     bytes = bytes.subspan(count);
   }
@@ -38,7 +52,7 @@ void SpillArea::Bytes::move_beside(const std::string& path) {
 }
 
 SpillArea::Bytes& SpillArea::add() {
-  Bytes& array = arrays_.emplace_back();
+  Bytes& array = arrays_.emplace_back(moving_);
   if (on_disk_) array.move_beside(beside_);
   return array;
 }
@@ -51,6 +65,7 @@ std::uint64_t SpillArea::memory_bytes() const {
 
 void SpillArea::move_to_disk() {
   if (std::exchange(on_disk_, true)) return;
+  const std::scoped_lock lock(moving_);
   for (Bytes& array : arrays_) array.move_beside(beside_);
 }
 

@@ -152,8 +152,12 @@ TensorFile::TensorFile(const std::string& path) : path_(io::printable(path)), fi
   }
 }
 
-TensorFile::TensorFile(const std::string& path, FileFormat format, OpenOptions options) : TensorFile(path) {
-  options_ = options;
+TensorFile::TensorFile(const std::string& path, FileFormat format) : TensorFile(path, format, Unverified{}) {
+  verify();
+}
+
+TensorFile::TensorFile(const std::string& path, FileFormat format, Unverified /*tag*/) : TensorFile(path) {
+  in_blocks_ = format.in_blocks;
   require(text("format") == format.name, "{} holds {}, not '{}'", path_, io::excerpt(text("format")),
           format.name);
   unsigned version = 0;
@@ -161,7 +165,6 @@ TensorFile::TensorFile(const std::string& path, FileFormat format, OpenOptions o
   require(version <= format.version,
           "{} has format version {}, and this equirun reads up to {}; upgrade equirun", path_, version,
           format.version);
-  verify(format);
 }
 
 void TensorFile::parse_header() {
@@ -185,28 +188,35 @@ void TensorFile::parse_header() {
   if (used != data_.size()) reject_damaged("its size is wrong");
 }
 
-void TensorFile::verify(FileFormat format) {
-  Bytes covered = data_;
-  std::vector<Hash128> hashes;
-  if (format.in_blocks) {
-    hashes.resize(divide_up(data_.size(), block_bytes));
-    scan(data_.size(), 1, [&](std::size_t first, std::size_t end) {
-      hashes[first / block_bytes] = hash_of(data_.subspan(first, end - first));
-    });
-    covered = std::as_bytes(std::span(hashes));
-    summary_.digest = digest_of({covered});
+const ContentCheck* TensorFile::first_failure(std::span<const ContentCheck> checks, Bytes block) const {
+  for (const ContentCheck& check : checks) {
+    const Tensor& tensor = set_.tensors.at(check.tensor);
+    const std::byte* const start = tensor.bytes.data();
+    const std::ptrdiff_t from = std::max(block.data(), start) - start;
+    const std::ptrdiff_t to = std::min(block.data() + block.size(), start + tensor.bytes.size()) - start;
+    const std::size_t width = element_bytes(tensor.type);
+    if (from < to && !check.passes(from / width, to / width)) return &check;
   }
-  if (checksum_of(header_, {covered}) != header_.substr(opening.size(), checksum_digits))
-    reject_damaged("its checksum does not match");
+  return nullptr;
 }
 
-void TensorFile::scan(std::size_t count, std::size_t element_bytes,
-                      const std::function<void(std::size_t first, std::size_t end)>& use) const {
-  const std::size_t step = block_bytes / element_bytes;
-  parallel_for(divide_up(count, step), options_.threads, [&](std::size_t index, unsigned /*worker*/) {
-    use(index * step, std::min(count, (index + 1) * step));
-    if (!options_.stay_resident) release();
+void TensorFile::verify(VerifyOptions options, std::span<const ContentCheck> checks) {
+  std::vector<Hash128> hashes(in_blocks_ ? divide_up(data_.size(), block_bytes) : 0);
+  std::vector<const ContentCheck*> failures(hashes.size());
+  parallel_for(hashes.size(), options.threads, [&](std::size_t index, unsigned /*worker*/) {
+    const Bytes rest = data_.subspan(index * block_bytes);
+    const Bytes block = rest.first(std::min(block_bytes, rest.size()));
+    hashes[index] = hash_of(block);
+    failures[index] = first_failure(checks, block);
+    if (!options.stay_resident) release();
   });
+  const Bytes covered = in_blocks_ ? std::as_bytes(std::span(hashes)) : data_;
+  if (checksum_of(header_, {covered}) != header_.substr(opening.size(), checksum_digits))
+    reject_damaged("its checksum does not match");
+  for (const ContentCheck* failure : failures) {
+    if (failure != nullptr) reject_damaged(fmt::format("'{}' does not fit the rest", failure->tensor));
+  }
+  if (in_blocks_) summary_.digest = digest_of({covered});
 }
 
 const std::string& TensorFile::text(const std::string& key) const {

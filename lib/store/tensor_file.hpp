@@ -50,19 +50,32 @@ FileSummary write_tensors(const std::string& path, FileFormat format, const Tens
 /// The bytes of a tensor that TensorFile::lines reads. Throws InputError if a word holds a line break.
 std::string join_lines(const std::vector<std::string>& words);
 
-struct OpenOptions {
+struct VerifyOptions {
   unsigned threads = 0;
-  bool stay_resident = true;  ///< Otherwise each scan leaves the file's pages out of the process's memory.
+  bool stay_resident = true;  ///< Otherwise the file's pages leave the process's memory again.
 };
 
-/// A file mapped into memory, with its checksum verified.
+/// A test of a tensor's contents. It is made block by block, while the checksum has each in the cache.
+struct ContentCheck {
+  std::string tensor;
+  /// For the elements from `first` up to `end`. Any thread may call it.
+  std::function<bool(std::size_t first, std::size_t end)> passes;
+};
+
+/// A file mapped into memory.
 class TensorFile {
  public:
   /// The name of the file's format. Throws InputError if it has none.
   static std::string format_of(const std::string& path);
 
   /// Throws InputError if the file has another format, a newer version, or any damage.
-  TensorFile(const std::string& path, FileFormat format, OpenOptions options = {});
+  TensorFile(const std::string& path, FileFormat format);
+
+  struct Unverified {};
+  /// Leaves it to the caller to call verify() before any tensor's contents are trusted.
+  TensorFile(const std::string& path, FileFormat format, Unverified /*tag*/);
+  /// Only a format in blocks takes options and checks.
+  void verify(VerifyOptions options = {}, std::span<const ContentCheck> checks = {});
 
   [[nodiscard]] const FileSummary& summary() const { return summary_; }
   [[nodiscard]] bool has(const std::string& key) const { return set_.metadata.contains(key); }
@@ -82,9 +95,6 @@ class TensorFile {
   [[nodiscard]] std::string_view characters(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> lines(const std::string& name) const;
 
-  /// Calls `use(first, end)` in parallel, for ranges of about a block that cover `count` elements.
-  void scan(std::size_t count, std::size_t element_bytes,
-            const std::function<void(std::size_t first, std::size_t end)>& use) const;
   void release() const { file_.release(); }
   [[noreturn]] void reject_damaged(std::string_view why) const;
 
@@ -92,11 +102,12 @@ class TensorFile {
   /// Reads the header, and verifies nothing else.
   explicit TensorFile(const std::string& path);
   void parse_header();
-  void verify(FileFormat format);
+  [[nodiscard]] const ContentCheck* first_failure(std::span<const ContentCheck> checks,
+                                                  std::span<const std::byte> block) const;
 
   std::string path_;
   MappedFile file_;
-  OpenOptions options_;
+  bool in_blocks_ = false;
   std::string_view header_;
   std::span<const std::byte> data_;
   TensorSet set_;

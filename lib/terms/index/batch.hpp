@@ -5,7 +5,7 @@
 
 #include "kernels_cl/terms/token.cl"
 #include "lib/io/time_column.hpp"
-#include "lib/store/rows.hpp"
+#include "lib/store/spill.hpp"
 #include "lib/text/lexicon.hpp"
 
 namespace equirun::terms {
@@ -32,6 +32,7 @@ struct Batch {
   std::vector<io::TimeReadings> times;
   io::OrderEvidence date_order;
   std::vector<Column> columns;
+  store::SpillArea::Copies copies;  ///< Of these arrays into a draft.
 
   [[nodiscard]] std::size_t size() const { return texts.size(); }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "lib/io/pipeline.hpp"
+#include "lib/store/file_lock.hpp"
 #include "lib/terms/index/analyzer.hpp"
 #include "lib/terms/index/posts_input.hpp"
 #include "lib/terms/index/stored_index.hpp"
@@ -25,6 +26,7 @@ void append_stored(const StoredIndex& index, Draft& draft) {
   Batch batch;
   const auto flush = [&] {
     draft.append(batch, 2 * usual_batch_bytes);
+    batch.copies.finish();
     batch.reset(data.columns.size(), 0);
     index.file.release();
   };
@@ -98,8 +100,11 @@ void append_input(PostsInput& input, const IndexOptions& options, MemoryBudget& 
         const double expected =
             worker.share_read > 0 ? static_cast<double>(posts_read) / worker.share_read : 0;
         if (options.progress) options.progress(posts_read, static_cast<std::uint64_t>(expected));
-      });
-  malloc_trim(0);
+      },
+      [](Worker& worker) { worker.batch.copies.finish(); });
+#ifdef __GLIBC__
+  malloc_trim(0);  // The next stages count on the threads' memory.
+#endif
 }
 
 void check_output(const std::string& path) {
@@ -115,6 +120,8 @@ IndexSummary build(const StoredIndex* old, const std::string& posts_path, const 
   PostsInput input = open_posts(posts_path, options, old != nullptr ? &old->settings : nullptr, warnings);
   Settings& settings = input.settings;
   MemoryBudget budget(options.host_memory_limit, options.reading.threads, index_path);
+  // The dictionary is held by an old index's settings too, and once more to be written.
+  for (const std::string& name : settings.names) budget.set_aside(3 * (sizeof(std::string) + name.size()));
   Draft draft(settings, budget);
   if (old != nullptr) append_stored(*old, draft);
   append_input(input, options, budget, draft, warnings);
@@ -139,6 +146,8 @@ IndexSummary build_term_index(const std::string& posts_path, const std::string& 
 IndexSummary update_term_index(const std::string& old_index_path, const std::string& posts_path,
                                const std::string& index_path, const IndexOptions& options) {
   terms::check_output(index_path);
+  // Without this, one of two updates at once would silently lose its posts.
+  const store::FileLock lock(old_index_path, index_path);
   const terms::StoredIndex old(old_index_path, {.threads = options.reading.threads, .stay_resident = false});
   return terms::build(&old, posts_path, index_path, options);
 }

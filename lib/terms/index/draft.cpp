@@ -98,14 +98,13 @@ void Draft::cut_segments(const store::Rows<std::uint32_t>& more) {
   }
 }
 
-void Draft::append_column(Batch::Column& more, Column& column) {
+void Draft::number_values(Batch::Column& more, text::Lexicon& values) {
   // A value is taken only when a post has it, so that a duplicate leaves none behind.
   new_ids_.assign(more.values.size(), text::Lexicon::absent);
   for (std::uint32_t& code : more.codes) {
-    if (new_ids_[code] == text::Lexicon::absent) new_ids_[code] = column.values.intern(more.values[code]);
+    if (new_ids_[code] == text::Lexicon::absent) new_ids_[code] = values.intern(more.values[code]);
     code = new_ids_[code];
   }
-  column.codes.append(more.codes);
 }
 
 void Draft::append(Batch& batch, std::uint64_t other_bytes) {
@@ -117,12 +116,14 @@ void Draft::append(Batch& batch, std::uint64_t other_bytes) {
   require(posts() + batch.size() <= max_posts, "there are more posts than the limit of {}", max_posts);
 
   cut_segments(batch.tokens);
-  tokens.append(batch.tokens);
-  texts.append(batch.texts);
-  ids.append(batch.ids);
-  for (std::size_t column = 0; column < batch.columns.size(); ++column)
-    append_column(batch.columns[column], columns[column]);
-  times.append(batch.times);
+  tokens.append(batch.tokens, batch.copies);
+  texts.append(batch.texts, batch.copies);
+  ids.append(batch.ids, batch.copies);
+  for (std::size_t column = 0; column < batch.columns.size(); ++column) {
+    number_values(batch.columns[column], columns[column].values);
+    columns[column].codes.append(batch.columns[column].codes, batch.copies);
+  }
+  times.append(batch.times, batch.copies);
   for (const io::TimeReadings time : batch.times) {
     widen(day_first_span, time.day_first);
     widen(month_first_span, time.month_first);

@@ -32,8 +32,8 @@ class Draft {
 
   Draft(const Settings& settings, MemoryBudget& budget);
 
-  /// Takes a batch's posts but for its duplicates, and leaves it changed. `other_bytes` is the memory in use
-  /// outside the draft. Throws InputError at a limit.
+  /// Takes a batch's posts but for its duplicates, and changes it; the caller then finishes its copies.
+  /// `other_bytes` is the memory in use outside the draft. Throws InputError at a limit.
   void append(Batch& batch, std::uint64_t other_bytes);
   /// Ends the last segment, and frees what only append() needs.
   void close();
@@ -58,7 +58,7 @@ class Draft {
   void number_words(Batch& batch);
   void remove_duplicates(Batch& batch);
   void cut_segments(const store::Rows<std::uint32_t>& more);
-  void append_column(Batch::Column& more, Column& column);
+  void number_values(Batch::Column& more, text::Lexicon& values);
 
   MemoryBudget& budget_;
   std::optional<SeenPosts> seen_;

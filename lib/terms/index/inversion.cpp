@@ -26,6 +26,7 @@ class SegmentInverter {
 
   std::size_t segment = 0;
   PackedKeys packed;
+  store::SpillArea::Copies copies;
   std::uint64_t terms = 0;
 
   void invert(const Draft& draft, const SortedStrings& words, std::size_t most_tokens,
@@ -139,11 +140,12 @@ Inversion::Inversion(const Draft& draft, const SortedStrings& words, MemoryBudge
       threads, [&](SegmentInverter& worker) { return (worker.segment = next++) < segments; },
       [&](SegmentInverter& worker) { worker.invert(draft, words, most_tokens, totals); },
       [&](SegmentInverter& worker) {
-        first_keys.append(worker.packed.first_keys);
-        blocks.append(worker.packed.blocks);
+        first_keys.append(worker.packed.first_keys, worker.copies);
+        blocks.append(worker.packed.blocks, worker.copies);
         segment_blocks.push_back(first_keys.size());
         terms += worker.terms;
-      });
+      },
+      [](SegmentInverter& worker) { worker.copies.finish(); });
   blocks.items.push_back(0);
   word_posts.resize(totals.size());
   std::ranges::transform(totals, word_posts.begin(),

@@ -21,32 +21,34 @@ class MemoryBudget {
   [[nodiscard]] store::SpillArea& spills() { return spills_; }
   [[nodiscard]] unsigned threads() const { return threads_; }
 
+  /// For what is held throughout.
+  void set_aside(std::uint64_t bytes) { fixed_bytes_ += bytes; }
+
   /// Throws InputError unless `bytes` fit. For any thread.
-  void require(std::uint64_t bytes) const { require_host_memory(process_bytes + bytes, limit_bytes_); }
+  void require(std::uint64_t bytes) const { require_host_memory(fixed_bytes_ + bytes, limit_bytes_); }
 
   /// The same, and makes room for them and for the spills to grow by `spill_bytes`.
   void claim(std::uint64_t bytes, std::uint64_t spill_bytes = 0) {
     require(bytes);
-    if (process_bytes + bytes + spills_.memory_bytes() + spill_bytes > comfortable_bytes())
+    if (fixed_bytes_ + bytes + spills_.memory_bytes() + spill_bytes > comfortable_bytes())
       spills_.move_to_disk();
   }
 
   /// How many threads can each take `bytes` beside `shared_bytes`; at least one.
   [[nodiscard]] unsigned threads_for(std::uint64_t bytes, std::uint64_t shared_bytes) const {
     const std::uint64_t spare =
-        comfortable_bytes() - std::min(comfortable_bytes(), process_bytes + shared_bytes);
+        comfortable_bytes() - std::min(comfortable_bytes(), fixed_bytes_ + shared_bytes);
     return static_cast<unsigned>(std::clamp<std::uint64_t>(spare / (bytes + 1), 1, threads_));
   }
 
  private:
-  /// The code, the libraries and the reader's buffers.
-  static constexpr std::uint64_t process_bytes = std::uint64_t{16} << 20;
-
   /// Without a limit, half of the machine is left to others and to the file cache.
   [[nodiscard]] std::uint64_t comfortable_bytes() const {
     return limit_bytes_ != 0 ? limit_bytes_ : installed_memory_bytes() / 2;
   }
 
+  std::uint64_t fixed_bytes_ = std::uint64_t{16}
+                               << 20;  ///< The code, the libraries and the reader's buffers.
   std::uint64_t limit_bytes_;
   unsigned threads_;
   store::SpillArea spills_;

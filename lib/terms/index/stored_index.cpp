@@ -6,7 +6,7 @@
 namespace equirun::terms {
 namespace {
 
-/// Gives a file's arrays, each once it has been checked. The checksum shows accidents, but anyone can forge it.
+/// Gives a file's arrays, and notes what each must satisfy. A checksum shows accidents, but anyone can forge it.
 class CheckedArrays {
  public:
   explicit CheckedArrays(const store::TensorFile& file) : file_(file) {}
@@ -22,55 +22,55 @@ class CheckedArrays {
   }
 
   /// `count` numbers, whose bits within `mask` are below `bound`.
-  [[nodiscard]] store::Numbers below(const std::string& name, std::uint64_t count, std::uint64_t bound,
-                                     std::uint64_t mask = UINT64_MAX) const {
+  store::Numbers below(const std::string& name, std::uint64_t count, std::uint64_t bound,
+                       std::uint64_t mask = UINT64_MAX) {
     const store::Numbers numbers = file_.numbers(name);
     expect(numbers.size() == count && (count == 0 || bound > 0), name);
     numbers.visit([&]<class T>(std::span<const T> values) {
       const auto most = static_cast<T>(std::min<std::uint64_t>(bound - 1, std::numeric_limits<T>::max()));
-      file_.scan(count, sizeof(T),
-                 [&, most, kept = static_cast<T>(mask)](std::size_t first, std::size_t end) {
-                   T beyond = 0;
-                   for (const T value : values.subspan(first, end - first))
-                     beyond |= T{(value & kept) > most};
-                   expect(beyond == 0, name);
-                 });
+      const auto passes = [values, most, kept = static_cast<T>(mask)](std::size_t first, std::size_t end) {
+        T beyond = 0;
+        for (const T value : values.subspan(first, end - first)) beyond |= T{(value & kept) > most};
+        return beyond == 0;
+      };
+      checks.push_back({name, passes});
     });
     return numbers;
   }
 
   /// Offsets that rise from 0 to `total`, in steps of at most `max_step`.
-  [[nodiscard]] store::Numbers starts(const std::string& name, std::uint64_t total,
-                                      std::uint64_t max_step = UINT64_MAX) const {
+  store::Numbers starts(const std::string& name, std::uint64_t total, std::uint64_t max_step = UINT64_MAX) {
     const store::Numbers numbers = file_.numbers(name);
     expect(!numbers.empty() && numbers[0] == 0 && numbers[numbers.size() - 1] == total, name);
     numbers.visit([&]<class T>(std::span<const T> values) {
-      const auto most = static_cast<T>(std::min(max_step, total));
-      file_.scan(values.size() - 1, sizeof(T), [&, most](std::size_t first, std::size_t end) {
+      const auto passes = [values, most = static_cast<T>(std::min(max_step, total))](std::size_t first,
+                                                                                     std::size_t end) {
         T wrong = 0;
-        for (std::size_t at = first; at < end; ++at) {
-          wrong |= T{values[at + 1] < values[at]};
-          wrong |= T{static_cast<T>(values[at + 1] - values[at]) > most};
+        for (std::size_t at = std::max<std::size_t>(first, 1); at < end; ++at) {
+          wrong |= T{values[at] < values[at - 1]};
+          wrong |= T{static_cast<T>(values[at] - values[at - 1]) > most};
         }
-        expect(wrong == 0, name);
-      });
+        return wrong == 0;
+      };
+      checks.push_back({name, passes});
     });
     return numbers;
   }
 
-  [[nodiscard]] store::Strings strings(const std::string& name,
-                                       std::optional<std::uint64_t> count = {}) const {
+  store::Strings strings(const std::string& name, std::optional<std::uint64_t> count = {}) {
     const std::string_view bytes = file_.characters(name + ".bytes");
     const store::Strings strings{bytes, starts(name + ".starts", bytes.size())};
     expect(strings.size() == count.value_or(strings.size()), name);
     return strings;
   }
 
+  std::vector<store::ContentCheck> checks;
+
  private:
   const store::TensorFile& file_;
 };
 
-Postings open_postings(const CheckedArrays& arrays, std::uint64_t posts) {
+Postings open_postings(CheckedArrays& arrays, std::uint64_t posts) {
   Postings postings{.first_keys = arrays.exactly<std::uint64_t>("postings.first_keys"),
                     .distances = arrays.exactly<std::uint64_t>("postings.distances")};
   arrays.expect(!postings.distances.empty(), "postings.distances");
@@ -87,10 +87,24 @@ Postings open_postings(const CheckedArrays& arrays, std::uint64_t posts) {
 
 }  // namespace
 
-StoredIndex::StoredIndex(const std::string& path, store::OpenOptions options)
-    : file(path, index_format, options), settings(read_settings(file)), summary(settings.summary()) {
+StoredIndex::StoredIndex(const std::string& path, store::VerifyOptions options)
+    : file(path, index_format, store::TensorFile::Unverified{}) {
+  std::vector<store::ContentCheck> checks;
+  try {
+    checks = describe();
+  } catch (const InputError&) {
+    file.verify(options);  // Plain damage is the likelier cause, and the clearer message.
+    throw;
+  }
+  file.verify(options, checks);
+  summary.digest = file.summary().digest;
+}
+
+std::vector<store::ContentCheck> StoredIndex::describe() {
+  settings = read_settings(file);
+  summary = settings.summary();
   read_totals(file, summary);
-  const CheckedArrays arrays(file);
+  CheckedArrays arrays(file);
 
   data.words = arrays.strings("words");
   data.texts = arrays.strings("texts");
@@ -100,7 +114,7 @@ StoredIndex::StoredIndex(const std::string& path, store::OpenOptions options)
 
   Collection& collection = data.collection;
   collection.tokens = arrays.exactly<std::uint32_t>("tokens");
-  static_cast<void>(arrays.below("tokens", collection.tokens.size(), 2 * words, TOKEN_BIN_MASK));
+  arrays.below("tokens", collection.tokens.size(), 2 * words, TOKEN_BIN_MASK);
   collection.post_starts = arrays.starts("post_starts", collection.tokens.size());
   arrays.expect(collection.posts() == posts, "post_starts");
   collection.word_posts = arrays.below("word_posts", words, posts + 1);
@@ -128,7 +142,7 @@ StoredIndex::StoredIndex(const std::string& path, store::OpenOptions options)
   summary.duplicates_removed = data.duplicates.size();
   summary.file_bytes = file.summary().size_bytes;
   summary.text_bytes = data.texts.bytes.size() + data.ids.bytes.size();
-  summary.digest = file.summary().digest;
+  return std::move(arrays.checks);
 }
 
 }  // namespace equirun::terms

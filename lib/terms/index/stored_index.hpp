@@ -11,7 +11,7 @@ namespace equirun::terms {
 /// An index's file, mapped and validated: no offset or id in it leads outside its arrays.
 struct StoredIndex {
   /// Throws InputError.
-  StoredIndex(const std::string& path, store::OpenOptions options);
+  StoredIndex(const std::string& path, store::VerifyOptions options);
 
   [[nodiscard]] std::int64_t time(std::size_t post) const {
     const std::uint64_t stored = data.times.empty() ? 0 : data.times[post];
@@ -22,6 +22,10 @@ struct StoredIndex {
   Settings settings;
   IndexSummary summary;
   IndexData data;
+
+ private:
+  /// Finds the arrays, and returns what must still be checked of their contents.
+  std::vector<store::ContentCheck> describe();
 };
 
 }  // namespace equirun::terms

@@ -14,7 +14,7 @@ struct TermIndex::State : terms::StoredIndex {
 };
 
 TermIndex::TermIndex(const std::string& path, unsigned threads)
-    : state_(std::make_shared<const State>(path, store::OpenOptions{.threads = threads})) {}
+    : state_(std::make_shared<const State>(path, store::VerifyOptions{.threads = threads})) {}
 
 const IndexSummary& TermIndex::summary() const {
   return state_->summary;
