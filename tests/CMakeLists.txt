@@ -30,6 +30,7 @@ add_library(test_devices STATIC support/devices.cpp)
 target_link_libraries(test_devices PUBLIC test_main equirun_primitives)
 
 add_subdirectory(lib/corpus)
+add_subdirectory(lib/terms/index)
 add_subdirectory(lib/primitives)
 equirun_test(runtime SOURCES runtime/device_test.cpp runtime/plugin_test.cpp LIBRARIES test_devices equirun ${CMAKE_DL_LIBS})
 equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp LIBRARIES test_devices equirun)
@@ -73,6 +74,8 @@ find_package(Python3 3.10 COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_command.py
                                 $<TARGET_FILE:equirun_command>)
+  add_test(NAME terms_index COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_terms_index.py
+                                    $<TARGET_FILE:equirun_command>)
 else()
   skipped_test(command "Python 3.10 is not installed")
 endif()

@@ -10,12 +10,11 @@ import resource
 import signal
 import struct
 import subprocess
-import sys
-import tempfile
 import unittest
 from pathlib import Path
 
-BINARY = str(Path(sys.argv.pop(1)).resolve())
+from command_case import BINARY, CommandCase
+
 THEMES = [
     ["apple", "pear", "plum", "grape", "melon", "cherry"],
     ["kernel", "driver", "buffer", "thread", "cache", "queue"],
@@ -24,31 +23,13 @@ THEMES = [
 FIT = ["lda", "fit", "corpus.txt", "--topics", "3"]
 
 
-class CommandTest(unittest.TestCase):
+class CommandTest(CommandCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.addCleanup(os.chdir, os.getcwd())
-        os.chdir(folder.name)
+        super().setUp()
         draw = random.Random(1)
         self.lines = [" ".join(["The", *draw.choices(THEMES[index % 3], k=20)]) for index in range(30)]
         self.lines[4] = ""
         Path("corpus.txt").write_text("\n".join(self.lines) + "\n")
-
-    def run_command(self, *arguments, status=0, env=None, **options):
-        done = subprocess.run([BINARY, *arguments], capture_output=True, env=os.environ | (env or {}), **options)
-        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
-        return done.stdout.decode(), done.stderr.decode()
-
-    def report(self, *arguments, **options):
-        return json.loads(self.run_command(*arguments, "--json", **options)[0])
-
-    def assert_refused(self, part, *arguments, status=2, **options):
-        with self.subTest(arguments=arguments):
-            output, errors = self.run_command(*arguments, status=status, **options)
-            self.assertEqual(output, "")
-            self.assertEqual(len(errors.splitlines()), 1, errors)
-            self.assertIn(part, errors)
 
     def test_fit_finds_the_themes_and_reports_every_field(self):
         for workload in ("lda", "plsa"):

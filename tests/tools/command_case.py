@@ -1,0 +1,36 @@
+"""What the command's tests share. Importing this takes the command's path from the first argument."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+BINARY = str(Path(sys.argv.pop(1)).resolve())
+
+
+class CommandCase(unittest.TestCase):
+    """Runs each test in a fresh folder."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(folder.name)
+
+    def run_command(self, *arguments, status=0, env=None, **options):
+        done = subprocess.run([BINARY, *arguments], capture_output=True, env=os.environ | (env or {}), **options)
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done.stdout.decode(), done.stderr.decode()
+
+    def report(self, *arguments, **options):
+        return json.loads(self.run_command(*arguments, "--json", **options)[0])
+
+    def assert_refused(self, part, *arguments, status=2, **options):
+        with self.subTest(arguments=arguments):
+            output, errors = self.run_command(*arguments, status=status, **options)
+            self.assertEqual(output, "")
+            self.assertEqual(len(errors.splitlines()), 1, errors)
+            self.assertIn(part, errors)
