@@ -1,6 +1,9 @@
 #include "lib/terms/index/analyzer.hpp"
 
 #include <bit>
+#include <utility>
+
+#include "lib/io/ascii.hpp"
 
 namespace equirun::terms {
 namespace {
@@ -81,7 +84,8 @@ void Analyzer::analyze(const io::RecordBatch& records, const Analysis& analysis,
     add_tokens(known, batch);
     batch.texts.add_row(*field++);
     if (settings.has_ids()) batch.ids.add_row(*field++);
-    for (Batch::Column& column : batch.columns) column.codes.push_back(column.values.intern(*field++));
+    for (Batch::Column& column : batch.columns)
+      column.codes.push_back(column.values.intern(io::trim(*field++)));
     if (settings.has_times()) batch.times.push_back(times.parse(*field, records.places[record]));
   }
   batch.date_order = times.evidence();

@@ -2,6 +2,7 @@
 
 #include <equirun/term_index.hpp>
 #include <filesystem>
+#include <map>
 
 #include "lib/io/pipeline.hpp"
 #include "lib/store/file_lock.hpp"
@@ -16,7 +17,8 @@ namespace {
 
 /// The most that a thread holds for a batch: the text in its several forms, its words, and their tokens.
 constexpr std::uint64_t batch_bytes(std::uint64_t text_bytes, std::uint64_t fields) {
-  return 24 * text_bytes + 64 * fields;
+  // One long post needs more, since the buffers of a single post then grow too.
+  return (text_bytes > 2 * io::TextFile::chunk_bytes ? 64 : 24) * text_bytes + 64 * fields;
 }
 constexpr std::uint64_t usual_batch_bytes = batch_bytes(io::TextFile::chunk_bytes, 0);
 
@@ -107,6 +109,23 @@ void append_input(PostsInput& input, const IndexOptions& options, MemoryBudget& 
 #endif
 }
 
+/// A filter tells "Food" from "food", which their author may not have meant.
+void warn_of_lookalikes(const text::Lexicon& values, const std::string& column, io::Place place,
+                        io::Warnings& warnings) {
+  constexpr std::uint32_t most_categories = 10'000;
+  if (values.size() > most_categories) return;
+  text::Tokenizer tokenizer;
+  std::map<std::string, std::string_view> by_normal_form;
+  for (std::uint32_t code = 0; code < values.size(); ++code) {
+    if (tokenizer.split(values[code]).empty()) continue;
+    const auto [earlier, is_new] = by_normal_form.emplace(tokenizer.normalized(), values[code]);
+    if (is_new) continue;
+    return warnings.add(
+        place, fmt::format("the column {} has values that look alike but are kept apart, such as {} and {}",
+                           io::excerpt(column), io::excerpt(earlier->second), io::excerpt(values[code])));
+  }
+}
+
 void check_output(const std::string& path) {
   std::error_code absent;
   require(!std::filesystem::is_other(path, absent), "cannot write {}: an index needs a regular file",
@@ -126,10 +145,13 @@ IndexSummary build(const StoredIndex* old, const std::string& posts_path, const 
   if (old != nullptr) append_stored(*old, draft);
   append_input(input, options, budget, draft, warnings);
   draft.close();
+  budget.end_reading();
   if (draft.posts() == 0) io::reject_at({posts_path}, "has no posts");
   if (const io::TimeFormat shown = draft.date_order.conclude(warnings); shown != io::TimeFormat::detect)
     settings.time_format = shown;
   if (draft.tokens.items.size() == 0) warnings.add({posts_path}, "no post has a word");
+  for (std::size_t column = 0; column < draft.columns.size(); ++column)
+    warn_of_lookalikes(draft.columns[column].values, settings.kept_columns[column], {posts_path}, warnings);
   if (options.reading.warn) warnings.report(options.reading.warn);
   return write_index(draft, settings, budget, index_path);
 }

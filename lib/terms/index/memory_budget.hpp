@@ -24,8 +24,13 @@ class MemoryBudget {
   /// For what is held throughout.
   void set_aside(std::uint64_t bytes) { fixed_bytes_ += bytes; }
 
+  void end_reading() { reading_ = false; }
+
   /// Throws InputError unless `bytes` fit. For any thread.
-  void require(std::uint64_t bytes) const { require_host_memory(fixed_bytes_ + bytes, limit_bytes_); }
+  void require(std::uint64_t bytes) const {
+    require_host_memory(fixed_bytes_ + bytes, limit_bytes_,
+                        reading_ ? "; the posts still unread may need more" : "");
+  }
 
   /// The same, and makes room for them and for the spills to grow by `spill_bytes`.
   void claim(std::uint64_t bytes, std::uint64_t spill_bytes = 0) {
@@ -51,6 +56,7 @@ class MemoryBudget {
                                << 20;  ///< The code, the libraries and the reader's buffers.
   std::uint64_t limit_bytes_;
   unsigned threads_;
+  bool reading_ = true;
   store::SpillArea spills_;
 };
 

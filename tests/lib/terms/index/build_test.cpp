@@ -182,10 +182,19 @@ TEST_CASE_FIXTURE(Indexing, "an update refuses other settings") {
   CHECK(update("").posts == 2);
 
   const std::string json =
-      folder.write("json", R"({"text": "bus", "board": "cars", "time": 1600000000, "id": 3})");
+      folder.write("json", R"({"text": "bus", "board": " cars ", "time": 1600000000, "id": 3})");
   update_term_index(path, json, path);
   CHECK(TermIndex(path).post(2).id == "3");
+  CHECK(TermIndex(path).post(2).columns[0] == "cars");
   CHECK(TermIndex(path).post(2).time == 1'600'000'000);
+}
+
+TEST_CASE_FIXTURE(
+    Indexing, "a column's values are stored as written and in byte order, with a warning if two look alike") {
+  const TermIndex index = build_table("1,2020,food,tea\n2,2020,cars,van\n3,2020,Food,egg\n");
+  CHECK(index.data().columns[0].values[0] == "Food");
+  CHECK(index.data().columns[0].codes[0] == 2);
+  CHECK_CONTAINS(warnings, "look alike but are kept apart, such as \"food\" and \"Food\"");
 }
 
 TEST_CASE_FIXTURE(Indexing, "a folder's posts are named by their paths") {
