@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 add_executable(equirun_command
   equirun/check_command.cpp equirun/commands.cpp equirun/compare_command.cpp equirun/console.cpp
   equirun/devices_command.cpp equirun/flags.cpp equirun/interrupt.cpp equirun/main.cpp
+  equirun/hot_command.cpp equirun/hot_report.cpp
   equirun/index_command.cpp equirun/index_report.cpp equirun/outputs.cpp
   equirun/profile_report.cpp equirun/shared_flags.cpp equirun/show_command.cpp equirun/topic_report.cpp
   equirun/topics_command.cpp equirun/workload.cpp)

@@ -30,6 +30,17 @@ inline void append_character(std::string& text, std::int32_t code) {
   text.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
 }
 
+/// In a terminal's columns.
+inline std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    width += next.valid() ? utf8proc_charwidth(next.code) : 1;
+    text.remove_prefix(next.size);
+  }
+  return width;
+}
+
 /// `text` without a last character that is cut short.
 inline std::string_view whole_characters(std::string_view text) {
   for (std::size_t back = 1; back <= 3 && back <= text.size(); ++back) {

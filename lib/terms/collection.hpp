@@ -12,7 +12,7 @@ namespace equirun::terms {
 struct Collection {
   std::span<const std::uint32_t> tokens;  ///< Post after post; see token.cl.
   store::Numbers post_starts;             ///< Into `tokens`; one more than there are posts.
-  store::Numbers word_posts;              ///< For each word, the posts that count it; 0 if it is always silent.
+  store::Numbers word_posts;  ///< For each word, the posts that count it; 0 if it is always silent.
 
   [[nodiscard]] std::size_t posts() const { return post_starts.size() - 1; }
   [[nodiscard]] std::size_t words() const { return word_posts.size(); }

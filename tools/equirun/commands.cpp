@@ -9,7 +9,7 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
   if (!arguments.empty() && arguments.front() == "compare") {
     // The workload starts after "--", or without one at its own name.
     auto start = std::find_if(arguments.begin(), arguments.end(), [](const std::string& word) {
-      return word == "--" || word == "lda" || word == "plsa";
+      return word == "--" || word == "lda" || word == "plsa" || word == "terms";
     });
     compared.assign(start != arguments.end() && *start == "--" ? start + 1 : start, arguments.end());
     arguments.erase(start, arguments.end());
@@ -30,6 +30,7 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
     const Flags terms = top.family("terms", "Hot terms in a collection of posts");
     add(terms, terms_index_command());
     add(terms, terms_update_command());
+    add(terms, terms_hot_command());
     add(top, show_command());
   });
   return parsed ? std::move(commands[chosen]) : nullptr;

@@ -17,21 +17,24 @@ std::string label(const Run& run) {
   return run.device ? fmt::format("{} ({} shape)", run.device_id(), run.shape_name()) : "reference";
 }
 
-/// Judges each run against the first that ran on a device. The reference counts only if there is no other.
+/// Judges each run against the first that ran on a device. The reference counts if the workload is exact, or
+/// if there is no other.
 struct Verdict {
   const Run* base;
-  std::size_t device_runs;
+  bool exact;
+  std::size_t judged_runs;
   bool by_bits;
   std::optional<std::string> first_difference;
   double worst_deviation = 0;
 
   Verdict(const std::vector<Run>& runs, Math math)
       : base(&*std::find_if(runs.begin(), runs.end(), on_device)),
-        device_runs(std::count_if(runs.begin(), runs.end(), on_device)),
-        by_bits(math == Math::exact && device_runs > 1) {
+        exact(base->result->exact()),
+        judged_runs(exact ? runs.size() : std::count_if(runs.begin(), runs.end(), on_device)),
+        by_bits(exact || (math == Math::exact && judged_runs > 1)) {
     for (const Run& run : runs) {
-      if (run.device || device_runs == 1) worst_deviation = std::max(worst_deviation, deviation(run));
-      if (!run.device || first_difference) continue;
+      if (run.device || judged_runs == 1) worst_deviation = std::max(worst_deviation, deviation(run));
+      if ((!run.device && !exact) || first_difference) continue;
       if (const auto found = run.result->first_difference(*base->result)) {
         first_difference = fmt::format("{} differs from {}, first in {}", label(run), label(*base), *found);
       }
@@ -59,7 +62,7 @@ void print_runs(const std::vector<Run>& runs, const Verdict& verdict) {
   fmt::print("\n");
 
   for (const Run& run : runs) {
-    if (run.device) continue;
+    if (run.device || verdict.exact) continue;
     fmt::print("The reference works in doubles, so its bits differ; its score is {:.4f}% from {}'s.\n",
                100 * verdict.deviation(run), verdict.base->device_id());
   }
@@ -70,7 +73,7 @@ void print_runs(const std::vector<Run>& runs, const Verdict& verdict) {
   } else if (verdict.first_difference) {
     fmt::print("MISMATCH: {}.\n", *verdict.first_difference);
   } else {
-    fmt::print("Identical: {} runs gave the same bits.\n", verdict.device_runs);
+    fmt::print("Identical: {} runs gave the same bits.\n", verdict.judged_runs);
   }
 }
 

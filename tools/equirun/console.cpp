@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "lib/io/utf8.hpp"
+
 namespace equirun::cli {
 
 void Console::warn(std::string_view line) const {
@@ -21,12 +23,12 @@ void print_table(std::string_view alignment, const std::vector<std::vector<std::
   std::vector<std::size_t> widths(alignment.size());
   for (const auto& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column)
-      widths[column] = std::max(widths[column], row[column].size());
+      widths[column] = std::max(widths[column], io::display_width(row[column]));
   }
   for (const auto& row : rows) {
     std::string line;
     for (std::size_t column = 0; column < row.size(); ++column) {
-      const std::string padding(widths[column] - row[column].size(), ' ');
+      const std::string padding(widths[column] - io::display_width(row[column]), ' ');
       line += (alignment[column] == 'r' ? padding + row[column] : row[column] + padding) + "  ";
     }
     fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));

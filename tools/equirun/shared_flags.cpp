@@ -75,7 +75,7 @@ void add_corpus_flags(const Flags& flags, ReadOptions& options) {
                               options.vocab);
   add_word_filter_flags(
       flags, options,
-      {"Words of raw text", "auto, an English list", default_min_df_text, default_max_df_text});
+      {"Words of raw text", "auto, English and Chinese", default_min_df_text, default_max_df_text});
 }
 
 }  // namespace equirun::cli

@@ -18,6 +18,12 @@ Target Target::find(const std::string& selector, std::optional<Shape> shape) {
   return {find_device(selector), shape};
 }
 
+Target Target::find(const DeviceChoice& choice) {
+  const char* from_environment = std::getenv("EQUIRUN_DEVICE");
+  const char* fallback = from_environment != nullptr && *from_environment != '\0' ? from_environment : "auto";
+  return find(choice.selector.empty() ? fallback : choice.selector, choice.options.shape);
+}
+
 void Workload::add_workload_flags(const Flags& flags) {
   add_console_flags(flags, console);
   flags.section("Output").toggle("--profile", "Show the device's time by kernel", profile_);
@@ -97,11 +103,7 @@ void Workload::print_profile(const Run& run) const {
 
 ExitStatus Workload::run() {
   const Stopwatch total;
-  const char* from_environment = std::getenv("EQUIRUN_DEVICE");
-  std::string selector = device.selector;
-  if (selector.empty())
-    selector = from_environment != nullptr && *from_environment != '\0' ? from_environment : "auto";
-  const Target target = Target::find(selector, device.options.shape);
+  const Target target = Target::find(device);
   prepare();
   Run run = run_on(target);
   write_files(run);

@@ -30,6 +30,8 @@ class Result {
   [[nodiscard]] virtual std::optional<std::string> first_difference(const Result& other) const = 0;
   /// A relative difference in quality, which rounding alone keeps small.
   [[nodiscard]] virtual double deviation_from(const Result& other) const = 0;
+  /// Whether nothing is rounded, so that the reference must give the same bits too.
+  [[nodiscard]] virtual bool exact() const { return false; }
 };
 
 /// A device, or without one the reference.
@@ -39,6 +41,8 @@ struct Target {
 
   /// Throws if `selector` names nothing.
   static Target find(const std::string& selector, std::optional<Shape> shape);
+  /// By the flags, or else by the environment.
+  static Target find(const DeviceChoice& choice);
 };
 
 struct Run {

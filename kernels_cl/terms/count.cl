@@ -1,0 +1,65 @@
+// Histograms over the matching posts, straight from the tokens.
+// Grid:    1-D, a group per stretch of masks.
+// Owner:   as tally.cl says. Sums are of integers, so their order is of no account.
+#include "primitives/tally.cl"
+#include "terms/walk.cl"
+
+// Silent tokens go to a last bin, which spares a branch.
+#define COUNT_TOKEN(token) add_to_tally(tally, min((token) & (TOKEN_BIN_MASK | TOKEN_SILENT), bins - 1))
+
+// A word's two bins get the posts that hold it, and its other occurrences.
+KERNEL_OF_GROUP(GROUP_SIZE)
+terms_count(u32 count, u32 stretch, PIECE_PARAMETERS, u32 bins, GLOBAL u32* RESTRICT tables) {
+  OPEN_TALLY(tally, tables, bins);
+#if SHAPE_CPU
+  // Runs are found a batch ahead of being counted, so that their cache misses overlap.
+  Run runs[64 + 16];
+  for (u32 mask = STRETCH_FIRST, end = STRETCH_END; mask < end;) {
+    u32 held = 0;
+    for (; held < 64 && mask < end; ++mask) {
+      for (u32 bits = BITS_OF_MASK(mask); bits != 0; ++held) {
+        runs[held] = take_posts(&bits, mask, starts);
+        prefetch_line(tokens + runs[held].first);
+        prefetch_line(tokens + runs[held].end);
+      }
+    }
+    for (u32 run = 0; run < held; ++run) {
+      NO_UNROLL
+      for (u32 at = runs[run].first; at < runs[run].end; ++at) COUNT_TOKEN(tokens[at]);
+    }
+  }
+#else
+  FOR_EACH_MASK(mask) {
+    for (u32 bits = BITS_OF_MASK(mask); bits != 0;) {
+      const Run run = take_posts(&bits, mask, starts);
+      u32 at = run.first + LANE;
+      for (; at + 3 * TEAM < run.end; at += 4 * TEAM) {
+        const u32 four[4] = {tokens[at], tokens[at + TEAM], tokens[at + 2 * TEAM], tokens[at + 3 * TEAM]};
+        UNROLL
+        for (u32 j = 0; j < 4; ++j) COUNT_TOKEN(four[j]);
+      }
+      for (; at < run.end; at += TEAM) COUNT_TOKEN(tokens[at]);
+    }
+  }
+#endif
+  close_tally(tally);
+}
+
+// Bin (a * chosen + b) gets how often word a stands right before word b. `places` gives each word's place
+// among the chosen ones, or else more than there are.
+KERNEL_OF_GROUP(GROUP_SIZE)
+terms_count_pairs(u32 count, u32 stretch, PIECE_PARAMETERS, GLOBAL const u16* RESTRICT places, u32 chosen,
+                  GLOBAL u32* RESTRICT tables) {
+  OPEN_TALLY(tally, tables, chosen * chosen);
+  FOR_EACH_MASK(mask) {
+    for (u32 bits = BITS_OF_MASK(mask); bits != 0;) {
+      const Run run = take_post(&bits, mask, starts);
+      for (u32 at = run.first + 1 + LANE; at < run.end; at += TEAM) {
+        const u32 a = places[TOKEN_WORD(tokens[at - 1])], b = places[TOKEN_WORD(tokens[at])];
+        const u32 skipped = (tokens[at - 1] | tokens[at]) & (TOKEN_SILENT | TOKEN_NAME);
+        if ((max(a, b) | skipped) < chosen) add_to_tally(tally, a * chosen + b);
+      }
+    }
+  }
+  close_tally(tally);
+}

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "lib/terms/collection.hpp"
+#include "lib/terms/post_set.hpp"
+#include "lib/terms/ranking.hpp"
+
+namespace equirun::terms {
+
+/// The words that are never hot.
+struct StopWords {
+  std::vector<std::uint32_t> listed;  ///< Ascending. Those that are too common are among them.
+  std::uint64_t least_posts = 1;      ///< Words in fewer posts are stop words too.
+};
+
+struct CountRequest {
+  const PostSet& matches;  ///< Not empty.
+  Ranking ranking;
+  std::size_t wanted = 30;
+  TermMethod method = TermMethod::automatic;
+  std::size_t examples = 0;
+  const PostSet* previous = nullptr;  ///< For TermRank::rising.
+};
+
+struct CountedWord {
+  std::uint32_t word = 0;
+  TermNumbers numbers;
+  std::vector<std::uint64_t> examples;  ///< The count method leaves these to the postings.
+
+  bool operator==(const CountedWord&) const = default;
+};
+
+struct Counted {
+  std::vector<CountedWord> words;  ///< Best first; ties by id.
+  TermMethod method = TermMethod::automatic;
+  std::size_t pieces = 0;
+};
+
+/// Counts the words of a set of posts.
+class Counter {
+ public:
+  Counter() = default;
+  Counter(const Counter&) = delete;
+  Counter& operator=(const Counter&) = delete;
+  virtual ~Counter() = default;
+
+  virtual Counted hottest(const CountRequest& request) = 0;
+  /// Element (a * words.size() + b) is how often words[a] stands right before words[b], both counted and
+  /// neither a name. Takes 1 to `max_paired_words` words.
+  virtual std::vector<std::uint32_t> count_pairs(const PostSet& matches,
+                                                 std::span<const std::uint32_t> words) = 0;
+  [[nodiscard]] virtual bool resident() const = 0;
+
+  static constexpr std::size_t max_paired_words = 512;
+};
+
+/// Sorts words by rank, and keeps the first `wanted`.
+void keep_best(std::vector<CountedWord>& words, const Ranking& ranking, std::size_t wanted);
+
+/// The collection's arrays must outlive a counter.
+std::unique_ptr<Counter> reference_counter(const Collection& collection, StopWords stop_words);
+
+struct CounterOptions {
+  bool resident = true;
+  std::size_t max_piece = std::size_t{1} << 26;  ///< In tokens and posts together.
+};
+
+std::unique_ptr<Counter> device_counter(Device& device, const Collection& collection,
+                                        const StopWords& stop_words, const CounterOptions& options = {});
+
+}  // namespace equirun::terms

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+
+#include "lib/primitives/launcher.hpp"
+#include "lib/terms/collection.hpp"
+#include "lib/terms/post_set.hpp"
+
+namespace equirun::terms {
+
+using primitives::u32;
+using primitives::u64;
+
+/// Posts in device memory, as walk.cl takes them. Its size is its tokens and its posts together.
+struct Piece {
+  In<u32> tokens;
+  In<u32> starts;
+  In<u32> matches;  ///< Empty if all match.
+
+  // Where its posts are in the index: from `first_post` on, or at `places`.
+  std::size_t first_post = 0;
+  std::span<const u32> places;
+
+  [[nodiscard]] u32 posts() const { return narrow<u32>(starts.size() - 1); }
+  [[nodiscard]] std::size_t masks() const { return divide_up(posts(), 32); }
+  [[nodiscard]] u64 index_post(u32 post) const { return places.empty() ? first_post + post : places[post]; }
+};
+
+/// Brings the matching posts to the device, in order.
+class Pieces {
+ public:
+  /// Returns whether to go on. The piece lasts until the next one comes.
+  using Use = std::function<bool(const Piece&)>;
+
+  /// Device memory for each unit of a piece's size: its tokens and starts, or a resident piece's matches.
+  static constexpr std::size_t bytes_per_unit = 5;
+
+  Pieces(Device& device, const Collection& collection) : device_(device), collection_(collection) {}
+
+  [[nodiscard]] std::size_t whole_size() const { return collection_.tokens.size() + collection_.posts(); }
+
+  /// Uploads every post for good, unless 64 neighbours exceed `max_size`.
+  void make_resident(std::size_t max_size);
+  /// The size of the largest resident piece, or 0.
+  [[nodiscard]] std::size_t resident_size() const { return resident_size_; }
+
+  /// `max_size` is at least resident_size(). Returns the number of pieces; throws InputError if a post exceeds it.
+  std::size_t for_each(const PostSet& matches, std::size_t max_size, const Use& use);
+
+  void release_memory() { tokens_ = {}, starts_ = {}, matches_ = {}; }
+
+ private:
+  struct Resident {
+    std::size_t first_post;
+    Buffer<u32> tokens;
+    Buffer<u32> starts;
+  };
+
+  std::size_t for_each_resident(const PostSet& matches, const Use& use);
+  std::size_t for_each_packed(const PostSet& matches, std::size_t max_size, const Use& use);
+  Piece pack(std::span<const u32> posts);
+
+  Device& device_;
+  Collection collection_;
+  std::vector<Resident> resident_;
+  std::size_t resident_size_ = 0;
+  primitives::Scratch tokens_, starts_, matches_;
+  std::vector<u32> packed_posts_;
+};
+
+}  // namespace equirun::terms

@@ -1,0 +1,137 @@
+#include "lib/terms/filter.hpp"
+
+#include <algorithm>
+
+#include "lib/io/ascii.hpp"
+#include "lib/io/diagnostics.hpp"
+#include "lib/support/parallel.hpp"
+
+namespace equirun {
+
+namespace terms {
+
+namespace {
+
+template <class Name>
+std::string listing(std::size_t count, const Name& name) {
+  constexpr std::size_t most = 10;
+  std::string list;
+  for (std::size_t index = 0; index < std::min(count, most); ++index)
+    list += fmt::format("{}{}", index == 0 ? "" : ", ", io::excerpt(name(index)));
+  return count > most ? fmt::format("{} and {} more", list, count - most) : list;
+}
+
+const StoredColumn& find_column(const IndexData& data, std::string_view name) {
+  auto found = std::ranges::find(data.columns, name, &StoredColumn::name);
+  if (found == data.columns.end()) {
+    found = std::ranges::find_if(
+        data.columns, [&](const StoredColumn& column) { return io::equal_ignoring_case(column.name, name); });
+  }
+  if (found != data.columns.end()) return *found;
+  const std::string names =
+      listing(data.columns.size(), [&](std::size_t index) { return data.columns[index].name; });
+  reject("the index has no column {}; it keeps those given to --keep-columns: {}", io::excerpt(name),
+         names.empty() ? "none" : names);
+}
+
+std::optional<std::size_t> find_value(const StoredColumn& column, std::string_view value) {
+  const std::size_t code = column.values.lower_bound(value);
+  if (code < column.values.size() && column.values[code] == value) return code;
+  return std::nullopt;
+}
+
+/// A flag for each of the column's values. One that is not there as written is looked for in any case.
+std::vector<std::uint8_t> choose_values(const StoredColumn& column, const ColumnFilter& filter,
+                                        std::vector<std::string>& warnings) {
+  std::vector<std::uint8_t> chosen(column.values.size());
+  for (const std::string& value : filter.values) {
+    if (const auto code = find_value(column, value)) {
+      chosen[*code] = 1;
+      continue;
+    }
+    bool found = false;
+    for (std::size_t code = 0; code < chosen.size(); ++code) {
+      if (io::equal_ignoring_case(column.values[code], value)) chosen[code] = found = true;
+    }
+    if (found) continue;
+    warnings.push_back(fmt::format(
+        "no post has {} as its {}; the values are {}", io::excerpt(value), io::excerpt(column.name),
+        listing(chosen.size(), [&](std::size_t code) { return column.values[code]; })));
+  }
+  return chosen;
+}
+
+/// Keeps the posts whose entry in `numbers` passes.
+template <class Passes>
+void keep_if(PostSet& posts, const store::Numbers& numbers, unsigned threads, const Passes& passes) {
+  constexpr std::size_t words_per_task = 1 << 14;
+  numbers.visit([&](auto values) {
+    parallel_for(divide_up(posts.bits.size(), words_per_task), threads,
+                 [&](std::size_t task, unsigned /*worker*/) {
+                   for (std::size_t word = task * words_per_task;
+                        word < std::min((task + 1) * words_per_task, posts.bits.size()); ++word) {
+                     std::uint64_t kept = 0;
+                     for_each_bit({&posts.bits[word], 1}, 0, [&](std::size_t bit) {
+                       kept |= std::uint64_t{passes(values[64 * word + bit])} << bit;
+                     });
+                     posts.bits[word] = kept;
+                   }
+                 });
+  });
+}
+
+}  // namespace
+
+void require_times(const IndexData& data, std::string_view what) {
+  require(!data.times.empty(), "{} needs times, and the index was built without --time-column", what);
+}
+
+PostSet apply_filter(const IndexData& data, const PostFilter& filter, PostSet posts, unsigned threads,
+                     std::vector<std::string>& warnings) {
+  if (filter.from || filter.to) {
+    require_times(data, filter.from ? "--from" : "--to");
+    require(!filter.from || !filter.to || *filter.from < *filter.to,
+            "--from must lie before --to, which is exclusive");
+    const auto stored = [&](std::int64_t time) {
+      return time <= data.time_origin
+                 ? 1
+                 : static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(data.time_origin);
+    };
+    const std::uint64_t first = stored(filter.from.value_or(INT64_MIN));
+    const std::uint64_t length = stored(filter.to.value_or(INT64_MAX)) - first;
+    keep_if(posts, data.times, threads, [=](std::uint64_t time) { return time - first < length; });
+  }
+  for (const ColumnFilter& condition : filter.where) {
+    const StoredColumn& column = find_column(data, condition.column);
+    const std::vector<std::uint8_t> chosen = choose_values(column, condition, warnings);
+    keep_if(posts, column.codes, threads, [&](std::uint64_t code) { return chosen[code] != 0; });
+  }
+  return posts;
+}
+
+}  // namespace terms
+
+PostFilter parse_post_filter(const TermIndex& index, std::string_view from, std::string_view to,
+                             const std::vector<std::string>& where) {
+  const terms::IndexData& data = index.data();
+  const auto parse_time = [&](std::string_view flag, std::string_view text) -> std::optional<std::int64_t> {
+    if (text.empty()) return std::nullopt;
+    terms::require_times(data, flag);
+    const std::optional<std::int64_t> time = data.zone.parse_iso(text);
+    require(time.has_value(), "{} takes an ISO 8601 time such as 2015-02-24 or 2015-02-24T11:30, not {}",
+            flag, io::excerpt(text));
+    return time;
+  };
+  PostFilter filter{parse_time("--from", from), parse_time("--to", to)};
+  for (std::string_view rest : where) {
+    require(rest.find('=') != std::string_view::npos, "--where takes COLUMN=A,B, not {}", io::excerpt(rest));
+    const terms::StoredColumn& column = terms::find_column(data, io::trim(io::take_until(rest, '=')));
+    std::vector<std::string>& values = filter.where.emplace_back(ColumnFilter{column.name}).values;
+    // A value may hold commas itself.
+    if (rest.empty() || terms::find_value(column, rest)) values.emplace_back(std::exchange(rest, {}));
+    while (!rest.empty()) values.emplace_back(io::trim(io::take_until(rest, ',')));
+  }
+  return filter;
+}
+
+}  // namespace equirun

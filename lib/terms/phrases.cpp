@@ -1,0 +1,68 @@
+#include "lib/terms/phrases.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "lib/io/utf8.hpp"
+#include "lib/terms/query.hpp"
+
+namespace equirun::terms {
+
+namespace {
+
+constexpr std::size_t none = SIZE_MAX;
+
+bool mostly(std::uint64_t together, std::uint64_t uses) {
+  return together >= 2 && 2 * together > uses;
+}
+
+/// Bigrams that share a character continue one run.
+std::string extend(const std::string& phrase, const std::string& word) {
+  const std::size_t shared = io::first_character(word).size;
+  const std::string run = phrase + word.substr(shared);
+  const bool continues = phrase.ends_with(word.substr(0, shared)) && phrase_of(run).back().overlaps;
+  return continues ? run : phrase + ' ' + word;
+}
+
+}  // namespace
+
+std::vector<RankedTerm> join_phrases(std::vector<RankedTerm> terms, std::size_t paired,
+                                     std::span<const std::uint32_t> pairs,
+                                     const std::function<RankedTerm(const std::string& phrase)>& measure) {
+  // "Most" leaves a term at most one follower and one leader, so they form chains, or seldom rings.
+  std::vector<std::size_t> follower(paired, none);
+  std::vector<bool> led(paired);
+  for (std::size_t a = 0; a < paired; ++a) {
+    for (std::size_t b = 0; b < paired; ++b) {
+      if (a == b || !mostly(pairs[a * paired + b], std::max(terms[a].numbers.count, terms[b].numbers.count)))
+        continue;
+      follower[a] = b;
+      led[b] = true;
+    }
+  }
+
+  std::vector<RankedTerm> joined;
+  std::vector<bool> taken(paired);
+  for (const bool rings : {false, true}) {
+    for (std::size_t head = 0; head < paired; ++head) {
+      // Each link can hold while the whole does not, so a chain is cut where the phrase becomes too rare.
+      for (std::size_t next = rings || !led[head] ? head : none; next != none && !taken[next];) {
+        RankedTerm phrase = terms[next];
+        std::uint64_t most_uses = phrase.numbers.count;
+        taken[next] = true;
+        for (next = follower[next]; next != none && !taken[next]; next = follower[next]) {
+          RankedTerm longer = measure(extend(phrase.text, terms[next].text));
+          most_uses = std::max(most_uses, terms[next].numbers.count);
+          if (!mostly(longer.numbers.count, most_uses)) break;
+          phrase = std::move(longer);
+          taken[next] = true;
+        }
+        joined.push_back(std::move(phrase));
+      }
+    }
+  }
+  std::ranges::move(std::span(terms).subspan(paired), std::back_inserter(joined));
+  return joined;
+}
+
+}  // namespace equirun::terms

@@ -1,0 +1,177 @@
+// Takes a query from its text to its cluster.
+#include <algorithm>
+
+#include "lib/support/require.hpp"
+#include "lib/terms/filter.hpp"
+#include "lib/terms/match.hpp"
+#include "lib/terms/phrases.hpp"
+#include "lib/terms/reference.hpp"
+#include "lib/terms/word_filter.hpp"
+
+namespace equirun {
+
+using namespace terms;
+
+namespace {
+
+/// An open end is the index's own. An open start leaves half of the time before the end for the previous period.
+RisingPeriods rising_periods(const TermIndex& index, const PostFilter& filter) {
+  const IndexSummary& summary = index.summary();
+  require_times(index.data(), "--rank rising");
+  require(summary.first_time.has_value(), "--rank rising needs times, and no post has one");
+  constexpr std::int64_t farthest = std::int64_t{1} << 60;
+  const std::int64_t to = std::clamp(filter.to.value_or(*summary.last_time + 1), -farthest, farthest);
+  const std::int64_t from =
+      std::clamp(filter.from.value_or(to - (to - *summary.first_time + 1) / 2), -farthest, farthest);
+  if (from >= to && !(filter.from && filter.to)) return {to - 2, to - 1, to};
+  return {from - (to - from), from, to};
+}
+
+bool repeats_query(const std::string& term, const std::vector<Phrase>& wanted) {
+  return std::ranges::all_of(phrase_of(term), [&](const QueryWord& word) {
+    return std::ranges::any_of(wanted, [&](const Phrase& phrase) {
+      return std::ranges::find(phrase, word.text, &QueryWord::text) != phrase.end();
+    });
+  });
+}
+
+}  // namespace
+
+struct TermSearch::State {
+  TermIndex index;
+  std::unique_ptr<Counter> counter;
+  unsigned threads = 1;
+  bool is_reference = false;
+
+  [[nodiscard]] const IndexData& data() const { return index.data(); }
+
+  [[nodiscard]] PostSet find(const Query& query, PostSet within) const {
+    return is_reference ? reference_match(data(), query, within)
+                        : match(data(), query, std::move(within), threads);
+  }
+
+  /// `baseline` is the posts that the ranking compares with.
+  [[nodiscard]] RankedTerm measure(const std::string& text, const CountRequest& request,
+                                   const PostSet& baseline) const {
+    const Query query = Query::of(phrase_of(text));
+    const Pattern pattern(data(), query.phrase);
+    RankedTerm term{text, {.baseline_documents = find(query, baseline).count()}};
+    find(query, request.matches).for_each([&](std::size_t post) {
+      if (term.numbers.documents++ < request.examples) term.examples.push_back(post);
+      term.numbers.count += pattern.occurrences(data().collection.post(post));
+    });
+    return term;
+  }
+
+  std::vector<RankedTerm> with_phrases(std::vector<RankedTerm> found, const Counted& counted,
+                                       const CountRequest& request) {
+    std::vector<std::uint32_t> words;
+    for (const CountedWord& word : counted.words) words.push_back(word.word);
+    words.resize(std::min(words.size(), Counter::max_paired_words));
+    const PostSet baseline =
+        request.previous != nullptr ? *request.previous : PostSet::all(data().collection.posts());
+    found = join_phrases(std::move(found), words.size(), counter->count_pairs(request.matches, words),
+                         [&](const std::string& text) { return measure(text, request, baseline); });
+    std::erase_if(found, [&](const RankedTerm& term) { return !request.ranking.admits(term.numbers); });
+    std::ranges::sort(found, [&](const RankedTerm& a, const RankedTerm& b) {
+      const std::strong_ordering order = request.ranking.compare(a.numbers, b.numbers);
+      return order != 0 ? order < 0 : a.text < b.text;
+    });
+    return found;
+  }
+
+  void add_terms(HotTerms& result, const Query& query, const CountRequest& request,
+                 const HotOptions& options) {
+    Counted counted = counter->hottest(request);
+    result.method = counted.method;
+    result.pieces = counted.pieces;
+    std::vector<RankedTerm> found;
+    for (CountedWord& word : counted.words)
+      found.push_back({std::string(data().words[word.word]), word.numbers, std::move(word.examples)});
+    if (options.phrases && found.size() > 1) found = with_phrases(std::move(found), counted, request);
+    found.resize(std::min<std::size_t>(found.size(), options.top));
+
+    const std::vector<Phrase> wanted = query.wanted_phrases();
+    for (auto& [text, numbers, examples] : found) {
+      if (examples.empty() && options.examples != 0)
+        examples = first_posts_with(data(), *data().find_word(text), request.matches,
+                                    std::min<std::size_t>(options.examples, numbers.documents));
+      result.terms.push_back({text, numbers.documents, numbers.count,
+                              request.ranking.share(numbers.documents), numbers.baseline_documents,
+                              request.ranking.score(numbers), repeats_query(text, wanted),
+                              std::move(examples)});
+    }
+  }
+};
+
+void HotOptions::validate() const {
+  require(top >= 1, "--top must be at least 1");
+  require(min_share >= 0 && min_share <= 1,
+          "--min-share {} must be a share of the matching posts, from 0 to 1", min_share);
+}
+
+TermSearch::TermSearch(Device& device, const TermIndex& index, const SearchOptions& options)
+    : state_(std::make_unique<State>(
+          State{index,
+                device_counter(device, index.data().collection, choose_stop_words(index.data(), options),
+                               {options.resident}),
+                options.threads})) {}
+
+TermSearch::TermSearch(const TermIndex& index, const SearchOptions& options)
+    : state_(std::make_unique<State>(
+          State{index, reference_counter(index.data().collection, choose_stop_words(index.data(), options)),
+                1, true})) {}
+
+TermSearch::TermSearch(TermSearch&&) noexcept = default;
+TermSearch& TermSearch::operator=(TermSearch&&) noexcept = default;
+TermSearch::~TermSearch() = default;
+
+bool TermSearch::resident() const {
+  return state_->counter->resident();
+}
+
+HotTerms TermSearch::hot(const std::string& query, const HotOptions& options) {
+  options.validate();
+  const IndexData& data = state_->data();
+  const std::size_t posts = data.collection.posts();
+  HotTerms result{.query = query, .method = options.method};
+  const Query parsed = parse_query(query, result.warnings);
+  const auto keep = [&](const PostFilter& filter, PostSet set) {
+    return apply_filter(data, filter, std::move(set), state_->threads, result.warnings);
+  };
+
+  PostSet matches = state_->find(parsed, PostSet::all(posts));
+  PostSet previous;
+  if (options.rank == TermRank::rising) {
+    RisingPeriods& periods = result.periods.emplace(rising_periods(state_->index, options.filter));
+    matches = keep({.where = options.filter.where}, std::move(matches));
+    const PostSet timeless = matches;
+    matches =
+        keep({options.filter.from, options.filter.to}, keep({periods.from, periods.to}, std::move(matches)));
+    previous = keep({periods.previous_from, periods.from}, timeless);
+    periods.previous_matches = previous.count();
+  } else {
+    matches = keep(options.filter, std::move(matches));
+  }
+  result.matches = matches.count();
+  if (result.matches == 0 || data.collection.words() == 0) return result;
+
+  if (result.periods && result.periods->previous_matches == 0)
+    result.warnings.emplace_back("no post of the previous period matches, so no term can rise against it");
+  if (options.rank == TermRank::significance && result.matches == posts)
+    result.warnings.emplace_back(
+        "every post matches, so no term is more common in the matches than in all posts");
+
+  // Joining takes terms out of the list, and lower ones move up.
+  const std::size_t wanted =
+      options.phrases ? std::max<std::size_t>(4 * std::size_t{options.top}, 120) : options.top;
+  const Ranking ranking(options.rank, result.matches,
+                        result.periods ? result.periods->previous_matches : posts, options.min_share);
+  state_->add_terms(
+      result, parsed,
+      {matches, ranking, wanted, options.method, options.examples, result.periods ? &previous : nullptr},
+      options);
+  return result;
+}
+
+}  // namespace equirun
