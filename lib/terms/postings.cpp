@@ -1,6 +1,7 @@
 #include "lib/terms/postings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -21,6 +22,10 @@ class Block {
     std::uint64_t bits = 0;
     std::memcpy(&bits, bytes_ + index * width_ / 8, sizeof bits);
     return first_key_ + (bits >> index * width_ % 8 & ((std::uint64_t{1} << width_) - 1));
+  }
+
+  void prefetch() const {
+    for (std::size_t at = 0; at <= width_ * block_keys / 8; at += 64) __builtin_prefetch(bytes_ + at);
   }
 
   /// The number of keys below `key`.
@@ -54,12 +59,11 @@ void Postings::mark(std::size_t segment, std::span<const std::uint32_t> words,
                     std::span<std::uint64_t> bits) const {
   const std::span<const std::uint64_t> firsts = first_keys.first(segment_blocks[segment + 1]);
   const std::uint64_t posts = segment_starts[segment + 1] - segment_starts[segment];
-  std::size_t current = segment_blocks[segment];
-  if (current == firsts.size()) return;
+  std::size_t latest = segment_blocks[segment];
+  if (latest == firsts.size()) return;
 
-  for (const std::uint32_t word : words) {
-    const std::uint64_t least = std::uint64_t{word} << post_bits;
-    current = gallop(firsts, current, least);
+  const auto mark_word = [&](std::uint64_t word, std::size_t current) {
+    const std::uint64_t least = word << post_bits;
     Block block(*this, current);
     for (std::size_t index = block.rank(least);; index = 0) {
       // The one test finds the end of the word, and keeps a forged file within `bits`.
@@ -68,6 +72,18 @@ void Postings::mark(std::size_t segment, std::span<const std::uint32_t> words,
       if (current + 1 == firsts.size() || firsts[current + 1] >> post_bits != word) break;
       block = Block(*this, ++current);
     }
+  };
+
+  // A group's blocks are all fetched before any is read, so that the cache misses overlap.
+  std::array<std::size_t, 16> starts{};
+  while (!words.empty()) {
+    const std::size_t count = std::min(starts.size(), words.size());
+    for (std::size_t index = 0; index < count; ++index) {
+      starts[index] = latest = gallop(firsts, latest, std::uint64_t{words[index]} << post_bits);
+      Block(*this, latest).prefetch();
+    }
+    for (std::size_t index = 0; index < count; ++index) mark_word(words[index], starts[index]);
+    words = words.subspan(count);
   }
 }
 
