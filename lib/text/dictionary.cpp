@@ -20,7 +20,9 @@ std::span<const std::string> continuing(std::span<const std::string> names, std:
   const auto byte = [depth](const std::string& name) {
     return depth < name.size() ? static_cast<unsigned char>(name[depth]) : -1;
   };
-  return std::ranges::equal_range(names, static_cast<int>(static_cast<unsigned char>(next)), {}, byte);
+  const int wanted = static_cast<unsigned char>(next);
+  const auto first = std::ranges::lower_bound(names, wanted, {}, byte);
+  return {first, std::ranges::upper_bound(first, names.end(), wanted, {}, byte)};
 }
 
 /// Drops the words that end at or before `at`.
