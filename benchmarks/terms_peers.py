@@ -35,9 +35,11 @@ CHECKED_TERMS = 1000
 
 CJK = "々〆\u3041-\u3096\u30a1-\u30fa\u30fc\u3105-\u312f\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 LETTER = rf"[^\W\d_{CJK}]"
-WORD = re.compile(rf"([{CJK}]+)|(?:[^\W_{CJK}]|(?<={LETTER})'(?={LETTER}))+")
+MARK = "[\u0300-\u036f\u20d0-\u20f0\u3099\u309a]"
+WORD = re.compile(rf"([{CJK}]+)|(?:[^\W_{CJK}]{MARK}*|(?<={LETTER})'(?={LETTER}))+")
 URL = re.compile(r"(?:https?://|ftp://|(?<![a-z0-9])www\.(?=[a-z0-9]))[!#-;=?-Z\\^-~]*", re.IGNORECASE | re.ASCII)
-TAG = re.compile(r"\[/?(?:email|img|list|url|quote|size|color|[bisu])(?:=[^][]*)?\]|</?(?:br|[bisup])>", re.IGNORECASE)
+BBCODE = "[bisu]|center|code|color|email|font|hr|img|left|li|list|quote|right|size|spoiler|url|youtube"
+TAG = re.compile(rf"\[/?(?:{BBCODE})(?:=[^][]*)? *\]|</?(?:br|[bisup])>", re.IGNORECASE)
 ENTITY = re.compile(r"&#?\w+;")
 APOSTROPHE = re.compile("[\u2018\u2019\u02bc\u00b4]")
 INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]")
