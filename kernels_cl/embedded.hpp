@@ -3,14 +3,21 @@
 #include <span>
 #include <string_view>
 
-namespace equirun::kernels {
+namespace equirun {
 
-struct File {
-  std::string_view path;  ///< Relative to this folder.
+/// A file as it was at build time; see embed.cmake.
+struct EmbeddedFile {
+  std::string_view path;  ///< Relative to the folder that was embedded.
   std::string_view text;
 };
 
-/// Every .cl file, as it was at build time.
+namespace kernels {
+
+using File = EmbeddedFile;
+
+/// Every .cl file.
 std::span<const File> files();
 
-}  // namespace equirun::kernels
+}  // namespace kernels
+
+}  // namespace equirun

@@ -9,3 +9,6 @@ add_executable(equirun_command
   equirun/topics_command.cpp equirun/workload.cpp)
 target_link_libraries(equirun_command PRIVATE equirun CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(equirun_command PROPERTIES OUTPUT_NAME equirun)
+
+add_subdirectory(equirun/explorer)
+add_subdirectory(equirun/server)

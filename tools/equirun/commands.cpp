@@ -31,6 +31,7 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
     add(terms, terms_index_command());
     add(terms, terms_update_command());
     add(terms, terms_hot_command());
+    add(terms, terms_serve_command());
     add(top, show_command());
   });
   return parsed ? std::move(commands[chosen]) : nullptr;

@@ -1,0 +1,86 @@
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "lib/io/diagnostics.hpp"
+#include "tools/equirun/interrupt.hpp"
+#include "tools/equirun/search_flags.hpp"
+#include "tools/equirun/server/api.hpp"
+#include "tools/equirun/workload.hpp"
+
+namespace equirun::cli {
+
+namespace {
+
+/// Kernels are compiled on first use, so this asks one question of each kind.
+void warm_up(TermSearch& search) {
+  const HotTerms all = search.hot("", {.phrases = true});
+  const std::string query = all.terms.empty() ? "" : narrow_query({}, all.terms.back().term);
+  for (const TermMethod method : {TermMethod::count, TermMethod::sort}) {
+    for (const TermRank rank : {TermRank::documents, TermRank::significance})
+      static_cast<void>(search.hot(query, {.rank = rank, .method = method}));
+  }
+}
+
+class ServeCommand : public Command {
+ public:
+  void declare(Flags parent, const std::function<void()>& chosen) override {
+    Flags flags = parent.command("serve", "Explore an index in the browser, or through a JSON API",
+                                 "equirun terms serve posts.index --port 8080", chosen);
+    flags.text("INDEX", "", "A file from 'terms index'", path_);
+    Flags server = flags.section("Server");
+    server.number("--port", fmt::format("0 picks a free one (default: {})", port_), port_);
+    server.text("--host", "ADDRESS",
+                fmt::format("Where to listen; whoever reaches it can read the posts (default: {})", host_),
+                host_);
+    add_search_flags(flags, words_);
+    add_device_flags(flags, device_, "$EQUIRUN_DEVICE, or auto; 'reference' is plain C++");
+  }
+
+  ExitStatus run() override {
+    const Target target = Target::find(device_);
+    const TermIndex index(path_, device_.options.threads);
+    HttpServer server(host_, port_);
+    const Console console;
+    if (!server.loopback())
+      console.warn("there is no authentication: whoever can reach this address can read every post");
+
+    std::optional<Device> device;
+    if (target.device) device.emplace(*target.device, device_.options);
+    handle_interrupts();  // A driver's compiler may have put in its own handler.
+    const SearchOptions options = search_options(words_, device_, console, true);
+    TermSearch search = device ? TermSearch(*device, index, options) : TermSearch(index, options);
+    if (device) warm_up(search);
+
+    const Run where{.device = target.device};
+    const bool resident = search.resident();
+    Api api(index, std::move(search),
+            {{"name", std::filesystem::path(path_).filename().string()},
+             {"device", {{"id", where.device_id()}, {"name", where.device_name()}}},
+             {"resident", resident}},
+            device_.options.threads);
+    fmt::print("Index   {}, {} posts\n", io::printable(path_), grouped(index.summary().posts));
+    fmt::print("Device  {} ({}){}\n", where.device_id(), where.device_name(),
+               resident ? ", with the index resident"
+               : device ? ", with the index not resident: each query sends its matches"
+                        : "");
+    fmt::print("Open    {}\n", server.url());
+    std::fflush(stdout);
+    server.run(
+        [&](std::string_view path, std::string_view parameters) { return api.answer(path, parameters); });
+  }
+
+ private:
+  std::string path_;
+  std::string host_ = "127.0.0.1";
+  std::uint16_t port_ = 8750;
+  ReadOptions words_;
+  DeviceChoice device_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> terms_serve_command() {
+  return std::make_unique<ServeCommand>();
+}
+
+}  // namespace equirun::cli
