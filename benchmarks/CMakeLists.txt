@@ -1,7 +1,9 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(topics_scale topics_scale.cpp)
-target_link_libraries(topics_scale PRIVATE equirun CLI11::CLI11)
+foreach(name topics_scale terms_scale terms_speed)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE equirun CLI11::CLI11 nlohmann_json::nlohmann_json)
+endforeach()
 
 if(TARGET equirun::boost_compute)
   add_executable(primitives_speed primitives_speed.cpp)

@@ -144,13 +144,13 @@ void time_tunings(Bench& bench, Device& device) {
     return;
   }
   using Setting = std::array<std::size_t, 3>;
-  for (const auto& [items, keys, groups] : {Setting{256, 16, 4},
-                                            {256, 24, 3},
+  for (const auto& [items, keys, groups] : {Setting{256, 28, 2},
                                             {256, 32, 2},
-                                            {384, 16, 3},
+                                            {256, 36, 2},
+                                            {256, 40, 2},
+                                            {320, 24, 2},
+                                            {320, 32, 2},
                                             {384, 20, 2},
-                                            {384, 24, 2},
-                                            {512, 12, 3},
                                             {512, 16, 2}}) {
     for (const bool ballots : {false, true}) {
       if (ballots && !usual.sort_by_ballots) continue;

@@ -1,8 +1,10 @@
-"""Times equirun's index of posts beside Tantivy's, on the same million posts and threads.
+"""Times equirun's indexing and queries beside Tantivy's, on the same million posts and threads.
 
-equirun is timed as a whole process, from the CSV file to an index that is safe on disk. Tantivy is timed from its
+In indexing, equirun is timed as a whole process, from the CSV file to an index that is safe on disk. Tantivy is timed from its
 first document to its commit: the documents are built beforehand, with their text already split into terms by the
 Python below. So the two agree only if two separate tokenizers do.
+
+A query is timed in memory, from its text to the top 30 terms with their posts counted.
 """
 
 import argparse
@@ -32,6 +34,8 @@ from safetensors import safe_open
 
 RUNS = 5
 CHECKED_TERMS = 1000
+QUERY_RUNS = 21
+TOP = 30
 
 CJK = "々〆\u3041-\u3096\u30a1-\u30fa\u30fc\u3105-\u312f\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 LETTER = rf"[^\W\d_{CJK}]"
@@ -70,6 +74,7 @@ class Source:
     columns: Post
     seconds: Callable[[str], float]
     separator: str  # Between the pieces at which a post may be cut.
+    queries: tuple[str, ...]  # In the syntax that both tools share; the empty one matches all posts.
 
     def make_posts(self, folder: Path, count: int) -> list[Post]:
         """Joins the start of one real post to the end of another, all chosen at random with the seed 0.
@@ -97,8 +102,16 @@ SOURCES = [
         Post("tweet_created", "airline", "text"),
         lambda text: datetime.strptime(text, "%Y-%m-%d %H:%M:%S %z").timestamp(),
         " ",
+        ("", "united", "bag OR luggage", "delayed AND flight", '"customer service"', "wifi", "pretzels"),
     ),
-    Source("LIHKG titles", "lihkg_titles.csv.gz", Post("create_time", "cat_id", "title"), float, ""),
+    Source(
+        "LIHKG titles",
+        "lihkg_titles.csv.gz",
+        Post("create_time", "cat_id", "title"),
+        float,
+        "",
+        ("", "香港", "iphone OR 手機", "港鐵", "菠蘿"),
+    ),
 ]
 
 
@@ -212,9 +225,35 @@ def indexing_row(indexes: Indexes) -> str:
     )
 
 
+def query_rows(indexes: Indexes, timer: Path, threads: int) -> Iterator[str]:
+    queries = indexes.source.queries
+    command: list[str | Path] = [timer, f"--threads={threads}", f"--repeats={QUERY_RUNS}", indexes.ours, *queries]
+    searcher = indexes.theirs.searcher()
+    request = {"hot": {"terms": {"field": "terms", "size": TOP}}}
+    for query, line in zip(queries, subprocess.check_output(command).splitlines(), strict=True):
+        ours = json.loads(line)
+        seconds = []
+        for _ in range(QUERY_RUNS):
+            start = time.perf_counter()
+            parsed = indexes.theirs.parse_query(query or "*", ["terms"])
+            buckets = searcher.aggregate(parsed, request)["hot"]["buckets"]
+            seconds.append(time.perf_counter() - start)
+        theirs = {bucket["key"]: bucket["doc_count"] for bucket in buckets}
+        # Terms that tie for the last place may differ.
+        least = min(theirs.values())
+        above = [{term: n for term, n in counts.items() if n > least} for counts in (theirs, ours["documents"])]
+        if above[0] != above[1] or list(theirs.values()) != list(ours["documents"].values()):
+            sys.exit(f"the hot terms of {query!r} differ; no time is kept")
+        their_ms = 1e3 * statistics.median(seconds)
+        yield (
+            f"| {indexes.source.name}: {f'`{query}`' if query else 'no query'}, {ours['matches']:,} matches "
+            f"| {their_ms:.2f} ms | {ours['ms']:.2f} ms | {their_ms / ours['ms']:.1f}x |"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path, help="the equirun command")
+    parser.add_argument("binary", type=Path, help="the equirun command, with terms_speed beside it")
     parser.add_argument("folder", type=Path, help="holds airline_tweets.csv.gz and lihkg_titles.csv.gz")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--posts", type=int, default=1_000_000)
@@ -229,6 +268,8 @@ def main() -> None:
             posts = source.make_posts(arguments.folder, arguments.posts)
             indexes = build_indexes(equirun, source, posts, Path(folder))
             print(indexing_row(indexes), flush=True)
+            for row in query_rows(indexes, arguments.binary.with_name("terms_speed"), equirun.threads):
+                print(row, flush=True)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ class Zipf {
     return ids_[std::min(rank, ids_.size() - 1)];
   }
 
+  [[nodiscard]] std::uint32_t id_of_rank(std::size_t rank) const { return ids_[rank]; }
+
  private:
   std::vector<std::uint32_t> ids_;
   double log_span_;

@@ -32,6 +32,7 @@ target_link_libraries(test_devices PUBLIC test_main equirun_primitives)
 add_subdirectory(lib/corpus)
 add_subdirectory(lib/terms/index)
 add_subdirectory(lib/primitives)
+add_subdirectory(lib/terms)
 equirun_test(runtime SOURCES runtime/device_test.cpp runtime/plugin_test.cpp LIBRARIES test_devices equirun ${CMAKE_DL_LIBS})
 equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp LIBRARIES test_devices equirun)
 equirun_test(nvrtc SOURCES kernels_cl/nvrtc_test.cpp LIBRARIES equirun)
@@ -74,6 +75,8 @@ find_package(Python3 3.10 COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_command.py
                                 $<TARGET_FILE:equirun_command>)
+  add_test(NAME terms_hot COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_terms_hot.py
+                                  $<TARGET_FILE:equirun_command>)
   add_test(NAME terms_index COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_terms_index.py
                                     $<TARGET_FILE:equirun_command>)
 else()

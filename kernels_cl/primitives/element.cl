@@ -28,6 +28,7 @@ typedef struct {
 // Elements `first` to `first` + 3, in wide loads, with `filler` from `end` on. `first` is a multiple of 4.
 INLINE Four load_four(GLOBAL const element* array, u32 first, u32 end, element filler) {
   Four four;
+  if (SHAPE_CPU) prefetch_line(array + first + 2048 / ELEMENT_BYTES);
   if (first + 4 > end) {
     UNROLL
     for (u32 j = 0; j < 4; ++j) four.at[j] = first + j < end ? array[first + j] : filler;

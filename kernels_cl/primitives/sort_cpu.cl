@@ -55,8 +55,7 @@ radix_deal(u32 count, u32 stretch, u32 shift, u32 mask, GLOBAL const u32* RESTRI
 }
 
 // Returns false, and moves nothing, if all have one digit.
-INLINE bool sort_by_digit(GLOBAL const Record* RESTRICT from, GLOBAL Record* RESTRICT to, u32 size, u32 shift,
-                          u32 mask) {
+INLINE bool sort_by_digit(GLOBAL const Record* from, GLOBAL Record* to, u32 size, u32 shift, u32 mask) {
   u32 next[DIGITS];
   FOR_EACH_DIGIT(digit) next[digit] = 0;
   for (u32 at = 0; at < size; ++at) ++next[DIGIT(from[at].key)];

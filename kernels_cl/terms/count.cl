@@ -4,28 +4,37 @@
 #include "primitives/tally.cl"
 #include "terms/walk.cl"
 
+#define BATCH 512  // Runs, to which one more mask can add 16.
+#define AHEAD 12
+
 // Silent tokens go to a last bin, which spares a branch.
 #define COUNT_TOKEN(token) add_to_tally(tally, min((token) & (TOKEN_BIN_MASK | TOKEN_SILENT), bins - 1))
 
 // A word's two bins get the posts that hold it, and its other occurrences.
 KERNEL_OF_GROUP(GROUP_SIZE)
-terms_count(u32 count, u32 stretch, PIECE_PARAMETERS, u32 bins, GLOBAL u32* RESTRICT tables) {
+terms_count_words(u32 count, u32 stretch, PIECE_PARAMETERS, u32 bins, GLOBAL u32* RESTRICT tables) {
   OPEN_TALLY(tally, tables, bins);
 #if SHAPE_CPU
-  // Runs are found a batch ahead of being counted, so that their cache misses overlap.
-  Run runs[64 + 16];
+  // Runs are found a batch at a time, so that each can be fetched while earlier ones are counted.
+  Run runs[BATCH + 16];
   for (u32 mask = STRETCH_FIRST, end = STRETCH_END; mask < end;) {
     u32 held = 0;
-    for (; held < 64 && mask < end; ++mask) {
-      for (u32 bits = BITS_OF_MASK(mask); bits != 0; ++held) {
-        runs[held] = take_posts(&bits, mask, starts);
-        prefetch_line(tokens + runs[held].first);
-        prefetch_line(tokens + runs[held].end);
-      }
+    for (; held < BATCH && mask < end; ++mask) {
+      for (u32 bits = BITS_OF_MASK(mask); bits != 0; ++held) runs[held] = take_posts(&bits, mask, starts);
     }
     for (u32 run = 0; run < held; ++run) {
+      const Run ahead = runs[min(run + AHEAD, held - 1)];
+      prefetch_line(tokens + ahead.first);
+      prefetch_line(tokens + (ahead.first + ahead.end) / 2);
+      prefetch_line(tokens + ahead.end);
+      GLOBAL const u32 *at = tokens + runs[run].first, *const stop = tokens + runs[run].end;
+      for (; at + 16 <= stop; at += 16) {
+        prefetch_line(at + 512);
+        UNROLL
+        for (u32 j = 0; j < 16; ++j) COUNT_TOKEN(at[j]);
+      }
       NO_UNROLL
-      for (u32 at = runs[run].first; at < runs[run].end; ++at) COUNT_TOKEN(tokens[at]);
+      for (; at < stop; ++at) COUNT_TOKEN(*at);
     }
   }
 #else

@@ -4,6 +4,7 @@
 #include <equirun/check.hpp>
 #include <equirun/topics.hpp>
 
+#include "lib/terms/synthetic.hpp"
 #include "lib/topics/synthetic.hpp"
 
 namespace equirun {
@@ -58,6 +59,24 @@ CheckResult check_topics(Device& device, const Corpus& corpus, const TopicCase& 
   return {name, true, fmt::format("within {:.0e} of the reference, digest {}", error, digest)};
 }
 
+/// Counts are whole numbers, so the reference gives the very bits, and no digest is needed.
+CheckResult check_terms(Device& device, const Corpus& corpus) {
+  const terms::SyntheticPosts posts(corpus);
+  const terms::Collection collection = posts.collection();
+  const terms::StopWords stop_words{{3, 5, 700}, 2};
+  const auto counter =
+      terms::device_counter(device, collection, stop_words, {.max_piece = collection.tokens.size()});
+  const auto reference = terms::reference_counter(collection, stop_words);
+  const terms::PostSet matches = posts.sample(9, 0);
+  for (const TermRank rank : {TermRank::documents, TermRank::significance}) {
+    const terms::Ranking ranking(rank, matches.count(), collection.posts(), 0);
+    if (const auto found = terms::first_disagreement(*counter, *reference,
+                                                     {.matches = matches, .ranking = ranking, .examples = 3}))
+      return {"terms", false, *found};
+  }
+  return {"terms", true, "both methods equal the reference"};
+}
+
 }  // namespace
 
 std::vector<CheckResult> self_test(Device& device) {
@@ -65,6 +84,7 @@ std::vector<CheckResult> self_test(Device& device) {
   if (device.options().math == Math::exact) results.push_back(probe_arithmetic(device));
   const Corpus corpus = awkward_corpus();
   for (const TopicCase& known : topic_cases) results.push_back(check_topics(device, corpus, known));
+  results.push_back(check_terms(device, corpus));
   return results;
 }
 

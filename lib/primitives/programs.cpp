@@ -26,9 +26,9 @@ Tuning default_tuning(KernelTarget target, const DeviceInfo& info) {
   tuning.least_stretch = 1024;
   tuning.tally_group_size = at_most(warps ? 1024 : 256);
   tuning.tally_groups_per_unit = 2;
-  tuning.sort_group_size = at_most(warps ? 384 : tuning.local_memory_bytes < 32 << 10 ? 128 : 256);
+  tuning.sort_group_size = at_most(tuning.local_memory_bytes < 32 << 10 ? 128 : 256);
   tuning.sort_groups_per_unit = 2;
-  tuning.sort_bytes_per_item = warps ? 80 : 64;
+  tuning.sort_bytes_per_item = warps ? 128 : 64;
   tuning.sort_by_ballots = warps;
   return tuning;
 }

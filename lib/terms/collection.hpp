@@ -16,6 +16,10 @@ struct Collection {
 
   [[nodiscard]] std::size_t posts() const { return post_starts.size() - 1; }
   [[nodiscard]] std::size_t words() const { return word_posts.size(); }
+  /// About as many as `count` posts have.
+  [[nodiscard]] std::size_t usual_tokens(std::size_t count) const {
+    return count * (tokens.size() / posts() + 1);
+  }
   [[nodiscard]] std::span<const std::uint32_t> post(std::size_t index) const {
     return tokens.subspan(post_starts[index], post_starts[index + 1] - post_starts[index]);
   }

@@ -115,9 +115,12 @@ bool Pattern::fits(std::size_t place, std::uint32_t token) const {
 }
 
 std::size_t Pattern::occurrences(std::span<const std::uint32_t> tokens) const {
+  if (choices_.empty() || choices_.front().empty()) return 0;
   std::size_t found = 0;
+  const std::uint32_t least = choices_.front().front();
+  const std::uint32_t span = choices_.front().back() - least;
   for (std::size_t first = 0; first < tokens.size(); ++first) {
-    if (!fits(0, tokens[first])) continue;
+    if (TOKEN_WORD(tokens[first]) - least > span || !fits(0, tokens[first])) continue;
     std::size_t place = 1;
     std::size_t last = first;
     while (place < choices_.size() && ++last < tokens.size()) {
@@ -147,23 +150,26 @@ PostSet match(const IndexData& data, const Query& query, PostSet posts, unsigned
   return posts;
 }
 
-std::vector<std::uint64_t> first_posts_with(const IndexData& data, std::uint32_t word, const PostSet& posts,
-                                            std::size_t most) {
+std::vector<std::uint64_t> Examples::first_with(std::uint32_t word, std::size_t most) {
+  const Collection& collection = data_.collection;
+  const auto counts_it = [word](std::uint32_t token) {
+    return TOKEN_WORD(token) == word && (token & TOKEN_SILENT) == 0;
+  };
   std::vector<std::uint64_t> found;
-  const Postings& postings = data.postings;
-  for (std::size_t segment = 0; segment < postings.segments() && found.size() < most; ++segment) {
-    const std::size_t first = postings.segment_starts[segment];
-    Bits bits(divide_up(postings.segment_starts[segment + 1] - first, 64));
-    postings.mark(segment, {&word, 1}, bits);
-    for_each_bit(bits, first, [&](std::size_t post) {
-      // The postings also list a word where a name covers it.
-      const auto counts_it = [word](std::uint32_t token) {
-        return TOKEN_WORD(token) == word && (token & TOKEN_SILENT) == 0;
-      };
-      if (found.size() < most && posts.contains(post) &&
-          std::ranges::any_of(data.collection.post(post), counts_it))
-        found.push_back(post);
-    });
+  const auto wants_more_after = [&](std::size_t post) {
+    if (std::ranges::any_of(collection.post(post), counts_it)) found.push_back(post);
+    return found.size() < most;
+  };
+  // Whichever is shorter is walked: the word's postings, or the matches' tokens.
+  if (collection.word_posts[word] <= collection.usual_tokens(count_)) {
+    data_.postings.for_each_post(
+        word, [&](std::size_t post) { return !matches_.contains(post) || wants_more_after(post); });
+    return found;
+  }
+  if (listed_.empty())
+    matches_.for_each([&](std::size_t post) { listed_.push_back(narrow<std::uint32_t>(post)); });
+  for (const std::uint32_t post : listed_) {
+    if (!wants_more_after(post)) break;
   }
   return found;
 }

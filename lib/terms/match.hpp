@@ -1,8 +1,6 @@
 // Finds posts through the postings. Any threads may call these at once.
 #pragma once
 
-#include <functional>
-
 #include "lib/terms/index_data.hpp"
 #include "lib/terms/post_set.hpp"
 #include "lib/terms/query.hpp"
@@ -29,8 +27,20 @@ class Pattern {
 /// Those of `posts` that match.
 PostSet match(const IndexData& data, const Query& query, PostSet posts, unsigned threads);
 
-/// The first `most` of `posts` that count `word`.
-std::vector<std::uint64_t> first_posts_with(const IndexData& data, std::uint32_t word, const PostSet& posts,
-                                            std::size_t most);
+/// Finds a word's posts among `count` matches.
+class Examples {
+ public:
+  Examples(const IndexData& data, const PostSet& matches, std::size_t count)
+      : data_(data), matches_(matches), count_(count) {}
+
+  /// The first `most`, which is at least 1, that count `word`.
+  std::vector<std::uint64_t> first_with(std::uint32_t word, std::size_t most);
+
+ private:
+  const IndexData& data_;
+  const PostSet& matches_;
+  std::size_t count_;
+  std::vector<std::uint32_t> listed_;
+};
 
 }  // namespace equirun::terms

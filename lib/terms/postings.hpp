@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,8 @@ struct Postings {
 
   /// Sets the bit of each post of `segment` that holds any of `words`, which ascend. Bit 0 is its first post.
   void mark(std::size_t segment, std::span<const std::uint32_t> words, std::span<std::uint64_t> bits) const;
+  /// Calls `visit` with each post of the index that holds `word`, in order, while it returns true.
+  void for_each_post(std::uint32_t word, const std::function<bool(std::size_t)>& visit) const;
 };
 
 /// One segment's blocks.

@@ -92,10 +92,11 @@ struct TermSearch::State {
     found.resize(std::min<std::size_t>(found.size(), options.top));
 
     const std::vector<Phrase> wanted = query.wanted_phrases();
+    Examples finder(data(), request.matches, request.ranking.matches);
     for (auto& [text, numbers, examples] : found) {
       if (examples.empty() && options.examples != 0)
-        examples = first_posts_with(data(), *data().find_word(text), request.matches,
-                                    std::min<std::size_t>(options.examples, numbers.documents));
+        examples = finder.first_with(*data().find_word(text),
+                                     std::min<std::size_t>(options.examples, numbers.documents));
       result.terms.push_back({text, numbers.documents, numbers.count,
                               request.ranking.share(numbers.documents), numbers.baseline_documents,
                               request.ranking.score(numbers), repeats_query(text, wanted),

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "kernels_cl/embedded.hpp"
-#include "lib/primitives/programs.hpp"
+#include "lib/terms/device/programs.hpp"
 #include "lib/topics/kernels.hpp"
 #include "runtime/cuda/plugin_loader.hpp"
 #include "tests/support/errors.hpp"
@@ -37,7 +37,8 @@ TEST_CASE("every kernel compiles with NVRTC") {
        {each_file(tuning, wide), histogram_file(tuning), top_k_file(tuning, wide),
         scan_file(tuning, {}, ScanKind::plain, Operation::min), scan_file(tuning, wide, ScanKind::segmented),
         scan_file(tuning, wide, ScanKind::compact), scan_file(tuning, {}, ScanKind::runs),
-        sort_file(tuning, {tuning, {}, 4}), sort_file(tuning, {tuning, wide, 0})}) {
+        sort_file(tuning, {tuning, {}, 4}), sort_file(tuning, {tuning, wide, 0}), terms::count_file(tuning),
+        terms::pipeline_file(tuning), terms::rank_file(tuning, true, true)}) {
     compile(file.source(target), 80, Math::exact);
   }
 

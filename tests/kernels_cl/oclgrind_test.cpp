@@ -1,4 +1,7 @@
 // Small enough for Oclgrind, which reports races and bad accesses on standard error for CTest to find.
+#include <equirun/primitives.hpp>
+
+#include "lib/terms/synthetic.hpp"
 #include "lib/topics/engine.hpp"
 #include "lib/topics/synthetic.hpp"
 #include "tests/support/devices.hpp"
@@ -38,6 +41,36 @@ TEST_CASE("topics") {
   Corpus one_long_document{.offsets = {0, 1030}, .vocabulary_size = 1030};
   for (std::uint32_t word = 0; word < 1030; ++word) one_long_document.pairs.push_back({word, 1});
   check_fit(one_long_document, {.method = TopicMethod::plsa_sparse, .topics = 3, .iterations = 1}, 8);
+}
+
+TEST_CASE("hot terms, and with them the primitives") {
+  const terms::SyntheticPosts posts(
+      topics::synthetic_corpus({.documents = 200, .words = 700, .most_tokens = 12}));
+  const terms::PostSet matches = posts.sample(12, 0);
+  for (const Shape shape : {Shape::gpu, Shape::cpu}) {
+    Device device = simulator(shape);
+    const auto counter = terms::device_counter(device, posts.collection(), {{1, 2}}, {.max_piece = 1000});
+    const terms::CountRequest request{matches, {TermRank::documents, matches.count(), 200, 0}, 5, {}, 2};
+    CHECK_FALSE(terms::first_disagreement(*counter, *terms::reference_counter(posts.collection(), {{1, 2}}),
+                                          request));
+  }
+}
+
+TEST_CASE("primitives across several groups") {
+  Device device = simulator();
+  Primitives primitives(device);
+  std::vector<std::uint32_t> values(9000);
+  for (std::uint32_t index = 0; index < values.size(); ++index) values[index] = index * 7919 % 9000;
+  Buffer<std::uint32_t> keys = device.upload<std::uint32_t>(values);
+  Buffer<std::uint32_t> counts = device.allocate<std::uint32_t>(values.size());
+  primitives.histogram(keys, counts);
+  CHECK(device.download(counts.view()) == std::vector<std::uint32_t>(values.size(), 1));
+  Buffer<std::uint32_t> best = device.allocate<std::uint32_t>(2);
+  primitives.top_k(keys, best.view(), device.allocate<std::uint32_t>(2));
+  CHECK(device.download(best.view()) == std::vector<std::uint32_t>{8999, 8998});
+  primitives.sort(keys.view(), counts.view(), {8, 14});
+  primitives.scan(counts, counts.view(), Scan::exclusive);
+  CHECK(device.download(counts.view()).back() == values.size() - 1);
 }
 
 TEST_CASE("planted race") {

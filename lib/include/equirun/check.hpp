@@ -15,7 +15,7 @@ struct CheckResult {
 /// Whether the device's arithmetic keeps the same-bits promise. Capability flags cannot tell.
 CheckResult probe_arithmetic(Device& device);
 
-/// The probe, and a small run of each workload against its reference and its known digest.
+/// The probe, and a small run of each workload against its reference and, if it rounds, its known digest.
 /// With Math::fast, only the references apply.
 std::vector<CheckResult> self_test(Device& device);
 

@@ -86,10 +86,6 @@ class DeviceCounter : public Counter {
  private:
   [[nodiscard]] u64 free_bytes() const { return device_.memory_budget() - device_.usage().memory_bytes; }
 
-  [[nodiscard]] std::size_t expected_tokens(std::size_t posts) const {
-    return posts * divide_up(collection_.tokens.size(), collection_.posts());
-  }
-
   /// Returns the bytes that are free beyond `bytes` and the small buffers.
   u64 require_room(u64 bytes) const {
     bytes += small_buffers_bytes;
@@ -136,8 +132,8 @@ class DeviceCounter : public Counter {
     if (request.method != TermMethod::automatic) return request.method;
     const std::size_t words_per_token = launcher_.tuning.cpu_shape() ? 40 : 8;
     const std::size_t words_per_sort = launcher_.tuning.cpu_shape() ? 500'000 : 20'000'000;
-    const bool few =
-        words_per_sort + words_per_token * expected_tokens(request.ranking.matches) < collection_.words();
+    const bool few = words_per_sort + words_per_token * collection_.usual_tokens(request.ranking.matches) <
+                     collection_.words();
     const bool roomy = collection_.words() * most_bytes_per_word < device_.memory_budget() / 4;
     return few && roomy && request.previous == nullptr ? TermMethod::sort : TermMethod::count;
   }
@@ -146,7 +142,7 @@ class DeviceCounter : public Counter {
   template <class Launch>
   In<u32> tally(const PostSet& matches, std::size_t posts, std::size_t bins, primitives::Scratch& scratch,
                 const Launch& launch) {
-    const std::size_t tokens = expected_tokens(posts);
+    const std::size_t tokens = collection_.usual_tokens(posts);
     const std::size_t copies = primitives::tally_copies(launcher_, tokens, bins, spare_bytes_ / 2);
     const Out<u32> tables = scratch.get<u32>(device_, copies * bins);
     device_.zero(tables);
@@ -166,7 +162,7 @@ class DeviceCounter : public Counter {
     const std::size_t bins = 2 * collection_.words() + 1;
     const auto launch = [&](const Piece& piece, std::size_t groups, Out<u32> tables) {
       ++pieces;
-      walk<u32, Out<u32>>(launcher_, count_file(launcher_.tuning), "terms_count", piece, piece.masks(),
+      walk<u32, Out<u32>>(launcher_, count_file(launcher_.tuning), "terms_count_words", piece, piece.masks(),
                           groups, narrow<u32>(bins), tables);
     };
     return tally(matches, posts, bins, scratch, launch).slice(0, bins - 1);

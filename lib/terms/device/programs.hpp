@@ -13,8 +13,8 @@ inline primitives::KernelFile pipeline_file(const primitives::Tuning& tuning) {
   return primitives::typed_file("terms/pipeline.cl", tuning.group_size, {});
 }
 
-inline primitives::KernelFile rank_file(const primitives::Tuning& tuning) {
-  return {"terms/rank.cl", tuning.group_size};
+inline primitives::KernelFile rank_file(const primitives::Tuning& tuning, bool sparse, bool relative) {
+  return {"terms/rank.cl", tuning.group_size, {{"SPARSE", sparse}, {"RELATIVE", relative}}};
 }
 
 /// Launches a kernel of walk.cl over `masks`, in at most `groups` groups. Name the parameters after the piece's.

@@ -14,11 +14,13 @@ template <class... Parameters>
 void launch_rank(primitives::Launcher& launcher, const char* name, std::size_t count,
                  const Candidates& candidates, const Ranking& ranking,
                  const std::type_identity_t<Parameters>&... arguments) {
-  launcher.launch<In<u32>, In<u64>, In<u32>, In<u32>, u32, u32, u32, u64, Parameters...>(
-      rank_file(launcher.tuning), name, launcher.split(count), candidates.bins, candidates.runs,
-      candidates.word_posts, candidates.previous, ranking.rank == TermRank::count,
-      narrow<u32>(ranking.least_documents), narrow<u32>(ranking.matches),
-      ranking.relative() ? ranking.smoothed_baseline_posts : 0, arguments...);
+  const bool rising = ranking.rank == TermRank::rising;
+  launcher.launch<In<u32>, In<u64>, In<u32>, In<u32>, u32, u32, u32, u32, u64, Parameters...>(
+      rank_file(launcher.tuning, candidates.runs.size() != 0, ranking.relative()), name,
+      launcher.split(count), candidates.bins, candidates.runs, candidates.word_posts,
+      rising ? candidates.previous : candidates.word_posts, rising, ranking.rank == TermRank::count,
+      narrow<u32>(ranking.least_documents), narrow<u32>(ranking.matches), ranking.smoothed_baseline_posts,
+      arguments...);
 }
 
 }  // namespace
