@@ -1,12 +1,12 @@
 // One query's terms, with type size by frequency.
 
-import { html, rove } from "./dom.js";
+import { html, hue, rove } from "./dom.js";
 import { counted, number, percent, queryName } from "./format.js";
 import { pack } from "./layout.js";
 import { go } from "./state.js";
 
 const LEAST_SIZE = 13;
-const LINE_HEIGHT = 1.16;
+const LINE_HEIGHT = 1.2;
 const ruler = document.createElement("canvas").getContext("2d");
 
 /** A term's numbers in words. */
@@ -36,7 +36,7 @@ function arrange(field, words, height) {
   const { fontFamily } = getComputedStyle(field);
   const boxes = words.map(({ button, weight }) => {
     ruler.font = `${getComputedStyle(button).fontWeight} 100px ${fontFamily}`;
-    return { button, weight, ems: ruler.measureText(button.textContent).width / 100 + 0.4 };
+    return { button, weight, ems: ruler.measureText(button.textContent).width / 100 + 0.5 };
   });
   const resize = (largest) => boxes.reduce((area, box) => {
     const least = Math.max(LEAST_SIZE, largest / 4);
@@ -46,7 +46,7 @@ function arrange(field, words, height) {
     return area + box.width * box.height;
   }, 0);
   // An ellipse of packed boxes covers a little over half of its rectangle.
-  for (let largest = 96; resize(largest) > 0.55 * width * height && largest > 26; ) largest -= 2;
+  for (let largest = 96; resize(largest) > 0.58 * width * height && largest > 26; ) largest -= 2;
 
   field.style.height = `${pack(boxes, width, Math.max(0.8, width / height))}px`;
   for (const { button, size, x, y, width: across, height: down } of boxes) {
@@ -65,8 +65,9 @@ function emptyState(cluster) {
 /** Call `arrange` once `element` is on the page, and when its width changes. */
 export function cloud(cluster, place, hot) {
   const weight = weights(cluster.terms, hot.rank);
+  const ordinary = cluster.terms[Math.ceil(cluster.terms.length / 4)]?.score; // By score, so that ties look alike.
   const words = cluster.terms.map((term, rank) => {
-    const tier = term.in_query ? "own" : rank < cluster.terms.length / 4 ? "leading" : "";
+    const tier = term.in_query ? "own" : term.score > ordinary ? "leading" : "";
     const button = html("button", {
       class: `word ${tier}`, "data-term": term.term, title: `No. ${rank + 1}: ${termFacts(term, cluster, hot)}`,
       onclick: () => go({ cloud: place, term: button.getAttribute("aria-pressed") === "true" ? "" : term.term }),
@@ -76,12 +77,12 @@ export function cloud(cluster, place, hot) {
   rove(words.map((word) => word.button));
 
   const field = html("div", { class: "field" }, words.map((word) => word.button));
-  const element = html("div", { class: `cloud q${place % 4}`, role: "group", "aria-label": queryName(cluster.query) },
+  const element = html("div", { class: `cloud ${hue(place)}`, role: "group", "aria-label": queryName(cluster.query) },
     html("h2", {},
       html("button", { class: "name", title: "Show its posts", onclick: () => go({ cloud: place, term: "" }) },
         queryName(cluster.query)),
       html("small", {}, counted(cluster.matches, "post"),
-        cluster.periods && `, against ${number(cluster.periods.previous_matches)} before`)),
+        cluster.periods && `, ${number(cluster.periods.previous_matches)} before`)),
     words.length > 0 ? field : emptyState(cluster));
   return {
     element,

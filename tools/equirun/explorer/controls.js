@@ -24,7 +24,8 @@ function columnFilter(column, { distinct, commonest }) {
   const list = html("div", { class: "values" });
   const addRow = (value) => {
     const box = html("input", {
-      type: "checkbox", onchange: () => (box.checked ? add(value) : choose(chosen().filter((other) => other !== value))),
+      type: "checkbox",
+      onchange: () => (box.checked ? add(value) : choose(chosen().filter((other) => other !== value))),
     });
     rows.set(value, box);
     list.append(html("label", {}, box, html("bdi", {}, valueName(value)),
@@ -38,7 +39,7 @@ function columnFilter(column, { distinct, commonest }) {
     oninput: () => rows.forEach((box, value) => {
       box.parentNode.hidden = !value.toLowerCase().includes(finder.value.toLowerCase());
     }),
-    onkeydown: (event) => event.key === "Enter" && finder.value && !chosen().includes(finder.value) && add(finder.value),
+    onkeydown: ({ key }) => key === "Enter" && finder.value && !chosen().includes(finder.value) && add(finder.value),
   });
   const summary = html("summary");
   const menu = html("details", {}, summary, html("div", { class: "menu" }, distinct > 10 && finder, list,

@@ -2,6 +2,11 @@
 
 export const byId = (id) => document.getElementById(id);
 
+/** As many as the style sheet has colours. */
+export const MOST_QUERIES = 4;
+/** The class that gives an element the colour of the query at `place`. */
+export const hue = (place) => `q${place % MOST_QUERIES}`;
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element[name] = value;

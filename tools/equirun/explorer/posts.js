@@ -1,6 +1,6 @@
 // A page of the posts behind a term or a query.
 
-import { byId, html, put } from "./dom.js";
+import { byId, html, hue, put } from "./dom.js";
 import { clock, counted, number, queryName, timeText } from "./format.js";
 import { go, search } from "./state.js";
 
@@ -16,7 +16,8 @@ function markedText({ text, marks }) {
     const from = start === 0 && marks.length > 0 ? 0 : start + CONTEXT;
     const to = end === characters.length ? end : end - CONTEXT;
     const unfold = ({ target }) => target.replaceWith(part(from, to));
-    return [part(start, from), html("button", { class: "fold", title: "Show more", onclick: unfold }, "…"), part(to, end)];
+    const fold = html("button", { class: "fold", title: "Show more", onclick: unfold }, "…");
+    return [part(start, from), fold, part(to, end)];
   };
   return [
     marks.map(([start, end], place) => [plain(marks[place - 1]?.[1] ?? 0, start), html("mark", {}, part(start, end))]),
@@ -39,7 +40,8 @@ function pager({ matches, offset, posts }) {
     html("button", { id, "aria-disabled": !possible, onclick: () => possible && go({ offset: to }) }, label);
   return html("nav", { "aria-label": "Pages" },
     turn("previous", "Previous", Math.max(0, Math.min(offset, matches) - PAGE_SIZE), offset > 0),
-    posts.length > 0 && html("span", {}, `${number(offset + 1)}–${number(offset + posts.length)} of ${number(matches)}`),
+    posts.length > 0 &&
+      html("span", {}, `${number(offset + 1)}–${number(offset + posts.length)} of ${number(matches)}`),
     turn("next", "Next", offset + PAGE_SIZE, offset + PAGE_SIZE < matches));
 }
 
@@ -47,14 +49,17 @@ function pager({ matches, offset, posts }) {
 export function showPosts(page, { place, query, term, facts }) {
   const panel = byId("posts");
   const focused = panel.contains(document.activeElement) && document.activeElement.id;
-  panel.className = `card q${place % 4}`;
+  panel.className = `card ${hue(place)}`;
   put(panel,
     html("div", { class: "heading" },
       html("h2", {}, html("span", { class: "name" }, term || queryName(query)),
         html("small", {}, counted(page.matches, "post"), term && query && ` with ${query}`)),
-      term && html("button", { id: "narrow", title: `Search for ${page.query}`, onclick: () => search([page.query]) }, "Explore"),
+      term && html("button",
+        { id: "narrow", title: `Search for ${page.query}`, onclick: () => search([page.query]) }, "Explore"),
       html("p", {}, term ? facts : page.matches > 0 && "Click a term to read its posts.")),
-    page.posts.length > 0 ? html("ol", { tabindex: 0 }, page.posts.map(postItem)) : html("div", { class: "empty" }, "No posts to show."),
+    page.posts.length > 0
+      ? html("ol", { tabindex: 0 }, page.posts.map(postItem))
+      : html("div", { class: "empty" }, "No posts to show."),
     (page.matches > PAGE_SIZE || page.offset > 0) && pager(page));
   if (focused) byId(focused)?.focus({ preventScroll: true });
 }

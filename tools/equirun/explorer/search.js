@@ -1,9 +1,7 @@
 // The search boxes, and what is wrong with a search.
 
-import { byId, html, put } from "./dom.js";
+import { MOST_QUERIES, byId, html, hue, put } from "./dom.js";
 import { search } from "./state.js";
-
-const MOST_QUERIES = 4;
 
 const inputs = () => [...byId("queries").querySelectorAll("input")];
 const typed = () => inputs().map((input) => input.value.trim());
@@ -18,13 +16,14 @@ function showBoxes(queries) {
       inputs()[0].focus();
       search(others.filter(Boolean));
     };
-    return html("div", { class: `query q${place % MOST_QUERIES}` },
+    return html("div", { class: `query ${hue(place)}` },
       html("input", {
         value: query, dir: "auto", spellcheck: false, autocomplete: "off", enterkeyhint: "search",
-        placeholder: place === 0 ? "A brand, a name, a topic…" : "Compare with…", "aria-label": `Query ${place + 1}`,
+        placeholder: place === 0 ? "A brand, a name, a topic…" : "Compare with…",
+        "aria-label": `Query ${place + 1}`,
       }),
-      queries.length > 1 &&
-        html("button", { type: "button", class: "plain", "aria-label": `Remove query ${place + 1}`, onclick: remove }, "×"));
+      queries.length > 1 && html("button",
+        { type: "button", class: "plain", "aria-label": `Remove query ${place + 1}`, onclick: remove }, "×"));
   }));
   byId("compare").hidden = queries.length >= MOST_QUERIES;
   const input = inputs()[Math.min(focused, queries.length - 1)];

@@ -1,7 +1,7 @@
 // The clouds side by side, and the links between those that share a term.
 
 import { cloud } from "./cloud.js";
-import { byId, html, onWidth, put, rove, svg } from "./dom.js";
+import { byId, html, hue, onWidth, put, rove, svg } from "./dom.js";
 import { queryName } from "./format.js";
 import { search } from "./state.js";
 
@@ -21,7 +21,7 @@ function curve(from, to, place, sideways) {
   const [[x1, y1], [x2, y2]] = [port(a, b), port(b, a)].map(([x, y]) => [x - origin.x, y - origin.y]);
   const [x, y] = [(x1 + x2) / 2, (y1 + y2) / 2];
   const bends = sideways ? `${x} ${y1} ${x} ${y2}` : `${x1} ${y} ${x2} ${y}`;
-  return svg("g", { class: `q${place % 4}` },
+  return svg("g", { class: hue(place) },
     svg("path", { d: `M${x1} ${y1}C${bends} ${x2} ${y2}` }), svg("circle", { cx: x1, cy: y1, r: 3 }));
 }
 
@@ -42,8 +42,8 @@ function trace(term) {
 }
 
 function bridge(pair, shared, clusters) {
-  const links = shared.map(({ term, query }) =>
-    html("button", { class: "link", "data-term": term, title: `Search for ${query}`, onclick: () => search([query]) }, term));
+  const links = shared.map(({ term, query }) => html("button",
+    { class: "link", "data-term": term, title: `Search for ${query}`, onclick: () => search([query]) }, term));
   const reveal = (count) => {
     links.forEach((link, place) => (link.hidden = place >= count));
     more.hidden = count >= links.length;
@@ -59,7 +59,7 @@ function bridge(pair, shared, clusters) {
     },
   }, `${links.length - atFirst} more`);
   reveal(atFirst);
-  const names = pair.map((place) => html("span", { class: `name q${place % 4}` }, queryName(clusters[place].query)));
+  const names = pair.map((place) => html("span", { class: `name ${hue(place)}` }, queryName(clusters[place].query)));
   const element = html("div", { class: "bridge" },
     html("h3", {}, clusters.length === 2 ? "In both" : names),
     html("div", { class: "links" }, links, more));
@@ -99,5 +99,6 @@ export function showClouds(hot) {
 export const selectTerm = (place, term) => clouds.forEach((each, at) => each.select(at === place ? term : null));
 
 onWidth(stage, arrange);
-for (const type of ["pointerover", "focusin"]) stage.addEventListener(type, (event) => trace(event.target.dataset.term));
+for (const type of ["pointerover", "focusin"])
+  stage.addEventListener(type, (event) => trace(event.target.dataset.term));
 for (const type of ["pointerleave", "focusout"]) stage.addEventListener(type, () => trace(undefined));

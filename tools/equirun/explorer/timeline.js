@@ -1,6 +1,6 @@
 // A line for each query. A click, a drag or the keyboard sets the range of times.
 
-import { byId, html, onWidth, put, svg } from "./dom.js";
+import { byId, html, hue, onWidth, put, svg } from "./dom.js";
 import { clock, iso, number, queryName, timeText } from "./format.js";
 import { go } from "./state.js";
 
@@ -40,7 +40,8 @@ function ticks() {
   const starts = (length) => [...shown.edges.keys()].filter((edge) => begins(edge, length));
   const [unit, length] = units.find(([name, size]) => name === shown.unit || starts(size).length >= 4) ?? units[2];
   const stride = Math.ceil((starts(length).length * 84) / chart.clientWidth);
-  return starts(length).filter((edge, place) => place % stride === 0 && xOf(edge) < chart.clientWidth - 28).map((edge) => [
+  const fits = (edge, place) => place % stride === 0 && xOf(edge) < chart.clientWidth - 28;
+  return starts(length).filter(fits).map((edge) => [
     svg("line", { x1: xOf(edge), x2: xOf(edge), y1: BASE, y2: BASE + 4 }),
     svg("text", { x: xOf(edge), y: HEIGHT - 3, "text-anchor": "middle" },
       timeText(shown.times[edge], length > 10 && begins(edge, 10) ? "day" : unit, true)),
@@ -62,13 +63,14 @@ function draw() {
   put(chart, svg("svg", { width: "100%", height: HEIGHT },
     [0, half, 2 * half].map((count) => [
       svg("line", { x1: LEFT, x2: "100%", y1: yOf(count), y2: yOf(count) }),
-      svg("text", { x: LEFT - 8, y: yOf(count) + 4, "text-anchor": "end" }, count.toLocaleString("en", { notation: "compact" })),
+      svg("text", { x: LEFT - 8, y: yOf(count) + 4, "text-anchor": "end" },
+        count.toLocaleString("en", { notation: "compact" })),
     ]),
     ticks(),
     shown.series.map((counts, place) => {
       const points = counts.map((count, bucket) => `L${xOf(bucket + 0.5)} ${yOf(count)}`).join("");
       const line = `M${LEFT} ${yOf(counts[0])}${points}H${xOf(buckets())}`;
-      return svg("g", { class: `series q${place % 4}` },
+      return svg("g", { class: `series ${hue(place)}` },
         svg("path", { class: "area", d: `${line}V${BASE}H${LEFT}` }), svg("path", { class: "line", d: line }));
     }),
     from && band("veil", "", previous ?? from),
@@ -88,10 +90,11 @@ function point(bucket, extend = false) {
   brush.setAttribute("x", xOf(first));
   brush.setAttribute("width", xOf(end) - xOf(first));
   if (!cursor) return put(byId("readout"),
-    shown.range.previous_from && "Rising terms compare the solid frame with the dashed. ", "Click or drag to choose a range.");
+    shown.range.previous_from && "Rising terms compare the solid frame with the dashed. ",
+    "Click or drag to choose a range.");
   const when = (edge) => `${shown.unit === "week" ? "week of " : ""}${timeText(shown.times[edge], shown.unit)}`;
   put(byId("readout"), html("b", {}, when(first), end > first + 1 && ` – ${when(end - 1)}`),
-    shown.series.map((counts, place) => html("span", { class: `name q${place % 4}` },
+    shown.series.map((counts, place) => html("span", { class: `name ${hue(place)}` },
       `${queryName(shown.queries[place])}: ${number(counts.slice(first, end).reduce((a, b) => a + b))}`)));
 }
 
@@ -127,7 +130,9 @@ chart.onpointerup = ready((event) => chart.hasPointerCapture(event.pointerId) &&
 chart.onpointerleave = chart.onblur = ready(() => point(null));
 chart.onkeydown = ready((event) => {
   const head = cursor?.head;
-  const target = { ArrowLeft: (head ?? buckets()) - 1, ArrowRight: (head ?? -1) + 1, Home: 0, End: buckets(), Escape: null };
+  const target = {
+    ArrowLeft: (head ?? buckets()) - 1, ArrowRight: (head ?? -1) + 1, Home: 0, End: buckets(), Escape: null,
+  };
   if (event.key === "Enter" && cursor) commit();
   if (!(event.key in target) || event.altKey) return;
   event.preventDefault();
