@@ -73,7 +73,7 @@ PostPage find_posts(const TermIndex& index, std::string_view query, const PageOp
   for (std::size_t word = 0; word < matches.posts.bits.size(); ++word) {
     const std::span<const std::uint64_t> bits(&matches.posts.bits[word], 1);
     std::uint64_t place = page.matches;
-    page.matches += count_bits(bits);
+    page.matches += std::popcount(bits[0]);
     if (page.matches <= options.offset || page.posts.size() == options.limit) continue;
     for_each_bit(bits, 64 * word, [&](std::size_t post) {
       if (place++ < options.offset || page.posts.size() == options.limit) return;

@@ -28,8 +28,8 @@ function curve(from, to, place, sideways) {
 /** Two clouds have their links between them, each with its own wires. More have theirs below, in bundles. */
 function drawWires() {
   const between = clouds.length === 2;
-  put(wires, bridges.map(({ pair, names, links }) => pair.map((place, side) =>
-    (between ? links.filter((link) => !link.hidden) : [names[side]])
+  put(wires, bridges.map(({ pair, element, links }) => pair.map((place) =>
+    (between ? links.filter((link) => !link.hidden) : [element])
       .map((target) => curve(clouds[place].element, target, place, between)))));
 }
 
@@ -63,7 +63,7 @@ function bridge(pair, shared, clusters) {
   const element = html("div", { class: "bridge" },
     html("h3", {}, clusters.length === 2 ? "In both" : names),
     html("div", { class: "links" }, links, more));
-  return { pair, element, names, links };
+  return { pair, element, links };
 }
 
 function arrange() {
