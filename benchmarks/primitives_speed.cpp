@@ -143,26 +143,13 @@ void time_tunings(Bench& bench, Device& device) {
     }
     return;
   }
-  using Setting = std::array<std::size_t, 3>;
-  for (const auto& [items, keys, groups] : {Setting{256, 28, 2},
-                                            {256, 32, 2},
-                                            {256, 36, 2},
-                                            {256, 40, 2},
-                                            {320, 24, 2},
-                                            {320, 32, 2},
-                                            {384, 20, 2},
-                                            {512, 16, 2}}) {
-    for (const bool ballots : {false, true}) {
-      if (ballots && !usual.sort_by_ballots) continue;
-      tuning.sort_group_size = items;
-      tuning.sort_bytes_per_item = 4 * keys;
-      tuning.sort_groups_per_unit = groups;
-      tuning.sort_by_ballots = ballots;
-      time_ours(bench, device, fmt::format("{} groups of {} x {}, ballots {}", groups, items, keys, ballots),
-                tuning, "sort");
-    }
-  }
   using Pair = std::array<std::size_t, 2>;
+  for (const auto& [items, keys] :
+       {Pair{256, 32}, {256, 36}, {256, 40}, {288, 32}, {320, 32}, {384, 24}, {512, 16}}) {
+    tuning.sort_group_size = items;
+    tuning.sort_bytes_per_item = 4 * keys;
+    time_ours(bench, device, fmt::format("groups of {} x {} keys", items, keys), tuning, "sort");
+  }
   for (const auto& [items, groups] :
        {Pair{128, 16}, {256, 4}, {256, 8}, {512, 2}, {512, 4}, {1024, 1}, {1024, 2}}) {
     tuning = usual;

@@ -11,7 +11,6 @@ typedef ulonglong2 u64x2;
 
 #define KERNEL extern "C" __global__ void
 #define KERNEL_OF_GROUP(size) extern "C" __global__ __launch_bounds__(size) void
-#define KERNEL_OF_GROUPS(size, per_unit) extern "C" __global__ __launch_bounds__(size, per_unit) void
 #define INLINE static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL

@@ -15,8 +15,6 @@ typedef ulong2 u64x2;
 
 #define KERNEL __kernel void
 #define KERNEL_OF_GROUP(size) __kernel __attribute__((reqd_work_group_size(size, 1, 1))) void
-// Asks for few enough registers that `per_unit` groups share a compute unit, which OpenCL cannot say.
-#define KERNEL_OF_GROUPS(size, per_unit) KERNEL_OF_GROUP(size)
 #define INLINE static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local

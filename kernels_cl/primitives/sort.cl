@@ -19,7 +19,7 @@ typedef u32 payload;
   radix_count(u32 count, u32 stretch, u32 shift, u32 mask, GLOBAL const element* RESTRICT keys, \
               GLOBAL u32* RESTRICT counts)
 #define SCATTER_KERNEL                                                                                 \
-  KERNEL_OF_GROUPS(GROUP_SIZE, GROUPS_PER_UNIT)                                                        \
+  KERNEL_OF_GROUP(GROUP_SIZE)                                                                          \
   radix_scatter(u32 count, u32 stretch, u32 shift, u32 mask, GLOBAL const u32* RESTRICT starts,        \
                 GLOBAL const element* keys, GLOBAL const payload* values, GLOBAL element* sorted_keys, \
                 GLOBAL payload* sorted_values)

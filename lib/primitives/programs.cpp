@@ -26,8 +26,7 @@ Tuning default_tuning(KernelTarget target, const DeviceInfo& info) {
   tuning.least_stretch = 1024;
   tuning.tally_group_size = at_most(warps ? 1024 : 256);
   tuning.tally_groups_per_unit = 2;
-  tuning.sort_group_size = at_most(tuning.local_memory_bytes < 32 << 10 ? 128 : 256);
-  tuning.sort_groups_per_unit = 2;
+  tuning.sort_group_size = at_most(warps ? 320 : tuning.local_memory_bytes < 32 << 10 ? 128 : 256);
   tuning.sort_bytes_per_item = warps ? 128 : 64;
   tuning.sort_by_ballots = warps;
   return tuning;
@@ -101,7 +100,6 @@ KernelFile sort_file(const Tuning& tuning, const SortGeometry& geometry) {
                        {"RECORD_BYTES", geometry.record_bytes},
                        {"DIGIT_BITS", geometry.digit_bits},
                        {"KEYS_PER_ITEM", geometry.keys_per_item},
-                       {"GROUPS_PER_UNIT", tuning.sort_groups_per_unit},
                        {"BALLOTS", tuning.sort_by_ballots}});
   return file;
 }

@@ -19,7 +19,6 @@ struct Tuning {
   std::size_t tally_groups_per_unit = 1;
 
   std::size_t sort_group_size = 1;
-  std::size_t sort_groups_per_unit = 1;
   std::size_t sort_bytes_per_item = 0;  ///< gpu: of keys, or of values if those are wider.
   bool sort_by_ballots = false;
   std::size_t sort_bucket_bytes = 0;  ///< cpu: what stays in a core's cache, with a copy.

@@ -3,9 +3,9 @@
 #include <bit>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "lib/support/arithmetic.hpp"
+#include "lib/support/page_vector.hpp"
 
 namespace equirun::terms {
 
@@ -19,26 +19,33 @@ void for_each_bit(std::span<const std::uint64_t> bits, std::size_t first, const 
 }
 
 inline std::size_t count_bits(std::span<const std::uint64_t> bits) {
-  std::size_t count = 0;
-  for (const std::uint64_t word : bits) count += word == 0 ? 0 : std::popcount(word);
-  return count;
+  // Plain x86-64 has no instruction for std::popcount, and this form at least runs in vectors.
+  std::size_t total = 0;
+  for (std::uint64_t word : bits) {
+    word -= word >> 1 & 0x5555555555555555;
+    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+    word = (word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f;
+    for (const unsigned shift : {8, 16, 32}) word += word >> shift;
+    total += word & 0x7f;
+  }
+  return total;
 }
 
 /// A bit for each post of an index.
 struct PostSet {
-  std::vector<std::uint64_t> bits;
+  PageVector<std::uint64_t> bits;
 
-  static PostSet none(std::size_t posts) { return {std::vector<std::uint64_t>(divide_up(posts, 64))}; }
+  static PostSet none(std::size_t posts) { return {PageVector<std::uint64_t>(divide_up(posts, 64), 0)}; }
   static PostSet all(std::size_t posts) {
-    PostSet set{std::vector<std::uint64_t>(divide_up(posts, 64), ~std::uint64_t{0})};
+    PostSet set{PageVector<std::uint64_t>(divide_up(posts, 64), ~std::uint64_t{0})};
     if (posts % 64 != 0) set.bits.back() >>= 64 - posts % 64;
     return set;
   }
 
   [[nodiscard]] std::size_t count() const { return count_bits(bits); }
+
   [[nodiscard]] bool contains(std::size_t post) const { return (bits[post / 64] >> post % 64 & 1) != 0; }
   void insert(std::size_t post) { bits[post / 64] |= std::uint64_t{1} << post % 64; }
-  void erase(std::size_t post) { bits[post / 64] &= ~(std::uint64_t{1} << post % 64); }
 
   /// The bits of the posts from `first`, which is a multiple of 64, to below `end`.
   [[nodiscard]] std::span<const std::uint64_t> part(std::size_t first, std::size_t end) const {

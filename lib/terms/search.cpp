@@ -19,11 +19,11 @@ RisingPeriods rising_periods(const TermIndex& index, const PostFilter& filter) {
   const IndexSummary& summary = index.summary();
   require_times(index.data(), "--rank rising");
   require(summary.first_time.has_value(), "--rank rising needs times, and no post has one");
-  constexpr std::int64_t farthest = std::int64_t{1} << 60;
-  const std::int64_t to = std::clamp(filter.to.value_or(*summary.last_time + 1), -farthest, farthest);
+  const auto bounded = [](std::int64_t time) { return std::clamp(time, INT64_MIN / 8, INT64_MAX / 8); };
+  const std::int64_t to =
+      bounded(filter.to.value_or(std::max(*summary.last_time, bounded(filter.from.value_or(INT64_MIN))) + 1));
   const std::int64_t from =
-      std::clamp(filter.from.value_or(to - (to - *summary.first_time + 1) / 2), -farthest, farthest);
-  if (from >= to && !(filter.from && filter.to)) return {to - 2, to - 1, to};
+      bounded(filter.from.value_or(to - std::max<std::int64_t>((to - *summary.first_time + 1) / 2, 1)));
   return {from - (to - from), from, to};
 }
 
@@ -146,10 +146,9 @@ HotTerms TermSearch::hot(const std::string& query, const HotOptions& options) {
   if (options.rank == TermRank::rising) {
     RisingPeriods& periods = result.periods.emplace(rising_periods(state_->index, options.filter));
     matches = keep({.where = options.filter.where}, std::move(matches));
-    const PostSet timeless = matches;
-    matches =
-        keep({options.filter.from, options.filter.to}, keep({periods.from, periods.to}, std::move(matches)));
-    previous = keep({periods.previous_from, periods.from}, timeless);
+    previous = matches;
+    matches = keep({periods.from, periods.to}, std::move(matches));
+    previous = keep({periods.previous_from, periods.from}, std::move(previous));
     periods.previous_matches = previous.count();
   } else {
     matches = keep(options.filter, std::move(matches));
