@@ -30,6 +30,12 @@ inline void append_character(std::string& text, std::int32_t code) {
   text.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
 }
 
+inline std::size_t count_characters(std::string_view text) {
+  std::size_t count = 0;
+  for (; !text.empty(); ++count) text.remove_prefix(first_character(text).size);
+  return count;
+}
+
 /// In a terminal's columns.
 inline std::size_t display_width(std::string_view text) {
   std::size_t width = 0;

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "lib/io/utf8.hpp"
-#include "lib/terms/query.hpp"
 
 namespace equirun::terms {
 
@@ -16,19 +15,24 @@ bool mostly(std::uint64_t together, std::uint64_t uses) {
   return together >= 2 && 2 * together > uses;
 }
 
-/// Bigrams that share a character continue one run.
+/// The one run of bigrams that the two make if they share a character.
+std::optional<std::string> overlap(const std::string& first, const std::string& second) {
+  const std::size_t shared = io::first_character(second).size;
+  if (!first.ends_with(second.substr(0, shared))) return std::nullopt;
+  const std::string run = first + second.substr(shared);
+  const Phrase words = phrase_of(run);
+  const std::size_t joint = phrase_of(first).size();
+  return joint < words.size() && words[joint].overlaps ? std::optional(run) : std::nullopt;
+}
+
 std::string extend(const std::string& phrase, const std::string& word) {
-  const std::size_t shared = io::first_character(word).size;
-  const std::string run = phrase + word.substr(shared);
-  const bool continues = phrase.ends_with(word.substr(0, shared)) && phrase_of(run).back().overlaps;
-  return continues ? run : phrase + ' ' + word;
+  return phrase.empty() ? word : overlap(phrase, word).value_or(phrase + ' ' + word);
 }
 
 }  // namespace
 
 std::vector<RankedTerm> join_phrases(std::vector<RankedTerm> terms, std::size_t paired,
-                                     std::span<const std::uint32_t> pairs,
-                                     const std::function<RankedTerm(const std::string& phrase)>& measure) {
+                                     std::span<const std::uint32_t> pairs, const Measure& measure) {
   // "Most" leaves a term at most one follower and one leader, so they form chains, or seldom rings.
   std::vector<std::size_t> follower(paired, none);
   std::vector<bool> led(paired);
@@ -63,6 +67,23 @@ std::vector<RankedTerm> join_phrases(std::vector<RankedTerm> terms, std::size_t 
   }
   std::ranges::move(std::span(terms).subspan(paired), std::back_inserter(joined));
   return joined;
+}
+
+void complete_fragments(std::span<RankedTerm> terms, std::span<const Phrase> query, const Measure& measure) {
+  for (const Phrase& phrase : query) {
+    std::string asked;
+    for (const QueryWord& word : phrase) asked = extend(asked, word.text);
+    if (io::count_characters(asked) < 2) continue;
+    for (RankedTerm& term : terms) {
+      for (const std::optional<std::string>& run : {overlap(asked, term.text), overlap(term.text, asked)}) {
+        if (!run) continue;
+        RankedTerm whole = measure(*run);
+        if (!mostly(whole.numbers.count, term.numbers.count)) continue;
+        term = std::move(whole);
+        break;
+      }
+    }
+  }
 }
 
 }  // namespace equirun::terms

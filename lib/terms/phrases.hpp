@@ -4,6 +4,7 @@
 #include <string>
 
 #include "lib/terms/counter.hpp"
+#include "lib/terms/query.hpp"
 
 namespace equirun::terms {
 
@@ -13,10 +14,16 @@ struct RankedTerm {
   std::vector<std::uint64_t> examples;
 };
 
+/// Counts a phrase in the matching posts.
+using Measure = std::function<RankedTerm(const std::string& phrase)>;
+
 /// Joins terms that stand next to each other in most uses of each, and at least twice; the phrase replaces them.
-/// `pairs` is Counter::count_pairs of the first `paired` terms. `measure` counts a phrase in the matching posts.
+/// `pairs` is Counter::count_pairs of the first `paired` terms.
 std::vector<RankedTerm> join_phrases(std::vector<RankedTerm> terms, std::size_t paired,
-                                     std::span<const std::uint32_t> pairs,
-                                     const std::function<RankedTerm(const std::string& phrase)>& measure);
+                                     std::span<const std::uint32_t> pairs, const Measure& measure);
+
+/// Bigrams that straddle an end of a Chinese query top its list. This completes each with the query's phrase
+/// where most of its uses are there: for 台灣, 灣人 becomes 台灣人.
+void complete_fragments(std::span<RankedTerm> terms, std::span<const Phrase> query, const Measure& measure);
 
 }  // namespace equirun::terms

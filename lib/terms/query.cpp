@@ -163,12 +163,6 @@ class Parser {
   Token next_;
 };
 
-std::size_t count_characters(std::string_view text) {
-  std::size_t count = 0;
-  for (; !text.empty(); ++count) text.remove_prefix(io::first_character(text).size);
-  return count;
-}
-
 }  // namespace
 
 Phrase phrase_of(std::string_view text) {
@@ -204,7 +198,7 @@ Query parse_query(std::string_view text, std::vector<std::string>& warnings) {
 
 QueryError::QueryError(std::string_view query, std::size_t offset, const std::string& problem)
     : InputError(fmt::format("query {}, at character {}: {}", io::excerpt(query),
-                             terms::count_characters(query.substr(0, offset)) + 1, problem)),
+                             io::count_characters(query.substr(0, offset)) + 1, problem)),
       offset_(offset) {}
 
 void check_query(std::string_view query) {

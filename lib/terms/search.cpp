@@ -64,19 +64,26 @@ struct TermSearch::State {
   }
 
   std::vector<RankedTerm> with_phrases(std::vector<RankedTerm> found, const Counted& counted,
-                                       const CountRequest& request) {
+                                       const CountRequest& request, std::span<const Phrase> wanted) {
     std::vector<std::uint32_t> words;
     for (const CountedWord& word : counted.words) words.push_back(word.word);
     words.resize(std::min(words.size(), Counter::max_paired_words));
     const PostSet baseline =
         request.previous != nullptr ? *request.previous : PostSet::all(data().collection.posts());
+    const Measure in_matches = [&](const std::string& text) { return measure(text, request, baseline); };
     found = join_phrases(std::move(found), words.size(), counter->count_pairs(request.matches, words),
-                         [&](const std::string& text) { return measure(text, request, baseline); });
+                         in_matches);
+    complete_fragments(std::span(found).first(std::min(found.size(), Counter::max_paired_words)), wanted,
+                       in_matches);
     std::erase_if(found, [&](const RankedTerm& term) { return !request.ranking.admits(term.numbers); });
     std::ranges::sort(found, [&](const RankedTerm& a, const RankedTerm& b) {
       const std::strong_ordering order = request.ranking.compare(a.numbers, b.numbers);
       return order != 0 ? order < 0 : a.text < b.text;
     });
+    // Two fragments can complete to one phrase.
+    found.erase(std::unique(found.begin(), found.end(),
+                            [](const RankedTerm& a, const RankedTerm& b) { return a.text == b.text; }),
+                found.end());
     return found;
   }
 
@@ -88,10 +95,10 @@ struct TermSearch::State {
     std::vector<RankedTerm> found;
     for (CountedWord& word : counted.words)
       found.push_back({std::string(data().words[word.word]), word.numbers, std::move(word.examples)});
-    if (options.phrases && found.size() > 1) found = with_phrases(std::move(found), counted, request);
+    const std::vector<Phrase> wanted = query.wanted_phrases();
+    if (options.phrases && !found.empty()) found = with_phrases(std::move(found), counted, request, wanted);
     found.resize(std::min<std::size_t>(found.size(), options.top));
 
-    const std::vector<Phrase> wanted = query.wanted_phrases();
     Examples finder(data(), request.matches, request.ranking.matches);
     for (auto& [text, numbers, examples] : found) {
       if (examples.empty() && options.examples != 0)

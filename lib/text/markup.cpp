@@ -236,19 +236,22 @@ std::size_t find_trigger(std::string_view text, std::size_t at) {
 
 }  // namespace
 
-std::string_view strip_markup(std::string_view text, std::string& buffer) {
+std::string_view strip_markup(std::string_view text, std::string& buffer,
+                              std::vector<Replacement>* replaced) {
   buffer.clear();
   Matcher matcher(text);
   std::size_t copied = 0;
   for (std::size_t at = 0; at < text.size();) {
     at = find_trigger(text, at);
     const Match match = at < text.size() ? matcher.at_trigger(at) : Match{};
-    if (match.end == 0) {
+    // A URL's start is found by looking back, perhaps into what was just replaced.
+    if (match.end == 0 || match.start < copied) {
       ++at;
       continue;
     }
     buffer += text.substr(copied, match.start - copied);
     io::append_character(buffer, match.replacement);
+    if (replaced != nullptr) replaced->push_back({match.start, match.end, buffer.size()});
     at = copied = match.end;
   }
   return copied == 0 ? text : buffer += text.substr(copied);

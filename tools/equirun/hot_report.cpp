@@ -17,7 +17,7 @@ std::string time_text(const TermIndex& index, std::int64_t time) {
   return index.data().zone.format(time);
 }
 
-Json cluster_json(const TermIndex& index, const HotTerms& cluster) {
+Json cluster_json(const TermIndex& index, const HotTerms& cluster, PostJson example) {
   Json object{{"query", cluster.query},
               {"matches", cluster.matches},
               {"method", to_string(cluster.method)},
@@ -32,7 +32,7 @@ Json cluster_json(const TermIndex& index, const HotTerms& cluster) {
   Json terms = Json::array();
   for (const HotTerm& term : cluster.terms) {
     Json examples = Json::array();
-    for (const std::uint64_t post : term.examples) examples.push_back(post_json(index, post));
+    for (const std::uint64_t post : term.examples) examples.push_back(example(index, post));
     terms.push_back({{"term", term.term},
                      {"documents", term.documents},
                      {"count", term.count},
@@ -124,11 +124,13 @@ Json post_json(const TermIndex& index, std::uint64_t post) {
   return object;
 }
 
-void add_clusters(Json& object, const TermIndex& index, std::span<const HotTerms> clusters, TermRank rank) {
+void add_clusters(Json& object, const TermIndex& index, std::span<const HotTerms> clusters, TermRank rank,
+                  PostJson example) {
   object.update({{"posts", index.summary().posts}, {"rank", to_string(rank)}});
-  object.update(cluster_json(index, clusters.front()));
+  object.update(cluster_json(index, clusters.front(), example));
   if (clusters.size() == 1) return;
-  for (const HotTerms& cluster : clusters) object["clusters"].push_back(cluster_json(index, cluster));
+  for (const HotTerms& cluster : clusters)
+    object["clusters"].push_back(cluster_json(index, cluster, example));
   object["links"] = Json::array();
   for (const ClusterLink& link : link_clusters(clusters))
     object["links"].push_back(

@@ -10,8 +10,11 @@ namespace equirun::cli {
 /// `id`, `text`, and where the index has them, `time` and `columns`.
 Json post_json(const TermIndex& index, std::uint64_t post);
 
+using PostJson = Json (*)(const TermIndex&, std::uint64_t post);
+
 /// Adds the first cluster's fields; with several, also `clusters` and `links`.
-void add_clusters(Json& object, const TermIndex& index, std::span<const HotTerms> clusters, TermRank rank);
+void add_clusters(Json& object, const TermIndex& index, std::span<const HotTerms> clusters, TermRank rank,
+                  PostJson example = post_json);
 
 /// Without `all_examples`, each term shows the start of its first post.
 void print_clusters(const TermIndex& index, std::span<const HotTerms> clusters, TermRank rank,

@@ -81,5 +81,5 @@ TEST_CASE("LIHKG titles") {
              "2019",
              "cat_id=1,4,5,33",
              12 << 20,
-             "f9a5de2f2a233bc3a3228159e1bed672"});
+             "d655964114b56412fe6e99db67fb764b"});
 }

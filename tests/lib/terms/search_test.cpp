@@ -132,6 +132,12 @@ TEST_CASE("neighbours join when most uses of both are together") {
   });
 }
 
+TEST_CASE("bigrams that straddle the query are completed by it") {
+  const TermIndex index = test::index_of("去台灣\n去台灣\n台灣人\n台灣人\n台灣，灣仔\n台灣，灣仔\n");
+  CHECK(listing(TermSearch(index).hot("台灣", {.phrases = true})) ==
+        "台灣 6 6, 去台灣 2 2, 台灣人 2 2, 灣仔 2 2");
+}
+
 TEST_CASE("a name counts once, and not the words that it covers") {
   with_every_search(test::index_of("去電訊盈科\n電訊\nNew York is new\n", {}, "電訊盈科\nnew york\n"), {},
                     [&](const Hot& hot) {

@@ -69,6 +69,7 @@ TEST_CASE("URLs, known tags and entities are not words") {
         "café it's it's 中文 ÿω");
   CHECK(words("AT&T; &madeup; &#xD800;ok &#99999999999;") == "at (t) madeup ok (99999999999)");
   CHECK(words("\x1b[1;32mgreen\x1b[0m") == "green");
+  CHECK(words("\x1b[http://x tea") == "ttp (x) tea");
 }
 
 TEST_CASE("a lexicon numbers words in order of arrival") {

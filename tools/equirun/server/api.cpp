@@ -34,12 +34,6 @@ struct BadQuery {
   Json report;
 };
 
-std::size_t count_characters(std::string_view text) {
-  std::size_t count = 0;
-  for (; !text.empty(); ++count) text.remove_prefix(io::first_character(text).size);
-  return count;
-}
-
 /// Without any, the one query for all posts.
 std::vector<std::string> read_queries(Parameters& parameters) {
   std::vector<std::string> queries = parameters.repeated("query", max_queries);
@@ -50,7 +44,7 @@ std::vector<std::string> read_queries(Parameters& parameters) {
     } catch (const QueryError& error) {
       throw BadQuery{{{"error", error.what()},
                       {"query", place},
-                      {"position", count_characters(queries[place].substr(0, error.offset()))}}};
+                      {"position", io::count_characters(queries[place].substr(0, error.offset()))}}};
     }
   }
   return queries;
@@ -84,7 +78,7 @@ Json bounded_post(const TermIndex& index, std::uint64_t post, const std::vector<
   std::size_t characters = start > 0 ? 1 : 0;
   const auto advance_to = [&](std::size_t offset) {
     const std::size_t passed = std::exchange(bytes, std::min(offset - start, shown.size()));
-    return characters += count_characters(shown.substr(passed, bytes - passed));
+    return characters += io::count_characters(shown.substr(passed, bytes - passed));
   };
   object["marks"] = Json::array();
   for (const TextRange& mark : *marks) {
@@ -183,22 +177,9 @@ Json Api::hot(Parameters& parameters) {
     seconds += stopwatch.seconds();
   }
 
-  // add_clusters would copy each example whole, however long.
-  std::vector<HotTerms> bare = clusters;
-  for (HotTerms& cluster : bare) {
-    for (HotTerm& term : cluster.terms) term.examples.clear();
-  }
   Json object{{"digest", clusters_digest(clusters)}, {"seconds", {{"compute", seconds}}}};
-  add_clusters(object, index_, bare, options.rank);
-  const auto add_examples = [&](Json& to, const HotTerms& cluster) {
-    for (std::size_t place = 0; place < cluster.terms.size(); ++place) {
-      for (const std::uint64_t post : cluster.terms[place].examples)
-        to["terms"][place]["examples"].push_back(bounded_post(index_, post));
-    }
-  };
-  add_examples(object, clusters.front());
-  for (std::size_t place = 0; clusters.size() > 1 && place < clusters.size(); ++place)
-    add_examples(object["clusters"][place], clusters[place]);
+  add_clusters(object, index_, clusters, options.rank,
+               [](const TermIndex& index, std::uint64_t post) { return bounded_post(index, post); });
   return object;
 }
 
