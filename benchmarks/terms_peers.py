@@ -1,8 +1,8 @@
 """Times equirun's indexing and queries beside Tantivy's, on the same million posts and threads.
 
-In indexing, equirun is timed as a whole process, from the CSV file to an index that is safe on disk. Tantivy is timed from its
-first document to its commit: the documents are built beforehand, with their text already split into terms by the
-Python below. So the two agree only if two separate tokenizers do.
+In indexing, equirun is timed as a whole process, from the CSV file to an index that is safe on disk. Tantivy is timed
+from its first document to its commit: the documents are built beforehand, with their text already split into terms by
+the Python below. So the two agree only if two separate tokenizers do.
 
 A query is timed in memory, from its text to the top 30 terms with their posts counted.
 """

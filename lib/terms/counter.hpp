@@ -22,6 +22,7 @@ struct CountRequest {
   TermMethod method = TermMethod::automatic;
   std::size_t examples = 0;
   const PostSet* previous = nullptr;  ///< For TermRank::rising.
+  bool pairs_follow = false;          ///< Whether count_pairs will be asked about the words found.
 };
 
 struct CountedWord {
@@ -36,6 +37,12 @@ struct Counted {
   std::vector<CountedWord> words;  ///< Best first; ties by id.
   TermMethod method = TermMethod::automatic;
   std::size_t pieces = 0;
+
+  [[nodiscard]] std::vector<std::uint32_t> ids(std::size_t most = SIZE_MAX) const {
+    std::vector<std::uint32_t> first(std::min(most, words.size()));
+    for (std::size_t place = 0; place < first.size(); ++place) first[place] = words[place].word;
+    return first;
+  }
 };
 
 /// Counts the words of a set of posts.
@@ -57,7 +64,10 @@ class Counter {
 };
 
 /// Sorts words by rank, and keeps the first `wanted`.
-void keep_best(std::vector<CountedWord>& words, const Ranking& ranking, std::size_t wanted);
+inline void keep_best(std::vector<CountedWord>& words, const Ranking& ranking, std::size_t wanted) {
+  ranking.sort(words, &CountedWord::word);
+  words.resize(std::min(words.size(), wanted));
+}
 
 /// The collection's arrays must outlive a counter.
 std::unique_ptr<Counter> reference_counter(const Collection& collection, StopWords stop_words);
@@ -67,7 +77,7 @@ struct CounterOptions {
   std::size_t max_piece = std::size_t{1} << 26;  ///< In tokens and posts together.
 };
 
-std::unique_ptr<Counter> device_counter(Device& device, const Collection& collection,
-                                        const StopWords& stop_words, const CounterOptions& options = {});
+std::unique_ptr<Counter> device_counter(Device& device, const Collection& collection, StopWords stop_words,
+                                        const CounterOptions& options = {});
 
 }  // namespace equirun::terms

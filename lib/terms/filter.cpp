@@ -5,6 +5,7 @@
 #include "lib/io/ascii.hpp"
 #include "lib/io/diagnostics.hpp"
 #include "lib/support/parallel.hpp"
+#include "lib/text/tokenizer.hpp"
 
 namespace equirun {
 
@@ -49,9 +50,14 @@ std::vector<std::uint8_t> choose_values(const StoredColumn& column, const Column
       chosen[*code] = 1;
       continue;
     }
+    text::Tokenizer tokenizer;
+    const auto folded = [&](std::string_view text) {
+      return tokenizer.split(text).empty() ? text : tokenizer.normalized();
+    };
+    const std::string wanted(folded(value));
     bool found = false;
     for (std::size_t code = 0; code < chosen.size(); ++code) {
-      if (io::equal_ignoring_case(column.values[code], value)) chosen[code] = found = true;
+      if (folded(column.values[code]) == wanted) chosen[code] = found = true;
     }
     if (found) continue;
     warnings.push_back(fmt::format(
@@ -127,9 +133,14 @@ PostFilter parse_post_filter(const TermIndex& index, std::string_view from, std:
     require(rest.find('=') != std::string_view::npos, "--where takes COLUMN=A,B, not {}", io::excerpt(rest));
     const terms::StoredColumn& column = terms::find_column(data, io::trim(io::take_until(rest, '=')));
     std::vector<std::string>& values = filter.where.emplace_back(ColumnFilter{column.name}).values;
-    // A value may hold commas itself.
-    if (rest.empty() || terms::find_value(column, rest)) values.emplace_back(std::exchange(rest, {}));
-    while (!rest.empty()) values.emplace_back(io::trim(io::take_until(rest, ',')));
+    do {
+      // A value may hold commas itself, so the longest that the column has is taken.
+      std::size_t end = rest.size();
+      while (end > rest.find(',') && !terms::find_value(column, io::trim(rest.substr(0, end))))
+        end = rest.rfind(',', end - 1);
+      values.emplace_back(io::trim(rest.substr(0, end)));
+      rest.remove_prefix(std::min(end + 1, rest.size()));
+    } while (!rest.empty());
   }
   return filter;
 }

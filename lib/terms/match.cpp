@@ -39,7 +39,8 @@ class Matcher {
   Matcher(const IndexData& data, const Query& query)
       : data_(data), kind_(query.kind), pattern_(data, query.phrase) {
     for (const Query& part : query.parts) parts_.emplace_back(data, part);
-    reads_posts_ = query.phrase.size() > 1 || std::ranges::any_of(parts_, &Matcher::reads_posts_);
+    if (!query.name.empty()) name_ = data.find_word(query.name);
+    reads_posts_ = (!name_ && query.phrase.size() > 1) || std::ranges::any_of(parts_, &Matcher::reads_posts_);
   }
 
   [[nodiscard]] bool reads_posts() const { return reads_posts_; }
@@ -74,11 +75,13 @@ class Matcher {
 
   void narrow_to_phrase(std::size_t segment, std::span<std::uint64_t> bits) const {
     if (pattern_.choices().empty()) std::ranges::fill(bits, 0);
-    for (const std::vector<std::uint32_t>& words : pattern_.choices()) {
+    const auto keep_holders = [&](std::span<const std::uint32_t> words) {
       Bits holders(bits.size());
       data_.postings.mark(segment, words, holders);
       for (std::size_t word = 0; word < bits.size(); ++word) bits[word] &= holders[word];
-    }
+    };
+    if (name_) return keep_holders({&*name_, 1});
+    std::ranges::for_each(pattern_.choices(), keep_holders);
     if (!reads_posts_) return;
     const std::size_t first = data_.postings.segment_starts[segment];
     // Fetching them all first lets the cache misses overlap.
@@ -93,6 +96,7 @@ class Matcher {
   const IndexData& data_;
   Query::Kind kind_;
   Pattern pattern_;
+  std::optional<std::uint32_t> name_;
   std::vector<Matcher> parts_;
   bool reads_posts_ = false;
 };

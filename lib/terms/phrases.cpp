@@ -55,10 +55,10 @@ std::vector<RankedTerm> join_phrases(std::vector<RankedTerm> terms, std::size_t 
         std::uint64_t most_uses = phrase.numbers.count;
         taken[next] = true;
         for (next = follower[next]; next != none && !taken[next]; next = follower[next]) {
-          RankedTerm longer = measure(extend(phrase.text, terms[next].text));
+          std::optional<RankedTerm> longer = measure(extend(phrase.text, terms[next].text));
           most_uses = std::max(most_uses, terms[next].numbers.count);
-          if (!mostly(longer.numbers.count, most_uses)) break;
-          phrase = std::move(longer);
+          if (!longer || !mostly(longer->numbers.count, most_uses)) break;
+          phrase = std::move(*longer);
           taken[next] = true;
         }
         joined.push_back(std::move(phrase));
@@ -76,10 +76,9 @@ void complete_fragments(std::span<RankedTerm> terms, std::span<const Phrase> que
     if (io::count_characters(asked) < 2) continue;
     for (RankedTerm& term : terms) {
       for (const std::optional<std::string>& run : {overlap(asked, term.text), overlap(term.text, asked)}) {
-        if (!run) continue;
-        RankedTerm whole = measure(*run);
-        if (!mostly(whole.numbers.count, term.numbers.count)) continue;
-        term = std::move(whole);
+        std::optional<RankedTerm> whole = run ? measure(*run) : std::nullopt;
+        if (!whole || !mostly(whole->numbers.count, term.numbers.count)) continue;
+        term = std::move(*whole);
         break;
       }
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "lib/terms/counter.hpp"
@@ -14,8 +15,8 @@ struct RankedTerm {
   std::vector<std::uint64_t> examples;
 };
 
-/// Counts a phrase in the matching posts.
-using Measure = std::function<RankedTerm(const std::string& phrase)>;
+/// Counts a phrase in the matching posts, or gives nothing if it could not be listed.
+using Measure = std::function<std::optional<RankedTerm>(const std::string& phrase)>;
 
 /// Joins terms that stand next to each other in most uses of each, and at least twice; the phrase replaces them.
 /// `pairs` is Counter::count_pairs of the first `paired` terms.

@@ -7,7 +7,7 @@
 #include "lib/io/ascii.hpp"
 #include "lib/io/diagnostics.hpp"
 #include "lib/io/utf8.hpp"
-#include "lib/text/tokenizer.hpp"
+#include "lib/text/dictionary.hpp"
 
 namespace equirun {
 
@@ -38,6 +38,15 @@ bool ends_a_word(std::string_view text, std::size_t at) {
                              [&](Spellings spellings) { return length_at(text, at, spellings) != 0; });
 }
 
+std::string punctuated_name(std::string_view text) {
+  text::Tokenizer tokenizer;
+  const std::span<const text::Word> words = tokenizer.split(text);
+  std::string rest(tokenizer.normalized());
+  for (const text::Word& word : words)
+    rest.replace(word.text.data() - tokenizer.normalized().data(), word.text.size(), word.text.size(), ' ');
+  return io::trim(rest).empty() ? "" : text::with_single_spaces(tokenizer.normalized());
+}
+
 /// query = all { "OR" all };  all = one { ["AND"] one };  one = ("NOT" | "-") one | "(" query ")" | words
 class Parser {
  public:
@@ -59,6 +68,7 @@ class Parser {
     Kind kind = Kind::end;
     std::size_t offset = 0;
     std::string_view text;
+    std::string_view words;  ///< Without quotes.
   };
 
   [[noreturn]] void fail(std::size_t offset, const std::string& problem) const {
@@ -79,9 +89,9 @@ class Parser {
     if (skip(quotes)) {
       const std::size_t inside = at_;
       while (at_ < text_.size() && length_at(text_, at_, quotes) == 0) ++at_;
-      const bool empty = io::trim(text_.substr(inside, at_ - inside)).empty();
+      next_.words = text_.substr(inside, at_ - inside);
       if (!skip(quotes)) fail(start, "this quote is never closed");
-      if (empty) fail(start, "these quotes are empty");
+      if (io::trim(next_.words).empty()) fail(start, "these quotes are empty");
       return Kind::words;
     }
     if (text_[at_++] == '-' && at_ < text_.size() && text_[at_] != '-' &&
@@ -89,7 +99,7 @@ class Parser {
       return Kind::negation;
     }
     while (!ends_a_word(text_, at_)) ++at_;
-    const std::string_view word = text_.substr(start, at_ - start);
+    const std::string_view word = next_.words = text_.substr(start, at_ - start);
     return word == "AND"   ? Kind::both
            : word == "OR"  ? Kind::either
            : word == "NOT" ? Kind::negation
@@ -110,8 +120,13 @@ class Parser {
     return true;
   }
 
+  /// The & of "fish & chips" should not rule out every post.
   static Query simplest(Query query) {
-    return query.parts.size() == 1 ? std::move(query.parts.front()) : std::move(query);
+    std::erase_if(query.parts,
+                  [](const Query& part) { return part.kind == Query::Kind::phrase && part.phrase.empty(); });
+    return query.parts.empty()       ? Query::of({})
+           : query.parts.size() == 1 ? std::move(query.parts.front())
+                                     : std::move(query);
   }
 
   Query parse_any(unsigned depth) {
@@ -126,10 +141,7 @@ class Parser {
     do query.parts.push_back(parse_one(depth));
     while (accept(Kind::both) || next_.kind == Kind::words || next_.kind == Kind::negation ||
            next_.kind == Kind::opening);
-    // The & of "fish & chips" should not rule out every post.
-    std::erase_if(query.parts,
-                  [](const Query& part) { return part.kind == Query::Kind::phrase && part.phrase.empty(); });
-    return query.parts.empty() ? Query::of({}) : simplest(std::move(query));
+    return simplest(std::move(query));
   }
 
   Query parse_one(unsigned depth) {
@@ -144,7 +156,10 @@ class Parser {
       return query;
     }
     if (accept(Kind::words)) {
-      Query query = Query::of(phrase_of(token.text));
+      Query query{Query::Kind::phrase, phrase_of(token.words), {}, punctuated_name(token.words)};
+      if (!query.phrase.empty() && token.words.find('*') != std::string_view::npos)
+        warnings_.push_back(fmt::format("the * in {} is no wildcard; join the forms of a word with OR",
+                                        io::excerpt(token.words)));
       if (query.phrase.empty())
         warnings_.push_back(
             fmt::format("{} holds no word, and only words can be searched for", io::excerpt(token.text)));
@@ -210,7 +225,7 @@ std::string narrow_query(const std::vector<std::string>& queries, std::string_vi
   using namespace terms;
   std::string joined;
   const auto add = [&](std::string_view part, std::string_view before, std::string_view after) {
-    bool one_word = true;
+    bool one_word = !part.starts_with('-');
     for (std::size_t at = 0; at < part.size(); ++at) one_word &= !ends_a_word(part, at);
     if (!part.empty())
       joined += fmt::format("{}{}{}{}", joined.empty() ? "" : " AND ", one_word ? "" : before, part,

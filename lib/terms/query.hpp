@@ -31,6 +31,8 @@ struct Query {
   Kind kind = Kind::all_of;  ///< With no parts, it matches every post.
   Phrase phrase;
   std::vector<Query> parts;
+  /// The phrase as a name, if it has punctuation. Where the index has that name, as C++, only the name matches.
+  std::string name;
 
   static Query of(Phrase words) { return {Kind::phrase, std::move(words)}; }
 

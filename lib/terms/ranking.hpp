@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <equirun/hot_terms.hpp>
@@ -24,8 +25,14 @@ class Ranking {
   [[nodiscard]] bool relative() const { return rank == TermRank::significance || rank == TermRank::rising; }
   /// A relative score must be positive.
   [[nodiscard]] bool admits(const TermNumbers& term) const;
-  /// Between admitted terms; the better is less.
-  [[nodiscard]] std::strong_ordering compare(const TermNumbers& a, const TermNumbers& b) const;
+  /// Sorts admitted terms by their `numbers`, best first, and equals by `name`.
+  template <class Term, class Name>
+  void sort(std::vector<Term>& terms, Name Term::*name) const {
+    std::ranges::sort(terms, [&](const Term& a, const Term& b) {
+      const std::strong_ordering order = compare(a.numbers, b.numbers);
+      return std::is_eq(order) ? a.*name < b.*name : std::is_lt(order);
+    });
+  }
   [[nodiscard]] double share(std::uint64_t documents) const;
   [[nodiscard]] double score(const TermNumbers& term) const;
 
@@ -37,6 +44,7 @@ class Ranking {
   std::uint64_t least_documents = 1;
 
  private:
+  [[nodiscard]] std::strong_ordering compare(const TermNumbers& a, const TermNumbers& b) const;
   [[nodiscard]] std::uint64_t baseline(const TermNumbers& term) const {
     return term.baseline_documents + smoothing;
   }

@@ -10,9 +10,8 @@ namespace equirun::terms {
 
 namespace {
 
-/// `tokens` holds no names.
-bool matches(const IndexData& data, const Query& query, std::span<const std::uint32_t> tokens) {
-  const auto part_matches = [&](const Query& part) { return matches(data, part, tokens); };
+bool matches(const IndexData& data, const Query& query, std::span<const std::uint32_t> stored) {
+  const auto part_matches = [&](const Query& part) { return matches(data, part, stored); };
   switch (query.kind) {
     case Query::Kind::all_of:
       return std::ranges::all_of(query.parts, part_matches);
@@ -23,6 +22,11 @@ bool matches(const IndexData& data, const Query& query, std::span<const std::uin
     case Query::Kind::phrase:
       break;
   }
+  if (!query.name.empty() && data.find_word(query.name))
+    return std::ranges::any_of(
+        stored, [&](std::uint32_t token) { return data.words[TOKEN_WORD(token)] == query.name; });
+  std::vector<std::uint32_t> tokens(stored.begin(), stored.end());
+  std::erase_if(tokens, [](std::uint32_t token) { return (token & TOKEN_NAME) != 0; });
   const auto fits = [&](std::uint32_t token, const QueryWord& word) {
     const bool first = &word == &query.phrase.front();
     return word.accepts(data.words[TOKEN_WORD(token)]) &&
@@ -102,20 +106,9 @@ class ReferenceCounter : public Counter {
 PostSet reference_match(const IndexData& data, const Query& query, const PostSet& posts) {
   PostSet found = PostSet::none(data.collection.posts());
   posts.for_each([&](std::size_t post) {
-    const std::span<const std::uint32_t> stored = data.collection.post(post);
-    std::vector<std::uint32_t> tokens(stored.begin(), stored.end());
-    std::erase_if(tokens, [](std::uint32_t token) { return (token & TOKEN_NAME) != 0; });
-    if (matches(data, query, tokens)) found.insert(post);
+    if (matches(data, query, data.collection.post(post))) found.insert(post);
   });
   return found;
-}
-
-void keep_best(std::vector<CountedWord>& words, const Ranking& ranking, std::size_t wanted) {
-  std::ranges::sort(words, [&](const CountedWord& a, const CountedWord& b) {
-    const std::strong_ordering order = ranking.compare(a.numbers, b.numbers);
-    return order != 0 ? order < 0 : a.word < b.word;
-  });
-  words.resize(std::min(words.size(), wanted));
 }
 
 std::unique_ptr<Counter> reference_counter(const Collection& collection, StopWords stop_words) {

@@ -51,8 +51,9 @@ struct TermSearch::State {
   }
 
   /// `baseline` is the posts that the ranking compares with.
-  [[nodiscard]] RankedTerm measure(const std::string& text, const CountRequest& request,
-                                   const PostSet& baseline) const {
+  [[nodiscard]] std::optional<RankedTerm> measure(const std::string& text, const CountRequest& request,
+                                                  const PostSet& baseline) const {
+    if (data().find_word(text)) return std::nullopt;  // It is a name, and listed as that.
     const Query query = Query::of(phrase_of(text));
     const Pattern pattern(data(), query.phrase);
     RankedTerm term{text, {.baseline_documents = find(query, baseline).count()}};
@@ -60,14 +61,12 @@ struct TermSearch::State {
       if (term.numbers.documents++ < request.examples) term.examples.push_back(post);
       term.numbers.count += pattern.occurrences(data().collection.post(post));
     });
-    return term;
+    return request.ranking.admits(term.numbers) ? std::optional(term) : std::nullopt;
   }
 
   std::vector<RankedTerm> with_phrases(std::vector<RankedTerm> found, const Counted& counted,
                                        const CountRequest& request, std::span<const Phrase> wanted) {
-    std::vector<std::uint32_t> words;
-    for (const CountedWord& word : counted.words) words.push_back(word.word);
-    words.resize(std::min(words.size(), Counter::max_paired_words));
+    const std::vector<std::uint32_t> words = counted.ids(Counter::max_paired_words);
     const PostSet baseline =
         request.previous != nullptr ? *request.previous : PostSet::all(data().collection.posts());
     const Measure in_matches = [&](const std::string& text) { return measure(text, request, baseline); };
@@ -75,11 +74,7 @@ struct TermSearch::State {
                          in_matches);
     complete_fragments(std::span(found).first(std::min(found.size(), Counter::max_paired_words)), wanted,
                        in_matches);
-    std::erase_if(found, [&](const RankedTerm& term) { return !request.ranking.admits(term.numbers); });
-    std::ranges::sort(found, [&](const RankedTerm& a, const RankedTerm& b) {
-      const std::strong_ordering order = request.ranking.compare(a.numbers, b.numbers);
-      return order != 0 ? order < 0 : a.text < b.text;
-    });
+    request.ranking.sort(found, &RankedTerm::text);
     // Two fragments can complete to one phrase.
     found.erase(std::unique(found.begin(), found.end(),
                             [](const RankedTerm& a, const RankedTerm& b) { return a.text == b.text; }),
@@ -163,8 +158,13 @@ HotTerms TermSearch::hot(const std::string& query, const HotOptions& options) {
   result.matches = matches.count();
   if (result.matches == 0 || data.collection.words() == 0) return result;
 
-  if (result.periods && result.periods->previous_matches == 0)
-    result.warnings.emplace_back("no post of the previous period matches, so no term can rise against it");
+  if (const auto& periods = result.periods) {
+    if (periods->previous_matches == 0) {
+      result.warnings.emplace_back("no post of the previous period matches, so no term can rise against it");
+    } else if (periods->from - *state_->index.summary().first_time < (periods->to - periods->from) / 2) {
+      result.warnings.emplace_back("most of the previous period lies before the first post");
+    }
+  }
   if (options.rank == TermRank::significance && result.matches == posts)
     result.warnings.emplace_back(
         "every post matches, so no term is more common in the matches than in all posts");
@@ -174,10 +174,10 @@ HotTerms TermSearch::hot(const std::string& query, const HotOptions& options) {
       options.phrases ? std::max<std::size_t>(4 * std::size_t{options.top}, 120) : options.top;
   const Ranking ranking(options.rank, result.matches,
                         result.periods ? result.periods->previous_matches : posts, options.min_share);
-  state_->add_terms(
-      result, parsed,
-      {matches, ranking, wanted, options.method, options.examples, result.periods ? &previous : nullptr},
-      options);
+  state_->add_terms(result, parsed,
+                    {matches, ranking, wanted, options.method, options.examples,
+                     result.periods ? &previous : nullptr, options.phrases},
+                    options);
   return result;
 }
 

@@ -42,9 +42,7 @@ std::optional<std::string> first_disagreement(Counter& counter, Counter& referen
                        std::ranges::mismatch(found, expected).in1 - found.begin() + 1,
                        to_string(request.ranking.rank));
   }
-  std::vector<std::uint32_t> words;
-  for (std::size_t place = 0; place < std::min<std::size_t>(expected.size(), 100); ++place)
-    words.push_back(expected[place].word);
+  const std::vector<std::uint32_t> words = Counted{expected}.ids(100);
   if (!words.empty() &&
       counter.count_pairs(request.matches, words) != reference.count_pairs(request.matches, words))
     return "the counts of neighbours differ from the reference";

@@ -9,12 +9,6 @@
 namespace equirun::text {
 namespace {
 
-std::string with_single_spaces(std::string_view text) {
-  std::string result(io::take_token(text));
-  for (std::string_view part; !(part = io::take_token(text)).empty();) (result += ' ') += part;
-  return result;
-}
-
 /// Of names that agree in their first `depth` bytes, those that go on with `next`.
 std::span<const std::string> continuing(std::span<const std::string> names, std::size_t depth, char next) {
   const auto byte = [depth](const std::string& name) {
@@ -32,6 +26,12 @@ void advance(std::span<const Word>& words, const char* at) {
 }
 
 }  // namespace
+
+std::string with_single_spaces(std::string_view text) {
+  std::string result(io::take_token(text));
+  for (std::string_view part; !(part = io::take_token(text)).empty();) (result += ' ') += part;
+  return result;
+}
 
 std::vector<std::string> read_names(const std::string& path, io::Warnings& warnings) {
   const std::string text = io::read_text(path, "auto", warnings);

@@ -12,6 +12,9 @@
 
 namespace equirun::text {
 
+/// Turns a tokenizer's normalised text into the form of a name.
+std::string with_single_spaces(std::string_view text);
+
 /// Reads a name from each line. They come back normalised, with single spaces, distinct and in byte order.
 std::vector<std::string> read_names(const std::string& path, io::Warnings& warnings);
 

@@ -116,7 +116,7 @@ class HotTest(CommandCase):
         self.assert_refused("documents|count|significance|rising", *HOT, "--rank=best")
         self.assert_refused('no column "town"', *HOT, "--where=town=x")
         self.assert_refused("ISO 8601", *HOT, "--from=yesterday")
-        self.assert_refused("need at least", *HOT, "--device-memory=1K")
+        self.assert_refused("needs at least", *HOT, "--device-memory=1K")
         self.assert_refused("missing.txt", *HOT, "--stop-words=missing.txt")
         self.assert_refused("posts.csv", "terms", "hot", "posts.csv")
 

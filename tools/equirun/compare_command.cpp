@@ -98,7 +98,8 @@ class CompareCommand : public Command {
     const std::unique_ptr<Command> command = parse_command(arguments_);
     if (!command) return exit_done;
     auto* workload = dynamic_cast<Workload*>(command.get());
-    require(workload != nullptr, "'compare' runs workloads such as 'lda fit', not '{}'", arguments_.front());
+    require(workload != nullptr,
+            "'compare' runs only what computes on a device: 'lda fit', 'plsa fit' or 'terms hot'");
     require(workload->device.selector.empty(), "'compare' takes its devices from --on, not from --device");
     workload->console.json |= console_.json;
     workload->console.quiet |= console_.quiet;

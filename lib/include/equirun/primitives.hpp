@@ -57,8 +57,8 @@ struct Array {
 /// every device. Calls queue their work and return, unless they say that they wait. Kernels are built at
 /// first use, and scratch memory is kept for the next call.
 ///
-/// Arrays hold at most `max_size` elements, and do not overlap unless a call allows it. Sizes that do not go
-/// together throw InputError.
+/// Arrays hold at most `max_size` elements, and do not overlap unless a call allows it. A slice starts at a multiple
+/// of DeviceInfo::view_alignment_bytes. Sizes that do not go together throw InputError.
 class Primitives {
   // An input takes its type from the output, so that a Buffer or a writable view converts.
   template <class T>

@@ -6,16 +6,6 @@
 
 namespace equirun::terms {
 
-namespace {
-
-In<u32> send(Device& device, primitives::Scratch& scratch, std::span<const u32> values) {
-  const Out<u32> view = scratch.get<u32>(device, values.size());
-  device.write(view, values);
-  return view;
-}
-
-}  // namespace
-
 void Pieces::make_resident(std::size_t max_size) {
   const store::Numbers& starts = collection_.post_starts;
   const auto size_of = [&](std::size_t first, std::size_t end) {
@@ -55,7 +45,7 @@ std::size_t Pieces::for_each_resident(const PostSet& matches, const Use& use) {
     const bool all = std::ranges::all_of(bits.first(bits.size() - 1), [](u64 word) { return ~word == 0; }) &&
                      bits.back() == ~u64{0} >> (64 * bits.size() - piece.posts());
     if (!all) {
-      const Out<u64> sent = matches_.get<u64>(device_, bits.size());
+      const Out<u64> sent = sent_.get<u64>(device_, bits.size());
       device_.write(sent, bits);
       piece.matches = In<u32>(sent.region());
     }
@@ -81,9 +71,8 @@ std::size_t Pieces::for_each_packed(const PostSet& matches, std::size_t max_size
       size = 0;
     }
     if (!going) return;
-    require(own_size <= max_size,
-            "post {} has {} words, and the device's memory has room for {} at a time; raise --device-memory",
-            post + 1, own_size - 1, max_size - 1);
+    require(own_size <= max_size, "post {} has {} words, and a device takes at most {} at a time", post + 1,
+            own_size - 1, max_size - 1);
     size += own_size;
     packed_posts_.push_back(narrow<u32>(post));
   });
@@ -105,8 +94,13 @@ Piece Pieces::pack(std::span<const u32> posts) {
       copied.insert(copied.end(), collection_.post(post).begin(), collection_.post(post).end());
     tokens = copied;
   }
-  return {
-      .tokens = send(device_, tokens_, tokens), .starts = send(device_, starts_, starts), .places = posts};
+  // They share a buffer, since a piece may be mostly either.
+  const std::size_t gap =
+      round_up(tokens.size(), divide_up(device_.info().view_alignment_bytes, sizeof(u32)));
+  const Out<u32> both = sent_.get<u32>(device_, gap + starts.size());
+  device_.write(both.slice(0, tokens.size()), tokens);
+  device_.write(both.slice(gap, starts.size()), starts);
+  return {.tokens = both.slice(0, tokens.size()), .starts = both.slice(gap, starts.size()), .places = posts};
 }
 
 }  // namespace equirun::terms

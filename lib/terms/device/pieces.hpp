@@ -47,7 +47,7 @@ class Pieces {
   /// `max_size` is at least resident_size(). Returns the number of pieces; throws InputError if a post exceeds it.
   std::size_t for_each(const PostSet& matches, std::size_t max_size, const Use& use);
 
-  void release_memory() { tokens_ = {}, starts_ = {}, matches_ = {}; }
+  void release_memory() { sent_ = {}; }
 
  private:
   struct Resident {
@@ -64,7 +64,7 @@ class Pieces {
   Collection collection_;
   std::vector<Resident> resident_;
   std::size_t resident_size_ = 0;
-  primitives::Scratch tokens_, starts_, matches_;
+  primitives::Scratch sent_;
   std::vector<u32> packed_posts_;
 };
 

@@ -26,8 +26,9 @@ void launch_rank(primitives::Launcher& launcher, const char* name, std::size_t c
 }  // namespace
 
 std::size_t Ranker::bytes_per_candidate(const CountRequest& request, TermMethod method) {
-  // A key and up to twice as much for sorting it, or just a score. Ties can make a relative ranking fetch many.
-  return selects(request.wanted, method) && !request.ranking.relative() ? 4 : 25;
+  // Ties can make a relative ranking fetch too many to select.
+  return selects(request.wanted, method) && !request.ranking.relative() ? sizeof(u32)
+                                                                        : sort_bytes_per_candidate;
 }
 
 std::vector<CountedWord> Ranker::best(const Candidates& candidates, const CountRequest& request,

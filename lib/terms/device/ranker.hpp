@@ -16,6 +16,9 @@ struct Candidates {
 /// Picks the best candidates on the device, and reads back only those.
 class Ranker {
  public:
+  /// A key, and up to twice as much for sorting it.
+  static constexpr std::size_t sort_bytes_per_candidate = 25;
+
   explicit Ranker(Primitives& primitives) : primitives_(primitives), launcher_(primitives.launcher()) {}
 
   /// Device memory for each candidate.

@@ -70,7 +70,7 @@ bool same_bits(const std::vector<T>& a, const std::vector<T>& b) {
 
 template <class T>
 bool before(T a, T b) {
-  return std::strong_order(a, b) < 0;
+  return std::is_lt(std::strong_order(a, b));
 }
 
 std::vector<u32> iota(std::size_t size) {

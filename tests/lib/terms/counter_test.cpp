@@ -77,21 +77,42 @@ TEST_CASE("any memory limit gives the same answer, or names the least that works
         },
         {.memory_limit = kib << 10});
   }
-  const auto count_within = [](std::uint64_t kib) {
-    Device device("auto", {.memory_limit = kib << 10, .cache_directory = ""});
-    return pieces_for_all(*device_counter(device, posts().collection(), stop_words()), TermMethod::count);
-  };
-  const std::string message = test::message_of<InputError>([&] { count_within(10); });
-  const std::uint64_t least_kib = std::stoul(message.substr(message.find("at least ") + 9));
-  CHECK(count_within(least_kib) > 1);
-  CHECK_FAILS(InputError, "--device-memory", count_within(least_kib - 1));
+}
+
+TEST_CASE("a refusal names the least memory that works, even where the posts' lengths change") {
+  Corpus corpus =
+      topics::synthetic_corpus({.documents = 40, .words = 3000, .least_tokens = 2000, .most_tokens = 9000});
+  for (std::uint32_t post = 0; post < 200'000; ++post) {
+    if (post % 3 == 0) corpus.pairs.push_back({post % 3000, 1});
+    corpus.offsets.push_back(corpus.pairs.size());
+  }
+  const SyntheticPosts uneven(corpus);
+  const PostSet all = uneven.sample(16, 0);
+  for (const TermMethod method : {TermMethod::count, TermMethod::sort}) {
+    for (const bool pairs : {false, true}) {
+      const CountRequest request{
+          all, {TermRank::count, all.count(), all.count(), 0}, 250, method, 0, nullptr, pairs};
+      const auto count_within = [&](std::uint64_t kib) {
+        Device device("auto", {.memory_limit = kib << 10, .cache_directory = ""});
+        const auto counter = device_counter(device, uneven.collection(), {});
+        const Counted counted = counter->hottest(request);
+        if (pairs) counter->count_pairs(all, counted.ids());
+        return counted.words;
+      };
+      const std::string message = test::message_of<InputError>([&] { count_within(1); });
+      const std::uint64_t least_kib = std::stoul(message.substr(message.find("at least ") + 9));
+      CHECK_FAILS(InputError, "--device-memory", count_within(least_kib - 1));
+      for (const std::uint64_t kib : {least_kib, least_kib + 500})
+        CHECK(count_within(kib) == reference_counter(uneven.collection(), {})->hottest(request).words);
+    }
+  }
 }
 
 TEST_CASE("a post longer than any piece is refused, and the counter stays usable") {
   Device device("auto", {.cache_directory = ""});
   const auto counter = device_counter(device, posts().collection(), {}, {.max_piece = 20});
   CHECK_FALSE(counter->resident());
-  CHECK_FAILS(InputError, "has room for 19 at a time", pieces_for_all(*counter, TermMethod::count));
+  CHECK_FAILS(InputError, "at most 19 at a time", pieces_for_all(*counter, TermMethod::count));
   PostSet one = PostSet::none(posts().collection().posts());
   std::size_t post = 0;
   while (posts().collection().post(post).size() != 19) ++post;

@@ -27,8 +27,10 @@ std::string matching(const TermIndex& index, std::string_view text) {
 using Cases = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
 void check_matches(const TermIndex& index, Cases cases) {
-  for (const auto& [query, expected] : cases)
-    CHECK_MESSAGE(matching(index, query) == expected, std::string(query));
+  for (const auto& [query, expected] : cases) {
+    const std::string text(query);
+    CHECK_MESSAGE(matching(index, text) == expected, text);
+  }
 }
 
 }  // namespace
@@ -63,6 +65,7 @@ TEST_CASE("operators, brackets and phrases") {
        {"red & hen", "2"},
        {"😀", ""},
        {"😀 OR hen", "2"},
+       {"hen (😀 OR 🎉)", "2"},
        {"hen\xff", "2"}});
 }
 
@@ -84,6 +87,13 @@ TEST_CASE("Chinese, with and without names") {
                                                      {"出口", "5"},
                                                      {"貓", ""}});
   }
+}
+
+TEST_CASE("a name with punctuation matches only itself") {
+  constexpr std::string_view posts = "I like C++\nvitamin C\nC# or AT&T\nat T\n";
+  check_matches(test::index_of(posts), {{"c++", "1 2 3"}, {"at&t", "3 4"}});
+  check_matches(test::index_of(posts, {}, "C++\nC#\nAT&T\n"),
+                {{"c++", "1"}, {"“C#”", "3"}, {"c NOT C++", "2 3"}, {"at&t", "3"}, {"\"at t\"", "3 4"}});
 }
 
 TEST_CASE("random queries over several segments match as the reference does") {

@@ -80,6 +80,10 @@ TEST_CASE("ranks, shares, examples and filters") {
     CHECK(hot("", {filter("", "1900")}).matches == 0);
     CHECK(hot("", {filter("", "", {"shop=north, South"})}).matches == 4);
     CHECK(hot("", {filter("", "", {"SHOP=East, old"})}).matches == 1);
+    CHECK(hot("", {filter("", "", {"shop=North,East, old,,ＳＯＵＴＨ"})}).matches == 5);
+    CHECK_CONTAINS(hot("tea*", {}).warnings.at(0), "no wildcard");
+    CHECK_CONTAINS(hot("", {filter("2020-01-02", "2020-02"), TermRank::rising}).warnings.at(0),
+                   "before the first post");
     CHECK(hot("tea", {filter("2020", "", {"shop=North,South", "shop=South"})}).matches == 1);
     CHECK_CONTAINS(hot("", {filter("", "", {"shop=West"})}).warnings.at(0), "no post has \"West\"");
 
@@ -130,6 +134,14 @@ TEST_CASE("neighbours join when most uses of both are together") {
     CHECK(joined.terms.back().examples == std::vector<std::uint64_t>{5, 6});
     CHECK(listing(hot("盈", {.rank = TermRank::significance, .top = 1, .phrases = true})) == "電訊盈科 2 2");
   });
+}
+
+TEST_CASE("terms stay apart where their phrase could not be listed") {
+  const TermIndex wine = test::index_of("red wine\nred wine\nwine, but red\n");
+  CHECK(listing(TermSearch(wine).hot("", {.phrases = true})) == "red wine 2 2");
+  CHECK(listing(TermSearch(wine).hot("", {.min_share = 1, .phrases = true})) == "red 3 3, wine 3 3");
+  const TermIndex named = test::index_of("New York\nnew-york\nnew-york\n", {}, "new york\n");
+  CHECK(listing(TermSearch(named).hot("", {.phrases = true})) == "new 2 2, york 2 2, new york 1 1");
 }
 
 TEST_CASE("bigrams that straddle the query are completed by it") {
