@@ -42,14 +42,24 @@ top_k(u32 count, u32 stretch, GLOBAL const element* RESTRICT values, GLOBAL cons
   const u32 end = STRETCH_END;
   element bar = 0;
   u32 bar_index = NO_INDEX;
+#if !SHAPE_CPU
+  // The items' largest elements give a high bar from the start, after which few items have anything to add.
+  element peak = 0;
+  FOR_EACH_IN_STRETCH(at) peak = max(peak, to_order(values[at]));
+  held_values[ITEM] = peak, held_indices[ITEM] = ITEM;
+  sort_held(held_values, held_indices, GROUP_SIZE, wanted);
+  bar = held_values[wanted - (wanted != 0)];
+#endif
   if (ITEM == 0) arrivals = 0;
   sync_items();
 
   for (u32 tile = STRETCH_FIRST;;) {
     for (u32 held = 0; tile < end && held <= TOP_ROOM / 4; tile += TILE) {
       const u32 size = min(end - tile, (u32)TILE);
+#if SHAPE_CPU
       element peak = 0;
-      for (u32 at = ITEM; at < size; at += GROUP_SIZE) peak = max(peak, to_order(values[(u64)tile + at]));
+      for (u64 at = 0; at < size; ++at) peak = max(peak, to_order(values[tile + at]));
+#endif
       if (peak > bar || (peak == bar && (indices || tile < bar_index))) {
         for (u32 at = tile + ITEM; at < tile + size; at += GROUP_SIZE) {
           const element value = to_order(values[at]);
