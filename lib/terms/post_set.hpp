@@ -3,9 +3,9 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "lib/support/arithmetic.hpp"
-#include "lib/support/page_vector.hpp"
 
 namespace equirun::terms {
 
@@ -33,11 +33,11 @@ inline std::size_t count_bits(std::span<const std::uint64_t> bits) {
 
 /// A bit for each post of an index.
 struct PostSet {
-  PageVector<std::uint64_t> bits;
+  std::vector<std::uint64_t> bits;
 
-  static PostSet none(std::size_t posts) { return {PageVector<std::uint64_t>(divide_up(posts, 64), 0)}; }
+  static PostSet none(std::size_t posts) { return {std::vector<std::uint64_t>(divide_up(posts, 64))}; }
   static PostSet all(std::size_t posts) {
-    PostSet set{PageVector<std::uint64_t>(divide_up(posts, 64), ~std::uint64_t{0})};
+    PostSet set{std::vector<std::uint64_t>(divide_up(posts, 64), ~std::uint64_t{0})};
     if (posts % 64 != 0) set.bits.back() >>= 64 - posts % 64;
     return set;
   }

@@ -46,6 +46,7 @@ TEST_CASE("both libraries take turns on one buffer, and agree") {
     CHECK(sums == theirs.read());
     CHECK(sums[1] == values.back());
 
+    CHECK_FAILS(InputError, "starts at a multiple", adapter.begin(our_keys.slice(1, 2)));
     Device other(device.info());
     CHECK_FAILS(InputError, "another Device", BoostCompute(other).begin(our_keys.view()));
   });

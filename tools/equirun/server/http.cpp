@@ -106,6 +106,7 @@ class HttpServer::Engine : public httplib::Server {
                                              ? "the URL is longer than 8,000 bytes"
                                              : "the request is malformed, unfinished or too large"));
     }));
+    set_idle_interval(1);  // ThreadSanitizer holds back Ctrl-C while accept() blocks.
     take_port(port);
   }
 

@@ -4,6 +4,8 @@
 #include <boost/compute/command_queue.hpp>
 #include <boost/compute/iterator/buffer_iterator.hpp>
 #include <equirun/runtime/device.hpp>
+#include <map>
+#include <tuple>
 
 namespace equirun {
 
@@ -26,21 +28,34 @@ class BoostCompute {
 
   [[nodiscard]] boost::compute::command_queue& queue() { return queue_; }
 
-  /// An iterator is valid while the view's buffer lives. Boost.Compute has no read-only kind.
+  /// An iterator is valid while this adapter and the view's buffer live. Boost.Compute has no read-only kind.
+  /// As for a kernel, a slice starts at a multiple of DeviceInfo::view_alignment_bytes, or this throws InputError.
   template <class T>
-  [[nodiscard]] Iterator<T> begin(View<T> view) const {
-    const boost::compute::buffer buffer(static_cast<cl_mem>(device_.native_memory(view.region())));
-    return {buffer, view.region().offset_bytes / sizeof(T)};
+  [[nodiscard]] Iterator<T> begin(View<T> view) {
+    return {buffer_of(view.region()), 0};
   }
 
   template <class T>
-  [[nodiscard]] Iterator<T> end(View<T> view) const {
+  [[nodiscard]] Iterator<T> end(View<T> view) {
     return begin(view) + static_cast<std::ptrdiff_t>(view.size());
   }
 
  private:
+  /// Several of Boost.Compute's GPU algorithms ignore an iterator's offset, so a slice gets a sub-buffer.
+  boost::compute::buffer buffer_of(const detail::Region& region) {
+    boost::compute::buffer whole(static_cast<cl_mem>(device_.native_memory(region)));
+    if (region.offset_bytes == 0 || region.size_bytes == 0) return whole;
+    if (region.offset_bytes % device_.info().view_alignment_bytes != 0)
+      throw InputError("Boost.Compute needs a slice that starts at a multiple of " +
+                       std::to_string(device_.info().view_alignment_bytes) + " bytes");
+    boost::compute::buffer& slice = slices_[{whole.get(), region.offset_bytes, region.size_bytes}];
+    if (slice.get() == nullptr) slice = whole.create_subbuffer(0, region.offset_bytes, region.size_bytes);
+    return slice;
+  }
+
   Device& device_;
   boost::compute::command_queue queue_;
+  std::map<std::tuple<cl_mem, std::size_t, std::size_t>, boost::compute::buffer> slices_;
 };
 
 }  // namespace equirun
