@@ -5,9 +5,11 @@ target_link_libraries(test_main PUBLIC doctest::doctest equirun_support)
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
 # The tests keep their compiled kernels in the build folder, and ignore the user's choice of device.
+# The leak checker can crash on the thread-local storage of libraries that a driver has loaded.
 function(isolate_tests)
   set_property(TEST ${ARGN} PROPERTY ENVIRONMENT
     EQUIRUN_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/equirun POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
+    ASAN_OPTIONS=intercept_tls_get_addr=0
     EQUIRUN_DEVICE= LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/driver_leaks.txt)
 endfunction()
 

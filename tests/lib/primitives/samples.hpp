@@ -42,7 +42,7 @@ struct Sample {
     std::mt19937 random(seed);
     std::vector<std::uint8_t> result(size);
     for (std::uint8_t& flag : result)
-      flag = random() % (1U << seed % 5 * 4) == 0 ? static_cast<std::uint8_t>(1U << random() % 8) : 0;
+      flag = static_cast<std::uint8_t>(random() % (1U << seed % 5 * 4) == 0 ? 1U << random() % 8 : 0);
     return result;
   }
 
