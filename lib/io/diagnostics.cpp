@@ -28,6 +28,15 @@ std::string excerpt(std::string_view value) {
   return fmt::format("\"{}...\"", printable(whole_characters(value.substr(0, max_bytes))));
 }
 
+std::string excerpt_list(std::size_t count, std::size_t most,
+                         const std::function<std::string_view(std::size_t)>& value) {
+  std::string list;
+  for (std::size_t index = 0; index < std::min(count, most); ++index)
+    list += (index == 0 ? "" : ", ") + excerpt(value(index));
+  if (count > most) list += fmt::format(" and {} more", count - most);
+  return list.empty() ? "none" : list;
+}
+
 std::string Place::text() const {
   const std::string name = file == "-" ? "standard input" : printable(file);
   return line == 0 ? name : fmt::format("{}, line {}", name, line);

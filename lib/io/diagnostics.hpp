@@ -17,6 +17,10 @@ std::string printable(std::string_view text);
 /// A value from a file, printable, shortened and in quotes.
 std::string excerpt(std::string_view value);
 
+/// The excerpts of the first `most` of `count` values, and how many more there are; or "none".
+std::string excerpt_list(std::size_t count, std::size_t most,
+                         const std::function<std::string_view(std::size_t)>& value);
+
 /// Where something was read. Line 0 stands for the whole file.
 struct Place {
   std::string_view file;

@@ -9,12 +9,8 @@ namespace equirun::io {
 
 std::string RecordReader::column_list() const {
   constexpr std::size_t max_listed = 40;
-  std::string list;
-  for (std::size_t index = 0; index < std::min(columns_.size(), max_listed); ++index) {
-    list += (index == 0 ? "" : ", ") + excerpt(columns_[index]);
-  }
-  if (columns_.size() > max_listed) list += fmt::format(" and {} more", columns_.size() - max_listed);
-  return list.empty() ? "none" : list;
+  return excerpt_list(columns_.size(), max_listed,
+                      [&](std::size_t index) -> std::string_view { return columns_[index]; });
 }
 
 std::size_t RecordReader::find_column(std::string_view column, std::string_view flag) const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -19,7 +20,6 @@ class Numbers {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
-  [[nodiscard]] unsigned width() const { return width_; }
 
   /// Calls `use` with a span of the stored type, so that a loop need not ask for the width each time.
   template <class Use>
@@ -66,6 +66,13 @@ struct Strings {
       }
     }
     return low;
+  }
+
+  /// For fewer than 2^32 strings in byte order: the place of `text`.
+  [[nodiscard]] std::optional<std::uint32_t> find(std::string_view text) const {
+    const std::size_t place = lower_bound(text);
+    if (place == size() || (*this)[place] != text) return std::nullopt;
+    return static_cast<std::uint32_t>(place);
   }
 };
 

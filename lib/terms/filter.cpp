@@ -13,14 +13,7 @@ namespace terms {
 
 namespace {
 
-template <class Name>
-std::string listing(std::size_t count, const Name& name) {
-  constexpr std::size_t most = 10;
-  std::string list;
-  for (std::size_t index = 0; index < std::min(count, most); ++index)
-    list += fmt::format("{}{}", index == 0 ? "" : ", ", io::excerpt(name(index)));
-  return count > most ? fmt::format("{} and {} more", list, count - most) : list;
-}
+constexpr std::size_t max_listed = 10;
 
 const StoredColumn& find_column(const IndexData& data, std::string_view name) {
   auto found = std::ranges::find(data.columns, name, &StoredColumn::name);
@@ -29,16 +22,9 @@ const StoredColumn& find_column(const IndexData& data, std::string_view name) {
         data.columns, [&](const StoredColumn& column) { return io::equal_ignoring_case(column.name, name); });
   }
   if (found != data.columns.end()) return *found;
-  const std::string names =
-      listing(data.columns.size(), [&](std::size_t index) { return data.columns[index].name; });
   reject("the index has no column {}; it keeps those given to --keep-columns: {}", io::excerpt(name),
-         names.empty() ? "none" : names);
-}
-
-std::optional<std::size_t> find_value(const StoredColumn& column, std::string_view value) {
-  const std::size_t code = column.values.lower_bound(value);
-  if (code < column.values.size() && column.values[code] == value) return code;
-  return std::nullopt;
+         io::excerpt_list(data.columns.size(), max_listed,
+                          [&](std::size_t index) -> std::string_view { return data.columns[index].name; }));
 }
 
 /// A flag for each of the column's values. One that is not there as written is looked for in any case.
@@ -46,7 +32,7 @@ std::vector<std::uint8_t> choose_values(const StoredColumn& column, const Column
                                         std::vector<std::string>& warnings) {
   std::vector<std::uint8_t> chosen(column.values.size());
   for (const std::string& value : filter.values) {
-    if (const auto code = find_value(column, value)) {
+    if (const auto code = column.values.find(value)) {
       chosen[*code] = 1;
       continue;
     }
@@ -62,7 +48,7 @@ std::vector<std::uint8_t> choose_values(const StoredColumn& column, const Column
     if (found) continue;
     warnings.push_back(fmt::format(
         "no post has {} as its {}; the values are {}", io::excerpt(value), io::excerpt(column.name),
-        listing(chosen.size(), [&](std::size_t code) { return column.values[code]; })));
+        io::excerpt_list(chosen.size(), max_listed, [&](std::size_t code) { return column.values[code]; })));
   }
   return chosen;
 }
@@ -136,7 +122,7 @@ PostFilter parse_post_filter(const TermIndex& index, std::string_view from, std:
     do {
       // A value may hold commas itself, so the longest that the column has is taken.
       std::size_t end = rest.size();
-      while (end > rest.find(',') && !terms::find_value(column, io::trim(rest.substr(0, end))))
+      while (end > rest.find(',') && !column.values.find(io::trim(rest.substr(0, end))))
         end = rest.rfind(',', end - 1);
       values.emplace_back(io::trim(rest.substr(0, end)));
       rest.remove_prefix(std::min(end + 1, rest.size()));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <equirun/term_index.hpp>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,8 +29,6 @@ struct IndexData {
   std::int64_t time_origin = 0;
   io::TimeZone zone;
   store::Numbers duplicates;  ///< For each record that was removed as one, the number of posts before it.
-
-  [[nodiscard]] std::optional<std::uint32_t> find_word(std::string_view word) const;
 };
 
 }  // namespace equirun::terms

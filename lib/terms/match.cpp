@@ -39,7 +39,7 @@ class Matcher {
   Matcher(const IndexData& data, const Query& query)
       : data_(data), kind_(query.kind), pattern_(data, query.phrase) {
     for (const Query& part : query.parts) parts_.emplace_back(data, part);
-    if (!query.name.empty()) name_ = data.find_word(query.name);
+    if (!query.name.empty()) name_ = data.words.find(query.name);
     reads_posts_ = (!name_ && query.phrase.size() > 1) || std::ranges::any_of(parts_, &Matcher::reads_posts_);
   }
 

@@ -54,30 +54,34 @@ std::size_t gallop(std::span<const std::uint64_t> keys, std::size_t from, std::u
   return from;
 }
 
-/// Reads the posts of ascending words in one segment.
-class Cursor {
+class Segment {
  public:
-  Cursor(const Postings& postings, std::size_t segment)
+  Segment(const Postings& postings, std::size_t index)
       : postings_(postings),
-        firsts_(postings.first_keys.first(postings.segment_blocks[segment + 1])),
-        posts_(postings.segment_starts[segment + 1] - postings.segment_starts[segment]),
-        current_(postings.segment_blocks[segment]) {}
+        firsts_(postings.first_keys.first(postings.segment_blocks[index + 1])),
+        posts_(postings.segment_starts[index + 1] - postings.segment_starts[index]),
+        latest_(postings.segment_blocks[index]) {}
 
-  /// Calls `visit` with each post of `word`, in order, while it returns true.
+  [[nodiscard]] bool empty() const { return latest_ == firsts_.size(); }
+
+  /// The block in which the word's posts start. Words must come in order.
+  std::size_t seek(std::uint64_t word) {
+    return latest_ = gallop(firsts_, latest_, word << Postings::post_bits);
+  }
+
+  /// Calls `visit` with each post of `word`, in order, while it returns true. `current` is from seek().
   template <class Visit>
-  void for_each_post(std::uint32_t word, const Visit& visit) {
-    if (current_ == firsts_.size()) return;
-    const std::uint64_t least = std::uint64_t{word} << Postings::post_bits;
+  void for_each_post(std::uint64_t word, std::size_t current, const Visit& visit) const {
+    const std::uint64_t least = word << Postings::post_bits;
     const std::uint64_t posts = posts_;
-    current_ = gallop(firsts_, current_, least);
-    Block block(postings_, current_);
+    Block block(postings_, current);
     for (std::size_t index = block.rank(least);; index = 0) {
       // The one test finds the end of the word, and keeps a forged file within the segment.
       for (std::uint64_t post = 0; index < block_keys && (post = block[index] - least) < posts; ++index) {
         if (!visit(post)) return;
       }
-      if (current_ + 1 == firsts_.size() || firsts_[current_ + 1] >> Postings::post_bits != word) return;
-      block = Block(postings_, ++current_);
+      if (current + 1 == firsts_.size() || firsts_[current + 1] >> Postings::post_bits != word) return;
+      block = Block(postings_, ++current);
     }
   }
 
@@ -85,29 +89,40 @@ class Cursor {
   const Postings& postings_;
   std::span<const std::uint64_t> firsts_;
   std::uint64_t posts_;
-  std::size_t current_;
+  std::size_t latest_;
 };
 
 }  // namespace
 
 void Postings::mark(std::size_t segment, std::span<const std::uint32_t> words,
                     std::span<std::uint64_t> bits) const {
-  Cursor cursor(*this, segment);
-  for (const std::uint32_t word : words) {
-    cursor.for_each_post(word, [bits](std::uint64_t post) {
-      bits[post / 64] |= std::uint64_t{1} << post % 64;
-      return true;
-    });
+  Segment keys(*this, segment);
+  if (keys.empty()) return;
+  const auto set_bit = [bits](std::uint64_t post) {
+    bits[post / 64] |= std::uint64_t{1} << post % 64;
+    return true;
+  };
+  // A group's blocks are all fetched before any is read, so that the cache misses overlap.
+  std::array<std::size_t, 16> starts{};
+  while (!words.empty()) {
+    const std::size_t count = std::min(starts.size(), words.size());
+    for (std::size_t index = 0; index < count; ++index)
+      Block(*this, starts[index] = keys.seek(words[index])).prefetch();
+    for (std::size_t index = 0; index < count; ++index)
+      keys.for_each_post(words[index], starts[index], set_bit);
+    words = words.subspan(count);
   }
 }
 
 void Postings::for_each_post(std::uint32_t word, const std::function<bool(std::size_t)>& visit) const {
   bool going = true;
   for (std::size_t segment = 0; segment < segments() && going; ++segment) {
+    Segment keys(*this, segment);
+    if (keys.empty()) continue;
     const std::size_t first = segment_starts[segment];
     // The last block repeats its last key.
     std::uint64_t next = 0;
-    Cursor(*this, segment).for_each_post(word, [&](std::uint64_t post) {
+    keys.for_each_post(word, keys.seek(word), [&](std::uint64_t post) {
       return std::exchange(next, post + 1) > post || (going = visit(first + post));
     });
   }

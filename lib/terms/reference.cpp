@@ -22,7 +22,7 @@ bool matches(const IndexData& data, const Query& query, std::span<const std::uin
     case Query::Kind::phrase:
       break;
   }
-  if (!query.name.empty() && data.find_word(query.name))
+  if (!query.name.empty() && data.words.find(query.name))
     return std::ranges::any_of(
         stored, [&](std::uint32_t token) { return data.words[TOKEN_WORD(token)] == query.name; });
   std::vector<std::uint32_t> tokens(stored.begin(), stored.end());

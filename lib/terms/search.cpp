@@ -53,7 +53,7 @@ struct TermSearch::State {
   /// `baseline` is the posts that the ranking compares with.
   [[nodiscard]] std::optional<RankedTerm> measure(const std::string& text, const CountRequest& request,
                                                   const PostSet& baseline) const {
-    if (data().find_word(text)) return std::nullopt;  // It is a name, and listed as that.
+    if (data().words.find(text)) return std::nullopt;  // It is a name, and listed as that.
     const Query query = Query::of(phrase_of(text));
     const Pattern pattern(data(), query.phrase);
     RankedTerm term{text, {.baseline_documents = find(query, baseline).count()}};
@@ -97,7 +97,7 @@ struct TermSearch::State {
     Examples finder(data(), request.matches, request.ranking.matches);
     for (auto& [text, numbers, examples] : found) {
       if (examples.empty() && options.examples != 0)
-        examples = finder.first_with(*data().find_word(text),
+        examples = finder.first_with(*data().words.find(text),
                                      std::min<std::size_t>(options.examples, numbers.documents));
       result.terms.push_back({text, numbers.documents, numbers.count,
                               request.ranking.share(numbers.documents), numbers.baseline_documents,

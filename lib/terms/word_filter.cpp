@@ -17,7 +17,7 @@ StopWords choose_stop_words(const IndexData& data, const SearchOptions& options)
   io::Warnings warnings;
   for (const std::string& word :
        text::load_stop_words(options.stop_words, options.extra_stop_words, warnings)) {
-    if (const auto id = data.find_word(word)) stop_words.listed.push_back(*id);
+    if (const auto id = data.words.find(word)) stop_words.listed.push_back(*id);
   }
   if (options.warn) warnings.report(options.warn);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "lib/io/utf8.hpp"
 
@@ -53,18 +54,23 @@ std::string duration_text(double seconds) {
 ProgressBar::ProgressBar(const Console& console, std::string unit)
     : enabled_(!console.quiet && isatty(STDERR_FILENO) != 0), unit_(std::move(unit)) {}
 
-ProgressBar::~ProgressBar() {
-  if (drawn_) std::fputs("\r\x1b[K", stderr);
+void ProgressBar::erase() {
+  if (std::exchange(drawn_, false)) std::fputs("\r\x1b[K", stderr);
 }
 
 void ProgressBar::show(std::uint64_t done, std::uint64_t total, bool total_is_estimate) {
   // The first step's time would include compiling and loading.
-  if (done <= 1) since_first_step_.lap();
-  if (!enabled_ || done <= 1 || since_drawn_.seconds() < 0.1) return;
+  if (!done_at_first_) {
+    done_at_first_ = done;
+    since_first_step_.lap();
+  }
+  if (!enabled_ || done <= *done_at_first_ || since_drawn_.seconds() < 0.1) return;
   since_drawn_.lap();
   drawn_ = true;
+  if (total == 0) return fmt::print(stderr, "\r{} {}s\x1b[K", grouped(done), unit_);
+  total = std::max(done, total);
   constexpr std::size_t width = 30;
-  const double step_seconds = since_first_step_.seconds() / static_cast<double>(done - 1);
+  const double step_seconds = since_first_step_.seconds() / static_cast<double>(done - *done_at_first_);
   const auto left = static_cast<std::uint64_t>(step_seconds * static_cast<double>(total - done) + 1);
   fmt::print(stderr, "\r[{:<{}}] {} {} of {}{}, {}:{:02} left\x1b[K", std::string(width * done / total, '#'),
              width, unit_, done, total_is_estimate ? "about " : "", total, left / 60, left % 60);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,14 +39,17 @@ class ProgressBar {
   ProgressBar(const Console& console, std::string unit);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
+  ~ProgressBar() { erase(); }
 
+  /// A `total` of 0 is unknown, and gives a plain count.
   void show(std::uint64_t done, std::uint64_t total, bool total_is_estimate);
+  void erase();
 
  private:
   bool enabled_;
   bool drawn_ = false;
   std::string unit_;
+  std::optional<std::uint64_t> done_at_first_;
   Stopwatch since_first_step_;
   Stopwatch since_drawn_;
 };

@@ -110,8 +110,7 @@ class HotCommand : public Workload {
   }
 
   [[nodiscard]] std::vector<std::string> input_paths() const override {
-    const bool stop_file = words_.stop_words != "auto" && words_.stop_words != "none";
-    return {path_, stop_file ? words_.stop_words : "", words_.extra_stop_words};
+    return {path_, stop_words_path(words_), words_.extra_stop_words};
   }
 
   [[nodiscard]] std::vector<std::string> output_paths() const override { return {}; }

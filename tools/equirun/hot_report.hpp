@@ -16,7 +16,7 @@ using PostJson = Json (*)(const TermIndex&, std::uint64_t post);
 void add_clusters(Json& object, const TermIndex& index, std::span<const HotTerms> clusters, TermRank rank,
                   PostJson example = post_json);
 
-/// Without `all_examples`, each term shows the start of its first post.
+/// Without `all_examples`, each term shows a snippet of its first post.
 void print_clusters(const TermIndex& index, std::span<const HotTerms> clusters, TermRank rank,
                     bool all_examples);
 

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <equirun/version.hpp>
 #include <nlohmann/json.hpp>
@@ -14,34 +13,6 @@
 namespace equirun::cli {
 
 namespace {
-
-/// A bar, or for a pipe, whose length nobody knows, a count.
-class ReadingProgress {
- public:
-  explicit ReadingProgress(const Console& console)
-      : bar_(console, "post"), on_terminal_(!console.quiet && isatty(STDERR_FILENO) != 0) {}
-  ReadingProgress(const ReadingProgress&) = delete;
-  ReadingProgress& operator=(const ReadingProgress&) = delete;
-  ~ReadingProgress() { erase(); }
-
-  void show(std::uint64_t read, std::uint64_t expected) {
-    if (!std::exchange(started_, true)) bar_.show(0, 0, true);  // Starts its clock.
-    if (expected > 0) return bar_.show(read, std::max(read, expected), true);
-    if (!on_terminal_ || since_drawn_.seconds() < 0.1) return;
-    since_drawn_.lap();
-    fmt::print(stderr, "\r{} posts\x1b[K", grouped(read));
-  }
-
-  void erase() const {
-    if (on_terminal_ && started_) std::fputs("\r\x1b[K", stderr);
-  }
-
- private:
-  ProgressBar bar_;
-  bool on_terminal_;
-  bool started_ = false;
-  Stopwatch since_drawn_;
-};
 
 class IndexCommand : public Command {
  public:
@@ -130,10 +101,8 @@ class IndexCommand : public Command {
   void check() const {
     const ReadOptions& reading = options_.reading;
     require(!index_path_.empty(), "--output is empty");
-    const bool stop_file = reading.stop_words != "auto" && reading.stop_words != "none";
-    check_outputs(
-        {index_path_, trace_path_},
-        {posts_path_, options_.dictionary, stop_file ? reading.stop_words : "", reading.extra_stop_words});
+    check_outputs({index_path_, trace_path_},
+                  {posts_path_, options_.dictionary, stop_words_path(reading), reading.extra_stop_words});
     check_outputs({trace_path_}, {old_path_});
     check_outside_folder({index_path_, trace_path_}, posts_path_, reading.exclude);
     if (reading.stop_words != "auto" || !reading.extra_stop_words.empty() || reading.min_df ||
@@ -146,7 +115,7 @@ class IndexCommand : public Command {
   }
 
   IndexSummary build(const Stopwatch& stopwatch) {
-    ReadingProgress progress(console_);
+    ProgressBar progress(console_, "post");
     IndexOptions options = options_;
     options.reading.threads = device_.options.threads;
     options.reading.warn = [&](const std::string& line) {
@@ -155,7 +124,7 @@ class IndexCommand : public Command {
     };
     options.progress = [&](std::uint64_t read, std::uint64_t expected) {
       read_seconds_ = stopwatch.seconds();
-      progress.show(read, expected);
+      progress.show(read, expected, true);
     };
     return update_ ? update_term_index(old_path_, posts_path_, index_path_, options)
                    : build_term_index(posts_path_, index_path_, options);

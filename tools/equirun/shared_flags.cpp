@@ -78,4 +78,8 @@ void add_corpus_flags(const Flags& flags, ReadOptions& options) {
       {"Words of raw text", "auto, English and Chinese", default_min_df_text, default_max_df_text});
 }
 
+std::string stop_words_path(const ReadOptions& options) {
+  return options.stop_words == "auto" || options.stop_words == "none" ? "" : options.stop_words;
+}
+
 }  // namespace equirun::cli

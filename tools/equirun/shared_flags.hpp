@@ -37,4 +37,7 @@ void add_word_filter_flags(const Flags& flags, ReadOptions& options, const WordF
 /// Both of those, and the flags for counts.
 void add_corpus_flags(const Flags& flags, ReadOptions& options);
 
+/// The file that --stop-words names, or nothing.
+std::string stop_words_path(const ReadOptions& options);
+
 }  // namespace equirun::cli

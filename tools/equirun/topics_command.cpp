@@ -130,8 +130,7 @@ class FitCommand : public Workload {
   }
 
   [[nodiscard]] std::vector<std::string> input_paths() const override {
-    const bool stop_file = reading_.stop_words != "auto" && reading_.stop_words != "none";
-    return {corpus_path_, reading_.vocab, stop_file ? reading_.stop_words : "", reading_.extra_stop_words};
+    return {corpus_path_, reading_.vocab, stop_words_path(reading_), reading_.extra_stop_words};
   }
 
   [[nodiscard]] std::vector<std::string> output_paths() const override {

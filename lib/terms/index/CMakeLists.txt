@@ -1,5 +1,4 @@
 add_library(equirun_index STATIC
-  ../index_data.cpp
   ../postings.cpp
   analyzer.cpp
   build.cpp

@@ -60,7 +60,7 @@ void check_against_tokenizer(const TermIndex& index) {
     std::vector<std::uint32_t> expected;
     std::set<std::uint32_t> counted;
     for (const text::Word& word : tokenizer.split(data.texts[post])) {
-      const std::uint32_t id = data.find_word(word.text).value();
+      const std::uint32_t id = data.words.find(word.text).value();
       const bool first = word.is_term && counted.insert(id).second;
       expected.push_back(id << 1 | (!word.is_term ? TOKEN_SILENT : first ? 0 : TOKEN_REPEAT));
       terms += word.is_term ? 1 : 0;
@@ -107,7 +107,7 @@ TEST_CASE_FIXTURE(Indexing, "every word is a token, and every post keeps its row
   CHECK(index.post(3).id == "4");
   CHECK(index.summary().posts == 4);
   CHECK(index.summary().terms == 12);
-  CHECK_FALSE(index.data().find_word("dog"));
+  CHECK_FALSE(index.data().words.find("dog"));
   CHECK_CONTAINS(warnings, "line 4: replaced bytes");
   CHECK_FAILS(InputError, "no post 4", index.post(4));
   check_against_tokenizer(index);
@@ -241,7 +241,7 @@ TEST_CASE_FIXTURE(Indexing, "a name is one term, and silences the words that it 
   CHECK(tokens("買ｉPhone手機殼") == "(買) <iphone手機> (iphone) (手機) +(機殼)");
 
   const TermIndex index = build("york\nnew york\n", {.dictionary = names});
-  const std::uint32_t york = index.data().find_word("york").value();
+  const std::uint32_t york = index.data().words.find("york").value();
   CHECK(index.data().collection.word_posts[york] == 1);
   CHECK(posts_with(index, {{york}}).size() == 2);
   CHECK(index.summary().vocabulary_size == 3);

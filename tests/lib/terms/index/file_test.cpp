@@ -45,7 +45,7 @@ TEST_CASE("an index stored in format version 1 opens whole, and can be updated")
   CHECK(post.columns == std::vector<std::string>{"phones"});
   CHECK(index.data().zone.format(post.time.value()) == "2019-02-03T08:00:00+08:00");
   CHECK_FALSE(index.post(2).time);
-  CHECK(posts_with(index, {{index.data().find_word("tea").value()}}) == std::vector<std::size_t>{0, 3});
+  CHECK(posts_with(index, {{index.data().words.find("tea").value()}}) == std::vector<std::size_t>{0, 3});
 
   const TempDir folder;
   const std::string more =
