@@ -1,13 +1,11 @@
-find_package(CLI11 REQUIRED)
-
 foreach(name topics_scale terms_scale terms_speed)
   add_executable(${name} ${name}.cpp)
-  target_link_libraries(${name} PRIVATE equirun CLI11::CLI11 nlohmann_json::nlohmann_json)
+  target_link_libraries(${name} PRIVATE equirun equirun_flags nlohmann_json::nlohmann_json)
 endforeach()
 
 if(TARGET equirun::boost_compute)
   add_executable(primitives_speed primitives_speed.cpp)
-  target_link_libraries(primitives_speed PRIVATE equirun_primitives equirun::boost_compute CLI11::CLI11)
+  target_link_libraries(primitives_speed PRIVATE equirun_primitives equirun::boost_compute equirun_flags)
 endif()
 
 # Built only on request, since nvcc takes long over CUB.

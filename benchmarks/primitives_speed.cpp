@@ -2,12 +2,12 @@
 // milliseconds, and is printed only if the answer equals the standard library's.
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <boost/compute/algorithm/exclusive_scan.hpp>
 #include <boost/compute/algorithm/stable_sort_by_key.hpp>
 #include <equirun/boost_compute.hpp>
 #include <fstream>
 
+#include "benchmarks/program.hpp"
 #include "benchmarks/timing.hpp"
 #include "benchmarks/zipf.hpp"
 #include "lib/primitives/launcher.hpp"
@@ -182,16 +182,15 @@ int main(int argc, char** argv) {
   DeviceOptions options;
   bool tunings = false;
   bool no_boost = false;
-  CLI::App app("Times the primitives");
-  app.add_option("--device", selector);
-  app.add_option("--threads", options.threads);
-  app.add_option("--save", folder, "A folder for the inputs and answers, as raw 32-bit words");
-  app.add_flag("--profile", options.profile, "Add the time by kernel");
-  app.add_flag("--tunings", tunings, "Try other settings");
-  app.add_flag("--no-boost", no_boost, "Leave out Boost.Compute");
-  CLI11_PARSE(app, argc, argv);
-
-  try {
+  const auto declare = [&](cli::Flags flags) {
+    flags.text("--device", "DEVICE", "Default: auto", selector);
+    flags.number("--threads", "Default: all cores", options.threads);
+    flags.text("--save", "FOLDER", "For the inputs and answers, as raw 32-bit words", folder);
+    flags.toggle("--profile", "Add the time by kernel", options.profile);
+    flags.toggle("--tunings", "Try other settings", tunings);
+    flags.toggle("--no-boost", "Leave out Boost.Compute", no_boost);
+  };
+  return benchmarks::run_program(argc, argv, "Times the primitives.", declare, [&] {
     Device device(selector, options);
     const Arrays arrays = make_arrays(device.info().type == DeviceType::cpu ? large / 4 : large);
     for (const auto& [name, words] : arrays) {
@@ -204,8 +203,5 @@ int main(int argc, char** argv) {
     time_ours(bench, device, "equirun", primitives::default_tuning(device));
     if (tunings) time_tunings(bench, device);
     if (!no_boost && device.info().backend == "opencl") time_boost(bench, device);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    return 1;
-  }
+  });
 }

@@ -227,7 +227,9 @@ def indexing_row(indexes: Indexes) -> str:
 
 def query_rows(indexes: Indexes, timer: Path, threads: int) -> Iterator[str]:
     queries = indexes.source.queries
-    command: list[str | Path] = [timer, f"--threads={threads}", f"--repeats={QUERY_RUNS}", indexes.ours, *queries]
+    command: list[str | Path] = [timer, f"--threads={threads}", f"--repeats={QUERY_RUNS}", indexes.ours]
+    for query in queries:
+        command += ["--query", query]
     searcher = indexes.theirs.searcher()
     request = {"hot": {"terms": {"field": "terms", "size": TOP}}}
     for query, line in zip(queries, subprocess.check_output(command).splitlines(), strict=True):

@@ -2,11 +2,11 @@
 // A time counts only if the answer equals the counts that were kept while writing.
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <equirun/hot_terms.hpp>
 #include <fstream>
 #include <mutex>
 
+#include "benchmarks/program.hpp"
 #include "benchmarks/timing.hpp"
 #include "benchmarks/zipf.hpp"
 #include "lib/support/parallel.hpp"
@@ -116,35 +116,37 @@ void time_queries(const std::string& selector, const TermIndex& index, const std
 int main(int argc, char** argv) {
   std::string folder;
   std::size_t terms = 1'000'000'000;
-  std::vector<std::string> selectors{"auto"};
+  std::vector<std::string> selectors;
   std::uint64_t small_mib = 0;
-  CLI::App app("Times hot terms on a large collection");
-  app.add_option("folder", folder, "For the posts and the index, about 25 bytes a term; both are removed")
-      ->required();
-  app.add_option("--terms", terms);
-  app.add_option("--device", selectors);
-  app.add_option("--also-within", small_mib, "MiB of device memory for one more run, on the first device");
-  CLI11_PARSE(app, argc, argv);
-
-  const std::string posts_path = folder + "/scale-posts.txt";
-  const std::string index_path = folder + "/scale-posts.index";
-  int status = 0;
-  try {
-    const std::vector<Truth> truths = write_posts(posts_path, terms);
-    Stopwatch stopwatch;
-    const IndexSummary summary = build_term_index(posts_path, index_path, {.reading = {.format = "lines"}});
-    const double indexing_seconds = stopwatch.lap();
-    const TermIndex index(index_path);
-    fmt::print(
-        "{} posts, {} terms: indexed in {:.1f} s on {} threads, {:.1f} bytes a term; opened in {:.2f} s\n",
-        summary.posts, summary.terms, indexing_seconds, thread_count(0), summary.bytes_per_term(),
-        stopwatch.lap());
-    for (const std::string& selector : selectors) time_queries(selector, index, truths, 0);
-    if (small_mib != 0) time_queries(selectors.front(), index, truths, small_mib << 20);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    status = 1;
-  }
+  const auto declare = [&](cli::Flags flags) {
+    flags.text("folder", "FOLDER", "For the posts and the index, about 25 bytes a term; both are removed",
+               folder);
+    flags.number("--terms", "Default: a billion", terms);
+    flags.repeated("--device", "DEVICE", "Default: auto",
+                   [&](const std::string& name) { selectors.push_back(name); });
+    flags.number("--also-within", "MiB of device memory for one more run, on the first device", small_mib);
+  };
+  std::string posts_path;
+  std::string index_path;
+  const int status =
+      benchmarks::run_program(argc, argv, "Times hot terms on a large collection.", declare, [&] {
+        if (selectors.empty()) selectors = {"auto"};
+        posts_path = folder + "/scale-posts.txt";
+        index_path = folder + "/scale-posts.index";
+        const std::vector<Truth> truths = write_posts(posts_path, terms);
+        Stopwatch stopwatch;
+        const IndexSummary summary =
+            build_term_index(posts_path, index_path, {.reading = {.format = "lines"}});
+        const double indexing_seconds = stopwatch.lap();
+        const TermIndex index(index_path);
+        fmt::print(
+            "{} posts, {} terms: indexed in {:.1f} s on {} threads, {:.1f} bytes a term; opened in {:.2f} "
+            "s\n",
+            summary.posts, summary.terms, indexing_seconds, thread_count(0), summary.bytes_per_term(),
+            stopwatch.lap());
+        for (const std::string& selector : selectors) time_queries(selector, index, truths, 0);
+        if (small_mib != 0) time_queries(selectors.front(), index, truths, small_mib << 20);
+      });
   for (const std::string& path : {posts_path, index_path}) std::remove(path.c_str());
   return status;
 }

@@ -1,10 +1,10 @@
 // Times whole queries on a resident index, and prints each one's time and answer as a line of JSON.
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <equirun/hot_terms.hpp>
 #include <nlohmann/json.hpp>
 
+#include "benchmarks/program.hpp"
 #include "benchmarks/timing.hpp"
 
 using namespace equirun;
@@ -16,16 +16,16 @@ int main(int argc, char** argv) {
   std::string method = "auto";
   unsigned repeats = 21;
   DeviceOptions options;
-  CLI::App app("Times hot-term queries, with no stop words");
-  app.add_option("index", path)->required();
-  app.add_option("queries", queries)->required();
-  app.add_option("--device", selector);
-  app.add_option("--method", method);
-  app.add_option("--threads", options.threads);
-  app.add_option("--repeats", repeats);
-  CLI11_PARSE(app, argc, argv);
-
-  try {
+  const auto declare = [&](cli::Flags flags) {
+    flags.text("index", "FILE", "From terms index", path);
+    flags.repeated("--query", "QUERY", "One to time",
+                   [&](const std::string& query) { queries.push_back(query); });
+    flags.text("--device", "DEVICE", "Default: cpu", selector);
+    flags.text("--method", "METHOD", "Default: auto", method);
+    flags.number("--threads", "Default: all cores", options.threads);
+    flags.number("--repeats", "Default: 21", repeats);
+  };
+  return benchmarks::run_program(argc, argv, "Times hot-term queries, with no stop words.", declare, [&] {
     Device device(selector, options);
     TermSearch search(device, TermIndex(path), {.stop_words = "none", .threads = options.threads});
     for (const std::string& query : queries) {
@@ -38,8 +38,5 @@ int main(int argc, char** argv) {
       for (const HotTerm& term : found.terms) line["documents"][term.term] = term.documents;
       fmt::print("{}\n", line.dump());
     }
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    return 1;
-  }
+  });
 }

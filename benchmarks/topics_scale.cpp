@@ -2,13 +2,14 @@
 // A run's time counts only if its digest equals that of the first run with the same shards.
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <equirun/read_corpus.hpp>
 #include <fstream>
 #include <map>
 
+#include "benchmarks/program.hpp"
 #include "lib/store/output_file.hpp"
+#include "lib/support/require.hpp"
 #include "lib/support/stopwatch.hpp"
 #include "lib/topics/engine.hpp"
 #include "lib/topics/synthetic.hpp"
@@ -160,26 +161,25 @@ int main(int argc, char** argv) {
   Settings settings;
   std::string corpus_path;
   std::string save_path;
-  CLI::App app("Times LDA and PLSA sweeps on every device.");
-  app.add_option("--device", settings.devices, "Where to run (default: everywhere)");
-  app.add_option("--workload", settings.workloads, "Default: both")->check(CLI::IsMember({"lda", "plsa"}));
-  app.add_option("--corpus", corpus_path, "A corpus to take instead of the synthetic one");
-  app.add_option("--topics", settings.topics, "Default: 64");
-  app.add_option("--sweeps", settings.sweeps, "Sweeps in each of five timings (default: 4)")
-      ->check(CLI::PositiveNumber);
-  app.add_flag("--shards", settings.shards, "Also time one shard in all, and one shard at a time");
-  app.add_flag("--tunings", settings.tunings, "Also time other tunings");
-  app.add_flag("--reference", settings.reference,
-               "Also check one sweep against the reference, which is slow");
-  app.add_option("--save", save_path, "Write the corpus for topics_torch.py");
-  CLI11_PARSE(app, argc, argv);
-  try {
+  const auto declare = [&](cli::Flags flags) {
+    flags.repeated("--device", "DEVICE", "Default: every one",
+                   [&](const std::string& name) { settings.devices.push_back(name); });
+    flags.choice("--workload", {"lda", "plsa"}, "Default: both",
+                 [&](const std::string& name) { settings.workloads = {name}; });
+    flags.text("--corpus", "FILE", "A corpus to take instead of the synthetic one", corpus_path);
+    flags.number("--topics", "Default: 64", settings.topics);
+    flags.number("--sweeps", "Sweeps in each of five timings (default: 4)", settings.sweeps);
+    flags.toggle("--shards", "Also time one shard in all, and one shard at a time", settings.shards);
+    flags.toggle("--tunings", "Also time other tunings", settings.tunings);
+    flags.toggle("--reference", "Also check one sweep against the reference, which is slow",
+                 settings.reference);
+    flags.text("--save", "FILE", "Write the corpus for topics_torch.py", save_path);
+  };
+  return benchmarks::run_program(argc, argv, "Times LDA and PLSA sweeps on every device.", declare, [&] {
+    require(settings.sweeps > 0, "--sweeps must be at least 1");
     const Corpus corpus =
         corpus_path.empty() ? topics::synthetic_corpus(nyt_shape) : read_corpus(corpus_path);
     if (!save_path.empty()) save(corpus, save_path);
     run(settings, corpus);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "topics_scale: {}\n", error.what());
-    return 1;
-  }
+  });
 }

@@ -1,5 +1,8 @@
 find_package(doctest REQUIRED)
 
+# Quicker to compile, and clear of GCC 12's false -Wrestrict on joined strings.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 add_library(test_main STATIC support/main.cpp support/files.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest equirun_support)
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)

@@ -1,13 +1,19 @@
 find_package(CLI11 REQUIRED)
 
+# Neither this nor the command has a hot loop, and both compile much sooner with less optimisation.
+add_library(equirun_flags STATIC equirun/flags.cpp)
+target_link_libraries(equirun_flags PUBLIC equirun_corpus PRIVATE CLI11::CLI11)
+target_compile_options(equirun_flags PRIVATE $<$<CONFIG:Release>:-O1>)
+
 add_executable(equirun_command
   equirun/check_command.cpp equirun/commands.cpp equirun/compare_command.cpp equirun/console.cpp
-  equirun/devices_command.cpp equirun/flags.cpp equirun/interrupt.cpp equirun/main.cpp
+  equirun/devices_command.cpp equirun/interrupt.cpp equirun/main.cpp
   equirun/hot_command.cpp equirun/hot_report.cpp
   equirun/index_command.cpp equirun/index_report.cpp equirun/outputs.cpp
   equirun/profile_report.cpp equirun/shared_flags.cpp equirun/show_command.cpp equirun/topic_report.cpp
   equirun/topics_command.cpp equirun/workload.cpp)
-target_link_libraries(equirun_command PRIVATE equirun CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(equirun_command PRIVATE equirun equirun_flags nlohmann_json::nlohmann_json)
+target_compile_options(equirun_command PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(equirun_command PROPERTIES OUTPUT_NAME equirun)
 
 add_subdirectory(equirun/explorer)

@@ -10,7 +10,7 @@ namespace equirun {
 
 namespace {
 
-constexpr std::uint32_t count = 1024;
+constexpr std::uint32_t samples = 1024;
 
 struct Operation {
   const char* name;
@@ -32,16 +32,16 @@ constexpr std::array<Operation, 9> operations{{
     {"square root", [](float, float y, std::uint32_t) { return std::sqrt(y); }},
     {"random numbers",
      [](float, float, std::uint32_t index) {
-       return host::random_unit(host::random_bits(count, 1, index).word[index % 4]);
+       return host::random_unit(host::random_bits(samples, 1, index).word[index % 4]);
      }},
 }};
 
 }  // namespace
 
 CheckResult probe_arithmetic(Device& device) {
-  std::vector<float> xs(count);
-  std::vector<float> ys(count);
-  for (std::uint32_t index = 0; index < count; ++index) {
+  std::vector<float> xs(samples);
+  std::vector<float> ys(samples);
+  for (std::uint32_t index = 0; index < samples; ++index) {
     const host::RandomBits bits = host::random_bits(0, 0, index);
     xs[index] = 160 * host::random_unit(bits.word[0]) - 80;
     ys[index] = std::ldexp(1 + host::random_unit(bits.word[1]), static_cast<int>(bits.word[2] % 60) - 30);
@@ -50,17 +50,17 @@ CheckResult probe_arithmetic(Device& device) {
   using Probe = Kernel<In<float>, In<float>, std::uint32_t, Out<float>>;
   const auto probe =
       device.build(embedded_source("checks/probe.cl", kernel_target(device))).kernel<Probe>("probe");
-  Buffer<float> out = device.allocate<float>(operations.size() * count);
+  Buffer<float> out = device.allocate<float>(operations.size() * samples);
   const std::size_t lanes_per_item = device.shape() == Shape::cpu ? 16 : 4;
-  probe.launch({.groups = {count / lanes_per_item}}, device.upload<float>(xs), device.upload<float>(ys),
-               count, out);
+  probe.launch({.groups = {samples / lanes_per_item}}, device.upload<float>(xs), device.upload<float>(ys),
+               samples, out);
   const std::vector<float> results = device.download(out.view());
 
   std::vector<const char*> wrong;
   const float* result = results.data();
   for (const Operation& operation : operations) {
     bool same = true;
-    for (std::uint32_t index = 0; index < count; ++index) {
+    for (std::uint32_t index = 0; index < samples; ++index) {
       same &= host::bits_of(*result++) == host::bits_of(operation.expected(xs[index], ys[index], index));
     }
     if (!same) wrong.push_back(operation.name);

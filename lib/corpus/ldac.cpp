@@ -10,13 +10,13 @@
 namespace equirun::corpus {
 namespace {
 
-struct Batch {
+struct DocumentBatch {
   io::Chunk chunk;
   Rows rows;
   std::uint32_t words_seen = 0;
 };
 
-void parse_documents(Batch& batch, const io::TextFile& file, std::uint64_t words) {
+void parse_documents(DocumentBatch& batch, const io::TextFile& file, std::uint64_t words) {
   const Quantity length{"number of entries", 0, UINT32_MAX};
   const Quantity word_id{"word id", 0, words - 1};
   batch.rows.clear();
@@ -52,10 +52,10 @@ Corpus read_ldac(io::TextFile& file, std::optional<WordList> names, unsigned thr
   if (names) corpus.words = std::move(names->words);
   corpus.vocabulary_size = static_cast<std::uint32_t>(corpus.words.size());
   const std::uint64_t words = names ? corpus.vocabulary_size : Corpus::max_words;
-  io::run_pipeline<Batch>(
-      threads, [&](Batch& batch) { return file.read(batch.chunk); },
-      [&](Batch& batch) { parse_documents(batch, file, words); },
-      [&](Batch& batch) {
+  io::run_pipeline<DocumentBatch>(
+      threads, [&](DocumentBatch& batch) { return file.read(batch.chunk); },
+      [&](DocumentBatch& batch) { parse_documents(batch, file, words); },
+      [&](DocumentBatch& batch) {
         batch.rows.append_to(corpus, file.path());
         corpus.vocabulary_size = std::max(corpus.vocabulary_size, batch.words_seen);
       });

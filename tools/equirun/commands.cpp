@@ -21,7 +21,9 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
     command->declare(parent, [&chosen, index = commands.size()] { chosen = index; });
     commands.push_back(std::move(command));
   };
-  const bool parsed = parse_arguments(arguments, [&](Flags top) {
+  const About about{"equirun", "Runs the same workload on any CPU or GPU, and gets the same bits.",
+                    "Example:\n  equirun lda fit news.txt --topics 20"};
+  const bool parsed = parse_arguments(about, arguments, [&](Flags top) {
     add(top, devices_command());
     add(top, check_command());
     add(top, compare_command(compared));

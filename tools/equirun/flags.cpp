@@ -102,16 +102,17 @@ void Flags::text(const std::string& name, const std::string& kind, const std::st
   });
 }
 
-bool parse_arguments(const std::vector<std::string>& arguments, const std::function<void(Flags)>& declare) {
-  CLI::App app("Runs the same workload on any CPU or GPU, and gets the same bits.", "equirun");
+bool parse_arguments(const About& about, const std::vector<std::string>& arguments,
+                     const std::function<void(Flags)>& declare) {
+  CLI::App app(about.summary, about.name);
   app.set_version_flag("--version", fmt::format("equirun {}", version()));
-  app.footer("Example:\n  equirun lda fit news.txt --topics 20");
+  app.footer(about.footer);
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(32);
   declare(Flags(app));
 
   const auto innermost = [&] {
-    std::pair<const CLI::App*, std::string> found(&app, "equirun");
+    std::pair<const CLI::App*, std::string> found(&app, about.name);
     while (!found.first->get_subcommands().empty()) {
       found.first = found.first->get_subcommands().front();
       found.second += ' ' + found.first->get_name();

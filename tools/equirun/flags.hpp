@@ -77,7 +77,15 @@ class Flags {
   std::string heading_ = "Options";
 };
 
+/// What a program's help says about it.
+struct About {
+  std::string name;
+  std::string summary;
+  std::string footer;
+};
+
 /// Lets `declare` add commands, and parses. Returns false if it printed help or the version instead.
-bool parse_arguments(const std::vector<std::string>& arguments, const std::function<void(Flags)>& declare);
+bool parse_arguments(const About& about, const std::vector<std::string>& arguments,
+                     const std::function<void(Flags)>& declare);
 
 }  // namespace equirun::cli

@@ -3,5 +3,3 @@ pkg_check_modules(compressors REQUIRED IMPORTED_TARGET libisal libzstd)
 equirun_test(readers
   SOURCES ../io/io_test.cpp ../text/text_test.cpp counts_test.cpp raw_text_test.cpp
   LIBRARIES equirun_corpus PkgConfig::compressors)
-# Quicker to compile, and clear of GCC 12's false -Wrestrict on joined strings.
-target_compile_options(test_readers PRIVATE -O1)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdio>
+#include <exception>
+
+#include "tools/equirun/flags.hpp"
+
+namespace equirun::benchmarks {
+
+/// Parses the flags that `declare` adds, and runs `body`. Returns the exit status, after printing any error.
+inline int run_program(int argc, char** argv, const std::string& summary,
+                       const std::function<void(cli::Flags)>& declare, const std::function<void()>& body) {
+  try {
+    if (cli::parse_arguments({argv[0], summary}, {argv + 1, argv + argc}, declare)) body();
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
+    return 1;
+  }
+}
+
+}  // namespace equirun::benchmarks
