@@ -232,14 +232,17 @@ def query_rows(indexes: Indexes, timer: Path, threads: int) -> Iterator[str]:
         command += ["--query", query]
     searcher = indexes.theirs.searcher()
     request = {"hot": {"terms": {"field": "terms", "size": TOP}}}
+    # That is timed, but merges only the best of each segment and so can undercount. This gives the true answer.
+    exact_request = {"hot": {"terms": {**request["hot"]["terms"], "segment_size": indexes.our_report["terms"]}}}
     for query, line in zip(queries, subprocess.check_output(command).splitlines(), strict=True):
         ours = json.loads(line)
         seconds = []
         for _ in range(QUERY_RUNS):
             start = time.perf_counter()
             parsed = indexes.theirs.parse_query(query or "*", ["terms"])
-            buckets = searcher.aggregate(parsed, request)["hot"]["buckets"]
+            searcher.aggregate(parsed, request)
             seconds.append(time.perf_counter() - start)
+        buckets = searcher.aggregate(parsed, exact_request)["hot"]["buckets"]
         theirs = {bucket["key"]: bucket["doc_count"] for bucket in buckets}
         # Terms that tie for the last place may differ.
         least = min(theirs.values())
