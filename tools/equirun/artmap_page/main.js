@@ -1,0 +1,10 @@
+// Fills in the page.
+
+const main = document.querySelector("main");
+main.classList.toggle("stacked", classifies && report.classes.length > 12);
+main.hidden = false;
+showSummary();
+showCurve();
+showMap();
+if (classifies) showConfusion();
+else showResiduals();
