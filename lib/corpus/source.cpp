@@ -2,8 +2,6 @@
 
 #include <filesystem>
 
-#include "lib/io/ascii.hpp"
-
 namespace equirun::corpus {
 namespace {
 
@@ -31,17 +29,9 @@ void check_options(const ReadOptions& options, const std::string& path, Input in
 }
 
 io::TableOptions table_options(const ReadOptions& options) {
-  io::TableOptions result{.header = options.header, .known_column = options.text_column};
-  const std::string& given = options.delimiter;
-  if (given == "tab" || given == "\\t" || given == "\t" || (given.empty() && options.format == "tsv")) {
-    result.delimiter = '\t';
-  } else if (!given.empty()) {
-    require(given.size() == 1 && given != "\"" && !io::is_space(given[0]),
-            "--delimiter {} must be \"tab\" or one ASCII character other than a space or a quote",
-            io::excerpt(given));
-    result.delimiter = given[0];
-  }
-  return result;
+  return {.delimiter = io::given_delimiter(options.delimiter, options.format),
+          .header = options.header,
+          .known_column = options.text_column};
 }
 
 TextSource with_columns(std::unique_ptr<io::RecordReader> reader, const std::string& path,

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "lib/io/ascii.hpp"
@@ -56,9 +57,13 @@ class LineEnds {
 
 class DecodedStream final : public Stream {
  public:
-  DecodedStream(const std::string& path, const std::string& encoding, Warnings& warnings)
-      : source_(open_decompressed(path)), path_(path), warnings_(warnings) {
-    const std::string_view head = source_->peek(piece_bytes);
+  DecodedStream(std::unique_ptr<Stream> source, std::string path, const std::string& encoding,
+                Warnings& warnings, Pace pace)
+      : source_(std::move(source)), path_(std::move(path)), warnings_(warnings), pace_(pace) {
+    std::string_view head = sample(piece_bytes);
+    // In UTF-16LE, a line ends one byte after its line feed.
+    if (head.size() % 2 != 0 && head.find('\0') != std::string_view::npos)
+      head = source_->peek(head.size() + 1);
     if (const auto verdict = known_binary_format(head)) not_text(*verdict);
     if (const auto mark = byte_order_mark(head)) {
       source_->skip(mark->size);
@@ -103,23 +108,44 @@ class DecodedStream final : public Stream {
       warnings_.add({path_}, fmt::format("read as {}; if that is wrong, give --encoding", encoding));
   }
 
+  /// The bytes that a guess may rest on.
+  std::string_view sample(std::size_t size) {
+    if (!pace_.prompt) return source_->peek(size);
+    return source_->peek_lines(size, line_ < pace_.head_lines ? pace_.head_lines - line_ + 1 : 1);
+  }
+
+  /// The next bytes to decode, and whether they are the last.
+  std::pair<std::string_view, bool> next_piece() {
+    const std::size_t wanted = pace_.prompt ? unfinished_bytes_ + 1 : piece_bytes;
+    const bool last = source_->peek(wanted).size() < wanted;
+    return {source_->at_hand().substr(0, piece_bytes), last};
+  }
+
   bool refill(std::string& buffer) override {
+    auto [piece, last] = next_piece();
     // ASCII reads the same in every candidate, so the guess waits for the first other byte.
-    if (encoding_.empty() && !all_ascii(source_->peek(piece_bytes))) {
-      const std::string_view sample = source_->peek(4 * piece_bytes);
-      use_guess(simdjson::validate_utf8(sample) ? "UTF-8" : guess_encoding(sample));
+    if (encoding_.empty() && !all_ascii(piece)) {
+      if (pace_.prompt && is_ascii(piece.front())) {
+        // The sample then starts at that byte, however the pipe delivered it.
+        piece = {piece.begin(), std::find_if_not(piece.begin(), piece.end(), is_ascii)};
+      } else {
+        const std::string_view text = sample(4 * piece_bytes);
+        use_guess(simdjson::validate_utf8(text) ? "UTF-8" : guess_encoding(text));
+        std::tie(piece, last) = next_piece();
+      }
     }
-    const std::string_view piece = source_->peek(piece_bytes);
-    const bool last = piece.size() < piece_bytes;
     const std::size_t start = buffer.size();
-    source_->skip(converter_ ? convert(piece, last, buffer)
-                             : copy(last ? piece : whole_characters(piece), buffer));
+    const std::size_t used =
+        converter_ ? convert(piece, last, buffer) : copy(last ? piece : whole_characters(piece), buffer);
+    source_->skip(used);
+    unfinished_bytes_ = piece.size() - used;
     line_ends_.rewrite(buffer, start, last);
 
     const std::string_view added = std::string_view(buffer).substr(start);
     if (std::exchange(repaired_, false)) {
       warnings_.add({path_, line_ + count_lines(added.substr(0, added.find(replacement_character)))},
-                    fmt::format("replaced bytes that are not valid {}; check --encoding", encoding_));
+                    fmt::format("replaced bytes that are not valid {}; check --encoding", encoding_),
+                    !pace_.prompt);
     }
     line_ += count_lines(added);
     return !last;
@@ -168,9 +194,11 @@ class DecodedStream final : public Stream {
   std::unique_ptr<Stream> source_;
   std::string path_;
   Warnings& warnings_;
+  Pace pace_;
   std::string encoding_;  ///< Empty while undecided.
   std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
   std::size_t unit_bytes_ = 1;
+  std::size_t unfinished_bytes_ = 0;  ///< Of a character that the last piece cut short.
   LineEnds line_ends_;
   std::uint64_t line_ = 1;
   bool repaired_ = false;
@@ -180,7 +208,12 @@ class DecodedStream final : public Stream {
 
 std::unique_ptr<Stream> open_decoded(const std::string& path, const std::string& encoding,
                                      Warnings& warnings) {
-  return std::make_unique<DecodedStream>(path, encoding, warnings);
+  return decode(open_decompressed(path), path, encoding, warnings, {});
+}
+
+std::unique_ptr<Stream> decode(std::unique_ptr<Stream> bytes, const std::string& path,
+                               const std::string& encoding, Warnings& warnings, Pace pace) {
+  return std::make_unique<DecodedStream>(std::move(bytes), path, encoding, warnings, pace);
 }
 
 }  // namespace equirun::io

@@ -20,4 +20,8 @@ class NotText : public InputError {
 std::unique_ptr<Stream> open_decoded(const std::string& path, const std::string& encoding,
                                      Warnings& warnings);
 
+/// The same for `bytes`, which open_decompressed gave for `path` at the same pace.
+std::unique_ptr<Stream> decode(std::unique_ptr<Stream> bytes, const std::string& path,
+                               const std::string& encoding, Warnings& warnings, Pace pace);
+
 }  // namespace equirun::io

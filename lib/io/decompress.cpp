@@ -33,14 +33,16 @@ class GzipStream final : public Stream {
 
  private:
   bool refill(std::string& buffer) override {
+    if (state_.block_state == ISAL_BLOCK_FINISH && !start_member()) return false;
+    // A decoder that filled its output may hold more, which should not wait for a pipe.
+    if (!output_full_ && source_->peek_some().empty()) cut_short();
     buffer.resize(buffer.size() + piece_bytes);
     state_.next_out = reinterpret_cast<std::uint8_t*>(&buffer[buffer.size() - piece_bytes]);
     state_.avail_out = piece_bytes;
-    const int status = feed(source_->peek_some(), isal_inflate);
+    const int status = feed(source_->at_hand(), isal_inflate);
     buffer.resize(buffer.size() - state_.avail_out);
     if (status != ISAL_DECOMP_OK) reject_at({path_}, "the gzip data is damaged");
-    if (state_.block_state == ISAL_BLOCK_FINISH) return start_member();
-    if (state_.avail_out > 0 && source_->peek_some().empty()) cut_short();
+    output_full_ = state_.avail_out == 0;
     return true;
   }
 
@@ -60,6 +62,7 @@ class GzipStream final : public Stream {
     }
     if (status != ISAL_DECOMP_OK) reject_at({path_}, "the gzip header is damaged");
     state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    output_full_ = false;
     return true;
   }
 
@@ -79,6 +82,7 @@ class GzipStream final : public Stream {
   std::unique_ptr<Stream> source_;
   std::string path_;
   inflate_state state_{};
+  bool output_full_ = false;
 };
 
 class ZstdStream final : public Stream {
@@ -95,7 +99,11 @@ class ZstdStream final : public Stream {
 
  private:
   bool refill(std::string& buffer) override {
-    const std::string_view input = source_->peek_some();
+    if (!output_full_ && source_->peek_some().empty()) {
+      if (in_frame_) reject_at({path_}, "the zstd data ends early; the file is truncated");
+      return false;
+    }
+    const std::string_view input = source_->at_hand();
     buffer.resize(buffer.size() + piece_bytes);
     ZSTD_inBuffer in{input.data(), input.size(), 0};
     ZSTD_outBuffer out{buffer.data(), buffer.size(), buffer.size() - piece_bytes};
@@ -103,23 +111,23 @@ class ZstdStream final : public Stream {
     if (ZSTD_isError(status)) reject_at({path_}, "the zstd data is damaged ({})", ZSTD_getErrorName(status));
     buffer.resize(out.pos);
     source_->skip(in.pos);
-
-    if (!source_->peek_some().empty()) return true;
-    if (status != 0 && out.pos < out.size)
-      reject_at({path_}, "the zstd data ends early; the file is truncated");
-    return status != 0;
+    in_frame_ = status != 0;
+    output_full_ = in_frame_ && out.pos == out.size;
+    return true;
   }
 
   std::unique_ptr<Stream> source_;
   std::string path_;
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  bool in_frame_ = false;
+  bool output_full_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Stream> open_decompressed(const std::string& path) {
-  std::unique_ptr<Stream> file = open_file(path);
-  const std::string_view head = file->peek(4);
+std::unique_ptr<Stream> open_decompressed(const std::string& path, Pace pace) {
+  std::unique_ptr<Stream> file = open_file(path, pace);
+  const std::string_view head = file->peek_lines(4, 1);
   if (is_gzip(head)) return std::make_unique<GzipStream>(std::move(file), path);
   if (is_zstd(head)) return std::make_unique<ZstdStream>(std::move(file), path);
   return file;

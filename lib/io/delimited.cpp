@@ -61,12 +61,6 @@ class DelimitedReader final : public RecordReader {
   [[nodiscard]] bool is_data(const Fields& fields, Place place) const {
     const std::vector<std::string_view>& values = fields.values;
     const std::size_t width = columns_.size();
-    // Many programs write tab-separated text without quoting it, so there a stray quote is only text.
-    if (!fields.misquoted.empty() && dialect_.delimiter != '\t') {
-      reject_at(place,
-                "the field {} opens a quote that does not close at its end; a quote inside quotes is doubled",
-                excerpt(fields.misquoted));
-    }
     if (fields.filled() == 0 && !(width == 1 && fields.quoted)) {
       warn(place.line, "skipped a blank row");
       return false;
@@ -75,19 +69,9 @@ class DelimitedReader final : public RecordReader {
       warn(place.line, "skipped a repeat of the header");
       return false;
     }
-    if (fields.filled() > width) {
-      reject_at(place,
-                "has {} fields where the table has {}, the last being {}; check the quotes and --delimiter",
-                fields.filled(), width, excerpt(values[fields.filled() - 1]));
-    }
-    if (values.size() < width) {
-      if (std::any_of(selected_.begin(), selected_.end(),
-                      [&](std::size_t column) { return column >= values.size(); })) {
-        reject_at(place, "has only {} of the table's {} fields, the last being {}", values.size(), width,
-                  excerpt(values.back()));
-      }
-      warn(place.line, "has too few fields, but all that are needed");
-    }
+    const std::size_t needed = selected_.empty() ? 0 : std::ranges::max(selected_) + 1;
+    check_record(fields, dialect_, width, needed, place);
+    if (values.size() < width) warn(place.line, "has too few fields, but all that are needed");
     return true;
   }
 

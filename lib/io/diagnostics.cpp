@@ -54,6 +54,7 @@ void Warnings::report(const std::function<void(const std::string&)>& print) cons
   for (const auto& [message, files] : by_message_and_file_) {
     std::size_t printed = 0;
     for (const auto& [file, tally] : files) {
+      if (tally.reported) continue;
       if (printed == max_files && files.size() > max_files + 1) {
         print(fmt::format("{} more files: {}", files.size() - printed, message));
         break;
@@ -62,6 +63,13 @@ void Warnings::report(const std::function<void(const std::string&)>& print) cons
       print(fmt::format("{}{}: {}", Place{file, tally.first_line}.text(), more, message));
       ++printed;
     }
+  }
+}
+
+void Warnings::report_new(const std::function<void(const std::string&)>& print) {
+  report(print);
+  for (auto& [message, files] : by_message_and_file_) {
+    for (auto& [file, tally] : files) tally.reported = true;
   }
 }
 

@@ -41,11 +41,14 @@ class Warnings {
   void add(Place place, const std::string& message, bool counted = true);
   /// Gives one line for each message and file; past the first few files, one line counts the rest.
   void report(const std::function<void(const std::string&)>& print) const;
+  /// Like report, but leaves out what an earlier call of this has given.
+  void report_new(const std::function<void(const std::string&)>& print);
 
  private:
   struct Tally {
     std::uint64_t first_line = UINT64_MAX;
     std::uint64_t count = 0;
+    bool reported = false;
   };
   std::mutex mutex_;
   std::map<std::string, std::map<std::string, Tally>> by_message_and_file_;

@@ -38,6 +38,24 @@ std::string undouble_quotes(std::string_view text) {
   return result += text;
 }
 
+void split_at_blanks(std::string_view line, Fields& fields, std::deque<std::string>& strings) {
+  for (std::string_view token = take_token(line); !token.empty(); token = take_token(line)) {
+    if (token.front() == '"') {
+      const std::string_view rest(token.data(), line.data() + line.size());
+      const QuotedField field = scan_quoted(rest, 0, ' ');
+      if (field.close != npos && (field.close + 1 == rest.size() || is_space(rest[field.close + 1]))) {
+        const std::string_view inside = rest.substr(1, field.close - 1);
+        token = trim(field.doubled ? strings.emplace_back(undouble_quotes(inside)) : inside);
+        line = rest.substr(field.close + 1);
+        fields.quoted = true;
+      } else if (fields.misquoted.empty()) {
+        fields.misquoted = token;
+      }
+    }
+    fields.values.emplace_back(token.data(), token.size());
+  }
+}
+
 }  // namespace
 
 std::size_t Fields::filled() const {
@@ -51,6 +69,7 @@ void take_record(std::string_view& text, Dialect dialect, Fields& fields, std::d
   fields.line_feeds = 1;
   fields.quoted = false;
   fields.misquoted = {};
+  if (dialect.delimiter == ' ') return split_at_blanks(take_until(text, '\n'), fields, strings);
   const auto line_end_from = [&](std::size_t at) { return std::min(text.find('\n', at), text.size()); };
 
   std::size_t line_end = line_end_from(0);
@@ -77,9 +96,27 @@ void take_record(std::string_view& text, Dialect dialect, Fields& fields, std::d
   text.remove_prefix(std::min(line_end + 1, text.size()));
 }
 
+void check_record(const Fields& fields, Dialect dialect, std::size_t width, std::size_t needed, Place place) {
+  // Many programs write tab-separated text without quoting it, so there a stray quote is only text.
+  if (!fields.misquoted.empty() && dialect.delimiter != '\t') {
+    reject_at(place,
+              "the field {} opens a quote that does not close at its end; a quote inside quotes is doubled",
+              excerpt(fields.misquoted));
+  }
+  if (fields.filled() > width) {
+    reject_at(place,
+              "has {} fields where the table has {}, the last being {}; check the quotes and --delimiter",
+              fields.filled(), width, excerpt(fields.values[fields.filled() - 1]));
+  }
+  if (fields.values.size() < needed) {
+    reject_at(place, "has only {} of the table's {} fields, the last being {}", fields.values.size(), width,
+              excerpt(fields.values.back()));
+  }
+}
+
 std::size_t records_end(std::string_view text, Dialect dialect) {
   text = text.substr(0, text.rfind('\n') + 1);
-  if (!dialect.quotes) return text.size();
+  if (!dialect.quotes || dialect.delimiter == ' ') return text.size();
   std::size_t record = 0;
   for (std::size_t at = 0, quote = text.find('"'); quote != npos; quote = text.find('"', at)) {
     const std::size_t feed = text.substr(at, quote - at).rfind('\n');

@@ -7,11 +7,13 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/io/diagnostics.hpp"
+
 namespace equirun::io {
 
 struct Dialect {
-  char delimiter = ',';
-  bool quotes = true;  ///< False for tab-separated files that use quotation marks as ordinary text.
+  char delimiter = ',';  ///< A space stands for any run of blanks and tabs; a record is then one line.
+  bool quotes = true;    ///< False for tab-separated files that use quotation marks as ordinary text.
 };
 
 /// One record of a delimited file.
@@ -29,6 +31,9 @@ struct Fields {
 /// Removes a record from the front of `text` and splits it. A quote is special only at the start of a field.
 /// Values point into `text`, or into `strings` where doubled quotes had to be undone.
 void take_record(std::string_view& text, Dialect dialect, Fields& fields, std::deque<std::string>& strings);
+
+/// Throws InputError for a quote that is left open, for more than `width` fields, or for fewer than `needed`.
+void check_record(const Fields& fields, Dialect dialect, std::size_t width, std::size_t needed, Place place);
 
 /// The length of the whole records at the start of `text`. It looks only at quotes, so it far outruns
 /// splitting.

@@ -7,30 +7,41 @@
 
 namespace equirun::io {
 
-std::string RecordReader::column_list() const {
+std::string column_list(std::span<const std::string> columns) {
   constexpr std::size_t max_listed = 40;
-  return excerpt_list(columns_.size(), max_listed,
-                      [&](std::size_t index) -> std::string_view { return columns_[index]; });
+  return excerpt_list(columns.size(), max_listed,
+                      [&](std::size_t index) -> std::string_view { return columns[index]; });
 }
 
-std::size_t RecordReader::find_column(std::string_view column, std::string_view flag) const {
+std::size_t find_column(std::span<const std::string> columns, std::string_view column, std::string_view flag,
+                        std::string_view path) {
   for (const bool exact : {true, false}) {
     const auto matches = [&](std::string_view name) {
       return exact ? name == column : equal_ignoring_case(name, column);
     };
-    const auto found = std::find_if(columns_.begin(), columns_.end(), matches);
-    if (found == columns_.end()) continue;
-    const auto other = std::find_if(found + 1, columns_.end(), matches);
-    if (other == columns_.end()) return found - columns_.begin();
-    reject_at({path_}, "columns {} and {} are both called {}; give {} a number", found - columns_.begin() + 1,
-              other - columns_.begin() + 1, excerpt(column), flag);
+    const auto found = std::find_if(columns.begin(), columns.end(), matches);
+    if (found == columns.end()) continue;
+    const auto other = std::find_if(found + 1, columns.end(), matches);
+    if (other == columns.end()) return found - columns.begin();
+    reject_at({path}, "columns {} and {} are both called {}; give {} a number", found - columns.begin() + 1,
+              other - columns.begin() + 1, excerpt(column), flag);
   }
   std::size_t number = 0;
   const char* const end = column.data() + column.size();
-  if (std::from_chars(column.data(), end, number).ptr != end || number < 1 || number > columns_.size()) {
-    reject_at({path_}, "has no column {} for {}; its columns are {}", excerpt(column), flag, column_list());
+  if (std::from_chars(column.data(), end, number).ptr != end || number < 1 || number > columns.size()) {
+    reject_at({path}, "has no column {} for {}; its columns are {}", excerpt(column), flag,
+              column_list(columns));
   }
   return number - 1;
+}
+
+std::optional<char> given_delimiter(std::string_view delimiter, std::string_view format) {
+  if (delimiter.empty()) return format == "tsv" ? std::optional('\t') : std::nullopt;
+  if (delimiter == "tab" || delimiter == "\\t" || delimiter == "\t") return '\t';
+  require(delimiter.size() == 1 && delimiter != "\"" && !is_space(delimiter[0]),
+          "--delimiter {} must be \"tab\" or one ASCII character other than a space or a quote",
+          excerpt(delimiter));
+  return delimiter[0];
 }
 
 }  // namespace equirun::io

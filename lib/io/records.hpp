@@ -35,6 +35,13 @@ struct RecordBatch {
   }
 };
 
+/// Names of columns, as a message shows them.
+std::string column_list(std::span<const std::string> columns);
+
+/// The index of a column that the user gave to `flag`, by name or by number from 1. Throws InputError.
+std::size_t find_column(std::span<const std::string> columns, std::string_view column, std::string_view flag,
+                        std::string_view path);
+
 /// Records with named columns. Select columns, then give read and parse to run_pipeline.
 class RecordReader {
  public:
@@ -44,10 +51,10 @@ class RecordReader {
 
   /// Without a header, columns are named by their numbers.
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
-  /// The columns, as a message shows them.
-  [[nodiscard]] std::string column_list() const;
-  /// The index of a column that the user gave to `flag`, by name or by number from 1. Throws InputError.
-  [[nodiscard]] std::size_t find_column(std::string_view column, std::string_view flag) const;
+  [[nodiscard]] std::string column_list() const { return io::column_list(columns_); }
+  [[nodiscard]] std::size_t find_column(std::string_view column, std::string_view flag) const {
+    return io::find_column(columns_, column, flag, path_);
+  }
   void select(std::size_t column) { selected_.push_back(column); }
 
   /// Fetches the next batch, or returns false at the end. For one thread at a time.
@@ -84,6 +91,9 @@ struct TableOptions {
   std::optional<bool> header;
   std::string known_column;  ///< A name that the header should have, which helps to find it.
 };
+
+/// What --delimiter and --format say of the delimiter, if anything. Throws InputError.
+std::optional<char> given_delimiter(std::string_view delimiter, std::string_view format);
 
 /// CSV and its relatives. Fields lose their padding and quotes.
 std::unique_ptr<RecordReader> open_delimited(TextFile file, const TableOptions& options);

@@ -14,8 +14,9 @@ namespace {
 
 class FileStream final : public Stream {
  public:
-  explicit FileStream(const std::string& path)
+  FileStream(const std::string& path, Pace pace)
       : path_(path),
+        prompt_(pace.prompt),
         descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                 : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) reject_at({path_}, "cannot open: {}", std::generic_category().message(errno));
@@ -36,6 +37,7 @@ class FileStream final : public Stream {
       const ssize_t got = read(descriptor_, &buffer[filled], buffer.size() - filled);
       if (got > 0) {
         filled += got;
+        if (prompt_) buffer.resize(filled);
       } else if (got == 0) {
         buffer.resize(filled);
         return false;
@@ -50,6 +52,7 @@ class FileStream final : public Stream {
   }
 
   std::string path_;
+  bool prompt_;
   int descriptor_;
 };
 
@@ -61,16 +64,27 @@ std::string_view Stream::peek(std::size_t size) {
     start_ = 0;
     ended_ = !refill(buffer_);
   }
-  return std::string_view(buffer_).substr(start_, size);
+  return at_hand().substr(0, size);
+}
+
+std::string_view Stream::peek_lines(std::size_t size, std::size_t lines) {
+  std::size_t end = 0;
+  while (lines > 0 && end < size && peek(end + 1).size() > end) {
+    const std::string_view text = at_hand().substr(0, size);
+    const std::size_t feed = text.find('\n', end);
+    end = feed == std::string_view::npos ? text.size() : feed + 1;
+    lines -= feed == std::string_view::npos ? 0 : 1;
+  }
+  return at_hand().substr(0, end);
 }
 
 std::string_view Stream::peek_some() {
   peek(1);
-  return std::string_view(buffer_).substr(start_);
+  return at_hand();
 }
 
-std::unique_ptr<Stream> open_file(const std::string& path) {
-  return std::make_unique<FileStream>(path);
+std::unique_ptr<Stream> open_file(const std::string& path, Pace pace) {
+  return std::make_unique<FileStream>(path, pace);
 }
 
 }  // namespace equirun::io

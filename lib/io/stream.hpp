@@ -7,8 +7,16 @@
 
 namespace equirun::io {
 
+/// How far a reader may wait for a pipe beyond the line that it needs.
+struct Pace {
+  /// If set, each line is passed on as soon as it has come. Otherwise input is fetched in whole pieces.
+  bool prompt = false;
+  /// The first lines, which even a prompt reader may wait for to recognise its input.
+  std::size_t head_lines = 1;
+};
+
 /// Bytes that are read once, front to back, with any amount of look-ahead.
-/// What a call returns depends on the bytes alone, and not on how a pipe delivered them.
+/// What peek and peek_lines return depends on the bytes alone, and not on how a pipe delivered them.
 class Stream {
  public:
   static constexpr std::size_t piece_bytes = std::size_t{64} << 10;
@@ -20,8 +28,12 @@ class Stream {
 
   /// The next `size` bytes, or all that are left. The view lasts until the next peek.
   std::string_view peek(std::size_t size);
+  /// Like peek, but it ends with the last of `lines` line feeds, and waits for nothing after that.
+  std::string_view peek_lines(std::size_t size, std::size_t lines);
   /// Whatever is at hand; empty only at the end.
   std::string_view peek_some();
+  /// Whatever is at hand, without waiting.
+  [[nodiscard]] std::string_view at_hand() const { return std::string_view(buffer_).substr(start_); }
   /// Moves past bytes that a peek has shown.
   void skip(std::size_t size) { start_ += size; }
   /// The share of the file underneath that has been fetched, or 0 if its size is unknown.
@@ -37,6 +49,6 @@ class Stream {
 };
 
 /// A file's own bytes, or standard input's for "-". Throws InputError if it cannot be opened.
-std::unique_ptr<Stream> open_file(const std::string& path);
+std::unique_ptr<Stream> open_file(const std::string& path, Pace pace = {});
 
 }  // namespace equirun::io

@@ -7,8 +7,11 @@
 
 namespace equirun::io {
 
-TextFile::TextFile(std::string path, const std::string& encoding, Warnings& warnings)
-    : path_(std::move(path)), warnings_(&warnings), stream_(open_decoded(path_, encoding, warnings)) {}
+TextFile::TextFile(const std::string& path, const std::string& encoding, Warnings& warnings)
+    : TextFile(path, open_decoded(path, encoding, warnings), warnings, {}) {}
+
+TextFile::TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Pace pace)
+    : path_(std::move(path)), warnings_(&warnings), stream_(std::move(text)), prompt_(pace.prompt) {}
 
 std::string_view TextFile::peek(std::size_t window, const RecordsEnd& records_end) {
   for (; window <= max_record_bytes; window *= 2) {
@@ -21,6 +24,13 @@ std::string_view TextFile::peek(std::size_t window, const RecordsEnd& records_en
 }
 
 std::string_view TextFile::peek(const RecordsEnd& records_end) {
+  // Each round waits for one more line. The end of the file, or a record of very many lines, needs no haste.
+  for (std::size_t lines = 1; prompt_ && peek_lines(lines).ends_with('\n');) {
+    const std::string_view text = stream_->at_hand();
+    if (const std::size_t size = records_end(text)) return text.substr(0, size);
+    if (count_lines(text) < lines || text.size() > chunk_bytes) break;
+    lines = count_lines(text) + 1;
+  }
   return peek(chunk_bytes, records_end);
 }
 

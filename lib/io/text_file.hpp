@@ -27,7 +27,9 @@ class TextFile {
   /// Gives the length of the whole records at the start of its argument, or 0 if the first is incomplete.
   using RecordsEnd = std::function<std::size_t(std::string_view)>;
 
-  TextFile(std::string path, const std::string& encoding, Warnings& warnings);
+  TextFile(const std::string& path, const std::string& encoding, Warnings& warnings);
+  /// Takes over `text`, which is as decode gives it. At a prompt pace, a chunk is the records that have come.
+  TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Pace pace);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Warnings& warnings() const { return *warnings_; }
@@ -37,7 +39,9 @@ class TextFile {
 
   /// What read() would give next, without moving on. The view lasts until the next call.
   std::string_view peek(const RecordsEnd& records_end = lines_end);
-  /// Moves past text that peek() has shown.
+  /// The next `lines` lines, or all that are left, likewise.
+  std::string_view peek_lines(std::size_t lines) { return stream_->peek_lines(max_record_bytes, lines); }
+  /// Moves past text that a peek has shown.
   void skip(std::size_t size);
 
   /// Both return false at the end of the file.
@@ -52,6 +56,7 @@ class TextFile {
   std::string path_;
   Warnings* warnings_;
   std::unique_ptr<Stream> stream_;
+  bool prompt_;
   std::uint64_t line_ = 1;
 };
 

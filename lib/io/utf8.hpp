@@ -51,6 +51,7 @@ inline std::size_t display_width(std::string_view text) {
 inline std::string_view whole_characters(std::string_view text) {
   for (std::size_t back = 1; back <= 3 && back <= text.size(); ++back) {
     const std::size_t start = text.size() - back;
+    if (static_cast<unsigned char>(text[start]) < 0x80) break;
     if (static_cast<unsigned char>(text[start]) < 0xc0) continue;
     return first_character(text.substr(start)).valid() ? text : text.substr(0, start);
   }
