@@ -6,6 +6,7 @@ set_source_files_properties(support/version.cpp PROPERTIES COMPILE_DEFINITIONS E
 add_subdirectory(adapters)
 add_subdirectory(corpus)
 add_subdirectory(store)
+add_subdirectory(table)
 add_subdirectory(terms/index)
 add_subdirectory(primitives)
 add_subdirectory(terms)

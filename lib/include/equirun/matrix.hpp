@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace equirun {
@@ -11,6 +12,9 @@ class Matrix {
  public:
   Matrix() = default;
   Matrix(std::size_t rows, std::size_t columns) : rows_(rows), columns_(columns), values_(rows * columns) {}
+  /// `values` must hold `rows` times `columns`.
+  Matrix(std::size_t rows, std::size_t columns, std::vector<float> values)
+      : rows_(rows), columns_(columns), values_(std::move(values)) {}
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }

@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <cfloat>
+#include <equirun/table.hpp>
+
+#include "lib/io/ascii.hpp"
+#include "lib/io/table_layout.hpp"
+#include "lib/table/head.hpp"
+
+namespace equirun {
+namespace table {
+namespace {
+
+/// Reads the few records of a table of costs. Its size is known, so that tells labels from costs.
+class CostReader {
+ public:
+  CostReader(const std::string& path, const TableSchema& schema)
+      : path_(path),
+        text_(read_all(path)),
+        head_(text_, dialect_of(text_)),
+        size_(schema.classes.size()),
+        class_indices_(index_labels(schema.classes)),
+        plain_order_(schema.class_order()) {
+    for (const Head::Record& record : head_.records) {
+      if (!record.comment) records_.push_back(&record);
+    }
+  }
+
+  Matrix read() {
+    if (records_.empty()) io::reject_at({path_}, "has no costs");
+    const Head::Record& top = *records_.front();
+    const bool has_header =
+        records_.size() > size_ || head_.notation.parse(top.values[top.filled() - 1]).is_text();
+    const std::span rows = std::span(records_).subspan(has_header ? 1 : 0);
+    if (rows.size() != size_) {
+      io::reject_at(place_of(*records_.back()), "has {} rows of costs, but there are {} classes", rows.size(),
+                    size_);
+    }
+    const std::vector<std::uint32_t> predicted = has_header ? classes_of(top) : plain_order_;
+    const std::size_t lead = rows.front()->filled() > size_ ? 1 : 0;
+    for (const Head::Record* row : rows) {
+      if (row->filled() == lead + size_) continue;
+      io::reject_at(place_of(*row), "has {} costs, the last being {}, but there are {} classes",
+                    row->filled() - lead, io::excerpt(row->values[row->filled() - 1]), size_);
+    }
+
+    Matrix costs(size_, size_);
+    std::vector<bool> seen(size_);
+    for (std::size_t index = 0; index < size_; ++index) {
+      const Head::Record& row = *rows[index];
+      const std::uint32_t truth = lead > 0 ? class_of(row, 0, seen) : predicted[index];
+      for (std::size_t column = 0; column < size_; ++column)
+        costs.row(truth)[predicted[column]] = cost_of(row, lead + column);
+    }
+    return costs;
+  }
+
+ private:
+  static std::string read_all(const std::string& path) {
+    io::Warnings unused;  // A wrong guess of the encoding shows as an unknown class.
+    return io::read_text(path, "auto", unused);
+  }
+
+  static io::Dialect dialect_of(std::string_view text) {
+    const io::TableLayout layout = io::detect_layout(text, {});
+    return layout.first_row.size() > 1 ? layout.dialect : io::Dialect{' '};
+  }
+
+  [[nodiscard]] io::Place place_of(const Head::Record& record) const {
+    return {path_, 1 + io::count_lines(std::string_view(text_).substr(0, record.start))};
+  }
+
+  std::uint32_t class_of(const Head::Record& record, std::size_t column, std::vector<bool>& seen) const {
+    std::string scratch;
+    const std::string_view value = record.values[column];
+    const auto found = class_indices_.find(label_of(head_.notation.parse(value), scratch));
+    if (found == class_indices_.end())
+      io::reject_at(place_of(record), "{} is not one of the classes", io::excerpt(value));
+    if (seen[found->second]) io::reject_at(place_of(record), "the class {} comes twice", io::excerpt(value));
+    seen[found->second] = true;
+    return found->second;
+  }
+
+  /// The header may have a corner above the column of classes.
+  [[nodiscard]] std::vector<std::uint32_t> classes_of(const Head::Record& header) const {
+    if (header.filled() != size_ && header.filled() != size_ + 1)
+      io::reject_at(place_of(header), "names {} classes, but there are {}", header.filled(), size_);
+    std::vector<bool> seen(size_);
+    std::vector<std::uint32_t> classes;
+    for (std::size_t column = header.filled() - size_; column < header.filled(); ++column)
+      classes.push_back(class_of(header, column, seen));
+    return classes;
+  }
+
+  [[nodiscard]] float cost_of(const Head::Record& row, std::size_t column) const {
+    const double cost = head_.notation.parse(row.values[column]).number;
+    if (!(cost >= 0 && cost <= FLT_MAX)) {
+      io::reject_at(place_of(row), "the cost {} is not a finite number of at least 0",
+                    io::excerpt(row.values[column]));
+    }
+    return static_cast<float>(cost);
+  }
+
+  std::string path_;
+  std::string text_;
+  Head head_;
+  std::vector<const Head::Record*> records_;
+  std::size_t size_;
+  LabelMap<std::uint32_t> class_indices_;
+  std::vector<std::uint32_t> plain_order_;
+};
+
+}  // namespace
+}  // namespace table
+
+Matrix read_costs(const std::string& path, const TableSchema& schema) {
+  require(schema.task == Task::classify && !schema.classes.empty(),
+          "--costs applies only to a model with classes");
+  return table::CostReader(path, schema).read();
+}
+
+}  // namespace equirun

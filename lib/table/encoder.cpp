@@ -1,0 +1,144 @@
+#include "lib/table/encoder.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "lib/table/column_survey.hpp"
+#include "lib/table/limits.hpp"
+
+namespace equirun::table {
+namespace {
+
+constexpr double max_magnitude = Examples::max_magnitude;
+
+float standard_score(double value, Scaling scaling) {
+  return static_cast<float>(
+      std::clamp((value - scaling.mean) / scaling.scale, -max_magnitude, max_magnitude));
+}
+
+}  // namespace
+
+Encoder::Encoder(TableSchema& schema, const Binding& binding, std::string path, bool skips_unlabelled)
+    : schema_(schema),
+      path_(std::move(path)),
+      skips_unlabelled_(skips_unlabelled),
+      has_targets_(binds_targets(schema, binding)),
+      class_indices_(index_labels(schema.classes)) {
+  for (std::size_t index = 0; index < binding.size(); ++index) {
+    const TableColumn& about = schema.columns[index];
+    const std::size_t column = binding[index].value_or(0);
+    const Scaling scaling = about.scalings.empty() ? Scaling{} : about.scalings.front();
+    if (about.role == TableColumn::Role::target)
+      targets_.push_back({column, targets_.size(), scaling, &about});
+    if (about.role != TableColumn::Role::feature) continue;
+    if (about.categories.empty()) {
+      numbers_.push_back({column, width_, scaling, &about});
+    } else {
+      categories_.push_back({column, width_, index_labels(about.categories), &about});
+    }
+    for (const Scaling each : about.scalings) unset_.push_back(standard_score(0, each));
+    width_ = unset_.size();
+  }
+}
+
+void Encoder::add(const Row& row) {
+  if (skips_unlabelled_ && lacks_target(row)) return unlabelled_.add(row, *targets_[0].about, {});
+
+  features_.resize(rows_ * width_);  // Drops what a row that threw has left.
+  features_.insert(features_.end(), unset_.begin(), unset_.end());
+  float* const features = &features_[rows_ * width_];
+  for (const NumberInput& input : numbers_) features[input.offset] = standardise(row, input);
+  for (const CategoryInput& input : categories_) {
+    const auto found = input.indices.find(label_of(row.cells[input.column], scratch_));
+    if (found == input.indices.end()) {
+      unknown_.add(row, *input.about, row.cells[input.column]);
+    } else {
+      features[input.offset + found->second] = standard_score(1, input.about->scalings[found->second]);
+    }
+  }
+  if (schema_.task == Task::classify) {
+    classes_.push_back(class_of(row));
+  } else {
+    target_values_.resize((rows_ + 1) * targets_.size());
+    for (const NumberInput& input : targets_) {
+      const bool known = has_targets_ && !row.cells[input.column].is_missing();
+      target_values_[rows_ * targets_.size() + input.offset] =
+          known ? standardise(row, input) : std::numeric_limits<float>::quiet_NaN();
+    }
+  }
+  ++rows_;
+}
+
+Examples Encoder::take() {
+  const std::size_t rows = std::exchange(rows_, 0);
+  features_.resize(rows * width_);
+  Examples examples{Matrix(rows, width_, std::exchange(features_, {})), std::exchange(classes_, {})};
+  if (schema_.task == Task::regress) {
+    target_values_.resize(rows * targets_.size());
+    examples.targets = Matrix(rows, targets_.size(), std::exchange(target_values_, {}));
+  }
+  return examples;
+}
+
+void Encoder::report(io::Warnings& warnings) const {
+  const auto warn = [&](const Tally& tally, std::string_view what) {
+    if (tally.count == 0) return;
+    warnings.add({path_, tally.line},
+                 fmt::format("{}: {}, starting with {}", what, tally.count, tally.example));
+  };
+  warn(missing_, "missing numbers, taken as their column's mean");
+  warn(unknown_, "values of an unknown category, which set no indicator");
+  warn(clamped_, fmt::format("numbers beyond {} standard deviations, taken as that far", max_magnitude));
+  warn(unlabelled_, "rows left out for lack of a target");
+}
+
+bool Encoder::lacks_target(const Row& row) const {
+  return std::ranges::any_of(targets_, [&](const NumberInput& input) {
+    const Cell& cell = row.cells[input.column];
+    return schema_.task == Task::classify ? cell.is_blank() : cell.is_missing();
+  });
+}
+
+float Encoder::standardise(const Row& row, const NumberInput& input) {
+  const Cell& cell = row.cells[input.column];
+  if (cell.is_number()) {
+    const float score = standard_score(cell.number, input.scaling);
+    if (std::abs(score) == Examples::max_magnitude) clamped_.add(row, *input.about, cell);
+    return score;
+  }
+  if (!cell.is_missing()) {
+    const std::string_view flag =
+        input.about->role == TableColumn::Role::target ? "--task classify" : "--categorical";
+    reject_number({path_, row.line}, *input.about, cell,
+                  fmt::format("it held numbers when its type was fixed, unless {} is given then", flag));
+  }
+  missing_.add(row, *input.about, cell);
+  return 0;
+}
+
+std::uint32_t Encoder::class_of(const Row& row) {
+  if (!has_targets_ || lacks_target(row)) return Examples::no_class;
+  const std::string_view label = label_of(row.cells[targets_[0].column], scratch_);
+  if (const auto known = class_indices_.find(label); known != class_indices_.end()) return known->second;
+  check_label({path_, row.line}, *targets_[0].about, label);
+  if (schema_.classes.size() == max_classes) {
+    io::reject_at({path_, row.line},
+                  "the class {} is one more than the limit of {}; check --target and --task",
+                  io::excerpt(label), max_classes);
+  }
+  const auto index = static_cast<std::uint32_t>(schema_.classes.size());
+  class_indices_.emplace(schema_.classes.emplace_back(label), index);
+  return index;
+}
+
+void Encoder::Tally::add(const Row& row, const TableColumn& column, const Cell& cell) {
+  if (count++ > 0) return;
+  line = row.line;
+  std::string scratch;
+  example =
+      fmt::format("{} in column {}", io::excerpt(cell.is_number() ? label_of(cell, scratch) : cell.text),
+                  column_text(column));
+}
+
+}  // namespace equirun::table
