@@ -16,5 +16,6 @@ target_link_libraries(equirun_command PRIVATE equirun equirun_flags nlohmann_jso
 target_compile_options(equirun_command PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(equirun_command PROPERTIES OUTPUT_NAME equirun)
 
+add_subdirectory(equirun/artmap)
 add_subdirectory(equirun/explorer)
 add_subdirectory(equirun/server)

@@ -18,6 +18,7 @@ typedef ulonglong2 u64x2;
 #define RESTRICT __restrict__
 #define INLINE_PTX asm volatile
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY_8 _Pragma("unroll 8")
 #define NO_UNROLL _Pragma("unroll 1")
 
 #define ALONG(vector, axis) ((axis) == 0 ? vector.x : (axis) == 1 ? vector.y : vector.z)
@@ -26,6 +27,7 @@ typedef ulonglong2 u64x2;
 #define item_index(axis) ALONG(threadIdx, axis)
 #define global_index(axis) ((u64)group_index(axis) * ALONG(blockDim, axis) + item_index(axis))
 #define group_barrier() __syncthreads()
+#define group_barrier_global() __syncthreads()
 
 #define bits_of(x) __float_as_int(x)
 #define from_bits(x) __int_as_float(x)

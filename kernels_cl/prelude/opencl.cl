@@ -22,6 +22,7 @@ typedef ulong2 u64x2;
 #define RESTRICT restrict
 #define INLINE_PTX __asm__ volatile
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY_8 _Pragma("unroll 8")
 #define NO_UNROLL _Pragma("unroll 1")
 
 #define group_index(axis) ((u32)get_group_id(axis))
@@ -29,6 +30,8 @@ typedef ulong2 u64x2;
 #define item_index(axis) ((u32)get_local_id(axis))
 #define global_index(axis) ((u64)get_global_id(axis))
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+// Also shows the group what its items wrote to global memory.
+#define group_barrier_global() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define bits_of(x) as_int(x)
 #define from_bits(x) as_float(x)

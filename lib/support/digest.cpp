@@ -7,7 +7,6 @@
 #endif
 
 #include <bit>
-#include <memory>
 #include <new>
 
 namespace equirun {
@@ -19,13 +18,24 @@ Hash128 hash_of(std::span<const std::byte> bytes) {
   return {hash.low64, hash.high64};
 }
 
-std::string digest_of(const std::vector<std::span<const std::byte>>& parts) {
-  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);
-  if (!state) throw std::bad_alloc();
-  XXH3_128bits_reset(state.get());
-  for (const auto part : parts) XXH3_128bits_update(state.get(), part.data(), part.size());
-  const XXH128_hash_t hash = XXH3_128bits_digest(state.get());
+Digest::Digest() : state_(XXH3_createState(), [](XXH3_state_t* state) { XXH3_freeState(state); }) {
+  if (!state_) throw std::bad_alloc();
+  XXH3_128bits_reset(state_.get());
+}
+
+void Digest::add(std::span<const std::byte> bytes) {
+  XXH3_128bits_update(state_.get(), bytes.data(), bytes.size());
+}
+
+std::string Digest::text() const {
+  const XXH128_hash_t hash = XXH3_128bits_digest(state_.get());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string digest_of(const std::vector<std::span<const std::byte>>& parts) {
+  Digest digest;
+  for (const auto part : parts) digest.add(part);
+  return digest.text();
 }
 
 }  // namespace equirun

@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
+
+struct XXH3_state_s;
 
 namespace equirun {
 
@@ -18,7 +21,24 @@ struct Hash128 {
 /// XXH3-128.
 Hash128 hash_of(std::span<const std::byte> bytes);
 
-/// XXH3-128 of the parts, one after another, in hexadecimal.
+/// XXH3-128 of bytes that come bit by bit.
+class Digest {
+ public:
+  Digest();
+
+  void add(std::span<const std::byte> bytes);
+  template <class T>
+  void add_values(const T& values) {
+    add(std::as_bytes(std::span(values)));
+  }
+  /// In hexadecimal.
+  [[nodiscard]] std::string text() const;
+
+ private:
+  std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
+};
+
+/// The Digest of the parts, one after another.
 std::string digest_of(const std::vector<std::span<const std::byte>>& parts);
 
 }  // namespace equirun

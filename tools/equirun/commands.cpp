@@ -9,7 +9,7 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
   if (!arguments.empty() && arguments.front() == "compare") {
     // The workload starts after "--", or without one at its own name.
     auto start = std::find_if(arguments.begin(), arguments.end(), [](const std::string& word) {
-      return word == "--" || word == "lda" || word == "plsa" || word == "terms";
+      return word == "--" || word == "lda" || word == "plsa" || word == "terms" || word == "artmap";
     });
     compared.assign(start != arguments.end() && *start == "--" ? start + 1 : start, arguments.end());
     arguments.erase(start, arguments.end());
@@ -34,6 +34,10 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
     add(terms, terms_update_command());
     add(terms, terms_hot_command());
     add(terms, terms_serve_command());
+    const Flags artmap = top.family("artmap", "Classification and regression by Bayesian ARTMAP");
+    add(artmap, artmap_fit_command());
+    add(artmap, artmap_update_command());
+    add(artmap, artmap_predict_command());
     add(top, show_command());
   });
   return parsed ? std::move(commands[chosen]) : nullptr;

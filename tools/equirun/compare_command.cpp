@@ -99,12 +99,13 @@ class CompareCommand : public Command {
     if (!command) return exit_done;
     auto* workload = dynamic_cast<Workload*>(command.get());
     require(workload != nullptr,
-            "'compare' runs only what computes on a device: 'lda fit', 'plsa fit' or 'terms hot'");
+            "'compare' runs only what computes on a device: 'lda fit', 'plsa fit', 'terms hot' or 'artmap'");
     require(workload->device.selector.empty(), "'compare' takes its devices from --on, not from --device");
     workload->console.json |= console_.json;
     workload->console.quiet |= console_.quiet;
 
     const std::vector<Target> targets = choose_targets(workload->device.options.shape);
+    workload->repeated = true;
     workload->prepare();
     std::vector<Run> runs;
     for (const Target& target : targets) {

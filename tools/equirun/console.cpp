@@ -58,6 +58,10 @@ void ProgressBar::erase() {
   if (std::exchange(drawn_, false)) std::fputs("\r\x1b[K", stderr);
 }
 
+void ProgressBar::show_share(std::uint64_t done, double share) {
+  show(done, share == 0 ? 0 : static_cast<std::uint64_t>(static_cast<double>(done) / share), true);
+}
+
 void ProgressBar::show(std::uint64_t done, std::uint64_t total, bool total_is_estimate) {
   // The first step's time would include compiling and loading.
   if (!done_at_first_) {

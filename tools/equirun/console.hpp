@@ -43,6 +43,8 @@ class ProgressBar {
 
   /// A `total` of 0 is unknown, and gives a plain count.
   void show(std::uint64_t done, std::uint64_t total, bool total_is_estimate);
+  /// For a total that is known only by the `share` of it that is done, which is 0 if unknown.
+  void show_share(std::uint64_t done, double share);
   void erase();
 
  private:

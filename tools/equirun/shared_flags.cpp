@@ -35,23 +35,19 @@ void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::strin
       [&options](const std::string& word) { options.memory_limit = parse_size("--device-memory", word); });
 }
 
+void add_listed(std::string_view list, std::vector<std::string>& names) {
+  while (!list.empty()) names.emplace_back(io::take_until(list, ','));
+}
+
 void add_text_flags(const Flags& flags, ReadOptions& options, const TextFlagsHelp& help) {
+  add_format_flags(flags, options, help.formats);
   Flags input = flags.section("Input");
-  input.text("--format", "NAME", help.formats + " (default: detected)", options.format);
-  input.text("--encoding", "NAME", "Such as utf-8, utf-16 or windows-1252 (default: detected)",
-             options.encoding);
-  input.text("--delimiter", "CHAR", "Between a table's fields, or 'tab' (default: detected)",
-             options.delimiter);
-  input.choice("--header", {"yes", "no"}, "Whether a table names its columns (default: detected)",
-               [&options](const std::string& word) { options.header = word == "yes"; });
   input.text("--text-column", "COLUMN", "The column with the text: a name, or a number from 1",
              options.text_column);
   input.text("--id-column", "COLUMN", "The column that names each document (default: its number)",
              options.id_column);
-  input.repeated("--keep-columns", "A,B", help.keep_columns, [&options](const std::string& word) {
-    for (std::string_view names = word; !names.empty();)
-      options.keep_columns.emplace_back(io::take_until(names, ','));
-  });
+  input.repeated("--keep-columns", "A,B", help.keep_columns,
+                 [&options](const std::string& word) { add_listed(word, options.keep_columns); });
   input.repeated("--exclude", "GLOB", "Files to leave out of a folder; may be repeated",
                  [&options](const std::string& word) { options.exclude.push_back(word); });
 }

@@ -30,6 +30,22 @@ void add_console_flags(const Flags& flags, Console& console);
 /// `default_device` is for the help text.
 void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::string& default_device,
                       const std::string& heading = "Device");
+/// Adds the names in "A,B" to `names`.
+void add_listed(std::string_view list, std::vector<std::string>& names);
+
+/// --format, --encoding, --delimiter and --header.
+template <class Options>
+void add_format_flags(const Flags& flags, Options& options, const std::string& formats) {
+  Flags input = flags.section("Input");
+  input.text("--format", "NAME", formats + " (default: detected)", options.format);
+  input.text("--encoding", "NAME", "Such as utf-8, utf-16 or windows-1252 (default: detected)",
+             options.encoding);
+  input.text("--delimiter", "CHAR", "Between a table's fields, or 'tab' (default: detected)",
+             options.delimiter);
+  input.choice("--header", {"yes", "no"}, "Whether a table names its columns (default: detected)",
+               [&options](const std::string& word) { options.header = word == "yes"; });
+}
+
 /// The flags of a reader of raw text.
 void add_text_flags(const Flags& flags, ReadOptions& options, const TextFlagsHelp& help);
 /// --stop-words, --extra-stop-words, --min-df and --max-df.

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/io/diagnostics.hpp"
+#include "tools/equirun/artmap/outcome.hpp"
 #include "tools/equirun/commands.hpp"
 #include "tools/equirun/index_report.hpp"
 #include "tools/equirun/shared_flags.hpp"
@@ -25,6 +26,8 @@ class ShowCommand : public Command {
   ExitStatus run() override {
     if (is_term_index(path_)) {
       show_index();
+    } else if (is_artmap_model(path_)) {
+      show_artmap();
     } else {
       show_model();
     }
@@ -40,6 +43,19 @@ class ShowCommand : public Command {
       print_json(object);
     } else {
       print_index(summary, {});
+    }
+  }
+
+  void show_artmap() const {
+    const StoredArtmap stored = load_artmap(path_);
+    if (console_.json) {
+      Json object{{"version", version()}, {"digest", stored.model.digest()}};
+      add_artmap(object, stored);
+      print_json(object);
+    } else {
+      print_artmap(stored);
+      print_classes(stored);
+      fmt::print("\nDigest  {}\n", stored.model.digest());
     }
   }
 

@@ -1,5 +1,7 @@
 #include "tools/equirun/workload.hpp"
 
+#include <unistd.h>
+
 #include <equirun/version.hpp>
 #include <nlohmann/json.hpp>
 
@@ -47,6 +49,7 @@ void Workload::prepare() {
 
 Run Workload::run_on(const Target& target) {
   const Stopwatch total;
+  const double read_before = read_seconds_;
   Run run{.device = target.device};
   std::optional<Device> opened;
   if (target.device) {
@@ -58,13 +61,13 @@ Run Workload::run_on(const Target& target) {
   }
   const Stopwatch computing;
   run.result = compute(opened ? &*opened : nullptr);
-  run.compute_seconds = computing.seconds();
+  run.compute_seconds = computing.seconds() - (read_seconds_ - read_before);
   if (opened) {
     run.usage = opened->usage();
     run.compute_seconds -= run.usage.build_seconds;
     run.profile = opened->take_profile();
   }
-  run.total_seconds = read_seconds_ + total.seconds();
+  run.total_seconds = read_before + total.seconds();
   return run;
 }
 
@@ -112,6 +115,10 @@ ExitStatus Workload::run() {
   if (console.json) {
     print_json(to_json(run));
     return exit_done;
+  }
+  if (fills_standard_output()) {
+    if (console.quiet) return exit_done;
+    dup2(STDERR_FILENO, STDOUT_FILENO);
   }
   run.result->print();
   fmt::print("\nDevice  {} ({}){}\n", run.device_id(), run.device_name(),

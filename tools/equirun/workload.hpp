@@ -74,6 +74,7 @@ class Workload : public Command {
 
   Console console;
   DeviceChoice device;
+  bool repeated = false;  ///< There will be several runs, so input cannot be streamed.
 
  protected:
   void add_workload_flags(const Flags& flags);
@@ -85,6 +86,11 @@ class Workload : public Command {
   virtual void read() = 0;
   /// Null stands for the reference.
   virtual std::unique_ptr<Result> compute(Device* on) = 0;
+  /// Whether compute() writes there, so that the report must go to standard error.
+  [[nodiscard]] virtual bool fills_standard_output() const { return false; }
+
+  /// For input that compute() streams.
+  void count_as_reading(double seconds) { read_seconds_ += seconds; }
 
  private:
   void check_outputs() const;

@@ -1,11 +1,11 @@
-#include "tools/equirun/artmap_page/page.hpp"
+#include "tools/equirun/artmap/page/page.hpp"
 
 #include <algorithm>
 #include <cassert>
 
 #include "lib/store/output_file.hpp"
 #include "lib/support/digest.hpp"
-#include "tools/equirun/artmap_page/files.hpp"
+#include "tools/equirun/artmap/page/files.hpp"
 
 namespace equirun::cli {
 namespace {

@@ -1,0 +1,104 @@
+// How ART modules lie in device memory. The host compiles this too.
+#pragma once
+
+#include "common/math.cl"
+
+// Rows are scored this many at a time, with a lane for each.
+#define WINDOW 32
+// A distance adds the features of a block in turn, then the blocks of a span, then the spans.
+#define BLOCK 32
+#define SPAN 256
+// Logarithms are added as whole multiples of 1 / LOG_SCALE, so a volume is the same in any order.
+#define LOG_SCALE 4194304.0f
+// Likewise the votes for a row's outcome, where the best category's weight is 1.
+#define VOTE_SCALE 68719476736.0f
+#define NO_INDEX 0xFFFFFFFFu
+
+// One ART module with its map field. Its arrays share one arena of 32-bit words with those of others.
+typedef struct {
+  u64 base;
+  u64 first_step;  // Of this round, in the arrays that hold a value for each step of every module.
+  u32 steps;
+  u32 capacity;  // An odd multiple of 16, so that the rows of `distances` fall in different cache sets.
+  u32 categories;
+  u32 max_categories;
+  u32 links;
+  float first_variance;  // Of a new category.
+  float added_variance;  // To that of the rows of any other.
+  float ceiling;         // Log volumes stay strictly below it.
+  float min_probability;
+  u32 link_capacity;
+} Module;
+
+// The map field is sparse. A category that has seen one outcome holds it as its label. Any other holds ~i,
+// where link i starts the list of its outcomes.
+typedef struct {
+  u32 outcome;
+  u32 count;
+  u32 next;
+} Link;
+
+// Where a module's arrays start in the arena.
+typedef struct {
+  u64 window_rows;     // [WINDOW][stride]
+  u64 window_columns;  // [stride][WINDOW]
+  u64 moments;         // [capacity][2][stride]: the means, and the sums of squares.
+  u64 terms;           // [capacity][2][stride]: a and b, such that a feature's distance is (a x + b)^2.
+  u64 biases;          // A score is the bias less the distance.
+  u64 volumes;
+  u64 counts;
+  u64 labels;
+  u64 bounds;     // Scratch of the search for a category.
+  u64 distances;  // [spans][WINDOW][capacity]
+  u64 links;
+  u64 end;
+} Sections;
+
+// The padding is zero throughout.
+INLINE u32 stride_of(u32 features) {
+  return (features + 15) / 16 * 16;
+}
+
+INLINE u32 spans_of(u32 features) {
+  return (features + SPAN - 1) / SPAN;
+}
+
+INLINE Sections sections_of(Module module, u32 features) {
+  const u64 stride = stride_of(features);
+  const u64 capacity = module.capacity;
+  Sections at;
+  at.window_rows = module.base;
+  at.window_columns = at.window_rows + WINDOW * stride;
+  at.moments = at.window_columns + WINDOW * stride;
+  at.terms = at.moments + capacity * 2 * stride;
+  at.biases = at.terms + capacity * 2 * stride;
+  at.volumes = at.biases + capacity;
+  at.counts = at.volumes + capacity;
+  at.labels = at.counts + capacity;
+  at.bounds = at.labels + capacity;
+  at.distances = at.bounds + capacity;
+  at.links = at.distances + capacity * WINDOW * spans_of(features);
+  at.end = at.links + ((u64)module.link_capacity * 3 + 31) / 32 * 32;
+  return at;
+}
+
+// Words to copy from one buffer to another.
+typedef struct {
+  u64 from;
+  u64 to;
+  u64 words;
+} Move;
+
+// An entry of the map field, as prediction takes it.
+typedef struct {
+  u32 category;
+  u32 member;
+  float share;  // P(outcome | category), divided by the number of members.
+} Ballot;
+
+// The class chosen for a row.
+typedef struct {
+  u32 outcome;
+  float probability;
+  float truth_probability;
+} Guess;

@@ -1,0 +1,171 @@
+// Training. It is sequential in rows, but most of its work need not be: a window of rows is scored against
+// every category at once, and after each row only the category that learnt it is scored again.
+// A distance has the same bits whoever computes it, so windows and kernels leave no trace in the result.
+#pragma once
+
+#include "artmap/distance.cl"
+#include "artmap/search.cl"
+
+INLINE GLOBAL float* window_distances(const Art* art, u32 span, u32 row) {
+  return art->distances + (u64)(span * WINDOW + row) * art->module.capacity;
+}
+
+INLINE void store_distances(const Art* art, u32 span, u32 category, u32 together,
+                            real totals[][ROW_VECTORS]) {
+  float each[TOGETHER][ROW_VECTORS * LANES];
+  UNROLL
+  for (u32 i = 0; i < together * ROW_VECTORS; ++i) {
+    unpack(totals[i / ROW_VECTORS][i % ROW_VECTORS], each[i / ROW_VECTORS] + i % ROW_VECTORS * LANES);
+  }
+  GLOBAL float* to = window_distances(art, span, index_in_team()) + category;
+  for (u32 row = 0; row < ROW_VECTORS * LANES; ++row, to += art->module.capacity) {
+    UNROLL
+    for (u32 c = 0; c < together; ++c) to[c] = each[c][row];
+  }
+}
+
+// `first` is a multiple of TOGETHER.
+INLINE void group_score_window(const Art* art, u32 span, u32 first, u32 end) {
+  for (u32 category = first + team_index() * TOGETHER; category < end; category += TEAMS * TOGETHER) {
+    real totals[TOGETHER][ROW_VECTORS];
+    span_distances(art, art->window_columns, category, TOGETHER, span, totals);
+    store_distances(art, span, category, TOGETHER, totals);
+  }
+}
+
+// The same for one category. `blocks` has room for SPAN / BLOCK * WINDOW floats.
+INLINE void group_rescore(const Art* art, u32 category, LOCAL float* blocks) {
+  u32 span = 0;
+  do {
+    real total[1][ROW_VECTORS];
+#if SHAPE_CPU
+    span_distances(art, art->window_columns, category, 1, span, total);
+    store_distances(art, span, category, 1, total);
+#else
+    const u32 count = (span_end(art, span) - span * SPAN + BLOCK - 1) / BLOCK;
+    for (u32 block = team_index(); block < count; block += TEAMS) {
+      total[0][0] = 0.0f;
+      add_block(art, art->window_columns, category, 1, span * SPAN + block * BLOCK, total);
+      blocks[block * WINDOW + index_in_team()] = total[0][0];
+    }
+    group_barrier();
+    if (team_index() == 0) {
+      UNROLL
+      for (u32 block = 1; block < SPAN / BLOCK; ++block) {
+        if (block < count) blocks[index_in_team()] += blocks[block * WINDOW + index_in_team()];
+      }
+      total[0][0] = blocks[index_in_team()];
+      store_distances(art, span, category, 1, total);
+    }
+    group_meet();
+#endif
+  } while (++span < spans_of(art->features));
+}
+
+// The 2-D grid: scores the staged window, which is number `window` of the round.
+// Grid:    spans of features by runs of categories, and that once for each module.
+// Owner:   an item alone writes the distances of its rows, over its span, to its team's categories.
+// Order:   see BLOCK in layout.cl. The spans are joined by artmap_learn.
+KERNEL_OF_GROUP(GROUP_SIZE)
+artmap_score_window(GLOBAL float* arena, GLOBAL const Module* modules, u32 features, u32 window) {
+  const Art art = art_of(arena, modules[group_index(2)], features);
+  if (window * WINDOW >= art.module.steps) return;
+  const u32 grain = SHAPE_CPU ? 16 : TEAMS * TOGETHER;
+  const u32 run = (art.module.categories + group_count(1) * grain - 1) / (group_count(1) * grain) * grain;
+  const u32 first = group_index(1) * run;
+  group_score_window(&art, group_index(0), first, least(first + run, art.module.categories));
+}
+
+// Makes passes `first_pass` to `last_pass` of the round. Pass p learns window p - 1, then stages window p.
+// With `compact` it scores its own windows, and one launch makes the whole round.
+// Step s learns rows[order[s]] with outcomes[s], and names its category in chosen[s]. If `watched_outcomes` is
+// not 0, the first module adds its prediction for each step to that many zeroed `votes`.
+// Grid:    1-D, one group for each module, which the host has given room for a new category at every step.
+// Owner:   an item alone uses its own part of `bounds`. Item 0 writes a category's scalars.
+// Order:   only distances are sums of floats.
+// Repeats: the same bits for any shape, group size, kernel and round.
+KERNEL_OF_GROUP(GROUP_SIZE)
+artmap_learn(GLOBAL float* arena, GLOBAL Module* modules, u32 features, GLOBAL const float* RESTRICT rows,
+             GLOBAL const u32* RESTRICT order, GLOBAL const u32* RESTRICT outcomes,
+             GLOBAL u32* RESTRICT chosen, GLOBAL i64* RESTRICT votes, u32 watched_outcomes, u32 first_pass,
+             u32 last_pass, u32 compact) {
+  LOCAL_ARRAY Choice choices[FOLD_SCRATCH];
+  LOCAL_ARRAY i64 sums[FOLD_SCRATCH];
+  LOCAL_ARRAY float blocks[SPAN / BLOCK * WINDOW];
+  LOCAL_ARRAY u32 links;
+  Art art = art_of(arena, modules[group_index(0)], features);
+  const u32 spans = spans_of(features);
+
+  u32 pass = first_pass;
+  do {
+    const u32 first = pass == 0 ? 0 : least((pass - 1) * WINDOW, art.module.steps);
+    const u32 end = least(pass * WINDOW, art.module.steps);
+    for (u32 span = 0; compact && first < end && span < spans; ++span) {
+      group_score_window(&art, span, 0, art.module.categories);
+    }
+    group_meet();
+
+    for (u32 index = first; index < end; ++index) {
+      const Step step = {art.window_rows + (index - first) * art.stride,
+                         window_distances(&art, 0, index - first), votes + (u64)index * watched_outcomes,
+                         outcomes[art.module.first_step + index],
+                         watched_outcomes != 0 && group_index(0) == 0};
+      for (u32 span = 1; span < spans; ++span) {
+        GLOBAL const float* part = window_distances(&art, span, index - first);
+        FOR_OWN (category, art.module.categories)
+          real_at(step.distances + category) += real_at(part + category);
+      }
+
+      const Search found = group_search(&art, &step, choices, sums);
+      group_absorb(&art, found.category, found.count, found.volume, step.row);
+      if (item_index(0) == 0) {
+        links = count_outcome(&art, found.category, found.count, step.outcome);
+        chosen[art.module.first_step + index] = found.category;
+      }
+      group_meet();
+      art.module.links = links;
+      art.module.categories += found.count == 0;
+      group_rescore(&art, found.category, blocks);
+    }
+
+    if (end < art.module.steps) {
+      group_stage(&art, rows, order + art.module.first_step + end, art.module.steps - end, true,
+                  art.window_columns);
+    }
+    group_meet();
+  } while (pass++ < last_pass);
+
+  if (item_index(0) == 0) {
+    modules[group_index(0)].categories = art.module.categories;
+    modules[group_index(0)].links = art.module.links;
+  }
+}
+
+// Turns the votes of each step of the round into a guess, from step `first_step` of the first module.
+// Grid:    1-D, one group for each step.
+KERNEL_OF_GROUP(GROUP_SIZE)
+artmap_tally(GLOBAL const i64* all_votes, u32 outcome_count, GLOBAL const u32* outcomes, u32 first_step,
+             GLOBAL Guess* guesses) {
+  LOCAL_ARRAY Choice choices[FOLD_SCRATCH];
+  LOCAL_ARRAY i64 sums[FOLD_SCRATCH];
+  GLOBAL const i64* votes = all_votes + (u64)group_index(0) * outcome_count;
+  Choice own = {0, 0, 0.0f};
+  i64 total = 0;
+  for (u32 outcome = item_index(0); outcome < outcome_count; outcome += GROUP_SIZE) {
+    if (votes[outcome] == 0) continue;
+    const u64 key = key_of((float)votes[outcome], outcome);
+    own.best = key > own.best ? key : own.best;
+    total += votes[outcome];
+  }
+  const u64 best = group_choice(own, choices).best;
+  total = group_sum(total, sums);
+  if (item_index(0) == 0) {
+    const u32 step = first_step + group_index(0);
+    Guess guess = {key_index(best), 0.0f, 0.0f};
+    if (total != 0) {
+      guess.probability = key_score(best) / (float)total;
+      guess.truth_probability = (float)votes[outcomes[step]] / (float)total;
+    }
+    guesses[step] = guess;
+  }
+}

@@ -1,0 +1,188 @@
+// Prediction. One module holds the categories of all members. Arrays over rows are cut into windows, with
+// the rows of a window side by side, and there are whole tiles of TILE_ROWS rows.
+// After artmap_score each row has a lane to itself, so its sums run in turn and are the same in every shape.
+#pragma once
+
+#include "artmap/distance.cl"
+#if !SHAPE_CPU
+#include "artmap/score_tile.cl"
+#endif
+
+// Grid:    1-D, one group for each window.
+KERNEL_OF_GROUP(GROUP_SIZE)
+artmap_stage(GLOBAL float* arena, Module module, u32 features, GLOBAL const float* RESTRICT rows,
+             u32 row_count, GLOBAL float* RESTRICT columns, GLOBAL u32* not_finite) {
+  const Art art = art_of(arena, module, features);
+  const u32 first = least(group_index(0) * WINDOW, row_count);
+  if (!group_stage(&art, rows + (u64)first * features, not_finite, row_count - first, false,
+                   columns + (u64)group_index(0) * art.stride * WINDOW)) {
+    atomic_or_u32(not_finite, 1u);
+  }
+}
+
+// The 3-D grid. `distances` is [windows][spans][categories][WINDOW].
+// Grid:    spans of features by tiles of categories by tiles of rows.
+// Order:   see BLOCK in layout.cl. The spans are joined by artmap_weigh.
+KERNEL_OF_GROUP(GROUP_SIZE)
+artmap_score_rows(GLOBAL float* arena, Module module, u32 features, GLOBAL const float* RESTRICT all_columns,
+                  GLOBAL float* RESTRICT all_distances) {
+  const Art art = art_of(arena, module, features);
+  const u32 span = group_index(0);
+  const u32 first = group_index(1) * TILE_CATEGORIES;
+  const u64 window = group_index(2) * (TILE_ROWS / WINDOW);
+  const u64 span_pitch = (u64)module.categories * WINDOW;
+  GLOBAL const float* columns = all_columns + window * art.stride * WINDOW;
+  GLOBAL float* distances = all_distances + (window * group_count(0) + span) * span_pitch;
+#if SHAPE_CPU
+  const u32 end = least(first + TILE_CATEGORIES, module.categories);
+  for (u32 category = first; category < end; category += TOGETHER) {
+    real totals[TOGETHER][ROW_VECTORS];
+    span_distances(&art, columns, category, TOGETHER, span, totals);
+    UNROLL
+    for (u32 i = 0; i < TOGETHER * ROW_VECTORS; ++i) {
+      if (category + i / ROW_VECTORS >= end) continue;
+      real_at(distances + (u64)category * WINDOW + i * LANES) = totals[i / ROW_VECTORS][i % ROW_VECTORS];
+    }
+  }
+#else
+  LOCAL_ARRAY Tile tile;
+  group_score_tile(&art, columns, span, first, distances, group_count(0) * span_pitch, &tile);
+#endif
+}
+
+// The kernels below have an item along axis 0 for each LANES of `row_count` rows.
+#define own_row() (global_index(0) * LANES)
+
+// The item's rows in an array of `length` values for each row; the values are WINDOW apart.
+INLINE u64 own_start(u64 length) {
+  return own_row() / WINDOW * length * WINDOW + own_row() % WINDOW;
+}
+
+// Replaces the first span of `distances` by exp(score - the member's top score), and sums those.
+// Member m has the categories from starts[m]. Axis 1 runs over the members.
+KERNEL_OF_GROUP(GROUP_SIZE)
+artmap_weigh(GLOBAL const float* RESTRICT arena, Module module, u32 features, u32 row_count,
+             GLOBAL const u32* RESTRICT starts, GLOBAL float* RESTRICT distances,
+             GLOBAL float* RESTRICT inverse_totals) {
+  if (own_row() >= row_count) return;
+  const u32 first = starts[group_index(1)];
+  const u32 count = starts[group_index(1) + 1] - first;
+  const u32 spans = spans_of(features);
+  GLOBAL const float* biases = arena + sections_of(module, features).biases + first;
+  GLOBAL float* values = distances + own_start((u64)spans * module.categories) + (u64)first * WINDOW;
+  for (u32 span = 1; span < spans; ++span) {
+    GLOBAL const float* part = values + (u64)span * module.categories * WINDOW;
+    for (u64 j = 0; j < count; ++j) real_at(values + j * WINDOW) += real_at(part + j * WINDOW);
+  }
+
+  real top = -INFINITE;
+  UNROLL_BY_8
+  for (u64 j = 0; j < count; ++j) top = larger(biases[j] - real_at(values + j * WINDOW), top);
+
+  // Nothing that is left could become denormal.
+  const float faintest = -40.0f;
+  const u32 depth = SHAPE_CPU ? 1 : 8;
+  real total = 0.0f;
+  for (u64 start = 0; start < count; start += depth) {
+    real behind[8];
+    UNROLL
+    for (u32 d = 0; d < depth; ++d) {
+      const u64 j = start + d < count ? start + d : start;
+      behind[d] = biases[j] - real_at(values + j * WINDOW) - top;
+    }
+    UNROLL
+    for (u32 d = 0; d < depth; ++d) {
+      if (start + d >= count) continue;
+      real weight = 0.0f;
+      if (lanes_where(behind[d] > faintest)) weight = behind[d] > faintest ? real_exp(behind[d]) : weight;
+      real_at(values + (start + d) * WINDOW) = weight;
+      total += weight;
+    }
+  }
+  real_at(inverse_totals + own_start(group_count(1)) + group_index(1) * WINDOW) = 1.0f / total;
+}
+
+// P(outcome | row), from the outcome's ballots, which start at starts[outcome].
+// Axis 1 runs over stretches of `stretch` outcomes.
+KERNEL_OF_GROUP(GROUP_SIZE)
+artmap_poll(GLOBAL const float* RESTRICT all_weights, u64 weights_length,
+            GLOBAL const float* RESTRICT all_inverse_totals, u32 members, u32 row_count,
+            GLOBAL const u32* RESTRICT starts, GLOBAL const Ballot* RESTRICT ballots, u32 outcomes,
+            u32 stretch, GLOBAL float* RESTRICT probabilities) {
+  if (own_row() >= row_count) return;
+  GLOBAL const float* weights = all_weights + own_start(weights_length);
+  GLOBAL const float* inverse_totals = all_inverse_totals + own_start(members);
+  const u32 first = group_index(1) * stretch;
+  for (u32 outcome = first; outcome < least(first + stretch, outcomes); ++outcome) {
+    real sum = 0.0f;
+    for (u32 index = starts[outcome]; index < starts[outcome + 1]; ++index) {
+      const Ballot ballot = ballots[index];
+      sum = fma(real_at(weights + (u64)ballot.category * WINDOW),
+                ballot.share * real_at(inverse_totals + ballot.member * WINDOW), sum);
+    }
+    real_at(probabilities + own_start(outcomes) + (u64)outcome * WINDOW) = sum < 1e-20f ? (real)0.0f
+                                                                           : sum < 1.0f ? sum
+                                                                                        : (real)1.0f;
+  }
+}
+
+// Takes the likeliest class or, if `with_costs`, the one of least expected cost. Ties go to the lower index.
+// truths[row] is NO_INDEX if unknown.
+KERNEL_OF_GROUP(GROUP_SIZE)
+artmap_classify(GLOBAL const float* RESTRICT all_probabilities, u32 classes, u32 row_count,
+                GLOBAL const float* RESTRICT costs, u32 with_costs, GLOBAL const u32* RESTRICT truths,
+                GLOBAL Guess* RESTRICT guesses) {
+  if (own_row() >= row_count) return;
+  GLOBAL const float* probabilities = all_probabilities + own_start(classes);
+  real best = -INFINITE;
+  whole best_class = 0;
+  if (with_costs) {
+    for (u32 predicted = 0; predicted < classes; ++predicted) {
+      real cost = 1e-30f;  // Never denormal.
+      for (u64 truth = 0; truth < classes; ++truth) {
+        cost = fma(real_at(probabilities + truth * WINDOW), (real)costs[truth * classes + predicted], cost);
+      }
+      best_class = -cost > best ? (whole)(i32)predicted : best_class;
+      best = larger(-cost, best);
+    }
+  } else {
+    UNROLL_BY_8
+    for (u32 predicted = 0; predicted < classes; ++predicted) {
+      const real probability = real_at(probabilities + (u64)predicted * WINDOW);
+      best_class = probability > best ? (whole)(i32)predicted : best_class;
+      best = larger(probability, best);
+    }
+  }
+
+  i32 each[LANES];
+  unpack(best_class, each);
+  for (u32 lane = 0; lane < LANES && own_row() + lane < row_count; ++lane) {
+    const u32 truth = truths[own_row() + lane];
+    const Guess guess = {(u32)each[lane], probabilities[(u64)each[lane] * WINDOW + lane],
+                         truth < classes ? probabilities[(u64)truth * WINDOW + lane] : 0.0f};
+    guesses[own_row() + lane] = guess;
+  }
+}
+
+// The mean and the standard deviation of the mixture of ARTb's categories. Axis 1 runs over the targets.
+// `gaussians` is [targets][outcomes][2], a mean and a variance; `results` is [windows][targets][2][WINDOW].
+KERNEL_OF_GROUP(GROUP_SIZE)
+artmap_regress(GLOBAL const float* RESTRICT all_probabilities, u32 outcomes, u32 row_count,
+               GLOBAL const float* RESTRICT all_gaussians, GLOBAL float* RESTRICT results) {
+  if (own_row() >= row_count) return;
+  GLOBAL const float* probabilities = all_probabilities + own_start(outcomes);
+  GLOBAL const float* gaussians = all_gaussians + (u64)group_index(1) * outcomes * 2;
+  real sum = 0.0f;
+  for (u64 k = 0; k < outcomes; ++k)
+    sum = fma(real_at(probabilities + k * WINDOW), (real)gaussians[2 * k], sum);
+  const real mean = without_dust(sum, (real)0.0f);
+  real variance = 0.0f;
+  for (u64 k = 0; k < outcomes; ++k) {
+    const real offset = gaussians[2 * k] - mean;
+    variance =
+        fma(real_at(probabilities + k * WINDOW), fma(offset, offset, (real)gaussians[2 * k + 1]), variance);
+  }
+  GLOBAL float* to = results + own_start(2 * group_count(1)) + group_index(1) * 2 * WINDOW;
+  real_at(to) = mean;
+  real_at(to + WINDOW) = sqrt(variance);
+}

@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "lib/artmap/cohort.hpp"
+#include "lib/artmap/device/device_engine.hpp"
+#include "lib/artmap/orders.hpp"
+#include "lib/artmap/reference.hpp"
+#include "lib/support/require.hpp"
+
+namespace equirun {
+
+ArtmapEngine::ArtmapEngine(Device& device, ArtmapKernel kernel)
+    : ArtmapEngine(std::make_unique<artmap::DeviceEngine>(device, artmap::default_tuning(device, kernel))) {}
+
+ArtmapEngine ArtmapEngine::reference() {
+  return ArtmapEngine(artmap::reference_engine());
+}
+
+ArtmapEngine::ArtmapEngine(std::unique_ptr<artmap::Engine> engine) : engine_(std::move(engine)) {}
+ArtmapEngine::ArtmapEngine(ArtmapEngine&&) noexcept = default;
+ArtmapEngine::~ArtmapEngine() = default;
+
+std::optional<Shape> ArtmapEngine::shape() const {
+  return engine_->shape();
+}
+
+ArtmapLearner::ArtmapLearner(ArtmapEngine& engine, ArtmapModel start) : engine_(&engine) {
+  start.validate();
+  std::vector<ArtmapModel> models;
+  models.push_back(std::move(start));
+  cohort_ = std::make_unique<artmap::Cohort>(engine.internals(), std::move(models));
+}
+
+ArtmapLearner::ArtmapLearner(ArtmapLearner&&) noexcept = default;
+ArtmapLearner::~ArtmapLearner() = default;
+
+ArtmapTrace ArtmapLearner::learn(const Examples& examples) {
+  artmap::check_examples(cohort_->first_model(), examples);
+  ArtmapTrace trace;
+  cohort_->learn(examples, {artmap::first_rows(examples.size())}, &trace, engine_->progress);
+  return trace;
+}
+
+ArtmapModel ArtmapLearner::model() const {
+  return std::move(cohort_->models().front());
+}
+
+ArtmapPredictor::ArtmapPredictor(ArtmapEngine& engine, const ArtmapModel& model, const Matrix& costs)
+    : features_(model.features) {
+  model.validate();
+  require(model.rows > 0, "the model has learnt nothing yet");
+  if (costs.rows() != 0) {
+    require(costs.rows() == model.classes && costs.columns() == model.classes,
+            "the costs are {} by {}, and the model has {} classes", costs.rows(), costs.columns(),
+            model.classes);
+    require(std::ranges::all_of(costs.values(), [](float cost) { return cost >= 0 && cost <= 1e30F; }),
+            "a cost must be from 0 to 1e30");
+  }
+  forecaster_ = engine.internals().forecaster(model, costs);
+}
+
+ArtmapPredictor::ArtmapPredictor(ArtmapPredictor&&) noexcept = default;
+ArtmapPredictor::~ArtmapPredictor() = default;
+
+ArtmapPredictions ArtmapPredictor::predict(const Examples& examples, bool with_probabilities) {
+  require(examples.features.columns() == features_, "the model has {} features, and the rows have {}",
+          features_, examples.features.columns());
+  require(examples.classes.empty() || examples.classes.size() == examples.size(),
+          "there are {} classes for {} rows", examples.classes.size(), examples.size());
+  return forecaster_->predict(examples, with_probabilities);
+}
+
+namespace artmap {
+
+ArtmapPredictions blank_predictions(std::size_t rows, std::size_t classes, std::size_t targets,
+                                    bool with_probabilities) {
+  if (targets != 0) return {.means = Matrix(rows, targets), .spreads = Matrix(rows, targets)};
+  return {std::vector<u32>(rows), std::vector<float>(rows), std::vector<float>(rows),
+          with_probabilities ? Matrix(rows, classes) : Matrix()};
+}
+
+void require_finite(const Matrix& values, std::string_view what) {
+  // Without a branch, so that it runs at the speed of memory. Only the highest exponent carries into the sign.
+  u32 carries = 0;
+  for (const float value : values.values()) carries |= (std::bit_cast<u32>(value) & 0x7F800000) + 0x00800000;
+  if (carries >> 31 == 0) return;
+  const auto found = std::ranges::find_if(values.values(), [](float value) { return !std::isfinite(value); });
+  const std::size_t place = found - values.values().begin();
+  reject("{} {} of row {} is {}", what, place % values.columns() + 1, place / values.columns() + 1, *found);
+}
+
+}  // namespace artmap
+
+}  // namespace equirun

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <equirun/kernels.hpp>
+
+#include "lib/artmap/engine.hpp"
+#include "lib/artmap/layout.hpp"
+#include "lib/primitives/launcher.hpp"
+
+namespace equirun::artmap {
+
+/// None of it changes a result.
+struct Tuning {
+  KernelTarget target;
+  ArtmapKernel kernel = ArtmapKernel::automatic;
+  std::size_t group_size = 1;   ///< 1 in the cpu shape, and otherwise a power of two from 32.
+  std::size_t grid_from = 0;    ///< Categories times features from which the grid repays its launches.
+  std::size_t piece_bytes = 0;  ///< For the rows that are predicted at a time, or a round's votes.
+
+  [[nodiscard]] bool cpu_shape() const { return target.shape == Shape::cpu; }
+  /// Of the rows and categories that a group scores when predicting.
+  [[nodiscard]] std::size_t tile_rows() const {
+    return group_size >= 256 ? 128 : group_size >= 64 ? 64 : WINDOW;
+  }
+  [[nodiscard]] std::size_t tile_categories() const {
+    return cpu_shape() ? 64 : group_size * 32 / tile_rows();
+  }
+};
+
+/// Where the device's groups are too small for the gpu shape, the settings are for the cpu shape instead.
+Tuning default_tuning(const Device& device, ArtmapKernel kernel);
+Source artmap_source(const Tuning& tuning);
+
+/// The kernels, and the memory that their users share.
+class DeviceEngine : public Engine {
+ public:
+  DeviceEngine(Device& on, const Tuning& settings);
+
+  [[nodiscard]] std::optional<Shape> shape() const override { return tuning.target.shape; }
+  [[nodiscard]] u64 memory_bytes() const override;
+  std::unique_ptr<Bank> bank(std::size_t features, std::vector<Module> modules) override;
+  std::unique_ptr<Forecaster> forecaster(const ArtmapModel& model, const Matrix& costs) override;
+
+  [[nodiscard]] Grid grid(Extent groups) const { return {groups, {tuning.group_size}}; }
+  /// With a lane along axis 0 for each row.
+  [[nodiscard]] Grid row_grid(std::size_t rows, std::size_t along_y = 1) const;
+  [[nodiscard]] std::size_t units() const { return std::max(device.info().compute_units, 1U); }
+  /// What scratch may take now.
+  [[nodiscard]] std::size_t piece_bytes() const;
+
+  template <class T>
+  View<T> fill(primitives::Scratch& memory, std::span<const T> values) {
+    const View<T> view = memory.get<T>(device, values.size());
+    device.write(view, values);
+    return view;
+  }
+
+  Device& device;
+  const Tuning tuning;
+
+  Kernel<In<host::Move>, In<float>, Out<float>> move;
+  Kernel<Out<float>, In<host::Module>, u32> settle;
+  Kernel<Out<float>, In<host::Module>, u32, u32> score_window;
+  Kernel<Out<float>, Out<host::Module>, u32, In<float>, In<u32>, In<u32>, Out<u32>, Out<std::int64_t>, u32,
+         u32, u32, u32>
+      learn;
+  Kernel<In<std::int64_t>, u32, In<u32>, u32, Out<host::Guess>> tally;
+  Kernel<Out<float>, host::Module, u32, In<float>, u32, Out<float>, Out<u32>> stage;
+  Kernel<Out<float>, host::Module, u32, In<float>, Out<float>> score_rows;
+  Kernel<In<float>, host::Module, u32, u32, In<u32>, Out<float>, Out<float>> weigh;
+  Kernel<In<float>, u64, In<float>, u32, u32, In<u32>, In<host::Ballot>, u32, u32, Out<float>> poll;
+  Kernel<In<float>, u32, u32, In<float>, u32, In<u32>, Out<host::Guess>> classify;
+  Kernel<In<float>, u32, u32, In<float>, Out<float>> regress;
+
+  /// Nothing stays here from one call of a bank or a forecaster to the next.
+  struct {
+    primitives::Scratch rows, outcomes, results;                          // Both
+    primitives::Scratch order, chosen, votes, moves;                      // Learning
+    primitives::Scratch columns, distances, totals, probabilities, flag;  // Prediction
+  } scratch;
+
+ private:
+  void launch_idly();
+};
+
+/// From prediction `first` on.
+void store_guesses(std::span<const host::Guess> guesses, std::size_t first, ArtmapPredictions& into);
+
+}  // namespace equirun::artmap

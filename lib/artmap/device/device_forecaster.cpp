@@ -1,0 +1,215 @@
+#include <algorithm>
+#include <numeric>
+
+#include "lib/artmap/device/arena.hpp"
+#include "lib/support/require.hpp"
+
+namespace equirun::artmap {
+
+namespace {
+
+/// Multiplications in one launch: a millisecond or two on a large GPU, and well under a second on a small one.
+constexpr std::size_t piece_work = std::size_t{1} << 35;
+/// CUDA's grids are no longer than this along axes 1 and 2.
+constexpr std::size_t axis_limit = 65'535;
+
+/// The categories of all members as one module. It needs no map field.
+std::vector<Module> pooled(const ArtmapModel& model) {
+  constexpr std::size_t limit = 2'000'000;
+  const std::size_t count = model.categories();
+  require(count <= limit, "the ensemble has {} categories, and at most {} can predict", count, limit);
+  std::vector<Module> one(1);
+  one[0] = {model.options, {{}, Matrix(count, model.features), Matrix(count, model.features)}};
+  ArtCategories& all = one[0].categories;
+  for (const ArtmapMember& member : model.members) {
+    const std::size_t first = all.size() * model.features;
+    std::ranges::copy(member.inputs.means.values(), all.means.values().subspan(first).begin());
+    std::ranges::copy(member.inputs.squares.values(), all.squares.values().subspan(first).begin());
+    all.counts.insert(all.counts.end(), member.inputs.counts.begin(), member.inputs.counts.end());
+  }
+  return one;
+}
+
+/// The map fields of all members, by outcome. In regression each member has outcomes of its own.
+struct Polls {
+  std::vector<u32> member_starts{0};
+  std::vector<u32> starts;
+  std::vector<host::Ballot> ballots;
+
+  explicit Polls(const ArtmapModel& model) {
+    // With fewer rows than chunks, some members are blank.
+    const auto members = static_cast<double>(std::ranges::count_if(
+        model.members, [](const ArtmapMember& member) { return member.inputs.size() != 0; }));
+    std::vector<std::pair<u32, host::Ballot>> entries;
+    u32 first_outcome = 0;
+    for (const ArtmapMember& member : model.members) {
+      if (member.inputs.size() == 0) continue;
+      for (const MapEntry& entry : member.map_field) {
+        const auto share = static_cast<float>(entry.count / (member.inputs.counts[entry.category] * members));
+        entries.push_back(
+            {first_outcome + entry.outcome,
+             {member_starts.back() + entry.category, narrow<u32>(member_starts.size() - 1), share}});
+      }
+      member_starts.push_back(narrow<u32>(member_starts.back() + member.inputs.size()));
+      first_outcome += narrow<u32>(member.targets.size());
+    }
+    std::ranges::stable_sort(entries, {}, &std::pair<u32, host::Ballot>::first);
+    starts.resize(model.classes + first_outcome + 1);
+    for (const auto& [outcome, ballot] : entries) {
+      ++starts[outcome + 1];
+      ballots.push_back(ballot);
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  }
+};
+
+/// As artmap_regress takes them.
+std::vector<float> target_gaussians(const ArtmapModel& model) {
+  std::vector<float> gaussians;
+  for (std::size_t target = 0; target < model.targets; ++target) {
+    for (const ArtmapMember& member : model.members) {
+      const ArtCategories& all = member.targets;
+      for (std::size_t k = 0; k < all.size(); ++k) {
+        gaussians.push_back(all.means.row(k)[target]);
+        gaussians.push_back(static_cast<float>(model.options.variance_of(
+            all.squares.row(k)[target], all.counts[k], model.options.target_width)));
+      }
+    }
+  }
+  return gaussians;
+}
+
+/// Value `index` of a row, in an array that has `length` for each and is cut into windows.
+float windowed(const std::vector<float>& values, std::size_t length, std::size_t row, std::size_t index) {
+  return values[(row / WINDOW * length + index) * WINDOW + row % WINDOW];
+}
+
+class DeviceForecaster : public Forecaster {
+ public:
+  DeviceForecaster(DeviceEngine& engine, const ArtmapModel& model, const Matrix& costs)
+      : engine_(engine),
+        device_(engine.device),
+        arena_(engine, model.features, pooled(model)),
+        targets_(model.targets) {
+    const Polls polls(model);
+    members_ = narrow<u32>(polls.member_starts.size() - 1);
+    outcomes_ = narrow<u32>(polls.starts.size() - 1);
+    member_starts_ = device_.upload<u32>(polls.member_starts);
+    starts_ = device_.upload<u32>(polls.starts);
+    ballots_ = device_.upload<host::Ballot>(polls.ballots);
+    costs_ = device_.upload(costs.values());
+    gaussians_ = device_.upload<float>(target_gaussians(model));
+  }
+
+  ArtmapPredictions predict(const Examples& examples, bool with_probabilities) override {
+    ArtmapPredictions all = blank_predictions(examples.size(), outcomes_, targets_, with_probabilities);
+    const Out<u32> not_finite = engine_.scratch.flag.get<u32>(device_, 1);
+    device_.zero(not_finite);
+    const std::size_t piece = piece_rows(examples.size());
+    for (std::size_t first = 0; first < examples.size(); first += piece) {
+      const auto rows = narrow<u32>(std::min(piece, examples.size() - first));
+      const auto values =
+          examples.features.values().subspan(first * arena_.features, std::size_t{rows} * arena_.features);
+      const In<float> probabilities = probabilities_of(values, rows, not_finite);
+      if (targets_ == 0) {
+        classify(probabilities, examples, first, rows, all);
+      } else {
+        regress(probabilities, first, rows, all);
+      }
+    }
+    if (device_.download(not_finite).front() != 0) require_finite(examples.features, "feature");
+    return all;
+  }
+
+ private:
+  [[nodiscard]] const host::Module& module() const { return arena_.modules.front(); }
+  [[nodiscard]] std::size_t distances_per_row() const {
+    return std::size_t{host::spans_of(arena_.features)} * module().categories;
+  }
+
+  /// Whole tiles, in pieces of one size.
+  [[nodiscard]] std::size_t piece_rows(std::size_t rows) const {
+    const std::size_t stride = host::stride_of(arena_.features);
+    const std::size_t row_bytes =
+        sizeof(float) * (2 * stride + distances_per_row() + members_ + outcomes_ + 2 * targets_ + 4);
+    const std::size_t row_work = stride * module().categories + costs_.size();
+    const std::size_t tile = engine_.tuning.tile_rows();
+    const std::size_t tiles = std::clamp<std::size_t>(
+        std::min(engine_.piece_bytes() / row_bytes, piece_work / row_work) / tile, 1, axis_limit);
+    return round_up(divide_up(rows + 1, divide_up(rows + 1, tiles * tile)), tile);
+  }
+
+  In<float> probabilities_of(std::span<const float> values, u32 rows, Out<u32> not_finite) {
+    auto& scratch = engine_.scratch;
+    const Tuning& tuning = engine_.tuning;
+    const u32 features = arena_.features;
+    const std::size_t padded = round_up(rows, tuning.tile_rows());
+    const auto columns = scratch.columns.get<float>(device_, padded * host::stride_of(features));
+    const auto distances = scratch.distances.get<float>(device_, padded * distances_per_row());
+    const auto totals = scratch.totals.get<float>(device_, padded * members_);
+    const auto probabilities = scratch.probabilities.get<float>(device_, padded * outcomes_);
+    engine_.stage.launch(engine_.grid({padded / WINDOW}), arena_.words, module(), features,
+                         engine_.fill(scratch.rows, values), rows, columns, not_finite);
+    engine_.score_rows.launch(
+        engine_.grid({host::spans_of(features), divide_up(module().categories, tuning.tile_categories()),
+                      padded / tuning.tile_rows()}),
+        arena_.words, module(), features, columns, distances);
+    engine_.weigh.launch(engine_.row_grid(rows, members_), arena_.words, module(), features, rows,
+                         member_starts_, distances, totals);
+    const std::size_t stretch = divide_up(outcomes_, tuning.cpu_shape() ? 1 : 256);
+    engine_.poll.launch(engine_.row_grid(rows, divide_up(outcomes_, stretch)), distances, distances_per_row(),
+                        totals, members_, rows, starts_, ballots_, outcomes_, narrow<u32>(stretch),
+                        probabilities);
+    return probabilities;
+  }
+
+  void classify(In<float> probabilities, const Examples& examples, std::size_t first, u32 rows,
+                ArtmapPredictions& into) {
+    std::vector<u32> truths(rows, Examples::no_class);
+    if (!examples.classes.empty()) std::copy_n(&examples.classes[first], rows, truths.begin());
+    const auto guesses = engine_.scratch.results.get<host::Guess>(device_, rows);
+    engine_.classify.launch(engine_.row_grid(rows), probabilities, outcomes_, rows, costs_,
+                            costs_.size() == 0 ? 0 : 1, engine_.fill<u32>(engine_.scratch.outcomes, truths),
+                            guesses);
+    store_guesses(device_.download(guesses), first, into);
+    if (into.probabilities.rows() == 0) return;
+    const std::vector<float> all = device_.download(probabilities);
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (std::size_t k = 0; k < outcomes_; ++k)
+        into.probabilities.row(first + row)[k] = windowed(all, outcomes_, row, k);
+    }
+  }
+
+  void regress(In<float> probabilities, std::size_t first, u32 rows, ArtmapPredictions& into) {
+    const auto results = engine_.scratch.results.get<float>(device_, round_up(rows, WINDOW) * 2 * targets_);
+    engine_.regress.launch(engine_.row_grid(rows, targets_), probabilities, outcomes_, rows, gaussians_,
+                           results);
+    const std::vector<float> all = device_.download(results);
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (std::size_t target = 0; target < targets_; ++target) {
+        into.means.row(first + row)[target] = windowed(all, 2 * targets_, row, 2 * target);
+        into.spreads.row(first + row)[target] = windowed(all, 2 * targets_, row, 2 * target + 1);
+      }
+    }
+  }
+
+  DeviceEngine& engine_;
+  Device& device_;
+  Arena arena_;
+  std::size_t targets_;
+  u32 members_ = 0;
+  u32 outcomes_ = 0;
+  Buffer<u32> member_starts_;
+  Buffer<u32> starts_;
+  Buffer<host::Ballot> ballots_;
+  Buffer<float> costs_;
+  Buffer<float> gaussians_;
+};
+
+}  // namespace
+
+std::unique_ptr<Forecaster> DeviceEngine::forecaster(const ArtmapModel& model, const Matrix& costs) {
+  return std::make_unique<DeviceForecaster>(*this, model, costs);
+}
+
+}  // namespace equirun::artmap

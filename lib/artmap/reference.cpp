@@ -1,0 +1,325 @@
+#include "lib/artmap/reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "lib/artmap/layout.hpp"
+#include "lib/artmap/orders.hpp"
+#include "lib/support/arithmetic.hpp"
+#include "lib/support/host_memory.hpp"
+
+namespace equirun::artmap {
+
+namespace {
+
+constexpr double unlimited = std::numeric_limits<double>::infinity();
+
+struct Gaussian {
+  u32 count = 0;
+  std::vector<double> means;
+  std::vector<double> squares;
+  std::map<u32, u32> outcomes;  // Its row of the map field.
+  std::vector<double> variances;
+  double log_volume = 0;
+
+  void derive(const ArtmapOptions& rule) {
+    variances.clear();
+    log_volume = 0;
+    for (const double sum : squares) {
+      log_volume += std::log(variances.emplace_back(rule.variance_of(sum, count, rule.width)));
+    }
+  }
+
+  [[nodiscard]] Gaussian after(const std::vector<double>& row, const ArtmapOptions& rule) const {
+    Gaussian next = *this;
+    ++next.count;
+    for (std::size_t f = 0; f < row.size(); ++f) {
+      next.means[f] += (row[f] - means[f]) / next.count;
+      next.squares[f] += (row[f] - means[f]) * (row[f] - next.means[f]);
+    }
+    next.derive(rule);
+    return next;
+  }
+
+  /// Less the constant n/2 ln 2 pi.
+  [[nodiscard]] double score(const std::vector<double>& row) const {
+    double distance = 0;
+    for (std::size_t f = 0; f < row.size(); ++f)
+      distance += (row[f] - means[f]) * (row[f] - means[f]) / variances[f];
+    return std::log(count) - (log_volume + distance) / 2;
+  }
+
+  [[nodiscard]] double probability(u32 outcome) const {
+    return outcomes.contains(outcome) ? static_cast<double>(outcomes.at(outcome)) / count : 0;
+  }
+};
+
+std::vector<double> clamped(std::span<const float> row) {
+  std::vector<double> values;
+  for (const float value : row)
+    values.push_back(std::clamp(value, -Examples::max_magnitude, Examples::max_magnitude));
+  return values;
+}
+
+class Art {
+ public:
+  explicit Art(const Module& module) : rule_(module.rule) {
+    const ArtCategories& stored = module.categories;
+    for (std::size_t j = 0; j < stored.size(); ++j) {
+      const auto means = stored.means.row(j);
+      const auto squares = stored.squares.row(j);
+      categories_.push_back(
+          {stored.counts[j], {means.begin(), means.end()}, {squares.begin(), squares.end()}});
+      categories_.back().derive(rule_);
+    }
+    for (const MapEntry& entry : module.map_field)
+      categories_[entry.category].outcomes[entry.outcome] = entry.count;
+  }
+
+  [[nodiscard]] std::vector<double> scores(const std::vector<double>& row) const {
+    std::vector<double> all;
+    for (const Gaussian& category : categories_) all.push_back(category.score(row));
+    return all;
+  }
+
+  /// P(outcome | row), or zeros if there is no category.
+  [[nodiscard]] std::vector<double> posterior(const std::vector<double>& scores, std::size_t outcomes) const {
+    std::vector<double> probabilities(outcomes);
+    if (scores.empty()) return probabilities;
+    const double top = std::ranges::max(scores);
+    double total = 0;
+    for (const double score : scores) total += std::exp(score - top);
+    for (std::size_t j = 0; j < scores.size(); ++j) {
+      for (const auto& [outcome, count] : categories_[j].outcomes) {
+        probabilities[outcome] += std::exp(scores[j] - top) / total * count / categories_[j].count;
+      }
+    }
+    return probabilities;
+  }
+
+  /// The limit only falls, so one walk down the scores meets each choice in turn.
+  [[nodiscard]] Decision decide(const std::vector<double>& row, const std::vector<double>& scores,
+                                u32 outcome) const {
+    Rows ranked = first_rows(scores.size());
+    std::ranges::stable_sort(ranked, std::greater(), [&](u32 j) { return scores[j]; });
+    const auto agrees = [&](u32 j) { return categories_[j].probability(outcome) >= rule_.min_probability; };
+    double margin = unlimited;
+    // Values that are equal come from equal categories, and are equal on a device too.
+    const auto note = [&](double a, double b) {
+      margin = a == b ? margin : std::min(margin, std::abs(a - b));
+    };
+    const auto choose = [&](Rows::const_iterator place) {
+      if (place + 1 != ranked.end()) note(scores[*place], scores[*(place + 1)]);
+      return Decision{*place, margin};
+    };
+
+    double limit = 2 * static_cast<double>(row.size()) * std::log(rule_.width);
+    bool strictly = false;
+    const auto within = [&](double volume) {
+      note(volume, limit);
+      return strictly ? volume < limit : volume <= limit;
+    };
+    for (auto place = ranked.cbegin(); place != ranked.cend(); ++place) {
+      const Gaussian& category = categories_[*place];
+      if (!within(category.log_volume) || !within(category.after(row, rule_).log_volume)) continue;
+      const Decision decision = choose(place);
+      if (agrees(*place)) return decision;
+      limit = category.log_volume;
+      strictly = true;
+    }
+    if (categories_.size() < rule_.max_categories) return {narrow<u32>(categories_.size()), margin};
+    const auto agreeing = std::find_if(ranked.cbegin(), ranked.cend(), agrees);
+    return choose(agreeing != ranked.cend() ? agreeing : ranked.cbegin());
+  }
+
+  void learn(u32 category, const std::vector<double>& row, u32 outcome) {
+    if (category == categories_.size()) {
+      categories_.push_back({0, std::vector<double>(row.size()), std::vector<double>(row.size())});
+    }
+    categories_[category] = categories_[category].after(row, rule_);
+    ++categories_[category].outcomes[outcome];
+  }
+
+  [[nodiscard]] Module module(std::size_t features) const {
+    const std::size_t count = categories_.size();
+    Module module{rule_, {{}, Matrix(count, features), Matrix(count, features)}};
+    for (u32 j = 0; j < count; ++j) {
+      module.categories.counts.push_back(categories_[j].count);
+      for (std::size_t f = 0; f < features; ++f) {
+        module.categories.means.row(j)[f] = static_cast<float>(categories_[j].means[f]);
+        module.categories.squares.row(j)[f] = static_cast<float>(categories_[j].squares[f]);
+      }
+      for (const auto& [outcome, rows] : categories_[j].outcomes)
+        module.map_field.push_back({j, outcome, rows});
+    }
+    return module;
+  }
+
+ private:
+  ArtmapOptions rule_;
+  std::vector<Gaussian> categories_;
+};
+
+void store_guess(ArtmapPredictions& into, std::size_t row, const std::vector<double>& probabilities,
+                 std::size_t chosen, u32 truth) {
+  into.classes[row] = probabilities[chosen] == 0 && std::ranges::max(probabilities) == 0
+                          ? Examples::no_class
+                          : narrow<u32>(chosen);
+  into.confidences[row] = static_cast<float>(probabilities[chosen]);
+  into.truth_probabilities[row] = truth < probabilities.size() ? static_cast<float>(probabilities[truth]) : 0;
+}
+
+std::size_t likeliest(const std::vector<double>& probabilities) {
+  return std::ranges::max_element(probabilities) - probabilities.begin();
+}
+
+class ReferenceBank : public Bank {
+ public:
+  ReferenceBank(std::size_t features, const std::vector<Module>& modules)
+      : features_(features), arts_(modules.begin(), modules.end()) {}
+
+  void learn(const Matrix& rows, std::span<Lesson> lessons, const Watch& watch,
+             const std::function<void(double)>& progress) override {
+    for (std::size_t index = 0; index < arts_.size(); ++index) {
+      Art& art = arts_[index];
+      Lesson& lesson = lessons[index];
+      lesson.chosen.clear();
+      for (std::size_t step = 0; step < lesson.rows.size(); ++step) {
+        const std::vector<double> row = clamped(rows.row(lesson.rows[step]));
+        const std::vector<double> scores = art.scores(row);
+        const u32 outcome = lesson.outcomes[step];
+        if (index == 0 && watch.outcomes != 0)
+          show(watch, step, art.posterior(scores, watch.outcomes), outcome);
+        art.learn(lesson.chosen.emplace_back(art.decide(row, scores, outcome).category), row, outcome);
+        if (progress)
+          progress((static_cast<double>(index) +
+                    static_cast<double>(step) / static_cast<double>(lesson.rows.size())) /
+                   static_cast<double>(arts_.size()));
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<Module> modules() override {
+    std::vector<Module> all;
+    for (const Art& art : arts_) all.push_back(art.module(features_));
+    return all;
+  }
+
+ private:
+  static void show(const Watch& watch, std::size_t step, const std::vector<double>& probabilities,
+                   u32 outcome) {
+    if (!watch.on_votes)
+      return store_guess(*watch.guesses, step, probabilities, likeliest(probabilities), outcome);
+    std::vector<std::int64_t> votes;
+    for (const double probability : probabilities) votes.push_back(std::llround(probability * VOTE_SCALE));
+    watch.on_votes(votes);
+  }
+
+  std::size_t features_;
+  std::vector<Art> arts_;
+};
+
+class ReferenceForecaster : public Forecaster {
+ public:
+  ReferenceForecaster(ArtmapModel model, Matrix costs) : model_(std::move(model)), costs_(std::move(costs)) {
+    std::erase_if(model_.members, [](const ArtmapMember& member) { return member.inputs.size() == 0; });
+    for (const ArtmapMember& member : model_.members)
+      arts_.emplace_back(Module{model_.options, member.inputs, member.map_field});
+  }
+
+  ArtmapPredictions predict(const Examples& examples, bool with_probabilities) override {
+    require_finite(examples.features, "feature");
+    ArtmapPredictions all =
+        blank_predictions(examples.size(), model_.classes, model_.targets, with_probabilities);
+    for (std::size_t row = 0; row < examples.size(); ++row) {
+      const std::vector<double> values = clamped(examples.features.row(row));
+      if (model_.task() == Task::classify) {
+        classify(values, examples.classes.empty() ? Examples::no_class : examples.classes[row], all, row);
+      } else {
+        regress(values, all.means.row(row), all.spreads.row(row));
+      }
+    }
+    return all;
+  }
+
+ private:
+  /// The member's part in the ensemble's average.
+  [[nodiscard]] std::vector<double> share_of(std::size_t member, const std::vector<double>& row,
+                                             std::size_t outcomes) const {
+    std::vector<double> probabilities = arts_[member].posterior(arts_[member].scores(row), outcomes);
+    for (double& probability : probabilities) probability /= static_cast<double>(arts_.size());
+    return probabilities;
+  }
+
+  void classify(const std::vector<double>& values, u32 truth, ArtmapPredictions& into,
+                std::size_t row) const {
+    std::vector<double> probabilities(model_.classes);
+    for (std::size_t member = 0; member < arts_.size(); ++member) {
+      std::ranges::transform(probabilities, share_of(member, values, model_.classes), probabilities.begin(),
+                             std::plus());
+    }
+    std::vector<double> gains(costs_.rows());
+    for (std::size_t k = 0; k < gains.size(); ++k) {
+      for (std::size_t chosen = 0; chosen < gains.size(); ++chosen)
+        gains[chosen] -= probabilities[k] * costs_.row(k)[chosen];
+    }
+    store_guess(into, row, probabilities, likeliest(gains.empty() ? probabilities : gains), truth);
+    for (std::size_t k = 0; k < into.probabilities.columns(); ++k)
+      into.probabilities.row(row)[k] = static_cast<float>(probabilities[k]);
+  }
+
+  void regress(const std::vector<double>& values, std::span<float> means, std::span<float> spreads) const {
+    std::vector<double> sums(means.size());
+    std::vector<double> squares(means.size());
+    for (std::size_t member = 0; member < arts_.size(); ++member) {
+      const ArtCategories& targets = model_.members[member].targets;
+      const std::vector<double> probabilities = share_of(member, values, targets.size());
+      for (std::size_t k = 0; k < targets.size(); ++k) {
+        for (std::size_t t = 0; t < means.size(); ++t) {
+          const double mean = targets.means.row(k)[t];
+          const double variance = model_.options.variance_of(targets.squares.row(k)[t], targets.counts[k],
+                                                             model_.options.target_width);
+          sums[t] += probabilities[k] * mean;
+          squares[t] += probabilities[k] * (variance + mean * mean);
+        }
+      }
+    }
+    for (std::size_t t = 0; t < means.size(); ++t) {
+      means[t] = static_cast<float>(sums[t]);
+      spreads[t] = static_cast<float>(std::sqrt(std::max(squares[t] - sums[t] * sums[t], 0.0)));
+    }
+  }
+
+  ArtmapModel model_;
+  Matrix costs_;
+  std::vector<Art> arts_;
+};
+
+class ReferenceEngine : public Engine {
+ public:
+  [[nodiscard]] std::optional<Shape> shape() const override { return std::nullopt; }
+  [[nodiscard]] u64 memory_bytes() const override { return installed_memory_bytes() / 4; }
+
+  std::unique_ptr<Bank> bank(std::size_t features, std::vector<Module> modules) override {
+    return std::make_unique<ReferenceBank>(features, modules);
+  }
+
+  std::unique_ptr<Forecaster> forecaster(const ArtmapModel& model, const Matrix& costs) override {
+    return std::make_unique<ReferenceForecaster>(model, costs);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> reference_engine() {
+  return std::make_unique<ReferenceEngine>();
+}
+
+Decision reference_decision(const Module& module, std::span<const float> row, u32 outcome) {
+  const Art art(module);
+  const std::vector<double> values = clamped(row);
+  return art.decide(values, art.scores(values), outcome);
+}
+
+}  // namespace equirun::artmap

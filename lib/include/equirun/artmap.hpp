@@ -1,0 +1,139 @@
+// Bayesian ARTMAP. With Math::exact, every result's bits depend on the rows and the options alone.
+#pragma once
+
+#include <cstdint>
+#include <equirun/artmap_model.hpp>
+#include <equirun/runtime/device.hpp>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace equirun {
+
+namespace artmap {
+class Cohort;
+class Engine;
+class Forecaster;
+}  // namespace artmap
+
+/// `compact` trains a model within one group. `grid` spreads its scoring over the device.
+enum class ArtmapKernel { automatic, compact, grid };
+
+/// Where the work is done. It must outlive what uses it, and its device must outlive it.
+class ArtmapEngine {
+ public:
+  explicit ArtmapEngine(Device& device, ArtmapKernel kernel = ArtmapKernel::automatic);
+  /// The textbook formulas, in sequential double precision.
+  static ArtmapEngine reference();
+  explicit ArtmapEngine(std::unique_ptr<artmap::Engine> engine);
+  ArtmapEngine(ArtmapEngine&&) noexcept;
+  ~ArtmapEngine();
+
+  /// Nothing for the reference.
+  [[nodiscard]] std::optional<Shape> shape() const;
+  [[nodiscard]] artmap::Engine& internals() const { return *engine_; }
+
+  /// Called now and then while models learn, with the share of the call that is done. It may throw to
+  /// abandon the call; a learner is then of no more use.
+  std::function<void(double)> progress;
+
+ private:
+  std::unique_ptr<artmap::Engine> engine_;
+};
+
+/// Each part has a value or a row for each row, or is empty.
+struct ArtmapPredictions {
+  std::vector<std::uint32_t> classes;
+  std::vector<float> confidences;          ///< The probability of the class in `classes`.
+  std::vector<float> truth_probabilities;  ///< That of the row's own class; 0 if it has none.
+  Matrix probabilities;                    ///< Rows by classes, on request.
+
+  Matrix means;    ///< Rows by targets, standardised as the examples are.
+  Matrix spreads;  ///< Standard deviations, likewise.
+};
+
+/// What the first member did with each row that it learnt, in its order.
+struct ArtmapTrace {
+  std::vector<std::uint32_t> rows;
+  std::vector<std::uint32_t> categories;  ///< The one that learnt the row.
+  /// Made just before learning, without probabilities or spreads. A blank model gives no class, and means of 0.
+  ArtmapPredictions predictions;
+};
+
+/// Holds a model on the device while it learns. For one member, or for chunks, and without `shuffle`, it makes
+/// no difference how the rows are cut into calls, or whether the model was saved in between.
+class ArtmapLearner {
+ public:
+  ArtmapLearner(ArtmapEngine& engine, ArtmapModel start);
+  ArtmapLearner(ArtmapLearner&&) noexcept;
+  ~ArtmapLearner();
+
+  /// The examples must fit the device. Throws InputError, having learnt none, if one lacks a value.
+  ArtmapTrace learn(const Examples& examples);
+  [[nodiscard]] ArtmapModel model() const;
+
+ private:
+  ArtmapEngine* engine_;
+  std::unique_ptr<artmap::Cohort> cohort_;
+};
+
+/// Holds a model on the device to predict with. A row's prediction does not depend on the other rows.
+class ArtmapPredictor {
+ public:
+  /// With `costs` (rows true, columns predicted), the class of least expected cost is chosen.
+  ArtmapPredictor(ArtmapEngine& engine, const ArtmapModel& model, const Matrix& costs = {});
+  ArtmapPredictor(ArtmapPredictor&&) noexcept;
+  ~ArtmapPredictor();
+
+  /// The examples need no classes or targets. Throws InputError for a feature that is not finite.
+  ArtmapPredictions predict(const Examples& examples, bool with_probabilities = false);
+
+ private:
+  std::size_t features_;
+  std::unique_ptr<artmap::Forecaster> forecaster_;
+};
+
+/// Predictions against the truth. Rows that lack it are passed over.
+struct ArtmapScore {
+  std::uint64_t rows = 0;
+  std::uint64_t correct = 0;
+  double log_losses = 0;  ///< A probability counts as at least 2^-23.
+  /// By true class, then by predicted class.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint64_t> confusion;
+  std::vector<double> squared_errors;  ///< For each target, standardised.
+
+  /// Prediction `index` was made for `row` of the examples.
+  void add(const ArtmapPredictions& predictions, std::size_t index, const Examples& examples,
+           std::size_t row);
+  void add(const ArtmapPredictions& predictions, const Examples& examples);
+
+  [[nodiscard]] double accuracy() const;
+  [[nodiscard]] double log_loss() const;
+  [[nodiscard]] double rmse(std::size_t target) const;
+};
+
+/// The values to try, in every combination. An empty list stands for those that suit the task.
+struct ArtmapSearch {
+  std::vector<double> widths;
+  std::vector<double> lambdas;
+  std::vector<double> min_probabilities;
+};
+
+/// Gives `options` with the values that did best in folds of the examples.
+ArtmapOptions search_artmap(ArtmapEngine& engine, const Examples& examples, const ArtmapOptions& options,
+                            const ArtmapSearch& search = {});
+
+struct ArtmapFolds {
+  std::uint32_t folds = 5;
+  std::optional<ArtmapSearch> search;  ///< Made for each fold, on its training rows alone.
+  Matrix costs;
+  bool with_probabilities = false;
+};
+
+/// Predicts each row by a model that learnt the other folds. They are stratified, and drawn by the seed.
+ArtmapPredictions cross_validate_artmap(ArtmapEngine& engine, const Examples& examples,
+                                        const ArtmapOptions& options, const ArtmapFolds& folds);
+
+}  // namespace equirun
