@@ -2,6 +2,7 @@
 #include <set>
 
 #include "kernels_cl/embedded.hpp"
+#include "lib/artmap/device/device_engine.hpp"
 #include "lib/terms/device/programs.hpp"
 #include "lib/topics/kernels.hpp"
 #include "runtime/cuda/plugin_loader.hpp"
@@ -29,6 +30,8 @@ TEST_CASE("every kernel compiles with NVRTC") {
     compile(topics::topics_source(geometry, tuning, true), 80, Math::exact);
     compile(topics::topics_source(geometry, tuning, false), 75, topic_count == 7 ? Math::fast : Math::exact);
   }
+
+  compile(artmap::artmap_source({.target = target, .group_size = 256}), 80, Math::exact);
 
   using namespace primitives;
   const Tuning tuning = default_tuning(target, {.max_group_size = 1024, .local_memory_bytes = 48 << 10});
