@@ -1,5 +1,5 @@
 find_package(simdjson REQUIRED)
-pkg_check_modules(readers REQUIRED IMPORTED_TARGET libisal libzstd libutf8proc libxxhash uchardet)
+pkg_check_modules(readers REQUIRED IMPORTED_TARGET libisal libzstd libutf8proc libxxhash libzip expat uchardet)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 
 add_library(equirun_corpus STATIC
@@ -12,6 +12,7 @@ add_library(equirun_corpus STATIC
   ../io/json_lines.cpp
   ../io/lines.cpp
   ../io/records.cpp
+  ../io/sheet.cpp
   ../io/sniff.cpp
   ../io/stream.cpp
   ../io/table_layout.cpp
@@ -19,6 +20,8 @@ add_library(equirun_corpus STATIC
   ../io/time_column.cpp
   ../io/time_text.cpp
   ../io/time_zone.cpp
+  ../io/workbook.cpp
+  ../io/xml_archive.cpp
   ../text/dictionary.cpp
   ../text/lexicon.cpp
   ../text/markup.cpp

@@ -85,10 +85,11 @@ bool has_table_suffix(const std::string& path) {
 }
 
 Format named_format(std::string_view name) {
-  constexpr std::array<std::pair<std::string_view, Format>, 7> formats{{
+  constexpr std::array<std::pair<std::string_view, Format>, 8> formats{{
       {"lines", Format::lines},
       {"csv", Format::delimited},
       {"tsv", Format::delimited},
+      {"xlsx", Format::delimited},
       {"jsonl", Format::json_lines},
       {"uci", Format::uci},
       {"ldac", Format::ldac},
@@ -97,7 +98,8 @@ Format named_format(std::string_view name) {
   for (const auto& [known, format] : formats) {
     if (name == known) return format;
   }
-  reject("--format {} is unknown; use auto, lines, csv, tsv, jsonl, uci, ldac or mm", io::excerpt(name));
+  reject("--format {} is unknown; use auto, lines, csv, tsv, xlsx, jsonl, uci, ldac or mm",
+         io::excerpt(name));
 }
 
 }  // namespace

@@ -2,21 +2,24 @@
 
 #include <filesystem>
 
+#include "lib/io/decompress.hpp"
+#include "lib/io/sheet.hpp"
+
 namespace equirun::corpus {
 namespace {
 
-enum Input : std::uint8_t { folder = 1, lines = 2, table = 4, json_lines = 8, counts = 16 };
+enum Input : std::uint8_t { folder = 1, lines = 2, table = 4, json_lines = 8, counts = 16, sheet = 32 };
 
 /// An option that cannot take effect is an error, so that nobody believes that it did.
 void check_options(const ReadOptions& options, const std::string& path, Input input, std::string_view what) {
-  constexpr int columns = table | json_lines;
+  constexpr int columns = table | sheet | json_lines;
   constexpr int raw_text = folder | lines | columns;
   const auto only_for = [&](int inputs, bool given, std::string_view flag) {
     if (given && (inputs & input) == 0) io::reject_at({path}, "{} does not apply to {}", flag, what);
   };
-  only_for(~folder, options.format != "auto", "--format");
+  only_for(options.format == "xlsx" ? sheet : ~(folder | sheet), options.format != "auto", "--format");
   only_for(table, !options.delimiter.empty(), "--delimiter");
-  only_for(table, options.header.value_or(false), "--header");
+  only_for(table | sheet, options.header.value_or(false), "--header");
   only_for(columns, !options.text_column.empty(), "--text-column");
   only_for(columns, !options.id_column.empty(), "--id-column");
   only_for(columns, !options.keep_columns.empty(), "--keep-columns");
@@ -64,8 +67,14 @@ Source open_source(const std::string& path, const ReadOptions& options, io::Warn
                       {.text = 1, .id = 0});
   }
 
-  io::TextFile file(path, options.encoding, warnings);
+  io::TextFile file = io::open_text_or_sheet(io::open_decompressed(path), path, options.encoding, warnings);
   if (file.peek().empty()) io::reject_at({path}, "is empty");
+  if (file.is_sheet()) {
+    check_options(options, path, sheet, "an xlsx workbook");
+    io::TableOptions layout = table_options(options);
+    layout.delimiter = ',';
+    return with_columns(io::open_delimited(std::move(file), layout), path, options);
+  }
   switch (const Format format = choose_format(file, options)) {
     case Format::lines:
       check_options(options, path, lines, "raw text with a document on each line");

@@ -1,9 +1,9 @@
 #include "lib/io/records.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "lib/io/ascii.hpp"
+#include "lib/io/number.hpp"
 
 namespace equirun::io {
 
@@ -26,9 +26,8 @@ std::size_t find_column(std::span<const std::string> columns, std::string_view c
     reject_at({path}, "columns {} and {} are both called {}; give {} a number", found - columns.begin() + 1,
               other - columns.begin() + 1, excerpt(column), flag);
   }
-  std::size_t number = 0;
-  const char* const end = column.data() + column.size();
-  if (std::from_chars(column.data(), end, number).ptr != end || number < 1 || number > columns.size()) {
+  const std::size_t number = parse_index(column).value_or(0);
+  if (number < 1 || number > columns.size()) {
     reject_at({path}, "has no column {} for {}; its columns are {}", excerpt(column), flag,
               column_list(columns));
   }

@@ -20,6 +20,12 @@ bool is_control(char c) {
 
 }  // namespace
 
+bool is_workbook(std::string_view head) {
+  const auto holds = [&](std::string_view part) { return head.find(part) != std::string_view::npos; };
+  return head.starts_with("PK\3\4") && (holds("xl/workbook.") || holds("xl/worksheets/") ||
+                                        holds("xl/_rels/") || holds("xl/sharedStrings."));
+}
+
 std::optional<std::string_view> known_binary_format(std::string_view head) {
   struct Signature {
     std::size_t offset;
@@ -39,11 +45,7 @@ std::optional<std::string_view> known_binary_format(std::string_view head) {
       Signature{0, "%PDF-", "is a PDF document; extract its text first"},
       Signature{0, "PAR1\x15", "is a Parquet file; export it as CSV or JSON Lines first"},
   };
-  const auto holds = [&](std::string_view part) { return head.find(part) != std::string_view::npos; };
-  if (head.starts_with("PK\3\4") &&
-      (holds("xl/workbook.") || holds("xl/worksheets/") || holds("xl/_rels/"))) {
-    return "is an xlsx workbook, which cannot be read; save the sheet as CSV first";
-  }
+  if (is_workbook(head)) return "is an xlsx workbook, but text is needed here; save the sheet as CSV first";
   for (const auto& [offset, magic, verdict] : signatures) {
     if (head.size() > offset && head.substr(offset).starts_with(magic)) return verdict;
   }

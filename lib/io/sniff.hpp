@@ -6,6 +6,9 @@
 
 namespace equirun::io {
 
+/// Whether a file that starts with `head` is an xlsx workbook.
+bool is_workbook(std::string_view head);
+
 /// If a file that starts with `head` is an archive or a known binary format: what it is and what to do.
 std::optional<std::string_view> known_binary_format(std::string_view head);
 

@@ -10,8 +10,13 @@ namespace equirun::io {
 TextFile::TextFile(const std::string& path, const std::string& encoding, Warnings& warnings)
     : TextFile(path, open_decoded(path, encoding, warnings), warnings, {}) {}
 
-TextFile::TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Pace pace)
-    : path_(std::move(path)), warnings_(&warnings), stream_(std::move(text)), prompt_(pace.prompt) {}
+TextFile::TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Pace pace,
+                   bool is_sheet)
+    : path_(std::move(path)),
+      warnings_(&warnings),
+      stream_(std::move(text)),
+      prompt_(pace.prompt),
+      is_sheet_(is_sheet) {}
 
 std::string_view TextFile::peek(std::size_t window, const RecordsEnd& records_end) {
   for (; window <= max_record_bytes; window *= 2) {

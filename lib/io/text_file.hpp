@@ -29,10 +29,13 @@ class TextFile {
 
   TextFile(const std::string& path, const std::string& encoding, Warnings& warnings);
   /// Takes over `text`, which is as decode gives it. At a prompt pace, a chunk is the records that have come.
-  TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Pace pace);
+  TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Pace pace,
+           bool is_sheet = false);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Warnings& warnings() const { return *warnings_; }
+  /// Whether it is a workbook's sheet, written as CSV.
+  [[nodiscard]] bool is_sheet() const { return is_sheet_; }
   /// The number of the next line.
   [[nodiscard]] std::uint64_t line() const { return line_; }
   [[nodiscard]] double share_read() const { return stream_->share_read(); }
@@ -57,6 +60,7 @@ class TextFile {
   Warnings* warnings_;
   std::unique_ptr<Stream> stream_;
   bool prompt_;
+  bool is_sheet_;
   std::uint64_t line_ = 1;
 };
 

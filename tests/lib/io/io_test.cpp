@@ -130,7 +130,7 @@ TEST_CASE("archives and binary files are refused") {
   CHECK(decoded(gzip(tar)) == "error: f: is a tar archive; unpack it first");
   CHECK(decoded("PK\3\4 notes.txt") == "error: f: is a zip archive; unpack it first");
   CHECK(decoded("PK\3\4 xl/workbook.xml") ==
-        "error: f: is an xlsx workbook, which cannot be read; save the sheet as CSV first");
+        "error: f: is an xlsx workbook, but text is needed here; save the sheet as CSV first");
   CHECK(decoded("\1\0\0\0\2\0\0\0"s) ==
         "error: f: holds binary data; if it is text, name its encoding with --encoding");
   CHECK(decoded(std::string(256, ' ') + "mustard") == std::string(256, ' ') + "mustard");
