@@ -35,6 +35,7 @@ add_library(test_devices STATIC support/devices.cpp)
 target_link_libraries(test_devices PUBLIC test_main equirun_primitives)
 
 add_subdirectory(lib/corpus)
+add_subdirectory(lib/table)
 add_subdirectory(lib/terms/index)
 add_subdirectory(lib/primitives)
 add_subdirectory(lib/terms)

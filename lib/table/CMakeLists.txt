@@ -9,6 +9,7 @@ add_library(equirun_table STATIC
   infer_start.cpp
   layout.cpp
   libsvm.cpp
+  lookalikes.cpp
   notation.cpp
   npy.cpp
   reader.cpp

@@ -2,6 +2,7 @@
 #include <deque>
 #include <set>
 
+#include "lib/io/number.hpp"
 #include "lib/table/formats.hpp"
 #include "lib/table/limits.hpp"
 #include "lib/table/text_cursor.hpp"
@@ -161,7 +162,7 @@ class ArffSource final : public Source {
       row.cells.push_back(nominal.labels.empty() ? Cell{0} : parse_cell(nominal.first));
     for (; !line.accept('}'); line.accept(',')) {
       const std::string_view index = line.word();
-      const std::optional<std::uint64_t> column = parse_index(index);
+      const std::optional<std::uint64_t> column = io::parse_index(index);
       if (!column || *column >= nominals_.size()) {
         io::reject_at(line.place(), "has {} where an index from 0 to {}, or }}, should be",
                       io::excerpt(index), nominals_.size() - 1);

@@ -33,10 +33,12 @@ constexpr std::array<Shape, 4> shapes{{{true, true}, {true, false}, {false, true
 
 class Binder {
  public:
-  Binder(const TableSchema& schema, const Heading& heading, bool needs_targets)
+  Binder(const TableSchema& schema, const Heading& heading, Targets need, io::Warnings& warnings)
       : schema_(schema),
         heading_(heading),
-        needs_targets_(needs_targets),
+        warnings_(warnings),
+        needs_targets_(need == Targets::needed),
+        prefers_targets_(need == Targets::likely),
         binding_(schema.columns.size()),
         taken_(heading.names.size()) {}
 
@@ -59,7 +61,7 @@ class Binder {
     }
   }
 
-  void match_names(io::Warnings& warnings) {
+  void match_names() {
     for (const bool exact : {true, false}) {
       const auto key = [&](const std::string& name) { return exact ? name : io::to_lower(name); };
       // Columns of one name are paired in their order.
@@ -84,8 +86,8 @@ class Binder {
     std::vector<std::string> extra;
     for (const std::size_t column : free_columns()) extra.push_back(heading_.names[column]);
     if (!extra.empty())
-      warnings.add({heading_.path},
-                   "left out columns that the model does not have: " + io::column_list(extra), false);
+      warnings_.add({heading_.path},
+                    "left out columns that the model does not have: " + io::column_list(extra), false);
   }
 
   void match_positions() {
@@ -141,18 +143,22 @@ class Binder {
           needs_targets_ ? "" : "perhaps ", count_role(schema_, Role::target),
           count_role(schema_, Role::ignored));
     }
-    if (!targets_placed_ && fitting.front().targets != fitting.back().targets) {
+    if (targets_placed_ || fitting.front().targets == fitting.back().targets) return fitting.back();
+    if (!prefers_targets_) {
       fail(
           "has {} columns, so it lacks either the model's targets or its ignored columns; say which with "
           "--target COLUMN|none",
           width);
     }
-    return fitting.back();
+    warnings_.add({heading_.path}, "taken to lack the ignored columns, and not the targets");
+    return fitting.front();
   }
 
   const TableSchema& schema_;
   const Heading& heading_;
+  io::Warnings& warnings_;
   bool needs_targets_;
+  bool prefers_targets_;
   bool targets_placed_ = false;  ///< By --target, even if nowhere.
   Binding binding_;
   std::vector<bool> taken_;
@@ -188,12 +194,12 @@ TableSchema outline_schema(const Heading& heading, const TableRoles& roles) {
   return schema;
 }
 
-Binding bind(const TableSchema& schema, const Heading& heading, bool needs_targets,
+Binding bind(const TableSchema& schema, const Heading& heading, Targets need,
              const std::vector<std::string>& targets, io::Warnings& warnings) {
-  Binder binder(schema, heading, needs_targets);
+  Binder binder(schema, heading, need, warnings);
   binder.place_targets(targets);
   if (heading.named && (schema.named || heading.sparse)) {
-    binder.match_names(warnings);
+    binder.match_names();
   } else {
     binder.match_positions();
   }

@@ -17,8 +17,14 @@ using Binding = std::vector<std::optional<std::size_t>>;
 /// A schema with the names and roles of the columns, and nothing yet of their types.
 TableSchema outline_schema(const Heading& heading, const TableRoles& roles);
 
+enum class Targets {
+  needed,
+  optional,
+  likely,  ///< Optional, and taken to be there if the width leaves that open.
+};
+
 /// Matches by name if both have names, and otherwise by position. See TableReader for `targets`.
-Binding bind(const TableSchema& schema, const Heading& heading, bool needs_targets,
+Binding bind(const TableSchema& schema, const Heading& heading, Targets need,
              const std::vector<std::string>& targets, io::Warnings& warnings);
 
 bool binds_targets(const TableSchema& schema, const Binding& binding);

@@ -13,11 +13,6 @@
 namespace equirun::table {
 namespace {
 
-bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words,
-                             [&](std::string_view word) { return io::equal_ignoring_case(text, word); });
-}
-
 /// Whether `text` has the form of a number, though a double may not hold it.
 bool is_numeral(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
@@ -31,6 +26,11 @@ bool has_negative_exponent(std::string_view numeral) {
 }
 
 }  // namespace
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return io::equal_ignoring_case(text, word); });
+}
 
 bool Cell::is_missing() const {
   return !is_number() && is_one_of(text, {"", "?", "NA", "N/A", "#N/A", "<NA>", "n.a.", "NaN", "-NaN", "null",
@@ -50,12 +50,6 @@ Cell parse_cell(std::string_view text) {
     return {0, text};  // Too small for a double.
   }
   return {.text = text};
-}
-
-std::optional<std::uint64_t> parse_index(std::string_view text) {
-  std::uint64_t index = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(index) : std::nullopt;
 }
 
 std::string_view label_of(const Cell& cell, std::string& scratch) {

@@ -1,15 +1,17 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
+
+#include "lib/io/ascii.hpp"
 
 namespace equirun::table {
 
@@ -29,11 +31,32 @@ struct Cell {
   [[nodiscard]] bool overflows() const;
 };
 
+/// Ignores the case of ASCII letters.
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words);
+
 /// Takes `text` as a number if it is one, written with a decimal point.
 Cell parse_cell(std::string_view text);
 
-/// The value of `text` if it is all digits.
-std::optional<std::uint64_t> parse_index(std::string_view text);
+/// The value of a short decimal such as -0.631, and NaN for any other text. It is quicker than
+/// from_chars and gives the same bits, since it divides two numbers that a double holds exactly.
+inline double parse_short_decimal(std::string_view text) {
+  static constexpr std::array<double, 16> tens{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                               1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  if (text.empty() || text.size() >= tens.size() || !io::is_digit(text.back())) return Cell{}.number;
+  const bool negative = text.front() == '-';
+  std::int64_t digits = 0;
+  std::size_t decimals = 0;
+  for (std::size_t at = negative ? 1 : 0; at < text.size(); ++at) {
+    if (io::is_digit(text[at])) {
+      digits = 10 * digits + (text[at] - '0');
+    } else if (text[at] == '.' && decimals == 0) {
+      decimals = text.size() - at - 1;
+    } else {
+      return Cell{}.number;
+    }
+  }
+  return std::copysign(static_cast<double>(digits) / tens[decimals], negative ? -1.0 : 1.0);
+}
 
 /// The name of the category or class that `cell` stands for: "?" if blank, and a number's shortest form.
 /// It may point into `scratch`.

@@ -4,8 +4,11 @@
 #include <cmath>
 
 #include "lib/io/ascii.hpp"
+#include "lib/io/number.hpp"
 #include "lib/table/binding.hpp"
 #include "lib/table/limits.hpp"
+#include "lib/table/lookalikes.hpp"
+#include "lib/table/notation.hpp"
 
 namespace equirun::table {
 namespace {
@@ -16,6 +19,16 @@ bool is_id_name(std::string_view name) {
   const std::string lower = io::to_lower(name);
   if (!lower.ends_with("id")) return false;
   return name.size() == 2 || name[name.size() - 2] == 'I' || !io::is_letter(name[name.size() - 3]);
+}
+
+/// Such as 12% or $5.
+bool is_amount(std::string_view text) {
+  for (const std::string_view unit : {"%", "$", "€", "£", "¥"}) {
+    if (text.starts_with(unit)) return Notation().parse(io::trim(text.substr(unit.size()))).is_number();
+    if (text.ends_with(unit))
+      return Notation().parse(io::trim(text.substr(0, text.size() - unit.size()))).is_number();
+  }
+  return false;
 }
 
 Scaling with_variance(double mean, double variance) {
@@ -50,7 +63,7 @@ void ColumnSurvey::add_number(double number) {
 bool ColumnSurvey::add_label(const Cell& cell, std::uint64_t line) {
   blanks_ += cell.is_blank() ? 1 : 0;
   if (cell.is_text()) {
-    if (texts_++ == 0) first_text_ = {std::string(cell.text.substr(0, max_label_bytes)), line};
+    if (texts_++ == 0) first_text_ = {std::string(cell.text.substr(0, max_label_bytes)), line, rows_ == 1};
     if (overflows_ + 1 == texts_ && cell.overflows()) ++overflows_;
   }
   // The encoder numbers the classes, as it meets them.
@@ -109,10 +122,19 @@ TableColumn ColumnSurvey::as_categories(io::Warnings& warnings) const {
     column.categories.push_back(labels[index]);
     column.scalings.push_back(with_variance(share, share * (1 - share)));
   }
+  if (type_ == Heading::Type::undeclared && is_amount(first_text_.text)) {
+    warnings.add({path_, first_text_.line},
+                 fmt::format("column {} is read as categories, since it has {}; for numbers, remove the unit",
+                             column_text(column_), io::excerpt(first_text_.text)));
+    return column;
+  }
   if (labels.size() > max_codes && 2 * labels.size() > rows_ - blanks_) {
     warn(warnings,
          fmt::format("has {} different values in {} rows, like names or free text", labels.size(), rows_));
-  } else if (!codes_.empty()) {
+    return column;
+  }
+  warn_of_lookalikes(column.categories, column_, {path_}, warnings);
+  if (!codes_.empty()) {
     warnings.add({path_, first_text_.line},
                  fmt::format("column {} has words such as {} beside its numbers, so each value is a category",
                              column_text(column_), io::excerpt(first_text_.text)));
@@ -146,7 +168,10 @@ bool ColumnSurvey::looks_like_row_id() const {
 }
 
 void ColumnSurvey::reject_text(std::string_view advice) const {
-  reject_number({path_, first_text_.line}, column_, {.text = first_text_.text}, advice);
+  const bool may_be_header = first_text_.in_first_row && io::parse_index(column_.name);
+  reject_number(
+      {path_, first_text_.line}, column_, {.text = first_text_.text},
+      fmt::format("{}{}", advice, may_be_header ? "; if the line is a header, give --header yes" : ""));
 }
 
 void ColumnSurvey::warn(io::Warnings& warnings, std::string_view message) const {

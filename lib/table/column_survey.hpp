@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <equirun/table.hpp>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,13 +41,14 @@ class ColumnSurvey {
   }
 
   [[nodiscard]] const TableColumn& column() const { return column_; }
+  [[nodiscard]] bool is_empty() const { return blanks_ == rows_; }
   [[nodiscard]] std::size_t label_count() const { return labels_.size(); }
   /// Throws InputError for stray text among numbers.
   [[nodiscard]] bool is_categorical() const;
   /// Whether a target would be classified, if no task is given.
   [[nodiscard]] bool holds_classes() const;
 
-  /// Both give the finished column, and warn of what a user should know of it.
+  /// These give the finished column, and warn of what a user should know of it.
   [[nodiscard]] TableColumn as_numbers(io::Warnings& warnings) const;
   [[nodiscard]] TableColumn as_categories(io::Warnings& warnings) const;
   [[nodiscard]] TableColumn as_classes(io::Warnings& warnings) const;
@@ -61,6 +61,7 @@ class ColumnSurvey {
   struct Sighting {
     std::string text;
     std::uint64_t line = 0;
+    bool in_first_row = false;
   };
 
   void add_number(double number);

@@ -3,6 +3,8 @@
 #include <equirun/table.hpp>
 
 #include "lib/io/ascii.hpp"
+#include "lib/io/decompress.hpp"
+#include "lib/io/sheet.hpp"
 #include "lib/io/table_layout.hpp"
 #include "lib/table/head.hpp"
 
@@ -28,8 +30,7 @@ class CostReader {
   Matrix read() {
     if (records_.empty()) io::reject_at({path_}, "has no costs");
     const Head::Record& top = *records_.front();
-    const bool has_header =
-        records_.size() > size_ || head_.notation.parse(top.values[top.filled() - 1]).is_text();
+    const bool has_header = is_header(top);
     const std::span rows = std::span(records_).subspan(has_header ? 1 : 0);
     if (rows.size() != size_) {
       io::reject_at(place_of(*records_.back()), "has {} rows of costs, but there are {} classes", rows.size(),
@@ -57,7 +58,19 @@ class CostReader {
  private:
   static std::string read_all(const std::string& path) {
     io::Warnings unused;  // A wrong guess of the encoding shows as an unknown class.
-    return io::read_text(path, "auto", unused);
+    io::TextFile file = io::open_text_or_sheet(io::open_decompressed(path), path, "auto", unused);
+    const std::string_view text = file.peek_lines(SIZE_MAX);
+    if (text.size() == io::TextFile::max_record_bytes)
+      io::reject_at({path}, "is longer than the limit of {} MiB", text.size() >> 20);
+    return std::string(text);
+  }
+
+  /// Classes may be numbers, and then only the count of rows tells.
+  [[nodiscard]] bool is_header(const Head::Record& top) const {
+    const Cell first = head_.notation.parse(top.values.front());
+    const Cell last = head_.notation.parse(top.values[top.filled() - 1]);
+    if (first.is_number()) return records_.size() == size_ + 1 && top.filled() == size_;
+    return first.text.empty() || !last.is_number() || records_.size() > size_;
   }
 
   static io::Dialect dialect_of(std::string_view text) {

@@ -6,6 +6,7 @@
 
 #include "lib/table/column_survey.hpp"
 #include "lib/table/limits.hpp"
+#include "lib/table/lookalikes.hpp"
 
 namespace equirun::table {
 namespace {
@@ -24,6 +25,7 @@ Encoder::Encoder(TableSchema& schema, const Binding& binding, std::string path, 
       path_(std::move(path)),
       skips_unlabelled_(skips_unlabelled),
       has_targets_(binds_targets(schema, binding)),
+      known_classes_(schema.classes.size()),
       class_indices_(index_labels(schema.classes)) {
   for (std::size_t index = 0; index < binding.size(); ++index) {
     const TableColumn& about = schema.columns[index];
@@ -91,6 +93,8 @@ void Encoder::report(io::Warnings& warnings) const {
   warn(unknown_, "values of an unknown category, which set no indicator");
   warn(clamped_, fmt::format("numbers beyond {} standard deviations, taken as that far", max_magnitude));
   warn(unlabelled_, "rows left out for lack of a target");
+  if (schema_.classes.size() > known_classes_)
+    warn_of_lookalikes(schema_.classes, *targets_[0].about, {path_}, warnings);
 }
 
 bool Encoder::lacks_target(const Row& row) const {
@@ -100,18 +104,22 @@ bool Encoder::lacks_target(const Row& row) const {
   });
 }
 
-float Encoder::standardise(const Row& row, const NumberInput& input) {
+inline float Encoder::standardise(const Row& row, const NumberInput& input) {
+  const double score = (row.cells[input.column].number - input.scaling.mean) / input.scaling.scale;
+  return std::abs(score) <= max_magnitude ? static_cast<float>(score) : substitute(row, input);
+}
+
+float Encoder::substitute(const Row& row, const NumberInput& input) {
   const Cell& cell = row.cells[input.column];
   if (cell.is_number()) {
-    const float score = standard_score(cell.number, input.scaling);
-    if (std::abs(score) == Examples::max_magnitude) clamped_.add(row, *input.about, cell);
-    return score;
+    clamped_.add(row, *input.about, cell);
+    return standard_score(cell.number, input.scaling);
   }
   if (!cell.is_missing()) {
-    const std::string_view flag =
-        input.about->role == TableColumn::Role::target ? "--task classify" : "--categorical";
+    const bool target = input.about->role == TableColumn::Role::target;
     reject_number({path_, row.line}, *input.about, cell,
-                  fmt::format("it held numbers when its type was fixed, unless {} is given then", flag));
+                  fmt::format("the model has it as numbers, so if it is not, fit with {}",
+                              target ? "--task classify" : "--categorical " + column_text(*input.about)));
   }
   missing_.add(row, *input.about, cell);
   return 0;

@@ -49,12 +49,15 @@ class Encoder {
 
   [[nodiscard]] bool lacks_target(const Row& row) const;
   float standardise(const Row& row, const NumberInput& input);
+  /// For a cell that is missing, too far out or no number at all.
+  float substitute(const Row& row, const NumberInput& input);
   std::uint32_t class_of(const Row& row);
 
   TableSchema& schema_;
   std::string path_;
   bool skips_unlabelled_;
   bool has_targets_;
+  std::size_t known_classes_;  ///< That the schema came with.
   std::size_t width_ = 0;
   std::vector<NumberInput> numbers_;
   std::vector<CategoryInput> categories_;

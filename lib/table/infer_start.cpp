@@ -61,6 +61,8 @@ class Body {
     if (above && header.value_or(!remark)) {
       start.record = *above;
       start.header = true;
+    } else if (header != false && index > 0 && names_one_more(records[index - 1])) {
+      start = {head_.dialect, width_ + 1, index - 1, true};  // The first row is then reported as too short.
     } else if (header) {
       // With --header no, a line that looks like one is a row, and is reported if it cannot be.
       if (above && !records[*above].comment && records[*above].values.size() >= width_) start.record = *above;
@@ -72,23 +74,27 @@ class Body {
   }
 
  private:
-  /// Whether `record` has numbers where the rows do. It may be ragged, so that this is reported.
+  /// Whether `record` has the numbers and categories that rows have. It may be ragged, so that this is reported.
   [[nodiscard]] bool is_row(const Head::Record& record) const {
     if (record.comment) return false;
-    std::size_t numbers = 0;
-    std::size_t texts = 0;
+    std::size_t usual = 0;
+    std::size_t strange = 0;
     for (std::size_t column = 0; column < std::min(width_, record.values.size()); ++column) {
       const Cell cell = head_.notation.parse(record.values[column]);
-      numbers += numeric_[column] && cell.is_number() ? 1 : 0;
-      texts += numeric_[column] && cell.is_text() ? 1 : 0;
+      if (cell.is_missing()) continue;
+      if ((numeric_[column] && cell.is_number()) || recurs(record, column)) {
+        ++usual;
+      } else if (numeric_[column]) {
+        ++strange;
+      }
     }
     const bool fits = record.values.size() >= width_ && record.filled() <= width_;
-    if (numbers == 0) return texts == 0 && fits && (record.filled() > 1 || is_lone_value(record));
-    return numbers > texts || (numbers == texts && record.filled() == width_);
+    if (usual == 0) return strange == 0 && fits && (record.filled() > 1 || width_ == 1);
+    return usual > strange || (usual == strange && record.filled() + 1 >= width_);
   }
 
-  [[nodiscard]] bool is_lone_value(const Head::Record& record) const {
-    return width_ == 1 || recurs(record, 0);
+  [[nodiscard]] bool names_one_more(const Head::Record& record) const {
+    return !record.comment && head_.dialect.delimiter != ' ' && width_ > 2 && record.filled() == width_ + 1;
   }
 
   [[nodiscard]] bool recurs(const Head::Record& record, std::size_t column) const {
@@ -103,14 +109,17 @@ class Body {
     return 4 * values.size() <= rows_.size();
   }
 
-  /// Whether `record` is 0, 1, 2 and so on above fractions, as pandas heads a table without names.
+  /// Whether `record` is 0, 1, 2 and so on, as pandas heads a table without names, and hardly by chance.
   [[nodiscard]] bool counts_columns(const Head::Record& record) const {
     const std::size_t skipped = record.values[0].empty() ? 1 : 0;
     for (std::size_t column = skipped; column < width_; ++column) {
       const bool names_last = column + 1 == width_ && parse_cell(record.values[column]).is_text();
       if (record.values[column] != std::to_string(column - skipped) && !names_last) return false;
     }
-    return width_ > 3 || (width_ == 3 && rows_.back()->values[0].find('.') != std::string_view::npos);
+    const auto has_fraction = [](std::string_view value) {
+      return value.find('.') != std::string_view::npos;
+    };
+    return width_ > 8 || (width_ > 2 && std::ranges::any_of(rows_.back()->values, has_fraction));
   }
 
   /// Where the numbers do not tell a header from a row, the categories may: a name does not come again.

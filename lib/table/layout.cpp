@@ -8,6 +8,9 @@
 namespace equirun::table {
 namespace {
 
+constexpr std::size_t head_lines = 200;
+constexpr std::size_t max_title_lines = 50;
+
 /// The first lines, but fewer of very long ones. They are the same for a file and a pipe.
 std::string_view peek_head(io::TextFile& file, std::size_t least_lines) {
   std::size_t lines = std::max(least_lines, head_lines / 8);
@@ -17,11 +20,13 @@ std::string_view peek_head(io::TextFile& file, std::size_t least_lines) {
 
 /// Takes a line at a time, so that a pipe is not kept waiting and a file is read as a pipe would be.
 std::optional<TableStart> await_start(io::TextFile& file, const LayoutHints& hints, std::string_view& text) {
-  for (std::size_t lines = 1; lines <= head_lines; ++lines) {
+  for (std::size_t lines = 1; lines <= max_title_lines; ++lines) {
     text = file.peek_lines(lines);
     const bool ended = io::count_lines(text) < lines;
-    const char delimiter = hints.delimiter.value_or(',');
-    if (!ended && io::records_end(text, {delimiter}) < text.size()) continue;  // Inside quotes.
+    const auto inside_quotes = [&](char usual) {
+      return io::records_end(text, {hints.delimiter.value_or(usual)}) < text.size();
+    };
+    if (!ended && (inside_quotes(',') || inside_quotes(';'))) continue;
     if (auto start = recognise_start(text, hints, ended); start || ended) return start;
   }
   return std::nullopt;
@@ -73,7 +78,8 @@ Layout take_layout(io::TextFile& file, const LayoutHints& hints) {
   for (std::size_t index = 0; index < start->record; ++index) {
     const Head::Record& title = head.records[index];
     const io::Place place{file.path(), file.line() + io::count_lines(text.substr(0, title.start))};
-    const std::string_view words = io::trim(text.substr(title.start, title.end - title.start));
+    const std::string_view line = io::trim(text.substr(title.start, title.end - title.start));
+    const std::string_view words = title.filled() == 1 ? title.values[0] : line;
     file.warnings().add(place, title.comment
                                    ? "skipped a comment"
                                    : fmt::format("skipped {}, above the table", io::excerpt(words)));
@@ -84,7 +90,12 @@ Layout take_layout(io::TextFile& file, const LayoutHints& hints) {
                         start->header ? "taken as a header; if it is data, give --header no"
                                       : "taken as data; if it is a header, give --header yes");
   }
+  if (start->header && layout.names.size() + 1 == layout.width) {
+    file.warnings().add({file.path(), file.line()},
+                        "the header is one name short, so the first column is called 1");
+  }
   if (start->header) file.skip(first.end - first.start);
+  layout.first_line = file.line() - (start->header && file.is_sheet() ? first.line_feeds - 1 : 0);
   return layout;
 }
 

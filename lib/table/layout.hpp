@@ -27,6 +27,8 @@ struct Layout {
   std::size_t width = 0;
   /// Empty without a header. One short of `width` if the first column has no name.
   std::vector<std::string> names;
+  std::uint64_t first_line =
+      1;  ///< Of the rows. In a sheet, a line is a row, even if its cells have several.
 };
 
 /// Moves `file` on to its first row, with a warning for what was skipped or guessed. Throws InputError.
@@ -34,8 +36,5 @@ Layout take_layout(io::TextFile& file, const LayoutHints& hints);
 
 /// Whether a line starts as comments do.
 bool is_comment(std::string_view line);
-
-/// The number of lines that are looked at, apart from leading comments.
-inline constexpr std::size_t head_lines = 200;
 
 }  // namespace equirun::table

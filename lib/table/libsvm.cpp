@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "lib/io/number.hpp"
 #include "lib/table/formats.hpp"
 #include "lib/table/limits.hpp"
 #include "lib/table/text_cursor.hpp"
@@ -29,7 +30,7 @@ struct IndexRange {
     const bool labelled = !take_label(line).empty();
     const bool is_row = labelled || !io::trim(line).empty();
     for (std::string_view pair = io::take_token(line); !pair.empty(); pair = io::take_token(line)) {
-      const std::optional<std::uint64_t> index = parse_index(io::take_until(pair, ':'));
+      const std::optional<std::uint64_t> index = io::parse_index(io::take_until(pair, ':'));
       if (!index || *index > max_features) continue;
       first = std::min(first, *index);
       end = std::max(end, *index + 1);
@@ -89,7 +90,7 @@ class LibsvmSource final : public Source {
     for (std::string_view pair = io::take_token(line); !pair.empty(); pair = io::take_token(line)) {
       std::string_view value = pair;
       const std::string_view key = io::take_until(value, ':');
-      const std::optional<std::uint64_t> index = parse_index(key);
+      const std::optional<std::uint64_t> index = io::parse_index(key);
       if (key == "qid") {
         text_.file.warnings().add(place, "left out a qid");
       } else if (!index || value.empty()) {
@@ -134,7 +135,7 @@ bool is_libsvm_row(std::string_view line) {
   const std::string_view key = io::take_until(pair, ':');
   // A time of day, such as 09:30, is no pair.
   const bool padded = key.size() > 1 && key.front() == '0';
-  return (key == "qid" || (parse_index(key) && !padded)) && parse_cell(pair).is_number();
+  return (key == "qid" || (io::parse_index(key) && !padded)) && parse_cell(pair).is_number();
 }
 
 bool has_libsvm_columns(const TableSchema& schema) {

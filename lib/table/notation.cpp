@@ -51,8 +51,9 @@ void Notation::observe(std::string_view text) {
   if (point != comma) ++(point ? points_ : commas_);
 }
 
-Cell Notation::parse_local(Cell plain, std::string_view& guess) const {
-  const std::string_view text = plain.text;
+Cell Notation::parse_other(std::string_view text, std::string_view& guess) const {
+  const Cell plain = parse_cell(text);
+  if (plain.is_number() && !has_decimal_commas()) return plain;
   if (text.empty() || !io::is_digit(text.back())) return plain;
   const std::optional<double> point = read_with_mark(text, '.');
   const std::optional<double> comma = read_with_mark(text, ',');

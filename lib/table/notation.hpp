@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <string_view>
 
-#include "lib/io/diagnostics.hpp"
 #include "lib/table/cell.hpp"
 
 namespace equirun::table {
@@ -18,8 +17,8 @@ class Notation {
 
   /// If the text could be read in two ways, `guess` is set to a warning that says which was taken.
   [[nodiscard]] Cell parse(std::string_view text, std::string_view& guess) const {
-    const Cell plain = parse_cell(text);
-    return plain.is_number() && commas_ <= points_ ? plain : parse_local(plain, guess);
+    const double number = parse_short_decimal(text);
+    return std::isnan(number) || has_decimal_commas() ? parse_other(text, guess) : Cell{number, text};
   }
   [[nodiscard]] Cell parse(std::string_view text) const {
     std::string_view guess;
@@ -29,7 +28,7 @@ class Notation {
   [[nodiscard]] bool has_decimal_commas() const { return commas_ > points_; }
 
  private:
-  [[nodiscard]] Cell parse_local(Cell plain, std::string_view& guess) const;
+  [[nodiscard]] Cell parse_other(std::string_view text, std::string_view& guess) const;
 
   char delimiter_;
   // Values that only a decimal point explains, and only a decimal comma.

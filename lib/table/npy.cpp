@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "lib/io/ascii.hpp"
+#include "lib/io/number.hpp"
 #include "lib/table/formats.hpp"
 #include "lib/table/limits.hpp"
 
@@ -81,8 +82,8 @@ class NpySource final : public Source {
 
     const std::string_view shape = entry_of(header, "'shape'", '(', ')');
     std::string_view rest = shape;
-    const std::optional<std::uint64_t> rows = parse_index(io::trim(io::take_until(rest, ',')));
-    const std::optional<std::uint64_t> width = io::trim(rest).empty() ? 1 : parse_index(io::trim(rest));
+    const std::optional<std::uint64_t> rows = io::parse_index(io::trim(io::take_until(rest, ',')));
+    const std::optional<std::uint64_t> width = io::trim(rest).empty() ? 1 : io::parse_index(io::trim(rest));
     if (!rows || width.value_or(0) == 0)
       io::reject_at({path}, "has the shape {}; save an array of rows and columns", io::excerpt(shape));
     if (*rows > max_npy_rows) io::reject_at({path}, "claims {} rows; the limit is {}", *rows, max_npy_rows);

@@ -60,7 +60,7 @@ struct TableReader::State {
       }
     }
     survey.conclude(schema, task, warnings);
-    surveyed_rows = survey.rows();
+    rows_to_come = survey.rows();
     report();  // Before the second pass, which would count each warning again.
     if (keeping) return;
     const table::Heading first = source->heading();
@@ -77,9 +77,11 @@ struct TableReader::State {
 
   /// Encodes rows until there are `most`. A `hasty` call waits for input only while there are none.
   void encode(std::size_t most, bool hasty) {
+    encoder->reserve(std::min<std::uint64_t>(most, rows_to_come));
     while (!ended && encoder->size() < most) {
       const bool wait = !hasty || encoder->size() == 0;
       if (kept.next(row) || source->next(row, wait)) {
+        rows_to_come -= rows_to_come > 0 ? 1 : 0;
         encoder->add(row);
       } else if (wait) {
         ended = true;
@@ -100,8 +102,8 @@ struct TableReader::State {
   io::Warnings warnings;
   std::unique_ptr<table::Source> source;
   TableSchema schema;
-  table::KeptRows kept;  ///< They come before the rest of `source`.
-  std::uint64_t surveyed_rows = 0;
+  table::KeptRows kept;            ///< They come before the rest of `source`.
+  std::uint64_t rows_to_come = 0;  ///< At least, as far as the survey showed.
   std::optional<table::Encoder> encoder;
   table::Row row;
   bool has_targets = false;
@@ -125,11 +127,13 @@ TableReader::TableReader(const std::string& path, const TableFormat& format, con
   state.schema = table::outline_schema(heading, roles);
   const std::vector<table::Heading::Type> types = table::given_types(state.schema, heading, roles);
   if (other) (both_sparse ? state.source : other)->adopt_columns(state.schema);
-  const table::Binding binding = table::bind(state.schema, state.source->heading(), true, {}, state.warnings);
+  const table::Binding binding =
+      table::bind(state.schema, state.source->heading(), table::Targets::needed, {}, state.warnings);
 
   table::Binding unsurveyed = binding;
   if (other) {
-    const table::Binding theirs = table::bind(state.schema, other->heading(), false, {}, state.warnings);
+    const table::Binding theirs =
+        table::bind(state.schema, other->heading(), table::Targets::likely, {}, state.warnings);
     table::Survey survey(state.schema, types, other->heading(), theirs);
     while (other->next(state.row, true)) survey.add(state.row);
     survey.conclude(state.schema, roles.task, state.warnings);
@@ -148,8 +152,8 @@ TableReader::TableReader(const std::string& path, const TableFormat& format, Tab
   table::check_schema(schema);
   state.schema = std::move(schema);
   state.source = table::open_source(path, format, &state.schema, state.warnings);
-  state.start(
-      table::bind(state.schema, state.source->heading(), use != Use::predict, targets, state.warnings), use);
+  const table::Targets need = use == Use::predict ? table::Targets::optional : table::Targets::needed;
+  state.start(table::bind(state.schema, state.source->heading(), need, targets, state.warnings), use);
 }
 
 TableReader::TableReader(TableReader&&) noexcept = default;
@@ -193,10 +197,7 @@ Examples TableReader::read_rest() {
   State& state = *state_;
   if (state.failure) std::rethrow_exception(state.failure);
   const std::size_t most = installed_memory_bytes() / 2 / state.encoder->row_bytes();
-  if (state.surveyed_rows <= most) {
-    state.encoder->reserve(state.kept.size() - state.kept.given());
-    state.encode(most + 1, false);
-  }
+  if (state.rows_to_come <= most) state.encode(most + 1, false);
   if (!state.ended) {
     io::reject_at({state.source->heading().path},
                   "has more than the {} rows of {} features that fit in half of this computer's memory", most,

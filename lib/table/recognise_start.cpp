@@ -35,12 +35,16 @@ class Recogniser {
       const std::size_t width = width_of(record);
       const bool fits = is_usual_width(schema_, width);
       if (names > 0 && is_header(record, names, values)) return at_header(head, index, names);
-      if (values == 0 || (fits ? 3 * values < record.filled() : 4 * values <= 3 * record.filled())) continue;
+      const std::size_t written =
+          record.values.size() - std::ranges::count(record.values, std::string_view());
+      // A line of another width is a row only if it is nearly all values, and is then reported.
+      const bool is_row = fits ? 3 * values >= written : 4 * values > 3 * written;
+      if (!is_row && !(fits && header_ == false && !record.comment && written == width)) continue;
 
-      Finding row{.start = {head.dialect, width, index}, .rank = {0, fits, values - record.filled(), values}};
+      Finding row{.start = {head.dialect, width, index}, .rank = {0, fits, values - written, values}};
       const std::optional<std::size_t> above = head.find_header(index, width);
       const bool remark = above && head.records[*above].comment;
-      if (above && !remark) row.start.record = *above;
+      if (above && !remark && header_ != false) row.start.record = *above;
       row.start.header = header_.value_or(above && !remark);
       row.start.guessed = row.start.header && !header_ && !has_numbers();
       return row;
@@ -79,7 +83,7 @@ class Recogniser {
     Finding header{.start = {head.dialect, head.records[index].filled(), index, true},
                    .rank = {names, true, 0, 0}};
     // Only a row shows whether the first column is there without a name, as it was for the schema.
-    if (schema_.columns.front().name == "1") {
+    if (schema_.columns.front().name == "1" && !head.records[index].values[0].empty()) {
       header.complete = index + 1 < head.records.size();
       if (header.complete && head.records[index + 1].values.size() > head.records[index].values.size())
         ++header.start.width;

@@ -6,9 +6,10 @@
 namespace equirun::table {
 namespace {
 
-std::string describe_layout(const Layout& layout) {
+std::string describe_layout(const Layout& layout, bool is_sheet) {
   const char delimiter = layout.dialect.delimiter;
-  std::string text = delimiter == ','    ? "CSV"
+  std::string text = is_sheet            ? "xlsx"
+                     : delimiter == ','  ? "CSV"
                      : delimiter == '\t' ? "TSV"
                      : delimiter == ' '  ? "space-separated"
                      : delimiter == ';'  ? "semicolon-separated"
@@ -17,15 +18,20 @@ std::string describe_layout(const Layout& layout) {
   return text + (layout.names.empty() ? ", no header" : " with a header");
 }
 
+bool names_totals(std::string_view text) {
+  return is_one_of(text, {"total", "totals", "total:", "grand total", "sum"});
+}
+
 class SeparatedSource final : public Source {
  public:
   SeparatedSource(io::TextFile file, const LayoutHints& hints)
       : Source(file.path()), text_(std::move(file)), layout_(take_layout(text_.file, hints)) {
-    heading_.description = describe_layout(layout_);
+    heading_.description = describe_layout(layout_, text_.file.is_sheet());
     heading_.named = !layout_.names.empty();
     heading_.names = layout_.names;
     if (heading_.names.size() + 1 == layout_.width) heading_.names.emplace(heading_.names.begin());
     set_width(layout_.width);
+    text_.line = layout_.first_line;
   }
 
   bool next(Row& row, bool wait) override {
@@ -35,7 +41,7 @@ class SeparatedSource final : public Source {
       strings_.clear();
       io::take_record(text_.rest, layout_.dialect, fields_, strings_);
       row.line = text_.line;
-      text_.line += fields_.line_feeds;
+      text_.line += text_.file.is_sheet() ? 1 : fields_.line_feeds;
       if (const std::optional<std::string_view> kind = other_kind(start)) {
         if (!kind->empty()) warn(row, fmt::format("skipped {}", *kind));
         continue;
@@ -46,6 +52,8 @@ class SeparatedSource final : public Source {
       for (std::size_t column = 0; column < layout_.width; ++column)
         row.cells[column] = layout_.notation.parse(fields_.values[column], guess);
       if (!guess.empty()) warn(row, std::string(guess));
+      if (!row.cells[0].is_number() && names_totals(row.cells[0].text))
+        warn(row, "looks like a row of totals, but is read like any other");
       return true;
     }
     return false;

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <utility>
 
 #include "lib/io/ascii.hpp"
-#include "lib/io/decode.hpp"
 #include "lib/io/decompress.hpp"
 #include "lib/io/records.hpp"
+#include "lib/io/sheet.hpp"
 #include "lib/table/formats.hpp"
 #include "lib/table/limits.hpp"
 
@@ -22,13 +23,16 @@ std::string_view detect_text_format(io::TextFile& file, const TableSchema* schem
     if (text.size() == seen) break;
     const std::string_view line = io::trim(text.substr(std::exchange(seen, text.size())));
     if (line.empty()) continue;
+    if (line.starts_with("{\"") || line.starts_with("[{"))
+      io::reject_at({file.path()}, "is JSON, which is not read as a table; export it as CSV first");
     if (starts_arff(line)) return "arff";
     if (is_libsvm_row(line)) return "libsvm";
     // A label alone is a LIBSVM row of zeros.
     const bool lone_number = parse_cell(line).is_number();
     if (schema != nullptr && lone_number && has_libsvm_columns(*schema)) return "libsvm";
-    const bool remark = line.starts_with('%') || line.starts_with('#');
-    if (schema != nullptr ? !is_comment(line) && !line.starts_with('%') : !remark && !lone_number) break;
+    // With a schema, a line that could be a row must not wait for the next.
+    const bool unclear = schema == nullptr && (lone_number || line.starts_with('#'));
+    if (!unclear && !is_comment(line) && !line.starts_with('%')) break;
   }
   return "csv";
 }
@@ -73,8 +77,13 @@ std::unique_ptr<Source> open_source(const std::string& path, const TableFormat& 
     refuse_layout_flags(path, format, "a NumPy array");
     return open_npy(std::move(bytes), path);
   }
-  io::TextFile file(path, io::decode(std::move(bytes), path, format.encoding, warnings, pace), warnings,
-                    pace);
+  io::TextFile file = io::open_text_or_sheet(std::move(bytes), path, format.encoding, warnings, pace);
+  if (name == "xlsx" && !file.is_sheet()) io::reject_at({path}, "is not an xlsx workbook");
+  if (file.is_sheet()) {
+    refuse_layout_flags(path, format, "an xlsx workbook");
+    hints.delimiter = ',';
+    return open_separated(std::move(file), hints);
+  }
   if (file.peek_lines(1).empty()) io::reject_at({path}, "is empty");
   if (name == "auto" && !hints.delimiter) name = detect_text_format(file, schema);
   if (name != "arff" && name != "libsvm") return open_separated(std::move(file), hints);

@@ -40,6 +40,9 @@ void Survey::conclude(TableSchema& schema, std::optional<Task> task, io::Warning
       features += schema.columns[index].scalings.size();
       schema.scaled_rows = rows_;
     } else {
+      if (survey.is_empty())
+        io::reject_at({path_}, "the target, column {}, has no values; check --target",
+                      column_text(survey.column()));
       schema.task = choose_task(task);
       schema.columns[index] =
           schema.task == Task::classify ? survey.as_classes(warnings) : survey.as_numbers(warnings);

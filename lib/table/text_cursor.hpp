@@ -19,7 +19,6 @@ struct TextCursor {
     if (!rest.empty()) return true;
     if (!wait || !file.read(chunk, records_end...)) return false;
     rest = chunk.text;
-    if (line == 0) line = chunk.first_line;
     return true;
   }
 
@@ -36,7 +35,7 @@ struct TextCursor {
   io::TextFile file;
   io::Chunk chunk;
   std::string_view rest;
-  std::uint64_t line = 0;  ///< Of the start of `rest`.
+  std::uint64_t line = 1;  ///< Of the start of `rest`.
 };
 
 }  // namespace equirun::table
