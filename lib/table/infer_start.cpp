@@ -74,7 +74,7 @@ class Body {
   }
 
  private:
-  /// Whether `record` has the numbers and categories that rows have. It may be ragged, so that this is reported.
+  /// Whether `record` has the values that rows have. It may be ragged, so that this is reported.
   [[nodiscard]] bool is_row(const Head::Record& record) const {
     if (record.comment) return false;
     std::size_t usual = 0;

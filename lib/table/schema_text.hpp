@@ -1,4 +1,4 @@
-// The form in which model files keep a schema. docs/tables.md describes it; later versions must still read it.
+// How model files keep a schema. docs/tables.md describes it; later versions must still read it.
 #pragma once
 
 #include <equirun/table.hpp>
