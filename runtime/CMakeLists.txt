@@ -1,12 +1,12 @@
 find_package(OpenCL REQUIRED)
 
 add_library(equirun_runtime STATIC
-  core/device.cpp core/discovery.cpp core/kernel_cache.cpp core/program.cpp
+  core/device.cpp core/discovery.cpp core/kernel_cache.cpp core/program.cpp core/staging.cpp
   cuda/cuda_backend.cpp cuda/plugin_loader.cpp
   opencl/api.cpp opencl/build_log.cpp opencl/context.cpp opencl/platforms.cpp)
 target_compile_features(equirun_runtime PUBLIC cxx_std_20)
 target_include_directories(equirun_runtime PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(equirun_runtime PRIVATE OpenCL::OpenCL fmt::fmt PkgConfig::xxhash ${CMAKE_DL_LIBS})
+target_link_libraries(equirun_runtime PRIVATE OpenCL::OpenCL fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
 
 if(EQUIRUN_CUDA)
   find_package(CUDAToolkit 11.2 QUIET)

@@ -44,6 +44,14 @@ struct Range {
   std::size_t size_bytes = 0;
 };
 
+/// Host memory that the device can fetch by itself. Its destructor waits for what was sent.
+class Pinned : public Handle {
+ public:
+  [[nodiscard]] virtual std::byte* data() const = 0;
+  /// Queues a copy of its first bytes, which must stay as they are until the marker is reached.
+  virtual std::shared_ptr<Marker> send(const Range& to) = 0;
+};
+
 /// `range.size_bytes` at `value`; or, without `value`, a range of memory, or null for an empty view.
 struct Argument {
   const void* value = nullptr;
@@ -71,6 +79,8 @@ class Context : public Handle {
   virtual std::shared_ptr<Marker> write(const Range& to, const void* from) = 0;
   virtual std::shared_ptr<Marker> read(const Range& from, void* to) = 0;
   virtual std::shared_ptr<Marker> zero(const Range& range) = 0;
+  /// Null if the back end has none.
+  virtual std::unique_ptr<Pinned> pin(std::size_t /*size_bytes*/) { return nullptr; }
   virtual void finish() = 0;
   /// The driver's queue, if the back end lends it.
   [[nodiscard]] virtual void* native_queue() const { return nullptr; }

@@ -96,7 +96,10 @@ std::shared_ptr<const detail::Allocation> Device::allocate_bytes(std::size_t cou
 void Device::write_bytes(const detail::Region& to, const void* from, std::size_t size_bytes) {
   require_same_size("write", to, size_bytes);
   if (size_bytes == 0) return;
-  state_->enqueue("write", [&] { return state_->context->write(state_->range(to, "write"), from); });
+  const backend::Range range = state_->range(to, "write");
+  const bool staged = info().type != DeviceType::cpu && size_bytes >= detail::Staging::slot_bytes / 2;
+  if (staged && state_->staging.write(*state_, range, from)) return;
+  state_->enqueue("write", [&] { return state_->context->write(range, from); });
 }
 
 void Device::read_bytes(const detail::Region& from, void* to, std::size_t size_bytes) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/core/backend.hpp"
+#include "runtime/core/staging.hpp"
 
 namespace equirun::detail {
 
@@ -16,6 +17,7 @@ struct DeviceState : std::enable_shared_from_this<DeviceState> {
   DeviceInfo info;
   DeviceOptions options;
   std::unique_ptr<backend::Context> context;
+  Staging staging;
   std::atomic<std::uint64_t> memory_bytes{0};  // Buffers may be dropped on any thread.
   DeviceUsage usage;
   std::vector<std::pair<std::string, std::shared_ptr<backend::Marker>>> profile;

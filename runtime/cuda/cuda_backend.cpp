@@ -100,6 +100,23 @@ class Marker : public backend::Marker {
   EquirunEvent* end_ = nullptr;
 };
 
+class Pinned : public backend::Pinned {
+ public:
+  Pinned(LinkPtr link, std::size_t size_bytes) : link_(std::move(link)) {
+    link_->call(&EquirunPlugin::pin, size_bytes, &data_);
+  }
+  ~Pinned() override { link_->plugin.unpin(link_->context, data_); }
+
+  [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(data_); }
+  MarkerPtr send(const Range& to) override {
+    return Marker::around(link_, &EquirunPlugin::send, Memory::address(to), data_, to.size_bytes);
+  }
+
+ private:
+  LinkPtr link_;
+  void* data_ = nullptr;
+};
+
 std::array<std::uint32_t, 3> narrow(const Extent& extent) {
   if (std::max({extent.x, extent.y, extent.z}) > std::numeric_limits<std::int32_t>::max()) {
     throw DeviceError(fmt::format("a grid of {} x {} x {} is too large", extent.x, extent.y, extent.z));
@@ -174,6 +191,9 @@ class Context : public backend::Context {
   MarkerPtr zero(const Range& range) override {
     return Marker::around(link_, &EquirunPlugin::zero, Memory::address(range), range.size_bytes);
   }
+  std::unique_ptr<backend::Pinned> pin(std::size_t size_bytes) override {
+    return std::make_unique<Pinned>(link_, size_bytes);
+  }
   void finish() override { link_->call(&EquirunPlugin::finish); }
 
   [[nodiscard]] std::string compiler_identity() const override {
@@ -206,6 +226,7 @@ DeviceInfo describe_device(const EquirunPlugin& plugin, unsigned index) {
           .max_buffer_bytes = raw.memory_bytes,
           .view_alignment_bytes = 16,
           .shuffle_width = raw.shuffle_width,
+          .has_warp_reduce = raw.architecture >= 80,
           .has_double = true,
           .has_atomic_64 = true,
           .has_cpu_shape = false};

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-#define EQUIRUN_PLUGIN_VERSION 1
+#define EQUIRUN_PLUGIN_VERSION 2
 #define EQUIRUN_PLUGIN_ENTRY "equirun_plugin"
 
 /* A context outlives everything made from it. */
@@ -46,6 +46,11 @@ typedef struct EquirunPlugin {
   int (*write)(EquirunContext* context, uint64_t to, const void* from, size_t size_bytes);
   int (*read)(EquirunContext* context, uint64_t from, void* to, size_t size_bytes);
   int (*zero)(EquirunContext* context, uint64_t address, size_t size_bytes);
+
+  int (*pin)(EquirunContext* context, size_t size_bytes, void** memory);
+  void (*unpin)(EquirunContext* context, void* memory);
+  /* Like write, but from pinned memory, and it does not wait. */
+  int (*send)(EquirunContext* context, uint64_t to, const void* from, size_t size_bytes);
 
   /* Needs no driver. The binary is valid until this thread compiles again. */
   int (*compile)(const char* source, uint32_t architecture, const char* const* options, size_t option_count,

@@ -59,6 +59,35 @@ MarkerPtr marked(const Call& enqueue) {
   return marker;
 }
 
+/// Drivers pin the host's side of a buffer made in this way.
+class Pinned : public backend::Pinned {
+ public:
+  Pinned(const cl::Context& context, cl::CommandQueue queue, std::size_t size_bytes)
+      : queue_(std::move(queue)),
+        buffer_(context, CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR, size_bytes),
+        data_(queue_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, size_bytes)) {}
+
+  ~Pinned() override {
+    clEnqueueUnmapMemObject(queue_(), buffer_(), data_, 0, nullptr, nullptr);
+    clFinish(queue_());
+  }
+
+  [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(data_); }
+
+  MarkerPtr send(const Range& to) override {
+    return marked([&](cl::Event* event) {
+      queue_.enqueueWriteBuffer(buffer_of(to), CL_FALSE, to.offset_bytes, to.size_bytes, data_, nullptr,
+                                event);
+      queue_.flush();
+    });
+  }
+
+ private:
+  cl::CommandQueue queue_;
+  cl::Buffer buffer_;
+  void* data_;
+};
+
 class Function : public backend::Function {
  public:
   Function(cl::CommandQueue queue, const cl::Program& program, const std::string& name)
@@ -168,6 +197,10 @@ class Context : public backend::Context {
       queue_.enqueueFillBuffer(buffer_of(range), cl_uchar{0}, range.offset_bytes, range.size_bytes, nullptr,
                                event);
     });
+  }
+
+  std::unique_ptr<backend::Pinned> pin(std::size_t size_bytes) override {
+    return checked([&] { return std::make_unique<Pinned>(context_, queue_, size_bytes); });
   }
 
   void finish() override {

@@ -47,6 +47,8 @@ DeviceInfo describe_device(const cl::Device& device, const std::string& platform
   info.max_buffer_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
   info.view_alignment_bytes = std::max<std::size_t>(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8, 1);
   info.shuffle_width = shuffle_width(device, extensions);
+  info.has_warp_reduce =
+      info.shuffle_width != 0 && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 8;
   info.has_double = extensions.find("cl_khr_fp64") != std::string::npos;
   info.has_atomic_64 = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
   info.has_cpu_shape = true;

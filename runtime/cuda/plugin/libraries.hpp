@@ -32,6 +32,8 @@ struct Driver {
   EQUIRUN_IMPORT(cuStreamSynchronize);
   EQUIRUN_IMPORT(cuMemAlloc);
   EQUIRUN_IMPORT(cuMemFree);
+  EQUIRUN_IMPORT(cuMemHostAlloc);
+  EQUIRUN_IMPORT(cuMemFreeHost);
   EQUIRUN_IMPORT(cuMemcpyHtoDAsync);
   EQUIRUN_IMPORT(cuMemcpyDtoHAsync);
   EQUIRUN_IMPORT(cuMemsetD8Async);

@@ -142,11 +142,22 @@ void release(EquirunContext* context, uint64_t address) {
   within(context, [&] { CU(cuMemFree, address); });
 }
 
+int pin(EquirunContext* context, size_t size_bytes, void** memory) {
+  return within(context, [&] { CU(cuMemHostAlloc, memory, size_bytes, 0); });
+}
+
+void unpin(EquirunContext* context, void* memory) {
+  finish(context);
+  within(context, [&] { CU(cuMemFreeHost, memory); });
+}
+
+int send(EquirunContext* context, uint64_t to, const void* from, size_t size_bytes) {
+  return within(context, [&] { CU(cuMemcpyHtoDAsync, to, from, size_bytes, context->stream); });
+}
+
 int write(EquirunContext* context, uint64_t to, const void* from, size_t size_bytes) {
-  return within(context, [&] {
-    CU(cuMemcpyHtoDAsync, to, from, size_bytes, context->stream);
-    CU(cuStreamSynchronize, context->stream);
-  });
+  const int status = send(context, to, from, size_bytes);
+  return status != 0 ? status : finish(context);
 }
 
 int read(EquirunContext* context, uint64_t from, void* to, size_t size_bytes) {
@@ -266,6 +277,9 @@ constexpr EquirunPlugin table{.version = EQUIRUN_PLUGIN_VERSION,
                               .write = write,
                               .read = read,
                               .zero = zero,
+                              .pin = pin,
+                              .unpin = unpin,
+                              .send = send,
                               .compile = compile,
                               .load = load,
                               .unload = unload,

@@ -34,6 +34,7 @@ struct DeviceInfo {
   std::uint64_t max_buffer_bytes = 0;
   std::size_t view_alignment_bytes = 1;  ///< A view given to a kernel starts at a multiple of this.
   unsigned shuffle_width = 0;            ///< Items that can swap values without a barrier; 0 if none.
+  bool has_warp_reduce = false;          ///< They can also add their integers in one instruction.
   bool has_double = false;
   bool has_atomic_64 = false;
   bool has_cpu_shape = false;
