@@ -1,7 +1,7 @@
 // What a category holds, and how a row changes it.
 #pragma once
 
-#include "artmap/group.cl"
+#include "artmap/fold.cl"
 
 // A module's arrays; see Sections.
 typedef struct {
@@ -14,6 +14,8 @@ typedef struct {
   GLOBAL u32* counts;
   GLOBAL i32* labels;
   GLOBAL float* bounds;
+  GLOBAL u32* due;
+  GLOBAL u32* due_logs;
   GLOBAL float* distances;
   GLOBAL Link* links;
   Module module;
@@ -32,6 +34,8 @@ INLINE Art art_of(GLOBAL float* arena, Module module, u32 features) {
                    (GLOBAL u32*)(arena + at.counts),
                    (GLOBAL i32*)(arena + at.labels),
                    arena + at.bounds,
+                   (GLOBAL u32*)(arena + at.due),
+                   (GLOBAL u32*)(arena + at.due_logs),
                    arena + at.distances,
                    (GLOBAL Link*)(arena + at.links),
                    module,
@@ -57,7 +61,8 @@ typedef struct {
 } Weights;
 
 INLINE Weights weights_of(const Art* art, u32 count) {
-  const Weights weights = {1.0f / (float)count, (float)(count - 1) / (float)count,
+  const float inverse = 1.0f / (float)count;
+  const Weights weights = {inverse, 1.0f - inverse,
                            count == 1 ? art->module.first_variance : art->module.added_variance};
   return weights;
 }
@@ -67,11 +72,15 @@ INLINE real variance_of(real squares, Weights weights) {
 }
 
 // Q + (x - mean)(x - new mean), in a form that cannot fall.
+INLINE real grown_squares(real squares, real offset, Weights weights) {
+  const real grown = fma(offset * offset, (real)weights.kept, squares);
+  return grown < NEGLIGIBLE ? (real)0.0f : grown;
+}
+
 INLINE real squares_after(const Art* art, GLOBAL const float* moments, GLOBAL const float* row, u32 feature,
                           Weights weights) {
-  const real offset = real_at(row + feature) - real_at(moments + feature);
-  const real squares = fma(offset * offset, (real)weights.kept, real_at(moments + art->stride + feature));
-  return squares < NEGLIGIBLE ? (real)0.0f : squares;
+  return grown_squares(real_at(moments + art->stride + feature),
+                       real_at(row + feature) - real_at(moments + feature), weights);
 }
 
 INLINE wide fixed_log(real x) {
@@ -88,42 +97,15 @@ INLINE float volume_of(i64 logs) {
   return (float)logs * (1.0f / LOG_SCALE);
 }
 
-// The log volume if the category, of `count` rows, learnt `row`. An unused one is all zeros.
-INLINE float group_volume_after(const Art* art, u32 category, u32 count, GLOBAL const float* row,
+// The log volume if the category learnt `row`. An unused one is all zeros.
+INLINE float group_volume_after(const Art* art, u32 category, Weights weights, GLOBAL const float* row,
                                 LOCAL i64* scratch) {
   GLOBAL const float* moments = art->moments + category_at(art, category);
-  const Weights weights = weights_of(art, count + 1);
   wide logs = 0;
   FOR_OWN (feature, art->features) {
     logs += log_variances(art, feature, squares_after(art, moments, row, feature, weights), weights);
   }
   return volume_of(group_sum(lanes_total(logs), scratch));
-}
-
-// A little less than that, by one item alone, with a logarithm for every four features.
-// Its bits depend on the shape, but it only rules out what the exact volume would.
-INLINE float bound_volume_after(const Art* art, u32 category, GLOBAL const float* row) {
-  GLOBAL const float* moments = art->moments + category_at(art, category);
-  const Weights weights = weights_of(art, art->counts[category] + 1);
-  const float scale = 1.0f / weights.added_variance;  // No factor is below 1, so no product underflows.
-  const u32 products = SHAPE_CPU ? 1 : 4;
-  wide logs = 0;
-  for (u32 first = 0; first < art->stride; first += products * 4 * LANES) {
-    UNROLL
-    for (u32 part = 0; part < products; ++part) {
-      real product = 1.0f;
-      UNROLL
-      for (u32 factor = 0; factor < 4; ++factor) {
-        const u32 feature = first + (part * 4 + factor) * LANES;
-        if (SHAPE_CPU && feature >= art->stride) continue;
-        product *= variance_of(squares_after(art, moments, row, feature, weights), weights) * scale;
-      }
-      logs += fixed_log(product < 1e38f ? product : (real)1e38f);
-    }
-  }
-  const i64 rounding = 64;  // For each feature; the two ways differ by at most 25.
-  const i64 least_log = (i64)(exact_log(weights.added_variance) * LOG_SCALE);
-  return volume_of(lanes_total(logs) + least_log * art->features - rounding * art->stride);
 }
 
 INLINE void store_terms(const Art* art, u32 category, u32 feature, real mean, real squares, Weights weights) {
@@ -141,10 +123,8 @@ INLINE void store_size(const Art* art, u32 category, u32 count, float volume) {
   art->biases[category] = fma(-0.5f, volume, exact_log((float)count));
 }
 
-// The category, of `count` rows, learns `row`, and so comes to `volume`.
-INLINE void group_absorb(const Art* art, u32 category, u32 count, float volume, GLOBAL const float* row) {
+INLINE void group_absorb(const Art* art, u32 category, Weights weights, GLOBAL const float* row) {
   GLOBAL float* moments = art->moments + category_at(art, category);
-  const Weights weights = weights_of(art, count + 1);
   FOR_OWN (feature, art->features) {
     const real squares = squares_after(art, moments, row, feature, weights);
     const real before = real_at(moments + feature);
@@ -154,5 +134,4 @@ INLINE void group_absorb(const Art* art, u32 category, u32 count, float volume, 
     real_at(moments + art->stride + feature) = squares;
     store_terms(art, category, feature, mean, squares, weights);
   }
-  if (item_index(0) == 0) store_size(art, category, count + 1, volume);
 }

@@ -4,10 +4,10 @@
 #include "artmap/category.cl"
 
 // Categories that an item scores at once, as its registers allow.
-#if SHAPE_CPU && !defined(__AVX512F__)
-#define TOGETHER 2
-#else
+#if SHAPE_CPU && defined(__AVX512F__)
 #define TOGETHER 4
+#else
+#define TOGETHER 2
 #endif
 
 // A block's sum starts here, and so is never denormal.
@@ -34,15 +34,15 @@ INLINE void add_block(const Art* art, GLOBAL const float* columns, u32 category,
   NO_UNROLL
   for (u32 done = 0; done < least(BLOCK, art->features - first); done += at_once) {
     UNROLL
-    for (u32 f = 0; f < at_once; ++f) {
+    for (u32 i = 0; i < at_once / 4 * together; ++i) {
+      const u32 four = i / together, c = i % together;
+      const Four scales = terms[2 * c * fours + four];
+      const Four shifts = terms[(2 * c + 1) * fours + four];
       UNROLL
-      for (u32 c = 0; c < together; ++c) {
-        const float scale = terms[2 * c * fours + f / 4].at[f % 4];
-        const float shift = terms[(2 * c + 1) * fours + f / 4].at[f % 4];
-        UNROLL
-        for (u32 v = 0; v < ROW_VECTORS; ++v) {
-          sums[c][v] = add_distance(sums[c][v], real_at(x + f * WINDOW + v * LANES), scale, shift);
-        }
+      for (u32 j = 0; j < 4 * ROW_VECTORS; ++j) {
+        const u32 f = j / ROW_VECTORS, v = j % ROW_VECTORS;
+        sums[c][v] = add_distance(sums[c][v], real_at(x + (4 * four + f) * WINDOW + v * LANES), scales.at[f],
+                                  shifts.at[f]);
       }
     }
     terms += at_once / 4;

@@ -28,6 +28,8 @@ typedef struct {
   float ceiling;         // Log volumes stay strictly below it.
   float min_probability;
   u32 link_capacity;
+  float added_variance_inverse;
+  float bound_start;  // The least log volume after learning, less all that rounding could add to a bound.
 } Module;
 
 // The map field is sparse. A category that has seen one outcome holds it as its label. Any other holds ~i,
@@ -48,7 +50,9 @@ typedef struct {
   u64 volumes;
   u64 counts;
   u64 labels;
-  u64 bounds;     // Scratch of the search for a category.
+  u64 bounds;  // This and the next two are scratch of the search for a category.
+  u64 due;
+  u64 due_logs;
   u64 distances;  // [spans][WINDOW][capacity]
   u64 links;
   u64 end;
@@ -76,7 +80,9 @@ INLINE Sections sections_of(Module module, u32 features) {
   at.counts = at.volumes + capacity;
   at.labels = at.counts + capacity;
   at.bounds = at.labels + capacity;
-  at.distances = at.bounds + capacity;
+  at.due = at.bounds + capacity;
+  at.due_logs = at.due + capacity;
+  at.distances = at.due_logs + capacity;
   at.links = at.distances + capacity * WINDOW * spans_of(features);
   at.end = at.links + ((u64)module.link_capacity * 3 + 31) / 32 * 32;
   return at;

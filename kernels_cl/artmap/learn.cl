@@ -81,7 +81,7 @@ artmap_score_window(GLOBAL float* arena, GLOBAL const Module* modules, u32 featu
 // Step s learns rows[order[s]] with outcomes[s], and names its category in chosen[s]. If `watched_outcomes` is
 // not 0, the first module adds its prediction for each step to that many zeroed `votes`.
 // Grid:    1-D, one group for each module, which the host has given room for a new category at every step.
-// Owner:   an item alone uses its own part of `bounds`. Item 0 writes a category's scalars.
+// Owner:   a group alone uses its module's arrays.
 // Order:   only distances are sums of floats.
 // Repeats: the same bits for any shape, group size, kernel and round.
 KERNEL_OF_GROUP(GROUP_SIZE)
@@ -93,6 +93,8 @@ artmap_learn(GLOBAL float* arena, GLOBAL Module* modules, u32 features, GLOBAL c
   LOCAL_ARRAY i64 sums[FOLD_SCRATCH];
   LOCAL_ARRAY float blocks[SPAN / BLOCK * WINDOW];
   LOCAL_ARRAY u32 links;
+  LOCAL_ARRAY u32 due_count;
+  if (item_index(0) == 0) due_count = 0;
   Art art = art_of(arena, modules[group_index(0)], features);
   const u32 spans = spans_of(features);
 
@@ -116,9 +118,11 @@ artmap_learn(GLOBAL float* arena, GLOBAL Module* modules, u32 features, GLOBAL c
           real_at(step.distances + category) += real_at(part + category);
       }
 
-      const Search found = group_search(&art, &step, choices, sums);
-      group_absorb(&art, found.category, found.count, found.volume, step.row);
-      if (item_index(0) == 0) {
+      const Search found = group_search(&art, &step, choices, sums, &due_count);
+      group_absorb(&art, found.category, found.weights, step.row);
+      // With few features, the items in the middle and at the end have nothing else to do.
+      if (item_index(0) == GROUP_SIZE / 2) store_size(&art, found.category, found.count + 1, found.volume);
+      if (item_index(0) == GROUP_SIZE - 1) {
         links = count_outcome(&art, found.category, found.count, step.outcome);
         chosen[art.module.first_step + index] = found.category;
       }
@@ -149,7 +153,7 @@ artmap_tally(GLOBAL const i64* all_votes, u32 outcome_count, GLOBAL const u32* o
   LOCAL_ARRAY Choice choices[FOLD_SCRATCH];
   LOCAL_ARRAY i64 sums[FOLD_SCRATCH];
   GLOBAL const i64* votes = all_votes + (u64)group_index(0) * outcome_count;
-  Choice own = {0, 0, 0.0f};
+  Choice own = {0, 0, 0};
   i64 total = 0;
   for (u32 outcome = item_index(0); outcome < outcome_count; outcome += GROUP_SIZE) {
     if (votes[outcome] == 0) continue;

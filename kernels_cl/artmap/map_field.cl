@@ -20,7 +20,7 @@ INLINE whole agree(const Art* art, u32 first, whole labels, u32 outcome) {
   if (art->module.links == 0 || art->module.min_probability == 0) return agrees;
   i32 each[LANES];
   unpack(agrees, each);
-  FOR_LANES_WHERE (lane, labels < 0) {
+  FOR_BITS (lane, lanes_where(labels < 0)) {
     const u32 link = find_link(art, art->labels[first + lane], outcome);
     each[lane] = link != NO_INDEX && link_share(art, first + lane, link) >= art->module.min_probability;
   }

@@ -1,6 +1,5 @@
 // Prediction. One module holds the categories of all members. Arrays over rows are cut into windows, with
 // the rows of a window side by side, and there are whole tiles of TILE_ROWS rows.
-// After artmap_score each row has a lane to itself, so its sums run in turn and are the same in every shape.
 #pragma once
 
 #include "artmap/distance.cl"
@@ -50,56 +49,77 @@ artmap_score_rows(GLOBAL float* arena, Module module, u32 features, GLOBAL const
 #endif
 }
 
+// Replaces the first span of `distances` by exp(score - the member's top score), and sums those.
+// Member m has the categories from starts[m]. `inverse_totals` is [windows][members][WINDOW].
+// Grid:    windows by members. The teams share the categories.
+// Order:   the spans in turn; the weights as whole numbers.
+KERNEL_OF_GROUP(GROUP_SIZE)
+artmap_weigh(GLOBAL const float* RESTRICT arena, Module module, u32 features,
+             GLOBAL const u32* RESTRICT starts, GLOBAL float* RESTRICT distances,
+             GLOBAL float* RESTRICT inverse_totals) {
+  LOCAL_ARRAY real tops[GROUP_SIZE];
+  LOCAL_ARRAY wide totals[GROUP_SIZE];
+  const u32 first = starts[group_index(1)] + team_index();
+  const u32 end = starts[group_index(1) + 1];
+  const u64 span_pitch = (u64)module.categories * WINDOW;
+  const u32 spans = spans_of(features);
+  GLOBAL const float* biases = arena + sections_of(module, features).biases;
+  // A GPU asks for this many at a time, to hide the wait.
+  const u32 depth = SHAPE_CPU ? 1 : 4;
+  const float faintest = -40.0f;  // Nothing that is left could become denormal.
+  const float scale = 1073741824.0f;
+
+  UNROLL
+  for (u32 vector = 0; vector < ROW_VECTORS; ++vector) {
+    const u32 row = vector * LANES + index_in_team();
+    GLOBAL float* values = distances + group_index(0) * spans * span_pitch + row;
+    for (u32 span = 1; span < spans; ++span) {
+      for (u64 j = first; j < end; j += TEAMS)
+        real_at(values + j * WINDOW) += real_at(values + span * span_pitch + j * WINDOW);
+    }
+    real top = -INFINITE;
+    UNROLL_BY_8
+    for (u64 j = first; j < end; j += TEAMS) top = larger(biases[j] - real_at(values + j * WINDOW), top);
+    tops[item_index(0)] = top;
+    group_meet();
+    for (u32 team = 0; team < TEAMS; ++team) top = larger(tops[team * TEAM_SIZE + index_in_team()], top);
+
+    wide total = 0;
+    for (u32 start = first; start < end; start += depth * TEAMS) {
+      real behind[4];
+      UNROLL
+      for (u32 d = 0; d < depth; ++d) {
+        const u64 j = start + d * TEAMS < end ? start + d * TEAMS : start;
+        behind[d] = biases[j] - real_at(values + j * WINDOW) - top;
+      }
+      UNROLL
+      for (u32 d = 0; d < depth; ++d) {
+        if (start + d * TEAMS >= end) continue;
+        real weight = 0.0f;
+        if (lanes_where(behind[d] > faintest)) {
+          weight = behind[d] > faintest ? real_exp(behind[d]) : weight;
+          total += to_wide(to_whole(fma(weight, (real)scale, (real)0.5f)));
+        }
+        real_at(values + (u64)(start + d * TEAMS) * WINDOW) = weight;
+      }
+    }
+    totals[item_index(0)] = total;
+    group_meet();
+    if (team_index() == 0) {
+      for (u32 team = 1; team < TEAMS; ++team) total += totals[team * TEAM_SIZE + index_in_team()];
+      real_at(inverse_totals + ((u64)group_index(0) * group_count(1) + group_index(1)) * WINDOW + row) =
+          scale / to_real(total);
+    }
+  }
+}
+
 // The kernels below have an item along axis 0 for each LANES of `row_count` rows.
+// Each row has a lane to itself, so its sums run in turn and are the same in every shape.
 #define own_row() (global_index(0) * LANES)
 
 // The item's rows in an array of `length` values for each row; the values are WINDOW apart.
 INLINE u64 own_start(u64 length) {
   return own_row() / WINDOW * length * WINDOW + own_row() % WINDOW;
-}
-
-// Replaces the first span of `distances` by exp(score - the member's top score), and sums those.
-// Member m has the categories from starts[m]. Axis 1 runs over the members.
-KERNEL_OF_GROUP(GROUP_SIZE)
-artmap_weigh(GLOBAL const float* RESTRICT arena, Module module, u32 features, u32 row_count,
-             GLOBAL const u32* RESTRICT starts, GLOBAL float* RESTRICT distances,
-             GLOBAL float* RESTRICT inverse_totals) {
-  if (own_row() >= row_count) return;
-  const u32 first = starts[group_index(1)];
-  const u32 count = starts[group_index(1) + 1] - first;
-  const u32 spans = spans_of(features);
-  GLOBAL const float* biases = arena + sections_of(module, features).biases + first;
-  GLOBAL float* values = distances + own_start((u64)spans * module.categories) + (u64)first * WINDOW;
-  for (u32 span = 1; span < spans; ++span) {
-    GLOBAL const float* part = values + (u64)span * module.categories * WINDOW;
-    for (u64 j = 0; j < count; ++j) real_at(values + j * WINDOW) += real_at(part + j * WINDOW);
-  }
-
-  real top = -INFINITE;
-  UNROLL_BY_8
-  for (u64 j = 0; j < count; ++j) top = larger(biases[j] - real_at(values + j * WINDOW), top);
-
-  // Nothing that is left could become denormal.
-  const float faintest = -40.0f;
-  const u32 depth = SHAPE_CPU ? 1 : 8;
-  real total = 0.0f;
-  for (u64 start = 0; start < count; start += depth) {
-    real behind[8];
-    UNROLL
-    for (u32 d = 0; d < depth; ++d) {
-      const u64 j = start + d < count ? start + d : start;
-      behind[d] = biases[j] - real_at(values + j * WINDOW) - top;
-    }
-    UNROLL
-    for (u32 d = 0; d < depth; ++d) {
-      if (start + d >= count) continue;
-      real weight = 0.0f;
-      if (lanes_where(behind[d] > faintest)) weight = behind[d] > faintest ? real_exp(behind[d]) : weight;
-      real_at(values + (start + d) * WINDOW) = weight;
-      total += weight;
-    }
-  }
-  real_at(inverse_totals + own_start(group_count(1)) + group_index(1) * WINDOW) = 1.0f / total;
 }
 
 // P(outcome | row), from the outcome's ballots, which start at starts[outcome].
@@ -127,11 +147,11 @@ artmap_poll(GLOBAL const float* RESTRICT all_weights, u64 weights_length,
 }
 
 // Takes the likeliest class or, if `with_costs`, the one of least expected cost. Ties go to the lower index.
-// truths[row] is NO_INDEX if unknown.
+// `truths` and `guesses` hold these rows from `first_row` on. A truth is NO_INDEX if unknown.
 KERNEL_OF_GROUP(GROUP_SIZE)
 artmap_classify(GLOBAL const float* RESTRICT all_probabilities, u32 classes, u32 row_count,
-                GLOBAL const float* RESTRICT costs, u32 with_costs, GLOBAL const u32* RESTRICT truths,
-                GLOBAL Guess* RESTRICT guesses) {
+                GLOBAL const float* RESTRICT costs, u32 with_costs, u64 first_row,
+                GLOBAL const u32* RESTRICT truths, GLOBAL Guess* RESTRICT guesses) {
   if (own_row() >= row_count) return;
   GLOBAL const float* probabilities = all_probabilities + own_start(classes);
   real best = -INFINITE;
@@ -157,10 +177,10 @@ artmap_classify(GLOBAL const float* RESTRICT all_probabilities, u32 classes, u32
   i32 each[LANES];
   unpack(best_class, each);
   for (u32 lane = 0; lane < LANES && own_row() + lane < row_count; ++lane) {
-    const u32 truth = truths[own_row() + lane];
+    const u32 truth = truths[first_row + own_row() + lane];
     const Guess guess = {(u32)each[lane], probabilities[(u64)each[lane] * WINDOW + lane],
                          truth < classes ? probabilities[(u64)truth * WINDOW + lane] : 0.0f};
-    guesses[own_row() + lane] = guess;
+    guesses[first_row + own_row() + lane] = guess;
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "artmap/map_field.cl"
+#include "artmap/screen.cl"
 
 // A GPU asks for this many categories at a time, to hide the wait.
 #define SCAN_DEPTH (SHAPE_CPU ? 1 : 4)
@@ -19,29 +20,35 @@ INLINE real scores_of(const Art* art, const Step* step, u32 first) {
   return (i32)first + lane_numbers() < (i32)art->module.categories ? scores : (real)-INFINITE;
 }
 
-// Among the categories whose `bounds` are below `ceiling`.
-INLINE Choice group_choose(const Art* art, const Step* step, GLOBAL const float* bounds, float ceiling,
-                           LOCAL Choice* scratch) {
+// Past the end, an item takes its first category again.
+INLINE u32 scanned(const Art* art, u32 start, u32 depth) {
+  const u32 first = start + depth * GROUP_SIZE * LANES;
+  return first < art->module.categories ? first : start;
+}
+
+#define FOR_SCANS(start, art)                                               \
+  for (u32 start = item_index(0) * LANES; start < (art)->module.categories; \
+       start += SCAN_DEPTH * GROUP_SIZE * LANES)
+
+// Among the item's categories whose `bounds` are below `ceiling`.
+INLINE Choice own_choice(const Art* art, const Step* step, GLOBAL const float* bounds, float ceiling) {
   real top = -INFINITE, best = -INFINITE, agreeing = -INFINITE;
   whole best_index = 0, agreeing_index = 0;
-  const u32 pitch = GROUP_SIZE * LANES;
-  for (u32 start = item_index(0) * LANES; start < art->module.categories; start += SCAN_DEPTH * pitch) {
+  FOR_SCANS (start, art) {
     real scores[SCAN_DEPTH], volumes[SCAN_DEPTH];
     whole labels[SCAN_DEPTH];
-    u32 firsts[SCAN_DEPTH];
     UNROLL
     for (u32 d = 0; d < SCAN_DEPTH; ++d) {
-      // Past the end, a category is taken twice, which changes nothing.
-      firsts[d] = start + d * pitch < art->module.categories ? start + d * pitch : start;
-      scores[d] = scores_of(art, step, firsts[d]);
-      volumes[d] = real_at(bounds + firsts[d]);
-      labels[d] = whole_at(art->labels + firsts[d]);
+      scores[d] = scores_of(art, step, scanned(art, start, d));
+      volumes[d] = real_at(bounds + scanned(art, start, d));
+      labels[d] = whole_at(art->labels + scanned(art, start, d));
     }
     UNROLL
     for (u32 d = 0; d < SCAN_DEPTH; ++d) {
-      const whole index = (i32)firsts[d] + lane_numbers();
+      const whole index = (i32)scanned(art, start, d) + lane_numbers();
       const real within = volumes[d] < ceiling ? scores[d] : (real)-INFINITE;
-      const real agreed = agree(art, firsts[d], labels[d], step->outcome) ? within : (real)-INFINITE;
+      const real agreed =
+          agree(art, scanned(art, start, d), labels[d], step->outcome) ? within : (real)-INFINITE;
       best_index = within > best ? index : best_index;
       agreeing_index = agreed > agreeing ? index : agreeing_index;
       top = larger(scores[d], top);
@@ -50,19 +57,30 @@ INLINE Choice group_choose(const Art* art, const Step* step, GLOBAL const float*
     }
   }
   const Choice own = {lanes_best_key(best, best_index), lanes_best_key(agreeing, agreeing_index),
-                      lanes_largest(top)};
-  return group_choice(own, scratch);
+                      rank_of(lanes_largest(top))};
+  return own;
 }
 
 // What the model would predict for the row, as votes for each outcome.
-INLINE void group_vote(const Art* art, const Step* step, float top) {
+INLINE void own_votes(const Art* art, const Step* step, float own_top, float top) {
   const float faintest = -25.0f;  // Less is no vote at VOTE_SCALE.
-  FOR_OWN (first, art->module.categories) {
-    const real behind = scores_of(art, step, first) - top;
-    if (!lanes_where(behind > faintest)) continue;
-    float weights[LANES];
-    unpack(real_exp(behind) * VOTE_SCALE, weights);
-    FOR_LANES_WHERE (lane, behind > faintest) cast_votes(art, first + lane, weights[lane], step->votes);
+  if (!(own_top - top > faintest)) return;
+  FOR_SCANS (start, art) {
+    u32 heard = 0;
+    UNROLL
+    for (u32 d = 0; d < SCAN_DEPTH; ++d) {
+      const u32 first = scanned(art, start, d);
+      if (d == 0 || first != start)
+        heard |= (lanes_where(scores_of(art, step, first) - top > faintest) != 0) << d;
+    }
+    FOR_BITS (d, heard) {
+      const u32 first = start + d * GROUP_SIZE * LANES;
+      const real behind = scores_of(art, step, first) - top;
+      float weights[LANES];
+      unpack(real_exp(behind) * VOTE_SCALE, weights);
+      FOR_BITS (lane, lanes_where(behind > faintest))
+        cast_votes(art, first + lane, weights[lane], step->votes);
+    }
   }
 }
 
@@ -71,15 +89,16 @@ typedef struct {
   u32 turn;
   u32 category;  // The one on trial,
   u32 count;     // with its rows so far,
+  Weights weights;
   float volume;  // and its volume if it learnt this one.
   float ceiling;
   float screened_down_to;
 } Search;
 
-// After a failed trial, rules out many categories at once, so that few more need one. bounds[j] becomes a
-// lower bound on the larger of j's volumes, before and after. The first turn takes those that could win; if
-// none is left, the search is over. Later ones take those that could lower the ceiling ahead of `rival`.
-INLINE void group_screen(const Art* art, const Step* step, Search* search, float rival) {
+// From the first failed trial on, bounds[j] is a lower bound on the larger of j's volumes, before and after.
+// This lists those to screen: first all that could win, for if none is left the search is over; later those
+// that could lower the ceiling ahead of `rival`, the best that could win.
+INLINE void list_due(const Art* art, const Step* step, const Search* search, float rival, LOCAL u32* count) {
   GLOBAL const float* known = search->turn == 0 ? art->volumes : art->bounds;
   FOR_OWN (first, art->module.categories) {
     const real scores = scores_of(art, step, first);
@@ -89,22 +108,21 @@ INLINE void group_screen(const Art* art, const Step* step, Search* search, float
     const whole tried = (i32)first + lane_numbers() == (i32)search->category;
     const real bounds = real_at(known + first);
     real_at(art->bounds + first) = tried ? larger(bounds, (real)search->volume) : bounds;
-    FOR_LANES_WHERE (lane, due && !tried && bounds < search->ceiling) {
-      const float after = bound_volume_after(art, first + lane, step->row);
-      if (after > art->bounds[first + lane]) art->bounds[first + lane] = after;
+    FOR_BITS (lane, lanes_where(due && !tried && bounds < search->ceiling)) {
+      const u32 entry = shared_add(count, 1u);
+      art->due[entry] = first + lane;
+      art->due_logs[entry] = 0;
     }
   }
-  if (search->turn != 0) search->screened_down_to = rival;
 }
 
-// Tries categories from the best score down. Each turn has the same barriers, whatever it finds.
-INLINE Search group_search(const Art* art, const Step* step, LOCAL Choice* choices, LOCAL i64* sums) {
-  Search search = {0, 0, 0, 0.0f, art->module.ceiling, INFINITE};
-  bool found;
-  do {
-    const Choice choice =
-        group_choose(art, step, search.turn == 0 ? art->volumes : art->bounds, search.ceiling, choices);
-    if (search.turn == 0 && step->watched) group_vote(art, step, choice.top);
+// Tries categories from the best score down. `due_count` is 0 before and after.
+INLINE Search group_search(const Art* art, const Step* step, LOCAL Choice* choices, LOCAL i64* sums,
+                           LOCAL u32* due_count) {
+  Search search = {0, 0, 0, {0.0f, 0.0f, 0.0f}, 0.0f, art->module.ceiling, INFINITE};
+  for (;; ++search.turn) {
+    const Choice own = own_choice(art, step, search.turn == 0 ? art->volumes : art->bounds, search.ceiling);
+    const Choice choice = group_choice(own, choices);
 
     // A full module lifts the ceiling, and takes the best that agrees or else the best of all.
     const bool fresh = choice.agreeing == 0 && art->module.categories < art->module.max_categories;
@@ -113,16 +131,21 @@ INLINE Search group_search(const Art* art, const Step* step, LOCAL Choice* choic
     search.category = fresh ? art->module.categories : key == 0 ? 0 : key_index(key);
     search.count = art->counts[search.category];
     const float present_volume = art->volumes[search.category];
-    search.volume = group_volume_after(art, search.category, search.count, step->row, sums);
+    if (search.turn == 0 && step->watched)
+      own_votes(art, step, score_of_rank(own.top), score_of_rank(choice.top));
+    search.weights = weights_of(art, search.count + 1);
+    search.volume = group_volume_after(art, search.category, search.weights, step->row, sums);
 
     const bool passes = choice.agreeing != 0 && search.volume < search.ceiling;
-    found = fresh || forced || (passes && choice.agreeing == choice.best);
-    if (!found) {
-      if (passes) search.ceiling = present_volume;
-      group_screen(art, step, &search, choice.agreeing == 0 ? INFINITE : key_score(choice.agreeing));
-      if (choice.agreeing == 0) search.ceiling = INFINITE;
-    }
-    ++search.turn;
-  } while (!found);
-  return search;
+    if (fresh || forced || (passes && choice.agreeing == choice.best)) return search;
+    if (passes) search.ceiling = present_volume;
+    const float rival = choice.agreeing == 0 ? INFINITE : key_score(choice.agreeing);
+    list_due(art, step, &search, rival, due_count);
+    group_meet();
+    group_screen(art, *due_count, step->row);
+    if (item_index(0) == 0) *due_count = 0;
+    group_meet();
+    if (search.turn != 0) search.screened_down_to = rival;
+    if (choice.agreeing == 0) search.ceiling = INFINITE;
+  }
 }

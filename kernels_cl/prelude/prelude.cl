@@ -1,5 +1,5 @@
 // One dialect for every back end. Each kernel file starts by including this.
-// The build defines SHAPE_CPU, SHUFFLE_WIDTH, HAS_ATOMIC_64 and MATH_FAST.
+// The build defines SHAPE_CPU, SHUFFLE_WIDTH, HAS_WARP_REDUCE, HAS_ATOMIC_64 and MATH_FAST.
 #pragma once
 
 #if defined(__CUDACC__)

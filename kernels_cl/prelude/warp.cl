@@ -33,3 +33,29 @@ INLINE u32 warp_agreement(u32 x, u32 bit) {
       : "r"(x), "r"(bit));
   return items;
 }
+
+// These give every item the result.
+#if HAS_WARP_REDUCE
+INLINE u32 warp_max(u32 x) {
+  INLINE_PTX("redux.sync.max.u32 %0, %0, -1;" : "+r"(x));
+  return x;
+}
+
+INLINE u32 warp_sum(u32 x) {
+  INLINE_PTX("redux.sync.add.u32 %0, %0, -1;" : "+r"(x));
+  return x;
+}
+#else
+INLINE u32 warp_max(u32 x) {
+  UNROLL
+  for (u32 mask = 1; mask < SHUFFLE_WIDTH; mask *= 2)
+    x = max(x, (u32)bits_of(shuffle_xor(from_bits(x), mask)));
+  return x;
+}
+
+INLINE u32 warp_sum(u32 x) {
+  UNROLL
+  for (u32 mask = 1; mask < SHUFFLE_WIDTH; mask *= 2) x += (u32)bits_of(shuffle_xor(from_bits(x), mask));
+  return x;
+}
+#endif

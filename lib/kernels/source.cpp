@@ -48,7 +48,8 @@ void expand(std::string_view name, std::string_view text, std::string& out) {
 }  // namespace
 
 KernelTarget kernel_target(const Device& device) {
-  return {device.shape(), device.options().math, device.info().shuffle_width, device.info().has_atomic_64};
+  return {device.shape(), device.options().math, device.info().shuffle_width, device.info().has_atomic_64,
+          device.info().has_warp_reduce};
 }
 
 Source kernel_source(const std::string& name, std::string_view text, const KernelTarget& target,
@@ -57,6 +58,7 @@ Source kernel_source(const std::string& name, std::string_view text, const Kerne
   defines["MATH_FAST"] = target.math == Math::fast ? 1 : 0;
   defines["SHUFFLE_WIDTH"] = target.shuffle_width;
   defines["HAS_ATOMIC_64"] = target.has_atomic_64 ? 1 : 0;
+  defines["HAS_WARP_REDUCE"] = target.has_warp_reduce ? 1 : 0;
   Source source{name, {}, std::move(defines)};
   expand(name, text, source.text);
   return source;

@@ -19,13 +19,17 @@ host::Module describe(const ArtmapOptions& rule, u32 features) {
   const auto log =
       static_cast<std::int64_t>(host::exact_log(static_cast<float>(rule.width * rule.width)) * LOG_SCALE);
   const float limit = static_cast<float>(log * features) / LOG_SCALE;
+  const auto added = static_cast<float>(rule.variance_of(0, 2, rule.width));
+  constexpr double rounding = 0x1p-15;  // For each feature, whose logarithms are below 2^5.
   return {.max_categories = rule.max_categories,
           .first_variance = static_cast<float>(rule.variance_of(0, 1, rule.width)),
-          .added_variance = static_cast<float>(rule.variance_of(0, 2, rule.width)),
+          .added_variance = added,
           .ceiling = std::max(std::nextafter(limit, INFINITY), limit + 0.5F / LOG_SCALE),
           // Any share above 0 is above this, which is no denormal.
           .min_probability =
-              rule.min_probability == 0 ? 0 : static_cast<float>(std::max(rule.min_probability, 1e-20))};
+              rule.min_probability == 0 ? 0 : static_cast<float>(std::max(rule.min_probability, 1e-20)),
+          .added_variance_inverse = 1 / added,
+          .bound_start = static_cast<float>((host::exact_log(added) - rounding) * features)};
 }
 
 struct LinkedField {

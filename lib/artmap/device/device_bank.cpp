@@ -35,7 +35,7 @@ class DeviceBank : public Bank {
     const Steps steps{engine_.fill(scratch.rows, rows.values()), engine_.fill<u32>(scratch.order, order),
                       engine_.fill<u32>(scratch.outcomes, outcomes),
                       scratch.chosen.get<u32>(device, order.size()),
-                      scratch.results.get<host::Guess>(device, tallied ? left.front() : 0)};
+                      scratch.guesses.get<host::Guess>(device, tallied ? left.front() : 0)};
 
     for (std::size_t done = 0; done < order.size();) {
       arena_.make_room(left);

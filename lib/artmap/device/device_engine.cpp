@@ -9,7 +9,7 @@ Tuning default_tuning(const Device& device, ArtmapKernel kernel) {
   Tuning tuning{.target = kernel_target(device), .kernel = kernel};
   const bool on_cpu = info.type == DeviceType::cpu;
   tuning.grid_from = on_cpu ? 100'000 : 20'000;
-  tuning.piece_bytes = on_cpu ? std::size_t{info.compute_units} << 22 : std::size_t{512} << 20;
+  tuning.piece_bytes = on_cpu ? std::size_t{info.compute_units} << 22 : std::size_t{256} << 20;
   if (info.max_group_size < WINDOW) tuning.target.shape = Shape::cpu;
   if (!tuning.cpu_shape()) {
     // The largest group's tile takes all of 16 KiB.
@@ -62,10 +62,12 @@ void DeviceEngine::launch_idly() {
   learn.launch(one, zeros, modules, 1, zeros, words, words, words, votes, 0, 0, 0, 0);
   stage.launch(one, zeros, empty, 1, zeros, 0, zeros, words);
   score_rows.launch(one, zeros, empty, 1, zeros, zeros);
-  weigh.launch(one, zeros, empty, 1, 0, words, zeros, zeros);
   poll.launch(one, zeros, 0, zeros, 0, 0, words, as(host::Ballot{}), 0, 0, zeros);
-  classify.launch(one, zeros, 0, 0, zeros, 0, words, guesses);
+  classify.launch(one, zeros, 0, 0, zeros, 0, 0, words, guesses);
   regress.launch(one, zeros, 0, 0, zeros, zeros);
+  // These two write something even so.
+  Buffer<float> written = device.allocate<float>(WINDOW);
+  weigh.launch(one, zeros, empty, 1, words, zeros, written);
   tally.launch(one, votes, 0, words, 0, guesses);
 }
 

@@ -66,16 +66,16 @@ class DeviceEngine : public Engine {
   Kernel<In<std::int64_t>, u32, In<u32>, u32, Out<host::Guess>> tally;
   Kernel<Out<float>, host::Module, u32, In<float>, u32, Out<float>, Out<u32>> stage;
   Kernel<Out<float>, host::Module, u32, In<float>, Out<float>> score_rows;
-  Kernel<In<float>, host::Module, u32, u32, In<u32>, Out<float>, Out<float>> weigh;
+  Kernel<In<float>, host::Module, u32, In<u32>, Out<float>, Out<float>> weigh;
   Kernel<In<float>, u64, In<float>, u32, u32, In<u32>, In<host::Ballot>, u32, u32, Out<float>> poll;
-  Kernel<In<float>, u32, u32, In<float>, u32, In<u32>, Out<host::Guess>> classify;
+  Kernel<In<float>, u32, u32, In<float>, u32, u64, In<u32>, Out<host::Guess>> classify;
   Kernel<In<float>, u32, u32, In<float>, Out<float>> regress;
 
   /// Nothing stays here from one call of a bank or a forecaster to the next.
   struct {
-    primitives::Scratch rows, outcomes, results;                          // Both
-    primitives::Scratch order, chosen, votes, moves;                      // Learning
-    primitives::Scratch columns, distances, totals, probabilities, flag;  // Prediction
+    primitives::Scratch rows, outcomes, guesses;                                 // Both
+    primitives::Scratch order, chosen, votes, moves;                             // Learning
+    primitives::Scratch columns, distances, totals, probabilities, means, flag;  // Prediction
   } scratch;
 
  private:

@@ -102,20 +102,33 @@ class DeviceForecaster : public Forecaster {
   }
 
   ArtmapPredictions predict(const Examples& examples, bool with_probabilities) override {
-    ArtmapPredictions all = blank_predictions(examples.size(), outcomes_, targets_, with_probabilities);
+    const std::size_t count = examples.size();
+    ArtmapPredictions all = blank_predictions(count, outcomes_, targets_, with_probabilities);
     const Out<u32> not_finite = engine_.scratch.flag.get<u32>(device_, 1);
     device_.zero(not_finite);
-    const std::size_t piece = piece_rows(examples.size());
-    for (std::size_t first = 0; first < examples.size(); first += piece) {
-      const auto rows = narrow<u32>(std::min(piece, examples.size() - first));
-      const auto values =
-          examples.features.values().subspan(first * arena_.features, std::size_t{rows} * arena_.features);
-      const In<float> probabilities = probabilities_of(values, rows, not_finite);
-      if (targets_ == 0) {
-        classify(probabilities, examples, first, rows, all);
-      } else {
-        regress(probabilities, first, rows, all);
+    // Truths and guesses cross in long runs, so that no piece waits for the one before.
+    const std::size_t piece = piece_rows(count);
+    const std::size_t run = round_up(engine_.piece_bytes() / 64 + 1, piece);
+    for (std::size_t start = 0; start < count; start += run) {
+      const std::size_t end = std::min(start + run, count);
+      std::vector<u32> known(all.classes.empty() ? 0 : end - start, Examples::no_class);
+      if (!examples.classes.empty()) std::copy_n(&examples.classes[start], known.size(), known.begin());
+      const In<u32> truths = engine_.fill<u32>(engine_.scratch.outcomes, known);
+      const auto guesses = engine_.scratch.guesses.get<host::Guess>(device_, known.size());
+      for (std::size_t first = start; first < end; first += piece) {
+        const auto rows = narrow<u32>(std::min(piece, end - first));
+        const auto values =
+            examples.features.values().subspan(first * arena_.features, std::size_t{rows} * arena_.features);
+        const In<float> probabilities = probabilities_of(values, rows, not_finite);
+        if (targets_ != 0) {
+          regress(probabilities, first, rows, all);
+          continue;
+        }
+        engine_.classify.launch(engine_.row_grid(rows), probabilities, outcomes_, rows, costs_,
+                                costs_.size() == 0 ? 0 : 1, first - start, truths, guesses);
+        if (with_probabilities) fetch(probabilities, first, rows, all.probabilities);
       }
+      store_guesses(device_.download(guesses), start, all);
     }
     if (device_.download(not_finite).front() != 0) require_finite(examples.features, "feature");
     return all;
@@ -154,7 +167,7 @@ class DeviceForecaster : public Forecaster {
         engine_.grid({host::spans_of(features), divide_up(module().categories, tuning.tile_categories()),
                       padded / tuning.tile_rows()}),
         arena_.words, module(), features, columns, distances);
-    engine_.weigh.launch(engine_.row_grid(rows, members_), arena_.words, module(), features, rows,
+    engine_.weigh.launch(engine_.grid({divide_up(rows, WINDOW), members_}), arena_.words, module(), features,
                          member_starts_, distances, totals);
     const std::size_t stretch = divide_up(outcomes_, tuning.cpu_shape() ? 1 : 256);
     engine_.poll.launch(engine_.row_grid(rows, divide_up(outcomes_, stretch)), distances, distances_per_row(),
@@ -163,25 +176,15 @@ class DeviceForecaster : public Forecaster {
     return probabilities;
   }
 
-  void classify(In<float> probabilities, const Examples& examples, std::size_t first, u32 rows,
-                ArtmapPredictions& into) {
-    std::vector<u32> truths(rows, Examples::no_class);
-    if (!examples.classes.empty()) std::copy_n(&examples.classes[first], rows, truths.begin());
-    const auto guesses = engine_.scratch.results.get<host::Guess>(device_, rows);
-    engine_.classify.launch(engine_.row_grid(rows), probabilities, outcomes_, rows, costs_,
-                            costs_.size() == 0 ? 0 : 1, engine_.fill<u32>(engine_.scratch.outcomes, truths),
-                            guesses);
-    store_guesses(device_.download(guesses), first, into);
-    if (into.probabilities.rows() == 0) return;
+  void fetch(In<float> probabilities, std::size_t first, u32 rows, Matrix& into) {
     const std::vector<float> all = device_.download(probabilities);
     for (std::size_t row = 0; row < rows; ++row) {
-      for (std::size_t k = 0; k < outcomes_; ++k)
-        into.probabilities.row(first + row)[k] = windowed(all, outcomes_, row, k);
+      for (std::size_t k = 0; k < outcomes_; ++k) into.row(first + row)[k] = windowed(all, outcomes_, row, k);
     }
   }
 
   void regress(In<float> probabilities, std::size_t first, u32 rows, ArtmapPredictions& into) {
-    const auto results = engine_.scratch.results.get<float>(device_, round_up(rows, WINDOW) * 2 * targets_);
+    const auto results = engine_.scratch.means.get<float>(device_, round_up(rows, WINDOW) * 2 * targets_);
     engine_.regress.launch(engine_.row_grid(rows, targets_), probabilities, outcomes_, rows, gaussians_,
                            results);
     const std::vector<float> all = device_.download(results);

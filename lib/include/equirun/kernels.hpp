@@ -12,6 +12,7 @@ struct KernelTarget {
   Math math = Math::exact;
   unsigned shuffle_width = 0;
   bool has_atomic_64 = false;
+  bool has_warp_reduce = false;
 };
 
 KernelTarget kernel_target(const Device& device);
