@@ -51,7 +51,7 @@ INLINE u64 category_at(const Art* art, u32 category) {
 
 // Some devices flush denormals and some do not, so nothing is allowed near them.
 #define NEGLIGIBLE 9.094947e-13f  // 2^-40
-#define without_dust(x, zero) ((x) > -NEGLIGIBLE && (x) < NEGLIGIBLE ? (zero) : (x))
+#define without_dust(x, zero) (fabs(x) < NEGLIGIBLE ? (zero) : (x))
 
 // What follows from a category's count, once it includes the row in hand.
 typedef struct {
@@ -74,13 +74,7 @@ INLINE real variance_of(real squares, Weights weights) {
 // Q + (x - mean)(x - new mean), in a form that cannot fall.
 INLINE real grown_squares(real squares, real offset, Weights weights) {
   const real grown = fma(offset * offset, (real)weights.kept, squares);
-  return grown < NEGLIGIBLE ? (real)0.0f : grown;
-}
-
-INLINE real squares_after(const Art* art, GLOBAL const float* moments, GLOBAL const float* row, u32 feature,
-                          Weights weights) {
-  return grown_squares(real_at(moments + art->stride + feature),
-                       real_at(row + feature) - real_at(moments + feature), weights);
+  return grown < NEGLIGIBLE * NEGLIGIBLE ? (real)0.0f : grown;
 }
 
 INLINE wide fixed_log(real x) {
@@ -97,24 +91,51 @@ INLINE float volume_of(i64 logs) {
   return (float)logs * (1.0f / LOG_SCALE);
 }
 
+// Some features of a row, beside a category's.
+typedef struct {
+  real offset;  // From the mean.
+  real mean;
+  real squares;
+} Moments;
+
+INLINE Moments moments_of(const Art* art, u32 category, u32 feature, GLOBAL const float* row) {
+  GLOBAL const float* from = art->moments + category_at(art, category) + feature;
+  const Moments moments = {real_at(row + feature) - real_at(from), real_at(from),
+                           real_at(from + art->stride)};
+  return moments;
+}
+
+// The item's first, which it may ask for well before it needs them.
+INLINE Moments first_moments(const Art* art, u32 category, GLOBAL const float* row) {
+  return moments_of(art, category, least(item_index(0) * LANES, art->stride - LANES), row);
+}
+
 // The log volume if the category learnt `row`. An unused one is all zeros.
 INLINE float group_volume_after(const Art* art, u32 category, Weights weights, GLOBAL const float* row,
-                                LOCAL i64* scratch) {
-  GLOBAL const float* moments = art->moments + category_at(art, category);
+                                Moments first, LOCAL i64* scratch) {
   wide logs = 0;
   FOR_OWN (feature, art->features) {
-    logs += log_variances(art, feature, squares_after(art, moments, row, feature, weights), weights);
+    const Moments moments = feature < GROUP_SIZE * LANES ? first : moments_of(art, category, feature, row);
+    logs += log_variances(art, feature, grown_squares(moments.squares, moments.offset, weights), weights);
   }
   return volume_of(group_sum(lanes_total(logs), scratch));
 }
 
-INLINE void store_terms(const Art* art, u32 category, u32 feature, real mean, real squares, Weights weights) {
-  GLOBAL float* terms = art->terms + category_at(art, category) + feature;
-  const real scale = (i32)feature + lane_numbers() < (i32)art->features
-                         ? sqrt(0.5f / variance_of(squares, weights))
-                         : (real)0.0f;
-  real_at(terms) = scale;
-  real_at(terms + art->stride) = -(mean * scale);
+typedef struct {
+  real scale;
+  real shift;
+} Terms;
+
+INLINE Terms store_terms(const Art* art, u32 category, u32 feature, real mean, real squares,
+                         Weights weights) {
+  const real scale = sqrt(0.5f / variance_of(squares, weights));
+  Terms terms;
+  terms.scale = (i32)feature + lane_numbers() < (i32)art->features ? scale : (real)0.0f;
+  terms.shift = -(mean * terms.scale);
+  GLOBAL float* to = art->terms + category_at(art, category) + feature;
+  real_at(to) = terms.scale;
+  real_at(to + art->stride) = terms.shift;
+  return terms;
 }
 
 INLINE void store_size(const Art* art, u32 category, u32 count, float volume) {
@@ -123,15 +144,14 @@ INLINE void store_size(const Art* art, u32 category, u32 count, float volume) {
   art->biases[category] = fma(-0.5f, volume, exact_log((float)count));
 }
 
-INLINE void group_absorb(const Art* art, u32 category, Weights weights, GLOBAL const float* row) {
-  GLOBAL float* moments = art->moments + category_at(art, category);
-  FOR_OWN (feature, art->features) {
-    const real squares = squares_after(art, moments, row, feature, weights);
-    const real before = real_at(moments + feature);
-    const real moved = fma(real_at(row + feature) - before, (real)weights.inverse, before);
-    const real mean = without_dust(moved, (real)0.0f);
-    real_at(moments + feature) = mean;
-    real_at(moments + art->stride + feature) = squares;
-    store_terms(art, category, feature, mean, squares, weights);
-  }
+// The category learns these features of `row`.
+INLINE Terms absorb(const Art* art, u32 category, u32 feature, Weights weights, GLOBAL const float* row) {
+  const Moments before = moments_of(art, category, feature, row);
+  const real squares = grown_squares(before.squares, before.offset, weights);
+  const real moved = fma(before.offset, (real)weights.inverse, before.mean);
+  const real mean = without_dust(moved, (real)0.0f);
+  GLOBAL float* to = art->moments + category_at(art, category) + feature;
+  real_at(to) = mean;
+  real_at(to + art->stride) = squares;
+  return store_terms(art, category, feature, mean, squares, weights);
 }

@@ -22,6 +22,7 @@ typedef long16 wide;
 #define TEAM_SIZE 1
 #define real_exp exact_exp16
 #define real_log exact_log16
+#define whole_bits as_int16
 #define to_whole convert_int16
 #define to_wide convert_long16
 #define to_real convert_float16
@@ -38,6 +39,9 @@ INLINE u32 lanes_where(whole holds) {
   return two.x | two.y;
 }
 
+#define FOR_LANES_WHERE(lane, holds) \
+  for (u32 left = lanes_where(holds), lane; left && (lane = 31 - leading_zeros(left), 1); left ^= 1u << lane)
+
 INLINE i64 lanes_total(wide x) {
   const long8 eight = x.lo + x.hi;
   const long4 four = eight.lo + eight.hi;
@@ -53,6 +57,7 @@ typedef i64 wide;
 #define TEAM_SIZE WINDOW
 #define real_exp exact_exp
 #define real_log exact_log
+#define whole_bits bits_of
 #define to_whole(x) ((i32)(x))
 #define to_wide(x) ((i64)(x))
 #define to_real(x) ((float)(x))
@@ -60,6 +65,7 @@ typedef i64 wide;
 #define unpack(x, each) ((each)[0] = (x))
 #define pack(each) ((each)[0])
 #define lanes_where(holds) ((u32)(holds))
+#define FOR_LANES_WHERE(lane, holds) for (u32 lane = (holds) ? 0 : 1; lane == 0; ++lane)
 #define lanes_total(x) (x)
 
 #endif
@@ -77,9 +83,6 @@ typedef i64 wide;
 // The item's own part of an array. It is the same part in every such loop.
 #define FOR_OWN(index, count) \
   for (u32 index = item_index(0) * LANES; index < (count); index += GROUP_SIZE * LANES)
-
-#define FOR_BITS(bit, mask) \
-  for (u32 left = (mask), bit; left && (bit = 31 - leading_zeros(left), 1); left ^= 1u << bit)
 
 INLINE u32 least(u32 a, u32 b) {
   return a < b ? a : b;
@@ -105,6 +108,15 @@ INLINE float lanes_largest(real x) {
 #define group_meet()
 #else
 #define group_meet() group_barrier_global()
+#endif
+
+// NVIDIA's compiler saves registers by moving each load down to its use. A group that runs alone then waits
+// for them one by one. No load moves past this.
+#if SHUFFLE_WIDTH
+#define issue_loads() \
+  INLINE_PTX("{ .reg .b32 items; activemask.b32 items; bar.warp.sync items; }" ::: "memory")
+#else
+#define issue_loads()
 #endif
 
 // For what the group's items share, in global or in local memory. It returns the old value.

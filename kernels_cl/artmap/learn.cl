@@ -3,64 +3,13 @@
 // A distance has the same bits whoever computes it, so windows and kernels leave no trace in the result.
 #pragma once
 
-#include "artmap/distance.cl"
 #include "artmap/search.cl"
-
-INLINE GLOBAL float* window_distances(const Art* art, u32 span, u32 row) {
-  return art->distances + (u64)(span * WINDOW + row) * art->module.capacity;
-}
-
-INLINE void store_distances(const Art* art, u32 span, u32 category, u32 together,
-                            real totals[][ROW_VECTORS]) {
-  float each[TOGETHER][ROW_VECTORS * LANES];
-  UNROLL
-  for (u32 i = 0; i < together * ROW_VECTORS; ++i) {
-    unpack(totals[i / ROW_VECTORS][i % ROW_VECTORS], each[i / ROW_VECTORS] + i % ROW_VECTORS * LANES);
-  }
-  GLOBAL float* to = window_distances(art, span, index_in_team()) + category;
-  for (u32 row = 0; row < ROW_VECTORS * LANES; ++row, to += art->module.capacity) {
-    UNROLL
-    for (u32 c = 0; c < together; ++c) to[c] = each[c][row];
-  }
-}
-
-// `first` is a multiple of TOGETHER.
-INLINE void group_score_window(const Art* art, u32 span, u32 first, u32 end) {
-  for (u32 category = first + team_index() * TOGETHER; category < end; category += TEAMS * TOGETHER) {
-    real totals[TOGETHER][ROW_VECTORS];
-    span_distances(art, art->window_columns, category, TOGETHER, span, totals);
-    store_distances(art, span, category, TOGETHER, totals);
-  }
-}
-
-// The same for one category. `blocks` has room for SPAN / BLOCK * WINDOW floats.
-INLINE void group_rescore(const Art* art, u32 category, LOCAL float* blocks) {
-  u32 span = 0;
-  do {
-    real total[1][ROW_VECTORS];
+#include "artmap/stage.cl"
 #if SHAPE_CPU
-    span_distances(art, art->window_columns, category, 1, span, total);
-    store_distances(art, span, category, 1, total);
+#include "artmap/window_cpu.cl"
 #else
-    const u32 count = (span_end(art, span) - span * SPAN + BLOCK - 1) / BLOCK;
-    for (u32 block = team_index(); block < count; block += TEAMS) {
-      total[0][0] = 0.0f;
-      add_block(art, art->window_columns, category, 1, span * SPAN + block * BLOCK, total);
-      blocks[block * WINDOW + index_in_team()] = total[0][0];
-    }
-    group_barrier();
-    if (team_index() == 0) {
-      UNROLL
-      for (u32 block = 1; block < SPAN / BLOCK; ++block) {
-        if (block < count) blocks[index_in_team()] += blocks[block * WINDOW + index_in_team()];
-      }
-      total[0][0] = blocks[index_in_team()];
-      store_distances(art, span, category, 1, total);
-    }
-    group_meet();
+#include "artmap/window_gpu.cl"
 #endif
-  } while (++span < spans_of(art->features));
-}
 
 // The 2-D grid: scores the staged window, which is number `window` of the round.
 // Grid:    spans of features by runs of categories, and that once for each module.
@@ -68,12 +17,12 @@ INLINE void group_rescore(const Art* art, u32 category, LOCAL float* blocks) {
 // Order:   see BLOCK in layout.cl. The spans are joined by artmap_learn.
 KERNEL_OF_GROUP(GROUP_SIZE)
 artmap_score_window(GLOBAL float* arena, GLOBAL const Module* modules, u32 features, u32 window) {
+  LOCAL_ARRAY WindowScratch scratch;
   const Art art = art_of(arena, modules[group_index(2)], features);
-  if (window * WINDOW >= art.module.steps) return;
-  const u32 grain = SHAPE_CPU ? 16 : TEAMS * TOGETHER;
-  const u32 run = (art.module.categories + group_count(1) * grain - 1) / (group_count(1) * grain) * grain;
+  const u32 count = window * WINDOW < art.module.steps ? art.module.categories : 0;
+  const u32 run = (count + group_count(1) * RUN_GRAIN - 1) / (group_count(1) * RUN_GRAIN) * RUN_GRAIN;
   const u32 first = group_index(1) * run;
-  group_score_window(&art, group_index(0), first, least(first + run, art.module.categories));
+  group_score_window(&art, group_index(0), first, least(first + run, count), &scratch);
 }
 
 // Makes passes `first_pass` to `last_pass` of the round. Pass p learns window p - 1, then stages window p.
@@ -91,7 +40,7 @@ artmap_learn(GLOBAL float* arena, GLOBAL Module* modules, u32 features, GLOBAL c
              u32 last_pass, u32 compact) {
   LOCAL_ARRAY Choice choices[FOLD_SCRATCH];
   LOCAL_ARRAY i64 sums[FOLD_SCRATCH];
-  LOCAL_ARRAY float blocks[SPAN / BLOCK * WINDOW];
+  LOCAL_ARRAY WindowScratch scratch;
   LOCAL_ARRAY u32 links;
   LOCAL_ARRAY u32 due_count;
   if (item_index(0) == 0) due_count = 0;
@@ -103,7 +52,7 @@ artmap_learn(GLOBAL float* arena, GLOBAL Module* modules, u32 features, GLOBAL c
     const u32 first = pass == 0 ? 0 : least((pass - 1) * WINDOW, art.module.steps);
     const u32 end = least(pass * WINDOW, art.module.steps);
     for (u32 span = 0; compact && first < end && span < spans; ++span) {
-      group_score_window(&art, span, 0, art.module.categories);
+      group_score_window(&art, span, 0, art.module.categories, &scratch);
     }
     group_meet();
 
@@ -119,17 +68,15 @@ artmap_learn(GLOBAL float* arena, GLOBAL Module* modules, u32 features, GLOBAL c
       }
 
       const Search found = group_search(&art, &step, choices, sums, &due_count);
-      group_absorb(&art, found.category, found.weights, step.row);
       // With few features, the items in the middle and at the end have nothing else to do.
       if (item_index(0) == GROUP_SIZE / 2) store_size(&art, found.category, found.count + 1, found.volume);
       if (item_index(0) == GROUP_SIZE - 1) {
         links = count_outcome(&art, found.category, found.count, step.outcome);
         chosen[art.module.first_step + index] = found.category;
       }
-      group_meet();
+      group_absorb(&art, found.category, found.weights, step.row, &scratch);
       art.module.links = links;
       art.module.categories += found.count == 0;
-      group_rescore(&art, found.category, blocks);
     }
 
     if (end < art.module.steps) {

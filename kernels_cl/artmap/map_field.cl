@@ -14,13 +14,18 @@ INLINE u32 find_link(const Art* art, i32 label, u32 outcome) {
   return link;
 }
 
+// Only a limit on their number gives categories several outcomes while match tracking is on.
+INLINE bool tracks_lists(const Art* art) {
+  return art->module.links != 0 && art->module.min_probability != 0;
+}
+
 // Whether P(outcome | category) is at least Pmin, for the categories from `first` that have these labels.
-INLINE whole agree(const Art* art, u32 first, whole labels, u32 outcome) {
-  const whole agrees = labels == (i32)outcome || (whole)(art->module.min_probability == 0 ? 1 : 0) != 0;
-  if (art->module.links == 0 || art->module.min_probability == 0) return agrees;
+INLINE whole agree(const Art* art, u32 first, whole labels, u32 outcome, bool lists) {
+  const whole agrees = ((labels ^ (i32)outcome) & (art->module.min_probability == 0 ? 0 : -1)) == 0;
+  if (!lists) return agrees;
   i32 each[LANES];
   unpack(agrees, each);
-  FOR_BITS (lane, lanes_where(labels < 0)) {
+  FOR_LANES_WHERE (lane, labels < 0) {
     const u32 link = find_link(art, art->labels[first + lane], outcome);
     each[lane] = link != NO_INDEX && link_share(art, first + lane, link) >= art->module.min_probability;
   }
@@ -36,8 +41,7 @@ INLINE void add_vote(GLOBAL i64* votes, u32 outcome, float weight) {
 }
 
 // Adds P(outcome | category) times `weight` to the votes of each outcome.
-INLINE void cast_votes(const Art* art, u32 category, float weight, GLOBAL i64* votes) {
-  const i32 label = art->labels[category];
+INLINE void cast_votes(const Art* art, u32 category, i32 label, float weight, GLOBAL i64* votes) {
   if (label >= 0) {
     add_vote(votes, label, weight);
     return;

@@ -2,19 +2,22 @@
 // the rows of a window side by side, and there are whole tiles of TILE_ROWS rows.
 #pragma once
 
-#include "artmap/distance.cl"
-#if !SHAPE_CPU
+#include "artmap/stage.cl"
+#if SHAPE_CPU
+#include "artmap/window_cpu.cl"
+#else
 #include "artmap/score_tile.cl"
 #endif
 
 // Grid:    1-D, one group for each window.
 KERNEL_OF_GROUP(GROUP_SIZE)
 artmap_stage(GLOBAL float* arena, Module module, u32 features, GLOBAL const float* RESTRICT rows,
-             u32 row_count, GLOBAL float* RESTRICT columns, GLOBAL u32* not_finite) {
+             u32 row_count, GLOBAL float* RESTRICT all_columns, GLOBAL u32* not_finite) {
   const Art art = art_of(arena, module, features);
-  const u32 first = least(group_index(0) * WINDOW, row_count);
-  if (!group_stage(&art, rows + (u64)first * features, not_finite, row_count - first, false,
-                   columns + (u64)group_index(0) * art.stride * WINDOW)) {
+  const u32 first = least(group_index(0) * WINDOW, row_count - 1);
+  GLOBAL float* columns = all_columns + (u64)group_index(0) * art.stride * WINDOW;
+  FOR_OWN (index, (art.stride - features) * WINDOW) real_at(columns + features * WINDOW + index) = 0.0f;
+  if (!group_stage(&art, rows + (u64)first * features, not_finite, row_count - first, false, columns)) {
     atomic_or_u32(not_finite, 1u);
   }
 }
@@ -35,12 +38,12 @@ artmap_score_rows(GLOBAL float* arena, Module module, u32 features, GLOBAL const
 #if SHAPE_CPU
   const u32 end = least(first + TILE_CATEGORIES, module.categories);
   for (u32 category = first; category < end; category += TOGETHER) {
-    real totals[TOGETHER][ROW_VECTORS];
+    real totals[SUMS];
     span_distances(&art, columns, category, TOGETHER, span, totals);
     UNROLL
-    for (u32 i = 0; i < TOGETHER * ROW_VECTORS; ++i) {
+    for (u32 i = 0; i < SUMS; ++i) {
       if (category + i / ROW_VECTORS >= end) continue;
-      real_at(distances + (u64)category * WINDOW + i * LANES) = totals[i / ROW_VECTORS][i % ROW_VECTORS];
+      real_at(distances + (u64)category * WINDOW + i * LANES) = totals[i];
     }
   }
 #else

@@ -4,8 +4,7 @@
 #include "artmap/map_field.cl"
 #include "artmap/screen.cl"
 
-// A GPU asks for this many categories at a time, to hide the wait.
-#define SCAN_DEPTH (SHAPE_CPU ? 1 : 4)
+#define SCAN_DEPTH (SHAPE_CPU ? 1 : 8)
 
 typedef struct {
   GLOBAL const float* row;
@@ -20,67 +19,83 @@ INLINE real scores_of(const Art* art, const Step* step, u32 first) {
   return (i32)first + lane_numbers() < (i32)art->module.categories ? scores : (real)-INFINITE;
 }
 
-// Past the end, an item takes its first category again.
-INLINE u32 scanned(const Art* art, u32 start, u32 depth) {
-  const u32 first = start + depth * GROUP_SIZE * LANES;
-  return first < art->module.categories ? first : start;
-}
+// What an item finds among its own categories.
+typedef struct {
+  Choice choice;
+  real top;  // The highest score in each lane,
+  whole top_index;
+  whole top_label;
+  real second;  // and the next.
+} Scan;
 
-#define FOR_SCANS(start, art)                                               \
-  for (u32 start = item_index(0) * LANES; start < (art)->module.categories; \
-       start += SCAN_DEPTH * GROUP_SIZE * LANES)
-
-// Among the item's categories whose `bounds` are below `ceiling`.
-INLINE Choice own_choice(const Art* art, const Step* step, GLOBAL const float* bounds, float ceiling) {
-  real top = -INFINITE, best = -INFINITE, agreeing = -INFINITE;
+// The choice is among the categories whose `bounds` are below `ceiling`. An item asks for `depth` at a time,
+// which is 1 if `lists`.
+INLINE Scan own_scan(const Art* art, const Step* step, GLOBAL const float* bounds, float ceiling, u32 depth,
+                     bool lists) {
+  Scan scan = {{0, 0, 0}, -INFINITE, 0, 0, -INFINITE};
+  real best = -INFINITE, agreeing = -INFINITE;
   whole best_index = 0, agreeing_index = 0;
-  FOR_SCANS (start, art) {
-    real scores[SCAN_DEPTH], volumes[SCAN_DEPTH];
+  const u32 pitch = GROUP_SIZE * LANES;
+  for (u32 start = item_index(0) * LANES; start < art->module.categories; start += depth * pitch) {
+    real biases[SCAN_DEPTH], distances[SCAN_DEPTH], volumes[SCAN_DEPTH];
     whole labels[SCAN_DEPTH];
     UNROLL
     for (u32 d = 0; d < SCAN_DEPTH; ++d) {
-      scores[d] = scores_of(art, step, scanned(art, start, d));
-      volumes[d] = real_at(bounds + scanned(art, start, d));
-      labels[d] = whole_at(art->labels + scanned(art, start, d));
+      if (d >= depth) continue;
+      const u32 first = start + d * pitch < art->module.categories ? start + d * pitch : start;
+      biases[d] = real_at(art->biases + first);
+      distances[d] = real_at(step->distances + first);
+      volumes[d] = real_at(bounds + first);
+      labels[d] = whole_at(art->labels + first);
     }
+    issue_loads();
     UNROLL
     for (u32 d = 0; d < SCAN_DEPTH; ++d) {
-      const whole index = (i32)scanned(art, start, d) + lane_numbers();
-      const real within = volumes[d] < ceiling ? scores[d] : (real)-INFINITE;
-      const real agreed =
-          agree(art, scanned(art, start, d), labels[d], step->outcome) ? within : (real)-INFINITE;
+      if (d >= depth) continue;
+      const whole index = (i32)(start + d * pitch) + lane_numbers();
+      const real score = index < (i32)art->module.categories ? biases[d] - distances[d] : (real)-INFINITE;
+      const real within = volumes[d] < ceiling ? score : (real)-INFINITE;
+      const real agreed = agree(art, start, labels[d], step->outcome, lists) ? within : (real)-INFINITE;
       best_index = within > best ? index : best_index;
       agreeing_index = agreed > agreeing ? index : agreeing_index;
-      top = larger(scores[d], top);
       best = larger(within, best);
       agreeing = larger(agreed, agreeing);
+      scan.top_index = score > scan.top ? index : scan.top_index;
+      scan.top_label = score > scan.top ? labels[d] : scan.top_label;
+      scan.second = larger(score > scan.top ? scan.top : score, scan.second);
+      scan.top = larger(score, scan.top);
     }
   }
   const Choice own = {lanes_best_key(best, best_index), lanes_best_key(agreeing, agreeing_index),
-                      rank_of(lanes_largest(top))};
-  return own;
+                      rank_of(lanes_largest(scan.top))};
+  scan.choice = own;
+  return scan;
 }
 
-// What the model would predict for the row, as votes for each outcome.
-INLINE void own_votes(const Art* art, const Step* step, float own_top, float top) {
-  const float faintest = -25.0f;  // Less is no vote at VOTE_SCALE.
-  if (!(own_top - top > faintest)) return;
-  FOR_SCANS (start, art) {
-    u32 heard = 0;
-    UNROLL
-    for (u32 d = 0; d < SCAN_DEPTH; ++d) {
-      const u32 first = scanned(art, start, d);
-      if (d == 0 || first != start)
-        heard |= (lanes_where(scores_of(art, step, first) - top > faintest) != 0) << d;
-    }
-    FOR_BITS (d, heard) {
-      const u32 first = start + d * GROUP_SIZE * LANES;
+// Less than this behind the top score is no vote at VOTE_SCALE.
+#define FAINTEST_VOTE (-25.0f)
+
+INLINE void vote_lanes(const Art* art, const Step* step, real behind, whole indices, whole labels) {
+  float each_weight[LANES];
+  i32 each_index[LANES], each_label[LANES];
+  unpack(real_exp(behind) * VOTE_SCALE, each_weight);
+  unpack(indices, each_index);
+  unpack(labels, each_label);
+  FOR_LANES_WHERE (lane, behind > FAINTEST_VOTE) {
+    cast_votes(art, each_index[lane], each_label[lane], each_weight[lane], step->votes);
+  }
+}
+
+// What the model would predict for the row, as votes for each outcome. Often the scan has all that count.
+INLINE void own_votes(const Art* art, const Step* step, const Scan* scan, float top) {
+  if (lanes_where(scan->second - top > FAINTEST_VOTE)) {
+    FOR_OWN (first, art->module.categories) {
       const real behind = scores_of(art, step, first) - top;
-      float weights[LANES];
-      unpack(real_exp(behind) * VOTE_SCALE, weights);
-      FOR_BITS (lane, lanes_where(behind > faintest))
-        cast_votes(art, first + lane, weights[lane], step->votes);
+      if (lanes_where(behind > FAINTEST_VOTE))
+        vote_lanes(art, step, behind, (i32)first + lane_numbers(), whole_at(art->labels + first));
     }
+  } else if (lanes_where(scan->top - top > FAINTEST_VOTE)) {
+    vote_lanes(art, step, scan->top - top, scan->top_index, scan->top_label);
   }
 }
 
@@ -101,14 +116,14 @@ typedef struct {
 INLINE void list_due(const Art* art, const Step* step, const Search* search, float rival, LOCAL u32* count) {
   GLOBAL const float* known = search->turn == 0 ? art->volumes : art->bounds;
   FOR_OWN (first, art->module.categories) {
+    const real bounds = real_at(known + first);
     const real scores = scores_of(art, step, first);
-    const whole agrees = agree(art, first, whole_at(art->labels + first), step->outcome);
+    const whole agrees = agree(art, first, whole_at(art->labels + first), step->outcome, tracks_lists(art));
     const whole due = search->turn == 0 ? agrees && scores > -INFINITE
                                         : !agrees && scores >= rival && scores < search->screened_down_to;
     const whole tried = (i32)first + lane_numbers() == (i32)search->category;
-    const real bounds = real_at(known + first);
     real_at(art->bounds + first) = tried ? larger(bounds, (real)search->volume) : bounds;
-    FOR_BITS (lane, lanes_where(due && !tried && bounds < search->ceiling)) {
+    FOR_LANES_WHERE (lane, due && !tried && bounds < search->ceiling) {
       const u32 entry = shared_add(count, 1u);
       art->due[entry] = first + lane;
       art->due_logs[entry] = 0;
@@ -121,8 +136,11 @@ INLINE Search group_search(const Art* art, const Step* step, LOCAL Choice* choic
                            LOCAL u32* due_count) {
   Search search = {0, 0, 0, {0.0f, 0.0f, 0.0f}, 0.0f, art->module.ceiling, INFINITE};
   for (;; ++search.turn) {
-    const Choice own = own_choice(art, step, search.turn == 0 ? art->volumes : art->bounds, search.ceiling);
-    const Choice choice = group_choice(own, choices);
+    GLOBAL const float* bounds = search.turn == 0 ? art->volumes : art->bounds;
+    const Scan scan = tracks_lists(art) || (!SHAPE_CPU && art->module.categories <= GROUP_SIZE)
+                          ? own_scan(art, step, bounds, search.ceiling, 1, tracks_lists(art))
+                          : own_scan(art, step, bounds, search.ceiling, SCAN_DEPTH, false);
+    const Choice choice = group_choice(scan.choice, choices);
 
     // A full module lifts the ceiling, and takes the best that agrees or else the best of all.
     const bool fresh = choice.agreeing == 0 && art->module.categories < art->module.max_categories;
@@ -131,10 +149,10 @@ INLINE Search group_search(const Art* art, const Step* step, LOCAL Choice* choic
     search.category = fresh ? art->module.categories : key == 0 ? 0 : key_index(key);
     search.count = art->counts[search.category];
     const float present_volume = art->volumes[search.category];
-    if (search.turn == 0 && step->watched)
-      own_votes(art, step, score_of_rank(own.top), score_of_rank(choice.top));
+    const Moments moments = first_moments(art, search.category, step->row);
+    if (search.turn == 0 && step->watched) own_votes(art, step, &scan, score_of_rank(choice.top));
     search.weights = weights_of(art, search.count + 1);
-    search.volume = group_volume_after(art, search.category, search.weights, step->row, sums);
+    search.volume = group_volume_after(art, search.category, search.weights, step->row, moments, sums);
 
     const bool passes = choice.agreeing != 0 && search.volume < search.ceiling;
     if (fresh || forced || (passes && choice.agreeing == choice.best)) return search;

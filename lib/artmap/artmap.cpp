@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 
@@ -6,6 +7,7 @@
 #include "lib/artmap/device/device_engine.hpp"
 #include "lib/artmap/orders.hpp"
 #include "lib/artmap/reference.hpp"
+#include "lib/support/parallel.hpp"
 #include "lib/support/require.hpp"
 
 namespace equirun {
@@ -36,7 +38,7 @@ ArtmapLearner::ArtmapLearner(ArtmapLearner&&) noexcept = default;
 ArtmapLearner::~ArtmapLearner() = default;
 
 ArtmapTrace ArtmapLearner::learn(const Examples& examples) {
-  artmap::check_examples(cohort_->first_model(), examples);
+  artmap::check_examples(cohort_->first_model(), examples, engine_->internals().threads());
   ArtmapTrace trace;
   cohort_->learn(examples, {artmap::first_rows(examples.size())}, &trace, engine_->progress);
   return trace;
@@ -80,11 +82,20 @@ ArtmapPredictions blank_predictions(std::size_t rows, std::size_t classes, std::
           with_probabilities ? Matrix(rows, classes) : Matrix()};
 }
 
-void require_finite(const Matrix& values, std::string_view what) {
-  // Without a branch, so that it runs at the speed of memory. Only the highest exponent carries into the sign.
-  u32 carries = 0;
-  for (const float value : values.values()) carries |= (std::bit_cast<u32>(value) & 0x7F800000) + 0x00800000;
-  if (carries >> 31 == 0) return;
+void require_finite(const Matrix& values, std::string_view what, unsigned threads) {
+  constexpr std::size_t part_size = std::size_t{1} << 20;
+  const std::span<const float> all = values.values();
+  std::atomic<bool> finite = true;
+  parallel_for(divide_up(all.size(), part_size), threads, [&](std::size_t part, unsigned /*worker*/) {
+    // Without a branch, so that it runs at the speed of memory. Only the highest exponent carries into the sign.
+    u32 carries = 0;
+    for (const float value :
+         all.subspan(part * part_size, std::min(part_size, all.size() - part * part_size))) {
+      carries |= (std::bit_cast<u32>(value) & 0x7F800000) + 0x00800000;
+    }
+    if (carries >> 31 != 0) finite = false;
+  });
+  if (finite) return;
   const auto found = std::ranges::find_if(values.values(), [](float value) { return !std::isfinite(value); });
   const std::size_t place = found - values.values().begin();
   reject("{} {} of row {} is {}", what, place % values.columns() + 1, place / values.columns() + 1, *found);

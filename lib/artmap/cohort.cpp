@@ -125,13 +125,13 @@ std::vector<ArtmapModel> Cohort::models() const {
   return models;
 }
 
-void check_examples(const ArtmapModel& model, const Examples& examples) {
+void check_examples(const ArtmapModel& model, const Examples& examples, unsigned threads) {
   const std::size_t rows = examples.size();
   require(examples.features.columns() == model.features, "the model has {} features, and the rows have {}",
           model.features, examples.features.columns());
   require(rows <= ArtmapModel::row_limit - model.rows, "a model learns at most {} rows",
           ArtmapModel::row_limit);
-  require_finite(examples.features, "feature");
+  require_finite(examples.features, "feature", threads);
   if (model.task() == Task::regress) {
     require(examples.targets.rows() == rows && examples.targets.columns() == model.targets,
             "the model needs {} by {} targets, not {} by {}", rows, model.targets, examples.targets.rows(),

@@ -38,6 +38,6 @@ class Cohort {
 };
 
 /// Throws InputError unless `model` can learn every one of the examples.
-void check_examples(const ArtmapModel& model, const Examples& examples);
+void check_examples(const ArtmapModel& model, const Examples& examples, unsigned threads = 1);
 
 }  // namespace equirun::artmap

@@ -55,6 +55,8 @@ class Engine {
   virtual ~Engine() = default;
 
   [[nodiscard]] virtual std::optional<Shape> shape() const = 0;
+  /// For the host's part; 0 uses every core.
+  [[nodiscard]] virtual unsigned threads() const { return 1; }
   /// What one bank may take.
   [[nodiscard]] virtual u64 memory_bytes() const = 0;
   virtual std::unique_ptr<Bank> bank(std::size_t features, std::vector<Module> modules) = 0;
@@ -66,6 +68,6 @@ ArtmapPredictions blank_predictions(std::size_t rows, std::size_t classes, std::
                                     bool with_probabilities);
 
 /// Throws InputError, naming the first value that is not finite.
-void require_finite(const Matrix& values, std::string_view what);
+void require_finite(const Matrix& values, std::string_view what, unsigned threads = 1);
 
 }  // namespace equirun::artmap

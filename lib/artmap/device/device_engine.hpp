@@ -36,6 +36,7 @@ class DeviceEngine : public Engine {
   DeviceEngine(Device& on, const Tuning& settings);
 
   [[nodiscard]] std::optional<Shape> shape() const override { return tuning.target.shape; }
+  [[nodiscard]] unsigned threads() const override { return device.options().threads; }
   [[nodiscard]] u64 memory_bytes() const override;
   std::unique_ptr<Bank> bank(std::size_t features, std::vector<Module> modules) override;
   std::unique_ptr<Forecaster> forecaster(const ArtmapModel& model, const Matrix& costs) override;
