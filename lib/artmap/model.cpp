@@ -75,9 +75,15 @@ std::string_view to_string(EnsembleBy by) {
   return by == EnsembleBy::orders ? "orders" : "chunks";
 }
 
-ArtmapOptions ArtmapOptions::defaults(Task /*task*/, ArtmapVariance variance) {
+ArtmapOptions ArtmapOptions::defaults(Task task, ArtmapVariance variance) {
   ArtmapOptions options{.variance = variance};
-  if (variance == ArtmapVariance::published) options.lambda = 0.01;
+  if (variance == ArtmapVariance::published) {
+    options.lambda = 0.01;
+  } else if (task == Task::regress) {
+    // A wide category blurs a smooth target, where it would only move a border between classes.
+    options.width = 0.3;
+    options.lambda = 0.7;
+  }
   return options;
 }
 

@@ -1,0 +1,62 @@
+// Cross-validation.
+#include <algorithm>
+
+#include "lib/artmap/search.hpp"
+#include "lib/artmap/trials.hpp"
+#include "lib/support/require.hpp"
+
+namespace equirun {
+
+namespace {
+
+using artmap::Rows;
+using artmap::Split;
+using artmap::Trial;
+
+void copy_rows(const Matrix& from, const Rows& rows, Matrix& to) {
+  for (std::size_t index = 0; index < from.rows(); ++index)
+    std::ranges::copy(from.row(index), to.row(rows[index]).begin());
+}
+
+}  // namespace
+
+ArtmapPredictions cross_validate_artmap(ArtmapEngine& engine, const Examples& examples,
+                                        const ArtmapOptions& options, const ArtmapFolds& folds) {
+  artmap::check_for_trials(examples, options);
+  constexpr std::size_t fold_limit = 1000;
+  require(folds.folds >= 2 && folds.folds <= std::min(examples.size(), fold_limit),
+          "the number of folds must be from 2 to {}, and no more than the {} rows; not {}", fold_limit,
+          examples.size(), folds.folds);
+  const std::vector<Split> splits =
+      artmap::stratified_folds(examples, artmap::first_rows(examples.size()), folds.folds, options.seed);
+  std::vector<ArtmapOptions> chosen(splits.size(), options);
+  if (folds.search) {
+    std::vector<Rows> sets;
+    for (const Split& split : splits) sets.push_back(split.training);
+    chosen = artmap::search_each(engine, examples, sets, options, *folds.search);
+  }
+  std::vector<Trial> trials;
+  for (std::size_t fold = 0; fold < splits.size(); ++fold) trials.push_back({chosen[fold], &splits[fold]});
+
+  const std::size_t classes = examples.classes.empty() ? 0 : std::ranges::max(examples.classes) + 1;
+  ArtmapPredictions all = artmap::blank_predictions(examples.size(), classes, examples.targets.columns(),
+                                                    folds.with_probabilities);
+  artmap::train_all(engine, examples, trials, [&](std::size_t fold, ArtmapModel model) {
+    model.classes = classes;  // A fold may have held out all of a class.
+    const Rows& rows = splits[fold].held_out;
+    const ArtmapPredictions part =
+        ArtmapPredictor(engine, model, folds.costs)
+            .predict(artmap::select_rows(examples, rows), folds.with_probabilities);
+    for (std::size_t index = 0; index < part.classes.size(); ++index) {
+      all.classes[rows[index]] = part.classes[index];
+      all.confidences[rows[index]] = part.confidences[index];
+      all.truth_probabilities[rows[index]] = part.truth_probabilities[index];
+    }
+    copy_rows(part.probabilities, rows, all.probabilities);
+    copy_rows(part.means, rows, all.means);
+    copy_rows(part.spreads, rows, all.spreads);
+  });
+  return all;
+}
+
+}  // namespace equirun
