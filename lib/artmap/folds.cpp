@@ -32,6 +32,7 @@ ArtmapPredictions cross_validate_artmap(ArtmapEngine& engine, const Examples& ex
   std::vector<ArtmapOptions> chosen(splits.size(), options);
   if (folds.search) {
     std::vector<Rows> sets;
+    sets.reserve(splits.size());
     for (const Split& split : splits) sets.push_back(split.training);
     chosen = artmap::search_each(engine, examples, sets, options, *folds.search);
   }
