@@ -57,8 +57,13 @@ std::vector<ArtmapOptions> candidates_of(ArtmapOptions options, const ArtmapSear
   return candidates;
 }
 
-/// The squared error of the means, or of the probabilities (Brier's score). A count of errors is too coarse
-/// for a small table, and log loss turns on a few confident mistakes.
+/// Several members give probabilities that say more than a count of errors. A lone model is overconfident,
+/// and would be chosen for its doubts and not for being right.
+bool judged_by_probabilities(const ArtmapOptions& options) {
+  return options.members >= 4;
+}
+
+/// The squared error of the means, or of the probabilities (Brier's score), or without those 1 for a mistake.
 double loss_of(const ArtmapPredictions& predictions, const Examples& held_out, std::size_t row) {
   double loss = 0;
   if (held_out.classes.empty()) {
@@ -68,6 +73,7 @@ double loss_of(const ArtmapPredictions& predictions, const Examples& held_out, s
     }
     return loss;
   }
+  if (predictions.probabilities.rows() == 0) return predictions.classes[row] == held_out.classes[row] ? 0 : 1;
   for (const double probability : predictions.probabilities.row(row)) loss += probability * probability;
   return std::max(loss + 1 - 2 * double{predictions.truth_probabilities[row]}, 0.0);
 }
@@ -156,6 +162,7 @@ std::vector<ArtmapOptions> search_each(ArtmapEngine& engine, const Examples& exa
                                        const std::vector<Rows>& sets, const ArtmapOptions& options,
                                        const ArtmapSearch& search) {
   const bool classify = !examples.classes.empty();
+  const bool with_probabilities = classify && judged_by_probabilities(options);
   const std::vector<ArtmapOptions> candidates = candidates_of(options, search);
   std::vector<Race> races;
   races.reserve(sets.size());
@@ -171,7 +178,7 @@ std::vector<ArtmapOptions> search_each(ArtmapEngine& engine, const Examples& exa
     const auto judge = [&](std::size_t index, const ArtmapModel& model) {
       if (std::exchange(current, trials[index].split) != trials[index].split)
         held_out = select_rows(examples, current->held_out);
-      entrants[index]->add(ArtmapPredictor(engine, model).predict(held_out, classify), held_out);
+      entrants[index]->add(ArtmapPredictor(engine, model).predict(held_out, with_probabilities), held_out);
     };
     // How many rounds remain is unknown, but each has fewer candidates.
     const double after = done + 0.7 * (1 - done);
