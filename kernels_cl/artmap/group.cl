@@ -110,6 +110,13 @@ INLINE float lanes_largest(real x) {
 #define group_meet() group_barrier_global()
 #endif
 
+// For a loop whose loads a GPU should ask for together. A CPU looks ahead by itself, and compiles less.
+#if SHAPE_CPU
+#define UNROLL_LOADS NO_UNROLL
+#else
+#define UNROLL_LOADS _Pragma("unroll 8")
+#endif
+
 // NVIDIA's compiler saves registers by moving each load down to its use. A group that runs alone then waits
 // for them one by one. No load moves past this.
 #if SHUFFLE_WIDTH

@@ -81,7 +81,7 @@ artmap_weigh(GLOBAL const float* RESTRICT arena, Module module, u32 features,
         real_at(values + j * WINDOW) += real_at(values + span * span_pitch + j * WINDOW);
     }
     real top = -INFINITE;
-    UNROLL_BY_8
+    UNROLL_LOADS
     for (u64 j = first; j < end; j += TEAMS) top = larger(biases[j] - real_at(values + j * WINDOW), top);
     tops[item_index(0)] = top;
     group_meet();
@@ -169,7 +169,7 @@ artmap_classify(GLOBAL const float* RESTRICT all_probabilities, u32 classes, u32
       best = larger(-cost, best);
     }
   } else {
-    UNROLL_BY_8
+    UNROLL_LOADS
     for (u32 predicted = 0; predicted < classes; ++predicted) {
       const real probability = real_at(probabilities + (u64)predicted * WINDOW);
       best_class = probability > best ? (whole)(i32)predicted : best_class;

@@ -4,7 +4,8 @@
 #include "artmap/map_field.cl"
 #include "artmap/screen.cl"
 
-#define SCAN_DEPTH (SHAPE_CPU ? 1 : 8)
+// Where a wait for memory is long, an item asks for this many categories at a time.
+#define SCAN_DEPTH (SHUFFLE_WIDTH ? 8 : 1)
 
 typedef struct {
   GLOBAL const float* row;
@@ -86,9 +87,9 @@ INLINE void vote_lanes(const Art* art, const Step* step, real behind, whole indi
   }
 }
 
-// What the model would predict for the row, as votes for each outcome. Often the scan has all that count.
+// What the model would predict for the row, as votes for each outcome. An item often has only one that counts.
 INLINE void own_votes(const Art* art, const Step* step, const Scan* scan, float top) {
-  if (lanes_where(scan->second - top > FAINTEST_VOTE)) {
+  if (SHAPE_CPU || lanes_where(scan->second - top > FAINTEST_VOTE)) {
     FOR_OWN (first, art->module.categories) {
       const real behind = scores_of(art, step, first) - top;
       if (lanes_where(behind > FAINTEST_VOTE))
@@ -137,9 +138,9 @@ INLINE Search group_search(const Art* art, const Step* step, LOCAL Choice* choic
   Search search = {0, 0, 0, {0.0f, 0.0f, 0.0f}, 0.0f, art->module.ceiling, INFINITE};
   for (;; ++search.turn) {
     GLOBAL const float* bounds = search.turn == 0 ? art->volumes : art->bounds;
-    const Scan scan = tracks_lists(art) || (!SHAPE_CPU && art->module.categories <= GROUP_SIZE)
-                          ? own_scan(art, step, bounds, search.ceiling, 1, tracks_lists(art))
-                          : own_scan(art, step, bounds, search.ceiling, SCAN_DEPTH, false);
+    const bool deep = SCAN_DEPTH > 1 && art->module.categories > GROUP_SIZE && !tracks_lists(art);
+    const Scan scan = deep ? own_scan(art, step, bounds, search.ceiling, SCAN_DEPTH, false)
+                           : own_scan(art, step, bounds, search.ceiling, 1, tracks_lists(art));
     const Choice choice = group_choice(scan.choice, choices);
 
     // A full module lifts the ceiling, and takes the best that agrees or else the best of all.

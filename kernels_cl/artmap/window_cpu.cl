@@ -29,14 +29,13 @@ INLINE void span_distances(const Art* art, GLOBAL const float* columns, u32 cate
     for (u32 i = 0; i < SUMS; ++i) sums[i] = BLOCK_START;
     const u64 end = least(first + BLOCK, art->features);
     NO_UNROLL
-    for (u64 feature = first; feature < end; feature += 2) {
+    for (u64 f = first; f < end; ++f) {
       UNROLL
-      for (u32 i = 0; i < 2 * SUMS; ++i) {
-        const u32 c = i % SUMS / ROW_VECTORS;
-        const u64 f = feature + i / SUMS;
+      for (u32 i = 0; i < SUMS; ++i) {
+        const u32 c = i / ROW_VECTORS;
         if (c >= together) continue;
-        sums[i % SUMS] = add_distance(sums[i % SUMS], real_at(columns + f * WINDOW + i % ROW_VECTORS * LANES),
-                                      terms[2 * c * stride + f], terms[(2 * c + 1) * stride + f]);
+        sums[i] = add_distance(sums[i], real_at(columns + f * WINDOW + i % ROW_VECTORS * LANES),
+                               terms[2 * c * stride + f], terms[(2 * c + 1) * stride + f]);
       }
     }
     UNROLL
@@ -51,7 +50,6 @@ INLINE void score_categories(const Art* art, u32 category, u32 together, u32 spa
   UNROLL
   for (u32 i = 0; i < SUMS; ++i) unpack(totals[i], each + i * LANES);
   GLOBAL float* to = window_distances(art, span, 0) + category;
-  UNROLL_BY_8
   for (u32 row = 0; row < WINDOW; ++row, to += art->module.capacity) {
     UNROLL
     for (u32 c = 0; c < TOGETHER; ++c) {

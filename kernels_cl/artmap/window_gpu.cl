@@ -12,7 +12,7 @@
 typedef union {
   struct {
     Four columns[COLUMN_LOADS * GROUP_SIZE];
-    Four terms[TEAMS][2][2][BLOCK_FOURS];
+    Four terms[TEAMS][2 * 2][BLOCK_FOURS];
   } window;
   struct {
     Four terms[2][SPAN / 4];
@@ -53,7 +53,7 @@ INLINE BlockPart fetch_block(const Art* art, u32 category, u32 first) {
 // `first` is even.
 INLINE void group_score_window(const Art* art, u32 span, u32 first, u32 end, LOCAL WindowScratch* scratch) {
   const u32 team = team_index();
-  LOCAL const float* columns = (LOCAL const float*)scratch->window.columns + index_in_team();
+  const u32 row = index_in_team();
   for (u32 start = first; start < end; start += RUN_GRAIN) {
     const bool used = start + 2 * team < end;
     const u32 category = used ? start + 2 * team : start;
@@ -64,7 +64,7 @@ INLINE void group_score_window(const Art* art, u32 span, u32 first, u32 end, LOC
       UNROLL
       for (u32 i = 0; i < COLUMN_LOADS; ++i)
         scratch->window.columns[i * GROUP_SIZE + item_index(0)] = part.columns[i];
-      ((LOCAL Four*)scratch->window.terms)[item_index(0)] = part.terms;
+      scratch->window.terms[team][row / BLOCK_FOURS][row % BLOCK_FOURS] = part.terms;
       group_barrier();
       if (feature + BLOCK < span_end(art, span)) part = fetch_block(art, category, feature + BLOCK);
       float sums[2] = {BLOCK_START, BLOCK_START};
@@ -72,11 +72,12 @@ INLINE void group_score_window(const Art* art, u32 span, u32 first, u32 end, LOC
       for (u32 done = 0; done < least(BLOCK, art->features - feature); done += 16) {
         float x[16];
         UNROLL
-        for (u32 f = 0; f < 16; ++f) x[f] = columns[(done + f) * WINDOW];
+        for (u32 f = 0; f < 16; ++f)
+          x[f] = scratch->window.columns[(done + f) * (WINDOW / 4) + row / 4].at[row % 4];
         UNROLL
         for (u32 c = 0; c < 2; ++c) {
-          sums[c] = add_sixteen(sums[c], x, scratch->window.terms[team][c][0] + done / 4,
-                                scratch->window.terms[team][c][1] + done / 4);
+          sums[c] = add_sixteen(sums[c], x, scratch->window.terms[team][2 * c] + done / 4,
+                                scratch->window.terms[team][2 * c + 1] + done / 4);
         }
       }
       totals[0] += sums[0];
@@ -84,7 +85,7 @@ INLINE void group_score_window(const Art* art, u32 span, u32 first, u32 end, LOC
       feature += BLOCK;
       group_barrier();
     } while (feature < span_end(art, span));
-    GLOBAL float* to = window_distances(art, span, index_in_team()) + category;
+    GLOBAL float* to = window_distances(art, span, row) + category;
     if (used) {
       to[0] = totals[0];
       to[1] = totals[1];
@@ -101,8 +102,8 @@ INLINE void group_absorb(const Art* art, u32 category, Weights weights, GLOBAL c
     const u32 length = least(SPAN, art->stride - first);
     FOR_OWN (feature, length) {
       const Terms terms = absorb(art, category, first + feature, weights, row);
-      ((LOCAL float*)scratch->category.terms[0])[feature] = terms.scale;
-      ((LOCAL float*)scratch->category.terms[1])[feature] = terms.shift;
+      scratch->category.terms[0][feature / 4].at[feature % 4] = terms.scale;
+      scratch->category.terms[1][feature / 4].at[feature % 4] = terms.shift;
     }
     group_meet();
     for (u32 start = team_index() * BLOCK; start < length; start += TEAMS * BLOCK) {

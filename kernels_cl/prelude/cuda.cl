@@ -18,7 +18,6 @@ typedef ulonglong2 u64x2;
 #define RESTRICT __restrict__
 #define INLINE_PTX asm volatile
 #define UNROLL _Pragma("unroll")
-#define UNROLL_BY_8 _Pragma("unroll 8")
 #define NO_UNROLL _Pragma("unroll 1")
 
 #define ALONG(vector, axis) ((axis) == 0 ? vector.x : (axis) == 1 ? vector.y : vector.z)

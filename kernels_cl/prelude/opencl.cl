@@ -22,7 +22,6 @@ typedef ulong2 u64x2;
 #define RESTRICT restrict
 #define INLINE_PTX __asm__ volatile
 #define UNROLL _Pragma("unroll")
-#define UNROLL_BY_8 _Pragma("unroll 8")
 #define NO_UNROLL _Pragma("unroll 1")
 
 #define group_index(axis) ((u32)get_group_id(axis))

@@ -9,16 +9,15 @@
 
 namespace equirun::artmap {
 
-namespace {
-
-ArtmapOptions target_rule(ArtmapOptions options) {
+Module target_module(ArtmapOptions options, ArtCategories categories) {
   options.width = options.target_width;
   options.min_probability = 0;
   options.max_categories = ArtmapOptions::category_limit;
-  return options;
+  std::vector<MapEntry> map_field;
+  for (u32 category = 0; category < categories.size(); ++category)
+    map_field.push_back({category, 0, categories.counts[category]});
+  return {options, std::move(categories), std::move(map_field)};
 }
-
-}  // namespace
 
 Cohort::Cohort(Engine& engine, std::vector<ArtmapModel> models) : models_(std::move(models)) {
   const ArtmapModel& first = first_model();
@@ -27,10 +26,7 @@ Cohort::Cohort(Engine& engine, std::vector<ArtmapModel> models) : models_(std::m
   for (ArtmapModel& model : models_) {
     for (ArtmapMember& member : std::exchange(model.members, {})) {
       inputs.push_back({model.options, std::move(member.inputs), std::move(member.map_field)});
-      Module& target = targets.emplace_back(Module{target_rule(model.options), std::move(member.targets)});
-      for (u32 category = 0; category < target.categories.size(); ++category) {
-        target.map_field.push_back({category, 0, target.categories.counts[category]});
-      }
+      targets.push_back(target_module(model.options, std::move(member.targets)));
     }
   }
   const ArtCategories& traced = targets.front().categories;

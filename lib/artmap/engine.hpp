@@ -17,6 +17,9 @@ struct Module {
   std::vector<MapEntry> map_field;
 };
 
+/// ARTb, under a model's options.
+Module target_module(ArtmapOptions options, ArtCategories categories);
+
 /// The steps that one module is to take.
 struct Lesson {
   Rows rows;

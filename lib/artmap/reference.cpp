@@ -15,6 +15,11 @@ namespace {
 
 constexpr double unlimited = std::numeric_limits<double>::infinity();
 
+struct Decision {
+  u32 category = 0;  // The number of categories stands for a new one.
+  double margin = 0;
+};
+
 struct Gaussian {
   u32 count = 0;
   std::vector<double> means;
@@ -316,10 +321,19 @@ std::unique_ptr<Engine> reference_engine() {
   return std::make_unique<ReferenceEngine>();
 }
 
-Decision reference_decision(const Module& module, std::span<const float> row, u32 outcome) {
-  const Art art(module);
-  const std::vector<double> values = clamped(row);
-  return art.decide(values, art.scores(values), outcome);
+double reference_margin(const ArtmapModel& model, const Examples& examples) {
+  const auto decide = [](const Module& module, const Matrix& rows, u32 outcome) {
+    const Art art(module);
+    const std::vector<double> values = clamped(rows.row(0));
+    return art.decide(values, art.scores(values), outcome);
+  };
+  const ArtmapMember& member = model.members.front();
+  const Decision outcome = model.task() == Task::classify
+                               ? Decision{examples.classes[0], unlimited}
+                               : decide(target_module(model.options, member.targets), examples.targets, 0);
+  return std::min(
+      outcome.margin,
+      decide({model.options, member.inputs, member.map_field}, examples.features, outcome.category).margin);
 }
 
 }  // namespace equirun::artmap

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <equirun/artmap.hpp>
 #include <equirun/check.hpp>
 #include <equirun/topics.hpp>
 
+#include "lib/artmap/synthetic.hpp"
+#include "lib/support/digest.hpp"
 #include "lib/terms/synthetic.hpp"
 #include "lib/topics/synthetic.hpp"
 
@@ -23,6 +26,7 @@ constexpr std::array topic_cases{
     TopicCase{TopicMethod::lda_stream, 100, "24a8d5dbdf8220818d24b07c8f701648"},
     TopicCase{TopicMethod::plsa_sparse, 20, "755c7d7d22ff89e5a736a9b1c35fc87e"},
 };
+constexpr std::string_view artmap_digest = "b832f2d0ccb6eff3ef119009d6e42fb6";
 
 /// Many short documents, so that a word has several segments in a shard; empty ones; and a very long one.
 Corpus awkward_corpus() {
@@ -39,24 +43,53 @@ Corpus awkward_corpus() {
   return padded;
 }
 
+CheckResult verdict(const Device& device, const std::string& name, double error, const std::string& digest,
+                    std::string_view known) {
+  // Short float sums leave some parts in a million; a wrong formula leaves parts in a hundred.
+  constexpr double tolerance = 1e-4;
+  if (!(error <= tolerance)) return {name, false, fmt::format("differs from the reference by {:.1e}", error)};
+  if (device.options().math == Math::exact && digest != known) {
+    return {name, false, fmt::format("close to the reference, but digest {} is not {}", digest, known)};
+  }
+  return {name, true, fmt::format("within {:.0e} of the reference, digest {}", error, digest)};
+}
+
 CheckResult check_topics(Device& device, const Corpus& corpus, const TopicCase& known) {
   const TopicOptions options{.method = known.method, .topics = known.topics, .holdout = 0.1, .iterations = 3};
   const TopicFit fit = fit_topics(device, corpus, options);
   const TopicFit reference = fit_topics_reference(corpus, options);
-  const std::string name(workload_name(known.method));
-  const std::string& digest = fit.model.training.digest;
-
-  // Three sweeps of float sums leave some parts in a million; a wrong formula leaves parts in a hundred.
-  constexpr double tolerance = 1e-4;
   const double error =
       std::max(worst_relative_error(fit, reference),
                std::abs(*fit.model.training.perplexity / *reference.model.training.perplexity - 1));
-  if (!(error <= tolerance)) return {name, false, fmt::format("differs from the reference by {:.1e}", error)};
-  if (device.options().math == Math::exact && digest != known.digest) {
-    return {name, false,
-            fmt::format("close to the reference, but digest {} is not {}", digest, known.digest)};
+  return verdict(device, std::string(workload_name(known.method)), error, fit.model.training.digest,
+                 known.digest);
+}
+
+/// Both training kernels, on overlapping classes in which no choice is close to a tie.
+CheckResult check_artmap(Device& device) {
+  const Examples examples = artmap::synthetic_examples(
+      {.features = 6, .blobs = 10, .rows_per_blob = 15, .deviation = 0.7F, .classes = 3});
+  Digest digest;
+  const auto probabilities = [&](ArtmapEngine engine) {
+    ArtmapLearner learner(engine, ArtmapModel::blank(examples, {}));
+    learner.learn(examples);
+    Matrix found = ArtmapPredictor(engine, learner.model()).predict(examples, true).probabilities;
+    if (engine.shape()) {
+      digest.add_values(learner.model().digest());
+      digest.add_values(found.values());
+    }
+    return found;
+  };
+  const Matrix expected = probabilities(ArtmapEngine::reference());
+  double error = 0;
+  for (const ArtmapKernel kernel : {ArtmapKernel::compact, ArtmapKernel::grid}) {
+    const Matrix found = probabilities(ArtmapEngine(device, kernel));
+    for (std::size_t index = 0; index < found.values().size(); ++index) {
+      const double difference = std::abs(found.values()[index] - expected.values()[index]);
+      error = std::isnan(difference) ? INFINITY : std::max(error, difference);
+    }
   }
-  return {name, true, fmt::format("within {:.0e} of the reference, digest {}", error, digest)};
+  return verdict(device, "artmap", error, digest.text(), artmap_digest);
 }
 
 /// Counts are whole numbers, so the reference gives the very bits, and no digest is needed.
@@ -85,6 +118,7 @@ std::vector<CheckResult> self_test(Device& device) {
   const Corpus corpus = awkward_corpus();
   for (const TopicCase& known : topic_cases) results.push_back(check_topics(device, corpus, known));
   results.push_back(check_terms(device, corpus));
+  results.push_back(check_artmap(device));
   return results;
 }
 

@@ -31,7 +31,10 @@ TEST_CASE("every kernel compiles with NVRTC") {
     compile(topics::topics_source(geometry, tuning, false), 75, topic_count == 7 ? Math::fast : Math::exact);
   }
 
-  compile(artmap::artmap_source({.target = target, .group_size = 256}), 80, Math::exact);
+  KernelTarget ampere = target;
+  ampere.has_warp_reduce = true;
+  compile(artmap::artmap_source({.target = ampere, .group_size = 256}), 80, Math::exact);
+  compile(artmap::artmap_source({.target = target, .group_size = 64}), 75, Math::fast);
 
   using namespace primitives;
   const Tuning tuning = default_tuning(target, {.max_group_size = 1024, .local_memory_bytes = 48 << 10});

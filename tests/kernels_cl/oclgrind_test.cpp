@@ -1,6 +1,8 @@
 // Small enough for Oclgrind, which reports races and bad accesses on standard error for CTest to find.
+#include <equirun/artmap.hpp>
 #include <equirun/primitives.hpp>
 
+#include "lib/artmap/synthetic.hpp"
 #include "lib/terms/synthetic.hpp"
 #include "lib/topics/engine.hpp"
 #include "lib/topics/synthetic.hpp"
@@ -71,6 +73,27 @@ TEST_CASE("primitives across several groups") {
   primitives.sort(keys.view(), counts.view(), {8, 14});
   primitives.scan(counts, counts.view(), Scan::exclusive);
   CHECK(device.download(counts.view()).back() == values.size() - 1);
+}
+
+TEST_CASE("ARTMAP") {
+  const auto check = [](ArtmapEngine& engine, const artmap::Blobs& blobs, const ArtmapOptions& options) {
+    const Examples examples = artmap::synthetic_examples(blobs);
+    const auto run = [&](ArtmapEngine& on) {
+      ArtmapLearner learner(on, ArtmapModel::blank(examples, options));
+      const ArtmapTrace trace = learner.learn(examples);
+      return std::pair(trace.categories, ArtmapPredictor(on, learner.model()).predict(examples).classes);
+    };
+    ArtmapEngine reference = ArtmapEngine::reference();
+    CHECK(run(engine) == run(reference));
+  };
+  for (const Shape shape : {Shape::gpu, Shape::cpu}) {
+    Device device = simulator(shape);
+    ArtmapEngine compact(device, ArtmapKernel::compact);
+    ArtmapEngine grid(device, ArtmapKernel::grid);
+    check(grid, {.features = 3, .blobs = 7, .rows_per_blob = 5, .deviation = 0.8F, .classes = 3},
+          {.max_categories = 14});
+    check(compact, {.features = 270, .blobs = 2, .rows_per_blob = 2, .targets = 1}, {.members = 2});
+  }
 }
 
 TEST_CASE("planted race") {

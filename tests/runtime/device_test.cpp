@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "runtime/core/backend.hpp"
 #include "runtime/opencl/build_log.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
@@ -214,4 +215,23 @@ TEST_CASE("selectors pick one device or say why not") {
   const Inventory cpu_only{{inventory.devices[0]}, {{"cuda", "no driver", "install it"}}};
   CHECK(select_device(cpu_only, "auto").id == "opencl:0");
   CHECK_FAILS(DeviceError, "cuda: no driver; install it", select_device(cpu_only, "gpu"));
+}
+
+TEST_CASE("a large write goes through pinned memory, and frees the host's at once") {
+  on_every_device([](Device& usual) {
+    if (usual.shape() == Shape::cpu) return;
+    DeviceInfo info = usual.info();
+    info.type = DeviceType::gpu;  // A CPU is written to directly.
+    Device device(info, backend::open(info, {.profile = true}), {.profile = true});
+    // More than once round the ring, with a short last part.
+    std::vector<u32> values((42 << 18) + 5);
+    std::iota(values.begin(), values.end(), 0);
+    const std::vector<u32> expected = values;
+    test::Guarded<u32> guarded(device, values.size());
+    static_cast<void>(device.take_profile());
+    device.write(guarded.view(), values);
+    std::ranges::fill(values, 0);
+    CHECK(device.take_profile().size() == 6);
+    CHECK(guarded.read() == expected);
+  });
 }

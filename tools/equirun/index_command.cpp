@@ -51,7 +51,8 @@ class IndexCommand : public Command {
         "-o,--output", "INDEX", update_ ? "The new index, which may replace the old" : "The index",
         [this](const std::string& word) { index_path_ = word; }, true);
     add_console_flags(flags, console_);
-    add_text_flags(flags, options_.reading, {"lines, csv, tsv or jsonl", "Columns to show and to filter by"});
+    add_text_flags(flags, options_.reading,
+                   {"lines, csv, tsv, xlsx or jsonl", "Columns to show and to filter by"});
     declare_machine(flags);
     add_word_filter_flags(
         flags, options_.reading,

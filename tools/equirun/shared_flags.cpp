@@ -66,7 +66,7 @@ void add_word_filter_flags(const Flags& flags, ReadOptions& options, const WordF
 
 void add_corpus_flags(const Flags& flags, ReadOptions& options) {
   add_text_flags(flags, options,
-                 {"lines, csv, tsv, jsonl, uci, ldac or mm", "Columns to copy to per-document output"});
+                 {"lines, csv, tsv, xlsx, jsonl, uci, ldac or mm", "Columns to copy to per-document output"});
   flags.section("Input").text("--vocab", "FILE", "For counts: the words, one a line (default: their ids)",
                               options.vocab);
   add_word_filter_flags(

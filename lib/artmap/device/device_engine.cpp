@@ -49,6 +49,7 @@ void DeviceEngine::launch_idly() {
   // Room for a tile of one feature, and for a module of no categories.
   Buffer<float> zeros = device.allocate<float>(1 << 13);
   device.zero(zeros.view());
+  Buffer<float> written = device.allocate<float>(std::size_t{16} * WINDOW);
   const auto as = [&]<class T>(T /*tag*/) { return View<T>(zeros.view().region()); };
   const Out<u32> words = as(u32{});
   const Out<host::Module> modules = as(host::Module{});
@@ -60,13 +61,11 @@ void DeviceEngine::launch_idly() {
   settle.launch(one, zeros, modules, 1);
   score_window.launch(one, zeros, modules, 1, 0);
   learn.launch(one, zeros, modules, 1, zeros, words, words, words, votes, 0, 0, 0, 0);
-  stage.launch(one, zeros, empty, 1, zeros, 0, zeros, words);
+  stage.launch(one, zeros, empty, 1, zeros, 1, written, words);
   score_rows.launch(one, zeros, empty, 1, zeros, zeros);
   poll.launch(one, zeros, 0, zeros, 0, 0, words, as(host::Ballot{}), 0, 0, zeros);
   classify.launch(one, zeros, 0, 0, zeros, 0, 0, words, guesses);
   regress.launch(one, zeros, 0, 0, zeros, zeros);
-  // These two write something even so.
-  Buffer<float> written = device.allocate<float>(WINDOW);
   weigh.launch(one, zeros, empty, 1, words, zeros, written);
   tally.launch(one, votes, 0, words, 0, guesses);
 }
