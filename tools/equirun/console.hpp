@@ -28,6 +28,8 @@ void print_table(std::string_view alignment, const std::vector<std::vector<std::
 
 /// 1234567 as "1,234,567".
 std::string grouped(std::uint64_t number);
+/// Such as "1 row" or "1,200 rows".
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many);
 /// Such as "1.5 GiB".
 std::string size_text(std::uint64_t bytes);
 /// Such as "12 ms" or "3.41 s".

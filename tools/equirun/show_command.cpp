@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/io/diagnostics.hpp"
-#include "tools/equirun/artmap/outcome.hpp"
+#include "tools/equirun/artmap/model_report.hpp"
 #include "tools/equirun/commands.hpp"
 #include "tools/equirun/index_report.hpp"
 #include "tools/equirun/shared_flags.hpp"

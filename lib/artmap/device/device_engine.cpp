@@ -8,7 +8,7 @@ Tuning default_tuning(const Device& device, ArtmapKernel kernel) {
   const DeviceInfo& info = device.info();
   Tuning tuning{.target = kernel_target(device), .kernel = kernel};
   const bool on_cpu = info.type == DeviceType::cpu;
-  tuning.grid_from = on_cpu ? 100'000 : 20'000;
+  tuning.grid_from = on_cpu ? 150'000 : 6'000;
   tuning.piece_bytes = on_cpu ? std::size_t{info.compute_units} << 22 : std::size_t{256} << 20;
   if (info.max_group_size < WINDOW) tuning.target.shape = Shape::cpu;
   if (!tuning.cpu_shape()) {

@@ -7,16 +7,6 @@
 
 namespace equirun::cli {
 
-void print_artmap(const StoredArtmap& stored);
-void add_artmap(Json& object, const StoredArtmap& stored);
-/// Rows and categories by class.
-void print_classes(const StoredArtmap& stored);
-
-/// `accuracy` and `log_loss`, or `rmse`, each after `prefix`.
-void add_score(Json& object, const std::string& prefix, const ArtmapScore& score, const TableSchema& schema);
-/// Rows true and columns predicted, in the schema's class_order().
-std::vector<std::vector<std::uint64_t>> confusion_matrix(const ArtmapScore& score, const TableSchema& schema);
-
 class ArtmapOutcome : public Result {
  public:
   /// The model's after learning, and otherwise that of the predictions.

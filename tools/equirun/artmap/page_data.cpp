@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "tools/equirun/artmap/outcome.hpp"
+#include "tools/equirun/artmap/score_report.hpp"
 
 namespace equirun::cli {
 
