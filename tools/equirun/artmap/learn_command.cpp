@@ -126,7 +126,7 @@ void LearnCommand::test(ArtmapEngine& engine, const ArtmapOptions& given, Artmap
     });
     return;
   }
-  outcome.tested.name = "Test rows";
+  outcome.tested.name = "Test table";
   const Examples rows = test_rows(outcome.labels);
   take(ArtmapPredictor(engine, outcome.stored.model, costs_).predict(rows, sink.wants_probabilities()), rows);
 }
