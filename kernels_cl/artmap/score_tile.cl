@@ -1,4 +1,4 @@
-// The gpu shape of artmap_score. It is tiled as a matrix product is: a group brings 16 features of its rows
+// The gpu shape of artmap_score_rows. It is tiled as a matrix product is: a group brings 16 features of its rows
 // and categories into local memory at a time, and an item keeps 8 rows by 4 categories in registers.
 #pragma once
 

@@ -56,8 +56,8 @@ ArtmapPredictor::ArtmapPredictor(ArtmapEngine& engine, const ArtmapModel& model,
     require(costs.rows() == model.classes && costs.columns() == model.classes,
             "the costs are {} by {}, and the model has {} classes", costs.rows(), costs.columns(),
             model.classes);
-    require(std::ranges::all_of(costs.values(), [](float cost) { return cost >= 0 && cost <= 1e30F; }),
-            "a cost must be from 0 to 1e30");
+    require(std::ranges::all_of(costs.values(), [](float cost) { return cost >= 0 && std::isfinite(cost); }),
+            "a cost must be finite and at least 0");
   }
   forecaster_ = engine.internals().forecaster(model, costs);
 }

@@ -12,7 +12,6 @@ namespace equirun::artmap {
 Module target_module(ArtmapOptions options, ArtCategories categories) {
   options.width = options.target_width;
   options.min_probability = 0;
-  options.max_categories = ArtmapOptions::category_limit;
   std::vector<MapEntry> map_field;
   for (u32 category = 0; category < categories.size(); ++category)
     map_field.push_back({category, 0, categories.counts[category]});

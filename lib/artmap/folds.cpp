@@ -23,10 +23,9 @@ void copy_rows(const Matrix& from, const Rows& rows, Matrix& to) {
 ArtmapPredictions cross_validate_artmap(ArtmapEngine& engine, const Examples& examples,
                                         const ArtmapOptions& options, const ArtmapFolds& folds) {
   artmap::check_for_trials(examples, options);
-  constexpr std::size_t fold_limit = 1000;
-  require(folds.folds >= 2 && folds.folds <= std::min(examples.size(), fold_limit),
-          "the number of folds must be from 2 to {}, and no more than the {} rows; not {}", fold_limit,
-          examples.size(), folds.folds);
+  require(folds.folds >= 2 && folds.folds <= std::min<std::size_t>(examples.size(), ArtmapFolds::limit),
+          "the number of folds must be from 2 to {}, and no more than the {} rows; not {}",
+          ArtmapFolds::limit, examples.size(), folds.folds);
   const std::vector<Split> splits =
       artmap::stratified_folds(examples, artmap::first_rows(examples.size()), folds.folds, options.seed);
   std::vector<ArtmapOptions> chosen(splits.size(), options);

@@ -139,7 +139,7 @@ void ArtmapModel::validate() const {
           "the model's numbers of classes, rows and members disagree");
   for (const ArtmapMember& member : members) {
     require(member.inputs.size() <= options.max_categories &&
-                member.targets.size() <= (targets == 0 ? 0 : ArtmapOptions::category_limit),
+                member.targets.size() <= (targets == 0 ? 0 : options.max_categories),
             "the model has more categories than it allows");
     validate_categories(member.inputs, features);
     validate_categories(member.targets, targets);

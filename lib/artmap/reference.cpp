@@ -63,6 +63,7 @@ class ReferenceBank : public Bank {
     if (!watch.on_votes)
       return store_guess(*watch.guesses, step, probabilities, likeliest(probabilities), outcome);
     std::vector<std::int64_t> votes;
+    votes.reserve(probabilities.size());
     for (const double probability : probabilities) votes.push_back(std::llround(probability * VOTE_SCALE));
     watch.on_votes(votes);
   }

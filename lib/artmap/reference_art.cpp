@@ -59,6 +59,7 @@ Art::Art(const Module& module) : rule_(module.rule) {
 
 std::vector<double> Art::scores(const Row& row) const {
   std::vector<double> all;
+  all.reserve(categories_.size());
   for (const Gaussian& category : categories_) all.push_back(category.score(row));
   return all;
 }
@@ -90,7 +91,9 @@ Decision Art::decide(const Row& row, const std::vector<double>& scores, u32 outc
     return Decision{*place, margin};
   };
 
-  double limit = 2 * static_cast<double>(row.size()) * std::log(rule_.width);
+  // Added as a volume is, so that with lambda = 1 a new category is exactly at the limit.
+  double limit = 0;
+  for (std::size_t f = 0; f < row.size(); ++f) limit += std::log(rule_.width * rule_.width);
   bool strictly = false;
   const auto within = [&](double volume) {
     note(volume, limit);

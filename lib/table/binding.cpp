@@ -136,12 +136,11 @@ class Binder {
       if (allowed && shape.width(schema_) == width) fitting.push_back(shape);
     }
     if (fitting.empty()) {
-      fail(
-          "has {} columns ({}), but the model needs {} for its features, {}{} for its targets and perhaps {} "
-          "that it ignores",
-          taken_.size(), heading_.description, count_role(schema_, Role::feature),
-          needs_targets_ ? "" : "perhaps ", count_role(schema_, Role::target),
-          count_role(schema_, Role::ignored));
+      const std::size_t ignored = count_role(schema_, Role::ignored);
+      fail("has {} columns ({}), but the model needs {} for its features and {}{} for its targets{}",
+           taken_.size(), heading_.description, count_role(schema_, Role::feature),
+           needs_targets_ ? "" : "perhaps ", count_role(schema_, Role::target),
+           ignored == 0 ? "" : fmt::format(", and may have {} that it ignores", ignored));
     }
     if (targets_placed_ || fitting.front().targets == fitting.back().targets) return fitting.back();
     if (!prefers_targets_) {

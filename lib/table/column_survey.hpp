@@ -27,7 +27,6 @@ struct Moments {
 class ColumnSurvey {
  public:
   /// More distinct numbers than this are measurements, and not codes for categories or classes.
-  static constexpr std::size_t max_codes = 20;
 
   /// `first` says that it is the table's first column, where ids are usually kept.
   ColumnSurvey(TableColumn column, Heading::Type type, std::string path, bool first);

@@ -90,6 +90,11 @@ Layout take_layout(io::TextFile& file, const LayoutHints& hints) {
                         start->header ? "taken as a header; if it is data, give --header no"
                                       : "taken as data; if it is a header, give --header yes");
   }
+  if (!start->header && hints.schema == nullptr && first.values.size() > layout.width) {
+    file.warnings().add({file.path()},
+                        fmt::format("is empty after column {}, which is taken as its last", layout.width),
+                        false);
+  }
   if (start->header && layout.names.size() + 1 == layout.width) {
     file.warnings().add({file.path(), file.line()},
                         "the header is one name short, so the first column is called 1");

@@ -9,6 +9,8 @@ namespace equirun::table {
 inline constexpr std::size_t max_features = 65'536;  ///< With an indicator for each category.
 inline constexpr std::size_t max_columns = 2 * max_features;
 inline constexpr std::size_t max_classes = 1'048'576;
+/// More different numbers than this are quantities, and not codes.
+inline constexpr std::size_t max_codes = 20;
 inline constexpr std::size_t max_label_bytes = 1'024;  ///< Of a category or a class.
 /// Sums of squares of such numbers stay finite.
 inline constexpr double max_number = 1e140;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <equirun/table.hpp>
 #include <exception>
 
@@ -86,11 +87,29 @@ struct TableReader::State {
       } else if (wait) {
         ended = true;
         encoder->report(warnings);
+        if (task_guessed_from_part) doubt_task();
         report();
       } else {
         break;
       }
     }
+  }
+
+  void doubt_task() {
+    std::size_t codes = 0;
+    bool whole = true;
+    for (const std::string& label : schema.classes) {
+      const table::Cell cell = table::parse_cell(label);
+      if (!cell.is_number()) return;
+      whole &= cell.number == std::floor(cell.number);
+      ++codes;
+    }
+    if (whole && codes <= table::max_codes) return;
+    warnings.add({source->heading().path},
+                 fmt::format("the target began like classes, but came to {} different numbers; if it is a "
+                             "quantity, give --task regress",
+                             codes),
+                 false);
   }
 
   void report() {
@@ -107,6 +126,7 @@ struct TableReader::State {
   std::optional<table::Encoder> encoder;
   table::Row row;
   bool has_targets = false;
+  bool task_guessed_from_part = false;
   bool ended = false;
   std::exception_ptr failure;
 };
@@ -142,6 +162,7 @@ TableReader::TableReader(const std::string& path, const TableFormat& format, con
     }
   }
   if (table::binds_targets(state.schema, unsurveyed)) state.survey_own_rows(types, unsurveyed, roles.task);
+  state.task_guessed_from_part = !roles.task && (state.piped || other);
   state.start(binding, Use::learn);
 }
 

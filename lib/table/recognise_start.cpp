@@ -35,6 +35,11 @@ class Recogniser {
       const std::size_t width = width_of(record);
       const bool fits = is_usual_width(schema_, width);
       if (names > 0 && is_header(record, names, values)) return at_header(head, index, names);
+      if (names > 2 && fits && holds_only_names(record)) {
+        Finding header = at_header(head, index, names);
+        header.start.guessed = !header_;
+        return header;
+      }
       const std::size_t written =
           record.values.size() - std::ranges::count(record.values, std::string_view());
       // A line of another width is a row only if it is nearly all values, and is then reported.
@@ -77,6 +82,12 @@ class Recogniser {
       if (column++ == schema_.columns.end()) return false;
     }
     return names > 2 && is_usual_width(schema_, record.filled());
+  }
+
+  /// Each once, in any order.
+  [[nodiscard]] bool holds_only_names(const Head::Record& record) const {
+    const std::unordered_set<std::string_view> distinct(record.values.begin(), record.values.end());
+    return distinct.size() == record.values.size() && count_names(record) == distinct.size();
   }
 
   [[nodiscard]] Finding at_header(const Head& head, std::size_t index, std::size_t names) const {

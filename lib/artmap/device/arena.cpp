@@ -125,7 +125,8 @@ Module Arena::download(std::size_t module) {
       stored.map_field.push_back({category, links[link].outcome, links[link].count});
     }
   }
-  std::ranges::sort(stored.map_field);
+  std::ranges::sort(stored.map_field, {},
+                    [](const MapEntry& entry) { return std::pair(entry.category, entry.outcome); });
   return stored;
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "lib/artmap/device/arena.hpp"
@@ -79,6 +80,18 @@ std::vector<float> target_gaussians(const ArtmapModel& model) {
   return gaussians;
 }
 
+/// With the largest near 1, no expected cost overflows or vanishes. A power of two changes no choice.
+std::vector<float> scaled_costs(std::span<const float> costs) {
+  int exponent = 0;
+  if (!costs.empty()) std::frexp(std::ranges::max(costs), &exponent);
+  std::vector<float> scaled;
+  for (const float cost : costs) {
+    const float share = std::ldexp(cost, -exponent);
+    scaled.push_back(std::isnormal(share) ? share : 0);
+  }
+  return scaled;
+}
+
 /// Value `index` of a row, in an array that has `length` for each and is cut into windows.
 float windowed(const std::vector<float>& values, std::size_t length, std::size_t row, std::size_t index) {
   return values[(row / WINDOW * length + index) * WINDOW + row % WINDOW];
@@ -97,7 +110,7 @@ class DeviceForecaster : public Forecaster {
     member_starts_ = device_.upload<u32>(polls.member_starts);
     starts_ = device_.upload<u32>(polls.starts);
     ballots_ = device_.upload<host::Ballot>(polls.ballots);
-    costs_ = device_.upload(costs.values());
+    costs_ = device_.upload<float>(scaled_costs(costs.values()));
     gaussians_ = device_.upload<float>(target_gaussians(model));
   }
 

@@ -126,6 +126,8 @@ ArtmapOptions search_artmap(ArtmapEngine& engine, const Examples& examples, cons
                             const ArtmapSearch& search = {});
 
 struct ArtmapFolds {
+  static constexpr std::uint32_t limit = 1000;
+
   std::uint32_t folds = 5;
   std::optional<ArtmapSearch> search;  ///< Made for each fold, on its training rows alone.
   Matrix costs;

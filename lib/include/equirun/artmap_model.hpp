@@ -27,7 +27,7 @@ struct ArtmapOptions {
   double min_probability = 0.9;  ///< Pmin, for match tracking.
   double target_width = 0.2;     ///< ARTb's s, for regression.
   ArtmapVariance variance = ArtmapVariance::floor;
-  /// For each member. Once there are so many, a row that would make a category goes to the best-scoring one
+  /// For each module of each member. Once there are so many, a row that would make a category goes to the best-scoring one
   /// that passes match tracking, whatever its volume; or if none does, to the best-scoring of all.
   std::uint32_t max_categories = category_limit;
 
@@ -62,7 +62,7 @@ struct MapEntry {
   std::uint32_t outcome = 0;
   std::uint32_t count = 0;
 
-  auto operator<=>(const MapEntry&) const = default;
+  bool operator==(const MapEntry&) const = default;
 };
 
 struct ArtmapMember {

@@ -74,6 +74,25 @@ TEST_CASE("each step agrees with the reference, and kernels, batches and reloadi
   });
 }
 
+TEST_CASE("with lambda = 1, rounding puts no new category over the limit") {
+  const Examples examples =
+      synthetic_examples({.features = 34, .blobs = 1, .rows_per_blob = 2, .deviation = 0});
+  const auto check = [&](ArtmapEngine& engine) {
+    for (const double width : {0.3, 0.5, 0.7, 1.0, 3.0})
+      CHECK(fitted(engine, examples, {.width = width, .lambda = 1}).categories() == 1);
+  };
+  ArtmapEngine reference = ArtmapEngine::reference();
+  check(reference);
+  on_every_engine(check);
+}
+
+TEST_CASE("the limit on categories holds for ARTb too") {
+  const Examples examples = synthetic_examples({.features = 2, .blobs = 30, .targets = 3});
+  on_every_engine([&](ArtmapEngine& engine) {
+    CHECK(checked_step_by_step(engine, examples, {.max_categories = 5}).members[0].targets.size() == 5);
+  });
+}
+
 TEST_CASE("rows worked by hand") {
   const auto check = [](ArtmapEngine& engine) {
     const auto choices = [&](const Examples& examples, const ArtmapOptions& options) {

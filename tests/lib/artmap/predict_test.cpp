@@ -92,6 +92,11 @@ TEST_CASE("a posterior, a mixture and a cost worked by hand") {
     CHECK(ArtmapPredictor(engine, model, Matrix(2, 2, {0, 1, 3, 0})).predict(asked).classes[0] == 1);
     CHECK(ArtmapPredictor(engine, model, Matrix(2, 2, {0, 3, 1, 0})).predict(asked).classes[0] == 0);
 
+    for (const float unit : {1e-40F, 1e38F}) {
+      CHECK(ArtmapPredictor(engine, model, Matrix(2, 2, {0, unit, 3 * unit, 0})).predict(asked).classes[0] ==
+            1);
+    }
+
     const ArtmapModel regressor =
         fitted(engine, {classes.features, {}, Matrix(2, 1, {-1, 1})}, {.target_width = 0.2});
     const ArtmapPredictions mixed = ArtmapPredictor(engine, regressor).predict(asked);

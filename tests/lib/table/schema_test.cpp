@@ -17,6 +17,24 @@ TEST_CASE_FIXTURE(Tables, "named columns are matched by name") {
   CHECK_CONTAINS(apply("x,y\n1,two\n"), "line 2: column \"y\" has \"two\"");
 }
 
+TEST_CASE_FIXTURE(Tables, "numbers as names are a header in any order") {
+  format.header = true;
+  fit("0,1,2\n5.5,6.5,a\n7.5,8.5,b\n");
+  format.header.reset();
+  CHECK(apply("1,0,2\n6.5,5.5,a\n") == "5.5 6.5>a");
+  CHECK_CONTAINS(warnings, "taken as a header");
+}
+
+TEST_CASE_FIXTURE(Tables, "what puts the default target or the task in doubt gets a warning") {
+  CHECK(fit("1.5,2,\n2.5,3,\n") == "1.5>2; 2.5>3");
+  CHECK_CONTAINS(warnings, "is empty after column 2");
+  const std::string codes = folder.write("codes", "1.5,2\n2.5,3\n");
+  fit("1.5,2\n2.5,3.5\n", {}, codes);
+  CHECK_CONTAINS(warnings, "give --task regress");
+  fit("1.5,2\n2.5,3.5\n", {.task = Task::classify}, codes);
+  CHECK(warnings.empty());
+}
+
 TEST_CASE_FIXTURE(Tables, "other columns are matched by the table's width") {
   fit("7,1,2,1\n8,3,5,2\n", {.ignore = {"1"}});
   CHECK(apply("9,4,6,2\n") == "4 6>2");

@@ -38,7 +38,8 @@ class ArtmapFitCommand : public LearnCommand {
   void validate() const override {
     LearnCommand::validate();
     options_for(Task::classify).validate();
-    require(folds.value_or(2) >= 2, "--folds must be at least 2");
+    require(folds.value_or(2) >= 2 && folds.value_or(2) <= ArtmapFolds::limit, "--folds must be from 2 to {}",
+            ArtmapFolds::limit);
   }
 
   [[nodiscard]] std::vector<std::string> input_paths() const override {

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "lib/io/diagnostics.hpp"
+#include "tools/equirun/interrupt.hpp"
 
 namespace equirun::cli {
 
@@ -25,10 +26,14 @@ void LearnCommand::add_learning_flags(const Flags& flags) {
   testing.text("--predictions", "F.csv", "Write the predictions of the test", predictions_path_);
   flags.section("Output").text("--report", "F.html",
                                "Write a page with the learning curve and the categories", report_path_);
+  flags.section("Output").number(
+      "--save-every", "Also save the model after so many rows of a stream (default: at its end only)",
+      save_every_);
   add_table_flags(flags);
 }
 
 void LearnCommand::validate() const {
+  require(save_every_ == 0 || !output_path.empty(), "--save-every needs -o MODEL");
   require(test_path_.empty() || !folds, "give --test or --folds, not both");
   require(tests() || predictions_path_.empty(),
           "--predictions needs rows to test on; see 'equirun artmap predict' too");
@@ -47,8 +52,14 @@ std::vector<std::string> LearnCommand::output_paths() const {
 
 void LearnCommand::take_tables(TableReader reader, const ArtmapOptions& options) {
   const bool own_orders = options.members > 1 && options.ensemble_by == EnsembleBy::orders;
-  take_table(std::move(reader), shuffle || own_orders || search || folds || !costs_path_.empty());
+  const bool whole = shuffle || own_orders || search || folds || !costs_path_.empty();
+  require(!whole || save_every_ == 0,
+          "--save-every is for a stream, and these options read the whole table first");
+  take_table(std::move(reader), whole);
   if (!costs_path_.empty()) costs_ = read_costs(costs_path_, table().schema());
+  if (folds)
+    require(*folds <= held_rows()->size(), "--folds {} is more than the {} rows", *folds,
+            held_rows()->size());
   if (test_path_.empty()) return;
   TableReader test(test_path_, format(), table().schema(), TableReader::Use::test);
   test_rows_ = read_whole(test);
@@ -67,13 +78,15 @@ std::unique_ptr<Result> LearnCommand::compute(Device* on) {
   learn(engine, std::move(model), *outcome);
   outcome->labels = outcome->stored.schema = table().schema();
   if (tests()) test(engine, given, *outcome);
+  if (tests() && outcome->tested.score.rows == 0)
+    console.warn("no row of the test table has a target, so there is no score");
 
   const ArtmapModel& learnt = outcome->stored.model;
   if (std::ranges::any_of(learnt.members, [&](const ArtmapMember& member) {
-        return member.inputs.size() == learnt.options.max_categories;
+        return std::max(member.inputs.size(), member.targets.size()) == learnt.options.max_categories;
       })) {
     console.warn(
-        fmt::format("the limit of {} categories was reached; later rows went to the nearest category",
+        fmt::format("the model has reached --max-categories {}, so rows that need another go to the nearest",
                     learnt.options.max_categories));
   }
   outcome->table_path = table_path;
@@ -98,12 +111,18 @@ void LearnCommand::learn(ArtmapEngine& engine, ArtmapModel model, ArtmapOutcome&
   ArtmapLearner learner(engine, std::move(model));
   ProgressBar bar(console, "row");
   StreamLog log;
+  std::uint64_t saved_rows = 0;
   const bool piped = table_path == "-" || !std::filesystem::is_regular_file(table_path);
   for_each_batch([&](const Examples& batch) {
     const auto step = [&] { history.add(learner.learn(batch), batch); };
     outcome.new_rows += batch.size();
     if (held_rows() != nullptr) return with_bar(engine, "learning %", step);
     step();
+    if (save_every_ != 0 && outcome.new_rows >= saved_rows + save_every_) {
+      const DeferInterrupts deferred;
+      save_artmap({learner.model(), table().schema()}, output_path);
+      saved_rows = outcome.new_rows;
+    }
     if (!piped) bar.show_share(outcome.new_rows, table().share_read());
     if (piped && !console.quiet) log.show(history.now(), table().schema());
   });

@@ -35,6 +35,7 @@ class LearnCommand : public TableWorkload {
   std::string costs_path_;
   std::string predictions_path_;
   std::string report_path_;
+  std::uint64_t save_every_ = 0;
   Examples test_rows_;
   std::vector<std::string> test_classes_;
   Matrix costs_;

@@ -29,6 +29,12 @@ std::string column_names(const TableSchema& schema, const std::function<bool(con
   return fmt::format("{} {}{}", noun, fmt::join(names, ", "), more);
 }
 
+std::size_t target_categories(const ArtmapModel& model) {
+  std::size_t total = 0;
+  for (const ArtmapMember& member : model.members) total += member.targets.size();
+  return total;
+}
+
 void print_columns(const StoredArtmap& stored) {
   const TableSchema& schema = stored.schema;
   const auto line = [&](std::string_view title, const std::function<bool(const TableColumn&)>& wanted,
@@ -63,6 +69,8 @@ void print_artmap(const StoredArtmap& stored) {
              options.members == 1
                  ? ""
                  : fmt::format(", in {} members by {}", options.members, to_string(options.ensemble_by)));
+  if (model.targets != 0)
+    fmt::print("{:<12}{}\n", "ARTb", counted(target_categories(model), "category", "categories"));
   fmt::print("{:<12}--width {} --lambda {} --pmin {} --variance {}{}{}\n", "Settings", options.width,
              options.lambda, options.min_probability, to_string(options.variance),
              model.targets == 0 ? "" : fmt::format(" --target-width {}", options.target_width),
@@ -87,7 +95,10 @@ void add_artmap(Json& object, const StoredArtmap& stored) {
                    {"variance", to_string(options.variance)},
                    {"max_categories", options.max_categories}}},
                  {"header", stored.schema.named}});
-  if (model.task() == Task::regress) object["settings"]["target_width"] = options.target_width;
+  if (model.task() == Task::regress) {
+    object["settings"]["target_width"] = options.target_width;
+    object["target_categories"] = target_categories(model);
+  }
   for (const TableColumn& column : stored.schema.columns) {
     const bool categorical =
         !column.categories.empty() || (column.role == Role::target && model.task() == Task::classify);

@@ -36,7 +36,7 @@ void ArtmapOutcome::add_to(Json& object) const {
   object["table"] = table_description;
   if (history) {
     object["new_rows"] = new_rows;
-    if (new_rows != 0) add_score(object, "prequential_", history->scored.score, labels);
+    if (history->scored.score.rows != 0) add_score(object, "prequential_", history->scored.score, labels);
     if (predictions) object["predictions_digest"] = predictions->digest();
   } else {
     object["rows"] = predictions->rows();
@@ -83,6 +83,7 @@ std::optional<std::string> ArtmapOutcome::first_difference(const Result& other) 
 
 double ArtmapOutcome::deviation_from(const Result& other) const {
   const ArtmapOutcome& that = outcome_of(other);
+  if (scores().empty() && !predictions) return 0;
   if (scores().empty()) return std::abs(predictions->mean_strength() - that.predictions->mean_strength());
   const ArtmapScore& own = scores().back()->score;
   const ArtmapScore& theirs = that.scores().back()->score;

@@ -89,7 +89,8 @@ class MapOfCategories {
 
   /// Its commonest class, or its mean target.
   [[nodiscard]] double outcome_of(std::size_t category) const {
-    const auto [first, end] = std::ranges::equal_range(member_.map_field, category, {}, &MapEntry::category);
+    const auto first = std::ranges::lower_bound(member_.map_field, category, {}, &MapEntry::category);
+    const auto end = std::ranges::upper_bound(member_.map_field, category, {}, &MapEntry::category);
     if (!place_.empty()) return std::ranges::max_element(first, end, {}, &MapEntry::count)->outcome;
     double sum = 0;
     for (auto entry = first; entry != end; ++entry)
@@ -124,6 +125,7 @@ Json curve_of(const History& history, const TableSchema& schema) {
   // A short last stretch would be mostly noise, so it joins the one before.
   if (!points.empty()) points.pop_back();
   points.push_back(history.now());
+  if (points.back().rows == 0) points.clear();  // The first member was dealt no row.
   Json curve = Json::array();
   History::Point previous;
   for (const History::Point& point : points) {

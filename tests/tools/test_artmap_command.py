@@ -6,6 +6,7 @@ import math
 import os
 import random
 import resource
+import signal
 import subprocess
 import unittest
 from pathlib import Path
@@ -68,8 +69,12 @@ class Fit(ArtmapCase):
         report = self.fit("wave.csv", *flags, "--test=wave.csv")
         rows = rows_of(self.run_command("artmap", "predict", "model", "wave.csv")[0])
         self.assertEqual(list(rows[0]), ["prediction_height", "spread_height", "prediction_twice", "spread_twice"])
-        errors = [float(row["prediction_height"]) - float(line.split(",")[1]) for row, line in zip(rows, lines, strict=True)]
-        self.assertAlmostEqual(report["rmse_by_target"][0], math.sqrt(sum(error**2 for error in errors) / 300), places=3)
+        errors = [
+            float(row["prediction_height"]) - float(line.split(",")[1]) for row, line in zip(rows, lines, strict=True)
+        ]
+        self.assertAlmostEqual(
+            report["rmse_by_target"][0], math.sqrt(sum(error**2 for error in errors) / 300), places=3
+        )
         self.assertLess(report["rmse_by_target"][0], 10)
         self.assertTrue(all(1 < float(row["spread_height"]) < 30 for row in rows))
 
@@ -129,7 +134,9 @@ class Streams(ArtmapCase):
     def test_a_long_stream_is_reported_as_it_passes_in_bounded_memory(self):
         def run(repeats):
             command = [BINARY, "artmap", "fit", "-"]
-            with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
+            with subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+            ) as child:
                 child.stdin.write(HEADER.encode())
                 for _ in range(repeats):
                     child.stdin.write(rows)
@@ -144,6 +151,16 @@ class Streams(ArtmapCase):
         rows = plants(10_000, 4, ("oak",)).encode()
         self.fit("a.csv")  # The compiler's memory would hide the rest.
         self.assertLess(run(100) - run(10), 8000, "KiB; the rows alone would take 18,000")
+
+    def test_a_stream_that_never_ends_is_saved_along_the_way(self):
+        command = [BINARY, "artmap", "fit", "-", "--scale-from=a.csv", "--save-every=50", "-o", "model"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+            child.stdin.write(Path("test.csv").read_bytes() + plants(1000, 6).encode())
+            child.stdin.flush()
+            self.assertIn(b"rows", child.stderr.readline())
+            child.send_signal(signal.SIGINT)
+            self.assertEqual(child.wait(), 130)
+        self.assertGreaterEqual(self.report("show", "model")["rows"], 50)
 
     def test_predict_answers_each_line_of_a_pipe_at_once(self):
         self.fit("a.csv", "-o", "model")
@@ -180,7 +197,10 @@ class Predict(ArtmapCase):
 
     def test_a_class_that_the_model_never_saw_counts_as_a_mistake(self):
         Path("elms.csv").write_text(HEADER + plants(10, 5, ("elm",)))
-        for report in [self.fit("a.csv", "--test=elms.csv", "-o", "model"), self.report("artmap", "predict", "model", "elms.csv")]:
+        for report in [
+            self.fit("a.csv", "--test=elms.csv", "-o", "model"),
+            self.report("artmap", "predict", "model", "elms.csv"),
+        ]:
             self.assertEqual((report["accuracy"], sum(report["confusion"][report["classes"].index("elm")])), (0, 10))
         self.assertNotIn("elm", self.report("show", "model")["classes"])
 
