@@ -94,7 +94,11 @@ std::unique_ptr<Result> LearnCommand::compute(Device* on) {
   outcome->run_shape = engine.shape();
   outcome->searched = search.has_value();
   outcome->model_path = output_path;
-  outcome->report_path = report_path_;
+  if (outcome->history->now().rows != 0) {
+    outcome->report_path = report_path_;
+  } else if (!report_path_.empty()) {
+    console.warn("the report is of the first member, which was dealt no row, so none is written");
+  }
   return outcome;
 }
 

@@ -125,7 +125,6 @@ Json curve_of(const History& history, const TableSchema& schema) {
   // A short last stretch would be mostly noise, so it joins the one before.
   if (!points.empty()) points.pop_back();
   points.push_back(history.now());
-  if (points.back().rows == 0) points.clear();  // The first member was dealt no row.
   Json curve = Json::array();
   History::Point previous;
   for (const History::Point& point : points) {
