@@ -74,6 +74,29 @@ TEST_CASE("each step agrees with the reference, and kernels, batches and reloadi
   });
 }
 
+TEST_CASE("a GPU keeps the bits with smaller groups, older warps or none") {
+  const Examples examples = synthetic_examples(
+      {.features = 270, .blobs = 300, .rows_per_blob = 3, .deviation = 0.6F, .classes = 4});
+  on_every_device([&](Device& device) {
+    // A CPU's gpu shape has no warps anyway, and compiles slowly.
+    if (device.info().type == DeviceType::cpu) return;
+    const auto run = [&](const artmap::Tuning& tuning) {
+      ArtmapEngine engine(std::make_unique<artmap::DeviceEngine>(device, tuning));
+      const ArtmapModel model = fitted(engine, examples);
+      return std::pair(model, ArtmapPredictor(engine, model).predict(examples, true).probabilities);
+    };
+    artmap::Tuning tuning = artmap::default_tuning(device, ArtmapKernel::automatic);
+    const auto usual = run(tuning);
+    tuning.target.has_warp_reduce = false;
+    CHECK(run(tuning) == usual);
+    tuning.group_size = 32;
+    CHECK(run(tuning) == usual);
+    tuning.group_size = 128;
+    tuning.target.shuffle_width = 0;
+    CHECK(run(tuning) == usual);
+  });
+}
+
 TEST_CASE("with lambda = 1, rounding puts no new category over the limit") {
   const Examples examples =
       synthetic_examples({.features = 34, .blobs = 1, .rows_per_blob = 2, .deviation = 0});
