@@ -44,6 +44,7 @@ class Bank {
   /// A lesson for each module. `progress` may be empty.
   virtual void learn(const Matrix& rows, std::span<Lesson> lessons, const Watch& watch,
                      const std::function<void(double)>& progress) = 0;
+  /// Without their rules.
   [[nodiscard]] virtual std::vector<Module> modules() = 0;
 };
 

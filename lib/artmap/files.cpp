@@ -45,14 +45,9 @@ void copy_tensor(const store::TensorFile& file, const store::Tensor& tensor, std
 
 ArtCategories read_categories(const store::TensorFile& file, const std::string& prefix) {
   const store::Tensor& counts = file.tensor(prefix + "counts", "U32", 1);
-  ArtCategories categories{std::vector<std::uint32_t>(counts.shape[0])};
+  ArtCategories categories{std::vector<std::uint32_t>(counts.shape[0]), file.matrix(prefix + "means"),
+                           file.matrix(prefix + "squares")};
   copy_tensor(file, counts, std::span(categories.counts));
-  for (const auto& [name, matrix] :
-       {std::pair{"means", &categories.means}, {"squares", &categories.squares}}) {
-    const store::Tensor& tensor = file.tensor(prefix + name, "F32", 2);
-    *matrix = Matrix(tensor.shape[0], tensor.shape[1]);
-    copy_tensor(file, tensor, matrix->values());
-  }
   return categories;
 }
 

@@ -122,7 +122,7 @@ void Art::learn(u32 category, const Row& row, u32 outcome) {
 
 Module Art::module(std::size_t features) const {
   const std::size_t count = categories_.size();
-  Module module{rule_, {{}, Matrix(count, features), Matrix(count, features)}};
+  Module module{.categories = {{}, Matrix(count, features), Matrix(count, features)}};
   for (u32 j = 0; j < count; ++j) {
     module.categories.counts.push_back(categories_[j].count);
     for (std::size_t f = 0; f < features; ++f) {

@@ -234,6 +234,13 @@ const Tensor& TensorFile::tensor(const std::string& name, std::string_view type,
   return found->second;
 }
 
+Matrix TensorFile::matrix(const std::string& name) const {
+  const Tensor& stored = tensor(name, "F32", 2);
+  Matrix copy(stored.shape[0], stored.shape[1]);
+  std::ranges::copy(stored.bytes, std::as_writable_bytes(copy.values()).begin());
+  return copy;
+}
+
 Numbers TensorFile::numbers(const std::string& name) const {
   const auto found = set_.tensors.find(name);
   const auto width =

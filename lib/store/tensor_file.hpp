@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
+#include <equirun/matrix.hpp>
 #include <functional>
 #include <map>
 #include <span>
@@ -91,6 +92,7 @@ class TensorFile {
   }
   [[nodiscard]] const Tensor& tensor(const std::string& name, std::string_view type,
                                      std::size_t dimensions) const;
+  [[nodiscard]] Matrix matrix(const std::string& name) const;
   [[nodiscard]] Numbers numbers(const std::string& name) const;
   [[nodiscard]] std::string_view characters(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> lines(const std::string& name) const;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <equirun/topics.hpp>
 #include <equirun/version.hpp>
 
@@ -75,13 +74,11 @@ TopicModel load_topic_model(const std::string& path) {
   model.words = file.lines("vocabulary");
   model.filter.stop_words = file.lines("stop_words");
 
-  const store::Tensor& table = file.tensor("word_topic", "F32", 2);
-  if (table.bytes.empty() || (!model.words.empty() && model.words.size() != table.shape[0])) {
+  model.word_topic = file.matrix("word_topic");
+  const std::span<const float> weights = model.word_topic.values();
+  if (weights.empty() || (!model.words.empty() && model.words.size() != model.word_topic.rows())) {
     file.reject_damaged("its vocabulary and its table differ in size");
   }
-  model.word_topic = Matrix(table.shape[0], table.shape[1]);
-  const std::span<float> weights = model.word_topic.values();
-  std::memcpy(weights.data(), table.bytes.data(), table.bytes.size());
   if (!std::all_of(weights.begin(), weights.end(),
                    [](float weight) { return weight > 0 && std::isfinite(weight); })) {
     file.reject_damaged("a weight is not a positive number");

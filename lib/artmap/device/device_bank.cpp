@@ -14,9 +14,7 @@ constexpr std::size_t round_work = std::size_t{1} << 30;
 class DeviceBank : public Bank {
  public:
   DeviceBank(DeviceEngine& engine, std::size_t features, const std::vector<Module>& modules)
-      : engine_(engine), arena_(engine, features, modules) {
-    for (const Module& module : modules) rules_.push_back(module.rule);
-  }
+      : engine_(engine), arena_(engine, features, modules) {}
 
   void learn(const Matrix& rows, std::span<Lesson> lessons, const Watch& watch,
              const std::function<void(double)>& progress) override {
@@ -61,7 +59,8 @@ class DeviceBank : public Bank {
 
   [[nodiscard]] std::vector<Module> modules() override {
     std::vector<Module> all;
-    for (const ArtmapOptions& rule : rules_) all.emplace_back(arena_.download(all.size())).rule = rule;
+    all.reserve(arena_.modules.size());
+    for (std::size_t index = 0; index < arena_.modules.size(); ++index) all.push_back(arena_.download(index));
     return all;
   }
 
@@ -144,7 +143,6 @@ class DeviceBank : public Bank {
 
   DeviceEngine& engine_;
   Arena arena_;
-  std::vector<ArtmapOptions> rules_;
 };
 
 }  // namespace

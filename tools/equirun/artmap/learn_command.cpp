@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "lib/io/diagnostics.hpp"
+#include "lib/table/source.hpp"
 #include "tools/equirun/interrupt.hpp"
 
 namespace equirun::cli {
@@ -116,7 +116,7 @@ void LearnCommand::learn(ArtmapEngine& engine, ArtmapModel model, ArtmapOutcome&
   ProgressBar bar(console, "row");
   StreamLog log;
   std::uint64_t saved_rows = 0;
-  const bool piped = table_path == "-" || !std::filesystem::is_regular_file(table_path);
+  const bool piped = table::is_piped(table_path);
   for_each_batch([&](const Examples& batch) {
     const auto step = [&] { history.add(learner.learn(batch), batch); };
     outcome.new_rows += batch.size();

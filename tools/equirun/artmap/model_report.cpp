@@ -60,6 +60,19 @@ void print_columns(const StoredArtmap& stored) {
 
 }  // namespace
 
+std::vector<std::string> listed_classes(const TableSchema& schema) {
+  std::vector<std::string> labels;
+  for (const std::uint32_t index : schema.class_order()) labels.push_back(schema.classes[index]);
+  return labels;
+}
+
+std::vector<std::size_t> class_places(const TableSchema& schema) {
+  const std::vector<std::uint32_t> order = schema.class_order();
+  std::vector<std::size_t> places(order.size());
+  for (std::size_t place = 0; place < order.size(); ++place) places[order[place]] = place;
+  return places;
+}
+
 void print_artmap(const StoredArtmap& stored) {
   const ArtmapModel& model = stored.model;
   const ArtmapOptions& options = model.options;
@@ -110,8 +123,7 @@ void add_artmap(Json& object, const StoredArtmap& stored) {
       entry.update({{"type", categorical ? "categorical" : "number"}, {"missing", column.missing}});
     object["columns"].push_back(entry);
   }
-  for (const std::uint32_t index : stored.schema.class_order())
-    object["classes"].push_back(stored.schema.classes[index]);
+  if (model.classes != 0) object["classes"] = listed_classes(stored.schema);
 }
 
 void print_classes(const StoredArtmap& stored) {

@@ -47,8 +47,7 @@ void ArtmapOutcome::add_to(Json& object) const {
   }
   constexpr std::size_t most_classes = 200;
   if (!scores().empty() && labels.task == Task::classify && labels.classes.size() <= most_classes) {
-    object["classes"].clear();
-    for (const std::uint32_t index : labels.class_order()) object["classes"].push_back(labels.classes[index]);
+    object["classes"] = listed_classes(labels);
     object["confusion"] = confusion_matrix(scores().back()->score, labels);
   }
 }

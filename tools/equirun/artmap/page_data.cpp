@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "tools/equirun/artmap/model_report.hpp"
 #include "tools/equirun/artmap/outcome.hpp"
 #include "tools/equirun/artmap/score_report.hpp"
 
@@ -56,9 +57,7 @@ class MapOfCategories {
         member_(outcome.stored.model.members.front()),
         scalings_(outcome.labels.feature_scalings()),
         features_(largest_of(separations(member_, scalings_.size()), 32)),
-        place_(outcome.labels.classes.size()) {
-    const std::vector<std::uint32_t> order = outcome.labels.class_order();
-    for (std::size_t index = 0; index < order.size(); ++index) place_[order[index]] = index;
+        place_(class_places(outcome.labels)) {
     if (place_.empty()) target_ = outcome.labels.targets()[0].scalings[0];
   }
 

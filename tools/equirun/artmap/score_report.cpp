@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/io/diagnostics.hpp"
+#include "tools/equirun/artmap/model_report.hpp"
 
 namespace equirun::cli {
 
@@ -66,17 +67,17 @@ void print_scores(const std::vector<const Scored*>& scores, const TableSchema& s
 void print_confusion(const Scored& scored, const TableSchema& schema) {
   constexpr std::size_t most_classes = 26;
   if (schema.classes.size() > most_classes) return print_commonest_mistakes(scored, schema);
-  const std::vector<std::uint32_t> order = schema.class_order();
+  const std::vector<std::string> labels = listed_classes(schema);
   const auto matrix = confusion_matrix(scored.score, schema);
   TextTable rows{{""}};
-  for (std::size_t truth = 0; truth < order.size(); ++truth) {
-    const std::string label = io::printable(schema.classes[order[truth]]);
+  for (std::size_t truth = 0; truth < labels.size(); ++truth) {
+    const std::string label = io::printable(labels[truth]);
     rows[0].push_back(label);
     rows.push_back({label});
     for (const std::uint64_t count : matrix[truth]) rows.back().push_back(count == 0 ? "." : grouped(count));
   }
   fmt::print("\n{}, true class by predicted class:\n", scored.name);
-  print_table("l" + std::string(order.size(), 'r'), rows);
+  print_table("l" + std::string(labels.size(), 'r'), rows);
 }
 
 void add_score(Json& object, const std::string& prefix, const ArtmapScore& score, const TableSchema& schema) {
@@ -94,10 +95,8 @@ void add_score(Json& object, const std::string& prefix, const ArtmapScore& score
 
 std::vector<std::vector<std::uint64_t>> confusion_matrix(const ArtmapScore& score,
                                                          const TableSchema& schema) {
-  const std::vector<std::uint32_t> order = schema.class_order();
-  std::vector<std::size_t> place(order.size());
-  for (std::size_t index = 0; index < order.size(); ++index) place[order[index]] = index;
-  std::vector matrix(order.size(), std::vector<std::uint64_t>(order.size()));
+  const std::vector<std::size_t> place = class_places(schema);
+  std::vector matrix(place.size(), std::vector<std::uint64_t>(place.size()));
   for (const auto& [classes, count] : score.confusion) {
     // The first row of all has no prediction.
     if (classes.second != Examples::no_class) matrix[place[classes.first]][place[classes.second]] = count;
