@@ -12,6 +12,9 @@ add_subdirectory(primitives)
 add_subdirectory(terms)
 add_subdirectory(terms/browse)
 add_subdirectory(artmap)
+add_subdirectory(matrix)
+add_subdirectory(audio)
+add_subdirectory(speech)
 
 add_library(equirun STATIC
   checks/probe.cpp checks/self_test.cpp

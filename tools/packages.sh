@@ -8,7 +8,7 @@ build_packages=(
   doctest-dev libcli11-dev libfmt-dev libisal-dev libsimdjson-dev libuchardet-dev libutf8proc-dev
   libboost-dev libcpp-httplib-dev librapidcheck-dev
   libxxhash-dev libzstd-dev nlohmann-json3-dev
-  libcctz-dev tzdata libexpat1-dev libzip-dev
+  libcctz-dev tzdata libexpat1-dev libzip-dev libsndfile1-dev libclblast-dev
 )
 
 # Installs those of the given Debian packages that are missing.

@@ -1,0 +1,49 @@
+// Recordings, and the words that are labelled in them. docs/audio.md gives the forms.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace equirun {
+
+/// A stretch of a recording, in seconds.
+struct LabelledSpan {
+  static constexpr std::uint32_t no_word = UINT32_MAX;
+
+  double start = 0;
+  double end = 0;
+  std::uint32_t word = no_word;  ///< An index of AudioSet::words, if it has a label.
+};
+
+struct Recording {
+  std::string path;  ///< As it can be opened; "-" is standard input.
+  std::string name;  ///< For output: as the list gives it, or relative to the folder.
+  /// In the order given. A file that is labelled as a whole, or not at all, has one span of its whole length.
+  std::vector<LabelledSpan> spans;
+  bool whole = false;  ///< It is such a file.
+  std::uint32_t rate = 0;
+  double seconds = 0;
+};
+
+struct AudioSet {
+  std::vector<std::string> words;  ///< In byte order.
+  std::vector<Recording> recordings;
+};
+
+struct AudioOptions {
+  std::string format;  ///< list, folders, audacity or audio. It and the next three are detected if unset.
+  std::string encoding;
+  std::string delimiter;
+  std::optional<bool> header;
+  unsigned threads = 0;
+  std::function<void(const std::string&)> warn;
+};
+
+/// Reads the labels, and opens every recording. Throws InputError, naming the file and any line, for a recording
+/// that cannot be read or a span outside its recording.
+AudioSet read_audio_set(const std::string& path, const AudioOptions& options = {});
+
+}  // namespace equirun
