@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <equirun/matrix_product.hpp>
-#include <span>
 
 namespace equirun::matrix {
 
@@ -14,6 +13,9 @@ enum class Squash { none = 0, softsign = 1, sigmoid = 2 };
 /// c = squash(a b). None is transposed.
 void multiply_and_squash(MatrixProduct& product, MatrixView<const float> a, MatrixView<const float> b,
                          MatrixView<float> c, Squash squash);
+
+/// A grid is no higher on CUDA.
+constexpr std::size_t max_pieces = 65535;
 
 /// Cuts the rows of `a` and `b` into pieces, and multiplies each piece of `a`, transposed, by that of `b`.
 /// Piece i has the rows from cuts[i] up to cuts[i + 1], and each of its sums is one fma chain from 0 down them.

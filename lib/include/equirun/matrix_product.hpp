@@ -34,6 +34,9 @@ struct MatrixView {
 /// Multiplies on one device, which must outlive this.
 class MatrixProduct {
  public:
+  /// The most rows, columns or pitch.
+  static constexpr std::size_t max_size = std::size_t{1} << 30;
+
   /// Throws InputError if `gemm` does not go with the device or its Math, and DeviceError if its library is missing.
   explicit MatrixProduct(Device& device, Gemm gemm = Gemm::automatic);
   MatrixProduct(MatrixProduct&&) noexcept;

@@ -1,0 +1,1 @@
+equirun_test(matrix SOURCES product_test.cpp LIBRARIES test_devices equirun_matrix)

@@ -1,0 +1,88 @@
+#include "lib/matrix/own_product.hpp"
+
+#include <algorithm>
+
+#include "lib/support/arithmetic.hpp"
+
+namespace equirun::matrix {
+
+namespace {
+
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+#include "matrix/layout.cl"
+
+Storage storage_of(const Matrix& matrix) {
+  return {matrix.start, narrow<u32>(matrix.pitch), matrix.transposed};
+}
+
+/// Cuts `size` about in half, where tiles and fours stay whole.
+std::size_t first_half(std::size_t size) {
+  constexpr std::size_t whole = 128;
+  return size > whole ? round_up(size / 2, whole) : size / 2;
+}
+
+}  // namespace
+
+void OwnProduct::multiply(const Job& job) {
+  const bool deep = job.depth > tuning_.launch_depth;
+  const bool wide = job.rows * job.columns > std::max<std::size_t>(tuning_.launch_work / (job.depth + 1), 1);
+  if (job.cuts.size() != 0 || !(deep || wide))
+    return job.is_double() ? launch<double>(job) : launch<float>(job);
+
+  Job first = job, second = job;
+  if (deep) {
+    // The second launch takes up each chain where the first left it.
+    second.depth -= first.depth = first_half(job.depth);
+    second.a = job.a.from(0, first.depth);
+    second.b = job.b.from(first.depth, 0);
+    first.squash = Squash::none;
+    second.beta = 1;
+  } else if (job.rows >= job.columns) {
+    second.rows -= first.rows = first_half(job.rows);
+    second.a = job.a.from(first.rows, 0);
+    second.c = job.c.from(first.rows, 0);
+  } else {
+    second.columns -= first.columns = first_half(job.columns);
+    second.b = job.b.from(0, first.columns);
+    second.c = job.c.from(0, first.columns);
+  }
+  multiply(first);
+  multiply(second);
+}
+
+template <class T>
+void OwnProduct::launch(const Job& job) {
+  using MatrixKernel = Kernel<Product, T, T, In<T>, In<T>, In<u32>, Out<T>>;
+  const Plan plan = plan_for(job, tuning_);
+  const Out<T> c(job.c.buffer());
+  std::any& known = kernels_[plan.defines];
+  if (!known.has_value()) {
+    const auto kernel = device_.build(plan.source(tuning_.target)).kernel<MatrixKernel>("matrix_product");
+    if (device_.info().type == DeviceType::cpu) {  // Only those drivers compile again at the first launch.
+      device_.warm_up([&] {
+        kernel.launch({{1}, {plan.group_size}}, {.groups_across = 1}, 0, 0, c, c, {}, c);
+      });
+    }
+    known = kernel;
+  }
+
+  const std::size_t across = divide_up(job.columns, plan.group_columns);
+  const Product product{.a = storage_of(job.a),
+                        .b = storage_of(job.b),
+                        .c = storage_of(job.c),
+                        .rows = narrow<u32>(job.rows),
+                        .columns = narrow<u32>(job.columns),
+                        .depth = narrow<u32>(job.depth),
+                        .group_rows = narrow<u32>(plan.group_rows),
+                        .group_columns = narrow<u32>(plan.group_columns),
+                        .groups_across = narrow<u32>(across),
+                        .squash = static_cast<u32>(job.squash),
+                        .in_pieces = job.cuts.size() != 0};
+  const Grid grid{{across * divide_up(job.rows, plan.group_rows), job.pieces()}, {plan.group_size}};
+  std::any_cast<const MatrixKernel&>(known).launch(grid, product, static_cast<T>(job.alpha),
+                                                   static_cast<T>(job.beta), In<T>(job.a.buffer()),
+                                                   In<T>(job.b.buffer()), job.cuts, c);
+}
+
+}  // namespace equirun::matrix
