@@ -1,4 +1,4 @@
-// What stands behind a MatrixProduct.
+// Decides who multiplies, and hands them the jobs.
 #pragma once
 
 #include "lib/matrix/own_product.hpp"
@@ -7,12 +7,13 @@ namespace equirun::matrix {
 
 class Multiplier {
  public:
-  Multiplier(Device& on, Gemm /*wanted*/) : device(on), own(on, default_tuning(on)) {}
+  /// Throws as MatrixProduct's constructor does.
+  Multiplier(Device& on, Gemm wanted);
 
-  void multiply(const Job& job) { own.multiply(job); }
+  void multiply(const Job& job);
 
   Device& device;
-  Gemm gemm = Gemm::own;
+  const Gemm gemm;
   OwnProduct own;
 };
 

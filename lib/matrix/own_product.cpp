@@ -25,8 +25,8 @@ std::size_t first_half(std::size_t size) {
 }  // namespace
 
 void OwnProduct::multiply(const Job& job) {
-  const bool deep = job.depth > tuning_.launch_depth;
-  const bool wide = job.rows * job.columns > std::max<std::size_t>(tuning_.launch_work / (job.depth + 1), 1);
+  const bool deep = job.depth > tuning.launch_depth;
+  const bool wide = job.rows * job.columns > std::max<std::size_t>(tuning.launch_work / (job.depth + 1), 1);
   if (job.cuts.size() != 0 || !(deep || wide))
     return job.is_double() ? launch<double>(job) : launch<float>(job);
 
@@ -54,11 +54,11 @@ void OwnProduct::multiply(const Job& job) {
 template <class T>
 void OwnProduct::launch(const Job& job) {
   using MatrixKernel = Kernel<Product, T, T, In<T>, In<T>, In<u32>, Out<T>>;
-  const Plan plan = plan_for(job, tuning_);
+  const Plan plan = plan_for(job, tuning);
   const Out<T> c(job.c.buffer());
   std::any& known = kernels_[plan.defines];
   if (!known.has_value()) {
-    const auto kernel = device_.build(plan.source(tuning_.target)).kernel<MatrixKernel>("matrix_product");
+    const auto kernel = device_.build(plan.source(tuning.target)).kernel<MatrixKernel>("matrix_product");
     if (device_.info().type == DeviceType::cpu) {  // Only those drivers compile again at the first launch.
       device_.warm_up([&] {
         kernel.launch({{1}, {plan.group_size}}, {.groups_across = 1}, 0, 0, c, c, {}, c);

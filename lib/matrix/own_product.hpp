@@ -10,17 +10,18 @@ namespace equirun::matrix {
 
 class OwnProduct {
  public:
-  OwnProduct(Device& device, Tuning tuning) : device_(device), tuning_(std::move(tuning)) {}
+  explicit OwnProduct(Device& device) : tuning(default_tuning(device)), device_(device) {}
 
   /// A long job takes several launches, unless it is in pieces.
   void multiply(const Job& job);
+
+  Tuning tuning;
 
  private:
   template <class T>
   void launch(const Job& job);
 
   Device& device_;
-  Tuning tuning_;
   std::map<Defines, std::any> kernels_;
 };
 

@@ -1,6 +1,7 @@
 // What a back end implements. Arguments arrive validated and non-empty; failures throw DeviceError.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <equirun/runtime/device.hpp>
 #include <memory>
@@ -84,6 +85,11 @@ class Context : public Handle {
   virtual void finish() = 0;
   /// The driver's queue, if the back end lends it.
   [[nodiscard]] virtual void* native_queue() const { return nullptr; }
+  /// The ranges are those of the three matrices, and may be empty.
+  virtual std::shared_ptr<Marker> gemm(const detail::VendorGemm& /*gemm*/,
+                                       const std::array<Range, 3>& /*ranges*/) {
+    throw DeviceError("the back end has no BLAS");
+  }
 
   /// Everything besides the source that decides what compile() produces: compiler, target, options.
   [[nodiscard]] virtual std::string compiler_identity() const = 0;

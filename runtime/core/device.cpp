@@ -122,6 +122,13 @@ void* Device::native_memory(const detail::Region& region) const {
   return memory != nullptr ? memory->native() : nullptr;
 }
 
+Event Device::vendor_gemm(const detail::VendorGemm& gemm) {
+  constexpr std::string_view step = "vendor_gemm";
+  const std::array ranges{state_->range(gemm.a.values, step), state_->range(gemm.b.values, step),
+                          state_->range(gemm.c.values, step)};
+  return state_->enqueue(step, [&] { return state_->context->gemm(gemm, ranges); });
+}
+
 void Device::finish() {
   attempt(info(), "finish", [&] { state_->context->finish(); });
 }

@@ -195,6 +195,18 @@ class Context : public backend::Context {
     return std::make_unique<Pinned>(link_, size_bytes);
   }
   void finish() override { link_->call(&EquirunPlugin::finish); }
+  MarkerPtr gemm(const detail::VendorGemm& gemm, const std::array<Range, 3>& ranges) override {
+    const EquirunGemm call{.a = {Memory::address(ranges[0]), gemm.a.pitch, gemm.a.transposed},
+                           .b = {Memory::address(ranges[1]), gemm.b.pitch, gemm.b.transposed},
+                           .c = {Memory::address(ranges[2]), gemm.c.pitch},
+                           .rows = gemm.rows,
+                           .columns = gemm.columns,
+                           .depth = gemm.depth,
+                           .is_double = gemm.is_double,
+                           .alpha = gemm.alpha,
+                           .beta = gemm.beta};
+    return Marker::around(link_, &EquirunPlugin::gemm, &call);
+  }
 
   [[nodiscard]] std::string compiler_identity() const override {
     return fmt::format("sm_{} {}", info_.architecture, fmt::join(compiler_options(math_), " "));

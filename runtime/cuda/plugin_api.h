@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-#define EQUIRUN_PLUGIN_VERSION 2
+#define EQUIRUN_PLUGIN_VERSION 3
 #define EQUIRUN_PLUGIN_ENTRY "equirun_plugin"
 
 /* A context outlives everything made from it. */
@@ -30,6 +30,21 @@ typedef struct EquirunDeviceInfo {
   uint32_t max_group_size;
   uint32_t shuffle_width;
 } EquirunDeviceInfo;
+
+/* Stored row by row. */
+typedef struct EquirunMatrix {
+  uint64_t address;
+  int32_t pitch;
+  int32_t transposed;
+} EquirunMatrix;
+
+/* c = alpha a b + beta c */
+typedef struct EquirunGemm {
+  EquirunMatrix a, b, c;
+  int32_t rows, columns, depth;
+  int32_t is_double;
+  double alpha, beta;
+} EquirunGemm;
 
 typedef struct EquirunPlugin {
   uint32_t version; /* First in every version. */
@@ -62,6 +77,8 @@ typedef struct EquirunPlugin {
                        EquirunFunction** function, int32_t* parameter_count);
   int (*launch)(EquirunContext* context, EquirunFunction* function, const uint32_t groups[3],
                 const uint32_t group_size[3], void** arguments);
+  /* By cuBLAS, at the elements' full precision. With no rows, it only loads that library. */
+  int (*gemm)(EquirunContext* context, const EquirunGemm* gemm);
 
   int (*record_event)(EquirunContext* context, int timed, EquirunEvent** event);
   int (*wait_event)(EquirunContext* context, EquirunEvent* event);

@@ -27,6 +27,11 @@ T* at(uint64_t address) {
   return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr): device addresses are integers.
 }
 
+float& element(const EquirunMatrix& matrix, int row, int column) {
+  if (matrix.transposed != 0) std::swap(row, column);
+  return at<float>(matrix.address)[row * matrix.pitch + column];
+}
+
 constexpr EquirunPlugin table{
     .version = FAKE_VERSION,
     .last_error = [] { return error_text; },
@@ -81,6 +86,20 @@ constexpr EquirunPlugin table{
           std::fill_n(at<int>(*static_cast<uint64_t*>(arguments[0])),
                       groups[0] * groups[1] * groups[2] * size[0] * size[1] * size[2],
                       *static_cast<int*>(arguments[1]));
+          return 0;
+        },
+    .gemm =
+        [](EquirunContext*, const EquirunGemm* gemm) {
+          if (gemm->is_double != 0) return fail("the fake BLAS has no doubles");
+          for (int row = 0; row < gemm->rows; ++row) {
+            for (int column = 0; column < gemm->columns; ++column) {
+              double sum = 0;
+              for (int step = 0; step < gemm->depth; ++step)
+                sum += element(gemm->a, row, step) * element(gemm->b, step, column);
+              float& result = element(gemm->c, row, column);
+              result = static_cast<float>(gemm->alpha * sum + gemm->beta * result);
+            }
+          }
           return 0;
         },
     .record_event = [](EquirunContext*, int, EquirunEvent** event) { return make(event); },

@@ -1,5 +1,5 @@
 #include <cstdlib>
-#include <equirun/runtime/device.hpp>
+#include <equirun/matrix_product.hpp>
 #include <filesystem>
 
 #include "runtime/core/shared_library.hpp"
@@ -44,7 +44,7 @@ TEST_CASE("a missing or faulty plugin is explained, and OpenCL still works") {
   CHECK_CONTAINS(why_absent(folder.path("none.so")), "install the CUDA toolkit");
   CHECK_CONTAINS(why_absent(folder.write("text.so", "not a library")), "text.so");
   CHECK_CONTAINS(why_absent(fake("fake_other_entry")), "is not an equirun plugin");
-  CHECK_CONTAINS(why_absent(fake("fake_other_version")), "has version 999, but this equirun needs version 2");
+  CHECK_CONTAINS(why_absent(fake("fake_other_version")), "has version 999, but this equirun needs version 3");
   CHECK_CONTAINS(why_absent(fake("fake_no_driver")),
                  "the fake driver is too old; for an NVIDIA GPU, install its driver");
 }
@@ -72,4 +72,19 @@ TEST_CASE("the back end drives a plugin, passes on its errors and gives back eve
     CHECK(live_handles() > 0);
   }
   CHECK(live_handles() == 0);
+}
+
+TEST_CASE("a matrix product reaches the plugin's BLAS") {
+  const UsePlugin use(fake("fake_working"));
+  Device device("cuda:0", {.math = Math::fast});
+  MatrixProduct product(device, Gemm::cublas);
+  Buffer<float> values = device.upload<float>(std::vector<float>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20});
+  const MatrixView<float> a{values.slice(1, 3), 2, 1, 2}, b{values.slice(4, 5), 2, 2, 3};
+  const MatrixView<float> c{values.slice(9, 2), 1, 2};
+  product.multiply(a.transpose(), b, c, 2, -1);
+  CHECK(device.download(c.values) == std::vector<float>{2 * (2 * 5 + 4 * 8) - 10, 2 * (2 * 6 + 4 * 9) - 20});
+
+  Buffer<double> doubles = device.allocate<double>(2);
+  const MatrixView<double> one{doubles.slice(0, 1), 1, 1}, other{doubles.slice(1, 1), 1, 1};
+  CHECK_FAILS(DeviceError, "the fake BLAS has no doubles", product.multiply(one, one, other));
 }

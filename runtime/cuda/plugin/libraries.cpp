@@ -33,6 +33,10 @@ void Compiler::check(nvrtcResult result, const char* call) const {
   if (result != NVRTC_SUCCESS) throw DeviceError(std::string(call) + " gave " + nvrtcGetErrorString(result));
 }
 
+void Blas::check(int status, const char* call) {
+  if (status != 0) throw DeviceError(std::string(call) + " gave status " + std::to_string(status));
+}
+
 const Driver& driver() {
   static const Driver instance = [] {
     Driver loaded{open_library("NVIDIA's driver", "libcuda.so.1")};
@@ -46,6 +50,11 @@ const Compiler& compiler() {
   constexpr int major = CUDA_VERSION / 1000;
   static const Compiler instance{
       open_library("NVRTC", "libnvrtc.so." + (major == 11 ? "11.2" : std::to_string(major)))};
+  return instance;
+}
+
+const Blas& blas() {
+  static const Blas instance{open_library("cuBLAS", "libcublas.so." + std::to_string(CUDA_VERSION / 1000))};
   return instance;
 }
 

@@ -73,8 +73,27 @@ struct Compiler {
   void check(nvrtcResult result, const char* call) const;
 };
 
-/// Both throw DeviceError if the library is missing or does not start.
+/// Declared here, so that the plugin builds where a toolkit comes without cuBLAS.
+struct Blas {
+  using Handle = struct BlasContext*;
+  template <class T>
+  using Gemm = int(Handle, int transpose_a, int transpose_b, int m, int n, int k, const T* alpha,
+                   CUdeviceptr a, int a_pitch, CUdeviceptr b, int b_pitch, const T* beta, CUdeviceptr c,
+                   int c_pitch);
+
+  detail::SharedLibrary library;
+  int (*const create)(Handle*) = library.get<int(Handle*)>("cublasCreate_v2");
+  int (*const destroy)(Handle) = library.get<int(Handle)>("cublasDestroy_v2");
+  int (*const set_stream)(Handle, CUstream) = library.get<int(Handle, CUstream)>("cublasSetStream_v2");
+  Gemm<float>* const sgemm = library.get<Gemm<float>>("cublasSgemm_v2");
+  Gemm<double>* const dgemm = library.get<Gemm<double>>("cublasDgemm_v2");
+
+  static void check(int status, const char* call);
+};
+
+/// All throw DeviceError if the library is missing or does not start.
 const Driver& driver();
 const Compiler& compiler();
+const Blas& blas();
 
 }  // namespace equirun::cuda

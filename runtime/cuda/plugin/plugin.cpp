@@ -1,4 +1,4 @@
-// The C table over the CUDA driver API and NVRTC. No exception leaves this file.
+// The C table over the CUDA driver API, NVRTC and cuBLAS. No exception leaves this file.
 #include <algorithm>
 #include <cstdio>
 #include <memory>
@@ -12,6 +12,7 @@ struct EquirunContext {
   CUdevice device = 0;
   CUcontext context = nullptr;
   CUstream stream = nullptr;
+  equirun::cuda::Blas::Handle blas = nullptr;  // Made at first use.
 };
 
 #define CU(function, ...) driver().check(driver().function(__VA_ARGS__), #function)
@@ -125,6 +126,7 @@ int open(uint32_t index, EquirunContext** opened) {
 void close(EquirunContext* context) {
   const std::unique_ptr<EquirunContext> owned(context);
   finish(context);
+  if (context->blas != nullptr) within(context, [&] { blas().destroy(context->blas); });
   within(context, [&] { CU(cuStreamDestroy, context->stream); });
   driver().cuDevicePrimaryCtxRelease(context->device);
 }
@@ -242,6 +244,30 @@ int launch(EquirunContext* context, EquirunFunction* function, const uint32_t gr
   });
 }
 
+/// cuBLAS stores by columns, and so sees each matrix transposed. It is asked for the transpose of c.
+template <class T>
+int multiply(Blas::Gemm<T>* function, Blas::Handle handle, const EquirunGemm& call) {
+  const auto alpha = static_cast<T>(call.alpha);
+  const auto beta = static_cast<T>(call.beta);
+  return function(handle, call.b.transposed, call.a.transposed, call.columns, call.rows, call.depth, &alpha,
+                  call.b.address, call.b.pitch, call.a.address, call.a.pitch, &beta, call.c.address,
+                  call.c.pitch);
+}
+
+int gemm(EquirunContext* context, const EquirunGemm* call) {
+  return within(context, [&] {
+    // A new handle rounds nothing to TF32: that has to be asked for.
+    if (context->blas == nullptr) {
+      Blas::check(blas().create(&context->blas), "cublasCreate");
+      Blas::check(blas().set_stream(context->blas, context->stream), "cublasSetStream");
+    }
+    if (call->rows == 0) return;
+    Blas::check(call->is_double != 0 ? multiply(blas().dgemm, context->blas, *call)
+                                     : multiply(blas().sgemm, context->blas, *call),
+                "cuBLAS's gemm");
+  });
+}
+
 int record_event(EquirunContext* context, int timed, EquirunEvent** event) {
   return within(context, [&] {
     CUevent created = nullptr;
@@ -285,6 +311,7 @@ constexpr EquirunPlugin table{.version = EQUIRUN_PLUGIN_VERSION,
                               .unload = unload,
                               .find_function = find_function,
                               .launch = launch,
+                              .gemm = gemm,
                               .record_event = record_event,
                               .wait_event = wait_event,
                               .elapsed_ms = elapsed_ms,

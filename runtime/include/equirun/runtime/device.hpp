@@ -4,6 +4,7 @@
 #include <equirun/runtime/buffer.hpp>
 #include <equirun/runtime/device_info.hpp>
 #include <equirun/runtime/kernel.hpp>
+#include <equirun/runtime/vendor_gemm.hpp>
 #include <functional>
 #include <map>
 #include <memory>
@@ -131,6 +132,8 @@ class Device {
   /// They stay the device's. Null on other back ends, and for an empty view.
   [[nodiscard]] void* native_queue() const;
   [[nodiscard]] void* native_memory(const detail::Region& region) const;
+  /// For MatrixProduct: CUDA lends no handles, so its plugin calls cuBLAS. With no rows, this only loads it.
+  Event vendor_gemm(const detail::VendorGemm& gemm);
 
  private:
   std::shared_ptr<const detail::Allocation> allocate_bytes(std::size_t count, std::size_t element_bytes);

@@ -1,0 +1,52 @@
+#include "lib/matrix/multiplier.hpp"
+
+#include "lib/matrix/vendors.hpp"
+#include "lib/support/require.hpp"
+
+namespace equirun::matrix {
+
+namespace {
+
+Gemm vendor_of(const DeviceInfo& info) {
+  return info.backend == "cuda" ? Gemm::cublas : Gemm::clblast;
+}
+
+Gemm quickest(Device& device) {
+  const DeviceInfo& info = device.info();
+  if (device.options().math == Math::exact || info.type != DeviceType::gpu || info.shuffle_width != 0)
+    return Gemm::own;
+  try {
+    load_vendor(vendor_of(info), device);
+    return vendor_of(info);
+  } catch (const DeviceError&) {
+    return Gemm::own;
+  }
+}
+
+Gemm settle(Device& device, Gemm wanted) {
+  if (wanted == Gemm::automatic) return quickest(device);
+  if (wanted == Gemm::own) return wanted;
+  require(device.options().math == Math::fast, "{} does not keep the same bits, so it needs --math fast",
+          to_string(wanted));
+  require(wanted == vendor_of(device.info()), "{} needs {} device, which {} is not", to_string(wanted),
+          wanted == Gemm::cublas ? "a CUDA" : "an OpenCL", device.info().id);
+  load_vendor(wanted, device);
+  return wanted;
+}
+
+}  // namespace
+
+Multiplier::Multiplier(Device& on, Gemm wanted) : device(on), gemm(settle(on, wanted)), own(on) {}
+
+void Multiplier::multiply(const Job& job) {
+  if (gemm == Gemm::own || job.depth == 0) return own.multiply(job);
+  vendor_multiply(gemm, device, job);
+  if (job.squash == Squash::none) return;
+  // With no steps to add, our kernel only squashes c.
+  Job rest = job;
+  rest.depth = 0;
+  rest.beta = 1;
+  own.multiply(rest);
+}
+
+}  // namespace equirun::matrix
