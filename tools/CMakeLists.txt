@@ -6,8 +6,8 @@ target_link_libraries(equirun_flags PUBLIC equirun_corpus PRIVATE CLI11::CLI11)
 target_compile_options(equirun_flags PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(equirun_command
-  equirun/check_command.cpp equirun/commands.cpp equirun/compare_command.cpp equirun/console.cpp
-  equirun/devices_command.cpp equirun/interrupt.cpp equirun/main.cpp
+  equirun/check_command.cpp equirun/commands.cpp equirun/compare_command.cpp equirun/confusion_report.cpp
+  equirun/console.cpp equirun/devices_command.cpp equirun/interrupt.cpp equirun/main.cpp
   equirun/hot_command.cpp equirun/hot_report.cpp
   equirun/index_command.cpp equirun/index_report.cpp equirun/outputs.cpp
   equirun/profile_report.cpp equirun/shared_flags.cpp equirun/show_command.cpp equirun/topic_report.cpp
@@ -18,5 +18,6 @@ set_target_properties(equirun_command PROPERTIES OUTPUT_NAME equirun)
 
 add_subdirectory(equirun/artmap)
 add_subdirectory(equirun/explorer)
+add_subdirectory(equirun/page)
 add_subdirectory(equirun/server)
 add_subdirectory(equirun/speech)

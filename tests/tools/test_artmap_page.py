@@ -2,47 +2,16 @@
 
 import csv
 import random
-import sys
-import unittest
-from pathlib import Path
 
-from browser import CHROMIUM, DRIVER, ENTER, HOME, RIGHT, Browser
-from command_case import CommandCase
-
-SCRIPT = "</script><script>document.title='owned'</script>"
-COMMENT = "<!--<script> {{data}} &amp; 電訊"
-IMAGE = "<img src=x onerror=\"document.title='owned'\">"
-LABELS = [SCRIPT, COMMENT, "long" * 50]
+from browser import ENTER, HOME, RIGHT
+from page_case import IMAGE, LABELS, PageCase, main
 
 
-class ArtmapPageTest(CommandCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.page = Browser()
-        cls.addClassCleanup(cls.page.close)
-
-    def tearDown(self):
-        self.assertEqual(self.page.complaints(), [])
-
+class ArtmapPageTest(PageCase):
     def open(self, table, rows, *flags):
         with open(table, "w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows(rows)
-        self.run_command("artmap", "fit", table, *flags, "--report", "report.html")
-        self.page.resize(1440, 900)
-        self.page.call("/url", url=Path("report.html").resolve().as_uri())
-        self.page.wait_for("document.querySelector('#outcome h2')")
-
-    def count(self, selector):
-        return self.page.run("return document.querySelectorAll(arguments[0]).length", selector)
-
-    def focus(self, selector):
-        self.page.run("document.querySelector(arguments[0]).focus()", selector)
-
-    def assert_sound_on_a_phone(self):
-        self.page.resize(380, 800)
-        self.page.wait_for("document.querySelector('#map svg').getBBox().width < 400")
-        self.assertLessEqual(self.page.run("return document.documentElement.scrollWidth"), 380)
-        self.assertNotRegex(self.page.run("return document.body.innerText"), "NaN|undefined|null|Infinity")
+        self.open_report("artmap", "fit", table, *flags)
 
     def test_classes_with_hostile_labels(self):
         noise = random.Random(1).random
@@ -54,8 +23,7 @@ class ArtmapPageTest(CommandCase):
         self.assertCountEqual(page.texts("#groups button"), LABELS)
         self.assertEqual(page.texts("tbody th"), page.texts("#groups button"))
         self.assertIn(IMAGE, page.run("return [...document.querySelector('#up').options].map(e => e.text)"))
-        self.assertEqual((self.count("img, i"), self.count("script"), self.count("[src], [href]")), (0, 2, 0))
-        self.assertNotEqual(page.run("return document.title"), "owned")
+        self.assert_labels_stayed_text()
 
         counts = [int(text) for text in page.texts("td.right, td.wrong")]
         right = sum(int(text) for text in page.texts("td.right"))
@@ -75,7 +43,7 @@ class ArtmapPageTest(CommandCase):
         self.focus("#across")
         page.press(*"con")
         self.assertEqual(page.texts("#map .title")[1], "constant")
-        self.assert_sound_on_a_phone()
+        self.assert_sound_on_a_phone("#map")
 
         page.run("document.head.append(Object.assign(document.createElement('style'), {textContent: 'a {}'}))")
         self.assertIn("Content Security Policy", "".join(page.complaints()))
@@ -98,11 +66,8 @@ class ArtmapPageTest(CommandCase):
         self.focus("#curve")
         page.press(RIGHT)
         self.assertRegex(page.texts("#tip b")[0], r"^After \d+ rows?$")
-        self.assert_sound_on_a_phone()
+        self.assert_sound_on_a_phone("#map")
 
 
 if __name__ == "__main__":
-    if not (CHROMIUM and DRIVER):
-        print("SKIPPED: the ARTMAP report page, as Chromium or its driver is not installed")
-        sys.exit(77)
-    unittest.main()
+    main("ARTMAP")

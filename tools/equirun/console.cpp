@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "lib/io/diagnostics.hpp"
 #include "lib/io/utf8.hpp"
 
 namespace equirun::cli {
@@ -34,6 +35,10 @@ void print_table(std::string_view alignment, const std::vector<std::vector<std::
     }
     fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
   }
+}
+
+std::string input_name(const std::string& path) {
+  return path == "-" ? "standard input" : io::printable(path);
 }
 
 std::string grouped(std::uint64_t number) {

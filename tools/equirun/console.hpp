@@ -26,6 +26,8 @@ void print_json(const Json& object);
 /// Prints aligned columns. `alignment` has an 'l' or an 'r' for each.
 void print_table(std::string_view alignment, const std::vector<std::vector<std::string>>& rows);
 
+/// A path made printable, or "standard input".
+std::string input_name(const std::string& path);
 /// 1234567 as "1,234,567".
 std::string grouped(std::uint64_t number);
 /// Such as "1 row" or "1,200 rows".

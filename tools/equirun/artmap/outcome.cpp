@@ -5,10 +5,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "lib/io/diagnostics.hpp"
 #include "tools/equirun/artmap/model_report.hpp"
-#include "tools/equirun/artmap/page/page.hpp"
+#include "tools/equirun/artmap/page/files.hpp"
 #include "tools/equirun/artmap/score_report.hpp"
+#include "tools/equirun/page/page.hpp"
 
 namespace equirun::cli {
 
@@ -48,13 +48,12 @@ void ArtmapOutcome::add_to(Json& object) const {
   constexpr std::size_t most_classes = 200;
   if (!scores().empty() && labels.task == Task::classify && labels.classes.size() <= most_classes) {
     object["classes"] = listed_classes(labels);
-    object["confusion"] = confusion_matrix(scores().back()->score, labels);
+    object["confusion"] = confusion_of(scores().back()->score, labels).matrix();
   }
 }
 
 void ArtmapOutcome::print() const {
-  fmt::print("{:<12}{}: {}; {} {}\n", "Table",
-             table_path == "-" ? "standard input" : io::printable(table_path), table_description,
+  fmt::print("{:<12}{}: {}; {} {}\n", "Table", input_name(table_path), table_description,
              counted(history ? new_rows : predictions->rows(), "row", "rows"),
              history ? "learnt" : "predicted");
   print_artmap(stored);
@@ -66,8 +65,7 @@ void ArtmapOutcome::print() const {
 
 void ArtmapOutcome::write_files() const {
   if (predictions) predictions->commit();
-  if (!report_path.empty())
-    write_artmap_page(report_path, page_data(*this).dump(-1, ' ', false, Json::error_handler_t::replace));
+  if (!report_path.empty()) write_page(report_path, "Bayesian ARTMAP", artmap_page_files(), page_data(*this));
   // Last, so that an update that fails can be run again without learning its rows twice.
   if (!model_path.empty()) save_artmap(stored, model_path);
 }

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <equirun/version.hpp>
-#include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
@@ -12,6 +11,7 @@
 #include "tools/equirun/artmap/model_report.hpp"
 #include "tools/equirun/artmap/outcome.hpp"
 #include "tools/equirun/artmap/score_report.hpp"
+#include "tools/equirun/page/page.hpp"
 
 namespace equirun::cli {
 
@@ -144,8 +144,7 @@ Json page_data(const ArtmapOutcome& outcome) {
   outcome.add_to(page);
   page.erase("columns");
   if (schema.classes.size() > 50) page.erase("confusion");
-  page["table"] = outcome.table_path == "-" ? "standard input"
-                                            : std::filesystem::path(outcome.table_path).filename().string();
+  page["table"] = page_heading(outcome.table_path);
   for (const Scored* scored : outcome.scores()) {
     page["scores"].push_back({{"name", scored->name}, {"rows", scored->score.rows}});
     add_score(page["scores"].back(), "", scored->score, schema);

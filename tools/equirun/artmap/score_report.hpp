@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tools/equirun/artmap/history.hpp"
+#include "tools/equirun/confusion_report.hpp"
 
 namespace equirun::cli {
 
@@ -10,7 +11,7 @@ void print_confusion(const Scored& scored, const TableSchema& schema);
 
 /// `accuracy` and `log_loss`, or `rmse`, each after `prefix`.
 void add_score(Json& object, const std::string& prefix, const ArtmapScore& score, const TableSchema& schema);
-/// Rows true and columns predicted, in the schema's class_order().
-std::vector<std::vector<std::uint64_t>> confusion_matrix(const ArtmapScore& score, const TableSchema& schema);
+/// In the schema's class_order().
+Confusion confusion_of(const ArtmapScore& score, const TableSchema& schema);
 
 }  // namespace equirun::cli

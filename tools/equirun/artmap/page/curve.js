@@ -7,14 +7,14 @@ function drawCurve() {
   const rows = { range: [0, Math.max(1, curve.at(-1).rows)], whole: true };
   const most = Math.max(1, ...curve.map((point) => point.categories));
   const quality = classifies
-    ? { range: [Math.min(0.9, ...scores), 1], text: (share) => `${measure(100 * share)}%` }
+    ? { range: [Math.min(0.9, ...scores), 1], text: percentTick }
     : { range: [0, Math.max(0, ...scores) || 1] };
   const margin = 14 + Math.max(ticksOf({ ...quality, rounded: true }, 6).width, LETTER * number(2 * most).length);
 
   const lines = (...names) => (xOf, yOf) => {
     const spots = curve.map((point) => ({
       x: xOf(point.rows),
-      mark: svg("line", { class: "cursor", x1: xOf(point.rows), x2: xOf(point.rows), y1: 28, y2: "100%" }),
+      mark: cursor(xOf(point.rows)),
       facts: () => [`After ${counted(point.rows, "row")}`, [`${metric}, recent`, text(point.recent)],
         [`${metric}, overall`, text(point.overall)], ["Categories", number(point.categories)]],
     }));

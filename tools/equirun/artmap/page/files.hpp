@@ -4,7 +4,7 @@
 
 namespace equirun::cli {
 
-/// The report's template, with its styles and scripts.
+/// The report's own files, for write_page().
 std::span<const EmbeddedFile> artmap_page_files();
 
 }  // namespace equirun::cli

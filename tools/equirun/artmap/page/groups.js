@@ -1,7 +1,5 @@
 // The map's colours and their legend. A group is a class, or in regression a band of the target's values.
 
-const HUES = 10; // As many as the style sheet has. The last two are greys.
-
 /** With more classes than colours, the largest get one each and the rest share a grey. */
 function classGroups() {
   const sizes = report.classes.map(() => 0);

@@ -1,6 +1,5 @@
 // Fills in the page.
 
-const main = document.querySelector("main");
 main.classList.toggle("stacked", classifies && report.classes.length > 12);
 main.hidden = false;
 showSummary();

@@ -7,28 +7,10 @@ function showConfusion() {
   const { classes, confusion } = report;
   if (!confusion) return put(byId("outcome"),
     outcomeHeading("Confusion matrix", `Left out, as ${number(classes.length)} classes are too many to read.`));
-  const heading = (index, scope) => html("th", { scope, title: className(index) }, html("span", {}, className(index)));
-  const rows = confusion.map((counts, truth) => {
-    const total = counts.reduce((a, b) => a + b);
-    const cells = counts.map((count, predicted) => count === 0 ? html("td", { class: "none" }, "·") : html("td", {
-      class: truth === predicted ? "right" : "wrong",
-      "--weight": Math.sqrt(count / total), // The root lets rare mistakes show.
-      title: `${percent(count / total)} of ${className(truth)} predicted as ${className(predicted)}`,
-    }, number(count)));
-    const recall = html("td", { class: "recall" }, percent(counts[truth] / total));
-    return html("tr", {}, heading(truth, "row"), cells, recall);
-  });
-  const shape = `${classes.length <= 4 ? "few" : "many"} ${classes.some((name) => name.length > 3) ? "wordy" : ""}`;
   put(byId("outcome"),
     outcomeHeading("Confusion matrix", "Rows are true classes and columns predicted ones, so the diagonal is correct. "
       + "Recall is the share of a class that was recognised."),
-    html("div", { class: "scroller", tabindex: 0, role: "region", "aria-label": "Confusion matrix" },
-      html("table", { class: shape },
-        html("thead", {},
-          html("tr", {}, html("td"), html("th", { colspan: classes.length, class: "side" }, "Predicted")),
-          html("tr", {}, html("th", { class: "side" }, "True"), classes.map((_, index) => heading(index, "col")),
-            html("th", { class: "side recall" }, "Recall"))),
-        html("tbody", {}, rows))));
+    confusionTable(classes.map((_, index) => className(index)), confusion));
 }
 
 function showResiduals() {

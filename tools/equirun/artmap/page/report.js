@@ -1,4 +1,4 @@
-// The scripts are joined into one module, in the order that index.html gives. This is what they draw:
+// What the page draws:
 //
 //   table, version, digest, task ("classify" or "regress"), rows, features, categories, members
 //   settings   {name: value}
@@ -11,6 +11,9 @@
 //   map        {features: [name], categories: [{count, mean, spread}], categories_in_all, rows: [{at}]}, in the
 //              table's units; each category and row also has a class, as an index into classes, or a value
 
-const report = JSON.parse(document.getElementById("data").textContent);
 const classifies = report.task === "classify";
 const lastScore = report.scores.at(-1);
+
+const className = (index) => report.classes[index] || "(blank)";
+/** A table without a header has numbers for names. */
+const columnName = (name) => (/^\d+$/.test(name) ? `Column ${name}` : name);

@@ -1,6 +1,7 @@
 // Axes with round ticks, and the frame that every chart is drawn in.
 
 const LETTER = 7; // About the width of a digit on an axis, in pixels.
+const HUES = 10; // As many as the style sheet has. The last two are greys.
 
 /** The least and the greatest. A single value is given some room on each side. */
 function extent(values) {
@@ -29,6 +30,7 @@ function multiples([low, high], step) {
 
 const outwards = ([low, high], step) => [Math.floor(low / step + 1e-9) * step, Math.ceil(high / step - 1e-9) * step];
 const tickText = (value) => measure(value, 13);
+const percentTick = (share) => `${measure(100 * share)}%`;
 
 function ticksOf({ range, whole, rounded, text = tickText }, parts) {
   const step = Math.max(whole ? 1 : 0, roundStep(range, Math.max(2, parts)));
@@ -38,6 +40,9 @@ function ticksOf({ range, whole, rounded, text = tickText }, parts) {
 }
 
 const scale = ([low, high], from, to) => (value) => from + ((value - low) / (high - low)) * (to - from);
+
+/** An upright line that shows only while its spot is lit. */
+const cursor = (x) => svg("line", { class: "cursor", x1: x, x2: x, y1: 28, y2: "100%" });
 
 /**
  * An axis has a `title` and a `range`. It may have a `text` for its ticks, be of `whole` numbers, or be `rounded`
@@ -64,8 +69,5 @@ function plot(chart, { x, y, height, margin = 0 }, draw) {
       svg("text", { class: "title", y: 14, "text-anchor": "start" }, title(y.title)),
       x.title && svg("text", { class: "title", x: (left + right) / 2, y: height - 4 }, title(x.title))),
     marks));
-  chart.tabIndex = 0;
-  chart.role = "application";
-  chart.ariaLabel = `Chart of ${y.title}${x.title ? ` against ${x.title}` : ""}. Left and right arrows read it.`;
-  explain(chart, spots);
+  explain(chart, `Chart of ${y.title}${x.title ? ` against ${x.title}` : ""}`, spots);
 }

@@ -1,4 +1,4 @@
-// Elements are only ever built from nodes and text, so that nothing in a table can become markup.
+// Elements are only ever built from nodes and text, so that nothing that a user wrote can become markup.
 
 const byId = (id) => document.getElementById(id);
 

@@ -20,7 +20,3 @@ function shorten(text, most) {
   const letters = [...text];
   return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
 }
-
-const className = (index) => report.classes[index] || "(blank)";
-/** A table without a header has numbers for names. */
-const columnName = (name) => (/^\d+$/.test(name) ? `Column ${name}` : name);

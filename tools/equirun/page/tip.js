@@ -7,7 +7,10 @@ const REACH = 48; // Pixels from the pointer.
  * Each spot has `x`, `y` and `facts()`, which gives a title and then [name, value] pairs. It may have a `mark` to
  * light up. One without `y` is found by `x` alone, and a `minor` one only from close by.
  */
-function explain(chart, spots) {
+function explain(chart, name, spots) {
+  chart.tabIndex = 0;
+  chart.role = "application";
+  chart.ariaLabel = `${name}. Left and right arrows read it.`;
   let current = -1;
   function show(place) {
     if (place === current) return;
@@ -27,7 +30,7 @@ function explain(chart, spots) {
     const { left, top } = chart.getBoundingClientRect();
     const [x, y] = [event.clientX - left, event.clientY - top];
     const distances = spots.map((spot) => Math.hypot(spot.x - x, (spot.y ?? y) - y) * (spot.minor ? 6 : 1));
-    show(distances.indexOf(Math.min(REACH, ...distances)));
+    show(distances.indexOf(distances.reduce((a, b) => Math.min(a, b), REACH)));
   };
   chart.onpointerleave = (event) => event.pointerType === "touch" || show(-1);
   chart.onblur = () => show(-1);

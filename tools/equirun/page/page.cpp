@@ -1,0 +1,65 @@
+#include "tools/equirun/page/page.hpp"
+
+#include <filesystem>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "lib/store/output_file.hpp"
+#include "lib/support/digest.hpp"
+#include "tools/equirun/page/files.hpp"
+
+namespace equirun::cli {
+namespace {
+
+/// The name in the template that a file's text stands in for.
+std::string_view part_of_page(std::string_view file) {
+  if (file == "index.html") return "template";
+  if (file == "main.js") return "start";
+  return file.ends_with(".js") ? "scripts" : file.ends_with(".css") ? "styles" : "cards";
+}
+
+// Only "<" can end a script element or begin a comment in one. JSON has it only in strings, where it may be escaped.
+std::string script_data(const Json& data) {
+  std::string text;
+  for (const char byte : data.dump(-1, ' ', false, Json::error_handler_t::replace)) {
+    if (byte == '<')
+      text += "\\u003c";
+    else
+      text += byte;
+  }
+  return text;
+}
+
+}  // namespace
+
+void write_page(const std::string& path, std::string_view title, std::span<const EmbeddedFile> files,
+                const Json& data) {
+  std::map<std::string_view, std::string> parts{{"title", std::string(title)}, {"data", script_data(data)}};
+  // Unlike a random nonce, this keeps the file repeatable. Unlike a fixed one, a label cannot simply quote it.
+  parts["nonce"] = digest_of({std::as_bytes(std::span(parts["data"]))});
+  for (const auto group : {shared_page_files(), files}) {
+    for (const EmbeddedFile& file : group) parts[part_of_page(file.path)].append(file.text).append("\n");
+  }
+
+  // Fills in the template's {{name}}s. What is filled in is never searched for more.
+  std::string page;
+  std::string_view rest = parts.at("template");
+  for (auto open = rest.find("{{"); open != std::string_view::npos; open = rest.find("{{")) {
+    const auto close = rest.find("}}", open);
+    page.append(rest.substr(0, open)).append(parts.at(rest.substr(open + 2, close - open - 2)));
+    rest.remove_prefix(close + 2);
+  }
+  page += rest;
+
+  store::OutputFile file(path);
+  file.write(page);
+  file.commit();
+}
+
+std::string page_heading(const std::string& input_path) {
+  if (input_path == "-") return "standard input";
+  const std::filesystem::path path = std::filesystem::absolute(input_path).lexically_normal();
+  return (path.has_filename() ? path : path.parent_path()).filename().string();
+}
+
+}  // namespace equirun::cli

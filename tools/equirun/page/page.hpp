@@ -1,0 +1,21 @@
+// A report as one HTML file that needs no other, and no network.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "kernels_cl/embedded.hpp"
+#include "tools/equirun/console.hpp"
+
+namespace equirun::cli {
+
+/// `files` are the report's own: the cards in HTML, styles, and scripts. The scripts join the shared ones in one
+/// module, with main.js last, and find `data` as `report`; its strings may hold anything.
+/// The same `data` gives the same bytes. Throws as store::OutputFile does.
+void write_page(const std::string& path, std::string_view title, std::span<const EmbeddedFile> files,
+                const Json& data);
+
+/// The last part of an input's path, so that a page which is passed on gives no folders away.
+std::string page_heading(const std::string& input_path);
+
+}  // namespace equirun::cli
