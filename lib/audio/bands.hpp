@@ -28,12 +28,16 @@ class BandReader {
 
   /// Decodes, resamples and analyses the files in bounded memory, and hands over their pieces in order.
   /// Throws InputError, naming the file, if one cannot be decoded to its end or holds no sound.
+  /// A reader gives each warning once, however often it reads the file.
   virtual void read(std::span<const std::string> paths, const FeatureSettings& settings,
                     const std::function<void(const BandPiece&)>& take,
                     const std::function<void(const std::string&)>& warn) = 0;
 };
 
-std::unique_ptr<BandReader> device_band_reader(Device& device);
+/// It sends up to `load_bytes` to the device at once; 0 suits the device and its budget. Between reads it holds no
+/// device memory, and `take` may use the device too.
+std::unique_ptr<BandReader> device_band_reader(Device& device, std::size_t load_bytes = 0);
+/// In double precision, and with a whole recording in memory.
 std::unique_ptr<BandReader> reference_band_reader();
 
 }  // namespace equirun::audio

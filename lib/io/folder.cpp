@@ -48,10 +48,7 @@ class FolderReader final : public RecordReader {
         encoding_(std::move(encoding)),
         warnings_(warnings) {
     columns_ = {"path", "text"};
-    Exclusions exclusions(exclude);
-    list(prefix_, exclusions);
-    exclusions.warn_of_unused({root}, warnings_);
-    std::sort(files_.begin(), files_.end());
+    files_ = list_files(root, exclude, warnings_, Hidden::warn);
     unread_ = files_;
   }
 
@@ -84,29 +81,6 @@ class FolderReader final : public RecordReader {
   }
 
  private:
-  void list(const std::string& folder, Exclusions& exclusions) {
-    std::error_code failure;
-    for (fs::directory_iterator entry(folder, failure), end; entry != end; entry.increment(failure)) {
-      const std::string name = entry->path().filename();
-      const std::string path = folder + name;
-      std::error_code broken_link;
-      const bool is_folder = entry->is_directory(broken_link);
-      if (exclusions.match(path.substr(prefix_.size()), name, is_folder)) continue;
-      if (name.starts_with('.')) {
-        warnings_.add({path}, "skipped: hidden");
-      } else if (entry->is_regular_file(broken_link)) {
-        files_.push_back(path);
-      } else if (!is_folder) {
-        warnings_.add({path}, "skipped: not a regular file");
-      } else if (entry->is_symlink(broken_link)) {
-        warnings_.add({path}, "skipped: a link to a folder");
-      } else {
-        list(path + '/', exclusions);
-      }
-    }
-    if (failure) reject_at({folder}, "cannot list: {}", failure.message());
-  }
-
   std::string prefix_;
   std::string encoding_;
   Warnings& warnings_;
@@ -115,6 +89,40 @@ class FolderReader final : public RecordReader {
 };
 
 }  // namespace
+
+std::vector<std::string> list_files(const std::string& root, const std::vector<std::string>& exclude,
+                                    Warnings& warnings, Hidden hidden) {
+  const std::string prefix = root.ends_with('/') ? root : root + '/';
+  Exclusions exclusions(exclude);
+  std::vector<std::string> files;
+  for (std::vector<std::string> folders{prefix}; !folders.empty();) {
+    const std::string folder = std::move(folders.back());
+    folders.pop_back();
+    std::error_code failure;
+    for (fs::directory_iterator entry(folder, failure), end; entry != end; entry.increment(failure)) {
+      const std::string name = entry->path().filename();
+      const std::string path = folder + name;
+      std::error_code broken_link;
+      const bool is_folder = entry->is_directory(broken_link);
+      if (exclusions.match(path.substr(prefix.size()), name, is_folder)) continue;
+      if (name.starts_with('.')) {
+        if (hidden == Hidden::warn) warnings.add({path}, "skipped: hidden");
+      } else if (entry->is_regular_file(broken_link)) {
+        files.push_back(path);
+      } else if (!is_folder) {
+        warnings.add({path}, "skipped: not a regular file");
+      } else if (entry->is_symlink(broken_link)) {
+        warnings.add({path}, "skipped: a link to a folder");
+      } else {
+        folders.push_back(path + '/');
+      }
+    }
+    if (failure) reject_at({folder}, "cannot list: {}", failure.message());
+  }
+  exclusions.warn_of_unused({root}, warnings);
+  std::sort(files.begin(), files.end());
+  return files;
+}
 
 std::unique_ptr<RecordReader> open_folder(const std::string& root, const std::vector<std::string>& exclude,
                                           const std::string& encoding, Warnings& warnings) {

@@ -75,6 +75,12 @@ class RecordReader {
 /// A record for each line, blank ones too, with the one column "text".
 std::unique_ptr<RecordReader> open_lines(TextFile file);
 
+enum class Hidden { warn, pass_over };
+
+/// The regular files under `root`, in byte order, with a warning for whatever else is not excluded.
+std::vector<std::string> list_files(const std::string& root, const std::vector<std::string>& exclude,
+                                    Warnings& warnings, Hidden hidden);
+
 /// A record for each text file under `root`, in byte order of relative path, with the columns "path" and
 /// "text". A glob in `exclude` matches a relative path or its last part. Other files are skipped with a
 /// warning.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,25 +17,32 @@ struct LabelledSpan {
   double start = 0;
   double end = 0;
   std::uint32_t word = no_word;  ///< An index of AudioSet::words, if it has a label.
+  std::uint32_t row = 0;         ///< Its place among all the set's spans, from 0, in the order of the input.
 };
 
 struct Recording {
   std::string path;  ///< As it can be opened; "-" is standard input.
   std::string name;  ///< For output: as the list gives it, or relative to the folder.
   /// In the order given. A file that is labelled as a whole, or not at all, has one span of its whole length.
+  /// There are none if its label file is empty.
   std::vector<LabelledSpan> spans;
   bool whole = false;  ///< It is such a file.
   std::uint32_t rate = 0;
   double seconds = 0;
+  std::shared_ptr<const void>
+      spool;  ///< If `path` is a pipe, this keeps the copy that lets it be read again.
 };
 
+/// In a set with words, a recording with no spans and a span with no word are background.
 struct AudioSet {
   std::vector<std::string> words;  ///< In byte order.
+  /// In order of first appearance. A list's rows with times in one file share a recording; other rows have their own.
   std::vector<Recording> recordings;
 };
 
 struct AudioOptions {
-  std::string format;  ///< list, folders, audacity or audio. It and the next three are detected if unset.
+  std::string
+      format;  ///< list, folders, audacity or audio. It and the next three are detected if unset or auto.
   std::string encoding;
   std::string delimiter;
   std::optional<bool> header;

@@ -1,0 +1,99 @@
+// From samples to the energies of mel bands. lib/audio/band_tables.hpp describes the tables.
+// The build defines WINDOW, BANDS, GROUP_SIZE, and BINS, which is half the size of the FFT.
+#include "audio/frames.cl"
+
+#define PRE_EMPHASIS 0.97f
+#define ENERGY_FLOOR 1e-12f
+#define PARTS 8
+
+typedef struct {
+  value re;
+  value im;
+} Complex;
+
+INLINE Complex turned(Complex z, GLOBAL const float* turns, u32 turn) {
+  const value re = turns[2 * turn];
+  const value im = turns[2 * turn + 1];
+  const Complex product = {fma(z.re, re, -(z.im * im)), fma(z.im, re, z.re * im)};
+  return product;
+}
+
+INLINE value tapered(SHARED const value* samples, value mean, GLOBAL const float* taper, u32 i) {
+  if (i >= WINDOW) return 0.0f;
+  return fma((value)-PRE_EMPHASIS, samples[i == 0 ? 0 : i - 1] - mean, samples[i] - mean) * taper[i];
+}
+
+// One of a radix-2 FFT, in the stage that joins transforms of `size` points.
+INLINE void butterfly(SHARED Complex* points, GLOBAL const float* turns, u32 stage, u32 index) {
+  const u32 size = 1u << stage;
+  const u32 within = index & (size - 1);
+  const u32 low = 2 * index - within;
+  const Complex even = points[low];
+  const Complex odd = turned(points[low + size], turns, within * (BINS >> stage));
+  const Complex sum = {even.re + odd.re, even.im + odd.im};
+  const Complex difference = {even.re - odd.re, even.im - odd.im};
+  points[low] = sum;
+  points[low + size] = difference;
+}
+
+// The even and odd samples went in as real and imaginary parts. This parts them, and gives four times the power.
+INLINE value power_at(SHARED const Complex* points, GLOBAL const float* turns, u32 bin) {
+  const Complex a = points[bin];
+  const Complex b = points[BINS - bin];
+  const Complex of_odd = {a.im + b.im, b.re - a.re};
+  const Complex odd = turned(of_odd, turns, bin);
+  const value re = (a.re + b.re) + odd.re;
+  const value im = (a.im - b.im) + odd.im;
+  return fma(re, re, im * im);
+}
+
+// Frame f is the WINDOW samples of `sound` from starts[f].
+// Grid:    1-D, a group for each frame, or for each 16 in the cpu shape.
+// Owner:   a group writes its frames' rows of `energies`.
+// Order:   for the mean, part p adds samples p, p + PARTS, ..., and the parts are added in order. A band
+//          starts at the floor, which swallows whatever might be denormal, and adds its bins from low to high.
+// Repeats: same bits in both shapes, for any GROUP_SIZE and on every device.
+KERNEL_OF_GROUP(GROUP_SIZE)
+audio_bands(GLOBAL const float* sound, GLOBAL const u32* starts, GLOBAL const float* taper,
+            GLOBAL const float* turns, GLOBAL const float* slopes, GLOBAL const u32* reversed,
+            GLOBAL const u32* edges, GLOBAL float* energies) {
+  SHARED_ARRAY value values[PADDED_WINDOW];  // The samples, and later the powers.
+  SHARED_ARRAY Complex points[BINS];
+  SHARED_ARRAY value sums[BANDS];
+  load_frames(sound, starts, values);
+  next_step();
+
+  FOR_OWN (part, 0, PARTS) {
+    value sum = 0.0f;
+    for (u32 i = part; i < WINDOW; i += PARTS) sum += values[i];
+    sums[part] = sum;
+  }
+  next_step();
+
+  value total = 0.0f;
+  for (u32 part = 0; part < PARTS; ++part) total += sums[part];
+  const value mean = total * (1.0f / WINDOW);
+  FOR_OWN (i, 0, BINS) {
+    const Complex pair = {tapered(values, mean, taper, 2 * i), tapered(values, mean, taper, 2 * i + 1)};
+    points[reversed[i]] = pair;
+  }
+  next_step();
+
+  NO_UNROLL
+  for (u32 stage = 0; (1u << stage) < BINS; ++stage) {
+    FOR_OWN (index, 0, BINS / 2) butterfly(points, turns, stage, index);
+    next_step();
+  }
+
+  FOR_OWN (bin, 1, BINS) values[bin] = power_at(points, turns, bin);
+  next_step();
+
+  FOR_OWN (band, 0, BANDS) {
+    value energy = ENERGY_FLOOR;
+    for (u32 bin = edges[band]; bin < edges[band + 2]; ++bin)
+      energy = fma((value)slopes[2 * bin + (bin < edges[band + 1] ? 0 : 1)], values[bin], energy);
+    sums[band] = energy;
+  }
+  next_step();
+  store_frames(sums, energies);
+}

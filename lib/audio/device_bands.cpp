@@ -1,0 +1,59 @@
+#include <algorithm>
+
+#include "lib/audio/analyser.hpp"
+#include "lib/audio/bands.hpp"
+
+namespace equirun::audio {
+namespace {
+
+std::size_t default_load_bytes(const Device& device) {
+  // A CPU's load should stay in its cache from decoding to the bands.
+  const std::uint64_t best = device.info().type == DeviceType::cpu ? 4 << 20 : 16 << 20;
+  // Each buffer grows to its own largest use, and all then stay within a quarter of the budget.
+  return std::min({best, device.memory_budget() / 8, device.info().max_buffer_bytes / 2});
+}
+
+class DeviceBandReader final : public BandReader {
+ public:
+  DeviceBandReader(Device& device, std::size_t load_bytes)
+      : device_(device), load_bytes_(load_bytes == 0 ? default_load_bytes(device) : load_bytes) {}
+
+  void read(std::span<const std::string> paths, const FeatureSettings& settings,
+            const std::function<void(const BandPiece&)>& take,
+            const std::function<void(const std::string&)>& warn) override {
+    const Framing framing(settings);
+    Feeds feeds(paths, device_.options().threads, warnings_);
+    Loader loader(feeds, framing, load_bytes_ / sizeof(float));
+    Analyser analyser(device_, framing);
+    Load load;
+    std::vector<LoadedPiece> pieces;
+    std::vector<float> energies;
+    for (bool more = loader.next(load); more;) {
+      const View<const float> result = analyser.analyse(load);
+      pieces.swap(load.pieces);
+      more = loader.next(load);  // While the device works.
+      energies.resize(result.size());
+      device_.read(result, std::span(energies));
+
+      std::span<const float> rest = energies;
+      for (const LoadedPiece& piece : pieces) {
+        take({piece.recording, rest.first(piece.frames * FeatureSettings::bands), piece.last, piece.seconds});
+        rest = rest.subspan(piece.frames * FeatureSettings::bands);
+      }
+    }
+    if (warn) warnings_.report_new(warn);
+  }
+
+ private:
+  Device& device_;
+  std::size_t load_bytes_;
+  io::Warnings warnings_;
+};
+
+}  // namespace
+
+std::unique_ptr<BandReader> device_band_reader(Device& device, std::size_t load_bytes) {
+  return std::make_unique<DeviceBandReader>(device, load_bytes);
+}
+
+}  // namespace equirun::audio
