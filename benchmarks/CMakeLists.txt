@@ -1,7 +1,13 @@
-foreach(name artmap_speed topics_scale terms_scale terms_speed)
+foreach(name artmap_speed speech_speed topics_scale terms_scale terms_speed)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE equirun equirun_flags nlohmann_json::nlohmann_json)
 endforeach()
+
+add_executable(matrix_speed matrix_speed.cpp)
+target_link_libraries(matrix_speed PRIVATE equirun_matrix equirun_flags ${CMAKE_DL_LIBS})
+
+add_executable(audio_dump audio_dump.cpp)
+target_link_libraries(audio_dump PRIVATE equirun_audio)
 
 if(TARGET equirun::boost_compute)
   add_executable(primitives_speed primitives_speed.cpp)

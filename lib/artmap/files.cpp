@@ -1,10 +1,9 @@
 // The model file. docs/artmap.md describes it.
-#include <cstring>
 #include <equirun/artmap_model.hpp>
 #include <equirun/version.hpp>
 
-#include "lib/io/diagnostics.hpp"
 #include "lib/store/tensor_file.hpp"
+#include "lib/support/require.hpp"
 #include "lib/table/schema_text.hpp"
 
 namespace equirun {
@@ -37,27 +36,9 @@ void add_categories(store::TensorSet& set, const std::string& prefix, const ArtC
   set.tensors[prefix + "squares"] = {"F32", {count, columns}, std::as_bytes(categories.squares.values())};
 }
 
-template <class T>
-void copy_tensor(const store::TensorFile& file, const store::Tensor& tensor, std::span<T> into) {
-  if (tensor.bytes.size() != into.size_bytes()) file.reject_damaged("a tensor has the wrong shape");
-  if (!into.empty()) std::memcpy(static_cast<void*>(into.data()), tensor.bytes.data(), into.size_bytes());
-}
-
 ArtCategories read_categories(const store::TensorFile& file, const std::string& prefix) {
-  const store::Tensor& counts = file.tensor(prefix + "counts", "U32", 1);
-  ArtCategories categories{std::vector<std::uint32_t>(counts.shape[0]), file.matrix(prefix + "means"),
-                           file.matrix(prefix + "squares")};
-  copy_tensor(file, counts, std::span(categories.counts));
-  return categories;
-}
-
-template <class Choice>
-Choice read_choice(const store::TensorFile& file, const std::string& key,
-                   std::initializer_list<Choice> choices) {
-  for (const Choice choice : choices) {
-    if (file.text(key) == to_string(choice)) return choice;
-  }
-  file.reject_damaged(fmt::format("this equirun knows no {} {}", key, io::excerpt(file.text(key))));
+  return {file.elements<std::uint32_t>(prefix + "counts", "U32", 1), file.matrix(prefix + "means"),
+          file.matrix(prefix + "squares")};
 }
 
 void validate_stored(const StoredArtmap& stored) {
@@ -100,15 +81,13 @@ StoredArtmap load_artmap(const std::string& path) {
   StoredArtmap stored;
   ArtmapModel& model = stored.model;
   for_each_artmap_number(model, [&](const char* key, auto& number) { file.read_number(key, number); });
-  model.options.variance = read_choice(file, "variance", {ArtmapVariance::floor, ArtmapVariance::published});
-  model.options.ensemble_by = read_choice(file, "ensemble_by", {EnsembleBy::orders, EnsembleBy::chunks});
+  model.options.variance = file.choice("variance", {ArtmapVariance::floor, ArtmapVariance::published});
+  model.options.ensemble_by = file.choice("ensemble_by", {EnsembleBy::orders, EnsembleBy::chunks});
   for (std::size_t index = 0; index < model.options.members; ++index) {
     ArtmapMember& member = model.members.emplace_back();
     member.inputs = read_categories(file, fmt::format("{}.inputs.", index));
     if (model.targets != 0) member.targets = read_categories(file, fmt::format("{}.targets.", index));
-    const store::Tensor& map_field = file.tensor(fmt::format("{}.map_field", index), "U32", 2);
-    member.map_field.resize(map_field.bytes.size() / sizeof(MapEntry));
-    copy_tensor(file, map_field, std::span(member.map_field));
+    member.map_field = file.elements<MapEntry>(fmt::format("{}.map_field", index), "U32", 2);
   }
   const std::string_view schema = file.characters("schema");
   try {

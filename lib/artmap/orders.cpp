@@ -3,21 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
-#include "lib/kernels/host_math.hpp"
+#include "lib/kernels/shuffle.hpp"
 
 namespace equirun::artmap {
 
 namespace {
 
 constexpr u64 folds_stream = u64{1} << 63;
-
-Rows shuffled(Rows rows, u64 seed, u64 stream) {
-  for (std::size_t left = rows.size(); left > 1; --left) {
-    const host::RandomBits bits = host::random_bits(seed, stream, left);
-    std::swap(rows[left - 1], rows[(u64{bits.word[1]} << 32 | bits.word[0]) % left]);
-  }
-  return rows;
-}
 
 Matrix select_from(const Matrix& matrix, const Rows& rows) {
   Matrix selected(matrix.rows() == 0 ? 0 : rows.size(), matrix.columns());

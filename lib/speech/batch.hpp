@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <equirun/matrix.hpp>
 #include <vector>
@@ -20,6 +21,10 @@ struct Batch {
   Matrix frames;                         ///< Band energies, or a network's inputs.
   std::vector<std::uint32_t> starts{0};  ///< Recording r has the frames from starts[r] up to starts[r + 1].
   std::vector<Span> spans;               ///< In any order.
+
+  [[nodiscard]] std::size_t recording_of(std::uint32_t frame) const {
+    return std::ranges::upper_bound(starts, frame) - starts.begin() - 1;
+  }
 };
 
 }  // namespace equirun::speech

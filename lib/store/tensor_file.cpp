@@ -235,10 +235,8 @@ const Tensor& TensorFile::tensor(const std::string& name, std::string_view type,
 }
 
 Matrix TensorFile::matrix(const std::string& name) const {
-  const Tensor& stored = tensor(name, "F32", 2);
-  Matrix copy(stored.shape[0], stored.shape[1]);
-  std::ranges::copy(stored.bytes, std::as_writable_bytes(copy.values()).begin());
-  return copy;
+  const std::vector<std::uint64_t>& shape = tensor(name, "F32", 2).shape;
+  return {shape[0], shape[1], elements<float>(name, "F32", 2)};
 }
 
 Numbers TensorFile::numbers(const std::string& name) const {
@@ -262,6 +260,10 @@ std::vector<std::string> TensorFile::lines(const std::string& name) const {
 
 void TensorFile::reject_damaged(std::string_view why) const {
   reject("{} is damaged: {}", path_, why);
+}
+
+void TensorFile::reject_unknown(const std::string& key) const {
+  reject_damaged(fmt::format("this equirun knows no {} {}", key, io::excerpt(text(key))));
 }
 
 }  // namespace equirun::store

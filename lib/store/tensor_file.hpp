@@ -1,6 +1,7 @@
 // safetensors files with a kind, a format version and a checksum. See docs/topics.md and docs/index.md.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -80,6 +81,7 @@ class TensorFile {
 
   [[nodiscard]] const FileSummary& summary() const { return summary_; }
   [[nodiscard]] bool has(const std::string& key) const { return set_.metadata.contains(key); }
+  [[nodiscard]] bool has_tensor(const std::string& name) const { return set_.tensors.contains(name); }
 
   /// These throw InputError if the file lacks what is asked for.
   [[nodiscard]] const std::string& text(const std::string& key) const;
@@ -90,8 +92,26 @@ class TensorFile {
     if (error != std::errc{} || end != digits.data() + digits.size())
       reject_damaged(key + " is not a number");
   }
+  /// The one of `choices` whose to_string is the key's text.
+  template <class Choice>
+  [[nodiscard]] Choice choice(const std::string& key, std::initializer_list<Choice> choices) const {
+    for (const Choice each : choices) {
+      if (text(key) == to_string(each)) return each;
+    }
+    reject_unknown(key);
+  }
   [[nodiscard]] const Tensor& tensor(const std::string& name, std::string_view type,
                                      std::size_t dimensions) const;
+  /// A copy of a tensor, whose rows may be structs.
+  template <class T>
+  [[nodiscard]] std::vector<T> elements(const std::string& name, std::string_view type,
+                                        std::size_t dimensions) const {
+    const std::span<const std::byte> bytes = tensor(name, type, dimensions).bytes;
+    if (bytes.size() % sizeof(T) != 0) reject_damaged("a tensor has the wrong shape");
+    std::vector<T> copy(bytes.size() / sizeof(T));
+    std::ranges::copy(bytes, std::as_writable_bytes(std::span(copy)).begin());
+    return copy;
+  }
   [[nodiscard]] Matrix matrix(const std::string& name) const;
   [[nodiscard]] Numbers numbers(const std::string& name) const;
   [[nodiscard]] std::string_view characters(const std::string& name) const;
@@ -99,6 +119,8 @@ class TensorFile {
 
   void release() const { file_.release(); }
   [[noreturn]] void reject_damaged(std::string_view why) const;
+  /// For a key whose text this version has no use for.
+  [[noreturn]] void reject_unknown(const std::string& key) const;
 
  private:
   /// Reads the header, and verifies nothing else.

@@ -1,0 +1,1 @@
+equirun_test(speech_network SOURCES network_test.cpp LIBRARIES test_devices equirun_speech)

@@ -1,0 +1,88 @@
+#include "lib/speech/band_store.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "lib/io/diagnostics.hpp"
+#include "lib/support/digest.hpp"
+
+namespace equirun::speech {
+
+namespace {
+
+/// /tmp is often kept in memory.
+std::string spill_path() {
+  const char* chosen = std::getenv("TMPDIR");
+  const char* fallback = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+  return fmt::format("{}/equirun-bands", chosen != nullptr && *chosen != '\0' ? chosen : fallback);
+}
+
+}  // namespace
+
+BandStore::BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureSettings& settings,
+                     u64 memory_bytes)
+    : area_(spill_path()) {
+  std::vector<std::string> paths;
+  paths.reserve(audio.recordings.size());
+  double seconds = 0;
+  for (const Recording& recording : audio.recordings) {
+    paths.push_back(recording.path);
+    seconds += recording.seconds;
+  }
+  if (seconds * FeatureSettings::frames_per_second * FeatureSettings::bands * sizeof(float) >
+      static_cast<double>(memory_bytes))
+    area_.move_to_disk();
+
+  Digest digest;
+  const auto keep = [&](const audio::BandPiece& piece) {
+    energies_.append(piece.energies);
+    digest.add_values(piece.energies);
+    const u64 frames = energies_.size() / FeatureSettings::bands;
+    if (piece.last) starts_.push_back(frames);
+    if (engine.reading)
+      engine.reading(static_cast<double>(frames) / FeatureSettings::frames_per_second, seconds);
+  };
+  engine.internals().bands->read(paths, settings, keep, engine.warn);
+  digest_ = digest.text();
+}
+
+Range BandStore::frames_of(std::size_t recording, const LabelledSpan& span) const {
+  constexpr double slack = 1e-6;  // 0.07 times 100 is a little more than 7.
+  const double all = frames(recording);
+  const double first =
+      std::clamp(std::floor(span.start * FeatureSettings::frames_per_second + slack), 0.0, all - 1);
+  const double end =
+      std::clamp(std::ceil(span.end * FeatureSettings::frames_per_second - slack), first + 1, all);
+  return {static_cast<u32>(first), static_cast<u32>(end)};
+}
+
+Batch BandStore::fetch(std::span<const Excerpt> excerpts) const {
+  Batch batch;
+  for (const Excerpt& excerpt : excerpts) batch.starts.push_back(batch.starts.back() + excerpt.frames.size());
+  constexpr std::size_t bands = FeatureSettings::bands;
+  batch.frames = Matrix(batch.starts.back(), bands);
+  for (std::size_t index = 0; index < excerpts.size(); ++index) {
+    const Excerpt& excerpt = excerpts[index];
+    energies_.read((starts_[excerpt.recording] + excerpt.frames.first) * bands,
+                   batch.frames.values().subspan(batch.starts[index] * bands, excerpt.frames.size() * bands));
+  }
+  return batch;
+}
+
+void check_span_lengths(const AudioSet& audio, bool with_unlabelled) {
+  for (const Recording& recording : audio.recordings) {
+    for (const LabelledSpan& span : recording.spans) {
+      const bool labelled = span.word != LabelledSpan::no_word;
+      if (!(span.start >= 0 && span.start <= span.end) || (labelled && span.word >= audio.words.size()))
+        io::reject_at({recording.path}, "the span from {} s to {} s is not valid", span.start, span.end);
+      if (span.end - span.start <= longest_span_seconds || !(labelled || with_unlabelled)) continue;
+      io::reject_at(
+          {recording.path}, "{:.1f} s is too long for one word; the limit is {} s. {}", span.end - span.start,
+          longest_span_seconds,
+          labelled ? "Give each word its start and end" : "'speech detect' finds words in a long recording");
+    }
+  }
+}
+
+}  // namespace equirun::speech

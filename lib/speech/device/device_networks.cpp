@@ -1,0 +1,111 @@
+#include "lib/speech/device/device_networks.hpp"
+
+#include "lib/support/require.hpp"
+
+namespace equirun::speech {
+
+namespace {
+
+/// A CPU does best with slices that stay in its cache. A GPU's only have to be short enough for a watchdog.
+u64 default_slice_bytes(const Device& device) {
+  constexpr u64 per_core = u64{8} << 20;
+  return device.info().type == DeviceType::cpu ? per_core * primitives::default_tuning(device).units
+                                               : u64{4} << 30;
+}
+
+}  // namespace
+
+DeviceNetworks::DeviceNetworks(Device& device, Gemm gemm)
+    : slice_bytes(default_slice_bytes(device)), kernels_(device, gemm) {}
+
+u64 DeviceNetworks::spare_bytes(u64 fixed_bytes, u64 least_bytes) const {
+  const Device& device = kernels_.device;
+  const u64 taken = device.usage().memory_bytes + fixed_bytes;
+  require(taken + least_bytes <= device.memory_budget(),
+          "this network needs at least {} MiB of device memory, and {} may use {:.1f} MiB",
+          divide_up(taken + least_bytes, 1 << 20), device.info().id,
+          static_cast<double>(device.memory_budget()) / (1 << 20));
+  return device.memory_budget() - taken;
+}
+
+DeviceNetworks::Slicing DeviceNetworks::slice(const Topology& topology, const Batch& batch,
+                                              const Units& units, Pass pass) const {
+  const Needs nothing(topology.layers.size());
+  Slicing slicing{.room = nothing};
+  std::vector<Needs> needs;
+  needs.reserve(units.units.size());
+  u64 table_bytes = 0;
+  for (const Range unit : units.units) {
+    slicing.room = slicing.room.at_least(needs.emplace_back(topology, batch, units, unit, pass));
+    table_bytes += needs.back().tables() * sizeof(float);
+  }
+  const u64 spare = spare_bytes(Stack::fixed_bytes(topology, pass), slicing.room.bytes());
+  const u64 most = std::min(spare, std::max(slice_bytes, slicing.room.bytes()));
+
+  Needs last = nothing;
+  for (u32 unit = 0; unit < needs.size(); ++unit) {
+    last = last.plus(needs[unit]);
+    const Needs room = slicing.room.at_least(last);
+    if (unit > 0 && room.bytes() <= most && room.largest_bytes() <= kernels_.device.info().max_buffer_bytes) {
+      slicing.room = room;
+      ++slicing.slices.back().end;
+    } else {
+      last = needs[unit];
+      slicing.slices.push_back({unit, unit + 1});
+    }
+  }
+  slicing.all_tables_fit = slicing.room.bytes() + table_bytes <= spare;
+  return slicing;
+}
+
+Objective DeviceNetworks::loss(const Topology& topology, const Batch& batch) {
+  struct State {
+    Stack stack;
+    std::vector<DeviceSlice> resident;
+    std::vector<Slice> streamed;
+  };
+  const Units units(topology, batch);
+  require(!units.units.empty(), "a batch without spans has no loss");
+  const Slicing slicing = slice(topology, batch, units, Pass::both);
+  const auto state = std::make_shared<State>(Stack(kernels_, topology, slicing.room, Pass::both));
+  for (const Range range : slicing.slices) {
+    state->streamed.push_back(make_slice(topology, batch, units, range, Pass::both));
+    if (!slicing.all_tables_fit) continue;
+    state->resident.push_back(upload_slice(kernels_.device, state->streamed.back()));
+    state->streamed.clear();
+  }
+
+  return [this, state, count = slicing.slices.size()](std::span<const float> weights,
+                                                      std::span<float> gradient) {
+    state->stack.set_weights(weights);
+    for (std::size_t index = 0; index < count; ++index) {
+      const bool resident = state->streamed.empty();
+      const DeviceSlice passing =
+          resident ? DeviceSlice{} : upload_slice(kernels_.device, state->streamed[index]);
+      const DeviceSlice& current = resident ? state->resident[index] : passing;
+      state->stack.forward(current, current.layers.size());
+      state->stack.backward(current, index == 0, index + 1 == count);
+    }
+    return state->stack.take_gradient(gradient);
+  };
+}
+
+Matrix DeviceNetworks::logits(const Topology& topology, std::span<const float> weights, const Batch& batch) {
+  const Units units(topology, batch);
+  const Slicing slicing = slice(topology, batch, units, Pass::forward);
+  Stack stack(kernels_, topology, slicing.room, Pass::forward);
+  stack.set_weights(weights);
+  Matrix all(batch.spans.size(), topology.output().units);
+  std::size_t place = 0;
+  for (const Range range : slicing.slices) {
+    const DeviceSlice current =
+        upload_slice(kernels_.device, make_slice(topology, batch, units, range, Pass::forward));
+    const MatrixView<float> top = stack.forward(current, topology.layers.size());
+    const std::vector<float> found = kernels_.device.download(top.values.slice(0, top.rows * top.pitch));
+    for (std::size_t row = 0; row < top.rows; ++row)
+      std::copy_n(&found[row * top.pitch], all.columns(), all.row(units.order[place++]).begin());
+  }
+  return all;
+}
+
+}  // namespace equirun::speech

@@ -1,0 +1,37 @@
+#include "lib/speech/engine.hpp"
+
+#include "lib/speech/device/device_networks.hpp"
+
+namespace equirun {
+
+SpeechEngine::SpeechEngine(std::unique_ptr<speech::Engine> engine) : engine_(std::move(engine)) {}
+
+SpeechEngine::SpeechEngine(Device& device, Gemm gemm) {
+  auto networks = std::make_unique<speech::DeviceNetworks>(device, gemm);
+  const Gemm chosen = networks->gemm();
+  engine_ =
+      std::make_unique<speech::Engine>(audio::device_band_reader(device), speech::device_featurizer(device),
+                                       std::move(networks), device.shape(), chosen);
+}
+
+SpeechEngine SpeechEngine::reference() {
+  return SpeechEngine(std::make_unique<speech::Engine>(
+      audio::reference_band_reader(), speech::reference_featurizer(), speech::reference_networks()));
+}
+
+SpeechEngine::SpeechEngine(SpeechEngine&&) noexcept = default;
+SpeechEngine::~SpeechEngine() = default;
+
+std::optional<Shape> SpeechEngine::shape() const {
+  return engine_->shape;
+}
+
+std::optional<Gemm> SpeechEngine::gemm() const {
+  return engine_->gemm;
+}
+
+float speech::probability_of(float logit) {
+  return 1 / (1 + host::exact_exp(std::min(-logit, 80.0F)));
+}
+
+}  // namespace equirun

@@ -1,0 +1,29 @@
+// Limited-memory BFGS (Nocedal 1980). It knows nothing of what it minimises, and its bits depend on the objective's
+// alone.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+namespace equirun::speech {
+
+/// Gives the value at `point`, and writes the gradient there. An infinite value means "not so far".
+using Objective = std::function<double(std::span<const float> point, std::span<float> gradient)>;
+
+struct Descent {
+  double first_value = 0;
+  double last_value = 0;
+  std::uint32_t evaluations = 0;
+};
+
+/// Moves `point` downhill, from an empty history, in at most `iterations` steps. It stops early where no step along
+/// its direction helps. `progress` gets the number of steps made.
+Descent minimise(const Objective& objective, std::vector<float>& point, std::uint32_t iterations,
+                 const std::function<void(std::uint32_t)>& progress = {});
+
+/// Summed in an order that depends on the size alone.
+double dot(std::span<const float> a, std::span<const float> b);
+
+}  // namespace equirun::speech
