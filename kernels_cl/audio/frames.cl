@@ -4,7 +4,7 @@
 
 #include "prelude/prelude.cl"
 
-#define PADDED_WINDOW ((WINDOW + 15) / 16 * 16)
+#define PADDED_WINDOW ((WINDOW + 3) / 4 * 4)
 
 #if SHAPE_CPU
 
@@ -14,49 +14,59 @@ typedef float16 value;
 #define FOR_OWN(index, first, end) for (u32 index = first; index < (end); ++index)
 #define next_step()
 
-INLINE void transpose(value rows[16]) {
-  UNROLL
-  for (u32 round = 0; round < 4; ++round) {
-    value dealt[16];
-    UNROLL
-    for (u32 i = 0; i < 8; ++i) {
-      dealt[i] = (value)(rows[2 * i].even, rows[2 * i + 1].even);
-      dealt[i + 8] = (value)(rows[2 * i].odd, rows[2 * i + 1].odd);
-    }
-    UNROLL
-    for (u32 i = 0; i < 16; ++i) rows[i] = dealt[i];
-  }
+INLINE value evens(value a, value b) {
+  return (value)(a.s02, b.s02, a.s46, b.s46, a.s8a, b.s8a, a.sce, b.sce);
 }
 
-// PoCL's vload16 comes in parts.
+INLINE value odds(value a, value b) {
+  return (value)(a.s13, b.s13, a.s57, b.s57, a.s9b, b.s9b, a.sdf, b.sdf);
+}
+
+// Each quarter of the four rows is a 4 x 4 matrix. Shuffles within quarters are the cheap ones.
+INLINE void transpose_quarters(const value* rows, value* columns) {
+  columns[0] = evens(evens(rows[0], rows[1]), evens(rows[2], rows[3]));
+  columns[1] = evens(odds(rows[0], rows[1]), odds(rows[2], rows[3]));
+  columns[2] = odds(evens(rows[0], rows[1]), evens(rows[2], rows[3]));
+  columns[3] = odds(odds(rows[0], rows[1]), odds(rows[2], rows[3]));
+}
+
+// PoCL's vload4 comes in parts.
 typedef struct __attribute__((packed, aligned(4))) {
-  value all;
+  float4 all;
 } Unaligned;
 
-// Reads up to PADDED_WINDOW samples of each frame.
+INLINE float4 four_at(GLOBAL const float* from) {
+  return ((GLOBAL const Unaligned*)from)->all;
+}
+
+// Reads PADDED_WINDOW samples of each frame.
 INLINE void load_frames(GLOBAL const float* sound, GLOBAL const u32* starts, value* samples) {
+  starts += group_index(0) * 16;
   NO_UNROLL
-  for (u32 first = 0; first < WINDOW; first += 16) {
-    value rows[16];
+  for (u32 first = 0; first < WINDOW; first += 4, sound += 4) {
+    value rows[4];
     UNROLL
-    for (u32 i = 0; i < 16; ++i)
-      rows[i] = ((GLOBAL const Unaligned*)(sound + starts[group_index(0) * 16 + i] + first))->all;
-    transpose(rows);
-    UNROLL
-    for (u32 i = 0; i < 16; ++i) samples[first + i] = rows[i];
+    for (u32 i = 0; i < 4; ++i) {
+      rows[i] = (value)(four_at(sound + starts[i]), four_at(sound + starts[i + 4]),
+                        four_at(sound + starts[i + 8]), four_at(sound + starts[i + 12]));
+    }
+    transpose_quarters(rows, samples + first);
   }
 }
 
 INLINE void store_frames(const value* bands, GLOBAL float* energies) {
+  GLOBAL float4* to = (GLOBAL float4*)(energies + group_index(0) * 16 * BANDS);
   NO_UNROLL
-  for (u32 first = 0; first < BANDS; first += 16) {
-    value rows[16];
+  for (u32 first = 0; first < BANDS; first += 4, ++to) {
+    value rows[4];
+    transpose_quarters(bands + first, rows);
     UNROLL
-    for (u32 i = 0; i < 16; ++i) rows[i] = bands[first + i];
-    transpose(rows);
-    UNROLL
-    for (u32 i = 0; i < 16; ++i)
-      *(GLOBAL value*)(energies + (group_index(0) * 16 + i) * BANDS + first) = rows[i];
+    for (u32 i = 0; i < 4; ++i) {
+      to[i * (BANDS / 4)] = rows[i].s0123;
+      to[(i + 4) * (BANDS / 4)] = rows[i].s4567;
+      to[(i + 8) * (BANDS / 4)] = rows[i].s89ab;
+      to[(i + 12) * (BANDS / 4)] = rows[i].scdef;
+    }
   }
 }
 

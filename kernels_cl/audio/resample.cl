@@ -11,7 +11,7 @@ typedef struct {
 } Block;
 
 // Reads the front of `sound`, and writes from `outputs_start` on, which is a multiple of BLOCK.
-// Grid:    1-D. In the cpu shape an item takes BLOCKS_PER_ITEM blocks; in the gpu shape, one output.
+// Grid:    1-D. In the cpu shape an item takes BLOCKS_PER_ITEM blocks of one phase; in the gpu shape, one output.
 // Owner:   each output has one writer.
 // Order:   one fma chain for each output, over its block's inputs from first to last.
 // Repeats: same bits in both shapes and on every device.
@@ -19,22 +19,18 @@ KERNEL_OF_GROUP(GROUP_SIZE)
 audio_resample(u32 count, GLOBAL const Block* blocks, u32 taps, GLOBAL const float* weights,
                u32 outputs_start, GLOBAL float* sound) {
 #if SHAPE_CPU
-  // Several chains at once hide the latency of each.
-  Block own[BLOCKS_PER_ITEM];
+  GLOBAL const Block* own = blocks + group_index(0) * BLOCKS_PER_ITEM;
+  GLOBAL const float16* rows = (GLOBAL const float16*)weights + own->phase * taps;
   GLOBAL const float* inputs[BLOCKS_PER_ITEM];
-  GLOBAL const float16* rows[BLOCKS_PER_ITEM];
   float16 sums[BLOCKS_PER_ITEM];
   UNROLL
   for (u32 i = 0; i < BLOCKS_PER_ITEM; ++i) {
-    const u32 index = group_index(0) * BLOCKS_PER_ITEM + i;
-    own[i] = blocks[index < count ? index : count - 1];
     inputs[i] = sound + own[i].first_input;
-    rows[i] = (GLOBAL const float16*)weights + own[i].phase * taps;
     sums[i] = 0.0f;
   }
   for (u32 tap = 0; tap < taps; ++tap) {
     UNROLL
-    for (u32 i = 0; i < BLOCKS_PER_ITEM; ++i) sums[i] = fma(rows[i][tap], (float16)inputs[i][tap], sums[i]);
+    for (u32 i = 0; i < BLOCKS_PER_ITEM; ++i) sums[i] = fma(rows[tap], (float16)inputs[i][tap], sums[i]);
   }
   const uint16 lane = (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   UNROLL

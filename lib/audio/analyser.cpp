@@ -8,13 +8,30 @@
 namespace equirun::audio {
 namespace {
 
-/// The cpu shape takes so many frames at once, and reads their samples in runs as long.
+/// The cpu shape takes so many frames at once, and reads fewer samples than that beyond a window.
 constexpr std::size_t vector_lanes = 16;
-constexpr std::size_t blocks_per_cpu_item = 4;
+constexpr std::size_t blocks_per_cpu_item = 6;
 
 /// Where the resampler's outputs start.
 std::size_t resampled_start(const Load& load) {
   return round_up(load.samples.size() + vector_lanes, vector_lanes);
+}
+
+/// Runs of blocks_per_cpu_item with one phase, which share the loads of its weights. Repeats fill the last runs.
+std::vector<ResampledBlock> in_teams(const std::vector<ResampledBlock>& blocks) {
+  std::vector<ResampledBlock> teams;
+  teams.reserve(blocks.size());
+  std::vector<std::size_t> next_place;  // By phase.
+  for (const ResampledBlock& block : blocks) {
+    if (block.phase >= next_place.size()) next_place.resize(block.phase + 1);
+    std::size_t& place = next_place[block.phase];
+    if (place % blocks_per_cpu_item == 0) {
+      place = teams.size();
+      teams.insert(teams.end(), blocks_per_cpu_item, block);
+    }
+    teams[place++] = block;
+  }
+  return teams;
 }
 
 template <class T>
@@ -76,7 +93,8 @@ View<const float> Analyser::resample(const Load& load) {
   device_.write(sound.slice(0, load.samples.size()), std::span(load.samples));
   for (const auto& of_rate : load.blocks) {
     const View<const float> weights = weights_for(of_rate.first);
-    const View<const ResampledBlock> blocks = put(device_, blocks_, of_rate.second);
+    const View<const ResampledBlock> blocks =
+        put(device_, blocks_, device_.shape() == Shape::cpu ? in_teams(of_rate.second) : of_rate.second);
     const u32 taps = Resampling(of_rate.first, framing_.rate).taps();
     const bool first = !resample_;
     if (first) {

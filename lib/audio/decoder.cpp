@@ -14,6 +14,8 @@ namespace equirun::audio {
 namespace {
 
 constexpr std::size_t sniffed_bytes = 4096;
+/// What may follow the end that a WAV header gives.
+constexpr std::uint64_t room_for_tags = 1024;
 
 bool has_floats(int format) {
   const int coding = format & SF_FORMAT_SUBMASK;
@@ -69,7 +71,8 @@ Decoder::Decoder(Input input, io::Warnings& warnings)
   // libsndfile would take UTF-16's mark for the start of an MPEG frame.
   if (!wave_ && is_text(input_.head(sniffed_bytes))) reject_unknown();
   SF_INFO info{};
-  const bool streamed = wave_ && (input_.is_pipe() || !wave_->data_bytes);
+  const bool streamed =
+      wave_ && (input_.is_pipe() || !wave_->data_bytes || input_.size() >= wave_->file_bytes + room_for_tags);
   if (!streamed || !open_bare_samples(info)) {
     file_.reset();
     input_.spool();  // Other formats seek.
@@ -150,13 +153,24 @@ void Decoder::reject_unknown() {
   throw NotSound(fmt::format("{}: {}", io::Place{input_.path()}.text(), verdict));
 }
 
+std::size_t Decoder::read_block(float* to) {
+  if ((format_ & SF_FORMAT_SUBMASK) != SF_FORMAT_PCM_16)
+    return sf_readf_float(file_.get(), to, Downmix::block);
+  // The commonest coding, which libsndfile would convert one sample at a time.
+  shorts_.resize(Downmix::block * channels_);
+  const std::size_t count = sf_readf_short(file_.get(), shorts_.data(), Downmix::block);
+  for (std::size_t index = 0; index < count * channels_; ++index)
+    to[index] = static_cast<float>(shorts_[index]) * 0x1p-15F;
+  return count;
+}
+
 bool Decoder::read(std::vector<float>& samples) {
   if (ended_) return false;
   const std::size_t filled = samples.size();
   samples.resize(filled + Downmix::block);
   if (downmix_) interleaved_.resize(Downmix::block * channels_);
   float* const to = downmix_ ? interleaved_.data() : &samples[filled];
-  const std::size_t count = sf_readf_float(file_.get(), to, Downmix::block);
+  const std::size_t count = read_block(to);
   samples.resize(filled + count);
   if (shown_.failure) std::rethrow_exception(shown_.failure);
   if (sf_error(file_.get()) != SF_ERR_NO_ERROR) {
@@ -205,16 +219,16 @@ void Decoder::check_end() {
     io::reject_at(place, "is damaged or cut short: only {:.3f} s of {:.3f} s can be read", seconds(decoded_),
                   seconds(*promised_));
   }
-  // Only libsndfile's log tells of these.
+  // An Ogg file that stops within a page has no length. Of other cuts, only libsndfile's log tells.
   std::array<char, 4096> text{};
   sf_command(file_.get(), SFC_GET_LOG_INFO, text.data(), text.size());
   const std::string_view log = text.data();
-  if (log.find("end-of-stream") != log.npos || log.find("(should be") != log.npos)
+  if ((is_container(format_, SF_FORMAT_OGG) && !promised_) || log.find("end-of-stream") != log.npos ||
+      log.find("(should be") != log.npos)
     warnings_.add(place, "does not end as it should, so it may be cut short", false);
 }
 
 void Decoder::check_wave_length() {
-  constexpr std::uint64_t room_for_tags = 1024;
   if (!wave_->data_bytes) return;
   const auto reaches = [&](std::uint64_t bytes) {
     char last = 0;

@@ -49,6 +49,7 @@ class Decoder {
   void open(std::uint64_t start, std::uint64_t bytes, SF_INFO& info);
   bool open_bare_samples(SF_INFO& info);
   [[noreturn]] void reject_unknown();
+  std::size_t read_block(float* to);
   void check_samples(std::span<float> samples);
   bool can_read_last_sample();
   void check_end();
@@ -75,6 +76,7 @@ class Decoder {
   bool ended_ = false;
   std::optional<Downmix> downmix_;
   std::vector<float> interleaved_;
+  std::vector<short> shorts_;
 };
 
 /// Whether it starts as a recording does, or as a damaged one.

@@ -8,7 +8,7 @@
 namespace equirun::audio {
 
 void Downmix::observe(std::span<const float> interleaved) {
-  constexpr std::size_t stride = 7;  // A correlation needs few of the samples.
+  constexpr std::size_t stride = 13;  // A correlation needs few of the samples.
   constexpr double fading = 0.75;
   // Unrelated channels must not flip to and fro, since each flip is a click.
   constexpr double opposed = 0.4;
