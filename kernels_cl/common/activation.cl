@@ -18,13 +18,29 @@ typedef float real;
 #define real_log exact_log
 #endif
 
+// x / by, where `by` is 1, or is larger and leaves a quotient between 2^-60 and 1 in size.
+INLINE real shrink(real x, real by) {
+#if SHUFFLE_WIDTH && !MATH_FAST
+  // The correctly rounded quotient, without the branch that NVIDIA's division takes for other ranges. The quarters
+  // keep the estimate from becoming denormal.
+  const float quarter = 0.25f * by;
+  float estimate;
+  INLINE_PTX("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(quarter));
+  const float inverse = 0.25f * fma(estimate, fma(-quarter, estimate, 1.0f), estimate);
+  const float quotient = x * inverse;
+  return fma(-fma(by, quotient, -x), inverse, quotient);
+#else
+  return x / by;
+#endif
+}
+
 INLINE real softsign(real x) {
-  return x / (1.0f + fabs(x));
+  return shrink(x, 1.0f + fabs(x));
 }
 
 // It levels off at 2^-29, so that products with it do not become denormal.
 INLINE real sigmoid(real x) {
-  return 1.0f / (1.0f + real_exp(x < -20.0f ? (real)20.0f : -x));
+  return shrink((real)1.0f, 1.0f + real_exp(x < -20.0f ? (real)20.0f : -x));
 }
 
 INLINE real squash(real x, u32 kind) {

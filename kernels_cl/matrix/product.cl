@@ -15,6 +15,13 @@ KERNEL_OF_GROUP(GROUP_SIZE)
 matrix_product(Product product, scalar alpha, scalar beta, GLOBAL const scalar* a, GLOBAL const scalar* b,
                GLOBAL const u32* cuts, GLOBAL scalar* c) {
   LOCAL_ARRAY Workspace workspace;
+#if !SHAPE_CPU
+  // A GPU gets a build for each of these. A CPU decides as it goes, and so compiles once.
+  product.a.transposed = TRANSPOSE_A;
+  product.b.transposed = TRANSPOSE_B;
+  product.squash = SQUASH;
+  if (!SCALED) alpha = 1, beta = 0;
+#endif
   const u32 piece = group_index(1);
   const u32 end = product.in_pieces ? min(cuts[piece + 1], product.depth) : product.depth;
   const u32 step = product.in_pieces ? min(cuts[piece], end) : 0;
@@ -22,8 +29,8 @@ matrix_product(Product product, scalar alpha, scalar beta, GLOBAL const scalar* 
   const u32 column = group_index(0) % product.groups_across * product.group_columns;
 
   c += product.c.start + (u64)piece * product.rows * product.c.pitch;
-  const Operand left = {a + product.a.start, product.a.pitch, product.rows, A_BY_STEPS(product)};
-  const Operand right = {b + product.b.start, product.b.pitch, product.columns, B_BY_STEPS(product)};
+  const Operand left = {a + product.a.start, product.a.pitch, product.rows, product.a.transposed != 0};
+  const Operand right = {b + product.b.start, product.b.pitch, product.columns, product.b.transposed == 0};
   const Result result = {c, product.c.pitch, product.rows, product.columns, beta, product.squash};
   group_multiply(part_of(left, row, step, product.group_rows),
                  part_of(right, column, step, product.group_columns), end - step, alpha,

@@ -4,10 +4,6 @@
 
 #include "matrix/operand.cl"
 
-// One build serves every transposition.
-#define A_BY_STEPS(product) (product.a.transposed != 0)
-#define B_BY_STEPS(product) (product.b.transposed == 0)
-
 // A vector is a cache line.
 #if IS_DOUBLE
 #define LANES 8
@@ -30,11 +26,18 @@ typedef vector __attribute__((aligned(sizeof(scalar)))) loose_vector;
 
 // A strip keeps the orientation of a, so that packing it is a plain copy.
 #define STRIP_LINE_PITCH (BLOCK_DEPTH + LANES)
-#define STRIP_STEP_PITCH (TILE_ROWS > 8 ? 16 : 8)
+
+typedef struct {
+  scalar at[TILE_ROWS];
+} Step;
+
+// Vectors would only make these loops longer to compile.
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#define UNROLL_TWICE _Pragma("unroll 2")
 
 typedef struct {
   vector block[BLOCK_VECTORS];  // By panel, step and vector.
-  vector strip[STRIP_STEP_PITCH * STRIP_LINE_PITCH / LANES];
+  vector strip[TILE_ROWS * STRIP_LINE_PITCH / LANES];
 } Workspace;
 
 typedef union {
@@ -61,82 +64,143 @@ INLINE void store_lanes(vector values, GLOBAL scalar* to, u32 count) {
   for (u32 lane = 0; lane < count; ++lane) to[lane] = lanes.at[lane];
 }
 
+INLINE u32 vectors_for(u32 count) {
+  return (count + LANES - 1) / LANES;
+}
+
+// Where the v-th vector of the first step lies in a block. Those of later steps follow TILE_VECTORS apart.
+INLINE u32 block_index(u32 v, u32 depth) {
+  return v / TILE_VECTORS * depth * TILE_VECTORS + v % TILE_VECTORS;
+}
+
+// Lines past the last are zeros.
 INLINE void pack_block(Operand b, u32 depth, scalar alpha, LOCAL vector* block) {
-  const u32 vectors = (b.lines + LANES - 1) / LANES;
-  for (u32 step = 0; step < depth; ++step) {
-    for (u32 v = 0; v < vectors; ++v) {
-      GLOBAL const scalar* from = element_of(b, v * LANES, step);
-      const u32 count = b.lines - v * LANES;
-      Lanes lanes = {(vector)0};
-      if (b.by_steps) {
-        lanes.whole = load_lanes(from, count);
-      } else {
-        for (u32 lane = 0; lane < min(count, (u32)LANES); ++lane) lanes.at[lane] = from[(u64)lane * b.pitch];
+  if (b.by_steps) {
+    for (u32 step = 0; step < depth; ++step) {
+      for (u32 v = 0; v < vectors_for(b.lines); ++v) {
+        prefetch_line(element_of(b, v * LANES, step + 8));
+        block[block_index(v, depth) + step * TILE_VECTORS] =
+            alpha * load_lanes(element_of(b, v * LANES, step), b.lines - v * LANES);
       }
-      block[(v / TILE_VECTORS * depth + step) * TILE_VECTORS + v % TILE_VECTORS] = alpha * lanes.whole;
     }
+    return;
+  }
+  for (u32 line = 0; line < vectors_for(b.lines) * LANES; ++line) {
+    LOCAL scalar* to = (LOCAL scalar*)(block + block_index(line / LANES, depth)) + line % LANES;
+    SCALAR_LOOP
+    for (u32 step = 0; step < depth; ++step)
+      to[step * TILE_COLUMNS] = line < b.lines ? alpha * *element_of(b, line, step) : 0;
   }
 }
 
 // Lines past the last repeat it.
 INLINE void pack_strip(Operand a, u32 depth, LOCAL vector* strip) {
-  if (a.by_steps) {
-    for (u32 step = 0; step < depth; ++step) {
-      UNROLL
-      for (u32 row = 0; row < TILE_ROWS; ++row)
-        ((LOCAL scalar*)strip)[step * STRIP_STEP_PITCH + row] = *element_of(a, min(row, a.lines - 1), step);
+  if (!a.by_steps) {
+    NO_UNROLL
+    for (u32 row = 0; row < TILE_ROWS; ++row) {
+      GLOBAL const scalar* from = element_of(a, min(row, a.lines - 1), 0);
+      LOCAL vector* to = strip + row * (STRIP_LINE_PITCH / LANES);
+      for (u32 step = 0; step < depth; step += LANES) *to++ = load_lanes(from + step, depth - step);
     }
+  } else if (a.lines == TILE_ROWS) {
+    for (u32 step = 0; step < depth; ++step)
+      ((LOCAL Step*)strip)[step] = *(GLOBAL const Step*)element_of(a, 0, step);
+  } else {
+    SCALAR_LOOP
+    for (u32 i = 0; i < depth * TILE_ROWS; ++i)
+      ((LOCAL scalar*)strip)[i] = *element_of(a, min(i % TILE_ROWS, a.lines - 1), i / TILE_ROWS);
+  }
+}
+
+// Asks for the steps from `first` up to `end` of the strip that starts at `line`.
+INLINE void prefetch_strip(Operand a, u32 line, u32 first, u32 end) {
+  if (a.by_steps) {
+    // Several strips share a cache line.
+    if ((size_t)element_of(a, line + TILE_ROWS - 1, 0) % sizeof(vector) >= sizeof(Step)) return;
+    for (u32 step = first; step < end; ++step) prefetch_line(element_of(a, line + TILE_ROWS - 1, step));
     return;
   }
-  for (u32 row = 0; row < TILE_ROWS; ++row) {
-    for (u32 step = 0; step < depth; step += LANES) {
-      strip[(row * STRIP_LINE_PITCH + step) / LANES] =
-          load_lanes(element_of(a, min(row, a.lines - 1), step), depth - step);
-    }
-  }
-}
-
-INLINE void add_steps(LOCAL const scalar* strip, u32 line_pitch, u32 step_pitch, LOCAL const vector* panel,
-                      u32 depth, vector tile[TILE_ROWS][TILE_VECTORS]) {
-  vector sums[TILE_ROWS][TILE_VECTORS];
-  UNROLL
-  for (u32 i = 0; i < TILE_ROWS * TILE_VECTORS; ++i)
-    sums[i / TILE_VECTORS][i % TILE_VECTORS] = tile[i / TILE_VECTORS][i % TILE_VECTORS];
-  _Pragma("unroll 2") for (u32 step = 0; step < depth; ++step, strip += step_pitch, panel += TILE_VECTORS) {
+  for (u32 v = vectors_for(first); v < vectors_for(end); ++v) {
     UNROLL
-    for (u32 i = 0; i < TILE_ROWS * TILE_VECTORS; ++i) {
-      const u32 row = i / TILE_VECTORS, v = i % TILE_VECTORS;
-      sums[row][v] = fma((vector)strip[row * line_pitch], panel[v], sums[row][v]);
-    }
+    for (u32 row = 0; row < TILE_ROWS; ++row) prefetch_line(element_of(a, line + row, v * LANES));
   }
-  UNROLL
-  for (u32 i = 0; i < TILE_ROWS * TILE_VECTORS; ++i)
-    tile[i / TILE_VECTORS][i % TILE_VECTORS] = sums[i / TILE_VECTORS][i % TILE_VECTORS];
 }
 
+#define TILE_SIZE (TILE_ROWS * TILE_VECTORS)
+
+INLINE void add_steps(LOCAL const scalar* strip, bool by_steps, LOCAL const vector* panel, u32 vectors,
+                      u32 depth, vector sums[TILE_SIZE]) {
+  UNROLL_TWICE
+  for (u32 step = 0; step < depth; ++step) {
+    UNROLL
+    for (u32 i = 0; i < TILE_SIZE; ++i) {
+      const u32 row = i / TILE_VECTORS, v = i % TILE_VECTORS;
+      if (v < vectors)
+        sums[i] = fma((vector)strip[by_steps ? row : row * STRIP_LINE_PITCH], panel[v], sums[i]);
+    }
+    strip += by_steps ? TILE_ROWS : 1;
+    panel += TILE_VECTORS;
+  }
+}
+
+INLINE GLOBAL scalar* place_in_tile(Result c, u32 i) {
+  return c.values + (u64)(i / TILE_VECTORS) * c.pitch + i % TILE_VECTORS * LANES;
+}
+
+// How many lanes of the tile's i-th vector lie within c, or more than a vector has.
+INLINE u32 lanes_within(Result c, u32 i) {
+  return i / TILE_VECTORS < c.rows ? c.columns - min(c.columns, i % TILE_VECTORS * LANES) : 0;
+}
+
+// Only unrolled loops touch `sums`, which keeps it in registers. Rarer and longer work goes through `spill`.
 INLINE void multiply_tile(LOCAL const scalar* strip, bool by_steps, LOCAL const vector* panel, u32 depth,
                           Result c) {
-  vector tile[TILE_ROWS][TILE_VECTORS];
-  for (u32 row = 0; row < TILE_ROWS; ++row) {
-    for (u32 v = 0; v < TILE_VECTORS; ++v) {
-      const bool read = c.beta != 0 && row < c.rows && v * LANES < c.columns;
-      tile[row][v] =
-          read ? c.beta * load_lanes(c.values + (u64)row * c.pitch + v * LANES, c.columns - v * LANES) : 0;
-    }
-  }
-  if (by_steps) {
-    add_steps(strip, 1, STRIP_STEP_PITCH, panel, depth, tile);
+  const bool whole = c.rows == TILE_ROWS && c.columns == TILE_COLUMNS;
+  vector sums[TILE_SIZE], spill[TILE_SIZE];
+  if (c.beta == 0) {
+    UNROLL
+    for (u32 i = 0; i < TILE_SIZE; ++i) sums[i] = 0;
+  } else if (whole) {
+    UNROLL
+    for (u32 i = 0; i < TILE_SIZE; ++i) sums[i] = c.beta * load_lanes(place_in_tile(c, i), LANES);
   } else {
-    add_steps(strip, STRIP_LINE_PITCH, 1, panel, depth, tile);
+    NO_UNROLL
+    for (u32 i = 0; i < TILE_SIZE; ++i)
+      spill[i] = c.beta * load_lanes(place_in_tile(c, i), lanes_within(c, i));
+    UNROLL
+    for (u32 i = 0; i < TILE_SIZE; ++i) sums[i] = spill[i];
   }
-  for (u32 row = 0; row < c.rows; ++row) {
-    for (u32 v = 0; v * LANES < c.columns; ++v) {
-      vector sums = tile[row][v];
+  UNROLL
+  for (u32 i = 0; i < TILE_SIZE; ++i) prefetch_line(place_in_tile(c, i) + TILE_COLUMNS);
+
+  // Each call becomes a loop of its own, with constant offsets.
+  if (TILE_VECTORS > 1 && c.columns <= LANES) {
+    by_steps ? add_steps(strip, true, panel, 1, depth, sums) : add_steps(strip, false, panel, 1, depth, sums);
+  } else {
+    by_steps ? add_steps(strip, true, panel, TILE_VECTORS, depth, sums)
+             : add_steps(strip, false, panel, TILE_VECTORS, depth, sums);
+  }
+
+  if (whole && c.squash == SQUASH_NONE) {
+    UNROLL
+    for (u32 i = 0; i < TILE_SIZE; ++i) store_lanes(sums[i], place_in_tile(c, i), LANES);
+    return;
+  }
 #if !IS_DOUBLE
-      sums = squash(sums, c.squash);
+  if (whole && c.squash == SQUASH_SOFTSIGN) {
+    UNROLL
+    for (u32 i = 0; i < TILE_SIZE; ++i) store_lanes(softsign(sums[i]), place_in_tile(c, i), LANES);
+    return;
+  }
 #endif
-      store_lanes(sums, c.values + (u64)row * c.pitch + v * LANES, c.columns - v * LANES);
-    }
+  UNROLL
+  for (u32 i = 0; i < TILE_SIZE; ++i) spill[i] = sums[i];
+  NO_UNROLL
+  for (u32 i = 0; i < TILE_SIZE; ++i) {
+#if !IS_DOUBLE
+    spill[i] = squash(spill[i], c.squash);
+#endif
+    store_lanes(spill[i], place_in_tile(c, i), lanes_within(c, i));
   }
 }
 
@@ -162,7 +226,9 @@ INLINE void group_multiply(Operand a, Operand b, u32 depth, scalar alpha, Result
       pack_block(part_of(b, column, step, block_columns), steps, alpha, workspace->block);
       for (u32 row = 0; row < c.rows; row += TILE_ROWS) {
         pack_strip(part_of(a, row, step, TILE_ROWS), steps, workspace->strip);
-        for (u32 first = 0; first < block.columns; first += TILE_COLUMNS) {
+        const u32 share = steps * TILE_COLUMNS / block.columns + 1;
+        for (u32 first = 0, asked = 0; first < block.columns; first += TILE_COLUMNS, asked += share) {
+          prefetch_strip(part_of(a, 0, step, c.rows), row + TILE_ROWS, asked, min(asked + share, steps));
           multiply_tile((LOCAL const scalar*)workspace->strip, a.by_steps,
                         workspace->block + first / LANES * steps, steps,
                         window_of(block, row, first, TILE_ROWS, TILE_COLUMNS));

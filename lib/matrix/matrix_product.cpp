@@ -1,4 +1,5 @@
 // The public calls, which check their arguments and make a Job of them.
+#include <algorithm>
 #include <equirun/matrix_product.hpp>
 
 #include "lib/matrix/multiplier.hpp"
@@ -42,7 +43,13 @@ Job checked_job(MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> c) {
           width(b), height(c), width(c));
   require(!c.transposed,
           "matrix product: c cannot be transposed; multiply the transposes of b and a instead");
-  return {Matrix::of(a), Matrix::of(b), Matrix::of(c), c.rows, c.columns, width(a)};
+  const Job job{Matrix::of(a), Matrix::of(b), Matrix::of(c), c.rows, c.columns, width(a)};
+  for (const Matrix& factor : {job.a, job.b}) {
+    require(factor.allocation != job.c.allocation || factor.start != job.c.start ||
+                std::min({job.rows, job.columns, job.depth}) == 0,
+            "matrix product: c cannot take the place of a or b");
+  }
+  return job;
 }
 
 void run(Multiplier& multiplier, Job job, double alpha = 1, double beta = 0) {

@@ -50,6 +50,8 @@ Plan gpu_plan(const Job& job, const Tuning& tuning) {
            {"ITEM_COLUMNS", tile.item_columns},
            {"TRANSPOSE_A", job.a.transposed},
            {"TRANSPOSE_B", job.b.transposed},
+           {"SQUASH", static_cast<std::int64_t>(job.squash)},
+           {"SCALED", job.alpha != 1 || job.beta != 0},
            {"ALIGNED", aligned}},
           tile.group_size(),
           tile.rows,
@@ -92,10 +94,10 @@ Tuning default_tuning(KernelTarget target, const DeviceInfo& info) {
 
   // A CPU runs the gpu shape only to test it, and compiles a small tile soonest.
   std::vector<Tile> tiles{{32, 32, 8, 4, 4, 0.4}};
-  if (!on_cpu) tiles.push_back({64, 64, 8, 8, 4, 0.7});
+  if (!on_cpu) tiles.push_back({64, 64, 16, 8, 4, 0.75});
   tuning.double_tiles = that_fit(tiles, sizeof(double), info);
   if (target.shuffle_width != 0)
-    tiles.insert(tiles.end(), {{128, 128, 8, 16, 8, 1}, {96, 128, 8, 12, 8, 0.97}});
+    tiles.insert(tiles.end(), {{128, 128, 8, 16, 8, 1}, {96, 128, 16, 12, 8, 0.9}});
   tuning.tiles = that_fit(tiles, sizeof(float), info);
   if (tuning.double_tiles.empty()) tuning.target.shape = Shape::cpu;
   return tuning;

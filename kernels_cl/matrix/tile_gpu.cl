@@ -1,0 +1,111 @@
+// How a group brings TILE_DEPTH steps of its lines from global to local memory. They travel in the items'
+// registers, four elements of a stored row at a time, and are stored by steps whatever their orientation was.
+#pragma once
+
+#include "matrix/operand.cl"
+
+#define FETCHES(lines) ((lines)*TILE_DEPTH / 4 / GROUP_SIZE)
+#define MOST_FETCHES FETCHES(TILE_ROWS > TILE_COLUMNS ? TILE_ROWS : TILE_COLUMNS)
+
+#if TILE_ROWS * TILE_DEPTH % (4 * GROUP_SIZE) || TILE_COLUMNS * TILE_DEPTH % (4 * GROUP_SIZE)
+#error "the items must have equal shares of a tile"
+#endif
+
+typedef struct __attribute__((aligned(16))) {
+  scalar at[4];
+} Four;
+
+// The spare four spreads the items that transpose a line over the banks.
+typedef struct {
+  Four a[TILE_DEPTH][TILE_ROWS / 4 + 1];
+  Four b[TILE_DEPTH][TILE_COLUMNS / 4 + 1];
+} Tile;
+
+// An item's share of one operand's next tile, and where that of the tile after it lies.
+typedef struct {
+  Four fours[MOST_FETCHES];
+  GLOBAL const scalar* next[MOST_FETCHES];
+} Cargo;
+
+typedef struct {
+  u32 line, step;
+} Place;
+
+// Where in a tile the item's i-th four starts.
+INLINE Place cargo_place(Operand operand, u32 tile_lines, u32 i) {
+  const u32 index = i * GROUP_SIZE + item_index(0) % GROUP_SIZE;
+  const u32 row_fours = (operand.by_steps ? tile_lines : TILE_DEPTH) / 4;
+  const u32 row = index / row_fours, column = index % row_fours * 4;
+  const Place place = {operand.by_steps ? column : row, operand.by_steps ? row : column};
+  return place;
+}
+
+// Lines past the last repeat earlier ones. Their sums are never stored.
+INLINE void aim_cargo(Operand operand, u32 tile_lines, Cargo* cargo) {
+  const u32 last = (operand.lines - 1) & (operand.by_steps ? ~3u : ~0u);
+  UNROLL
+  for (u32 i = 0; i < MOST_FETCHES; ++i) {
+    const Place place = cargo_place(operand, tile_lines, i);
+    const Four zeros = {{0}};
+    cargo->fours[i] = zeros;
+    cargo->next[i] = element_of(operand, min(place.line, last), place.step);
+  }
+}
+
+// `steps_left` may be negative. Steps past it keep stale values, and are never added.
+INLINE void fetch_cargo(Operand operand, u32 tile_lines, i32 steps_left, Cargo* cargo) {
+  UNROLL
+  for (u32 i = 0; i < MOST_FETCHES; ++i) {
+    if (i >= FETCHES(tile_lines)) continue;
+    const Place place = cargo_place(operand, tile_lines, i);
+#if ALIGNED
+    if ((i32)place.step < steps_left) cargo->fours[i] = *(GLOBAL const Four*)cargo->next[i];
+#else
+    UNROLL
+    for (u32 j = 0; j < 4; ++j) {
+      const bool inside = operand.by_steps ? (i32)place.step < steps_left && place.line + j < operand.lines
+                                           : (i32)(place.step + j) < steps_left;
+      if (inside) cargo->fours[i].at[j] = cargo->next[i][j];
+    }
+#endif
+    cargo->next[i] += operand.by_steps ? (u64)operand.pitch * TILE_DEPTH : TILE_DEPTH;
+  }
+}
+
+INLINE Four scaled(scalar scale, Four four) {
+  UNROLL
+  for (u32 j = 0; j < 4; ++j) four.at[j] *= scale;
+  return four;
+}
+
+INLINE void place_cargo(Operand operand, u32 tile_lines, const Cargo* cargo, scalar scale, LOCAL Four* tile) {
+  const u32 pitch = tile_lines / 4 + 1;
+  UNROLL
+  for (u32 i = 0; i < MOST_FETCHES; ++i) {
+    if (i >= FETCHES(tile_lines)) continue;
+    const Place place = cargo_place(operand, tile_lines, i);
+    const Four four = scaled(scale, cargo->fours[i]);
+    if (operand.by_steps) {
+      tile[place.step * pitch + place.line / 4] = four;
+    } else {
+      UNROLL
+      for (u32 j = 0; j < 4; ++j) ((LOCAL scalar*)(tile + (place.step + j) * pitch))[place.line] = four.at[j];
+    }
+  }
+}
+
+// Places the tile that is under way, and sends for the one after it. A barrier must follow, which also keeps
+// NVIDIA's compiler from moving each load down to its use.
+INLINE void pass_tile(Operand a, Operand b, scalar alpha, i32 steps_left, Cargo cargo[2], LOCAL Tile* tile) {
+  place_cargo(a, TILE_ROWS, cargo, 1, tile->a[0]);
+  place_cargo(b, TILE_COLUMNS, cargo + 1, alpha, tile->b[0]);
+  fetch_cargo(a, TILE_ROWS, steps_left, cargo);
+  fetch_cargo(b, TILE_COLUMNS, steps_left, cargo + 1);
+}
+
+INLINE void send_for_first_tile(Operand a, Operand b, u32 depth, Cargo cargo[2]) {
+  aim_cargo(a, TILE_ROWS, cargo);
+  aim_cargo(b, TILE_COLUMNS, cargo + 1);
+  fetch_cargo(a, TILE_ROWS, depth, cargo);
+  fetch_cargo(b, TILE_COLUMNS, depth, cargo + 1);
+}
