@@ -21,7 +21,7 @@ struct Staging {
 class Featurizer {
  public:
   /// A frame's features depend on no frame further off than this.
-  static constexpr std::uint32_t reach = 0;
+  static constexpr std::uint32_t reach = 30;
 
   Featurizer() = default;
   Featurizer(const Featurizer&) = delete;
