@@ -20,7 +20,7 @@ typedef float real;
 
 // x / by, where `by` is 1, or is larger and leaves a quotient between 2^-60 and 1 in size.
 INLINE real shrink(real x, real by) {
-#if SHUFFLE_WIDTH && !MATH_FAST
+#if SHUFFLE_WIDTH && !SHAPE_CPU && !MATH_FAST
   // The correctly rounded quotient, without the branch that NVIDIA's division takes for other ranges. The quarters
   // keep the estimate from becoming denormal.
   const float quarter = 0.25f * by;
