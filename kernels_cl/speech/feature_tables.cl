@@ -12,8 +12,8 @@
 #define FEATURE_SILENCE 1e-12f
 // Sound this far under the local level, 36 dB, fades from the features.
 #define FEATURE_FLOOR 0x1p-12f
-// Stands in for silence under a logarithm. No gain lifts it to FEATURE_SILENCE.
-#define FEATURE_NOTHING 1e-22f
+// Stands in for silence under a logarithm. After the largest gain it is still lost beside FEATURE_SILENCE.
+#define FEATURE_NOTHING 1e-26f
 
 #define CUE_PAUSE 0xFFFFFFFFu
 
