@@ -20,7 +20,7 @@ matrix_product(Product product, scalar alpha, scalar beta, GLOBAL const scalar* 
   product.a.transposed = TRANSPOSE_A;
   product.b.transposed = TRANSPOSE_B;
   product.squash = SQUASH;
-  if (!SCALED) alpha = 1, beta = 0;
+  if (!SCALED) beta = 0;
 #endif
   const u32 piece = group_index(1);
   const u32 end = product.in_pieces ? min(cuts[piece + 1], product.depth) : product.depth;

@@ -86,7 +86,7 @@ INLINE void store_sums(const Four sums[ITEM_FOURS], Result c) {
   const scalar one = min(c.rows, 1u);
   UNROLL
   for (u32 i = 0; i < ITEM_FOURS; ++i) {
-    Four four = scaled(one, sums[i]);
+    Four four = c.squash == SQUASH_NONE ? scaled(one, sums[i]) : sums[i];
 #if !IS_DOUBLE
     UNROLL
     for (u32 j = 0; j < 4; ++j) four.at[j] = squash(four.at[j], c.squash);
@@ -110,6 +110,10 @@ INLINE void group_multiply(Operand a, Operand b, u32 depth, scalar alpha, Result
   u32 side = 0;
   Factors factors[2];
   read_factors(workspace->tiles, 0, factors);
+#if SHUFFLE_WIDTH
+  // Or NVIDIA's OpenCL would merge this read with the loop's last, and split both into single words.
+  INLINE_PTX("" ::: "memory");
+#endif
   NO_UNROLL
   for (i32 left = depth; left >= TILE_DEPTH; left -= TILE_DEPTH) {
     UNROLL

@@ -78,13 +78,13 @@ INLINE Four scaled(scalar scale, Four four) {
   return four;
 }
 
-INLINE void place_cargo(Operand operand, u32 tile_lines, const Cargo* cargo, scalar scale, LOCAL Four* tile) {
+INLINE void place_cargo(Operand operand, u32 tile_lines, const Cargo* cargo, LOCAL Four* tile) {
   const u32 pitch = tile_lines / 4 + 1;
   UNROLL
   for (u32 i = 0; i < MOST_FETCHES; ++i) {
     if (i >= FETCHES(tile_lines)) continue;
     const Place place = cargo_place(operand, tile_lines, i);
-    const Four four = scaled(scale, cargo->fours[i]);
+    const Four four = cargo->fours[i];
     if (operand.by_steps) {
       tile[place.step * pitch + place.line / 4] = four;
     } else {
@@ -97,8 +97,12 @@ INLINE void place_cargo(Operand operand, u32 tile_lines, const Cargo* cargo, sca
 // Places the tile that is under way, and sends for the one after it. A barrier must follow, which also keeps
 // NVIDIA's compiler from moving each load down to its use.
 INLINE void pass_tile(Operand a, Operand b, scalar alpha, i32 steps_left, Cargo cargo[2], LOCAL Tile* tile) {
-  place_cargo(a, TILE_ROWS, cargo, 1, tile->a[0]);
-  place_cargo(b, TILE_COLUMNS, cargo + 1, alpha, tile->b[0]);
+#if SCALED
+  UNROLL
+  for (u32 i = 0; i < FETCHES(TILE_COLUMNS); ++i) cargo[1].fours[i] = scaled(alpha, cargo[1].fours[i]);
+#endif
+  place_cargo(a, TILE_ROWS, cargo, tile->a[0]);
+  place_cargo(b, TILE_COLUMNS, cargo + 1, tile->b[0]);
   fetch_cargo(a, TILE_ROWS, steps_left, cargo);
   fetch_cargo(b, TILE_COLUMNS, steps_left, cargo + 1);
 }

@@ -11,10 +11,15 @@ Gemm vendor_of(const DeviceInfo& info) {
   return info.backend == "cuda" ? Gemm::cublas : Gemm::clblast;
 }
 
-Gemm quickest(Device& device) {
+/// See the figures in docs/performance.md. Our tiles are tuned for NVIDIA's cards, and CLBlast's for many others.
+bool vendor_is_quicker(const DeviceInfo& info, bool doubles) {
+  if (info.backend == "cuda") return doubles;
+  return info.type == DeviceType::gpu && info.shuffle_width == 0;
+}
+
+Gemm quickest(Device& device, bool doubles) {
   const DeviceInfo& info = device.info();
-  if (device.options().math == Math::exact || info.type != DeviceType::gpu || info.shuffle_width != 0)
-    return Gemm::own;
+  if (device.options().math == Math::exact || !vendor_is_quicker(info, doubles)) return Gemm::own;
   try {
     load_vendor(vendor_of(info), device);
     return vendor_of(info);
@@ -24,7 +29,7 @@ Gemm quickest(Device& device) {
 }
 
 Gemm settle(Device& device, Gemm wanted) {
-  if (wanted == Gemm::automatic) return quickest(device);
+  if (wanted == Gemm::automatic) return quickest(device, false);
   if (wanted == Gemm::own) return wanted;
   require(device.options().math == Math::fast, "{} does not keep the same bits, so it needs --math fast",
           to_string(wanted));
@@ -36,11 +41,14 @@ Gemm settle(Device& device, Gemm wanted) {
 
 }  // namespace
 
-Multiplier::Multiplier(Device& on, Gemm wanted) : device(on), gemm(settle(on, wanted)), own(on) {}
+Multiplier::Multiplier(Device& on, Gemm wanted)
+    : device(on), gemm(settle(on, wanted)), own(on), for_doubles_(wanted) {}
 
 void Multiplier::multiply(const Job& job) {
-  if (gemm == Gemm::own || job.depth == 0) return own.multiply(job);
-  vendor_multiply(gemm, device, job);
+  if (job.is_double() && for_doubles_ == Gemm::automatic) for_doubles_ = quickest(device, true);
+  const Gemm chosen = job.is_double() ? for_doubles_ : gemm;
+  if (chosen == Gemm::own || job.depth == 0) return own.multiply(job);
+  vendor_multiply(chosen, device, job);
   if (job.squash == Squash::none) return;
   // With no steps to add, our kernel only squashes c.
   Job rest = job;

@@ -13,8 +13,11 @@ class Multiplier {
   void multiply(const Job& job);
 
   Device& device;
-  const Gemm gemm;
+  const Gemm gemm;  ///< For floats.
   OwnProduct own;
+
+ private:
+  Gemm for_doubles_;  ///< Settled at the first of them, since a library takes a while to load.
 };
 
 }  // namespace equirun::matrix

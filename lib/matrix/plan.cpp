@@ -37,8 +37,8 @@ bool in_fours(const Matrix& matrix, std::size_t rows, std::size_t columns) {
 
 Plan gpu_plan(const Job& job, const Tuning& tuning) {
   const auto time = [&](const Tile& tile) {
-    return static_cast<double>(turns(job, tile.rows, tile.columns, tuning) * tile.rows * tile.columns) /
-           tile.speed;
+    const std::size_t groups = round_up(turns(job, tile.rows, tile.columns, tuning), tile.together);
+    return static_cast<double>(groups * tile.rows * tile.columns) / tile.speed;
   };
   const Tile tile = std::ranges::min(job.is_double() ? tuning.double_tiles : tuning.tiles, {}, time);
   const bool aligned = in_fours(job.a, job.rows, job.depth) && in_fours(job.b, job.depth, job.columns) &&
@@ -90,14 +90,17 @@ Tuning default_tuning(KernelTarget target, const DeviceInfo& info) {
                 .units = std::max(info.compute_units, 1U),
                 .local_memory_bytes = info.local_memory_bytes,
                 .launch_depth = 1 << 17};
-  tuning.launch_work = tuning.units << 31;
+  tuning.launch_work = tuning.units << 31;  // Well under a second, even for a small GPU.
 
   // A CPU runs the gpu shape only to test it, and compiles a small tile soonest.
-  std::vector<Tile> tiles{{32, 32, 8, 4, 4, 0.4}};
-  if (!on_cpu) tiles.push_back({64, 64, 16, 8, 4, 0.75});
+  std::vector<Tile> tiles{{32, 32, 8, 4, 4, 0.64}};
+  if (!on_cpu) tiles.push_back({64, 64, 16, 8, 4, 0.86});
   tuning.double_tiles = that_fit(tiles, sizeof(double), info);
-  if (target.shuffle_width != 0)
-    tiles.insert(tiles.end(), {{128, 128, 8, 16, 8, 1}, {96, 128, 16, 12, 8, 0.9}});
+  // NVIDIA has the registers for more. Heights of 96 suit the detector's first layers, of 92 and 274 inputs.
+  if (target.shuffle_width != 0) {
+    tiles.insert(tiles.end(),
+                 {{96, 64, 16, 12, 4, 0.87}, {96, 128, 16, 12, 8, 0.9, 2}, {128, 128, 8, 16, 8, 1, 2}});
+  }
   tuning.tiles = that_fit(tiles, sizeof(float), info);
   if (tuning.double_tiles.empty()) tuning.target.shape = Shape::cpu;
   return tuning;

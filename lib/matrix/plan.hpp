@@ -12,7 +12,8 @@ namespace equirun::matrix {
 struct Tile {
   std::size_t rows, columns, depth;
   std::size_t item_rows, item_columns;
-  double speed = 1;  ///< Of a unit that is kept busy with it, beside the other tiles.
+  double speed = 1;          ///< Of a busy unit, beside the other tiles. Measured on an H200.
+  std::size_t together = 1;  ///< The groups that a unit needs at a time to be busy.
 
   [[nodiscard]] std::size_t group_size() const { return rows / item_rows * (columns / item_columns); }
 };

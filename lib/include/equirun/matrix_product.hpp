@@ -43,13 +43,19 @@ class MatrixProduct {
   MatrixProduct& operator=(MatrixProduct&&) noexcept;
   ~MatrixProduct();
 
-  /// Queues c = alpha a b + beta c. With a beta of 0, c is not read.
+  /// Queues c = alpha a b + beta c. With a beta of 0, c is not read, and with an alpha of 0, a and b are not.
+  /// A view may start at any element. `c` is not transposed, and shares no element with `a` or `b`.
+  /// Throws InputError if the sizes do not agree, and DeviceError for doubles on a device that has none.
+  ///
+  /// Gemm::own gives the bits of this loop on every device, as long as nothing in it becomes denormal:
+  ///   sum = beta * c[i][j];
+  ///   for (k = 0; k < depth; ++k) sum = fma(a[i][k], alpha * b[k][j], sum);
   void multiply(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> c, float alpha = 1,
                 float beta = 0);
-  void multiply(MatrixView<const double> a, MatrixView<const double> b, MatrixView<double> c, double alpha = 1,
-                double beta = 0);
+  void multiply(MatrixView<const double> a, MatrixView<const double> b, MatrixView<double> c,
+                double alpha = 1, double beta = 0);
 
-  /// Never `automatic`.
+  /// Who multiplies floats. Never `automatic`.
   [[nodiscard]] Gemm gemm() const;
 
   /// For equirun's own use.
