@@ -22,6 +22,6 @@ add_library(equirun STATIC
   topics/model.cpp topics/plan.cpp topics/problem.cpp topics/reference.cpp topics/start.cpp
   topics/synthetic.cpp topics/trainer.cpp)
 target_link_libraries(equirun
-  PUBLIC equirun_speech equirun_matrix equirun_artmap equirun_browse equirun_terms equirun_index equirun_store equirun_corpus equirun_primitives equirun_support
+  PUBLIC equirun_speech equirun_audio equirun_matrix equirun_artmap equirun_browse equirun_terms equirun_index equirun_store equirun_corpus equirun_primitives equirun_support
   PRIVATE nlohmann_json::nlohmann_json)
 add_library(equirun::equirun ALIAS equirun)

@@ -5,6 +5,7 @@
 #define PRE_EMPHASIS 0.97f
 #define ENERGY_FLOOR 1e-12f
 #define PARTS 8
+#define ODD_STAGES ((BINS & 0xAAAA) != 0)
 
 typedef struct {
   value re;
@@ -23,17 +24,34 @@ INLINE value tapered(SHARED const value* samples, value mean, GLOBAL const float
   return fma((value)-PRE_EMPHASIS, samples[i == 0 ? 0 : i - 1] - mean, samples[i] - mean) * taper[i];
 }
 
-// One of a radix-2 FFT, in the stage that joins transforms of `size` points.
-INLINE void butterfly(SHARED Complex* points, GLOBAL const float* turns, u32 stage, u32 index) {
+INLINE Complex tapered_pair(SHARED const value* samples, value mean, GLOBAL const float* taper, u32 i) {
+  const Complex pair = {tapered(samples, mean, taper, 2 * i), tapered(samples, mean, taper, 2 * i + 1)};
+  return pair;
+}
+
+INLINE void butterfly(Complex* even, Complex* odd, GLOBAL const float* turns, u32 turn) {
+  const Complex term = turned(*odd, turns, turn);
+  odd->re = even->re - term.re;
+  odd->im = even->im - term.im;
+  even->re += term.re;
+  even->im += term.im;
+}
+
+// Stage s of a radix-2 FFT joins transforms of 2^s points. This takes four points through `stage` and the next.
+INLINE void two_stages(SHARED Complex* points, GLOBAL const float* turns, u32 stage, u32 index) {
   const u32 size = 1u << stage;
   const u32 within = index & (size - 1);
-  const u32 low = 2 * index - within;
-  const Complex even = points[low];
-  const Complex odd = turned(points[low + size], turns, within * (BINS >> stage));
-  const Complex sum = {even.re + odd.re, even.im + odd.im};
-  const Complex difference = {even.re - odd.re, even.im - odd.im};
-  points[low] = sum;
-  points[low + size] = difference;
+  const u32 turn = within * (BINS / 2 >> stage);
+  points += 4 * index - 3 * within;
+  Complex a = points[0], b = points[size], c = points[2 * size], d = points[3 * size];
+  butterfly(&a, &b, turns, 2 * turn);
+  butterfly(&c, &d, turns, 2 * turn);
+  butterfly(&a, &c, turns, turn);
+  butterfly(&b, &d, turns, turn + BINS / 2);
+  points[0] = a;
+  points[size] = b;
+  points[2 * size] = c;
+  points[3 * size] = d;
 }
 
 // The even and odd samples went in as real and imaginary parts. This parts them, and gives four times the power.
@@ -73,15 +91,18 @@ audio_bands(GLOBAL const float* sound, GLOBAL const u32* starts, GLOBAL const fl
   value total = 0.0f;
   for (u32 part = 0; part < PARTS; ++part) total += sums[part];
   const value mean = total * (1.0f / WINDOW);
-  FOR_OWN (i, 0, BINS) {
-    const Complex pair = {tapered(values, mean, taper, 2 * i), tapered(values, mean, taper, 2 * i + 1)};
-    points[reversed[i]] = pair;
+  FOR_OWN (i, 0, BINS / 2) {
+    Complex even = tapered_pair(values, mean, taper, i);
+    Complex odd = tapered_pair(values, mean, taper, i + BINS / 2);
+    if (ODD_STAGES) butterfly(&even, &odd, turns, 0);
+    points[reversed[i]] = even;
+    points[reversed[i] + 1] = odd;
   }
   next_step();
 
   NO_UNROLL
-  for (u32 stage = 0; (1u << stage) < BINS; ++stage) {
-    FOR_OWN (index, 0, BINS / 2) butterfly(points, turns, stage, index);
+  for (u32 stage = ODD_STAGES; (1u << stage) < BINS; stage += 2) {
+    FOR_OWN (index, 0, BINS / 4) two_stages(points, turns, stage, index);
     next_step();
   }
 

@@ -14,12 +14,17 @@ typedef float16 value;
 #define FOR_OWN(index, first, end) for (u32 index = first; index < (end); ++index)
 #define next_step()
 
+// As a choice between whole vectors, this is one shuffle. PoCL builds a literal of parts lane by lane.
+INLINE value in_pairs(value a, value b) {
+  return (int16)(1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0) != 0 ? a : b;
+}
+
 INLINE value evens(value a, value b) {
-  return (value)(a.s02, b.s02, a.s46, b.s46, a.s8a, b.s8a, a.sce, b.sce);
+  return in_pairs(a.s020246468a8acece, b.s020246468a8acece);
 }
 
 INLINE value odds(value a, value b) {
-  return (value)(a.s13, b.s13, a.s57, b.s57, a.s9b, b.s9b, a.sdf, b.sdf);
+  return in_pairs(a.s131357579b9bdfdf, b.s131357579b9bdfdf);
 }
 
 // Each quarter of the four rows is a 4 x 4 matrix. Shuffles within quarters are the cheap ones.

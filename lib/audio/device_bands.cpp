@@ -8,7 +8,7 @@ namespace {
 
 std::size_t default_load_bytes(const Device& device) {
   // A CPU's load should stay in its cache from decoding to the bands.
-  const std::uint64_t best = device.info().type == DeviceType::cpu ? 4 << 20 : 16 << 20;
+  const std::uint64_t best = device.info().type == DeviceType::cpu ? 2 << 20 : 16 << 20;
   // Each buffer grows to its own largest use, and all then stay within a quarter of the budget.
   return std::min({best, device.memory_budget() / 8, device.info().max_buffer_bytes / 2});
 }

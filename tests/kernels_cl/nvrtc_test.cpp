@@ -3,6 +3,9 @@
 
 #include "kernels_cl/embedded.hpp"
 #include "lib/artmap/device/device_engine.hpp"
+#include "lib/audio/analyser.hpp"
+#include "lib/matrix/plan.hpp"
+#include "lib/speech/features/device_featurizer.hpp"
 #include "lib/terms/device/programs.hpp"
 #include "lib/topics/kernels.hpp"
 #include "runtime/cuda/plugin_loader.hpp"
@@ -36,6 +39,17 @@ TEST_CASE("every kernel compiles with NVRTC") {
   compile(artmap::artmap_source({.target = ampere, .group_size = 256}), 80, Math::exact);
   compile(artmap::artmap_source({.target = target, .group_size = 64}), 75, Math::fast);
 
+  const matrix::Tuning tiles = matrix::default_tuning(
+      target, {.type = DeviceType::gpu, .max_group_size = 1024, .local_memory_bytes = 48 << 10});
+  for (const std::size_t bytes : {sizeof(float), sizeof(double)}) {
+    const matrix::Job job{
+        .c = {.element_bytes = bytes}, .rows = 1, .columns = 1, .squash = matrix::Squash::softsign};
+    compile(matrix::plan_for(job, tiles).source(target), 80, Math::exact);
+  }
+
+  compile(audio::resample_source(target, 64), 80, Math::exact);
+  compile(audio::bands_source(target, 64, audio::Framing({48000})), 80, Math::exact);
+
   using namespace primitives;
   const Tuning tuning = default_tuning(target, {.max_group_size = 1024, .local_memory_bytes = 48 << 10});
   constexpr ElementType wide{8, true, true};
@@ -44,7 +58,7 @@ TEST_CASE("every kernel compiles with NVRTC") {
         scan_file(tuning, {}, ScanKind::plain, Operation::min), scan_file(tuning, wide, ScanKind::segmented),
         scan_file(tuning, wide, ScanKind::compact), scan_file(tuning, {}, ScanKind::runs),
         sort_file(tuning, {tuning, {}, 4}), sort_file(tuning, {tuning, wide, 0}), terms::count_file(tuning),
-        terms::pipeline_file(tuning), terms::rank_file(tuning, true, true)}) {
+        terms::pipeline_file(tuning), terms::rank_file(tuning, true, true), speech::features_file(tuning)}) {
     compile(file.source(target), 80, Math::exact);
   }
 

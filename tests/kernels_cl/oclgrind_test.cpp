@@ -3,10 +3,14 @@
 #include <equirun/primitives.hpp>
 
 #include "lib/artmap/synthetic.hpp"
+#include "lib/audio/bands.hpp"
 #include "lib/terms/synthetic.hpp"
 #include "lib/topics/engine.hpp"
 #include "lib/topics/synthetic.hpp"
+#include "tests/lib/matrix/products.hpp"
+#include "tests/lib/speech/sounds.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/files.hpp"
 
 using namespace equirun;
 
@@ -93,6 +97,45 @@ TEST_CASE("ARTMAP") {
     check(grid, {.features = 3, .blobs = 7, .rows_per_blob = 5, .deviation = 0.8F, .classes = 3},
           {.max_categories = 14});
     check(compact, {.features = 270, .blobs = 2, .rows_per_blob = 2, .targets = 1}, {.members = 2});
+  }
+}
+
+TEST_CASE("matrix product") {
+  for (const Shape shape : {Shape::gpu, Shape::cpu}) {
+    Device device = simulator(shape);
+    MatrixProduct product(device);
+    test::check_product<float>(device, product, {7, 20, 18});
+    test::check_product<float>(device, product, {13, 3, 9, true, true, 0.5, 2, 1, 1});
+  }
+}
+
+TEST_CASE("resampling and mel bands") {
+  // Sun's format has the shortest header: the samples start at 24, and have 8 bits, 12 kHz and one channel.
+  const std::string header(".snd\0\0\0\x18\xff\xff\xff\xff\0\0\0\2\0\0\x2e\xe0\0\0\0\1", 24);
+  const test::TempDir folder;
+  const std::vector paths{folder.write("step.au", header + std::string(70, 'a') + std::string(70, 'z'))};
+  const auto last_energy = [&](audio::BandReader& reader) {
+    float energy = 0;
+    reader.read(
+        paths, {8000}, [&](const audio::BandPiece& piece) { energy = piece.energies.back(); }, nullptr);
+    return energy;
+  };
+  for (const Shape shape : {Shape::gpu, Shape::cpu}) {
+    Device device = simulator(shape);
+    CHECK(last_energy(*audio::device_band_reader(device)) / last_energy(*audio::reference_band_reader()) ==
+          doctest::Approx(1).epsilon(1e-4));
+  }
+}
+
+TEST_CASE("speech features") {
+  speech::Batch bands;
+  for (const std::uint32_t frames : {1, 9}) test::add_recording(bands, frames, {{0, frames, frames}});
+  test::add_recording(bands, 12, {{3, 12, 0}});
+  const Matrix expected = speech::reference_featurizer()->staged(bands, {}, {}).frames;
+  for (const Shape shape : {Shape::gpu, Shape::cpu}) {
+    Device device = simulator(shape);
+    CHECK(std::ranges::equal(speech::device_featurizer(device)->staged(bands, {}, {}).frames.values(),
+                             expected.values(), [](float a, float b) { return std::abs(a - b) < 1e-4F; }));
   }
 }
 
