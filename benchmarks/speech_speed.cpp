@@ -19,7 +19,7 @@ namespace {
 struct Settings {
   std::string selector = "auto";
   DeviceOptions device;
-  Architecture architecture{.layers = "h1000w21", .parts = 4};
+  Architecture architecture{.layers = "h1000w21", .parts = 4, .pooling = "mean"};
   BatchShape batch{.frames = 36000, .longest_recording = 6000, .span_lengths = {20, 71}, .words = 100};
   std::uint64_t slice_bytes = 0;
   unsigned repeats = 9;
@@ -81,6 +81,7 @@ int main(int argc, char** argv) {
       [&](cli::Flags flags) {
         flags.text("--device", "DEVICE", "(default: auto)", settings.selector);
         flags.text("--layers", "TEXT", "(default: h1000w21)", settings.architecture.layers);
+        flags.text("--pooling", "NAME", "(default: mean)", settings.architecture.pooling);
         flags.number("--frames", "(default: 36000)", settings.batch.frames);
         flags.number("--words", "(default: 100)", settings.batch.words);
         flags.choice("--math", {"exact", "fast"}, "(default: exact)", [&](const std::string& word) {

@@ -49,12 +49,14 @@ INLINE real norm_slope(real x, real y, u32 norm) {
   return x > 0.0f ? slope : x < 0.0f ? -slope : (real)0.0f;
 }
 
-// Undoes windows or pooling. Each row sums its tributaries, in their order, and applies the slope of its own
-// squashing. Those of row r start at tributaries[starts[r]]. `deltas` may be `values`.
+// Undoes the windows or the pooling of the layer above. Each row sums its tributaries, in their order, and applies
+// the slope of its own squashing. Those of row r start at tributaries[starts[r]]. `deltas` may be `values`.
+// The slope of an L2 norm is x / y, so such a layer's derivatives are stored divided by y, once for all its terms.
 KERNEL_OF_GROUP(GROUP_SIZE)
 speech_gather(u32 rows, GLOBAL const u32* RESTRICT starts, GLOBAL const Tributary* RESTRICT tributaries,
-              u32 norm, GLOBAL const float* RESTRICT deltas_above, GLOBAL const float* RESTRICT values_above,
-              u32 squashing, GLOBAL const float* values, u32 pitch, GLOBAL float* deltas) {
+              u32 norm_above, GLOBAL const float* RESTRICT deltas_above,
+              GLOBAL const float* RESTRICT values_above, u32 norm, u32 squashing, GLOBAL const float* values,
+              u32 pitch, GLOBAL float* deltas) {
   FOR_ROWS(row, rows) {
     const u32 first = starts[row];
     const u32 end = starts[row + 1];
@@ -65,14 +67,20 @@ speech_gather(u32 rows, GLOBAL const u32* RESTRICT starts, GLOBAL const Tributar
       for (u32 index = first; index < end; ++index) {
         const Tributary from = tributaries[index];
         lanes weight = lanes_of(from.weight);
-        if (norm != 0) {
+        if (norm_above != 0 && norm_above != 2) {
           lanes y = lanes_at(values_above, pitch, from.row, column);
-          FOR_REALS(i) real_in(weight, i) = norm_slope(real_in(x, i), real_in(y, i), norm);
+          FOR_REALS(i) real_in(weight, i) = norm_slope(real_in(x, i), real_in(y, i), norm_above);
         }
         sum = fma(lanes_at(deltas_above, pitch, from.row, column), weight, sum);
       }
-      FOR_REALS(i)
-      real_in(sum, i) = flushed(flushed(real_in(sum, i)) * squash_slope(real_in(x, i), squashing));
+      if (norm_above == 2) sum = sum * x;
+      FOR_REALS(i) {
+        const real own = real_in(x, i);
+        const real delta = flushed(real_in(sum, i));
+        real_in(sum, i) = norm != 2    ? flushed(delta * squash_slope(own, squashing))
+                          : own > 0.0f ? delta / own
+                                       : (real)0.0f;
+      }
       lanes_at(deltas, pitch, row, column) = sum;
     }
   }

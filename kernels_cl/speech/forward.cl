@@ -4,6 +4,26 @@
 
 #include "speech/rows.cl"
 
+// Copies a layer's weights, which start at packed[first], into rows of `pitch`, with `channels` rows for each
+// `inputs` and zeros between; or copies a gradient back.
+KERNEL_OF_GROUP(GROUP_SIZE)
+speech_pad(u32 rows, u32 inputs, u32 channels, u32 units, u32 pitch, u32 is_back, u32 first,
+           GLOBAL float* RESTRICT packed, GLOBAL float* RESTRICT padded) {
+  FOR_ROWS(row, rows) {
+    GLOBAL float* model_row = packed + first + (row / channels * inputs + row % channels) * units;
+    GLOBAL float* own_row = padded + (u64)row * pitch;
+    const u32 used = row % channels < inputs ? units : 0;
+    for (u32 column = member_index(); column < used; column += TEAM_SIZE) {
+      if (is_back) {
+        model_row[column] = own_row[column];
+      } else {
+        own_row[column] = flushed_weight(model_row[column]);
+      }
+    }
+    for (u32 column = used + member_index(); column < pitch; column += TEAM_SIZE) own_row[column] = 0.0f;
+  }
+}
+
 // Lays each row's window of `width` rows side by side, with `channels` values from each, and a 1 for the bias.
 // In the cpu shape whole vectors are copied, so `out_pitch` leaves room for all of the last row's pitch.
 KERNEL_OF_GROUP(GROUP_SIZE)
@@ -23,7 +43,7 @@ speech_windows(u32 rows, GLOBAL const Sources* RESTRICT table, u32 width, u32 ch
     }
 #else
     GLOBAL const float* first = in + (u64)from.first * in_pitch;
-#pragma unroll 4
+    UNROLL_LOADS
     for (u32 column = member_index(); column < width * channels; column += TEAM_SIZE) {
       const u32 source = column / channels - from.skipped;
       to[column] = source < from.count ? first[source * in_pitch + column % channels] : 0.0f;
@@ -62,11 +82,21 @@ INLINE lanes norm_of(GLOBAL const float* in, u32 pitch, Sources from, u32 column
 
 INLINE lanes mean_of(GLOBAL const float* in, u32 pitch, u32 first, u32 count, u32 column) {
   lanes sum = lanes_of(0.0f);
-#if !SHAPE_CPU
-#pragma unroll 4
-#endif
+  UNROLL_LOADS
   for (u32 row = first; row < first + count; ++row) sum = sum + lanes_at(in, pitch, row, column);
   return sum * lanes_of(1.0f / (float)count);
+}
+
+// Squares keep within range by themselves, which saves norm_of's first pass and its logarithm.
+INLINE lanes length_of(GLOBAL const float* in, u32 pitch, Sources from, u32 column) {
+  lanes sum = lanes_of(0.0f);
+  UNROLL_LOADS
+  for (u32 row = from.first; row < from.first + from.count; ++row) {
+    const lanes x = lanes_at(in, pitch, row, column);
+    sum = fma(x, x, sum);
+  }
+  FOR_REALS(i) real_in(sum, i) = real_in(sum, i) < 0x1p-60f ? (real)0.0f : sqrt(real_in(sum, i));
+  return sum;
 }
 
 // Both fixed and word pooling: the mean of each row's sources, or for a `norm` above 0 their norm.
@@ -76,8 +106,9 @@ speech_pool(u32 rows, GLOBAL const Sources* RESTRICT table, u32 norm, GLOBAL con
   FOR_ROWS(row, rows) {
     const Sources from = table[row];
     FOR_COLUMNS(column, pitch) {
-      lanes_at(out, pitch, row, column) = norm == 0 ? mean_of(in, pitch, from.first, from.count, column)
-                                                    : norm_of(in, pitch, from, column, norm);
+      lanes_at(out, pitch, row, column) = norm == 0   ? mean_of(in, pitch, from.first, from.count, column)
+                                          : norm == 2 ? length_of(in, pitch, from, column)
+                                                      : norm_of(in, pitch, from, column, norm);
     }
   }
 }

@@ -29,9 +29,12 @@
 #if SHAPE_CPU
 #define columns_from(column) convert_float16(LANE_INDEX + (int)(column))
 #define any_of(condition) any(condition)
+#define UNROLL_LOADS NO_UNROLL
 #else
 #define columns_from(column) (float)(column)
 #define any_of(condition) (condition)
+// A GPU needs several loads under way to hide their wait.
+#define UNROLL_LOADS _Pragma("unroll 4")
 #endif
 
 // Small enough to be no loss, and large enough that products do not become denormal.

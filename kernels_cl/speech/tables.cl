@@ -26,5 +26,15 @@ typedef struct {
 #define FIXED_SCALE 0x1p24f
 #define FIXED_LIMIT 0x1p24f
 
+// A weight so small that products with it could become denormal counts as 0.
+INLINE float flushed_weight(float weight) {
+  return weight < 0x1p-30f && weight > -0x1p-30f ? 0.0f : weight;
+}
+
+// See spectral.cl.
+#define TILE_POINTS 64
+#define SPECTRAL_CHANNELS 14
+#define TILES_PER_TURN 64
+
 // Rows that a team takes, one after another, in the kernels that do not take just one.
 #define ROWS_PER_TURN 16

@@ -6,6 +6,8 @@
 #include <equirun/topics.hpp>
 
 #include "lib/artmap/synthetic.hpp"
+#include "lib/speech/engine.hpp"
+#include "lib/speech/synthetic.hpp"
 #include "lib/support/digest.hpp"
 #include "lib/terms/synthetic.hpp"
 #include "lib/topics/synthetic.hpp"
@@ -27,6 +29,7 @@ constexpr std::array topic_cases{
     TopicCase{TopicMethod::plsa_sparse, 20, "755c7d7d22ff89e5a736a9b1c35fc87e"},
 };
 constexpr std::string_view artmap_digest = "b832f2d0ccb6eff3ef119009d6e42fb6";
+constexpr std::string_view speech_digest = "";
 
 /// Many short documents, so that a word has several segments in a shard; empty ones; and a very long one.
 Corpus awkward_corpus() {
@@ -52,6 +55,16 @@ CheckResult verdict(const Device& device, const std::string& name, double error,
     return {name, false, fmt::format("close to the reference, but digest {} is not {}", digest, known)};
   }
   return {name, true, fmt::format("within {:.0e} of the reference, digest {}", error, digest)};
+}
+
+/// A NaN is infinitely far off.
+double worst_difference(std::span<const float> found, std::span<const float> expected) {
+  double worst = 0;
+  for (std::size_t index = 0; index < found.size(); ++index) {
+    const double difference = std::abs(found[index] - expected[index]);
+    worst = std::isnan(difference) ? INFINITY : std::max(worst, difference);
+  }
+  return worst;
 }
 
 CheckResult check_topics(Device& device, const Corpus& corpus, const TopicCase& known) {
@@ -84,12 +97,31 @@ CheckResult check_artmap(Device& device) {
   double error = 0;
   for (const ArtmapKernel kernel : {ArtmapKernel::compact, ArtmapKernel::grid}) {
     const Matrix found = probabilities(ArtmapEngine(device, kernel));
-    for (std::size_t index = 0; index < found.values().size(); ++index) {
-      const double difference = std::abs(found.values()[index] - expected.values()[index]);
-      error = std::isnan(difference) ? INFINITY : std::max(error, difference);
-    }
+    error = std::max(error, worst_difference(found.values(), expected.values()));
   }
   return verdict(device, "artmap", error, digest.text(), artmap_digest);
+}
+
+/// From a WAV file to detections. Two iterations are too few for rounding to send the weights another way.
+CheckResult check_speech(Device& device) {
+  const speech::SyntheticTape tape(6, 0);
+  const SpeechOptions options{.architecture = {"h20w3,l2norm2,h8w2", Activation::softsign, 3, "mean"},
+                              .batches = 1,
+                              .iterations = 2,
+                              .batch_seconds = 10};
+  SpeechEngine engine(device);
+  SpeechEngine reference = SpeechEngine::reference();
+  const SpeechModel model = fit_speech(engine, tape.audio(), options).model;
+  const SpeechModel expected = fit_speech(reference, tape.audio(), options).model;
+  const Matrix found = predict_speech(engine, model, tape.audio());
+  const double error =
+      std::max(worst_difference(speech::joined_weights(model), speech::joined_weights(expected)),
+               worst_difference(found.values(), predict_speech(reference, expected, tape.audio()).values()));
+  Digest digest;
+  digest.add_values(model.digest());
+  digest.add_values(found.values());
+  digest.add_values(detect_words(engine, model, tape.recording().path, {.threshold = 0}).digest());
+  return verdict(device, "speech", error, digest.text(), speech_digest);
 }
 
 /// Counts are whole numbers, so the reference gives the very bits, and no digest is needed.
@@ -119,6 +151,7 @@ std::vector<CheckResult> self_test(Device& device) {
   for (const TopicCase& known : topic_cases) results.push_back(check_topics(device, corpus, known));
   results.push_back(check_terms(device, corpus));
   results.push_back(check_artmap(device));
+  results.push_back(check_speech(device));
   return results;
 }
 

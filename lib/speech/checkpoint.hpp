@@ -9,6 +9,7 @@ namespace equirun::speech {
 struct Checkpoint {
   SpeechModel model;           ///< The one that would be kept if training ended here.
   std::vector<float> weights;  ///< Where training stands.
+  std::vector<float> average;  ///< Of the weights after each batch, the later ones counting more.
   std::vector<SpeechStep> steps;
   std::uint32_t kept_batch = 0;
   /// All that decides the bits, by name.

@@ -104,6 +104,8 @@ void save_checkpoint(const Checkpoint& checkpoint, const std::string& path) {
       "U64", {steps.size(), StoredStep().size()}, std::as_bytes(std::span(steps))};
   set.tensors["training.weights"] = {
       "F32", {checkpoint.weights.size()}, std::as_bytes(std::span(checkpoint.weights))};
+  set.tensors["training.average"] = {
+      "F32", {checkpoint.average.size()}, std::as_bytes(std::span(checkpoint.average))};
   write_model(checkpoint.model, std::move(set), path);
 }
 
@@ -119,11 +121,13 @@ Checkpoint load_checkpoint(const std::string& path, const std::map<std::string, 
   }
   Checkpoint checkpoint{.model = read_model(file),
                         .weights = file.elements<float>("training.weights", "F32", 1),
+                        .average = file.elements<float>("training.average", "F32", 1),
                         .settings = settings};
   file.read_number("kept_batch", checkpoint.kept_batch);
   for (const StoredStep& stored : file.elements<StoredStep>("training.steps", "U64", 2))
     checkpoint.steps.push_back(step_from(stored, checkpoint.steps.size()));
-  if (checkpoint.weights.size() != checkpoint.model.parameters() || checkpoint.kept_batch == 0 ||
+  if (checkpoint.weights.size() != checkpoint.model.parameters() ||
+      checkpoint.average.size() != checkpoint.weights.size() || checkpoint.kept_batch == 0 ||
       checkpoint.kept_batch > checkpoint.steps.size())
     file.reject_damaged("its training state does not go with its model");
   return checkpoint;

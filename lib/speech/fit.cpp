@@ -34,6 +34,14 @@ Objective regularised(Objective loss, const Topology& topology, std::size_t span
   };
 }
 
+/// Each batch pulls the weights towards its own quirks, which an average evens out. Batch t counts about as t^5, so
+/// the last third or so decides, however many there will be.
+void add_to_average(std::vector<float>& average, std::span<const float> weights, u32 batch) {
+  const float share = 6 / static_cast<float>(batch + 5);
+  average.resize(weights.size());
+  for (std::size_t i = 0; i < weights.size(); ++i) average[i] += share * (weights[i] - average[i]);
+}
+
 u32 rate_for(const AudioSet& audio) {
   const bool narrow =
       std::ranges::any_of(audio.recordings, [](const Recording& each) { return each.rate < 16000; });
@@ -61,9 +69,10 @@ class Trainer {
         if (progress) progress((index + static_cast<double>(iterations) / options_.iterations) / batches);
       };
       SpeechStep step = learn(index, state.weights, stepped);
-      if (!split_.validation.empty()) validate(state.weights, step);
+      add_to_average(state.average, state.weights, step.batch);
+      if (!split_.validation.empty()) validate(state.average, step);
       if (state.steps.empty() || step.validation_loss <= state.steps[state.kept_batch - 1].validation_loss) {
-        state.model.weights = split_weights(topology_, state.weights);
+        state.model.weights = split_weights(topology_, state.average);
         state.kept_batch = step.batch;
       }
       state.steps.push_back(step);

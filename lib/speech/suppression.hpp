@@ -10,6 +10,8 @@ struct Hit {
   u64 end = 0;
   float logit = 0;
   u32 word = 0;
+
+  [[nodiscard]] u64 size() const { return end - first; }
 };
 
 class Suppression {

@@ -4,7 +4,6 @@
 
 #include "lib/io/diagnostics.hpp"
 #include "lib/kernels/shuffle.hpp"
-#include "lib/support/arithmetic.hpp"
 
 namespace equirun::speech {
 
@@ -14,11 +13,13 @@ constexpr u64 split_stream = u64{1} << 61;
 constexpr u64 first_pass_stream = u64{1} << 60;
 
 constexpr u32 excerpt_frames = 500;
-/// Augmented copies of a small set fill a batch up to this, since L-BFGS would learn a few clips by heart.
-constexpr double least_batch_frames = 240000;
+// Many small batches learn more than a few large ones in the same time, so a batch takes 75,000 frames, or more for
+// a large dictionary, or for so much sound that two passes would not be done. A small set comes in several copies.
+constexpr double usual_batch_frames = 75000;
+constexpr double least_spans_of_a_word = 30;
 constexpr double most_copies = 32;
-constexpr std::size_t least_batches = 10;
-constexpr std::size_t least_passes = 2;
+constexpr u32 least_batches = 32;
+constexpr double least_passes = 2;
 
 std::vector<u32> first_numbers(std::size_t count) {
   std::vector<u32> numbers(count);
@@ -70,15 +71,16 @@ Syllabus::Syllabus(const BandStore& store, const AudioSet& audio, std::span<cons
     add_recording(recording, audio.recordings[recording].spans);
     frames += store.frames(recording);
   }
-  const double copies =
-      options.augment ? std::clamp(std::round(least_batch_frames / frames), 1.0, most_copies) : 1;
-  const double passes = std::min(copies, options.batch_seconds * FeatureSettings::frames_per_second / frames);
-  excerpts_per_batch_ =
-      std::max<std::size_t>(static_cast<std::size_t>(passes * static_cast<double>(excerpts_.size())), 1);
-  batches_ = options.batches != 0
-                 ? options.batches
-                 : narrow<u32>(std::max(least_batches,
-                                        divide_up(least_passes * excerpts_.size(), excerpts_per_batch_)));
+  const double wanted = std::max(
+      {usual_batch_frames / frames, least_passes / least_batches,
+       least_spans_of_a_word * static_cast<double>(audio.words.size()) / static_cast<double>(words_.size())});
+  const double passes = std::min({wanted, options.augment ? most_copies : 1,
+                                  options.batch_seconds * FeatureSettings::frames_per_second / frames});
+  const auto excerpts = static_cast<double>(excerpts_.size());
+  excerpts_per_batch_ = static_cast<std::size_t>(std::ceil(passes * excerpts));
+  const auto enough =
+      static_cast<u32>(std::ceil(least_passes * excerpts / static_cast<double>(excerpts_per_batch_)));
+  batches_ = options.batches != 0 ? options.batches : std::max(least_batches, enough);
 }
 
 void Syllabus::add_recording(u32 recording, const std::vector<LabelledSpan>& labels) {

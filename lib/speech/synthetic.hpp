@@ -1,5 +1,7 @@
-// Random inputs for a network, for self-tests and benchmarks.
+// Made-up inputs, for self-tests and benchmarks.
 #pragma once
+
+#include <equirun/audio.hpp>
 
 #include "lib/speech/batch.hpp"
 #include "lib/speech/topology.hpp"
@@ -16,5 +18,21 @@ struct BatchShape {
 };
 
 Batch synthetic_batch(const BatchShape& shape);
+
+/// A WAV file in memory, at 11,025 Hz: buzzes that rise, fall or warble, with quiet noise between.
+class SyntheticTape {
+ public:
+  SyntheticTape(u32 words, u64 seed);
+  SyntheticTape(const SyntheticTape&) = delete;
+  SyntheticTape& operator=(const SyntheticTape&) = delete;
+  ~SyntheticTape();
+
+  [[nodiscard]] const AudioSet& audio() const { return audio_; }
+  [[nodiscard]] const Recording& recording() const { return audio_.recordings.front(); }
+
+ private:
+  int descriptor_;
+  AudioSet audio_;
+};
 
 }  // namespace equirun::speech

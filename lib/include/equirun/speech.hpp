@@ -46,11 +46,11 @@ struct SpeechOptions {
   std::uint32_t rate = 0;  ///< 0 takes 16,000 Hz, or 8,000 if a recording has less than that.
 
   std::uint32_t batches = 0;      ///< 0 takes as many as suit the amount of sound.
-  std::uint32_t iterations = 20;  ///< Of L-BFGS, on each batch.
+  std::uint32_t iterations = 16;  ///< Of L-BFGS, on each batch.
   double batch_seconds = 3600;    ///< The most sound in a batch.
-  double weight_decay = 1e-4;     ///< Half of this times the squared weights joins the mean loss of a span.
+  double weight_decay = 5e-5;     ///< Half of this times the squared weights joins the mean loss of a span.
   bool augment = true;            ///< Whether each batch hears the words in other voices, rooms and noise.
-  double background = 1;          ///< Spans that hold no word, for each that holds one.
+  double background = 4;          ///< Spans that hold no word, for each that holds one.
   /// The share of the recordings that is left out of training. If above 0, the batch that did best on them is kept.
   double validation = 0;
   std::uint64_t seed = 0;

@@ -28,10 +28,10 @@ std::string_view to_string(Activation activation);
 struct Architecture {
   /// Such as h256w7,mean2,h256w5. hHwW is a convolution with H units over W frames; meanR is the mean over runs of
   /// R frames; lPnormR is their Lp norm.
-  std::string layers = "h200w7";
+  std::string layers = "h128w11";
   Activation activation = Activation::softsign;
-  std::uint32_t parts = 4;       ///< Each span is pooled in so many.
-  std::string pooling = "mean";  ///< Of those parts: mean, or a norm such as l2.
+  std::uint32_t parts = 6;     ///< Each span is pooled in so many.
+  std::string pooling = "l2";  ///< Of those parts: mean, or a norm such as l2.
 
   friend bool operator==(const Architecture&, const Architecture&) = default;
 };

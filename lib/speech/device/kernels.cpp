@@ -10,11 +10,17 @@ primitives::KernelFile network_file(const primitives::Tuning& tuning) {
       "speech/network.cl", tuning.group_size, {{"TEAM_SIZE", cpu ? 1 : 32}, {"ROWS_PER_TEAM", cpu ? 32 : 1}}};
 }
 
+primitives::KernelFile spectral_file(const primitives::Tuning& tuning) {
+  // Its kernels take many registers, so small groups fill a GPU better.
+  return {"speech/spectral.cl", std::min<std::size_t>(tuning.group_size, 128)};
+}
+
 NetworkKernels::NetworkKernels(Device& on, Gemm gemm)
     : device(on),
       product(on, gemm),
       launcher_(on, primitives::default_tuning(on)),
       file_(network_file(launcher_.tuning)),
+      spectral_file_(spectral_file(launcher_.tuning)),
       team_size_(file_.defines.at("TEAM_SIZE")),
       rows_per_team_(file_.defines.at("ROWS_PER_TEAM")) {}
 
@@ -24,6 +30,17 @@ std::size_t NetworkKernels::groups_for_rows(std::size_t rows, std::size_t per_te
 
 std::size_t NetworkKernels::groups_for_items(std::size_t items) const {
   return divide_up(items, rows_per_team_ * file_.group_size);
+}
+
+std::size_t NetworkKernels::groups_for_cells(std::size_t lines, std::size_t cells_in_each) const {
+  return launcher_.tuning.cpu_shape() ? lines : divide_up(lines * cells_in_each, spectral_file_.group_size);
+}
+
+void NetworkKernels::pad(const PaddedLayer& layer, Out<float> packed, Out<float> padded, bool is_back) {
+  launcher_.launch<u32, u32, u32, u32, u32, u32, u32, Out<float>, Out<float>>(
+      file_, "speech_pad", groups_for_rows(layer.window(), rows_per_team_), layer.window(), layer.inputs,
+      layer.channels(), layer.units, layer.pitch, is_back ? 1 : 0, narrow<u32>(layer.first_weight), packed,
+      padded);
 }
 
 void NetworkKernels::windows(const PaddedLayer& layer, In<Sources> sources, In<float> below, Out<float> out) {
@@ -47,14 +64,13 @@ void NetworkKernels::loss(const PaddedLayer& output, In<u32> words, Out<float> l
       output.pitch, tally);
 }
 
-void NetworkKernels::gather(const PaddedLayer& layer, const DeviceSlice::Tables& tables, Rows above,
-                            matrix::Squash squash_below, Rows below) {
+void NetworkKernels::gather(const DeviceSlice::Tables& tables, const Rows& above, const Rows& below,
+                            u32 pitch) {
   const auto rows = narrow<u32>(tables.starts.size() - 1);
-  launcher_
-      .launch<u32, In<u32>, In<host::Tributary>, u32, In<float>, In<float>, u32, In<float>, u32, Out<float>>(
-          file_, "speech_gather", groups_for_rows(rows, rows_per_team_), rows, tables.starts,
-          tables.tributaries, layer.norm, above.deltas, above.values, static_cast<u32>(squash_below),
-          below.values, layer.pitch_below, below.deltas);
+  launcher_.launch<u32, In<u32>, In<host::Tributary>, u32, In<float>, In<float>, u32, u32, In<float>, u32,
+                   Out<float>>(file_, "speech_gather", groups_for_rows(rows, rows_per_team_), rows,
+                               tables.starts, tables.tributaries, above.norm, above.deltas, above.values,
+                               below.norm, static_cast<u32>(below.squash), below.values, pitch, below.deltas);
 }
 
 void NetworkKernels::total(std::size_t units, In<float> gradients, const Totals& totals, Out<i64> tally) {
@@ -71,6 +87,36 @@ void NetworkKernels::scan(const Topology& topology, u32 first_frame, u32 frames,
       file_, "speech_scan", groups_for_items(found.size()), narrow<u32>(found.size()), first_frame,
       Sweep::step, frames, lengths, narrow<u32>(lengths.size()), topology.stride,
       topology.word_pooling().width, votes, biases, pitch_of(topology.output().units), found);
+}
+
+void NetworkKernels::to_spectra(Tiles tiles, In<float> rows, u32 pitch, float scale, Out<float> spectra) {
+  const auto count = narrow<u32>(tiles.table.size());
+  launcher_.launch<u32, In<Sources>, u32, In<float>, u32, float, Out<float>>(
+      spectral_file_, "spectra_from_rows", groups_for_cells(count, pitch), count, tiles.table, tiles.step,
+      rows, pitch, scale, spectra);
+}
+
+void NetworkKernels::from_spectra(Tiles tiles, In<float> spectra, u32 pitch, matrix::Squash squash,
+                                  Out<float> rows) {
+  const auto count = narrow<u32>(tiles.table.size());
+  launcher_.launch<u32, In<Sources>, u32, In<float>, u32, u32, Out<float>>(
+      spectral_file_, "spectra_to_rows", groups_for_cells(count, pitch), count, tiles.table, tiles.step,
+      spectra, pitch, static_cast<u32>(squash), rows);
+}
+
+void NetworkKernels::mix(std::size_t tiles, In<float> frames, In<float> weights, u32 pitch, Out<float> out) {
+  const std::size_t lines = TILE_POINTS / 2 * divide_up(tiles, TILES_PER_TURN);
+  launcher_.launch<u32, In<float>, In<float>, u32, Out<float>>(
+      spectral_file_, "spectra_mix", groups_for_cells(lines, pitch / 4), narrow<u32>(tiles), frames, weights,
+      pitch, out);
+}
+
+void NetworkKernels::correlate(In<u32> cuts, std::size_t tiles, In<float> frames, In<float> deltas, u32 pitch,
+                               Out<float> gradients) {
+  const std::size_t units = cuts.size() - 1;
+  launcher_.launch<u32, In<u32>, u32, In<float>, In<float>, u32, Out<float>>(
+      spectral_file_, "spectra_correlate", groups_for_cells(TILE_POINTS / 2 * units, pitch / 4),
+      narrow<u32>(units), cuts, narrow<u32>(tiles), frames, deltas, pitch, gradients);
 }
 
 }  // namespace equirun::speech

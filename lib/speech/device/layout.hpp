@@ -6,10 +6,14 @@
 #include "lib/support/arithmetic.hpp"
 
 namespace equirun::host {
+#define INLINE inline
 #include "speech/tables.cl"
-}
+#undef INLINE
+}  // namespace equirun::host
 
 namespace equirun::speech {
+
+enum class Pass { forward, both };
 
 constexpr u32 vector_floats = 16;
 
@@ -23,6 +27,8 @@ struct PaddedLayer : Layer {
   u32 pitch_below = pitch_of(inputs);
   /// Whether weights lie below, so that derivatives must pass through it.
   bool passes_back = false;
+  /// Whether it works on tiles of spectra in place of windows.
+  bool spectral = false;
 
   /// Values that a window takes from each row. Those that derivatives come back to must start on a vector.
   [[nodiscard]] u32 channels() const { return passes_back ? pitch_below : inputs; }
@@ -32,16 +38,15 @@ struct PaddedLayer : Layer {
   [[nodiscard]] std::size_t weight_floats() const {
     return has_weights() ? std::size_t{window()} * pitch : 0;
   }
-
-  /// Calls visit(offset in a model's weights, offset on the device) for each row of weights.
-  template <class Visit>
-  void for_each_weight_row(const Visit& visit) const {
-    for (std::size_t row = 0; row < weight_rows(); ++row)
-      visit(first_weight + row * units, (row / inputs * channels() + row % inputs) * pitch);
+  /// Rows that one tile gives.
+  [[nodiscard]] u32 tile_rows() const { return TILE_POINTS + 1 - width; }
+  /// In the form in which it is summed.
+  [[nodiscard]] std::size_t gradient_floats() const {
+    return spectral ? std::size_t{TILE_POINTS} * SPECTRAL_CHANNELS * pitch : weight_floats();
   }
 };
 
-inline std::vector<PaddedLayer> padded_layers(const Topology& topology) {
+inline std::vector<PaddedLayer> padded_layers(const Topology& topology, Pass pass) {
   std::vector<PaddedLayer> layers;
   layers.reserve(topology.layers.size());
   bool weights_below = false;
@@ -49,6 +54,11 @@ inline std::vector<PaddedLayer> padded_layers(const Topology& topology) {
     layers.emplace_back(layer).passes_back = weights_below;
     weights_below = weights_below || layer.has_weights();
   }
+  // A tile's rounding depends on all its frames, and a prediction must not depend on the spans near it. So spectra
+  // serve only in training, and there only for the widths at which they save time.
+  PaddedLayer& first = layers.front();
+  first.spectral =
+      pass == Pass::both && first.kind == Layer::convolution && first.width >= 11 && first.width <= 49;
   return layers;
 }
 

@@ -12,7 +12,7 @@ std::vector<float> vote_weights(const Layer& output, std::span<const float> weig
   for (std::size_t row = 0; row + 1 < output.weight_rows(); ++row) {
     std::ranges::transform(weights.subspan(output.first_weight + row * output.units, output.units),
                            &table[(row % output.inputs * output.width + row / output.inputs) * pitch],
-                           flushed_weight);
+                           host::flushed_weight);
   }
   return table;
 }
@@ -22,7 +22,7 @@ std::vector<float> biases_by_length(const Layer& output, std::span<const float> 
   std::vector<float> table(sweep.lengths.size() * pitch, -INFINITY);
   for (u32 word = 0; word < output.units; ++word) {
     for (u32 length = sweep.words[word].first; length < sweep.words[word].end; ++length)
-      table[length * pitch + word] = flushed_weight(weights.last(output.units)[word]);
+      table[length * pitch + word] = host::flushed_weight(weights.last(output.units)[word]);
   }
   return table;
 }

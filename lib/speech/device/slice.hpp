@@ -8,20 +8,21 @@
 
 namespace equirun::speech {
 
-enum class Pass { forward, both };
-
 template <template <class> class Array>
 struct SliceOf {
   struct Tables {
     Array<host::Sources> sources;  ///< For each of the layer's rows.
     // For the way back:
-    Array<u32> cuts;    ///< The rows at which units start, and their end.
+    Array<u32> cuts;    ///< The rows or tiles at which units start, and their end.
     Array<u32> starts;  ///< In `tributaries`, for each row of the layer below.
     Array<host::Tributary> tributaries;
   };
 
-  Array<float> frames;  ///< Padded to a vector each.
+  Array<float> frames;  ///< Padded to a vector each, with a 1 and zeros.
   Array<u32> words;     ///< Of its spans.
+  // For each tile of a spectral layer:
+  Array<host::Sources> tile_frames;
+  Array<host::Sources> tile_rows;
   std::vector<Tables> layers;
 };
 
@@ -36,6 +37,7 @@ DeviceSlice upload_slice(Device& device, const Slice& slice);
 /// What some units take on the device, in floats: one number for each buffer.
 class Needs {
  public:
+  /// A spectral layer has spectra for windows, and those of its frames for deltas.
   enum Kind { values, windows, deltas, kinds };
 
   explicit Needs(std::size_t layers) : floats_(kinds * layers + 2) {}

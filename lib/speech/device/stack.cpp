@@ -2,23 +2,41 @@
 
 namespace equirun::speech {
 
+namespace {
+
+/// A tile for each channel's weights, and one for the biases, which go with the middle of the window.
+std::vector<host::Sources> tiles_of_weights(const PaddedLayer& layer) {
+  std::vector<host::Sources> tiles;
+  if (!layer.spectral) return tiles;
+  tiles.reserve(SPECTRAL_CHANNELS);
+  for (u32 channel = 0; channel < layer.inputs; ++channel) tiles.push_back({channel, layer.width, 0});
+  tiles.push_back({layer.window() - 1, 1, layer.lead()});
+  return tiles;
+}
+
+}  // namespace
+
 u64 Stack::fixed_bytes(const Topology& topology, Pass pass) {
-  u64 floats = 0;
-  for (const PaddedLayer& layer : padded_layers(topology)) floats += layer.weight_floats();
-  return floats * sizeof(float) * (pass == Pass::both ? 4 : 1) +
-         NetworkKernels::tally_size * sizeof(std::int64_t);
+  constexpr u64 small_buffers = 1024;
+  u64 floats = topology.parameters;
+  for (const PaddedLayer& layer : padded_layers(topology, pass)) {
+    floats += layer.weight_floats() + (pass == Pass::both ? 3 * layer.gradient_floats() : 0) +
+              (layer.spectral ? layer.gradient_floats() : 0);
+  }
+  return floats * sizeof(float) + small_buffers;
 }
 
 Stack::Stack(NetworkKernels& kernels, const Topology& topology, const Needs& room, Pass pass)
     : kernels_(kernels),
+      packed_(kernels.device.allocate<float>(topology.parameters)),
       unit_gradients_(kernels.device.allocate<float>(room.gradients())),
       tally_(kernels.device.allocate<std::int64_t>(NetworkKernels::tally_size)) {
   Device& device = kernels.device;
   const matrix::Squash squash =
       topology.activation == Activation::sigmoid ? matrix::Squash::sigmoid : matrix::Squash::softsign;
-  for (const PaddedLayer& layer : padded_layers(topology)) {
+  for (const PaddedLayer& layer : padded_layers(topology, pass)) {
     const std::size_t depth = storeys_.size();
-    const std::size_t summed = pass == Pass::both ? layer.weight_floats() : 0;
+    const std::size_t summed = pass == Pass::both ? layer.gradient_floats() : 0;
     storeys_.push_back({.layer = layer,
                         .squash = layer.kind == Layer::convolution ? squash : matrix::Squash::none,
                         .weights = device.allocate<float>(layer.weight_floats()),
@@ -26,20 +44,37 @@ Stack::Stack(NetworkKernels& kernels, const Topology& topology, const Needs& roo
                         .windows = device.allocate<float>(room.of(Needs::windows, depth)),
                         .deltas = device.allocate<float>(room.of(Needs::deltas, depth)),
                         .sums = device.allocate<std::int64_t>(summed),
-                        .gradient = device.allocate<float>(summed),
-                        .on_host = std::vector<float>(layer.weight_floats())});
+                        .gradient = device.allocate<float>(summed)});
   }
+  const PaddedLayer& first = storeys_.front().layer;
+  weight_tiles_ = device.upload<host::Sources>(tiles_of_weights(first));
+  weight_spectra_ = device.allocate<float>(first.spectral ? first.gradient_floats() : 0);
 }
 
 void Stack::set_weights(std::span<const float> weights) {
+  kernels_.device.write(packed_.view(), weights);
   for (Storey& storey : storeys_) {
-    std::ranges::fill(storey.on_host, 0.0F);
-    storey.layer.for_each_weight_row([&](std::size_t from, std::size_t to) {
-      std::ranges::transform(weights.subspan(from, storey.layer.units), &storey.on_host[to],
-                             [](float weight) { return flushed_weight(weight); });
-    });
-    kernels_.device.write(storey.weights.view(), storey.on_host);
+    const PaddedLayer& layer = storey.layer;
+    if (layer.has_weights()) kernels_.pad(layer, packed_, storey.weights, false);
+    if (layer.spectral) kernels_.to_spectra(weight_tiles(), storey.weights, layer.pitch, 1, weight_spectra_);
   }
+}
+
+void Stack::convolve_spectra(const DeviceSlice& slice) {
+  Storey& first = storeys_.front();
+  // The frames' spectra go into both products, so they carry the scale of both inverse transforms.
+  kernels_.to_spectra({slice.tile_frames}, slice.frames, vector_floats, 2.0F / TILE_POINTS, first.deltas);
+  kernels_.mix(slice.tile_rows.size(), first.deltas, weight_spectra_, first.layer.pitch, first.windows);
+  kernels_.from_spectra({slice.tile_rows}, first.windows, first.layer.pitch, first.squash, first.values);
+}
+
+std::size_t Stack::correlate_spectra(const DeviceSlice& slice) {
+  Storey& first = storeys_.front();
+  const In<u32> cuts = slice.layers.front().cuts;
+  kernels_.to_spectra({slice.tile_rows}, first.values, first.layer.pitch, 1, first.windows);
+  kernels_.correlate(cuts, slice.tile_rows.size(), first.deltas, first.windows, first.layer.pitch,
+                     unit_gradients_);
+  return cuts.size() - 1;
 }
 
 MatrixView<float> Stack::forward(const DeviceSlice& slice, std::size_t layers) {
@@ -48,7 +83,9 @@ MatrixView<float> Stack::forward(const DeviceSlice& slice, std::size_t layers) {
     Storey& storey = storeys_[depth];
     const PaddedLayer& layer = storey.layer;
     const In<host::Sources> sources = slice.layers[depth].sources;
-    if (layer.has_weights()) {
+    if (layer.spectral) {
+      convolve_spectra(slice);
+    } else if (layer.has_weights()) {
       kernels_.windows(layer, sources, below, storey.windows);
       matrix::multiply_and_squash(kernels_.product, storey.window_matrix(sources.size()),
                                   {storey.weights, layer.window(), layer.pitch},
@@ -70,8 +107,10 @@ void Stack::backward(const DeviceSlice& slice, bool is_first, bool is_last) {
     const DeviceSlice::Tables& tables = slice.layers[depth];
     const std::size_t rows = tables.sources.size();
     if (layer.has_weights()) {
-      const std::size_t units = matrix::multiply_pieces(kernels_.product, storey.window_matrix(rows),
-                                                        storey.matrix(rows), tables.cuts, unit_gradients_);
+      const std::size_t units =
+          layer.spectral ? correlate_spectra(slice)
+                         : matrix::multiply_pieces(kernels_.product, storey.window_matrix(rows),
+                                                   storey.matrix(rows), tables.cuts, unit_gradients_);
       kernels_.total(units, unit_gradients_, {storey.sums, storey.gradient, is_first, is_last}, tally_);
     }
     if (!layer.passes_back) return;
@@ -85,17 +124,20 @@ void Stack::backward(const DeviceSlice& slice, bool is_first, bool is_last) {
                                 MatrixView<float>{storey.windows, rows, inputs});
       above.deltas = storey.windows;
     }
-    kernels_.gather(layer, tables, above, storeys_[depth - 1].squash, storeys_[depth - 1].rows());
+    kernels_.gather(tables, above, storeys_[depth - 1].rows(), layer.pitch_below);
   }
 }
 
 double Stack::take_gradient(std::span<float> gradient) {
   for (Storey& storey : storeys_) {
-    kernels_.device.read(storey.gradient.view(), storey.on_host);
-    storey.layer.for_each_weight_row([&](std::size_t to, std::size_t from) {
-      std::copy_n(&storey.on_host[from], storey.layer.units, &gradient[to]);
-    });
+    const PaddedLayer& layer = storey.layer;
+    if (layer.spectral)
+      kernels_.from_spectra(weight_tiles(), storey.gradient, layer.pitch, matrix::Squash::none,
+                            storey.weights);
+    if (layer.has_weights())
+      kernels_.pad(layer, packed_, layer.spectral ? storey.weights : storey.gradient, true);
   }
+  kernels_.device.read(packed_.view(), gradient);
   const std::vector<std::int64_t> tally = kernels_.device.download(tally_.view());
   // The shapes keep the lanes in different orders, so they are added as integers.
   u64 loss = 0;

@@ -18,7 +18,7 @@ class Stack {
   MatrixView<float> forward(const DeviceSlice& slice, std::size_t layers);
   /// After a whole forward pass, adds the slice's loss and gradient to those of the slices before it.
   void backward(const DeviceSlice& slice, bool is_first, bool is_last);
-  /// After the last slice. Waits, and gives the loss.
+  /// After the last slice. Waits, and gives the loss. The weights must then be set again.
   double take_gradient(std::span<float> gradient);
 
  private:
@@ -29,24 +29,30 @@ class Stack {
     Buffer<float> deltas;  // Only pooling has its own. Other layers' replace their values.
     Buffer<std::int64_t> sums;
     Buffer<float> gradient;
-    std::vector<float> on_host;  // Weights on their way up, or the gradient on its way down.
 
-    NetworkKernels::Rows rows() { return {values, layer.has_weights() ? values.view() : deltas.view()}; }
+    NetworkKernels::Rows rows() {
+      return {layer.norm, squash, values, layer.has_weights() ? values.view() : deltas.view()};
+    }
     MatrixView<float> matrix(std::size_t count) { return {values, count, layer.pitch}; }
     MatrixView<float> window_matrix(std::size_t count) {
       return {windows, count, layer.window(), layer.window_pitch()};
     }
   };
 
+  void convolve_spectra(const DeviceSlice& slice);
+  /// Gives the number of gradients.
+  std::size_t correlate_spectra(const DeviceSlice& slice);
+  [[nodiscard]] NetworkKernels::Tiles weight_tiles() const {
+    return {weight_tiles_, FeatureSettings::coefficients};
+  }
+
   NetworkKernels& kernels_;
   std::vector<Storey> storeys_;
+  Buffer<float> packed_;  // Weights or a gradient, as the host has them.
+  Buffer<host::Sources> weight_tiles_;
+  Buffer<float> weight_spectra_;
   Buffer<float> unit_gradients_;
   Buffer<std::int64_t> tally_;
 };
-
-/// A weight as the device takes it: 0 if it is so small that products with it could become denormal.
-inline float flushed_weight(float weight) {
-  return std::abs(weight) < 0x1p-30F ? 0 : weight;
-}
 
 }  // namespace equirun::speech

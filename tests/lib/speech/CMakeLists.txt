@@ -1,1 +1,3 @@
 equirun_test(speech_network SOURCES network_test.cpp LIBRARIES test_devices equirun_speech)
+equirun_test(speech SOURCES speech_test.cpp LIBRARIES test_devices equirun_speech)
+equirun_test(speech_features SOURCES features_test.cpp LIBRARIES test_devices equirun_features)

@@ -19,10 +19,12 @@ struct NetworkCase {
 
 const std::vector<NetworkCase> network_cases{
     {{"h20w7", Activation::softsign, 4, "mean"}, 3, "8378cef756f7d9faf6241be7d2d5d59b"},
-    {{"h17w3,mean2,h33w4", Activation::sigmoid, 3, "l2"}, 17, "c87444e95f14f53d74b985999ef342a9"},
-    {{"l3norm3,h16w1,h5w5,l1norm2,mean2", Activation::softsign, 5, "mean"},
+    {{"h17w3,mean2,h33w4", Activation::sigmoid, 3, "l2"}, 17, "649669f5541e754e76c51a72a330593c"},
+    {{"l3norm3,h16w1,l2norm2,h5w5,l1norm2,l5norm2", Activation::softsign, 5, "mean"},
      1,
-     "5ecbd52629a707e03ce68fda5e4c314b"},
+     "1043bb2f2f829954fdb3f1cc6182a24c"},
+    {{"h35w21", Activation::softsign, 4, "mean"}, 2, "52da01f15bfd13fa2f85421b0ae8bb99"},
+    {{"h3w12,mean2,h2w3", Activation::sigmoid, 2, "mean"}, 2, "7cc133089e2f9479ed127fac364a9eba"},
     {{"mean2", Activation::softsign, 1, "l7"}, 2, "f39bd273dc1c093ef6c70ff5e7ecbbbd"},
 };
 
@@ -213,8 +215,8 @@ TEST_CASE("a scan finds the spans that the reference finds, whatever its slices"
   const Sweep sweep{
       .starts = {3, 690}, .lengths = {1, 3, 10, 23, 60}, .words = std::vector<Range>(18, {1, 4})};
   const Batch recording{synthetic_batch({700, 700, {1, 2}, 1}).frames, {0, 700}};
-  for (const Architecture& architecture : {Architecture{"h20w7"},
-                                           {"h9w3,mean3", Activation::sigmoid, 3},
+  for (const Architecture& architecture : {Architecture{"h20w7", Activation::softsign, 4, "mean"},
+                                           {"h9w3,mean3", Activation::sigmoid, 3, "mean"},
                                            {"h9w3", Activation::softsign, 2, "l2"}}) {
     CAPTURE(architecture.layers);
     const Topology topology(architecture, sweep.words.size());

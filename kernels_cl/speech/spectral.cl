@@ -1,0 +1,207 @@
+// A wide first convolution, and its gradient, as products of spectra. With 21 frames in a window they take a sixth of
+// the multiplications that a matrix product does.
+//
+// A tile is 64 frames, read as a polynomial modulo x^64 + 1. Its spectrum is its value at the 32 roots of x^32 = i;
+// the other roots give the conjugates. Multiplying by the conjugate spectrum of a window's weights correlates the two,
+// and all but the last width - 1 results are clear of the wrap-around.
+// Spectra are [64 x tiles x pitch]: the real parts of the 32 bins, and then the imaginary ones. The frames carry a 1
+// in their channel 13, whose one weight is the bias.
+#include "speech/rows.cl"
+
+#define BINS (TILE_POINTS / 2)
+
+// In the cpu shape an item takes a whole line of a grid, and in the gpu shape one cell, of `cell` columns.
+#if SHAPE_CPU
+#define FOR_CELLS(line, lines, column, pitch, cell) \
+  for (u32 line = (u32)global_index(0), column = 0; line < (lines) && column < (pitch); column += VECTOR)
+#else
+#define FOR_CELLS(line, lines, column, pitch, cell)               \
+  for (u32 line = (u32)global_index(0) * (cell) / max(pitch, 1u), \
+           column = (u32)global_index(0) * (cell)-line * (pitch); \
+       line < (lines); line = (lines))
+#endif
+
+#define real_at(matrix, pitch, row, column) (*(GLOBAL real*)((matrix) + (u64)(row) * (pitch) + (column)))
+// These kernels walk along more rows at once than a CPU's own prefetcher follows.
+#define fetch_ahead(matrix, pitch, row, column) \
+  prefetch_line((matrix) + (u64)(row) * (pitch) + (column) + 2 * VECTOR)
+#define FOR_EACH(i, count) \
+  UNROLL                   \
+  for (u32 i = 0; i < (count); ++i)
+
+// Node n of the transform's tree splits a remainder modulo x^2h - r into those modulo x^h - s and x^h + s, for
+// nodes 2n and 2n + 1. This is s, the square root of r, for nodes 1 to 31: cosine and sine.
+INLINE float root_of_node(u32 node, u32 part) {
+  const float roots[BINS - 1][2] = {
+      {0.707106769f, 0.707106769f},  {0.923879504f, 0.382683426f},  {-0.382683426f, 0.923879504f},
+      {0.980785251f, 0.195090324f},  {-0.195090324f, 0.980785251f}, {0.555570245f, 0.831469595f},
+      {-0.831469595f, 0.555570245f}, {0.99518472f, 0.0980171412f},  {-0.0980171412f, 0.99518472f},
+      {0.634393275f, 0.773010433f},  {-0.773010433f, 0.634393275f}, {0.881921291f, 0.471396744f},
+      {-0.471396744f, 0.881921291f}, {0.290284663f, 0.956940353f},  {-0.956940353f, 0.290284663f},
+      {0.99879545f, 0.0490676761f},  {-0.0490676761f, 0.99879545f}, {0.671558976f, 0.740951121f},
+      {-0.740951121f, 0.671558976f}, {0.903989315f, 0.427555084f},  {-0.427555084f, 0.903989315f},
+      {0.336889863f, 0.941544056f},  {-0.941544056f, 0.336889863f}, {0.970031261f, 0.242980182f},
+      {-0.242980182f, 0.970031261f}, {0.514102757f, 0.857728601f},  {-0.857728601f, 0.514102757f},
+      {0.803207517f, 0.59569931f},   {-0.59569931f, 0.803207517f},  {0.146730468f, 0.989176512f},
+      {-0.989176512f, 0.146730468f}};
+  return roots[node - 1][part];
+}
+
+// The two points that a butterfly of a stage joins, and its root.
+#define BUTTERFLY(stage, index)                                   \
+  const u32 gap = BINS / 2 >> (stage);                            \
+  const u32 low = (index) / gap * 2 * gap + (index) % gap;        \
+  const u32 high = low + gap;                                     \
+  const real c = root_of_node((1 << (stage)) + (index) / gap, 0); \
+  const real s = root_of_node((1 << (stage)) + (index) / gap, 1)
+
+// A tile's points are its sources, which lie `step` rows apart, between zeros.
+KERNEL_OF_GROUP(GROUP_SIZE)
+spectra_from_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
+                  GLOBAL const float* RESTRICT rows, u32 pitch, float scale, GLOBAL float* RESTRICT spectra) {
+  FOR_CELLS(tile, tiles, column, pitch, 1) {
+    const Sources from = table[tile];
+    real x[TILE_POINTS];
+    FOR_EACH(point, TILE_POINTS) {
+      const u32 source = point - from.skipped;
+      if (source < from.count) fetch_ahead(rows, pitch, from.first + source * step, column);
+      fetch_ahead(spectra, pitch, point * tiles + tile, column);
+      x[point] = source < from.count ? real_at(rows, pitch, from.first + source * step, column) : (real)0.0f;
+    }
+    FOR_EACH(stage, 5) {
+      FOR_EACH(index, BINS / 2) {
+        BUTTERFLY(stage, index);
+        const real re = fma(c, x[high], fma(-s, x[BINS + high], x[low]));
+        const real im = fma(s, x[high], fma(c, x[BINS + high], x[BINS + low]));
+        x[high] = fma((real)2.0f, x[low], -re);
+        x[BINS + high] = fma((real)2.0f, x[BINS + low], -im);
+        x[low] = re;
+        x[BINS + low] = im;
+      }
+    }
+    FOR_EACH(point, TILE_POINTS) real_at(spectra, pitch, point * tiles + tile, column) = x[point] * scale;
+  }
+}
+
+// The inverse, times 32, and squashed. Only the points that the table names are written.
+KERNEL_OF_GROUP(GROUP_SIZE)
+spectra_to_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
+                GLOBAL const float* RESTRICT spectra, u32 pitch, u32 squashing, GLOBAL float* RESTRICT rows) {
+  FOR_CELLS(tile, tiles, column, pitch, 1) {
+    const Sources to = table[tile];
+    real x[TILE_POINTS];
+    FOR_EACH(point, TILE_POINTS) {
+      fetch_ahead(spectra, pitch, point * tiles + tile, column);
+      x[point] = real_at(spectra, pitch, point * tiles + tile, column);
+    }
+    FOR_EACH(stages_done, 5) {
+      FOR_EACH(index, BINS / 2) {
+        BUTTERFLY(4 - stages_done, index);
+        const real re = x[low] - x[high];
+        const real im = x[BINS + low] - x[BINS + high];
+        x[low] += x[high];
+        x[BINS + low] += x[BINS + high];
+        x[high] = fma(c, re, s * im);
+        x[BINS + high] = fma(c, im, -s * re);
+      }
+    }
+    // Unrolling keeps the points in a GPU's registers, but 64 sigmoids would fill its cache of instructions.
+    FOR_EACH(point, TILE_POINTS) {
+      const u32 target = point - to.skipped;
+      if (target >= to.count) continue;
+      fetch_ahead(rows, pitch, to.first + target * step, column);
+      real_at(rows, pitch, to.first + target * step, column) =
+          squashing == SQUASH_SOFTSIGN ? softsign(x[point]) : x[point];
+    }
+    NO_UNROLL
+    for (u32 target = 0; squashing == SQUASH_SIGMOID && target < to.count; ++target) {
+      GLOBAL real* x_there = &real_at(rows, pitch, to.first + target * step, column);
+      *x_there = sigmoid(*x_there);
+    }
+  }
+}
+
+// One part of one bin, for each channel of a tile's frames.
+typedef struct __attribute__((aligned(16))) {
+  float of[VECTOR];
+} Channels;
+
+#if SHAPE_CPU
+#define CHANNELS_OF(name, row) GLOBAL const float* name = frames[row].of
+#else
+#define CHANNELS_OF(name, row)             \
+  const Channels name##_all = frames[row]; \
+  const float* name = name##_all.of
+#endif
+
+// The spectra of the layer's rows: those of the frames times the conjugates of the weights', summed over the channels
+// in order. A line is one bin of TILES_PER_TURN tiles, and keeps its weights at hand.
+KERNEL_OF_GROUP(GROUP_SIZE)
+spectra_mix(u32 tiles, GLOBAL const Channels* RESTRICT frames, GLOBAL const float* RESTRICT weights,
+            u32 pitch, GLOBAL float* RESTRICT out) {
+  const u32 turns = (tiles + TILES_PER_TURN - 1) / TILES_PER_TURN;
+  FOR_CELLS(line, BINS * turns, column, pitch, 4) {
+    const u32 bin = line / turns;
+    lanes w_re[SPECTRAL_CHANNELS], w_im[SPECTRAL_CHANNELS];
+    FOR_EACH(channel, SPECTRAL_CHANNELS) {
+      w_re[channel] = lanes_at(weights, pitch, bin * SPECTRAL_CHANNELS + channel, column);
+      w_im[channel] = lanes_at(weights, pitch, (BINS + bin) * SPECTRAL_CHANNELS + channel, column);
+    }
+    const u32 first = line % turns * TILES_PER_TURN;
+    NO_UNROLL
+    for (u32 tile = first; tile < min(first + TILES_PER_TURN, tiles); ++tile) {
+      CHANNELS_OF(x_re, bin * tiles + tile);
+      CHANNELS_OF(x_im, (BINS + bin) * tiles + tile);
+      lanes re_re = lanes_of(0.0f), im_im = re_re, im_re = re_re, re_im = re_re;
+      FOR_EACH(channel, SPECTRAL_CHANNELS) {
+        re_re = fma(lanes_of(x_re[channel]), w_re[channel], re_re);
+        im_im = fma(lanes_of(x_im[channel]), w_im[channel], im_im);
+        im_re = fma(lanes_of(x_im[channel]), w_re[channel], im_re);
+        re_im = fma(lanes_of(x_re[channel]), w_im[channel], re_im);
+      }
+      fetch_ahead(out, pitch, bin * tiles + tile, column);
+      fetch_ahead(out, pitch, (BINS + bin) * tiles + tile, column);
+      lanes_at(out, pitch, bin * tiles + tile, column) = re_re + im_im;
+      lanes_at(out, pitch, (BINS + bin) * tiles + tile, column) = im_re - re_im;
+    }
+  }
+}
+
+// Each unit's gradient, as spectra with a tile for each channel: those of the frames times the conjugates of the
+// derivatives', summed over the unit's tiles in order. A line is one bin of one unit.
+KERNEL_OF_GROUP(GROUP_SIZE)
+spectra_correlate(u32 units, GLOBAL const u32* RESTRICT cuts, u32 tiles,
+                  GLOBAL const Channels* RESTRICT frames, GLOBAL const float* RESTRICT deltas, u32 pitch,
+                  GLOBAL float* RESTRICT gradients) {
+  FOR_CELLS(line, BINS * units, column, pitch, 4) {
+    const u32 bin = line / units;
+    const u32 unit = line % units;
+    const u32 end = cuts[unit + 1];
+    lanes re[SPECTRAL_CHANNELS], im[SPECTRAL_CHANNELS];
+    FOR_EACH(channel, SPECTRAL_CHANNELS) re[channel] = im[channel] = lanes_of(0.0f);
+    lanes next_re = lanes_at(deltas, pitch, bin * tiles + cuts[unit], column);
+    lanes next_im = lanes_at(deltas, pitch, (BINS + bin) * tiles + cuts[unit], column);
+    NO_UNROLL
+    for (u32 tile = cuts[unit]; tile < end; ++tile) {
+      // Fetching a tile ahead hides the wait for memory.
+      const lanes d_re = next_re, d_im = next_im;
+      fetch_ahead(deltas, pitch, bin * tiles + tile, column);
+      fetch_ahead(deltas, pitch, (BINS + bin) * tiles + tile, column);
+      next_re = lanes_at(deltas, pitch, bin * tiles + min(tile + 1, end - 1), column);
+      next_im = lanes_at(deltas, pitch, (BINS + bin) * tiles + min(tile + 1, end - 1), column);
+      CHANNELS_OF(x_re, bin * tiles + tile);
+      CHANNELS_OF(x_im, (BINS + bin) * tiles + tile);
+      FOR_EACH(channel, SPECTRAL_CHANNELS) {
+        re[channel] = fma(lanes_of(x_im[channel]), d_im, fma(lanes_of(x_re[channel]), d_re, re[channel]));
+        im[channel] = fma(-lanes_of(x_re[channel]), d_im, fma(lanes_of(x_im[channel]), d_re, im[channel]));
+      }
+    }
+    FOR_EACH(channel, SPECTRAL_CHANNELS) {
+      const u32 row = (unit * TILE_POINTS + bin) * SPECTRAL_CHANNELS + channel;
+      fetch_ahead(gradients, pitch, row, column);
+      fetch_ahead(gradients, pitch, row + BINS * SPECTRAL_CHANNELS, column);
+      lanes_at(gradients, pitch, row, column) = re[channel];
+      lanes_at(gradients, pitch, row + BINS * SPECTRAL_CHANNELS, column) = im[channel];
+    }
+  }
+}
