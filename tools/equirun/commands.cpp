@@ -9,7 +9,8 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
   if (!arguments.empty() && arguments.front() == "compare") {
     // The workload starts after "--", or without one at its own name.
     auto start = std::find_if(arguments.begin(), arguments.end(), [](const std::string& word) {
-      return word == "--" || word == "lda" || word == "plsa" || word == "terms" || word == "artmap";
+      return word == "--" || word == "lda" || word == "plsa" || word == "terms" || word == "artmap" ||
+             word == "speech";
     });
     compared.assign(start != arguments.end() && *start == "--" ? start + 1 : start, arguments.end());
     arguments.erase(start, arguments.end());
@@ -38,6 +39,10 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
     add(artmap, artmap_fit_command());
     add(artmap, artmap_update_command());
     add(artmap, artmap_predict_command());
+    const Flags speech = top.family("speech", "Learn spoken words, and find them in recordings");
+    add(speech, speech_fit_command());
+    add(speech, speech_predict_command());
+    add(speech, speech_detect_command());
     add(top, show_command());
   });
   return parsed ? std::move(commands[chosen]) : nullptr;

@@ -34,6 +34,9 @@ std::unique_ptr<Command> terms_serve_command();
 std::unique_ptr<Command> artmap_fit_command();
 std::unique_ptr<Command> artmap_update_command();
 std::unique_ptr<Command> artmap_predict_command();
+std::unique_ptr<Command> speech_fit_command();
+std::unique_ptr<Command> speech_predict_command();
+std::unique_ptr<Command> speech_detect_command();
 std::unique_ptr<Command> show_command();
 
 /// The command that the arguments name, ready to run; or null if they only asked for help.

@@ -99,7 +99,8 @@ class CompareCommand : public Command {
     if (!command) return exit_done;
     auto* workload = dynamic_cast<Workload*>(command.get());
     require(workload != nullptr,
-            "'compare' runs only what computes on a device: 'lda fit', 'plsa fit', 'terms hot' or 'artmap'");
+            "'compare' runs only what computes on a device: 'lda fit', 'plsa fit', 'terms hot', 'artmap' or "
+            "'speech'");
     require(workload->device.selector.empty(), "'compare' takes its devices from --on, not from --device");
     workload->console.json |= console_.json;
     workload->console.quiet |= console_.quiet;

@@ -2,10 +2,12 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/io/diagnostics.hpp"
+#include "lib/store/tensor_file.hpp"
 #include "tools/equirun/artmap/model_report.hpp"
 #include "tools/equirun/commands.hpp"
 #include "tools/equirun/index_report.hpp"
 #include "tools/equirun/shared_flags.hpp"
+#include "tools/equirun/speech/summaries.hpp"
 #include "tools/equirun/topic_report.hpp"
 
 namespace equirun::cli {
@@ -28,6 +30,8 @@ class ShowCommand : public Command {
       show_index();
     } else if (is_artmap_model(path_)) {
       show_artmap();
+    } else if (store::TensorFile::format_of(path_) == speech_model_format) {
+      show_speech();
     } else {
       show_model();
     }
@@ -56,6 +60,19 @@ class ShowCommand : public Command {
       print_artmap(stored);
       print_classes(stored);
       fmt::print("\nDigest  {}\n", stored.model.digest());
+    }
+  }
+
+  void show_speech() const {
+    const SpeechModel model = load_speech_model(path_);
+    if (console_.json) {
+      Json object{{"version", version()}, {"digest", model.digest()}};
+      add_speech_model(object, model);
+      print_json(object);
+    } else {
+      print_speech_model(model);
+      print_word_lengths(model);
+      fmt::print("\nDigest  {}\n", model.digest());
     }
   }
 
