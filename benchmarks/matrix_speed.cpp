@@ -115,16 +115,18 @@ void report(const Work& work, const std::string& tool, double seconds) {
   std::fflush(stdout);
 }
 
+template <class T>
 class Bench {
  public:
   Bench(Device& device, const Inputs& inputs, std::size_t elements)
       : device_(device),
         inputs_(inputs),
-        in_(device.allocate<float>(elements)),
-        out_(device.allocate<float>(elements)) {
-    for (std::size_t first = 0; first < elements; first += inputs.period().size()) {
-      const std::size_t count = std::min(inputs.period().size(), elements - first);
-      device.write(in_.slice(first, count), inputs.period().first(count));
+        in_(device.allocate<T>(elements)),
+        out_(device.allocate<T>(elements)) {
+    const std::vector<T> period(inputs.period().begin(), inputs.period().end());
+    for (std::size_t first = 0; first < elements; first += period.size()) {
+      const std::size_t count = std::min(period.size(), elements - first);
+      device.write(in_.slice(first, count), std::span(period).first(count));
     }
   }
 
@@ -154,23 +156,25 @@ class Bench {
  private:
   std::size_t queue(MatrixProduct& product, const Work& work) {
     const auto input = [&](std::size_t rows, std::size_t columns, std::size_t pitch, bool turned) {
-      return MatrixView<const float>{in_, turned ? columns : rows, turned ? rows : columns, pitch, turned};
+      return MatrixView<const T>{in_, turned ? columns : rows, turned ? rows : columns, pitch, turned};
     };
     const auto a = input(work.rows, work.depth, work.a_pitch(), work.turns_a());
     const auto b = input(work.depth, work.columns, work.b_pitch(), work.turns_b());
-    if (work.form == Form::pieces) return matrix::multiply_pieces(product, a.transpose(), b, cuts_, out_);
-    const MatrixView<float> c{out_, work.rows, work.columns};
-    if (work.form == Form::softsign) {
-      matrix::multiply_and_squash(product, a, b, c, matrix::Squash::softsign);
-    } else {
-      product.multiply(a, b, c);
+    const MatrixView<T> c{out_, work.rows, work.columns};
+    if constexpr (std::is_same_v<T, float>) {
+      if (work.form == Form::pieces) return matrix::multiply_pieces(product, a.transpose(), b, cuts_, out_);
+      if (work.form == Form::softsign) {
+        matrix::multiply_and_squash(product, a, b, c, matrix::Squash::softsign);
+        return 1;
+      }
     }
+    product.multiply(a, b, c);
     return 1;
   }
 
   Device& device_;
   const Inputs& inputs_;
-  Buffer<float> in_, out_;
+  Buffer<T> in_, out_;
   Buffer<std::uint32_t> cuts_;
 };
 
@@ -182,18 +186,18 @@ class OpenBlas {
     fmt::print("{}, {} threads\n", library_.get<char*()>("openblas_get_config")(), threads);
   }
 
+  template <class T>
   [[nodiscard]] double time(const Inputs& inputs, const Work& work, double seconds) const {
-    using Sgemm =
-        void(int, int, int, int, int, int, float, const float*, int, const float*, int, float, float*, int);
-    Sgemm* const sgemm = library_.get<Sgemm>("cblas_sgemm");
-    PageVector<float> in(work.elements()), out(work.elements());
+    using Function = void(int, int, int, int, int, int, T, const T*, int, const T*, int, T, T*, int);
+    auto* const gemm = library_.get<Function>(std::is_same_v<T, float> ? "cblas_sgemm" : "cblas_dgemm");
+    PageVector<T> in(work.elements()), out(work.elements());
     for (std::size_t index = 0; index < in.size(); ++index) in[index] = inputs.at(index);
     const double best = best_seconds(seconds, [&] {
       constexpr int row_major = 101, as_stored = 111, transposed = 112;
-      sgemm(row_major, work.turns_a() ? transposed : as_stored, work.turns_b() ? transposed : as_stored,
-            narrow<int>(work.rows), narrow<int>(work.columns), narrow<int>(work.depth), 1, in.data(),
-            narrow<int>(work.a_pitch()), in.data(), narrow<int>(work.b_pitch()), 0, out.data(),
-            narrow<int>(work.columns));
+      gemm(row_major, work.turns_a() ? transposed : as_stored, work.turns_b() ? transposed : as_stored,
+           narrow<int>(work.rows), narrow<int>(work.columns), narrow<int>(work.depth), 1, in.data(),
+           narrow<int>(work.a_pitch()), in.data(), narrow<int>(work.b_pitch()), 0, out.data(),
+           narrow<int>(work.columns));
     });
     inputs.check(work, false, [&](std::size_t index) { return out[index]; });
     std::this_thread::sleep_for(std::chrono::milliseconds(200));  // Its threads spin for a while.
@@ -209,6 +213,7 @@ struct Settings {
   DeviceOptions options;
   std::vector<std::string> only, tiles;
   double seconds = 1;
+  bool doubles = false;
   bool no_vendor = false;
   bool no_openblas = false;
 };
@@ -225,6 +230,7 @@ MatrixProduct with_tile(Device& device, const std::string& sizes) {
   return product;
 }
 
+template <class T>
 void run(const Settings& settings) {
   Device exact(settings.selector, settings.options);
   const DeviceInfo& info = exact.info();
@@ -233,13 +239,14 @@ void run(const Settings& settings) {
   std::vector<Work> works = works_for(on_cpu);
   std::erase_if(works, [&](const Work& work) {
     const auto names_it = [&](const std::string& end) { return work.name().ends_with(end); };
+    if (settings.doubles && (work.form == Form::softsign || work.form == Form::pieces)) return true;
     return !settings.only.empty() && std::ranges::none_of(settings.only, names_it);
   });
   std::size_t elements = 0;
   for (const Work& work : works) elements = std::max(elements, work.elements());
 
   const Inputs inputs;
-  Bench bench(exact, inputs, elements);
+  Bench<T> bench(exact, inputs, elements);
   std::vector<std::pair<std::string, MatrixProduct>> ours;
   ours.emplace_back("equirun", exact);
   for (const std::string& tile : settings.tiles) ours.emplace_back("tile " + tile, with_tile(exact, tile));
@@ -247,7 +254,7 @@ void run(const Settings& settings) {
   DeviceOptions options = settings.options;
   options.math = Math::fast;
   Device fast(info, options);
-  Bench fast_bench(fast, inputs, settings.no_vendor ? 0 : elements);
+  Bench<T> fast_bench(fast, inputs, settings.no_vendor ? 0 : elements);
   std::optional<MatrixProduct> vendor;
   if (!settings.no_vendor) vendor.emplace(fast, info.backend == "cuda" ? Gemm::cublas : Gemm::clblast);
   std::optional<OpenBlas> openblas;
@@ -257,7 +264,7 @@ void run(const Settings& settings) {
     for (auto& [name, product] : ours) report(work, name, bench.time(product, work, settings.seconds));
     if (vendor)
       report(work, std::string(to_string(vendor->gemm())), fast_bench.time(*vendor, work, settings.seconds));
-    if (openblas) report(work, "openblas", openblas->time(inputs, work, settings.seconds));
+    if (openblas) report(work, "openblas", openblas->time<T>(inputs, work, settings.seconds));
   }
 }
 
@@ -273,8 +280,10 @@ int main(int argc, char** argv) {
                    [&](const std::string& text) { settings.only.push_back(text); });
     flags.repeated("--tile", "SIZES", "Also try a gpu tile: rows,columns,depth,item rows,item columns",
                    [&](const std::string& text) { settings.tiles.push_back(text); });
+    flags.toggle("--double", "Multiply doubles", settings.doubles);
     flags.toggle("--no-vendor", "Leave out CLBlast or cuBLAS", settings.no_vendor);
     flags.toggle("--no-openblas", "Leave out OpenBLAS", settings.no_openblas);
   };
-  return benchmarks::run_program(argc, argv, "Times the matrix product.", declare, [&] { run(settings); });
+  return benchmarks::run_program(argc, argv, "Times the matrix product.", declare,
+                                 [&] { settings.doubles ? run<double>(settings) : run<float>(settings); });
 }

@@ -31,9 +31,11 @@ INLINE u32 own_column_four(u32 which) {
 
 INLINE void read_factors(LOCAL const Tile* tile, u32 step, Factors* factors) {
   UNROLL
-  for (u32 i = 0; i < ITEM_ROWS / 4; ++i) factors->a[i] = tile->a[step][own_row_four(i)];
+  for (u32 i = 0; i < ITEM_ROWS / 4; ++i)
+    factors->a[i] = (tile->a + step * STEP_PITCH(TILE_ROWS))[own_row_four(i)];
   UNROLL
-  for (u32 i = 0; i < ITEM_COLUMNS / 4; ++i) factors->b[i] = tile->b[step][own_column_four(i)];
+  for (u32 i = 0; i < ITEM_COLUMNS / 4; ++i)
+    factors->b[i] = (tile->b + step * STEP_PITCH(TILE_COLUMNS))[own_column_four(i)];
 }
 
 // Odd rows run backwards, so that every fma shares a factor with the one before it.
@@ -47,23 +49,24 @@ INLINE void add_step(const Factors* factors, Four sums[ITEM_FOURS]) {
   }
 }
 
-// The part of c that the item's i-th four of sums covers. It has no columns if it lies outside.
+// The part of c that the item's i-th four of sums covers. It has no rows if it lies outside.
 INLINE Result own_window(Result c, u32 i) {
   const u32 row = 4 * own_row_four(i / ROW_FOURS / 4) + i / ROW_FOURS % 4;
   const u32 column = 4 * own_column_four(i % ROW_FOURS);
   c.values += (u64)row * c.pitch + column;
-  c.columns = row < c.rows && column < c.columns ? c.columns - column : 0;
+  c.rows = row < c.rows && column < c.columns;
+  c.columns -= column;
   return c;
 }
 
 INLINE Four load_four(Result c) {
   Four four = {{0}};
 #if ALIGNED
-  if (c.columns != 0) four = *(GLOBAL const Four*)c.values;
+  if (c.rows != 0) four = *(GLOBAL const Four*)c.values;
 #else
   UNROLL
   for (u32 j = 0; j < 4; ++j) {
-    if (j < c.columns) four.at[j] = c.values[j];
+    if (c.rows != 0 && j < c.columns) four.at[j] = c.values[j];
   }
 #endif
   return four;
@@ -71,11 +74,11 @@ INLINE Four load_four(Result c) {
 
 INLINE void store_four(Four four, Result c) {
 #if ALIGNED
-  if (c.columns != 0) *(GLOBAL Four*)c.values = four;
+  if (c.rows != 0) *(GLOBAL Four*)c.values = four;
 #else
   UNROLL
   for (u32 j = 0; j < 4; ++j) {
-    if (j < c.columns) c.values[j] = four.at[j];
+    if (c.rows != 0 && j < c.columns) c.values[j] = four.at[j];
   }
 #endif
 }

@@ -15,10 +15,12 @@ typedef struct __attribute__((aligned(16))) {
   scalar at[4];
 } Four;
 
-// The spare four spreads the items that transpose a line over the banks.
+// In fours, from one step to the next. The spare one spreads the items that transpose a line over the banks.
+#define STEP_PITCH(lines) ((lines) / 4 + 1)
+
 typedef struct {
-  Four a[TILE_DEPTH][TILE_ROWS / 4 + 1];
-  Four b[TILE_DEPTH][TILE_COLUMNS / 4 + 1];
+  Four a[TILE_DEPTH * STEP_PITCH(TILE_ROWS)];
+  Four b[TILE_DEPTH * STEP_PITCH(TILE_COLUMNS)];
 } Tile;
 
 // An item's share of one operand's next tile, and where that of the tile after it lies.
@@ -79,17 +81,17 @@ INLINE Four scaled(scalar scale, Four four) {
 }
 
 INLINE void place_cargo(Operand operand, u32 tile_lines, const Cargo* cargo, LOCAL Four* tile) {
-  const u32 pitch = tile_lines / 4 + 1;
   UNROLL
   for (u32 i = 0; i < MOST_FETCHES; ++i) {
     if (i >= FETCHES(tile_lines)) continue;
     const Place place = cargo_place(operand, tile_lines, i);
     const Four four = cargo->fours[i];
+    LOCAL Four* to = tile + place.step * STEP_PITCH(tile_lines) + place.line / 4;
     if (operand.by_steps) {
-      tile[place.step * pitch + place.line / 4] = four;
+      *to = four;
     } else {
       UNROLL
-      for (u32 j = 0; j < 4; ++j) ((LOCAL scalar*)(tile + (place.step + j) * pitch))[place.line] = four.at[j];
+      for (u32 j = 0; j < 4; ++j) to[j * STEP_PITCH(tile_lines)].at[place.line % 4] = four.at[j];
     }
   }
 }
@@ -101,8 +103,8 @@ INLINE void pass_tile(Operand a, Operand b, scalar alpha, i32 steps_left, Cargo 
   UNROLL
   for (u32 i = 0; i < FETCHES(TILE_COLUMNS); ++i) cargo[1].fours[i] = scaled(alpha, cargo[1].fours[i]);
 #endif
-  place_cargo(a, TILE_ROWS, cargo, tile->a[0]);
-  place_cargo(b, TILE_COLUMNS, cargo + 1, tile->b[0]);
+  place_cargo(a, TILE_ROWS, cargo, tile->a);
+  place_cargo(b, TILE_COLUMNS, cargo + 1, tile->b);
   fetch_cargo(a, TILE_ROWS, steps_left, cargo);
   fetch_cargo(b, TILE_COLUMNS, steps_left, cargo + 1);
 }

@@ -9,6 +9,8 @@ namespace equirun::matrix {
 namespace {
 
 constexpr std::size_t vector_bytes = 64;
+/// Longer rows leave a block fewer columns, so that a is packed more often. Shorter ones pass over c more often.
+constexpr std::size_t strip_row_bytes = 18 * vector_bytes;
 
 std::size_t workspace_bytes(const Tile& tile, std::size_t element_bytes) {
   return 2 * tile.depth * (tile.rows + tile.columns + 8) * element_bytes;
@@ -61,8 +63,8 @@ Plan gpu_plan(const Job& job, const Tuning& tuning) {
 Plan cpu_plan(const Job& job, const Tuning& tuning) {
   // PoCL offers as much local memory as a core has second-level cache. Half is left for a and c to pass through.
   const std::size_t block_bytes = std::min<std::size_t>(tuning.local_memory_bytes / 2, 512 << 10);
-  const std::size_t block_depth =
-      std::clamp<std::size_t>(block_bytes / (4 * vector_bytes) / 16 * 16, 16, 1536 / job.c.element_bytes);
+  const std::size_t block_depth = std::clamp<std::size_t>(block_bytes / (4 * vector_bytes) / 16 * 16, 16,
+                                                          strip_row_bytes / job.c.element_bytes);
   Plan plan{{{"BLOCK_VECTORS", block_bytes / vector_bytes}, {"BLOCK_DEPTH", block_depth}}};
 
   // Whole tiles for any instruction set. Packing a line takes about as long as meeting `packing` others.
