@@ -7,7 +7,7 @@ add_executable(matrix_speed matrix_speed.cpp)
 target_link_libraries(matrix_speed PRIVATE equirun_matrix equirun_flags ${CMAKE_DL_LIBS})
 
 add_executable(audio_dump audio_dump.cpp)
-target_link_libraries(audio_dump PRIVATE equirun_audio)
+target_link_libraries(audio_dump PRIVATE equirun_audio equirun_features)
 
 if(TARGET equirun::boost_compute)
   add_executable(primitives_speed primitives_speed.cpp)

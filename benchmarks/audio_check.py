@@ -82,22 +82,35 @@ def check_resampling(arguments: argparse.Namespace, path: Path) -> bool:
     return worst < -60
 
 
+def librosa_cepstra(energies: Array) -> Array:
+    """By the formulas of docs/features.md, which take a root of the energies in place of the logarithm."""
+    weighted = np.maximum(energies - 1e-12, 0) * 16 / (np.arange(32) + 4) ** 2
+    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(weighted.mean(axis=1), 30), 61)
+    level = np.maximum(np.max(nearby * 10 ** (-0.03 * np.abs(np.arange(-30, 31))), axis=1, keepdims=True), 1e-12)
+    roots = (weighted / level + 2**-12) ** 0.125 - (2**-12) ** 0.125
+    scales = np.array([0.093, *(0.33 + 0.2 * np.arange(1, 13))])
+    cepstra: Array = librosa.feature.mfcc(S=roots.T, n_mfcc=13, norm=None).T / 2 * scales
+    return cepstra
+
+
 def check_bands(arguments: argparse.Namespace, path: Path) -> bool:
-    def worst_db(recording: Path) -> float:
+    def differences(recording: Path) -> tuple[float, float]:
         sound, rate = soundfile.read(recording)
-        found = ours(arguments, "bands", rate, recording).reshape(-1, 32)
-        return float(np.max(np.abs(10 * np.log10(found / librosa_bands(sound, rate)))))
+        expected = librosa_bands(sound, rate)
+        bands = ours(arguments, "bands", rate, recording).reshape(-1, 32)
+        cepstra = ours(arguments, "cepstra", rate, recording).reshape(-1, 13)
+        return np.max(np.abs(10 * np.log10(bands / expected))), np.max(np.abs(cepstra - librosa_cepstra(expected)))
 
     results = {}
     for rate in (8000, 8200, 16000, 44200, 48000):
         soundfile.write(path, noise(rate, rate), rate, subtype="FLOAT")
-        results[f"noise at {rate} Hz"] = worst_db(path)
+        results[f"noise at {rate} Hz"] = differences(path)
     if arguments.recordings:
-        results[f"{len(arguments.recordings)} recordings"] = max(map(worst_db, arguments.recordings))
-    print("| Sound | librosa, worst band of any frame, dB |")
-    for name, worst in results.items():
-        print(f"| {name} | {worst:.5f} |")
-    return max(results.values()) < 0.01
+        results[f"{len(arguments.recordings)} recordings"] = np.max([*map(differences, arguments.recordings)], axis=0)
+    print("| Sound | librosa, worst band of any frame, dB | Worst cepstral coefficient |")
+    for name, (decibels, coefficient) in results.items():
+        print(f"| {name} | {decibels:.5f} | {coefficient:.1e} |")
+    return bool(np.max([*results.values()]) < 0.001)
 
 
 def main() -> int:

@@ -1,10 +1,11 @@
 // Runs the audio front end alone, for audio_check.py: writes its floats to standard output, or times it.
-//   audio_dump samples|bands|time DEVICE RATE AUDIO
+//   audio_dump samples|bands|cepstra|time DEVICE RATE AUDIO
 #include <cstdio>
 #include <equirun/audio.hpp>
 
 #include "lib/audio/analyser.hpp"
 #include "lib/audio/bands.hpp"
+#include "lib/speech/features.hpp"
 #include "lib/support/stopwatch.hpp"
 
 using namespace equirun;
@@ -35,6 +36,21 @@ void dump_samples(Device& device, const FeatureSettings& settings, const std::ve
   }
 }
 
+void dump_cepstra(Device& device, const FeatureSettings& settings, const std::vector<std::string>& paths) {
+  const auto featurizer = speech::device_featurizer(device);
+  std::vector<float> energies;
+  const auto take = [&](const audio::BandPiece& piece) {
+    energies.insert(energies.end(), piece.energies.begin(), piece.energies.end());
+    if (!piece.last) return;
+    const auto frames = narrow<std::uint32_t>(energies.size() / FeatureSettings::bands);
+    speech::Batch batch{Matrix(frames, FeatureSettings::bands), {0, frames}};
+    std::copy(energies.begin(), energies.end(), batch.frames.row(0).data());
+    write_floats(featurizer->plain(std::move(batch), settings).frames.values());
+    energies.clear();
+  };
+  audio::device_band_reader(device)->read(paths, settings, take, nullptr);
+}
+
 void time_bands(Device& device, const FeatureSettings& settings, const std::vector<std::string>& paths) {
   const auto reader = audio::device_band_reader(device);
   double best = 1e9;
@@ -51,7 +67,7 @@ void time_bands(Device& device, const FeatureSettings& settings, const std::vect
 }
 
 void run(const std::vector<std::string>& arguments) {
-  require(arguments.size() == 4, "usage: audio_dump samples|bands|time DEVICE RATE AUDIO");
+  require(arguments.size() == 4, "usage: audio_dump samples|bands|cepstra|time DEVICE RATE AUDIO");
   const FeatureSettings settings{narrow<std::uint32_t>(std::stoul(arguments[2]))};
   const Stopwatch watch;
   const AudioSet set = read_audio_set(arguments[3], {.warn = warn});
@@ -61,6 +77,7 @@ void run(const std::vector<std::string>& arguments) {
 
   Device device(arguments[1]);
   if (arguments[0] == "samples") return dump_samples(device, settings, paths);
+  if (arguments[0] == "cepstra") return dump_cepstra(device, settings, paths);
   if (arguments[0] == "time") return time_bands(device, settings, paths);
   audio::device_band_reader(device)->read(
       paths, settings, [](const audio::BandPiece& piece) { write_floats(piece.energies); }, nullptr);

@@ -26,8 +26,7 @@ void check_options(const std::string& path, const AudioOptions& options, std::st
 
 void read_recording(const std::string& path, SetBuilder& set) {
   check_options(path, set.options, "audacity audio", "a recording");
-  const std::string labels =
-      set.options.format == "audio" || path == "-" ? "" : labels_beside(path, set.options);
+  const std::string labels = set.options.format == "audio" || path == "-" ? "" : labels_beside(path, set);
   if (labels.empty()) {
     if (set.options.format == "audacity")
       io::reject_at({path}, "has no label file of the same name beside it");
@@ -35,6 +34,15 @@ void read_recording(const std::string& path, SetBuilder& set) {
   }
   io::TextFile file(labels, set.options.encoding, set.warnings);
   read_label_track(file, path, path, set);
+}
+
+/// A list's rows may start with two numbers too.
+bool names_a_recording(std::string_view text) {
+  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find_first_of("\t\n\",;| ");
+    if (has_sound_suffix(text.substr(0, end))) return true;
+  }
+  return false;
 }
 
 void read_file(Input input, SetBuilder& set) {
@@ -46,11 +54,11 @@ void read_file(Input input, SetBuilder& set) {
   if (options.format == "audio" || has_sound_suffix(path) || !textual) return read_recording(path, set);
 
   std::unique_ptr<io::Stream> bytes = io::open_decompressed(input.alias());
-  if (packed && bytes->peek(4096).starts_with("RIFF"))
-    io::reject_at({path}, "is compressed; unpack it first");
+  if (packed && !is_text(bytes->peek(4096))) io::reject_at({path}, "is compressed; unpack it first");
   io::TextFile file = io::open_text_or_sheet(std::move(bytes), path, options.encoding, set.warnings);
   const bool blank = io::trim(file.peek()).empty();
-  if (options.format == "audacity" || (options.format.empty() && !blank && is_label_track(file.peek()))) {
+  if (options.format == "audacity" ||
+      (options.format.empty() && !blank && is_label_track(file.peek()) && !names_a_recording(file.peek()))) {
     check_options(path, options, "audacity", "a label file");
     const std::string recording = recording_beside(path);
     return read_label_track(file, recording, recording, set);

@@ -65,7 +65,7 @@ class SoundFolder {
         std::none_of(others_.begin(), others_.end(), has_text_suffix))
       return labels;
     for (std::size_t index = 0; index < labels.size(); ++index) {
-      labels[index] = labels_beside(recordings_[index], set_.options);
+      labels[index] = labels_beside(recordings_[index], set_);
       if (!labels[index].empty()) used_.insert(labels[index]);
     }
     return labels;

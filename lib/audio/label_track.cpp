@@ -5,47 +5,76 @@
 #include "lib/audio/decoder.hpp"
 #include "lib/audio/forms.hpp"
 #include "lib/io/ascii.hpp"
+#include "lib/io/fields.hpp"
 
 namespace equirun::audio {
+namespace {
 
-bool is_label_track(std::string_view head) {
-  head = io::trim(head);
-  std::string_view line = io::take_until(head, '\n');
-  // The second time is left to the reader, which can say what is wrong with it. A transcript has no tab.
-  const bool tabbed = line.find('\t') != std::string_view::npos;
-  return line.empty() ||
-         (parse_seconds(io::take_token(line)) && (tabbed || parse_seconds(io::take_token(line))));
+/// The fields of a line, at least three. A spreadsheet may have put other delimiters and quotes in.
+std::vector<std::string> label_fields(std::string_view line) {
+  const auto holds = [&](char c) { return line.find(c) != std::string_view::npos; };
+  std::string_view first = line;
+  const bool spaced = parse_seconds(io::take_token(first)).has_value();
+  const char delimiter = holds('\t') ? '\t' : holds(';') ? ';' : spaced ? ' ' : ',';
+  io::Fields fields;
+  std::deque<std::string> strings;
+  io::take_record(line, {delimiter}, fields, strings);
+  std::vector<std::string> values(3);
+  for (std::size_t index = 0; index < fields.filled(); ++index) {
+    if (index > 2) values[2] += delimiter;
+    values[std::min<std::size_t>(index, 2)] += fields.values[index];
+  }
+  return values;
 }
 
-bool has_label_track(const std::string& path, const AudioOptions& options) {
-  std::error_code absent;
-  if (!std::filesystem::is_regular_file(path, absent)) return false;
-  io::Warnings unheard;
-  return options.format == "audacity" || is_label_track(io::TextFile(path, options.encoding, unheard).peek());
+}  // namespace
+
+bool is_label_track(std::string_view head) {
+  constexpr int max_title_lines = 20;
+  head = io::trim(head);
+  if (head.empty()) return true;
+  for (int number = 0; number <= max_title_lines && !head.empty(); ++number) {
+    const std::string_view line = io::take_until(head, '\n');
+    const std::vector<std::string> fields = label_fields(line);
+    // One time will do beside a tab, so that the reader can say what is wrong with the other.
+    if (parse_seconds(fields[0]) && (parse_seconds(fields[1]) || line.find('\t') != std::string_view::npos))
+      return true;
+  }
+  return false;
 }
 
 void read_label_track(io::TextFile& labels, const std::string& path, const std::string& name,
                       SetBuilder& set) {
   const std::size_t recording = set.add_recording(path, name, {labels.path()});
+  bool begun = false;
   for (io::Chunk line; labels.read_line(line);) {
     const io::Place place{labels.path(), line.first_line};
-    std::string_view rest = line.text;
-    const std::string_view start = io::take_token(rest);
-    if (start.empty() || start == "\\") continue;  // A backslash starts the frequencies of the label above.
-    const Interval interval = parse_interval(start, io::take_token(rest), place);
+    // A backslash starts the frequencies of the label above.
+    if (line.text.starts_with('\\') || line.text.find_first_not_of(" \t,;\n") == std::string::npos) continue;
+    const std::vector<std::string> fields = label_fields(line.text);
+    begun = begun || parse_seconds(fields[0]) || parse_seconds(fields[1]);
+    if (!begun) {
+      set.warnings.add(place, fmt::format("skipped {}, above the labels", io::excerpt(io::trim(line.text))));
+      continue;
+    }
+    const Interval interval = parse_interval(fields[0], fields[1], place);
     if (interval.start == interval.end) {
       set.warnings.add(place, "skipped a point label; a word needs a start and an end");
       continue;
     }
-    if (io::trim(rest).empty()) set.warnings.add(place, "has no text, so the span holds no word");
-    set.add_span(recording, interval, io::trim(rest), place.line);
+    if (fields[2].empty()) set.warnings.add(place, "has no text, so the span holds no word");
+    set.add_span(recording, interval, fields[2], place.line);
   }
 }
 
-std::string labels_beside(const std::string& recording, const AudioOptions& options) {
+std::string labels_beside(const std::string& recording, SetBuilder& set) {
   const std::string stem = std::filesystem::path(recording).replace_extension();
   for (const std::string& path : {recording + ".txt", stem + ".txt", stem + ".TXT"}) {
-    if (path != recording && has_label_track(path, options)) return path;
+    std::error_code absent;
+    if (path == recording || !std::filesystem::is_regular_file(path, absent)) continue;
+    io::Warnings unheard;
+    if (is_label_track(io::TextFile(path, set.options.encoding, unheard).peek())) return path;
+    set.warnings.add({path}, "is not taken as labels, since its lines do not start with two times", false);
   }
   return {};
 }

@@ -62,6 +62,7 @@ TEST_CASE("a list gives the same spans however it was saved") {
            "path,label,start,end\na.wav,yes,0,0.5\nin/b.wav,no,0.25,0.75\n./a.wav,no,0.5,1.004\n",
            "a.wav,yes,0,0.5\nin/b.wav,no,0.25,0.75\na.wav,no,0.5,1",
            "a.wav,0,0.5,yes\nin/b.wav,0.25,0.75,no\na.wav,0.5,1,no\n",
+           "0,0.5,a.wav,yes\n0.25,0.75,in/b.wav,no\n0.5,1,a.wav,no\n",
            "a.wav;yes;0,0;0,5\nin/b.wav;no;0,25;0,75\na.wav;no;0,5;1,0\n",
            "a.wav, yes, \"0,0\", \"0,5\"\n\n,,,\nin/b.wav, no, \"0,25\", 0:00.75\na.wav, no, 5e-1, 1\n",
            "\xef\xbb\xbfWho;End (s);Start (s);Word;File name\r\nx;0,5;0;yes;a.wav\r\n"
@@ -171,6 +172,15 @@ TEST_CASE("Audacity's label files") {
   CHECK(takes.read("day 2/b.wav.txt") == "day 2/b.wav stop 0-1; ");
   CHECK(takes.read("a.wav", {.format = "audio"}) == "a.wav whole _ 0-1; ");
   CHECK(takes.read("new.wav") == "new.wav whole _ 0-1; ");
+
+  for (const char* text : {"0,1;0,4;go on\n", "0.1,0.4,go on\n", "0,1 0,4 go on\n",
+                           "\"0.1\"\t\"0.4\"\t\"go on\"\n", "Start\tEnd\tLabel\n0.1\t0.4\tgo on\n"}) {
+    takes.write("a.txt", text);
+    CHECK(takes.read("a.wav") == "a.wav go on 0.1-0.4; ");
+  }
+  takes.write("a.txt", "Go on, then.\n");
+  CHECK(takes.read("a.wav") == "a.wav whole _ 0-1; ");
+  CHECK_CONTAINS(takes.warnings, "a.txt: is not taken as labels");
 
   CHECK_FAILS(InputError, "has no label file", takes.read("new.wav", {.format = "audacity"}));
   takes.write("c.txt", "0\t1\tstop\n");
