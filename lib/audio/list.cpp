@@ -6,6 +6,7 @@
 #include "lib/audio/forms.hpp"
 #include "lib/audio/list_columns.hpp"
 #include "lib/io/ascii.hpp"
+#include "lib/io/number.hpp"
 #include "lib/io/table_layout.hpp"
 
 namespace equirun::audio {
@@ -138,7 +139,12 @@ class ListReader {
     };
     const std::string name(row[columns_.path]);
     if (name.empty()) io::reject_at(place, "has no path in column {}", columns_.path + 1);
-    const std::string_view label = value(columns_.label);
+    std::string_view label = value(columns_.label);
+    // One empty label makes pandas write the whole column as floats.
+    if (label.ends_with(".0") && io::parse_index(label.substr(0, label.size() - 2))) {
+      label.remove_suffix(2);
+      set_.warnings.add(place, "the label is taken as a whole number, without its .0");
+    }
     if (columns_.label && label.empty()) set_.warnings.add(place, "has no label, so it holds no word");
     if (value(columns_.start).empty() && value(columns_.end).empty())
       return set_.add_whole(resolve(name), name, label, place);

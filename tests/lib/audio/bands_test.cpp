@@ -114,7 +114,6 @@ TEST_CASE("the resampler keeps the pass band and rejects aliases") {
       for (const double share : {0.01, 0.27, 0.455, 0.545, 1.4}) {
         const double hz = share * std::min(from, to);
         if (2 * hz > from) continue;
-        CAPTURE(from);
         CAPTURE(hz);
         const Sound found =
             resampled_on(device, write_sound(folder, "a", sine(hz, from, from / 10, 1), from, wav_float), to);

@@ -132,7 +132,6 @@ TEST_CASE("a header with no length is read to the end") {
                                                               {0x7FFFFFFF, 0x7FFFFFFF},
                                                               {0x7FFFF024, 0x7FFFF000},
                                                               {0x80000024, 1U << 31}}) {
-      CAPTURE(data);
       const std::string saved = folder.write("saved", with_lengths(wave, riff, data));
       check_decodes(saved, sound);
       CHECK(measured(saved) == sound.size());

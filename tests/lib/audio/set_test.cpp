@@ -65,8 +65,8 @@ TEST_CASE("a list gives the same spans however it was saved") {
            "0,0.5,a.wav,yes\n0.25,0.75,in/b.wav,no\n0.5,1,a.wav,no\n",
            "a.wav;yes;0,0;0,5\nin/b.wav;no;0,25;0,75\na.wav;no;0,5;1,0\n",
            "a.wav, yes, \"0,0\", \"0,5\"\n\n,,,\nin/b.wav, no, \"0,25\", 0:00.75\na.wav, no, 5e-1, 1\n",
-           "\xef\xbb\xbfWho;End (s);Start (s);Word;File name\r\nx;0,5;0;yes;a.wav\r\n"
-           "y;0,75;0,25;no;in\\b.wav\r\nx;1;0,5;no;a.wav\r\n",
+           std::string("\xef\xbb\xbfWho;End (s);Start (s);Word;File name\r\n") +
+               "x;0,5;0;yes;a.wav\r\ny;0,75;0,25;no;in\\b.wav\r\nx;1;0,5;no;a.wav\r\n",
            in_utf16("path\tlabel\tstart\tend\r\na.wav\tyes\t0\t0,5\r\nin\\b.wav\tno\t0,25\t0,75\r\n"
                     "a.wav\tno\t0,5\t1\r\n")}) {
     CAPTURE(text);
@@ -96,7 +96,7 @@ TEST_CASE("a list's labels and times are optional") {
   CHECK(takes.list("a.wav,yes\nb,no,0,0.5\n") == "a.wav whole yes 0-1; b no 0-0.5; ");
   CHECK(takes.warnings == "");
 
-  CHECK(takes.list("a.wav,\nb,yes\n") == "a.wav whole _ 0-1; b whole yes 0-1; ");
+  CHECK(takes.list("a.wav,\nb,7.0\n") == "a.wav whole _ 0-1; b whole 7 0-1; ");
   CHECK_CONTAINS(takes.warnings, "line 1: has no label");
   CHECK(takes.list("path,speaker\na.wav,ann\n") == "a.wav whole _ 0-1; ");
   CHECK_CONTAINS(takes.warnings, "no column called label");
