@@ -17,7 +17,8 @@ speech_pad(u32 rows, u32 inputs, u32 channels, u32 units, u32 pitch, u32 is_back
       if (is_back) {
         model_row[column] = own_row[column];
       } else {
-        own_row[column] = flushed_weight(model_row[column]);
+        // Products with smaller weights could become denormal.
+        own_row[column] = fabs(model_row[column]) < 0x1p-30f ? 0.0f : model_row[column];
       }
     }
     for (u32 column = used + member_index(); column < pitch; column += TEAM_SIZE) own_row[column] = 0.0f;
@@ -80,11 +81,12 @@ INLINE lanes norm_of(GLOBAL const float* in, u32 pitch, Sources from, u32 column
   return peak;
 }
 
-INLINE lanes mean_of(GLOBAL const float* in, u32 pitch, u32 first, u32 count, u32 column) {
+INLINE lanes mean_of(GLOBAL const float* in, u32 pitch, Sources from, u32 column) {
   lanes sum = lanes_of(0.0f);
   UNROLL_LOADS
-  for (u32 row = first; row < first + count; ++row) sum = sum + lanes_at(in, pitch, row, column);
-  return sum * lanes_of(1.0f / (float)count);
+  for (u32 row = from.first; row < from.first + from.count; ++row)
+    sum = sum + lanes_at(in, pitch, row, column);
+  return sum * lanes_of(1.0f / (float)from.count);
 }
 
 // Squares keep within range by themselves, which saves norm_of's first pass and its logarithm.
@@ -100,15 +102,17 @@ INLINE lanes length_of(GLOBAL const float* in, u32 pitch, Sources from, u32 colu
 }
 
 // Both fixed and word pooling: the mean of each row's sources, or for a `norm` above 0 their norm.
+// A row without sources is all 1s, for a bias.
 KERNEL_OF_GROUP(GROUP_SIZE)
 speech_pool(u32 rows, GLOBAL const Sources* RESTRICT table, u32 norm, GLOBAL const float* RESTRICT in,
             u32 pitch, GLOBAL float* RESTRICT out) {
   FOR_ROWS(row, rows) {
     const Sources from = table[row];
     FOR_COLUMNS(column, pitch) {
-      lanes_at(out, pitch, row, column) = norm == 0   ? mean_of(in, pitch, from.first, from.count, column)
-                                          : norm == 2 ? length_of(in, pitch, from, column)
-                                                      : norm_of(in, pitch, from, column, norm);
+      lanes_at(out, pitch, row, column) = from.count == 0 ? lanes_of(1.0f)
+                                          : norm == 0     ? mean_of(in, pitch, from, column)
+                                          : norm == 2     ? length_of(in, pitch, from, column)
+                                                          : norm_of(in, pitch, from, column, norm);
     }
   }
 }

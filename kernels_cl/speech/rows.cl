@@ -24,7 +24,6 @@
   UNROLL             \
   for (u32 i = 0; i < ITEMS_PER_VECTOR; ++i)
 #define real_in(x, i) (((real*)&(x))[i])
-#define lane_in(x, i) (((float*)&(x))[i])
 
 #if SHAPE_CPU
 #define columns_from(column) convert_float16(LANE_INDEX + (int)(column))

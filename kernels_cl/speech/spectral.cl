@@ -9,16 +9,23 @@
 #include "speech/rows.cl"
 
 #define BINS (TILE_POINTS / 2)
+#define TILES_AHEAD (SHUFFLE_WIDTH ? 4 : 1)  // It divides TILES_PER_TURN.
 
-// In the cpu shape an item takes a whole line of a grid, and in the gpu shape one cell, of `cell` columns.
+// In the cpu shape an item takes a whole line of a grid. In the gpu shape a group takes a part of one line, and an
+// item `cell` columns of it. An item past the line's end repeats the last cell, and must not write.
 #if SHAPE_CPU
 #define FOR_CELLS(line, lines, column, pitch, cell) \
-  for (u32 line = (u32)global_index(0), column = 0; line < (lines) && column < (pitch); column += VECTOR)
+  for (u32 line = group_index(0), column = 0; line < (lines) && column < (pitch); column += VECTOR)
+#define is_spare(pitch, cell) false
 #else
-#define FOR_CELLS(line, lines, column, pitch, cell)               \
-  for (u32 line = (u32)global_index(0) * (cell) / max(pitch, 1u), \
-           column = (u32)global_index(0) * (cell)-line * (pitch); \
-       line < (lines); line = (lines))
+#define groups_in_line(pitch, cell) max(((pitch) / (cell) + GROUP_SIZE - 1) / GROUP_SIZE, 1u)
+#define own_column(pitch, cell) \
+  ((group_index(0) % groups_in_line(pitch, cell) * GROUP_SIZE + item_index(0)) * (cell))
+#define FOR_CELLS(line, lines, column, pitch, cell)                  \
+  const u32 line = group_index(0) / groups_in_line(pitch, cell);     \
+  const u32 column = min(own_column(pitch, cell), (pitch) - (cell)); \
+  if (line < (lines))
+#define is_spare(pitch, cell) (own_column(pitch, cell) >= (pitch))
 #endif
 
 #define real_at(matrix, pitch, row, column) (*(GLOBAL real*)((matrix) + (u64)(row) * (pitch) + (column)))
@@ -59,6 +66,7 @@ INLINE float root_of_node(u32 node, u32 part) {
 KERNEL_OF_GROUP(GROUP_SIZE)
 spectra_from_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
                   GLOBAL const float* RESTRICT rows, u32 pitch, float scale, GLOBAL float* RESTRICT spectra) {
+  if (is_spare(pitch, 1)) return;
   FOR_CELLS(tile, tiles, column, pitch, 1) {
     const Sources from = table[tile];
     real x[TILE_POINTS];
@@ -87,6 +95,7 @@ spectra_from_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
 KERNEL_OF_GROUP(GROUP_SIZE)
 spectra_to_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
                 GLOBAL const float* RESTRICT spectra, u32 pitch, u32 squashing, GLOBAL float* RESTRICT rows) {
+  if (is_spare(pitch, 1)) return;
   FOR_CELLS(tile, tiles, column, pitch, 1) {
     const Sources to = table[tile];
     real x[TILE_POINTS];
@@ -126,11 +135,24 @@ typedef struct __attribute__((aligned(16))) {
   float of[VECTOR];
 } Channels;
 
+// FETCH_TURN makes one bin of the frames of some tiles quick to read, and CHANNELS_OF reads a part of it.
 #if SHAPE_CPU
-#define CHANNELS_OF(name, row) GLOBAL const float* name = frames[row].of
+#define TURN_MEMORY
+#define FETCH_TURN(bin, first, end)
+#define CHANNELS_OF(name, part, bin, first, tile) \
+  GLOBAL const float* name = frames[((part)*BINS + (bin)) * tiles + (tile)].of
 #else
-#define CHANNELS_OF(name, row)             \
-  const Channels name##_all = frames[row]; \
+#define TURN_MEMORY LOCAL_ARRAY Channels turn[2][TILES_PER_TURN]
+#define FETCH_TURN(bin, first, end)                                            \
+  group_barrier();                                                             \
+  NO_UNROLL                                                                    \
+  for (u32 tile = (first) + item_index(0); tile < (end); tile += GROUP_SIZE) { \
+    turn[0][tile - (first)] = frames[(bin)*tiles + tile];                      \
+    turn[1][tile - (first)] = frames[(BINS + (bin)) * tiles + tile];           \
+  }                                                                            \
+  group_barrier()
+#define CHANNELS_OF(name, part, bin, first, tile)           \
+  const Channels name##_all = turn[part][(tile) - (first)]; \
   const float* name = name##_all.of
 #endif
 
@@ -139,6 +161,7 @@ typedef struct __attribute__((aligned(16))) {
 KERNEL_OF_GROUP(GROUP_SIZE)
 spectra_mix(u32 tiles, GLOBAL const Channels* RESTRICT frames, GLOBAL const float* RESTRICT weights,
             u32 pitch, GLOBAL float* RESTRICT out) {
+  TURN_MEMORY;
   const u32 turns = (tiles + TILES_PER_TURN - 1) / TILES_PER_TURN;
   FOR_CELLS(line, BINS * turns, column, pitch, 4) {
     const u32 bin = line / turns;
@@ -148,10 +171,12 @@ spectra_mix(u32 tiles, GLOBAL const Channels* RESTRICT frames, GLOBAL const floa
       w_im[channel] = lanes_at(weights, pitch, (BINS + bin) * SPECTRAL_CHANNELS + channel, column);
     }
     const u32 first = line % turns * TILES_PER_TURN;
+    const u32 end = min(first + TILES_PER_TURN, tiles);
+    FETCH_TURN(bin, first, end);
     NO_UNROLL
-    for (u32 tile = first; tile < min(first + TILES_PER_TURN, tiles); ++tile) {
-      CHANNELS_OF(x_re, bin * tiles + tile);
-      CHANNELS_OF(x_im, (BINS + bin) * tiles + tile);
+    for (u32 tile = first; tile < end && !is_spare(pitch, 4); ++tile) {
+      CHANNELS_OF(x_re, 0, bin, first, tile);
+      CHANNELS_OF(x_im, 1, bin, first, tile);
       lanes re_re = lanes_of(0.0f), im_im = re_re, im_re = re_re, re_im = re_re;
       FOR_EACH(channel, SPECTRAL_CHANNELS) {
         re_re = fma(lanes_of(x_re[channel]), w_re[channel], re_re);
@@ -167,41 +192,71 @@ spectra_mix(u32 tiles, GLOBAL const Channels* RESTRICT frames, GLOBAL const floa
   }
 }
 
+// As many as have their sums in registers.
+#if !SHAPE_CPU
+#define CHANNELS_AT_ONCE SPECTRAL_CHANNELS
+#elif defined(__AVX512F__)
+#define CHANNELS_AT_ONCE 7
+#else
+#define CHANNELS_AT_ONCE 2
+#endif
+
 // Each unit's gradient, as spectra with a tile for each channel: those of the frames times the conjugates of the
 // derivatives', summed over the unit's tiles in order. A line is one bin of one unit.
 KERNEL_OF_GROUP(GROUP_SIZE)
 spectra_correlate(u32 units, GLOBAL const u32* RESTRICT cuts, u32 tiles,
                   GLOBAL const Channels* RESTRICT frames, GLOBAL const float* RESTRICT deltas, u32 pitch,
                   GLOBAL float* RESTRICT gradients) {
+  TURN_MEMORY;
   FOR_CELLS(line, BINS * units, column, pitch, 4) {
-    const u32 bin = line / units;
-    const u32 unit = line % units;
-    const u32 end = cuts[unit + 1];
-    lanes re[SPECTRAL_CHANNELS], im[SPECTRAL_CHANNELS];
-    FOR_EACH(channel, SPECTRAL_CHANNELS) re[channel] = im[channel] = lanes_of(0.0f);
-    lanes next_re = lanes_at(deltas, pitch, bin * tiles + cuts[unit], column);
-    lanes next_im = lanes_at(deltas, pitch, (BINS + bin) * tiles + cuts[unit], column);
-    NO_UNROLL
-    for (u32 tile = cuts[unit]; tile < end; ++tile) {
-      // Fetching a tile ahead hides the wait for memory.
-      const lanes d_re = next_re, d_im = next_im;
-      fetch_ahead(deltas, pitch, bin * tiles + tile, column);
-      fetch_ahead(deltas, pitch, (BINS + bin) * tiles + tile, column);
-      next_re = lanes_at(deltas, pitch, bin * tiles + min(tile + 1, end - 1), column);
-      next_im = lanes_at(deltas, pitch, (BINS + bin) * tiles + min(tile + 1, end - 1), column);
-      CHANNELS_OF(x_re, bin * tiles + tile);
-      CHANNELS_OF(x_im, (BINS + bin) * tiles + tile);
-      FOR_EACH(channel, SPECTRAL_CHANNELS) {
-        re[channel] = fma(lanes_of(x_im[channel]), d_im, fma(lanes_of(x_re[channel]), d_re, re[channel]));
-        im[channel] = fma(-lanes_of(x_re[channel]), d_im, fma(lanes_of(x_im[channel]), d_re, im[channel]));
+    for (u32 lowest = 0; lowest < SPECTRAL_CHANNELS; lowest += CHANNELS_AT_ONCE) {
+      const u32 bin = line / units;
+      const u32 unit = line % units;
+      const u32 last = cuts[unit + 1] - 1;
+      lanes re[CHANNELS_AT_ONCE], im[CHANNELS_AT_ONCE];
+      FOR_EACH(channel, CHANNELS_AT_ONCE) re[channel] = im[channel] = lanes_of(0.0f);
+      // A GPU hides the wait for memory by loading some tiles ahead.
+      lanes next_re[TILES_AHEAD], next_im[TILES_AHEAD];
+      FOR_EACH(i, TILES_AHEAD) {
+        next_re[i] = lanes_at(deltas, pitch, bin * tiles + min(cuts[unit] + i, last), column);
+        next_im[i] = lanes_at(deltas, pitch, (BINS + bin) * tiles + min(cuts[unit] + i, last), column);
       }
-    }
-    FOR_EACH(channel, SPECTRAL_CHANNELS) {
-      const u32 row = (unit * TILE_POINTS + bin) * SPECTRAL_CHANNELS + channel;
-      fetch_ahead(gradients, pitch, row, column);
-      fetch_ahead(gradients, pitch, row + BINS * SPECTRAL_CHANNELS, column);
-      lanes_at(gradients, pitch, row, column) = re[channel];
-      lanes_at(gradients, pitch, row + BINS * SPECTRAL_CHANNELS, column) = im[channel];
+      for (u32 first = cuts[unit]; first <= last; first += TILES_PER_TURN) {
+        const u32 end = min(first + TILES_PER_TURN, last + 1);
+        FETCH_TURN(bin, first, end);
+        NO_UNROLL
+        for (u32 from = first; from < end; from += TILES_AHEAD) {
+          FOR_EACH(i, TILES_AHEAD) {
+            const u32 tile = from + i;
+            if (tile >= end) continue;
+            if (lowest == 0) {
+              fetch_ahead(deltas, pitch, bin * tiles + tile, column);
+              fetch_ahead(deltas, pitch, (BINS + bin) * tiles + tile, column);
+            }
+            CHANNELS_OF(x_re, 0, bin, first, tile);
+            FOR_EACH(channel, CHANNELS_AT_ONCE) {
+              re[channel] = fma(lanes_of(x_re[lowest + channel]), next_re[i], re[channel]);
+              im[channel] = fma(lanes_of(x_re[lowest + channel]), -next_im[i], im[channel]);
+            }
+            CHANNELS_OF(x_im, 1, bin, first, tile);
+            FOR_EACH(channel, CHANNELS_AT_ONCE) {
+              re[channel] = fma(lanes_of(x_im[lowest + channel]), next_im[i], re[channel]);
+              im[channel] = fma(lanes_of(x_im[lowest + channel]), next_re[i], im[channel]);
+            }
+            next_re[i] = lanes_at(deltas, pitch, bin * tiles + min(tile + TILES_AHEAD, last), column);
+            next_im[i] =
+                lanes_at(deltas, pitch, (BINS + bin) * tiles + min(tile + TILES_AHEAD, last), column);
+          }
+        }
+      }
+      FOR_EACH(channel, CHANNELS_AT_ONCE) {
+        if (is_spare(pitch, 4)) continue;
+        const u32 row = (unit * TILE_POINTS + bin) * SPECTRAL_CHANNELS + lowest + channel;
+        fetch_ahead(gradients, pitch, row, column);
+        fetch_ahead(gradients, pitch, row + BINS * SPECTRAL_CHANNELS, column);
+        lanes_at(gradients, pitch, row, column) = re[channel];
+        lanes_at(gradients, pitch, row + BINS * SPECTRAL_CHANNELS, column) = im[channel];
+      }
     }
   }
 }

@@ -16,20 +16,9 @@ typedef struct {
   float weight;
 } Tributary;
 
-// The best of a scan's logits from one start.
-typedef struct {
-  u32 index;
-  float logit;
-} Peak;
-
 // Sums of losses and of gradients are whole multiples of 2^-24. A term is at most 2^24, so 2^15 of them fit.
 #define FIXED_SCALE 0x1p24f
 #define FIXED_LIMIT 0x1p24f
-
-// A weight so small that products with it could become denormal counts as 0.
-INLINE float flushed_weight(float weight) {
-  return weight < 0x1p-30f && weight > -0x1p-30f ? 0.0f : weight;
-}
 
 // See spectral.cl.
 #define TILE_POINTS 64

@@ -29,7 +29,7 @@ constexpr std::array topic_cases{
     TopicCase{TopicMethod::plsa_sparse, 20, "755c7d7d22ff89e5a736a9b1c35fc87e"},
 };
 constexpr std::string_view artmap_digest = "b832f2d0ccb6eff3ef119009d6e42fb6";
-constexpr std::string_view speech_digest = "";
+constexpr std::string_view speech_digest = "1306545642f33298c12d3f313742e360";
 
 /// Many short documents, so that a word has several segments in a shard; empty ones; and a very long one.
 Corpus awkward_corpus() {
@@ -105,7 +105,7 @@ CheckResult check_artmap(Device& device) {
 /// From a WAV file to detections. Two iterations are too few for rounding to send the weights another way.
 CheckResult check_speech(Device& device) {
   const speech::SyntheticTape tape(6, 0);
-  const SpeechOptions options{.architecture = {"h20w3,l2norm2,h8w2", Activation::softsign, 3, "mean"},
+  const SpeechOptions options{.architecture = {"h20w11,l2norm2,h8w2", Activation::sigmoid, 3, "mean"},
                               .batches = 1,
                               .iterations = 2,
                               .batch_seconds = 10};

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "lib/kernels/host_math.hpp"
 #include "lib/speech/suppression.hpp"
 #include "lib/support/arithmetic.hpp"
 #include "lib/support/digest.hpp"
@@ -13,6 +14,11 @@ namespace speech {
 
 namespace {
 
+float logit_of(double probability) {
+  return host::exact_log(static_cast<float>(probability)) -
+         host::exact_log(static_cast<float>(1 - probability));
+}
+
 /// Takes a recording's frames as they come, and scans each piece once the frames around it are there.
 class Scanner {
  public:
@@ -21,9 +27,9 @@ class Scanner {
         settings_(model.features),
         topology_(checked_topology(model)),
         weights_(joined_weights(model)),
-        sweep_(sweep_for(model)),
-        threshold_(threshold),
-        // Whole runs and steps, so that they fall where they would in the whole recording.
+        sweep_(model),
+        least_logit_(logit_of(threshold)),
+        // Whole runs and cells, so that they fall where they would in the whole recording.
         margin_(narrow<u32>(round_up(topology_.context + Featurizer::reach, grain()))),
         piece_(narrow<u32>(round_up(piece_frames, grain()))) {}
 
@@ -40,23 +46,22 @@ class Scanner {
  private:
   static constexpr std::size_t bands = FeatureSettings::bands;
 
-  [[nodiscard]] std::size_t grain() const { return std::size_t{topology_.stride} * Sweep::step; }
+  [[nodiscard]] std::size_t grain() const { return std::size_t{topology_.stride} * Sweep::cell; }
   [[nodiscard]] u32 frames_held() const { return narrow<u32>(held_.size() / bands); }
   [[nodiscard]] u32 lead() const { return narrow<u32>(next_start_ - first_held_); }
-  [[nodiscard]] u32 frames_wanted() const { return lead() + piece_ + sweep_.lengths.back() + margin_; }
+  [[nodiscard]] u32 frames_wanted() const { return lead() + piece_ + sweep_.reach() + margin_; }
 
   void scan(u32 frames, u32 end_of_starts) {
     const std::span<const float> energies = std::span(held_).first(frames * bands);
-    Batch piece{Matrix(frames, bands, {energies.begin(), energies.end()}), {0, frames}};
-    sweep_.starts = {lead(), end_of_starts};
-    u64 first = next_start_;
-    for (const Candidate& best : engine_.networks->scan(
-             topology_, weights_, engine_.features->plain(std::move(piece), settings_), sweep_)) {
-      if (std::isfinite(best.logit) && probability_of(best.logit) >= threshold_)
-        suppression_.add({first, first + sweep_.lengths[best.length], best.logit, best.word});
-      first += Sweep::step;
-    }
-    next_start_ += sweep_.starts.size();
+    Batch piece = engine_.features->plain(
+        {Matrix(frames, bands, {energies.begin(), energies.end()}), {0, frames}}, settings_);
+    const auto logits_of = [&](std::vector<Span> spans) {
+      piece.spans = std::move(spans);
+      return engine_.networks->logits(topology_, weights_, piece);
+    };
+    for (const Hit& hit : sweep_.hits({lead(), end_of_starts}, frames, least_logit_, logits_of))
+      suppression_.add({first_held_ + hit.first, first_held_ + hit.end, hit.logit, hit.word});
+    next_start_ = first_held_ + end_of_starts;
     const u32 dropped = lead() - std::min(lead(), margin_);
     held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(dropped * bands));
     first_held_ += dropped;
@@ -67,7 +72,7 @@ class Scanner {
   Topology topology_;
   std::vector<float> weights_;
   Sweep sweep_;
-  double threshold_;
+  float least_logit_;
   u32 margin_;
   u32 piece_;
 
@@ -78,19 +83,6 @@ class Scanner {
 };
 
 }  // namespace
-
-Sweep sweep_for(const SpeechModel& model) {
-  // Each length is an eighth more than the last, so one of them lies within 6% of any word's.
-  Sweep sweep{.lengths = {std::ranges::min(model.shortest)}};
-  for (const u32 longest = std::ranges::max(model.longest); sweep.lengths.back() < longest;)
-    sweep.lengths.push_back(sweep.lengths.back() + std::max(sweep.lengths.back() / 8, Sweep::step));
-  const auto index_of = [&](auto place) { return static_cast<u32>(place - sweep.lengths.begin()); };
-  for (std::size_t word = 0; word < model.words.size(); ++word) {
-    sweep.words.push_back({index_of(std::ranges::upper_bound(sweep.lengths, model.shortest[word])) - 1,
-                           index_of(std::ranges::lower_bound(sweep.lengths, model.longest[word])) + 1});
-  }
-  return sweep;
-}
 
 Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, const std::string& path,
                             const DetectOptions& options, u32 piece_frames) {
@@ -111,8 +103,11 @@ Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, cons
   const auto seconds = [&](u64 frame) {
     return std::min(static_cast<double>(frame) / FeatureSettings::frames_per_second, detections.seconds);
   };
+  // A soft onset is lost in any noise, so words are found to start late, and hardly ever early.
+  constexpr u64 lead_in = 3;
   for (const Hit& hit : scanner.finish())
-    detections.found.push_back({hit.word, seconds(hit.first), seconds(hit.end), probability_of(hit.logit)});
+    detections.found.push_back({hit.word, seconds(hit.first - std::min(hit.first, lead_in)), seconds(hit.end),
+                                probability_of(hit.logit)});
   return detections;
 }
 
@@ -128,7 +123,9 @@ std::string Detections::digest() const {
 
 Detections detect_words(SpeechEngine& engine, const SpeechModel& model, const std::string& path,
                         const DetectOptions& options) {
-  return speech::detect_in_pieces(engine, model, path, options, 1 << 16);
+  // The logits of a piece take some tens of MB at most.
+  const std::size_t frames = std::clamp<std::size_t>((1 << 22) / (model.words.size() + 1), 256, 1 << 16);
+  return speech::detect_in_pieces(engine, model, path, options, narrow<std::uint32_t>(frames));
 }
 
 }  // namespace equirun

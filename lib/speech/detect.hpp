@@ -4,9 +4,6 @@
 
 namespace equirun::speech {
 
-/// The lengths to try for a model's words. It has no starts yet.
-Sweep sweep_for(const SpeechModel& model);
-
 /// detect_words, scanning about so many frames at a time. That changes no result.
 Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, const std::string& path,
                             const DetectOptions& options, u32 piece_frames);

@@ -1,18 +1,9 @@
 // Of spans that overlap, keeps the best. They come in order of their start, so that a stream needs little memory.
 #pragma once
 
-#include "lib/speech/topology.hpp"
+#include "lib/speech/sweep.hpp"
 
 namespace equirun::speech {
-
-struct Hit {
-  u64 first = 0;
-  u64 end = 0;
-  float logit = 0;
-  u32 word = 0;
-
-  [[nodiscard]] u64 size() const { return end - first; }
-};
 
 class Suppression {
  public:

@@ -18,7 +18,7 @@ constexpr u32 excerpt_frames = 500;
 constexpr double usual_batch_frames = 75000;
 constexpr double least_spans_of_a_word = 30;
 constexpr double most_copies = 32;
-constexpr u32 least_batches = 32;
+constexpr u32 least_batches = 48;
 constexpr double least_passes = 2;
 
 std::vector<u32> first_numbers(std::size_t count) {

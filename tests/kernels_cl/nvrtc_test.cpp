@@ -5,6 +5,7 @@
 #include "lib/artmap/device/device_engine.hpp"
 #include "lib/audio/analyser.hpp"
 #include "lib/matrix/plan.hpp"
+#include "lib/speech/device/kernels.hpp"
 #include "lib/speech/features/device_featurizer.hpp"
 #include "lib/terms/device/programs.hpp"
 #include "lib/topics/kernels.hpp"
@@ -58,7 +59,8 @@ TEST_CASE("every kernel compiles with NVRTC") {
         scan_file(tuning, {}, ScanKind::plain, Operation::min), scan_file(tuning, wide, ScanKind::segmented),
         scan_file(tuning, wide, ScanKind::compact), scan_file(tuning, {}, ScanKind::runs),
         sort_file(tuning, {tuning, {}, 4}), sort_file(tuning, {tuning, wide, 0}), terms::count_file(tuning),
-        terms::pipeline_file(tuning), terms::rank_file(tuning, true, true), speech::features_file(tuning)}) {
+        terms::pipeline_file(tuning), terms::rank_file(tuning, true, true), speech::features_file(tuning),
+        speech::network_file(tuning), speech::spectral_file(tuning)}) {
     compile(file.source(target), 80, Math::exact);
   }
 

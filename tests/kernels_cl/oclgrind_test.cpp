@@ -4,6 +4,8 @@
 
 #include "lib/artmap/synthetic.hpp"
 #include "lib/audio/bands.hpp"
+#include "lib/speech/device/device_networks.hpp"
+#include "lib/speech/synthetic.hpp"
 #include "lib/terms/synthetic.hpp"
 #include "lib/topics/engine.hpp"
 #include "lib/topics/synthetic.hpp"
@@ -136,6 +138,23 @@ TEST_CASE("speech features") {
     Device device = simulator(shape);
     CHECK(std::ranges::equal(speech::device_featurizer(device)->staged(bands, {}, {}).frames.values(),
                              expected.values(), [](float a, float b) { return std::abs(a - b) < 1e-4F; }));
+  }
+}
+
+TEST_CASE("word network") {
+  const speech::Topology topology({"h3w11,l3norm2,h2w2", Activation::softsign, 2, "l2"}, 2);
+  const speech::Batch batch =
+      speech::synthetic_batch({.frames = 9, .longest_recording = 99, .span_lengths = {4, 6}, .words = 2});
+  const auto gradient = [&](speech::Networks& networks) {
+    std::vector<float> found(topology.parameters);
+    networks.loss(topology, batch)(speech::starting_weights(topology, 0, 0), found);
+    return found;
+  };
+  for (const Shape shape : {Shape::gpu, Shape::cpu}) {
+    Device device = simulator(shape);
+    speech::DeviceNetworks networks(device, Gemm::automatic);
+    CHECK(std::ranges::equal(gradient(networks), gradient(*speech::reference_networks()),
+                             [](float a, float b) { return std::abs(a - b) < 1e-4F; }));
   }
 }
 

@@ -50,7 +50,7 @@ struct SpeechOptions {
   double batch_seconds = 3600;    ///< The most sound in a batch.
   double weight_decay = 5e-5;     ///< Half of this times the squared weights joins the mean loss of a span.
   bool augment = true;            ///< Whether each batch hears the words in other voices, rooms and noise.
-  double background = 4;          ///< Spans that hold no word, for each that holds one.
+  double background = 6;          ///< Spans that hold no word, for each that holds one.
   /// The share of the recordings that is left out of training. If above 0, the batch that did best on them is kept.
   double validation = 0;
   std::uint64_t seed = 0;

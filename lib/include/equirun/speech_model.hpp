@@ -28,7 +28,7 @@ std::string_view to_string(Activation activation);
 struct Architecture {
   /// Such as h256w7,mean2,h256w5. hHwW is a convolution with H units over W frames; meanR is the mean over runs of
   /// R frames; lPnormR is their Lp norm.
-  std::string layers = "h128w11";
+  std::string layers = "h128w21";
   Activation activation = Activation::softsign;
   std::uint32_t parts = 6;     ///< Each span is pooled in so many.
   std::string pooling = "l2";  ///< Of those parts: mean, or a norm such as l2.

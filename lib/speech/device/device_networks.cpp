@@ -13,13 +13,8 @@ u64 default_slice_bytes(const Device& device) {
                                                : u64{4} << 30;
 }
 
-}  // namespace
-
-DeviceNetworks::DeviceNetworks(Device& device, Gemm gemm)
-    : slice_bytes(default_slice_bytes(device)), kernels_(device, gemm) {}
-
-u64 DeviceNetworks::spare_bytes(u64 fixed_bytes, u64 least_bytes) const {
-  const Device& device = kernels_.device;
+/// The memory left beside `fixed_bytes`, which must be at least `least_bytes`.
+u64 spare_bytes(const Device& device, u64 fixed_bytes, u64 least_bytes) {
   const u64 taken = device.usage().memory_bytes + fixed_bytes;
   require(taken + least_bytes <= device.memory_budget(),
           "this network needs at least {} MiB of device memory, and {} may use {:.1f} MiB",
@@ -27,6 +22,11 @@ u64 DeviceNetworks::spare_bytes(u64 fixed_bytes, u64 least_bytes) const {
           static_cast<double>(device.memory_budget()) / (1 << 20));
   return device.memory_budget() - taken;
 }
+
+}  // namespace
+
+DeviceNetworks::DeviceNetworks(Device& device, Gemm gemm)
+    : slice_bytes(default_slice_bytes(device)), kernels_(device, gemm) {}
 
 DeviceNetworks::Slicing DeviceNetworks::slice(const Topology& topology, const Batch& batch,
                                               const Units& units, Pass pass) const {
@@ -39,7 +39,7 @@ DeviceNetworks::Slicing DeviceNetworks::slice(const Topology& topology, const Ba
     slicing.room = slicing.room.at_least(needs.emplace_back(topology, batch, units, unit, pass));
     table_bytes += needs.back().tables() * sizeof(float);
   }
-  const u64 spare = spare_bytes(Stack::fixed_bytes(topology, pass), slicing.room.bytes());
+  const u64 spare = spare_bytes(kernels_.device, Stack::fixed_bytes(topology, pass), slicing.room.bytes());
   const u64 most = std::min(spare, std::max(slice_bytes, slicing.room.bytes()));
 
   Needs last = nothing;
@@ -83,7 +83,7 @@ Objective DeviceNetworks::loss(const Topology& topology, const Batch& batch) {
       const DeviceSlice passing =
           resident ? DeviceSlice{} : upload_slice(kernels_.device, state->streamed[index]);
       const DeviceSlice& current = resident ? state->resident[index] : passing;
-      state->stack.forward(current, current.layers.size());
+      state->stack.forward(current);
       state->stack.backward(current, index == 0, index + 1 == count);
     }
     return state->stack.take_gradient(gradient);
@@ -100,7 +100,7 @@ Matrix DeviceNetworks::logits(const Topology& topology, std::span<const float> w
   for (const Range range : slicing.slices) {
     const DeviceSlice current =
         upload_slice(kernels_.device, make_slice(topology, batch, units, range, Pass::forward));
-    const MatrixView<float> top = stack.forward(current, topology.layers.size());
+    const MatrixView<float> top = stack.forward(current);
     const std::vector<float> found = kernels_.device.download(top.values.slice(0, top.rows * top.pitch));
     for (std::size_t row = 0; row < top.rows; ++row)
       std::copy_n(&found[row * top.pitch], all.columns(), all.row(units.order[place++]).begin());

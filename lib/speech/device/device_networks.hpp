@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/speech/device/stack.hpp"
+#include "lib/speech/network.hpp"
 
 namespace equirun::speech {
 
@@ -10,8 +11,6 @@ class DeviceNetworks final : public Networks {
 
   Objective loss(const Topology& topology, const Batch& batch) override;
   Matrix logits(const Topology& topology, std::span<const float> weights, const Batch& batch) override;
-  std::vector<Candidate> scan(const Topology& topology, std::span<const float> weights, Batch recording,
-                              const Sweep& sweep) override;
 
   [[nodiscard]] Gemm gemm() const { return kernels_.product.gemm(); }
 
@@ -25,11 +24,9 @@ class DeviceNetworks final : public Networks {
     bool all_tables_fit = false;
   };
 
-  /// Groups as many units as fit.
+  /// Groups as many units as fit. Throws InputError, naming the memory that would do, if one does not.
   [[nodiscard]] Slicing slice(const Topology& topology, const Batch& batch, const Units& units,
                               Pass pass) const;
-  /// The memory left beside `fixed_bytes`. Throws InputError, naming what would do, if it is below `least_bytes`.
-  u64 spare_bytes(u64 fixed_bytes, u64 least_bytes) const;
 
   NetworkKernels kernels_;
 };

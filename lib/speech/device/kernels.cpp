@@ -12,7 +12,7 @@ primitives::KernelFile network_file(const primitives::Tuning& tuning) {
 
 primitives::KernelFile spectral_file(const primitives::Tuning& tuning) {
   // Its kernels take many registers, so small groups fill a GPU better.
-  return {"speech/spectral.cl", std::min<std::size_t>(tuning.group_size, 128)};
+  return {"speech/spectral.cl", std::min<std::size_t>(tuning.group_size, 64)};
 }
 
 NetworkKernels::NetworkKernels(Device& on, Gemm gemm)
@@ -33,7 +33,7 @@ std::size_t NetworkKernels::groups_for_items(std::size_t items) const {
 }
 
 std::size_t NetworkKernels::groups_for_cells(std::size_t lines, std::size_t cells_in_each) const {
-  return launcher_.tuning.cpu_shape() ? lines : divide_up(lines * cells_in_each, spectral_file_.group_size);
+  return launcher_.tuning.cpu_shape() ? lines : lines * divide_up(cells_in_each, spectral_file_.group_size);
 }
 
 void NetworkKernels::pad(const PaddedLayer& layer, Out<float> packed, Out<float> padded, bool is_back) {
@@ -79,14 +79,6 @@ void NetworkKernels::total(std::size_t units, In<float> gradients, const Totals&
   launcher_.launch<u32, u32, In<float>, u32, u32, Out<i64>, Out<float>, Out<i64>>(
       file_, "speech_total", groups_for_items(count / lanes_per_item), count, narrow<u32>(units), gradients,
       totals.is_first ? 1 : 0, totals.is_last ? 1 : 0, totals.sums, totals.floats, tally);
-}
-
-void NetworkKernels::scan(const Topology& topology, u32 first_frame, u32 frames, In<u32> lengths,
-                          In<float> votes, In<float> biases, Out<host::Peak> found) {
-  launcher_.launch<u32, u32, u32, u32, In<u32>, u32, u32, u32, In<float>, In<float>, u32, Out<host::Peak>>(
-      file_, "speech_scan", groups_for_items(found.size()), narrow<u32>(found.size()), first_frame,
-      Sweep::step, frames, lengths, narrow<u32>(lengths.size()), topology.stride,
-      topology.word_pooling().width, votes, biases, pitch_of(topology.output().units), found);
 }
 
 void NetworkKernels::to_spectra(Tiles tiles, In<float> rows, u32 pitch, float scale, Out<float> spectra) {

@@ -6,7 +6,6 @@
 #include "lib/matrix/layers.hpp"
 #include "lib/primitives/launcher.hpp"
 #include "lib/speech/device/slice.hpp"
-#include "lib/speech/network.hpp"
 
 namespace equirun::speech {
 
@@ -41,10 +40,6 @@ class NetworkKernels {
     bool is_last = false;
   };
   void total(std::size_t units, In<float> gradients, const Totals& totals, Out<i64> tally);
-
-  /// `first_frame` and `frames`, the end of the recording, count from that of the first row of `votes`.
-  void scan(const Topology& topology, u32 first_frame, u32 frames, In<u32> lengths, In<float> votes,
-            In<float> biases, Out<host::Peak> found);
 
   /// Tiles, and how many rows apart the points of one lie.
   struct Tiles {

@@ -6,9 +6,7 @@
 #include "lib/support/arithmetic.hpp"
 
 namespace equirun::host {
-#define INLINE inline
 #include "speech/tables.cl"
-#undef INLINE
 }  // namespace equirun::host
 
 namespace equirun::speech {
@@ -31,10 +29,13 @@ struct PaddedLayer : Layer {
   bool spectral = false;
 
   /// Values that a window takes from each row. Those that derivatives come back to must start on a vector.
-  [[nodiscard]] u32 channels() const { return passes_back ? pitch_below : inputs; }
+  [[nodiscard]] u32 channels() const { return passes_back || kind == output ? pitch_below : inputs; }
   /// With the bias's 1.
   [[nodiscard]] u32 window() const { return width * channels() + 1; }
-  [[nodiscard]] u32 window_pitch() const { return pitch_of((width - 1) * channels() + pitch_below + 1); }
+  /// Word pooling follows each span's parts with a row of 1s, so its rows are the output layer's windows as they lie.
+  [[nodiscard]] u32 window_pitch() const {
+    return kind == output ? (width + 1) * pitch_below : pitch_of((width - 1) * channels() + pitch_below + 1);
+  }
   [[nodiscard]] std::size_t weight_floats() const {
     return has_weights() ? std::size_t{window()} * pitch : 0;
   }

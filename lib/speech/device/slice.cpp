@@ -49,6 +49,7 @@ void add_stretch(Slice& slice, const Topology& topology, const Batch& batch, con
       const Range from = pooling.part(stretch.rows_of(span, topology), part);
       parts.push_back({base + from.first - stretch.top.first, from.size(), 0});
     }
+    parts.emplace_back();
   }
 }
 
@@ -128,7 +129,7 @@ Needs::Needs(const Topology& topology, const Batch& batch, const Units& all, Ran
     for (u32 place = stretch.spans.first; place < stretch.spans.end; ++place)
       pooled_rows += std::max(stretch.rows_of(batch.spans[all.order[place]], topology).size(), parts);
   }
-  rows[layers.size() - 1] = rows.back() * parts;
+  rows[layers.size() - 1] = rows.back() * (parts + 1);
 
   floats_[0] = rows[0] * vector_floats + rows.back() + 6 * tiles;
   for (std::size_t depth = 0; depth < layers.size(); ++depth) {
@@ -137,7 +138,8 @@ Needs::Needs(const Topology& topology, const Batch& batch, const Units& all, Ran
     const bool back = pass == Pass::both && layer.passes_back;
     std::size_t* buffers = &floats_[2 + depth * kinds];
     buffers[values] = own * layer.pitch;
-    buffers[windows] = layer.has_weights() ? own * layer.window_pitch() : 0;
+    buffers[windows] =
+        layer.kind == Layer::convolution || (back && layer.has_weights()) ? own * layer.window_pitch() : 0;
     buffers[deltas] = back && !layer.has_weights() ? own * layer.pitch : 0;
     if (layer.spectral) {
       buffers[windows] = tiles * TILE_POINTS * layer.pitch;

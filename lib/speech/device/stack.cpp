@@ -60,6 +60,12 @@ void Stack::set_weights(std::span<const float> weights) {
   }
 }
 
+MatrixView<float> Stack::window_matrix(std::size_t depth, std::size_t rows) {
+  const PaddedLayer& layer = storeys_[depth].layer;
+  return {layer.kind == Layer::output ? storeys_[depth - 1].values : storeys_[depth].windows, rows,
+          layer.window(), layer.window_pitch()};
+}
+
 void Stack::convolve_spectra(const DeviceSlice& slice) {
   Storey& first = storeys_.front();
   // The frames' spectra go into both products, so they carry the scale of both inverse transforms.
@@ -77,17 +83,17 @@ std::size_t Stack::correlate_spectra(const DeviceSlice& slice) {
   return cuts.size() - 1;
 }
 
-MatrixView<float> Stack::forward(const DeviceSlice& slice, std::size_t layers) {
+MatrixView<float> Stack::forward(const DeviceSlice& slice) {
   In<float> below = slice.frames;
-  for (std::size_t depth = 0; depth < layers; ++depth) {
+  for (std::size_t depth = 0; depth < storeys_.size(); ++depth) {
     Storey& storey = storeys_[depth];
     const PaddedLayer& layer = storey.layer;
     const In<host::Sources> sources = slice.layers[depth].sources;
     if (layer.spectral) {
       convolve_spectra(slice);
     } else if (layer.has_weights()) {
-      kernels_.windows(layer, sources, below, storey.windows);
-      matrix::multiply_and_squash(kernels_.product, storey.window_matrix(sources.size()),
+      if (layer.kind == Layer::convolution) kernels_.windows(layer, sources, below, storey.windows);
+      matrix::multiply_and_squash(kernels_.product, window_matrix(depth, sources.size()),
                                   {storey.weights, layer.window(), layer.pitch},
                                   storey.matrix(sources.size()), storey.squash);
     } else {
@@ -95,7 +101,7 @@ MatrixView<float> Stack::forward(const DeviceSlice& slice, std::size_t layers) {
     }
     below = storey.values;
   }
-  return storeys_[layers - 1].matrix(slice.layers[layers - 1].sources.size());
+  return storeys_.back().matrix(slice.words.size());
 }
 
 void Stack::backward(const DeviceSlice& slice, bool is_first, bool is_last) {
@@ -109,7 +115,7 @@ void Stack::backward(const DeviceSlice& slice, bool is_first, bool is_last) {
     if (layer.has_weights()) {
       const std::size_t units =
           layer.spectral ? correlate_spectra(slice)
-                         : matrix::multiply_pieces(kernels_.product, storey.window_matrix(rows),
+                         : matrix::multiply_pieces(kernels_.product, window_matrix(depth, rows),
                                                    storey.matrix(rows), tables.cuts, unit_gradients_);
       kernels_.total(units, unit_gradients_, {storey.sums, storey.gradient, is_first, is_last}, tally_);
     }

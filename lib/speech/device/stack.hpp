@@ -14,9 +14,9 @@ class Stack {
   Stack(NetworkKernels& kernels, const Topology& topology, const Needs& room, Pass pass);
 
   void set_weights(std::span<const float> weights);
-  /// Runs the first `layers` layers, and gives the last one's rows.
-  MatrixView<float> forward(const DeviceSlice& slice, std::size_t layers);
-  /// After a whole forward pass, adds the slice's loss and gradient to those of the slices before it.
+  /// Gives the logits.
+  MatrixView<float> forward(const DeviceSlice& slice);
+  /// After forward(), adds the slice's loss and gradient to those of the slices before it.
   void backward(const DeviceSlice& slice, bool is_first, bool is_last);
   /// After the last slice. Waits, and gives the loss. The weights must then be set again.
   double take_gradient(std::span<float> gradient);
@@ -34,11 +34,9 @@ class Stack {
       return {layer.norm, squash, values, layer.has_weights() ? values.view() : deltas.view()};
     }
     MatrixView<float> matrix(std::size_t count) { return {values, count, layer.pitch}; }
-    MatrixView<float> window_matrix(std::size_t count) {
-      return {windows, count, layer.window(), layer.window_pitch()};
-    }
   };
 
+  MatrixView<float> window_matrix(std::size_t depth, std::size_t rows);
   void convolve_spectra(const DeviceSlice& slice);
   /// Gives the number of gradients.
   std::size_t correlate_spectra(const DeviceSlice& slice);

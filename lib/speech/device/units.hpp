@@ -27,7 +27,6 @@ struct Stretch {
 };
 
 struct Units {
-  Units() = default;
   /// Throws InputError if a span does not lie within one recording.
   Units(const Topology& topology, const Batch& batch);
 

@@ -1,5 +1,6 @@
 #include "lib/speech/features/background.hpp"
 
+#include <array>
 #include <span>
 
 namespace equirun::speech {
@@ -14,7 +15,10 @@ bool is_nearly_a_word(const Span& span, std::span<const Span> words) {
        word != words.end() && word->first < span.end; ++word) {
     const double shared =
         static_cast<double>(std::min(span.end, word->end)) - std::max(span.first, word->first);
-    if (shared >= word_overlap * (std::max(span.end, word->end) - std::min(span.first, word->first)))
+    const double off = std::max(std::abs(static_cast<double>(span.first) - word->first),
+                                std::abs(static_cast<double>(span.end) - word->end));
+    if (off <= word_leeway &&
+        shared >= word_overlap * (std::max(span.end, word->end) - std::min(span.first, word->first)))
       return true;
   }
   return false;
@@ -37,6 +41,22 @@ Landmark draw_landmark(const Landmarks& landmarks, std::span<const Span> words, 
   return {landmarks.lulls[draws.below(landmarks.lulls.size())], like.end - like.first};
 }
 
+/// The two ends of a span near a landmark. Some have one end right, which teaches the most about the other.
+std::array<double, 2> draw_ends(const Landmark& landmark, Draws& draws) {
+  const double length = landmark.length;
+  if (draws.chance(0.4F)) {
+    std::array ends{landmark.middle - length / 2 + draws.within(3),
+                    landmark.middle + length / 2 + draws.within(3)};
+    const float distance = draws.between(10, 35);
+    const float shift = draws.chance(0.5F) ? distance : -distance;
+    ends.at(draws.below(2)) += shift;
+    return ends;
+  }
+  const double half = length / 2 * host::exact_exp(draws.between(-0.9F, 0.7F));
+  const double middle = landmark.middle + 0.5 + length * draws.within(0.8F);
+  return {middle - half, middle + half};
+}
+
 }  // namespace
 
 std::vector<Span> draw_background(const Batch& staged, const Landmarks& landmarks, std::size_t count,
@@ -49,16 +69,14 @@ std::vector<Span> draw_background(const Batch& staged, const Landmarks& landmark
   std::ranges::stable_sort(words, {}, &Span::first);
   for (std::size_t tries = 0; spans.size() < count && tries < tries_for_each * count; ++tries) {
     const Landmark landmark = draw_landmark(landmarks, words, draws);
-    const double length = landmark.length;
-    const double half = length / 2 * host::exact_exp(draws.between(-0.9F, 0.7F));
-    const double middle = landmark.middle + 0.5 + length * draws.within(0.8F);
+    const std::array<double, 2> ends = draw_ends(landmark, draws);
     const std::size_t recording = staged.recording_of(landmark.middle);
     const auto inside = [&](double frame) {
       return static_cast<std::uint32_t>(
           std::clamp<double>(frame, staged.starts[recording], staged.starts[recording + 1]));
     };
-    const Span span{inside(middle - half), inside(middle + half)};
-    if (span.end - span.first >= std::min(least_frames, landmark.length) && !is_nearly_a_word(span, words))
+    const Span span{inside(ends[0]), inside(ends[1])};
+    if (span.end >= span.first + std::min(least_frames, landmark.length) && !is_nearly_a_word(span, words))
       spans.push_back(span);
   }
   return spans;

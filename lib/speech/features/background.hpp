@@ -6,8 +6,10 @@
 
 namespace equirun::speech {
 
-/// A span is background only if its intersection with each word is less than this share of their union.
+/// A span is too like a word to be background if their intersection is at least this share of their union, and
+/// neither end is more than so many frames off.
 inline constexpr double word_overlap = 0.55;
+inline constexpr double word_leeway = 12;
 
 /// Where background spans are drawn.
 struct Landmarks {

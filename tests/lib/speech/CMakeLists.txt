@@ -1,3 +1,4 @@
-equirun_test(speech_network SOURCES network_test.cpp LIBRARIES test_devices equirun_speech)
-equirun_test(speech SOURCES speech_test.cpp LIBRARIES test_devices equirun_speech)
-equirun_test(speech_features SOURCES features_test.cpp LIBRARIES test_devices equirun_features)
+equirun_test(speech
+  SOURCES features_test.cpp network_test.cpp real_data_test.cpp speech_test.cpp
+  LIBRARIES test_devices equirun_speech)
+target_compile_definitions(test_speech PRIVATE EQUIRUN_STORED_DIR="${PROJECT_SOURCE_DIR}/tests/stored")
