@@ -55,12 +55,22 @@ INLINE float root_of_node(u32 node, u32 part) {
 }
 
 // The two points that a butterfly of a stage joins, and its root.
-#define BUTTERFLY(stage, index)                                   \
-  const u32 gap = BINS / 2 >> (stage);                            \
-  const u32 low = (index) / gap * 2 * gap + (index) % gap;        \
-  const u32 high = low + gap;                                     \
-  const real c = root_of_node((1 << (stage)) + (index) / gap, 0); \
-  const real s = root_of_node((1 << (stage)) + (index) / gap, 1)
+#define BUTTERFLY(stage, index)                           \
+  const u32 block = (index) >> (4 - (stage));             \
+  const u32 gap = BINS / 2 >> (stage);                    \
+  const u32 low = (index) + block * gap;                  \
+  const u32 high = low + gap;                             \
+  const real c = root_of_node((1 << (stage)) + block, 0); \
+  const real s = root_of_node((1 << (stage)) + block, 1)
+
+// Unrolling keeps the points in a GPU's registers. A CPU has too few, and short loops suit it better.
+#if SHAPE_CPU
+#define FOR_POINTS(i, count) \
+  NO_UNROLL                  \
+  for (u32 i = 0; i < (count); ++i)
+#else
+#define FOR_POINTS FOR_EACH
+#endif
 
 // A tile's points are its sources, which lie `step` rows apart, between zeros.
 KERNEL_OF_GROUP(GROUP_SIZE)
@@ -70,14 +80,14 @@ spectra_from_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
   FOR_CELLS(tile, tiles, column, pitch, 1) {
     const Sources from = table[tile];
     real x[TILE_POINTS];
-    FOR_EACH(point, TILE_POINTS) {
+    FOR_POINTS(point, TILE_POINTS) {
       const u32 source = point - from.skipped;
       if (source < from.count) fetch_ahead(rows, pitch, from.first + source * step, column);
       fetch_ahead(spectra, pitch, point * tiles + tile, column);
       x[point] = source < from.count ? real_at(rows, pitch, from.first + source * step, column) : (real)0.0f;
     }
-    FOR_EACH(stage, 5) {
-      FOR_EACH(index, BINS / 2) {
+    FOR_POINTS(stage, 5) {
+      FOR_POINTS(index, BINS / 2) {
         BUTTERFLY(stage, index);
         const real re = fma(c, x[high], fma(-s, x[BINS + high], x[low]));
         const real im = fma(s, x[high], fma(c, x[BINS + high], x[BINS + low]));
@@ -87,7 +97,7 @@ spectra_from_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
         x[BINS + low] = im;
       }
     }
-    FOR_EACH(point, TILE_POINTS) real_at(spectra, pitch, point * tiles + tile, column) = x[point] * scale;
+    FOR_POINTS(point, TILE_POINTS) real_at(spectra, pitch, point * tiles + tile, column) = x[point] * scale;
   }
 }
 
@@ -99,12 +109,12 @@ spectra_to_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
   FOR_CELLS(tile, tiles, column, pitch, 1) {
     const Sources to = table[tile];
     real x[TILE_POINTS];
-    FOR_EACH(point, TILE_POINTS) {
+    FOR_POINTS(point, TILE_POINTS) {
       fetch_ahead(spectra, pitch, point * tiles + tile, column);
       x[point] = real_at(spectra, pitch, point * tiles + tile, column);
     }
-    FOR_EACH(stages_done, 5) {
-      FOR_EACH(index, BINS / 2) {
+    FOR_POINTS(stages_done, 5) {
+      FOR_POINTS(index, BINS / 2) {
         BUTTERFLY(4 - stages_done, index);
         const real re = x[low] - x[high];
         const real im = x[BINS + low] - x[BINS + high];
@@ -114,14 +124,15 @@ spectra_to_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
         x[BINS + high] = fma(c, im, -s * re);
       }
     }
-    // Unrolling keeps the points in a GPU's registers, but 64 sigmoids would fill its cache of instructions.
-    FOR_EACH(point, TILE_POINTS) {
+
+    FOR_POINTS(point, TILE_POINTS) {
       const u32 target = point - to.skipped;
       if (target >= to.count) continue;
       fetch_ahead(rows, pitch, to.first + target * step, column);
       real_at(rows, pitch, to.first + target * step, column) =
           squashing == SQUASH_SOFTSIGN ? softsign(x[point]) : x[point];
     }
+    // Unrolled, 64 sigmoids would fill a GPU's cache of instructions.
     NO_UNROLL
     for (u32 target = 0; squashing == SQUASH_SIGMOID && target < to.count; ++target) {
       GLOBAL real* x_there = &real_at(rows, pitch, to.first + target * step, column);
