@@ -90,11 +90,11 @@ if(Python3_FOUND)
                                   $<TARGET_FILE:equirun_command>)
   add_test(NAME terms_index COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_terms_index.py
                                     $<TARGET_FILE:equirun_command>)
-  foreach(name terms_serve explorer artmap_command artmap_page)
+  foreach(name terms_serve explorer artmap_command artmap_page speech_command speech_page)
     add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_${name}.py
                                   $<TARGET_FILE:equirun_command>)
   endforeach()
-  set_tests_properties(explorer artmap_page PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(explorer artmap_page speech_page PROPERTIES SKIP_RETURN_CODE 77)
   set_tests_properties(artmap_command PROPERTIES TIMEOUT 400)  # It waits for answers on pipes.
 else()
   skipped_test(command "Python 3.10 is not installed")

@@ -197,7 +197,8 @@ class CommandTest(CommandCase):
         self.assertEqual(os.listdir(), ["corpus.txt"])
 
     def test_help_gives_an_example(self):
-        for command in ([], ["devices"], ["check"], ["compare"], ["show"], ["lda", "fit"], ["plsa", "fit"]):
+        workloads = [["lda", "fit"], ["plsa", "fit"], *(["speech", verb] for verb in ("fit", "predict", "detect"))]
+        for command in ([], ["devices"], ["check"], ["compare"], ["show"], *workloads):
             self.assertIn(f"Example:\n  equirun {' '.join(command)}", self.run_command(*command, "--help")[0])
 
 

@@ -183,7 +183,9 @@ class SpeechFitCommand : public SpeechWorkload {
   void read() override {
     job_.options.augment = job_.options.augment && !plain_;
     job_.audio = read_audio(job_.audio_path);
-    require(!job_.audio.words.empty(), "{} has no labels to learn from; see 'equirun speech fit --help'",
+    require(!job_.audio.words.empty(),
+            "{} has no labels to learn from; give a CSV list with the columns path and label, a folder for "
+            "each word, or an Audacity label file beside each recording",
             input_name(job_.audio_path));
     if (job_.test_path.empty()) return;
     job_.test = read_audio(job_.test_path);

@@ -133,6 +133,8 @@ void HeardSet::print_unlabelled(bool brief) const {
   if (score() != nullptr) std::erase_if(shown, [](const Row& row) { return row.labelled(); });
   if (shown.empty()) return;
   const std::size_t all = shown.size();
+  constexpr float faint = 0.1F;
+  const auto unlike = std::ranges::count_if(shown, [](const Row& row) { return row.probability < faint; });
   if (brief) shown.resize(std::min<std::size_t>(all, 20));
   std::vector<std::vector<std::string>> table{{"recording", "word", "probability"}};
   for (const Row& row : shown) {
@@ -143,6 +145,9 @@ void HeardSet::print_unlabelled(bool brief) const {
   fmt::print("\n");
   print_table("llr", table);
   if (shown.size() < all) fmt::print("and {} more\n", grouped(all - shown.size()));
+  if (unlike == 0) return;
+  fmt::print("No word reaches {} in {}. If there are pauses or several words, use 'speech detect'.\n", faint,
+             counted(unlike, "span", "spans"));
 }
 
 void HeardSet::add_score(Json& object) const {

@@ -13,6 +13,7 @@
 //                      kept_batch and validation_recordings; absent unless the model was trained now
 
 const source = `${report.source}, ${counted(report.tested_spans, "span")}`;
+const validated = report.validation_recordings > 0;
 const spansOf = (word) => sum(report.confusion[word]);
 
 /** To four decimal places, but never 1 for less. */

@@ -13,6 +13,7 @@ function showSummary() {
   put(byId("about"),
     report.steps ? `A detector of ${counted(words.length, "word")} was trained on ${sound}.`
       : `A detector of ${counted(words.length, "word")} heard ${sound}.`,
+    validated && ` ${number(report.validation_recordings)} of the recordings served only for validation.`,
     unknown > 0 && ` Other words, in ${counted(unknown, "span")}, count against precision only.`);
   put(byId("figures"),
     entry("Accuracy", percent(report.accuracy), source),

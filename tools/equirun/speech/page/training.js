@@ -1,25 +1,21 @@
-// The loss of each batch, on a logarithmic axis.
+// The loss of each batch.
 
 const LOSSES = { first_loss: "Before the batch", last_loss: "After the batch", validation_loss: "Validation" };
 
 function drawLosses(names) {
   const { steps } = report;
-  const power = (loss) => Math.log10(Math.max(1e-9, loss));
+  const most = steps.reduce((high, step) => Math.max(high, ...names.map((name) => step[name])), 0);
   const x = { title: "Batch", range: [0.5, steps.length + 0.5], whole: true };
-  const y = {
-    title: "Loss", range: extent(steps.flatMap((step) => names.map((name) => power(step[name])))),
-    whole: true, rounded: true, text: (value) => measure(10 ** value),
-  };
+  const y = { title: "Loss", range: [0, most || 1], rounded: true };
+  const title = ({ batch }) => `Batch ${batch}${validated && batch === report.kept_batch ? ", which was kept" : ""}`;
   plot(byId("losses"), { x, y, height: 260 }, (xOf, yOf) => {
     const spots = steps.map((step) => ({
       x: xOf(step.batch), mark: cursor(xOf(step.batch)),
-      facts: () => [`Batch ${step.batch}${report.validation_recordings > 0 && step.batch === report.kept_batch
-        ? ", which was kept" : ""}`,
-      ...names.map((name) => [LOSSES[name], measure(step[name])]),
-      ...(known(step.validation_accuracy) ? [["Validation accuracy", percent(step.validation_accuracy)]] : [])],
+      facts: () => [title(step), ...names.map((name) => [LOSSES[name], measure(step[name])]),
+        ...(validated ? [["Validation accuracy", percent(step.validation_accuracy)]] : [])],
     }));
     const series = names.map((name) => {
-      const places = steps.map((step) => [xOf(step.batch), yOf(power(step[name]))]);
+      const places = steps.map((step) => [xOf(step.batch), yOf(step[name])]);
       return svg("g", { class: name }, svg("polyline", { points: places.join(" ") }),
         places.length <= 60 && places.map(([cx, cy]) => svg("circle", { cx, cy, r: 3 })));
     });
@@ -30,5 +26,6 @@ function drawLosses(names) {
 function showTraining() {
   const names = Object.keys(LOSSES).filter((name) => report.steps.every((step) => known(step[name])));
   put(byId("lines"), names.map((name) => html("span", { class: name }, LOSSES[name])));
+  put(byId("validation-note"), validated && "Validation has no background spans, so its loss is on its own scale.");
   atEachWidth(byId("losses"), () => drawLosses(names));
 }
