@@ -81,24 +81,36 @@ INLINE lanes norm_of(GLOBAL const float* in, u32 pitch, Sources from, u32 column
   return peak;
 }
 
-INLINE lanes mean_of(GLOBAL const float* in, u32 pitch, Sources from, u32 column) {
-  lanes sum = lanes_of(0.0f);
-  UNROLL_LOADS
-  for (u32 row = from.first; row < from.first + from.count; ++row)
-    sum = sum + lanes_at(in, pitch, row, column);
-  return sum * lanes_of(1.0f / (float)from.count);
-}
+// A CPU needs several sums under way to hide an addition's wait.
+#define SUMS_AT_ONCE (SHAPE_CPU ? 4 : 1)
 
-// Squares keep within range by themselves, which saves norm_of's first pass and its logarithm.
-INLINE lanes length_of(GLOBAL const float* in, u32 pitch, Sources from, u32 column) {
-  lanes sum = lanes_of(0.0f);
-  UNROLL_LOADS
-  for (u32 row = from.first; row < from.first + from.count; ++row) {
-    const lanes x = lanes_at(in, pitch, row, column);
-    sum = fma(x, x, sum);
+// The mean, or the L2 norm, whose squares keep within range without norm_of's first pass and logarithm.
+INLINE void pool_by_sums(GLOBAL const float* in, u32 pitch, Sources from, bool of_squares,
+                         GLOBAL float* out) {
+  FOR_COLUMNS_BY(SUMS_AT_ONCE, first, pitch) {
+    lanes sums[SUMS_AT_ONCE];
+    u32 columns[SUMS_AT_ONCE];
+    FOR_EACH(k, SUMS_AT_ONCE) {
+      sums[k] = lanes_of(0.0f);
+      columns[k] = min(first + k * LANES_PER_ITEM, pitch - LANES_PER_ITEM);
+    }
+    UNROLL_LOADS
+    for (u32 row = from.first; row < from.first + from.count; ++row) {
+      FOR_EACH(k, SUMS_AT_ONCE) {
+        const lanes x = lanes_at(in, pitch, row, columns[k]);
+        sums[k] = of_squares ? fma(x, x, sums[k]) : sums[k] + x;
+      }
+    }
+    FOR_EACH(k, SUMS_AT_ONCE) {
+      FOR_REALS(i) {
+        const real sum = real_in(sums[k], i);
+        real_in(sums[k], i) = !of_squares      ? sum * (1.0f / (float)from.count)
+                              : sum < 0x1p-60f ? (real)0.0f
+                                               : sqrt(sum);
+      }
+      lanes_at(out, 0, 0, columns[k]) = sums[k];
+    }
   }
-  FOR_REALS(i) real_in(sum, i) = real_in(sum, i) < 0x1p-60f ? (real)0.0f : sqrt(real_in(sum, i));
-  return sum;
 }
 
 // Both fixed and word pooling: the mean of each row's sources, or for a `norm` above 0 their norm.
@@ -108,11 +120,14 @@ speech_pool(u32 rows, GLOBAL const Sources* RESTRICT table, u32 norm, GLOBAL con
             u32 pitch, GLOBAL float* RESTRICT out) {
   FOR_ROWS(row, rows) {
     const Sources from = table[row];
-    FOR_COLUMNS(column, pitch) {
-      lanes_at(out, pitch, row, column) = from.count == 0 ? lanes_of(1.0f)
-                                          : norm == 0     ? mean_of(in, pitch, from, column)
-                                          : norm == 2     ? length_of(in, pitch, from, column)
-                                                          : norm_of(in, pitch, from, column, norm);
+    if (from.count == 0) {
+      FOR_COLUMNS(column, pitch) lanes_at(out, pitch, row, column) = lanes_of(1.0f);
+    } else if (norm == 0) {
+      pool_by_sums(in, pitch, from, false, out + (u64)row * pitch);
+    } else if (norm == 2) {
+      pool_by_sums(in, pitch, from, true, out + (u64)row * pitch);
+    } else {
+      FOR_COLUMNS(column, pitch) lanes_at(out, pitch, row, column) = norm_of(in, pitch, from, column, norm);
     }
   }
 }

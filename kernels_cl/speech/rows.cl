@@ -14,15 +14,19 @@
   for (u32 row = team_index() * (count); row < min((team_index() + 1) * (count), rows); ++row)
 #define FOR_ROWS(row, rows) FOR_ROWS_BY(ROWS_PER_TEAM, row, rows)
 // `column` is that of the item's first lane.
-#define FOR_COLUMNS(column, pitch) \
-  for (u32 column = member_index() * LANES_PER_ITEM; column < (pitch); column += TEAM_SIZE * LANES_PER_ITEM)
+#define FOR_COLUMNS_BY(count, column, pitch)                           \
+  for (u32 column = member_index() * LANES_PER_ITEM; column < (pitch); \
+       column += (count)*TEAM_SIZE * LANES_PER_ITEM)
+#define FOR_COLUMNS(column, pitch) FOR_COLUMNS_BY(1, column, pitch)
+
+#define FOR_EACH(i, count) \
+  UNROLL                   \
+  for (u32 i = 0; i < (count); ++i)
 
 #define lanes_at(matrix, pitch, row, column) (*(GLOBAL lanes*)((matrix) + (u64)(row) * (pitch) + (column)))
 
 // CUDA has no comparisons of float4, so what needs them is written for a `real`: all of `lanes`, or a quarter.
-#define FOR_REALS(i) \
-  UNROLL             \
-  for (u32 i = 0; i < ITEMS_PER_VECTOR; ++i)
+#define FOR_REALS(i) FOR_EACH(i, ITEMS_PER_VECTOR)
 #define real_in(x, i) (((real*)&(x))[i])
 
 #if SHAPE_CPU

@@ -32,9 +32,6 @@
 // These kernels walk along more rows at once than a CPU's own prefetcher follows.
 #define fetch_ahead(matrix, pitch, row, column) \
   prefetch_line((matrix) + (u64)(row) * (pitch) + (column) + 2 * VECTOR)
-#define FOR_EACH(i, count) \
-  UNROLL                   \
-  for (u32 i = 0; i < (count); ++i)
 
 // Node n of the transform's tree splits a remainder modulo x^2h - r into those modulo x^h - s and x^h + s, for
 // nodes 2n and 2n + 1. This is s, the square root of r, for nodes 1 to 31: cosine and sine.

@@ -11,7 +11,7 @@ namespace {
 
 // Long enough to pay for its own copy of the gradient, and short enough that an hour fills a large GPU evenly.
 constexpr u32 unit_frames = 2048;
-constexpr u32 unit_spans = 512;
+constexpr u32 unit_spans = 2048;
 constexpr std::size_t most_units = 1 << 15;  // See FIXED_LIMIT.
 
 }  // namespace

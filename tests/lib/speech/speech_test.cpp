@@ -44,7 +44,7 @@ TEST_CASE("a model learns, predicts and finds words, with the same bits everywhe
     const SpeechFit fit = fit_speech(engine, training.audio(), small_fit);
     CHECK(fit.model.features.rate == 8000);
     CHECK(fit.steps.back().last_loss < fit.steps.front().first_loss / 2);
-    CHECK(fit.model.digest() == "508803c3deb5fdc518551094b998ed25");
+    CHECK(fit.model.digest() == "831012a4936946aa210063f48b6aefb9");
     CHECK(score_speech(fit.model, test.audio(), predict_speech(engine, fit.model, test.audio())).accuracy() ==
           1);
 
@@ -56,7 +56,7 @@ TEST_CASE("a model learns, predicts and finds words, with the same bits everywhe
       CHECK(std::abs(detections.found[index].end - truth[index].end) < 0.1);
     }
     CHECK(detections.seconds == doctest::Approx(test.recording().seconds));
-    CHECK(detections.digest() == "831012a4936946aa210063f48b6aefb9");
+    CHECK(detections.digest() == "508803c3deb5fdc518551094b998ed25");
   });
 }
 

@@ -287,7 +287,7 @@ TEST_CASE("the self-test passes, with exact and with fast arithmetic") {
           if (math == Math::fast && device.info().type == DeviceType::cpu && device.shape() == Shape::gpu)
             return;
           const std::vector<CheckResult> results = self_test(device);
-          CHECK(results.size() == (math == Math::exact ? 5 : 4));
+          CHECK(results.size() == (math == Math::exact ? 6 : 5));
           for (const CheckResult& result : results)
             CHECK_MESSAGE(result.passed, result.name, ": ", result.detail);
         },
