@@ -6,7 +6,7 @@ import struct
 from pathlib import Path
 
 RATE = 8000
-PITCHES = {"down": (2400, 500), "flat": (1200, 1200), "up": (500, 2400)}
+PITCHES = {"down": (2400, 500), "high": (2600, 3500), "up": (500, 2400)}
 
 
 def spoken(pitches, seed, rate=RATE):

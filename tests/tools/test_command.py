@@ -164,16 +164,18 @@ class CommandTest(CommandCase):
         self.assertIn("same bits: no", self.run_command("devices", env=sloppy)[0])
         checked = self.report("check", "--device=pocl", "--shape=cpu", status=1, env=sloppy)
         self.assertEqual(
-            [check["passed"] for check in checked["checks"]], [False, False, False, True, False], "terms never round"
+            [check["passed"] for check in checked["checks"]],
+            [False, False, False, True, False, False],
+            "terms never round",
         )
-        self.assertIn("5 passed, 0 failed", self.run_command("check", "--device=pocl", "--shape=cpu")[0])
+        self.assertIn("6 passed, 0 failed", self.run_command("check", "--device=pocl", "--shape=cpu")[0])
 
     def test_a_cpu_without_avx512_has_the_same_bits(self):
         if " avx2 " not in Path("/proc/cpuinfo").read_text():
             self.skipTest("this CPU has no AVX2")
         older = {"POCL_KERNELLIB_NAME": "avx2", "POCL_LLVM_CPU_NAME": "haswell"}
         output = self.run_command("check", "--device=pocl", "--shape=cpu", env=older)[0]
-        self.assertRegex(output, "(?s)haswell.*5 passed, 0 failed")
+        self.assertRegex(output, "(?s)haswell.*6 passed, 0 failed")
 
     def test_the_profile_and_the_trace_count_the_launches(self):
         report = self.report(*FIT, "--device=cpu", "--iterations=4", "--profile", "--trace=trace.json")

@@ -13,8 +13,8 @@ from command_case import CommandCase
 from sounds import PITCHES, RATE, save, sentence, spoken, wav
 
 WORDS = sorted(PITCHES)
-SMALL = ["--layers=h16w3", "--iterations=12", "--batches=2"]
-SAID = ["up", "down", "flat", "flat", "up", "down"]
+SMALL = ["--layers=h16w3", "--iterations=25", "--batches=2"]
+SAID = ["up", "down", "high", "high", "up", "down"]
 
 
 def rows_of(text):
@@ -67,15 +67,15 @@ class SpeechTest(CommandCase):
         shown = self.report("show", "data/model")
         for field in ("digest", "words", "parameters", "settings"):
             self.assertEqual(shown[field], self.fitted[field])
-        self.assertRegex(self.run_command("show", "data/model")[0], r"--layers h16w3(?s:.*)\nflat +0\.\d+ to 0\.\d+ s")
+        self.assertRegex(self.run_command("show", "data/model")[0], r"--layers h16w3(?s:.*)\nhigh +0\.\d+ to 0\.\d+ s")
 
     def test_predict_repeats_the_test_of_the_fit(self):
         output = self.run_command("speech", "predict", "data/model", "data/test", "--predictions", "out.csv")[0]
         self.assertIn(self.fitted["predictions_digest"], output)
-        self.assertRegex(output, r"9 +100.00% +1.0000\n(?s:.*)\nflat +\. +3 +\.\n")
+        self.assertRegex(output, r"9 +100.00% +1.0000\n(?s:.*)\nhigh +\. +3 +\.\n")
         self.assertEqual(Path("out.csv").read_text(), Path("data/test.csv").read_text())
         rows = rows_of(Path("out.csv").read_text())
-        self.assertEqual(list(rows[0]), ["path", "start", "end", "label", "prediction", "p_down", "p_flat", "p_up"])
+        self.assertEqual(list(rows[0]), ["path", "start", "end", "label", "prediction", "p_down", "p_high", "p_up"])
         self.assertEqual([row["path"] for row in rows], [f"{word}/{take}.wav" for word in WORDS for take in range(3)])
         for row in rows:
             self.assertEqual(row["prediction"], max(WORDS, key=lambda word, row=row: float(row[f"p_{word}"])))
@@ -117,10 +117,10 @@ class SpeechTest(CommandCase):
 
     def test_predictions_keep_the_order_of_a_list(self):
         spans = [f"data/long.wav,{word},{start},{end}\n" for start, end, word in self.spans]
-        Path("list.csv").write_text(f"path,label,start,end\n{spans[1]}data/test/flat/0.wav,,,\n{spans[0]}")
+        Path("list.csv").write_text(f"path,label,start,end\n{spans[1]}data/test/high/0.wav,,,\n{spans[0]}")
         rows = rows_of(self.run_command("speech", "predict", "data/model", "list.csv", "--predictions=-")[0])
         self.assertEqual([row["label"] for row in rows], ["down", "", "up"])
-        self.assertEqual([row["prediction"] for row in rows], ["down", "flat", "up"])
+        self.assertEqual([row["prediction"] for row in rows], ["down", "high", "up"])
         self.assertTrue(all(float(row[f"p_{row['prediction']}"]) > 0.5 for row in rows), rows)
 
     def test_detect_finds_the_words_and_writes_labels(self):
@@ -138,9 +138,10 @@ class SpeechTest(CommandCase):
         piped = wav(sentence(SAID, 1)[0], sized=False)
         self.assertEqual(self.run_command("speech", "detect", "data/model", "-", "--labels=-", input=piped)[0], labels)
         best = max(found, key=lambda each: each["score"])
-        output = self.run_command("speech", "detect", "data/model", "data/long.wav", f"--threshold={best['score']}")[0]
+        least = best["score"] - 1e-5
+        output = self.run_command("speech", "detect", "data/model", "data/long.wav", f"--threshold={least}")[0]
         self.assertRegex(output, rf"\n *\d\.\d\d +\d\.\d\d +{best['word']} +{best['score']:.3f}\n")
-        self.assertIn(f"Found       {sum(each['score'] == best['score'] for each in found)} word", output)
+        self.assertIn(f"Found       {sum(each['score'] >= least for each in found)} word", output)
 
     def test_silence_gives_numbers_and_no_words(self):
         save("silence.wav", wav([0] * 2 * RATE))
@@ -210,7 +211,7 @@ class SpeechTest(CommandCase):
         ]:
             self.assert_refused(part, "speech", "fit", "data/train", *flags)
         detect = ["speech", "detect", "data/model"]
-        self.assert_refused("--threshold", *detect, "data/long.wav", "--threshold=2")
+        self.assert_refused("threshold", *detect, "data/long.wav", "--threshold=2")
         self.assert_refused("--json", *detect, "data/long.wav", "--labels=-", "--json")
         self.assert_refused("to a file first", "compare", *detect, "-", input=b"")
         self.assert_refused("--resume", "compare", "speech", "fit", "data/train", "--checkpoint=state", "--resume")

@@ -116,7 +116,8 @@ class SpeechDetectCommand : public SpeechWorkload {
                        "equirun speech detect words.model interview.flac --labels found.txt", chosen);
     flags.text("MODEL", "", "From 'speech fit'", job_.model_path);
     flags.text("RECORDING", "", "WAV, FLAC, Ogg or MP3, or - for standard input", job_.recording_path);
-    flags.number("--threshold", fmt::format("The least score, up to 1 (default: {})", job_.options.threshold),
+    flags.number("--threshold",
+                 fmt::format("The least score, from 0 to 1 (default: {})", job_.options.threshold),
                  job_.options.threshold);
     add_pipeable_output(flags.section("Output"), "--labels", "F.txt", "Write the words as Audacity labels",
                         job_.labels_path);
@@ -127,8 +128,6 @@ class SpeechDetectCommand : public SpeechWorkload {
  protected:
   void validate() const override {
     SpeechWorkload::validate();
-    const double threshold = job_.options.threshold;
-    require(threshold > 0 && threshold <= 1, "--threshold must be above 0 and at most 1, not {}", threshold);
     const std::string& path = job_.recording_path;
     std::error_code reported_on_opening;
     require(!repeated || (path != "-" && !std::filesystem::is_other(path, reported_on_opening)),
