@@ -31,11 +31,9 @@ INLINE u32 own_column_four(u32 which) {
 
 INLINE void read_factors(LOCAL const Tile* tile, u32 step, Factors* factors) {
   UNROLL
-  for (u32 i = 0; i < ITEM_ROWS / 4; ++i)
-    factors->a[i] = (tile->a + step * STEP_PITCH(TILE_ROWS))[own_row_four(i)];
+  for (u32 i = 0; i < ITEM_ROWS / 4; ++i) factors->a[i] = tile->a.steps[step][own_row_four(i)];
   UNROLL
-  for (u32 i = 0; i < ITEM_COLUMNS / 4; ++i)
-    factors->b[i] = (tile->b + step * STEP_PITCH(TILE_COLUMNS))[own_column_four(i)];
+  for (u32 i = 0; i < ITEM_COLUMNS / 4; ++i) factors->b[i] = tile->b.steps[step][own_column_four(i)];
 }
 
 // Odd rows run backwards, so that every fma shares a factor with the one before it.
@@ -49,36 +47,39 @@ INLINE void add_step(const Factors* factors, Four sums[ITEM_FOURS]) {
   }
 }
 
-// The part of c that the item's i-th four of sums covers. It has no rows if it lies outside.
-INLINE Result own_window(Result c, u32 i) {
+// Where in c the item's i-th four of sums lies.
+typedef struct {
+  GLOBAL scalar* values;
+  i32 room;  // The elements from there to the end of its row; 0 or less if it lies outside.
+} Spot;
+
+INLINE Spot own_spot(Result c, u32 i) {
   const u32 row = 4 * own_row_four(i / ROW_FOURS / 4) + i / ROW_FOURS % 4;
   const u32 column = 4 * own_column_four(i % ROW_FOURS);
-  c.values += (u64)row * c.pitch + column;
-  c.rows = row < c.rows && column < c.columns;
-  c.columns -= column;
-  return c;
+  const Spot spot = {c.values + ((u64)row * c.pitch + column), row < c.rows ? (i32)(c.columns - column) : 0};
+  return spot;
 }
 
-INLINE Four load_four(Result c) {
+INLINE Four load_four(Spot from) {
   Four four = {{0}};
 #if ALIGNED
-  if (c.rows != 0) four = *(GLOBAL const Four*)c.values;
+  if (from.room > 0) four = *(GLOBAL const Four*)from.values;
 #else
   UNROLL
-  for (u32 j = 0; j < 4; ++j) {
-    if (c.rows != 0 && j < c.columns) four.at[j] = c.values[j];
+  for (i32 j = 0; j < 4; ++j) {
+    if (j < from.room) four.at[j] = from.values[j];
   }
 #endif
   return four;
 }
 
-INLINE void store_four(Four four, Result c) {
+INLINE void store_four(Four four, Spot to) {
 #if ALIGNED
-  if (c.rows != 0) *(GLOBAL Four*)c.values = four;
+  if (to.room > 0) *(GLOBAL Four*)to.values = four;
 #else
   UNROLL
-  for (u32 j = 0; j < 4; ++j) {
-    if (c.rows != 0 && j < c.columns) c.values[j] = four.at[j];
+  for (i32 j = 0; j < 4; ++j) {
+    if (j < to.room) to.values[j] = four.at[j];
   }
 #endif
 }
@@ -94,7 +95,7 @@ INLINE void store_sums(const Four sums[ITEM_FOURS], Result c) {
     UNROLL
     for (u32 j = 0; j < 4; ++j) four.at[j] = squash(four.at[j], c.squash);
 #endif
-    store_four(four, own_window(c, i));
+    store_four(four, own_spot(c, i));
   }
 }
 
@@ -105,7 +106,7 @@ INLINE void group_multiply(Operand a, Operand b, u32 depth, scalar alpha, Result
   Four sums[ITEM_FOURS] = {{{0}}};
   if (c.beta != 0) {
     UNROLL
-    for (u32 i = 0; i < ITEM_FOURS; ++i) sums[i] = scaled(c.beta, load_four(own_window(c, i)));
+    for (u32 i = 0; i < ITEM_FOURS; ++i) sums[i] = scaled(c.beta, load_four(own_spot(c, i)));
   }
   pass_tile(a, b, alpha, (i32)depth - TILE_DEPTH, cargo, workspace->tiles);
   group_barrier();

@@ -18,9 +18,17 @@ typedef struct __attribute__((aligned(16))) {
 // In fours, from one step to the next. The spare one spreads the items that transpose a line over the banks.
 #define STEP_PITCH(lines) ((lines) / 4 + 1)
 
+// Written through `all` and read through `steps`. Given one index for reads, NVIDIA's compilers work out each
+// address anew, which costs 8%.
+#define TILE_SIDE(lines)                            \
+  union {                                           \
+    scalar all[TILE_DEPTH * STEP_PITCH(lines) * 4]; \
+    Four steps[TILE_DEPTH][STEP_PITCH(lines)];      \
+  }
+
 typedef struct {
-  Four a[TILE_DEPTH * STEP_PITCH(TILE_ROWS)];
-  Four b[TILE_DEPTH * STEP_PITCH(TILE_COLUMNS)];
+  TILE_SIDE(TILE_ROWS) a;
+  TILE_SIDE(TILE_COLUMNS) b;
 } Tile;
 
 // An item's share of one operand's next tile, and where that of the tile after it lies.
@@ -80,18 +88,18 @@ INLINE Four scaled(scalar scale, Four four) {
   return four;
 }
 
-INLINE void place_cargo(Operand operand, u32 tile_lines, const Cargo* cargo, LOCAL Four* tile) {
+INLINE void place_cargo(Operand operand, u32 tile_lines, const Cargo* cargo, LOCAL scalar* tile) {
+  const u32 pitch = 4 * STEP_PITCH(tile_lines);
   UNROLL
   for (u32 i = 0; i < MOST_FETCHES; ++i) {
     if (i >= FETCHES(tile_lines)) continue;
     const Place place = cargo_place(operand, tile_lines, i);
-    const Four four = cargo->fours[i];
-    LOCAL Four* to = tile + place.step * STEP_PITCH(tile_lines) + place.line / 4;
+    LOCAL scalar* to = tile + place.step * pitch + place.line;
     if (operand.by_steps) {
-      *to = four;
+      *(LOCAL Four*)to = cargo->fours[i];
     } else {
       UNROLL
-      for (u32 j = 0; j < 4; ++j) to[j * STEP_PITCH(tile_lines)].at[place.line % 4] = four.at[j];
+      for (u32 j = 0; j < 4; ++j) to[j * pitch] = cargo->fours[i].at[j];
     }
   }
 }
@@ -103,8 +111,8 @@ INLINE void pass_tile(Operand a, Operand b, scalar alpha, i32 steps_left, Cargo 
   UNROLL
   for (u32 i = 0; i < FETCHES(TILE_COLUMNS); ++i) cargo[1].fours[i] = scaled(alpha, cargo[1].fours[i]);
 #endif
-  place_cargo(a, TILE_ROWS, cargo, tile->a);
-  place_cargo(b, TILE_COLUMNS, cargo + 1, tile->b);
+  place_cargo(a, TILE_ROWS, cargo, tile->a.all);
+  place_cargo(b, TILE_COLUMNS, cargo + 1, tile->b.all);
   fetch_cargo(a, TILE_ROWS, steps_left, cargo);
   fetch_cargo(b, TILE_COLUMNS, steps_left, cargo + 1);
 }
