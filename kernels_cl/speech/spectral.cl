@@ -9,7 +9,6 @@
 #include "speech/rows.cl"
 
 #define BINS (TILE_POINTS / 2)
-#define TILES_AHEAD (SHUFFLE_WIDTH ? 4 : 1)  // It divides TILES_PER_TURN.
 
 // In the cpu shape an item takes a whole line of a grid. In the gpu shape a group takes a part of one line, and an
 // item `cell` columns of it. An item past the line's end repeats the last cell, and must not write.
@@ -209,6 +208,23 @@ spectra_mix(u32 tiles, GLOBAL const Channels* RESTRICT frames, GLOBAL const floa
 #define CHANNELS_AT_ONCE 2
 #endif
 
+// A GPU hides the wait for memory by loading the next few tiles while it works on these. It can only wait for all its
+// loads at once, so they go together.
+#define TILES_AHEAD (SHUFFLE_WIDTH ? 4 : 1)
+typedef struct {
+  lanes re[TILES_AHEAD], im[TILES_AHEAD];
+} Deltas;
+
+INLINE Deltas deltas_from(GLOBAL const float* deltas, u32 pitch, u32 tiles, u32 bin, u32 first, u32 last,
+                          u32 column) {
+  Deltas some;
+  FOR_EACH(i, TILES_AHEAD) {
+    some.re[i] = lanes_at(deltas, pitch, bin * tiles + min(first + i, last), column);
+    some.im[i] = lanes_at(deltas, pitch, (BINS + bin) * tiles + min(first + i, last), column);
+  }
+  return some;
+}
+
 // Each unit's gradient, as spectra with a tile for each channel: those of the frames times the conjugates of the
 // derivatives', summed over the unit's tiles in order. A line is one bin of one unit.
 KERNEL_OF_GROUP(GROUP_SIZE)
@@ -223,17 +239,14 @@ spectra_correlate(u32 units, GLOBAL const u32* RESTRICT cuts, u32 tiles,
       const u32 last = cuts[unit + 1] - 1;
       lanes re[CHANNELS_AT_ONCE], im[CHANNELS_AT_ONCE];
       FOR_EACH(channel, CHANNELS_AT_ONCE) re[channel] = im[channel] = lanes_of(0.0f);
-      // A GPU hides the wait for memory by loading some tiles ahead.
-      lanes next_re[TILES_AHEAD], next_im[TILES_AHEAD];
-      FOR_EACH(i, TILES_AHEAD) {
-        next_re[i] = lanes_at(deltas, pitch, bin * tiles + min(cuts[unit] + i, last), column);
-        next_im[i] = lanes_at(deltas, pitch, (BINS + bin) * tiles + min(cuts[unit] + i, last), column);
-      }
+      Deltas next = deltas_from(deltas, pitch, tiles, bin, cuts[unit], last, column);
       for (u32 first = cuts[unit]; first <= last; first += TILES_PER_TURN) {
         const u32 end = min(first + TILES_PER_TURN, last + 1);
         FETCH_TURN(bin, first, end);
         NO_UNROLL
         for (u32 from = first; from < end; from += TILES_AHEAD) {
+          const Deltas d = next;
+          next = deltas_from(deltas, pitch, tiles, bin, from + TILES_AHEAD, last, column);
           FOR_EACH(i, TILES_AHEAD) {
             const u32 tile = from + i;
             if (tile >= end) continue;
@@ -243,17 +256,14 @@ spectra_correlate(u32 units, GLOBAL const u32* RESTRICT cuts, u32 tiles,
             }
             CHANNELS_OF(x_re, 0, bin, first, tile);
             FOR_EACH(channel, CHANNELS_AT_ONCE) {
-              re[channel] = fma(lanes_of(x_re[lowest + channel]), next_re[i], re[channel]);
-              im[channel] = fma(lanes_of(x_re[lowest + channel]), -next_im[i], im[channel]);
+              re[channel] = fma(lanes_of(x_re[lowest + channel]), d.re[i], re[channel]);
+              im[channel] = fma(lanes_of(-x_re[lowest + channel]), d.im[i], im[channel]);
             }
             CHANNELS_OF(x_im, 1, bin, first, tile);
             FOR_EACH(channel, CHANNELS_AT_ONCE) {
-              re[channel] = fma(lanes_of(x_im[lowest + channel]), next_im[i], re[channel]);
-              im[channel] = fma(lanes_of(x_im[lowest + channel]), next_re[i], im[channel]);
+              re[channel] = fma(lanes_of(x_im[lowest + channel]), d.im[i], re[channel]);
+              im[channel] = fma(lanes_of(x_im[lowest + channel]), d.re[i], im[channel]);
             }
-            next_re[i] = lanes_at(deltas, pitch, bin * tiles + min(tile + TILES_AHEAD, last), column);
-            next_im[i] =
-                lanes_at(deltas, pitch, (BINS + bin) * tiles + min(tile + TILES_AHEAD, last), column);
           }
         }
       }
