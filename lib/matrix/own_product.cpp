@@ -6,11 +6,11 @@
 
 namespace equirun::matrix {
 
-namespace {
-
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 #include "matrix/layout.cl"
+
+namespace {
 
 Storage storage_of(const Matrix& matrix) {
   return {matrix.start, narrow<u32>(matrix.pitch), matrix.transposed};

@@ -12,7 +12,7 @@ namespace {
 // Long enough to pay for its own copy of the gradient, and short enough that an hour fills a large GPU evenly.
 constexpr u32 unit_frames = 2048;
 constexpr u32 unit_spans = 2048;
-constexpr std::size_t most_units = 1 << 15;  // See FIXED_LIMIT.
+constexpr std::size_t most_batch_units = 1 << 15;  // See FIXED_LIMIT.
 
 }  // namespace
 
@@ -67,7 +67,7 @@ Units::Units(const Topology& topology, const Batch& batch) : order(batch.spans.s
     spans += stretch.spans.size();
     ++units.back().end;
   }
-  require(units.size() <= most_units, "a batch of {} spans is too large", order.size());
+  require(units.size() <= most_batch_units, "a batch of {} spans is too large", order.size());
 }
 
 }  // namespace equirun::speech
