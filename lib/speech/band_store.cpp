@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 
 #include "lib/io/diagnostics.hpp"
 #include "lib/support/digest.hpp"
@@ -58,6 +59,27 @@ Range BandStore::frames_of(std::size_t recording, const LabelledSpan& span) cons
   return {static_cast<u32>(first), static_cast<u32>(end)};
 }
 
+Range BandStore::without_pauses(u32 recording, u32 least_pause) const {
+  const Excerpt whole{recording, {0, frames(recording)}};
+  const Matrix bands = fetch({&whole, 1}).frames;
+  std::vector<double> loudness(bands.rows());
+  for (std::size_t frame = 0; frame < bands.rows(); ++frame)
+    loudness[frame] = std::accumulate(bands.row(frame).begin(), bands.row(frame).end(), 0.0);
+
+  // A pause is within 6 dB of the clip's quiet frames, or 35 dB under its loudest; and never within 15 dB of that.
+  std::vector<double> sorted = loudness;
+  std::ranges::sort(sorted);
+  const double least = std::clamp(4 * sorted[sorted.size() / 10], sorted.back() / 3000, sorted.back() / 30);
+  const auto pause = [&](auto first, auto end) {
+    constexpr u32 margin = 3;
+    const auto quiet =
+        static_cast<u32>(std::find_if(first, end, [&](double level) { return level >= least; }) - first);
+    return quiet >= std::max(least_pause, margin) ? quiet - margin : 0;
+  };
+  return {pause(loudness.begin(), loudness.end()),
+          whole.frames.end - pause(loudness.rbegin(), loudness.rend())};
+}
+
 Batch BandStore::fetch(std::span<const Excerpt> excerpts) const {
   Batch batch;
   for (const Excerpt& excerpt : excerpts) batch.starts.push_back(batch.starts.back() + excerpt.frames.size());
@@ -71,13 +93,13 @@ Batch BandStore::fetch(std::span<const Excerpt> excerpts) const {
   return batch;
 }
 
-void check_span_lengths(const AudioSet& audio, bool with_unlabelled) {
+void check_span_lengths(const AudioSet& audio) {
   for (const Recording& recording : audio.recordings) {
     for (const LabelledSpan& span : recording.spans) {
       const bool labelled = span.word != LabelledSpan::no_word;
       if (!(span.start >= 0 && span.start <= span.end) || (labelled && span.word >= audio.words.size()))
         io::reject_at({recording.path}, "the span from {} s to {} s is not valid", span.start, span.end);
-      if (span.end - span.start <= longest_span_seconds || !(labelled || with_unlabelled)) continue;
+      if (span.end - span.start <= longest_span_seconds || !(labelled || audio.words.empty())) continue;
       io::reject_at(
           {recording.path}, "{:.1f} s is too long for one word; the limit is {} s. {}", span.end - span.start,
           longest_span_seconds,

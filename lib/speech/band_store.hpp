@@ -16,6 +16,8 @@ class BandStore {
   }
   /// At least one frame: those that the span touches.
   [[nodiscard]] Range frames_of(std::size_t recording, const LabelledSpan& span) const;
+  /// A clip's frames without the pauses at its ends that last at least `least_pause`.
+  [[nodiscard]] Range without_pauses(u32 recording, u32 least_pause) const;
   /// Of all the energies.
   [[nodiscard]] const std::string& digest() const { return digest_; }
 
@@ -34,7 +36,7 @@ class BandStore {
   std::string digest_;
 };
 
-/// Throws InputError for a span too long to be a word. Those without a label count only `with_unlabelled`.
-void check_span_lengths(const AudioSet& audio, bool with_unlabelled);
+/// Throws InputError for a span too long to be a word. In a set with labels, a span without one is background, and may be longer.
+void check_span_lengths(const AudioSet& audio);
 
 }  // namespace equirun::speech

@@ -14,9 +14,10 @@ namespace speech {
 
 namespace {
 
-float logit_of(double probability) {
-  return host::exact_log(static_cast<float>(probability)) -
-         host::exact_log(static_cast<float>(1 - probability));
+/// All hits from a score of 0.5 have a say in where a word ends, so that a higher threshold only leaves words out.
+float least_logit_for(double threshold) {
+  const auto odds = static_cast<float>(threshold < 0.5 ? threshold / (1 - threshold) : 1);
+  return host::exact_log(odds) - 1e-3F;
 }
 
 /// Takes a recording's frames as they come, and scans each piece once the frames around it are there.
@@ -28,7 +29,7 @@ class Scanner {
         topology_(checked_topology(model)),
         weights_(joined_weights(model)),
         sweep_(model),
-        least_logit_(logit_of(threshold)),
+        least_logit_(least_logit_for(threshold)),
         // Whole runs and cells, so that they fall where they would in the whole recording.
         margin_(narrow<u32>(round_up(topology_.context + Featurizer::reach, grain()))),
         piece_(narrow<u32>(round_up(piece_frames, grain()))) {}
@@ -105,9 +106,11 @@ Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, cons
   };
   // A soft onset is lost in any noise, so words are found to start late, and hardly ever early.
   constexpr u64 lead_in = 3;
-  for (const Hit& hit : scanner.finish())
+  for (const Hit& hit : scanner.finish()) {
+    if (probability_of(hit.logit) < static_cast<float>(options.threshold)) continue;
     detections.found.push_back({hit.word, seconds(hit.first - std::min(hit.first, lead_in)), seconds(hit.end),
                                 probability_of(hit.logit)});
+  }
   return detections;
 }
 

@@ -196,7 +196,7 @@ SpeechFit fit_speech(SpeechEngine& engine, const AudioSet& audio, const SpeechOp
                      const std::function<void(double)>& progress) {
   options.validate();
   require(!audio.words.empty(), "the recordings have no labels to learn from");
-  speech::check_span_lengths(audio, false);
+  speech::check_span_lengths(audio);
   const Stopwatch reading;
   speech::Trainer trainer(engine, audio, options);
   const double read_seconds = reading.seconds();

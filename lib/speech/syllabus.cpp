@@ -68,7 +68,7 @@ Syllabus::Syllabus(const BandStore& store, const AudioSet& audio, std::span<cons
     : store_(store), seed_(options.seed) {
   double frames = 0;
   for (const u32 recording : recordings) {
-    add_recording(recording, audio.recordings[recording].spans);
+    add_recording(recording, audio.recordings[recording]);
     frames += store.frames(recording);
   }
   const double wanted = std::max(
@@ -83,11 +83,14 @@ Syllabus::Syllabus(const BandStore& store, const AudioSet& audio, std::span<cons
   batches_ = options.batches != 0 ? options.batches : std::max(least_batches, enough);
 }
 
-void Syllabus::add_recording(u32 recording, const std::vector<LabelledSpan>& labels) {
+void Syllabus::add_recording(u32 recording, const Recording& labels) {
+  constexpr u32 least_pause = 25;  // Less may be a soft sound of the word.
   std::vector<Span> words;
-  for (const LabelledSpan& label : labels) {
-    const Range frames = store_.frames_of(recording, label);
-    if (label.word != LabelledSpan::no_word) words.push_back({frames.first, frames.end, label.word});
+  for (const LabelledSpan& label : labels.spans) {
+    if (label.word == LabelledSpan::no_word) continue;
+    const Range frames =
+        labels.whole ? store_.without_pauses(recording, least_pause) : store_.frames_of(recording, label);
+    words.push_back({frames.first, frames.end, label.word});
   }
   std::ranges::stable_sort(words, {}, &Span::first);
 

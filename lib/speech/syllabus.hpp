@@ -29,7 +29,7 @@ class Syllabus {
 
  private:
   /// Cuts a recording into excerpts, between its words.
-  void add_recording(u32 recording, const std::vector<LabelledSpan>& labels);
+  void add_recording(u32 recording, const Recording& labels);
 
   const BandStore& store_;
   u64 seed_;

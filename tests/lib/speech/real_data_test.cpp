@@ -34,7 +34,7 @@ TEST_CASE("spoken digits are learnt, with one digest") {
     const SpeechModel model = fit_speech(engine, training, options).model;
     const Matrix found = predict_speech(engine, model, held_out);
     CHECK(score_speech(model, held_out, found).accuracy() >= (full ? 0.985 : 0.95));
-    CHECK(model.digest() == std::string(full ? "FULL" : "89ec115312be4113e70d5ba49b5260f3"));
+    CHECK(model.digest() == std::string(full ? "FULL" : "a05f15bd5c6069ee75a6c3363b4a86e6"));
 
     SpeechEngine reference = SpeechEngine::reference();
     CHECK(std::ranges::equal(found.values(), predict_speech(reference, model, held_out).values(),

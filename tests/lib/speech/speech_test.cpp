@@ -1,3 +1,4 @@
+#include <deque>
 
 #include "lib/speech/detect.hpp"
 #include "lib/speech/suppression.hpp"
@@ -55,8 +56,36 @@ TEST_CASE("a model learns, predicts and finds words, with the same bits everywhe
       CHECK(std::abs(detections.found[index].start - truth[index].start) < 0.1);
       CHECK(std::abs(detections.found[index].end - truth[index].end) < 0.1);
     }
+    const Detection& best = *std::ranges::max_element(detections.found, {}, &Detection::score);
+    CHECK(detect_words(engine, fit.model, test.recording().path, {best.score}).found == std::vector{best});
     CHECK(detections.seconds == doctest::Approx(test.recording().seconds));
     CHECK(detections.digest() == "508803c3deb5fdc518551094b998ed25");
+  });
+}
+
+TEST_CASE("the pauses around a clip's word do not count") {
+  std::deque<SyntheticTape> clips;
+  AudioSet audio;
+  for (u32 seed = 0; seed < 4; ++seed) {
+    audio.words = {"fall"};
+    Recording& clip = audio.recordings.emplace_back(clips.emplace_back(1, seed).recording());
+    clip.spans = {{0, clip.seconds, 0}};
+    clip.whole = true;
+  }
+  on_one_device([&](SpeechEngine& engine) {
+    const BandStore store(engine, audio, {8000}, 0);
+    for (u32 clip = 0; clip < clips.size(); ++clip) {
+      const Range word = store.frames_of(clip, clips[clip].recording().spans[0]);
+      const Range found = store.without_pauses(clip, 8);
+      CHECK(word.first - found.first <= 5);
+      CHECK(found.end - word.end <= 5);
+      CHECK(store.without_pauses(clip, 50).size() == store.frames(clip));
+    }
+    const SpeechModel model = fit_speech(engine, SyntheticTape(12, 9).audio(), small_fit).model;
+    const float trimmed = predict_speech(engine, model, audio).row(0)[0];
+    audio.recordings[0].whole = false;
+    CHECK(trimmed > 0.5);
+    CHECK(predict_speech(engine, model, audio).row(0)[0] < 0.5);
   });
 }
 
@@ -193,4 +222,26 @@ TEST_CASE("a model comes back whole from its file, and a damaged one is refused"
   CHECK_FAILS(InputError, "checksum", load_speech_model(folder.write("altered", bytes)));
   model.architecture.parts = 3;
   CHECK_FAILS(InputError, "where its layers need 28 by 2", save_speech_model(model, folder.path("model")));
+}
+
+TEST_CASE("files of format version 1 still open, predict and resume") {
+  const test::TempDir folder;
+  const SyntheticTape tape(30, 1);
+  SpeechOptions options{.architecture = {.layers = "h12w5,mean2"}, .batches = 5, .batch_seconds = 100};
+  on_one_device([&](SpeechEngine& engine) {
+    const SpeechModel model = load_speech_model(EQUIRUN_STORED_DIR "/speech_model_v1.safetensors");
+    CHECK(model.words == tape.audio().words);
+    CHECK(model.architecture == options.architecture);
+    CHECK(model.digest() == "0e07e6fe26a8de31e71e737545535d06");
+    CHECK(score_speech(model, tape.audio(), predict_speech(engine, model, tape.audio())).accuracy() == 1);
+
+    options.checkpoint =
+        folder.write("checkpoint", test::read_file(EQUIRUN_STORED_DIR "/speech_checkpoint_v1.safetensors"));
+    CHECK(load_speech_model(options.checkpoint).weights == model.weights);
+    options.resume = true;
+    options.batches = 6;
+    const SpeechFit resumed = fit_speech(engine, tape.audio(), options);
+    CHECK(resumed.resumed_after == 5);
+    CHECK(resumed.steps.back().first_loss < resumed.steps.front().first_loss / 2);
+  });
 }

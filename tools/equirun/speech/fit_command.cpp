@@ -2,9 +2,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "lib/audio/decoder.hpp"
-#include "lib/speech/band_store.hpp"
-#include "lib/support/parallel.hpp"
 #include "lib/support/require.hpp"
 #include "tools/equirun/page/page.hpp"
 #include "tools/equirun/speech/heard_set.hpp"
@@ -27,16 +24,6 @@ struct SpeechFitJob {
   AudioSet test;
 };
 
-/// Finds now what would otherwise stop the test, and so lose the training before it.
-void check_testable(const AudioSet& audio, unsigned threads) {
-  speech::check_span_lengths(audio, true);
-  io::Warnings given_when_tested;
-  parallel_for(audio.recordings.size(), threads, [&](std::size_t index, unsigned /*worker*/) {
-    audio::Decoder decoder(audio::Input(audio.recordings[index].path), given_when_tested);
-    for (std::vector<float> samples; decoder.read(samples);) samples.clear();
-  });
-}
-
 std::optional<std::string> first_different_weight(const SpeechModel& own, const SpeechModel& theirs) {
   for (std::size_t layer = 0; layer < own.weights.size(); ++layer) {
     const std::span<const float> a = own.weights[layer].values();
@@ -58,10 +45,6 @@ class SpeechFitResult : public SpeechResult {
     if (!job.test_path.empty()) {
       heard_.emplace(engine, fit_.model, job.test, "Test set");
     } else if (job.options.validation > 0) {
-      // Background may be too long to be taken for a word.
-      for (Recording& recording : fit_.validation.recordings)
-        std::erase_if(recording.spans,
-                      [](const LabelledSpan& span) { return span.word == LabelledSpan::no_word; });
       heard_.emplace(engine, fit_.model, fit_.validation, "Validation set");
     }
   }
@@ -190,7 +173,7 @@ class SpeechFitCommand : public SpeechWorkload {
     if (job_.test_path.empty()) return;
     job_.test = read_audio(job_.test_path);
     check_labels(job_.test, job_.test_path, job_.audio.words, !job_.report_path.empty());
-    check_testable(job_.test, device.options.threads);
+    check_speech_audio(job_.test, device.options.threads);
   }
 
   std::unique_ptr<Result> compute_with(SpeechEngine& engine, Device* /*on*/) override {

@@ -146,7 +146,7 @@ void HeardSet::print_unlabelled(bool brief) const {
   print_table("llr", table);
   if (shown.size() < all) fmt::print("and {} more\n", grouped(all - shown.size()));
   if (unlike == 0) return;
-  fmt::print("No word reaches {} in {}. If there are pauses or several words, use 'speech detect'.\n", faint,
+  fmt::print("No word reaches {} in {}. For several words in a file, use 'speech detect'.\n", faint,
              counted(unlike, "span", "spans"));
 }
 
