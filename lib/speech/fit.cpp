@@ -42,6 +42,10 @@ void add_to_average(std::vector<float>& average, std::span<const float> weights,
   for (std::size_t i = 0; i < weights.size(); ++i) average[i] += share * (weights[i] - average[i]);
 }
 
+double loss_of(const SpeechStep& step) {
+  return step.validation_loss.value_or(INFINITY);
+}
+
 u32 rate_for(const AudioSet& audio) {
   const bool narrow =
       std::ranges::any_of(audio.recordings, [](const Recording& each) { return each.rate < 16000; });
@@ -70,8 +74,9 @@ class Trainer {
       };
       SpeechStep step = learn(index, state.weights, stepped);
       add_to_average(state.average, state.weights, step.batch);
-      if (!split_.validation.empty()) validate(state.average, step);
-      if (state.steps.empty() || step.validation_loss <= state.steps[state.kept_batch - 1].validation_loss) {
+      const bool due = step.batch % syllabus_.validation_interval() == 0 || step.batch == batches;
+      if (due && !split_.validation.empty()) validate(state.average, step);
+      if (state.steps.empty() || loss_of(step) <= loss_of(state.steps[state.kept_batch - 1])) {
         state.model.weights = split_weights(topology_, state.average);
         state.kept_batch = step.batch;
       }
@@ -182,8 +187,8 @@ void SpeechOptions::validate() const {
   const speech::Topology parsed(architecture, 1);
   if (rate != 0) speech::check_rate(rate);
   require(iterations >= 1, "iterations must be at least 1");
-  require(batch_seconds >= 1 && batch_seconds <= 36000, "a batch holds 1 to 36000 seconds, not {}",
-          batch_seconds);
+  require(batch_seconds == 0 || (batch_seconds >= 1 && batch_seconds <= 36000),
+          "a batch holds 1 to 36000 seconds, not {}", batch_seconds);
   require(weight_decay >= 0 && weight_decay <= 1, "weight decay must be from 0 to 1, not {}", weight_decay);
   require(background >= 0 && background <= 16, "background must be from 0 to 16 spans a word, not {}",
           background);

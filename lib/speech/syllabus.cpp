@@ -13,9 +13,10 @@ constexpr u64 split_stream = u64{1} << 61;
 constexpr u64 first_pass_stream = u64{1} << 60;
 
 constexpr u32 excerpt_frames = 500;
-// Many small batches learn more than a few large ones in the same time, so a batch takes 75,000 frames, or more for
-// a large dictionary, or for so much sound that two passes would not be done. A small set comes in several copies.
-constexpr double usual_batch_frames = 75000;
+// Many small batches learn more than a few large ones in the same time, and need less memory. So a batch grows only
+// to hold enough of each word, and more sound makes more batches. A small set comes in several copies.
+constexpr double usual_batch_seconds = 750;
+constexpr double longest_usual_batch_seconds = 3600;
 constexpr double least_spans_of_a_word = 30;
 constexpr double most_copies = 32;
 constexpr u32 least_batches = 48;
@@ -67,20 +68,27 @@ Syllabus::Syllabus(const BandStore& store, const AudioSet& audio, std::span<cons
                    const SpeechOptions& options)
     : store_(store), seed_(options.seed) {
   double frames = 0;
+  std::size_t spans = 0;
+  for (const u32 recording : recordings) spans += audio.recordings[recording].spans.size();
+  words_.reserve(spans);
   for (const u32 recording : recordings) {
     add_recording(recording, audio.recordings[recording]);
     frames += store.frames(recording);
   }
-  const double wanted = std::max(
-      {usual_batch_frames / frames, least_passes / least_batches,
-       least_spans_of_a_word * static_cast<double>(audio.words.size()) / static_cast<double>(words_.size())});
-  const double passes = std::min({wanted, options.augment ? most_copies : 1,
-                                  options.batch_seconds * FeatureSettings::frames_per_second / frames});
+  const auto passes_in = [&](double seconds) {
+    return seconds * FeatureSettings::frames_per_second / frames;
+  };
+  const double usual = std::clamp(
+      least_spans_of_a_word * static_cast<double>(audio.words.size()) / static_cast<double>(words_.size()),
+      passes_in(usual_batch_seconds), passes_in(longest_usual_batch_seconds));
+  const double passes = std::min(options.batch_seconds != 0 ? passes_in(options.batch_seconds) : usual,
+                                 options.augment ? most_copies : 1);
   const auto excerpts = static_cast<double>(excerpts_.size());
   excerpts_per_batch_ = static_cast<std::size_t>(std::ceil(passes * excerpts));
   const auto enough =
       static_cast<u32>(std::ceil(least_passes * excerpts / static_cast<double>(excerpts_per_batch_)));
   batches_ = options.batches != 0 ? options.batches : std::max(least_batches, enough);
+  validation_interval_ = std::max(enough / least_batches, 1U);
 }
 
 void Syllabus::add_recording(u32 recording, const Recording& labels) {

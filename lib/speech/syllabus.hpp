@@ -22,6 +22,8 @@ class Syllabus {
            const SpeechOptions& options);
 
   [[nodiscard]] u32 batches() const { return batches_; }
+  /// The batches from one validation to the next. More sound makes each dearer, so it must not make more of them.
+  [[nodiscard]] u32 validation_interval() const { return validation_interval_; }
   /// Band energies, with the words as spans. `index` counts from 0.
   [[nodiscard]] Batch batch(u32 index) const;
   /// Sets the model's shortest and longest.
@@ -38,6 +40,7 @@ class Syllabus {
   std::vector<Span> words_;                  // In frames of their excerpts.
   std::size_t excerpts_per_batch_ = 1;
   u32 batches_ = 0;
+  u32 validation_interval_ = 1;
 };
 
 }  // namespace equirun::speech

@@ -47,7 +47,7 @@ struct SpeechOptions {
 
   std::uint32_t batches = 0;      ///< 0 takes as many as suit the amount of sound.
   std::uint32_t iterations = 16;  ///< Of L-BFGS, on each batch.
-  double batch_seconds = 3600;    ///< The most sound in a batch.
+  double batch_seconds = 0;       ///< Of sound in a batch. 0 takes 750, or more for a large dictionary.
   double weight_decay = 5e-5;     ///< Half of this times the squared weights joins the mean loss of a span.
   bool augment = true;            ///< Whether each batch hears the words in other voices, rooms and noise.
   double background = 6;          ///< Spans that hold no word, for each that holds one.
@@ -73,7 +73,7 @@ struct SpeechStep {
   std::uint32_t gradients = 0;  ///< How many were computed.
   double first_loss = 0;        ///< For each span, before the batch was learnt, and after.
   double last_loss = 0;
-  std::optional<double> validation_loss;
+  std::optional<double> validation_loss;  ///< With many hours of sound, only some batches are validated.
   std::optional<double> validation_accuracy;
 };
 

@@ -97,10 +97,16 @@ Matrix DeviceNetworks::logits(const Topology& topology, std::span<const float> w
   stack.set_weights(weights);
   Matrix all(batch.spans.size(), topology.output().units);
   std::size_t place = 0;
-  for (const Range range : slicing.slices) {
-    const DeviceSlice current =
-        upload_slice(kernels_.device, make_slice(topology, batch, units, range, Pass::forward));
+  const auto slice_at = [&](std::size_t index) {
+    return index < slicing.slices.size()
+               ? make_slice(topology, batch, units, slicing.slices[index], Pass::forward)
+               : Slice{};
+  };
+  Slice next = slice_at(0);
+  for (std::size_t index = 0; index < slicing.slices.size(); ++index) {
+    const DeviceSlice current = upload_slice(kernels_.device, next);
     const MatrixView<float> top = stack.forward(current);
+    next = slice_at(index + 1);  // While the device works.
     const std::vector<float> found = kernels_.device.download(top.values.slice(0, top.rows * top.pitch));
     for (std::size_t row = 0; row < top.rows; ++row)
       std::copy_n(&found[row * top.pitch], all.columns(), all.row(units.order[place++]).begin());

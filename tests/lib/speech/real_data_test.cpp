@@ -34,7 +34,8 @@ TEST_CASE("spoken digits are learnt, with one digest") {
     const SpeechModel model = fit_speech(engine, training, options).model;
     const Matrix found = predict_speech(engine, model, held_out);
     CHECK(score_speech(model, held_out, found).accuracy() >= (full ? 0.985 : 0.95));
-    CHECK(model.digest() == std::string(full ? "FULL" : "a05f15bd5c6069ee75a6c3363b4a86e6"));
+    CHECK(model.digest() ==
+          std::string(full ? "e27a12d3215298bb17c6684aa57eeee4" : "a05f15bd5c6069ee75a6c3363b4a86e6"));
 
     SpeechEngine reference = SpeechEngine::reference();
     CHECK(std::ranges::equal(found.values(), predict_speech(reference, model, held_out).values(),

@@ -166,6 +166,37 @@ TEST_CASE("a pass over a long recording has each frame and each word once, even 
   });
 }
 
+TEST_CASE("more sound makes more batches, and neither larger ones nor more validations") {
+  const SyntheticTape tape(100, 5);
+  on_one_device([&](SpeechEngine& engine) {
+    const BandStore store(engine, tape.audio(), {8000}, 0);
+    const auto copies = [&](double hours) {
+      return std::vector<u32>(static_cast<std::size_t>(hours * 3600 / tape.recording().seconds));
+    };
+    for (const double hours : {5, 50}) {
+      const Syllabus syllabus(store, tape.audio(), copies(hours), {});
+      CHECK(syllabus.batch(7).frames.rows() == doctest::Approx(75000).epsilon(0.05));
+      CHECK(syllabus.batches() == doctest::Approx(2 * hours * 3600 / 750).epsilon(0.05));
+      CHECK(syllabus.batches() / syllabus.validation_interval() < 60);
+    }
+    CHECK(Syllabus(store, tape.audio(), copies(5), {.batch_seconds = 2000}).batch(0).frames.rows() ==
+          doctest::Approx(200000).epsilon(0.05));
+
+    const SpeechOptions options{.architecture = small_fit.architecture,
+                                .batches = 5,
+                                .iterations = 1,
+                                .batch_seconds = 1,
+                                .validation = 0.2};
+    const SpeechFit fit = fit_speech(engine, {tape.audio().words, std::vector(5, tape.recording())}, options);
+    std::vector<u32> validated;
+    for (const SpeechStep& step : fit.steps) {
+      if (step.validation_loss) validated.push_back(step.batch);
+    }
+    CHECK(validated == std::vector<u32>{2, 4, 5});
+    CHECK(fit.steps[fit.kept_batch - 1].validation_loss.has_value());
+  });
+}
+
 TEST_CASE("what cannot be learnt is refused before any sound is read") {
   SpeechEngine engine = SpeechEngine::reference();
   const auto fit = [&](const std::vector<LabelledSpan>& spans, const SpeechOptions& options = {}) {

@@ -213,7 +213,8 @@ class SpeechFitCommand : public SpeechWorkload {
     };
     number("--batches", "How many; 0 takes as many as suit the amount of sound", options.batches);
     number("--iterations", "Of L-BFGS, on each batch", options.iterations);
-    number("--batch-seconds", "The most sound in a batch", options.batch_seconds);
+    number("--batch-seconds", "The sound in a batch; 0 takes 750, or more for a large dictionary",
+           options.batch_seconds);
     number("--weight-decay", "The penalty on squared weights", options.weight_decay);
     number("--background", "Spans without a word, for each with one", options.background);
     training.toggle("--no-augment", "Learn the words only as they are, without other voices, rooms and noise",
