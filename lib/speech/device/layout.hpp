@@ -52,7 +52,8 @@ inline std::vector<PaddedLayer> padded_layers(const Topology& topology, Pass pas
   layers.reserve(topology.layers.size());
   bool weights_below = false;
   for (const Layer& layer : topology.layers) {
-    layers.emplace_back(layer).passes_back = weights_below;
+    layers.push_back({layer});
+    layers.back().passes_back = weights_below;
     weights_below = weights_below || layer.has_weights();
   }
   // A tile's rounding depends on all its frames, and a prediction must not depend on the spans near it. So spectra
