@@ -9,14 +9,14 @@ SpeechEngine::SpeechEngine(std::unique_ptr<speech::Engine> engine) : engine_(std
 SpeechEngine::SpeechEngine(Device& device, Gemm gemm) {
   auto networks = std::make_unique<speech::DeviceNetworks>(device, gemm);
   const Gemm chosen = networks->gemm();
-  engine_ =
-      std::make_unique<speech::Engine>(audio::device_band_reader(device), speech::device_featurizer(device),
-                                       std::move(networks), device.shape(), chosen);
+  engine_ = std::make_unique<speech::Engine>(speech::Engine{audio::device_band_reader(device),
+                                                            speech::device_featurizer(device),
+                                                            std::move(networks), device.shape(), chosen});
 }
 
 SpeechEngine SpeechEngine::reference() {
-  return SpeechEngine(std::make_unique<speech::Engine>(
-      audio::reference_band_reader(), speech::reference_featurizer(), speech::reference_networks()));
+  return SpeechEngine(std::make_unique<speech::Engine>(speech::Engine{
+      audio::reference_band_reader(), speech::reference_featurizer(), speech::reference_networks()}));
 }
 
 SpeechEngine::SpeechEngine(SpeechEngine&&) noexcept = default;

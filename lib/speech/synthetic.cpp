@@ -48,7 +48,8 @@ SyntheticTape::SyntheticTape(u32 words, u64 seed)
   Recording tape{.path = fmt::format("/proc/self/fd/{}", descriptor_), .name = "tape", .rate = rate};
   for (u32 index = 0; index < words; ++index) {
     pause();
-    const LabelledSpan& span = tape.spans.emplace_back(now(), now() + 0.3 + 0.1 * draw(), index % 3);
+    const LabelledSpan span{now(), now() + 0.3 + 0.1 * draw(), index % 3};
+    tape.spans.push_back(span);
     const double pitch = 350 + 50 * draw();
     for (double phase = 0; now() < span.end; phase -= std::floor(phase)) {
       const double done = (now() - span.start) / (span.end - span.start);

@@ -67,7 +67,7 @@ Objective DeviceNetworks::loss(const Topology& topology, const Batch& batch) {
   const Units units(topology, batch);
   require(!units.units.empty(), "a batch without spans has no loss");
   const Slicing slicing = slice(topology, batch, units, Pass::both);
-  const auto state = std::make_shared<State>(Stack(kernels_, topology, slicing.room, Pass::both));
+  const auto state = std::make_shared<State>(State{Stack(kernels_, topology, slicing.room, Pass::both)});
   for (const Range range : slicing.slices) {
     state->streamed.push_back(make_slice(topology, batch, units, range, Pass::both));
     if (!slicing.all_tables_fit) continue;

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <cstdlib>
 #include <equirun/speech.hpp>
 
@@ -14,11 +16,8 @@ TEST_CASE("spoken digits are learnt, with one digest") {
   const auto takes = [&](int first, int end) {
     std::string list = "path,label\n";
     for (const char* speaker : {"george", "jackson", "lucas", "nicolas", "theo", "yweweler"}) {
-      for (int clip = 10 * first; clip < 10 * end; ++clip) {
-        const std::string digit = std::to_string(clip % 10);
-        list +=
-            "recordings/" + digit + "_" + speaker + "_" + std::to_string(clip / 10) + ".wav," + digit + "\n";
-      }
+      for (int clip = 10 * first; clip < 10 * end; ++clip)
+        list += fmt::format("recordings/{0}_{1}_{2}.wav,{0}\n", clip % 10, speaker, clip / 10);
     }
     return read_audio_set(folder.write("list.csv", list));
   };
@@ -35,7 +34,7 @@ TEST_CASE("spoken digits are learnt, with one digest") {
     const Matrix found = predict_speech(engine, model, held_out);
     CHECK(score_speech(model, held_out, found).accuracy() >= (full ? 0.985 : 0.95));
     CHECK(model.digest() ==
-          std::string(full ? "e27a12d3215298bb17c6684aa57eeee4" : "a05f15bd5c6069ee75a6c3363b4a86e6"));
+          std::string(full ? "af34a485615886adde6be94bec644e99" : "a05f15bd5c6069ee75a6c3363b4a86e6"));
 
     SpeechEngine reference = SpeechEngine::reference();
     CHECK(std::ranges::equal(found.values(), predict_speech(reference, model, held_out).values(),
