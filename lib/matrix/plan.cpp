@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/primitives/programs.hpp"
 #include "lib/support/arithmetic.hpp"
 
 namespace equirun::matrix {
@@ -109,10 +110,7 @@ Tuning default_tuning(KernelTarget target, const DeviceInfo& info) {
 }
 
 Tuning default_tuning(const Device& device) {
-  DeviceInfo info = device.info();
-  if (info.type == DeviceType::cpu && device.options().threads != 0)
-    info.compute_units = std::min(info.compute_units, device.options().threads);
-  return default_tuning(kernel_target(device), info);
+  return default_tuning(kernel_target(device), primitives::info_in_use(device));
 }
 
 Source Plan::source(const KernelTarget& target) const {

@@ -32,11 +32,15 @@ Tuning default_tuning(KernelTarget target, const DeviceInfo& info) {
   return tuning;
 }
 
-Tuning default_tuning(const Device& device) {
+DeviceInfo info_in_use(const Device& device) {
   DeviceInfo info = device.info();
   if (info.type == DeviceType::cpu && device.options().threads != 0)
     info.compute_units = std::min(info.compute_units, device.options().threads);
-  return default_tuning(kernel_target(device), info);
+  return info;
+}
+
+Tuning default_tuning(const Device& device) {
+  return default_tuning(kernel_target(device), info_in_use(device));
 }
 
 Source KernelFile::source(const KernelTarget& target) const {

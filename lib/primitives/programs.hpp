@@ -26,6 +26,9 @@ struct Tuning {
   [[nodiscard]] bool cpu_shape() const { return target.shape == Shape::cpu; }
 };
 
+/// With only the cores that the device's options allow.
+DeviceInfo info_in_use(const Device& device);
+
 /// Where the device's groups are too small for the gpu shape, the settings are for the cpu shape instead.
 Tuning default_tuning(KernelTarget target, const DeviceInfo& info);
 Tuning default_tuning(const Device& device);

@@ -9,7 +9,7 @@ namespace {
 /// A CPU does best with slices that stay in its cache. A GPU's only have to be short enough for a watchdog.
 u64 default_slice_bytes(const Device& device) {
   constexpr u64 per_core = u64{8} << 20;
-  return device.info().type == DeviceType::cpu ? per_core * primitives::default_tuning(device).units
+  return device.info().type == DeviceType::cpu ? per_core * primitives::info_in_use(device).compute_units
                                                : u64{4} << 30;
 }
 
