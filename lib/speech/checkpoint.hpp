@@ -7,7 +7,7 @@
 namespace equirun::speech {
 
 struct Checkpoint {
-  SpeechModel model;           ///< The one that would be kept if training ended here.
+  SpeechModel model;           ///< The best so far.
   std::vector<float> weights;  ///< Where training stands.
   std::vector<float> average;  ///< Of the weights after each batch, the later ones counting more.
   std::vector<SpeechStep> steps;

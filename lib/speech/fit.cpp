@@ -72,18 +72,15 @@ class Trainer {
       const auto stepped = [&](u32 iterations) {
         if (progress) progress((index + static_cast<double>(iterations) / options_.iterations) / batches);
       };
-      SpeechStep step = learn(index, state.weights, stepped);
+      const SpeechStep step = learn(index, state.weights, stepped);
       add_to_average(state.average, state.weights, step.batch);
-      const bool due = step.batch % syllabus_.validation_interval() == 0 || step.batch == batches;
-      if (due && !split_.validation.empty()) validate(state.average, step);
-      if (state.steps.empty() || loss_of(step) <= loss_of(state.steps[state.kept_batch - 1])) {
-        state.model.weights = split_weights(topology_, state.average);
-        state.kept_batch = step.batch;
-      }
       state.steps.push_back(step);
+      keep_if_best(state, step.batch % syllabus_.validation_interval() == 0);
       if (!options_.checkpoint.empty()) save_checkpoint(state, options_.checkpoint);
       stepped(options_.iterations);
     }
+    // This stays out of the checkpoint, from which a longer fit must go on as if it had not ended here.
+    if (!state.steps.back().validation_loss) keep_if_best(state, true);
 
     SpeechFit fit{
         std::move(state.model), std::move(state.steps), resumed_after, state.kept_batch, {audio_.words}};
@@ -146,6 +143,16 @@ class Trainer {
     step.first_loss = descent.first_value;
     step.last_loss = descent.last_value;
     return step;
+  }
+
+  /// Judges the average after the latest batch. Until one has been validated, the latest is kept.
+  void keep_if_best(Checkpoint& state, bool validation_due) {
+    SpeechStep& step = state.steps.back();
+    if (validation_due && !split_.validation.empty()) validate(state.average, step);
+    if (state.kept_batch == 0 || loss_of(step) <= loss_of(state.steps[state.kept_batch - 1])) {
+      state.model.weights = split_weights(topology_, state.average);
+      state.kept_batch = step.batch;
+    }
   }
 
   void validate(std::span<const float> weights, SpeechStep& step) {

@@ -197,6 +197,36 @@ TEST_CASE("more sound makes more batches, and neither larger ones nor more valid
   });
 }
 
+TEST_CASE("a fit that ended between validations goes on as if it had not") {
+  const SyntheticTape tape(100, 5);
+  const AudioSet audio{tape.audio().words, std::vector(5, tape.recording())};
+  const test::TempDir folder;
+  on_one_device([&](SpeechEngine& engine) {
+    const auto fit = [&](u32 batches, const std::string& checkpoint) {
+      SpeechOptions options{.architecture = small_fit.architecture,
+                            .batches = batches,
+                            .iterations = 1,
+                            .batch_seconds = 1,
+                            .validation = 0.2};
+      options.checkpoint = folder.path(checkpoint);
+      options.resume = true;
+      return fit_speech(engine, audio, options);
+    };
+    const SpeechFit short_fit = fit(3, "broken");
+    REQUIRE(short_fit.steps.back().validation_loss.has_value());
+    const SpeechFit again = fit(3, "broken");
+    CHECK(again.steps.back().validation_loss == short_fit.steps.back().validation_loss);
+    CHECK(again.model.digest() == short_fit.model.digest());
+
+    const SpeechFit resumed = fit(5, "broken");
+    const SpeechFit whole = fit(5, "whole");
+    CHECK(resumed.resumed_after == 3);
+    CHECK(std::ranges::equal(resumed.steps, whole.steps, {}, &SpeechStep::validation_loss,
+                             &SpeechStep::validation_loss));
+    CHECK(resumed.model.digest() == whole.model.digest());
+  });
+}
+
 TEST_CASE("what cannot be learnt is refused before any sound is read") {
   SpeechEngine engine = SpeechEngine::reference();
   const auto fit = [&](const std::vector<LabelledSpan>& spans, const SpeechOptions& options = {}) {
