@@ -9,7 +9,7 @@ namespace {
 /// A CPU does best with slices that stay in its cache. A GPU's only have to be short enough for a watchdog.
 u64 default_slice_bytes(const Device& device) {
   constexpr u64 per_core = u64{8} << 20;
-  return device.info().type == DeviceType::cpu ? per_core * primitives::info_in_use(device).compute_units
+  return device.info().type == DeviceType::cpu ? per_core * primitives::default_tuning(device).units
                                                : u64{4} << 30;
 }
 
@@ -97,16 +97,10 @@ Matrix DeviceNetworks::logits(const Topology& topology, std::span<const float> w
   stack.set_weights(weights);
   Matrix all(batch.spans.size(), topology.output().units);
   std::size_t place = 0;
-  const auto slice_at = [&](std::size_t index) {
-    return index < slicing.slices.size()
-               ? make_slice(topology, batch, units, slicing.slices[index], Pass::forward)
-               : Slice{};
-  };
-  Slice next = slice_at(0);
-  for (std::size_t index = 0; index < slicing.slices.size(); ++index) {
-    const DeviceSlice current = upload_slice(kernels_.device, next);
+  for (const Range range : slicing.slices) {
+    const DeviceSlice current =
+        upload_slice(kernels_.device, make_slice(topology, batch, units, range, Pass::forward));
     const MatrixView<float> top = stack.forward(current);
-    next = slice_at(index + 1);  // While the device works.
     const std::vector<float> found = kernels_.device.download(top.values.slice(0, top.rows * top.pitch));
     for (std::size_t row = 0; row < top.rows; ++row)
       std::copy_n(&found[row * top.pitch], all.columns(), all.row(units.order[place++]).begin());
