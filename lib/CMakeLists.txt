@@ -1,4 +1,4 @@
-add_library(equirun_support STATIC support/digest.cpp support/host_memory.cpp support/parallel.cpp support/version.cpp)
+add_library(equirun_support STATIC support/digest.cpp support/host_array.cpp support/host_memory.cpp support/parallel.cpp support/version.cpp)
 target_include_directories(equirun_support PUBLIC include ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime/include)
 target_link_libraries(equirun_support PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::xxhash)
 set_source_files_properties(support/version.cpp PROPERTIES COMPILE_DEFINITIONS EQUIRUN_VERSION="${PROJECT_VERSION}")
@@ -18,7 +18,7 @@ add_subdirectory(speech)
 
 add_library(equirun STATIC
   checks/probe.cpp checks/self_test.cpp
-  topics/difference.cpp topics/engine.cpp topics/files.cpp topics/kernels.cpp topics/layout.cpp
+  topics/coherence.cpp topics/difference.cpp topics/engine.cpp topics/files.cpp topics/kernels.cpp topics/layout.cpp
   topics/model.cpp topics/plan.cpp topics/problem.cpp topics/reference.cpp topics/start.cpp
   topics/synthetic.cpp topics/trainer.cpp)
 target_link_libraries(equirun

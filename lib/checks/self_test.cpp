@@ -37,7 +37,7 @@ Corpus awkward_corpus() {
   Corpus padded{.vocabulary_size = corpus.vocabulary_size + 1};
   for (std::size_t document = 0; document < corpus.documents(); ++document) {
     const std::span<const Pair> pairs = corpus.document(document);
-    padded.pairs.insert(padded.pairs.end(), pairs.begin(), pairs.end());
+    padded.pairs.append(pairs.data(), pairs.size());
     if (!pairs.empty()) padded.pairs.push_back({corpus.vocabulary_size, 2});
     padded.offsets.push_back(padded.pairs.size());
   }

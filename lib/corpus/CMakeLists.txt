@@ -30,6 +30,7 @@ add_library(equirun_corpus STATIC
   coordinate.cpp
   corpus.cpp
   format.cpp
+  image_word.cpp
   ldac.cpp
   number_scanner.cpp
   read_corpus.cpp

@@ -123,7 +123,7 @@ class RowBuilder {
       }
       append(documents_, documents, claimed_);
     }
-    append(corpus_.pairs, batch.pairs, claimed_);
+    corpus_.pairs.append(batch.pairs.data(), batch.pairs.size());
   }
 
   void finish(std::uint64_t documents, unsigned threads) {

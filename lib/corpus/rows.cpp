@@ -89,7 +89,7 @@ void Rows::append_to(Corpus& corpus, std::string_view file) const {
     io::reject_at({file}, "has more documents than the limit of {}", Corpus::max_documents);
   }
   for (const std::size_t end : ends) corpus.offsets.push_back(corpus.pairs.size() + end);
-  append(corpus.pairs, pairs);
+  corpus.pairs.append(pairs.data(), pairs.size());
 }
 
 void group_by_document(Corpus& corpus, std::vector<std::uint32_t> documents, unsigned threads) {

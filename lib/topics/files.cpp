@@ -16,7 +16,6 @@ constexpr store::FileFormat model_format{"equirun topic model", 1};
 /// Calls visit(key, number) for each number in the metadata, so that saving and loading cannot drift apart.
 template <class Model, class Visit>
 void for_each_number(Model& model, const Visit& visit) {
-  visit("alpha", model.alpha);
   visit("beta", model.beta);
   visit("first_word_id", model.first_word_id);
   visit("min_df", model.filter.min_df);
@@ -50,7 +49,8 @@ void save_topic_model(const TopicModel& model, const std::string& path) {
   set.metadata = {{"equirun_version", std::string(version())},
                   {"workload", std::string(workload_name(model.method))},
                   {"method", std::string(method_name(model.method))},
-                  {"digest", model.training.digest}};
+                  {"digest", model.training.digest},
+                  {"alpha", fmt::format("{}", model.alpha.at(0))}};
   for_each_number(model,
                   [&](const char* key, auto number) { set.metadata[key] = fmt::format("{}", number); });
   if (model.training.perplexity) set.metadata["perplexity"] = fmt::format("{}", *model.training.perplexity);
@@ -75,6 +75,9 @@ TopicModel load_topic_model(const std::string& path) {
   model.filter.stop_words = file.lines("stop_words");
 
   model.word_topic = file.matrix("word_topic");
+  double alpha = 0;
+  file.read_number("alpha", alpha);
+  model.alpha.assign(model.topics(), alpha);
   const std::span<const float> weights = model.word_topic.values();
   if (weights.empty() || (!model.words.empty() && model.words.size() != model.word_topic.rows())) {
     file.reject_damaged("its vocabulary and its table differ in size");

@@ -18,11 +18,11 @@ std::string TopicModel::word_name(std::size_t word) const {
   return corpus::word_name(words, first_word_id, word);
 }
 
-std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {
-  using Candidate = std::pair<float, std::size_t>;  // The weight is negated, so that the best sorts first.
+std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::size_t top) {
+  using Candidate = std::pair<float, std::uint32_t>;  // The weight is negated, so that the best sorts first.
   const Matrix& table = model.word_topic;
   std::vector<std::vector<Candidate>> heaps(model.topics());
-  for (std::size_t word = 0; word < table.rows() && top > 0; ++word) {
+  for (std::uint32_t word = 0; word < table.rows() && top > 0; ++word) {
     for (std::size_t topic = 0; topic < heaps.size(); ++topic) {
       std::vector<Candidate>& heap = heaps[topic];
       const Candidate candidate{-table.row(word)[topic], word};
@@ -36,6 +36,25 @@ std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {
     }
   }
 
+  std::vector<std::vector<std::uint32_t>> best(heaps.size());
+  for (std::size_t topic = 0; topic < heaps.size(); ++topic) {
+    std::sort_heap(heaps[topic].begin(), heaps[topic].end());
+    for (const Candidate& candidate : heaps[topic]) best[topic].push_back(candidate.second);
+  }
+  return best;
+}
+
+std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {
+  const Matrix& table = model.word_topic;
+  const std::vector<std::vector<std::uint32_t>> best = top_words(model, std::max(top, diversity_words));
+  const auto first = [&](std::size_t topic, std::size_t count) {
+    return std::span(best[topic]).first(std::min(count, table.rows()));
+  };
+  std::vector<std::uint32_t> topics_with(table.rows());
+  for (std::size_t topic = 0; topic < best.size(); ++topic) {
+    for (const std::uint32_t word : first(topic, diversity_words)) ++topics_with[word];
+  }
+
   const std::vector<double> totals = topics::column_totals(table);
   const double prior = static_cast<float>(model.beta) * static_cast<double>(table.rows());
   const auto tokens_of = [&](double total) { return std::max(total - prior, 0.0); };
@@ -44,11 +63,15 @@ std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {
   std::vector<TopicSummary> summaries(model.topics());
   for (std::size_t topic = 0; topic < summaries.size(); ++topic) {
     summaries[topic].share = tokens > 0 ? tokens_of(totals[topic]) / tokens : 0;
-    std::sort_heap(heaps[topic].begin(), heaps[topic].end());
-    for (const auto& [negated, word] : heaps[topic]) {
+    for (const std::uint32_t word : first(topic, top)) {
       summaries[topic].words.push_back(model.word_name(word));
-      summaries[topic].probabilities.push_back(static_cast<float>(-negated / totals[topic]));
+      summaries[topic].probabilities.push_back(static_cast<float>(table.row(word)[topic] / totals[topic]));
     }
+    if (!model.coherence.empty()) summaries[topic].coherence = model.coherence[topic];
+    const auto likeliest = first(topic, diversity_words);
+    const auto own =
+        std::ranges::count_if(likeliest, [&](std::uint32_t word) { return topics_with[word] == 1; });
+    summaries[topic].diversity = static_cast<double>(own) / static_cast<double>(likeliest.size());
   }
   return summaries;
 }

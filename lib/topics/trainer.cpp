@@ -64,6 +64,9 @@ TopicFit train(const Problem& problem, Trainer& trainer) {
     if (!options.iterations) {
       fit.converged = training.iterations % Convergence::interval == 0 &&
                       convergence.reached(trainer.log_likelihood(Part::training));
+      if (training.iterations % Convergence::interval == 0)
+        fit.curve.push_back(
+            {training.iterations, perplexity(problem, Part::training, convergence.last_likelihood())});
       expected = fit.converged ? training.iterations
                                : std::min(expected, convergence.expected_sweeps(training.iterations));
     }
@@ -90,11 +93,13 @@ TopicFit train(const Problem& problem, Trainer& trainer) {
   fit.doc_topic = std::move(tables.doc_topic);
   fit.model.word_topic = std::move(tables.word_topic);
   fit.model.method = options.method;
-  fit.model.alpha = problem.alpha();
+  fit.model.alpha.assign(problem.topics(), problem.alpha());
   fit.model.beta = problem.beta();
   fit.model.words = problem.corpus().words;
   fit.model.first_word_id = problem.corpus().first_word_id;
   fit.model.filter = problem.corpus().filter;
+  fit.model.coherence = topic_coherence(fit.model, problem.corpus(), options.threads);
+  if (!fit.converged) fit.curve.push_back({training.iterations, training.training_perplexity});
   return fit;
 }
 

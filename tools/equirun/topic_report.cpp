@@ -30,7 +30,7 @@ void print_topics(const TopicModel& model, std::size_t top) {
 
   fmt::print("\n{} ({}){}, seed {}, {} sweep{}\nPerplexity {:.1f} in training", workload_name(model.method),
              method_name(model.method),
-             has_priors(model) ? fmt::format(", alpha {}, beta {}", model.alpha, model.beta) : "",
+             has_priors(model) ? fmt::format(", alpha {}, beta {}", model.alpha.at(0), model.beta) : "",
              training.seed, training.iterations, training.iterations == 1 ? "" : "s",
              training.training_perplexity);
   if (training.perplexity)
@@ -51,7 +51,7 @@ void add_topics(Json& object, const TopicModel& model, std::size_t top) {
                  {"training_perplexity", training.training_perplexity}});
   if (training.perplexity)
     object.update({{"holdout", training.holdout}, {"perplexity", *training.perplexity}});
-  if (has_priors(model)) object.update({{"alpha", model.alpha}, {"beta", model.beta}});
+  if (has_priors(model)) object.update({{"alpha", model.alpha.at(0)}, {"beta", model.beta}});
   Json& topics = object["topics"];
   for (const TopicSummary& topic : summarize(model, top)) {
     topics.push_back(

@@ -4,19 +4,12 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/equirun/outputs.hpp"
-#include "tools/equirun/topic_report.hpp"
+#include "tools/equirun/topic_outputs.hpp"
 #include "tools/equirun/workload.hpp"
 
 namespace equirun::cli {
 
 namespace {
-
-struct TopicOutputs {
-  std::size_t top = default_top_words;
-  std::string model_path;
-  std::string doc_topics_path;
-  std::string topic_words_path;
-};
 
 class TopicResult : public Result {
  public:
@@ -42,13 +35,7 @@ class TopicResult : public Result {
     }
   }
 
-  void write_files() const override {
-    if (!outputs_.model_path.empty()) save_topic_model(fit_.model, outputs_.model_path);
-    if (!outputs_.doc_topics_path.empty())
-      write_doc_topics(corpus_, fit_.doc_topic, outputs_.doc_topics_path, threads_);
-    if (!outputs_.topic_words_path.empty())
-      write_topic_words(fit_.model, outputs_.topic_words_path, threads_);
-  }
+  void write_files() const override { outputs_.write(fit_, corpus_, threads_); }
 
   [[nodiscard]] std::optional<std::string> first_difference(const Result& other) const override {
     return equirun::first_difference(fit_, fit_of(other));
@@ -107,12 +94,7 @@ class FitCommand : public Workload {
     model.number("--holdout", "The share of tokens to withhold and score (default: 0)", options_.holdout);
     model.number("--seed", "For the random start (default: 0)", options_.seed);
 
-    Flags output = flags.section("Output");
-    output.text("-o,--output", "MODEL", "Save the model", outputs_.model_path);
-    output.text("--doc-topics", "F.csv", "Write P(topic | document)", outputs_.doc_topics_path);
-    output.text("--topic-words", "F.csv", "Write P(word | topic)", outputs_.topic_words_path);
-    output.number("--top", fmt::format("Words to show for each topic (default: {})", outputs_.top),
-                  outputs_.top);
+    outputs_.declare(flags);
     add_workload_flags(flags);
     flags.section("Device").number("--resident-shards",
                                    "The most shards on the device at a time (default: all that fit)",
@@ -133,13 +115,13 @@ class FitCommand : public Workload {
     return {corpus_path_, reading_.vocab, stop_words_path(reading_), reading_.extra_stop_words};
   }
 
-  [[nodiscard]] std::vector<std::string> output_paths() const override {
-    return {outputs_.model_path, outputs_.doc_topics_path, outputs_.topic_words_path};
-  }
+  [[nodiscard]] std::vector<std::string> output_paths() const override { return outputs_.paths(); }
 
   void read() override {
     reading_.threads = device.options.threads;
     reading_.warn = [this](const std::string& line) { console.warn(line); };
+    reading_.keep_previews = !outputs_.report_path.empty();
+    reading_.host_memory_limit = options_.host_memory_limit;
     corpus_ = read_corpus(corpus_path_, reading_);
   }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <equirun/host_array.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,6 +28,16 @@ struct WordFilter {
   std::vector<std::string> stop_words;  ///< Normalised, in byte order.
   std::uint32_t min_df = 1;             ///< Words in fewer documents were dropped.
   double max_df = 1.0;                  ///< Words in a larger share of the documents were dropped.
+  std::string stemmer;                  ///< A Snowball language, or empty.
+  std::vector<std::string> phrases;     ///< Runs of words that were joined into one.
+  bool images = false;                  ///< The documents were images, and the words are ImageWords.
+};
+
+/// What was dropped from a corpus because a model does not know it.
+struct UnknownWords {
+  std::uint64_t words = 0;
+  std::uint64_t tokens = 0;
+  std::vector<std::string> commonest;  ///< Up to ten.
 };
 
 /// Documents as bags of words, in compressed rows.
@@ -38,7 +49,7 @@ struct Corpus {
   /// Document d is pairs[offsets[d]] up to pairs[offsets[d + 1]]. It may be empty.
   std::vector<std::uint64_t> offsets{0};
   /// Within a document, words ascend strictly. Counts are positive.
-  std::vector<Pair> pairs;
+  HostArray<Pair> pairs;
   std::uint32_t vocabulary_size = 0;
 
   /// One name for each word, or none: a word is then called by its index plus `first_word_id`.
@@ -47,11 +58,18 @@ struct Corpus {
   /// One name for each document, or none: documents are then numbered from 1.
   std::vector<std::string> document_names;
   std::vector<Column> kept_columns;
+  /// The start of each document's text, or none.
+  std::vector<std::string> previews;
   WordFilter filter;
+  UnknownWords unknown;
 
   [[nodiscard]] std::size_t documents() const { return offsets.size() - 1; }
   [[nodiscard]] std::span<const Pair> document(std::size_t index) const {
     return {pairs.data() + offsets[index], pairs.data() + offsets[index + 1]};
+  }
+  /// If the pairs lie on disk, takes those of some documents out of the process's memory until they are used again.
+  void release(std::size_t first, std::size_t end) const {
+    pairs.release(offsets[first], offsets[end] - offsets[first]);
   }
   [[nodiscard]] std::uint64_t tokens() const;
   [[nodiscard]] std::string word_name(std::uint32_t word) const;

@@ -1,19 +1,19 @@
 #pragma once
 
 #include <cstddef>
+#include <equirun/host_array.hpp>
 #include <span>
 #include <utility>
-#include <vector>
 
 namespace equirun {
 
-/// Floats in host memory, row by row.
+/// Floats on the host, row by row.
 class Matrix {
  public:
   Matrix() = default;
   Matrix(std::size_t rows, std::size_t columns) : rows_(rows), columns_(columns), values_(rows * columns) {}
   /// `values` must hold `rows` times `columns`.
-  Matrix(std::size_t rows, std::size_t columns, std::vector<float> values)
+  Matrix(std::size_t rows, std::size_t columns, HostArray<float> values)
       : rows_(rows), columns_(columns), values_(std::move(values)) {}
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
@@ -27,12 +27,17 @@ class Matrix {
     return values().subspan(index * columns_, columns_);
   }
 
+  /// If the values lie on disk, takes some rows out of the process's memory until they are used again.
+  void release(std::size_t first_row, std::size_t count) const {
+    values_.release(first_row * columns_, count * columns_);
+  }
+
   friend bool operator==(const Matrix&, const Matrix&) = default;
 
  private:
   std::size_t rows_ = 0;
   std::size_t columns_ = 0;
-  std::vector<float> values_;
+  HostArray<float> values_;
 };
 
 }  // namespace equirun

@@ -20,6 +20,17 @@ constexpr double default_max_df(std::uint64_t documents) {
 inline constexpr const char* default_min_df_text = "5; 2 below 1,000 documents; 1 below 100";
 inline constexpr const char* default_max_df_text = "0.7; 1 below 100 documents";
 
+/// A model's vocabulary, for reading more documents in its terms.
+struct KnownWords {
+  std::uint32_t vocabulary_size = 0;
+  /// As in Corpus.
+  std::vector<std::string> words;
+  std::uint32_t first_word_id = 0;
+  WordFilter filter;
+  /// New words that pass the filter follow the known ones. Otherwise all are dropped.
+  bool grow = false;
+};
+
 /// Each field is the command's flag of the same name. Whatever is unset is detected or takes its default.
 struct ReadOptions {
   std::string format = "auto";  ///< auto, lines, csv, tsv, jsonl, uci, ldac or mm.
@@ -39,6 +50,14 @@ struct ReadOptions {
   std::string extra_stop_words;
   std::optional<std::uint32_t> min_df;
   std::optional<double> max_df;
+
+  /// The corpus then starts with these words, at the same indices, and text is treated as their filter says.
+  std::optional<KnownWords> known;
+  bool keep_previews = false;  ///< Fills Corpus::previews.
+
+  /// In bytes; 0 stands for all the machine has. Pairs that would take over a quarter of it go to disk.
+  std::uint64_t host_memory_limit = 0;
+  std::string scratch;  ///< The folder for them; see HostArray::move_to_disk.
 
   unsigned threads = 0;  ///< 0 uses every core. The result does not depend on it.
   /// Receives a line for each kind of thing that was skipped, repaired or guessed, on the calling thread,

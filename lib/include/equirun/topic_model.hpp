@@ -32,8 +32,8 @@ struct TopicTraining {
 
 struct TopicModel {
   TopicMethod method = TopicMethod::lda_stream;
-  /// The priors. In PLSA they are a tiny floor.
-  double alpha = 0;
+  /// The priors, alpha with a value for each topic. In PLSA they are a tiny floor.
+  std::vector<double> alpha;
   double beta = 0;
   /// Words by topics: beta plus the word's expected count in the topic.
   Matrix word_topic;
@@ -42,6 +42,8 @@ struct TopicModel {
   std::uint32_t first_word_id = 0;
   WordFilter filter;
   TopicTraining training;
+  /// topic_coherence on the training corpus. A model of format version 1 has none.
+  std::vector<double> coherence;
 
   [[nodiscard]] std::size_t topics() const { return word_topic.columns(); }
   [[nodiscard]] std::string word_name(std::size_t word) const;
@@ -51,9 +53,22 @@ struct TopicSummary {
   double share = 0;  ///< Of all tokens.
   std::vector<std::string> words;
   std::vector<float> probabilities;
+  std::optional<double> coherence;
+  /// The share of its `diversity_words` likeliest words that are among no other topic's.
+  double diversity = 0;
 };
 
-/// Each topic's `top` likeliest words; of equals, the earlier in the vocabulary comes first.
+inline constexpr std::size_t coherence_words = 10;
+inline constexpr std::size_t diversity_words = 25;
+
+/// The indices of each topic's `top` likeliest words; of equals, the earlier in the vocabulary comes first.
+std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::size_t top);
+
+/// For each topic, the mean NPMI of the pairs of its `coherence_words` likeliest words, by the documents that
+/// hold them: from -1, never together, to 1, never apart. The corpus has the model's vocabulary.
+std::vector<double> topic_coherence(const TopicModel& model, const Corpus& corpus, unsigned threads = 0);
+
+/// Describes each topic by its `top` likeliest words.
 std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top);
 
 /// Scales each column to sum to 1: P(word | topic) from `word_topic`.

@@ -55,11 +55,30 @@ struct TopicRun {
   double sweep_seconds = 0;  ///< The training loop alone.
 };
 
+/// A point of the convergence curve.
+struct TopicCheck {
+  std::uint32_t iteration = 0;
+  double training_perplexity = 0;
+};
+
+/// One of several numbers of topics that were compared.
+struct TopicCandidate {
+  std::uint32_t topics = 0;
+  std::uint32_t iterations = 0;
+  double perplexity = 0;  ///< Held out.
+  double coherence = 0;   ///< The topics' mean, as is the next.
+  double diversity = 0;
+};
+
 struct TopicFit {
   TopicModel model;
   /// Documents by topics: alpha plus the topic's expected count in the document.
   Matrix doc_topic;
   bool converged = false;
+  /// Wherever the likelihood was measured, which includes the last sweep.
+  std::vector<TopicCheck> curve;
+  /// Empty unless this fit was chosen among several.
+  std::vector<TopicCandidate> compared;
   TopicRun run;
 };
 

@@ -254,7 +254,7 @@ TEST_CASE("a flat start is not taken for convergence") {
     double log_likelihood(topics::Part /*part*/) override {
       return -9000 + 1000 / (1 + std::exp((100 - sweeps) / 10));
     }
-    topics::Tables take_tables() override { return {}; }
+    topics::Tables take_tables() override { return {{}, {701, 2}}; }
     double sweeps = 0;
   } trainer;
   const TopicOptions options{.topics = 2};
