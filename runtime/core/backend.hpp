@@ -45,12 +45,13 @@ struct Range {
   std::size_t size_bytes = 0;
 };
 
-/// Host memory that the device can fetch by itself. Its destructor waits for what was sent.
+/// Each runs in order. The side queues, `send` and `fetch`, are made at first use.
+enum class Queue { main, send, fetch };
+
+/// Host memory that the device can read and write by itself. Its destructor waits for the main queue.
 class Pinned : public Handle {
  public:
   [[nodiscard]] virtual std::byte* data() const = 0;
-  /// Queues a copy of its first bytes, which must stay as they are until the marker is reached.
-  virtual std::shared_ptr<Marker> send(const Range& to) = 0;
 };
 
 /// `range.size_bytes` at `value`; or, without `value`, a range of memory, or null for an empty view.
@@ -76,12 +77,20 @@ class Module : public Handle {
 class Context : public Handle {
  public:
   virtual std::unique_ptr<Memory> allocate(std::size_t size_bytes) = 0;
-  /// Transfers are done with the host's memory when they return.
+  /// These two are done with the host's memory when they return.
   virtual std::shared_ptr<Marker> write(const Range& to, const void* from) = 0;
   virtual std::shared_ptr<Marker> read(const Range& from, void* to) = 0;
   virtual std::shared_ptr<Marker> zero(const Range& range) = 0;
+  /// These two use the host's memory, pinned or not, until the marker is reached.
+  virtual std::shared_ptr<Marker> send(Queue queue, const Range& to, const void* from) = 0;
+  virtual std::shared_ptr<Marker> fetch(const Range& from, void* to) = 0;
+  /// Holds back the queue's later work until a marker of this context is reached.
+  virtual void await(Queue queue, const Marker& marker) = 0;
+  /// Reached after all that the queue holds or awaits. It has no interval.
+  virtual std::shared_ptr<Marker> mark(Queue queue) = 0;
   /// Null if the back end has none.
   virtual std::unique_ptr<Pinned> pin(std::size_t /*size_bytes*/) { return nullptr; }
+  /// Waits for every queue. Any thread may call it, since memory may be dropped on any.
   virtual void finish() = 0;
   /// The driver's queue, if the back end lends it.
   [[nodiscard]] virtual void* native_queue() const { return nullptr; }

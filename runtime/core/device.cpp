@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <cstdlib>
+#include <limits>
 
 #include "runtime/core/device_state.hpp"
 
 namespace equirun {
 
+using backend::Queue;
 using detail::attempt;
 
 namespace detail {
@@ -21,6 +24,18 @@ backend::Range DeviceState::range(const Region& region, std::string_view step) c
   return {region.allocation->memory.get(), region.offset_bytes, region.size_bytes};
 }
 
+void DeviceState::await(Queue queue, const Event& event, std::string_view step) {
+  if (!event.marker_) return;
+  if (event.device_.get() != this) {
+    throw InputError(fmt::format("{} on {}: the event belongs to another Device", step, info.id));
+  }
+  attempt(info, step, [&] { context->await(queue, *event.marker_); });
+}
+
+Event DeviceState::mark(Queue queue, std::string_view step) {
+  return {shared_from_this(), attempt(info, step, [&] { return context->mark(queue); })};
+}
+
 }  // namespace detail
 
 namespace {
@@ -31,6 +46,39 @@ void require_same_size(std::string_view step, const detail::Region& region, std:
         fmt::format("{}: {} bytes on the host, {} on the device", step, host_bytes, region.size_bytes));
   }
 }
+
+/// What a HostBuffer owns.
+class HostMemory : public backend::Handle {
+ public:
+  HostMemory(std::shared_ptr<detail::DeviceState> device, std::size_t size_bytes)
+      : device_(std::move(device)) {
+    try {
+      if (device_->info.type != DeviceType::cpu) pinned_ = device_->context->pin(size_bytes);
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): ordinary memory is only slower.
+    }
+    if (!pinned_ && posix_memalign(&ordinary_, 64, size_bytes) != 0) {
+      throw SystemError(
+          fmt::format("pin {} bytes for {}: the host is out of memory", size_bytes, device_->info.id));
+    }
+  }
+
+  ~HostMemory() override {
+    try {
+      device_->context->finish();   // A transfer may still use the memory.
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the failed work's event reports it.
+    }
+    std::free(ordinary_);
+  }
+
+  [[nodiscard]] std::byte* data() const {
+    return pinned_ ? pinned_->data() : static_cast<std::byte*>(ordinary_);
+  }
+
+ private:
+  std::shared_ptr<detail::DeviceState> device_;
+  std::unique_ptr<backend::Pinned> pinned_;
+  void* ordinary_ = nullptr;
+};
 
 }  // namespace
 
@@ -108,6 +156,39 @@ void Device::read_bytes(const detail::Region& from, void* to, std::size_t size_b
   state_->enqueue("read", [&] { return state_->context->read(state_->range(from, "read"), to); });
 }
 
+HostBuffer Device::pin(std::size_t size_bytes) {
+  if (size_bytes == 0) return {};
+  const auto memory = std::make_shared<HostMemory>(state_, size_bytes);
+  return {{memory, memory->data()}, size_bytes};
+}
+
+Event Device::send_bytes(const detail::Region& to, const void* from, std::size_t size_bytes,
+                         const Event& after) {
+  constexpr std::string_view step = "send";
+  require_same_size(step, to, size_bytes);
+  const backend::Range range = state_->range(to, step);
+  state_->await(Queue::send, after, step);
+  if (size_bytes == 0) return state_->mark(Queue::send, step);
+  return state_->enqueue(step, [&] { return state_->context->send(Queue::send, range, from); });
+}
+
+Event Device::fetch_bytes(const detail::Region& from, void* to, std::size_t size_bytes, const Event& after) {
+  constexpr std::string_view step = "fetch";
+  require_same_size(step, from, size_bytes);
+  const backend::Range range = state_->range(from, step);
+  state_->await(Queue::fetch, after, step);
+  if (size_bytes == 0) return state_->mark(Queue::fetch, step);
+  return state_->enqueue(step, [&] { return state_->context->fetch(range, to); });
+}
+
+void Device::await(const Event& event) {
+  state_->await(Queue::main, event, "await");
+}
+
+Event Device::mark() {
+  return state_->mark(Queue::main, "mark");
+}
+
 Event Device::zero_bytes(const detail::Region& region) {
   if (region.size_bytes == 0) return {};
   return state_->enqueue("zero", [&] { return state_->context->zero(state_->range(region, "zero")); });
@@ -136,13 +217,14 @@ void Device::finish() {
 std::vector<ProfileEntry> Device::take_profile() {
   finish();
   std::vector<ProfileEntry> entries;
-  std::uint64_t origin_ns = 0;
+  std::uint64_t origin_ns = std::numeric_limits<std::uint64_t>::max();
   for (const auto& work : std::exchange(state_->profile, {})) {
     const backend::Interval interval = attempt(info(), "profile", [&] { return work.second->interval(); });
-    if (entries.empty()) origin_ns = interval.start_ns;
-    entries.push_back({work.first, std::max(interval.start_ns, origin_ns) - origin_ns,
-                       std::max(interval.end_ns, interval.start_ns) - interval.start_ns});
+    origin_ns = std::min(origin_ns, interval.start_ns);
+    entries.push_back(
+        {work.first, interval.start_ns, std::max(interval.end_ns, interval.start_ns) - interval.start_ns});
   }
+  for (ProfileEntry& entry : entries) entry.start_ns -= origin_ns;
   return entries;
 }
 

@@ -25,6 +25,10 @@ struct DeviceState : std::enable_shared_from_this<DeviceState> {
   /// Checks that the region is this device's.
   [[nodiscard]] backend::Range range(const Region& region, std::string_view step) const;
 
+  /// Checks that the event is this device's, and holds back the queue's later work until it is done.
+  void await(backend::Queue queue, const Event& event, std::string_view step);
+  [[nodiscard]] Event mark(backend::Queue queue, std::string_view step);
+
   /// Runs a back-end call that queues work, and notes it for the profile.
   template <class Call>
   Event enqueue(std::string_view step, const Call& call);

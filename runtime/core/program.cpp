@@ -16,17 +16,26 @@ struct LoadedKernel {
   std::shared_ptr<LoadedProgram> program;
   std::string name;
   std::unique_ptr<backend::Function> function;
+  std::size_t list_size;
 };
 
 std::shared_ptr<LoadedKernel> find_kernel(const std::shared_ptr<LoadedProgram>& program,
-                                          const std::string& name, std::size_t parameters) {
+                                          const std::string& name, std::size_t parameters,
+                                          std::size_t list_size) {
   return attempt(program->device->info, "find kernel " + name, [&] {
     auto function = program->module->function(name);
     const std::size_t taken = function->parameter_count().value_or(parameters);
     if (taken != parameters)
       throw DeviceError(fmt::format("it takes {} parameters, not {}", taken, parameters));
-    return std::make_shared<LoadedKernel>(LoadedKernel{program, name, std::move(function)});
+    return std::make_shared<LoadedKernel>(LoadedKernel{program, name, std::move(function), list_size});
   });
+}
+
+void require_list_size(const LoadedKernel& kernel, std::size_t size) {
+  if (size != kernel.list_size) {
+    throw InputError(fmt::format("{} on {}: a list of {} views; the kernel takes lists of {}", kernel.name,
+                                 kernel.program->device->info.id, size, kernel.list_size));
+  }
 }
 
 Event launch(LoadedKernel& kernel, const Grid& grid, std::span<const Argument> arguments) {

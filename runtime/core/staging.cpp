@@ -38,7 +38,9 @@ bool Staging::write(DeviceState& device, const backend::Range& to, const void* f
     const backend::Range part{to.memory, to.offset_bytes + done, std::min(slot_bytes, to.size_bytes - done)};
     copy_on_threads(slot.memory->data(), static_cast<const std::byte*>(from) + done, part.size_bytes,
                     threads);
-    device.enqueue("write", [&] { return slot.sent = slot.memory->send(part); });
+    device.enqueue("write", [&] {
+      return slot.sent = device.context->send(backend::Queue::main, part, slot.memory->data());
+    });
     next_ = (next_ + 1) % slots_.size();
   }
   return true;

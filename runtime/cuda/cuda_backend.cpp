@@ -13,15 +13,21 @@ namespace equirun::cuda {
 
 namespace {
 
+using backend::Queue;
 using backend::Range;
 using MarkerPtr = std::shared_ptr<backend::Marker>;
+
+EquirunQueue plugin_queue(Queue queue) {
+  if (queue == Queue::main) return EQUIRUN_QUEUE_MAIN;
+  return queue == Queue::send ? EQUIRUN_QUEUE_SEND : EQUIRUN_QUEUE_FETCH;
+}
 
 /// An open context of the plugin.
 class Link : public backend::Handle {
  public:
   Link(const EquirunPlugin& table, unsigned index, bool profile) : plugin(table) {
     check(plugin, plugin.open(index, &context));
-    if (profile && plugin.record_event(context, 1, &origin) != 0) {
+    if (profile && plugin.record_event(context, EQUIRUN_QUEUE_MAIN, 1, &origin) != 0) {
       const std::string message = plugin.last_error();
       plugin.close(context);
       throw DeviceError(message);
@@ -70,16 +76,30 @@ class Marker : public backend::Marker {
     }
   }
 
-  /// Queues a call between two events; the first is needed for timing only.
+  /// Queues a call between two events of its queue; the first is needed for timing only.
   template <class Entry, class... Args>
-  static MarkerPtr around(const LinkPtr& link, Entry EquirunPlugin::*entry, Args... arguments) {
+  static MarkerPtr around(const LinkPtr& link, EquirunQueue queue, Entry EquirunPlugin::*entry,
+                          Args... arguments) {
     auto marker = std::make_shared<Marker>(link);
     const int timed = link->origin != nullptr ? 1 : 0;
-    if (timed != 0) link->call(&EquirunPlugin::record_event, timed, &marker->start_);
+    if (timed != 0) link->call(&EquirunPlugin::record_event, queue, timed, &marker->start_);
     link->call(entry, arguments...);
-    link->call(&EquirunPlugin::record_event, timed, &marker->end_);
+    link->call(&EquirunPlugin::record_event, queue, timed, &marker->end_);
     return marker;
   }
+
+  template <class Entry, class... Args>
+  static MarkerPtr around(const LinkPtr& link, Entry EquirunPlugin::*entry, Args... arguments) {
+    return around(link, EQUIRUN_QUEUE_MAIN, entry, arguments...);
+  }
+
+  static MarkerPtr at_end(const LinkPtr& link, EquirunQueue queue) {
+    auto marker = std::make_shared<Marker>(link);
+    link->call(&EquirunPlugin::record_event, queue, 0, &marker->end_);
+    return marker;
+  }
+
+  void hold_back(EquirunQueue queue) const { link_->call(&EquirunPlugin::await_event, queue, end_); }
 
   void wait() override { link_->call(&EquirunPlugin::wait_event, end_); }
 
@@ -92,7 +112,8 @@ class Marker : public backend::Marker {
   std::uint64_t elapsed_ns(EquirunEvent* from, EquirunEvent* to) const {
     float elapsed_ms = 0;
     link_->call(&EquirunPlugin::elapsed_ms, from, to, &elapsed_ms);
-    return static_cast<std::uint64_t>(double{elapsed_ms} * 1e6);
+    // Nothing orders a side queue after the origin.
+    return static_cast<std::uint64_t>(std::max(double{elapsed_ms}, 0.0) * 1e6);
   }
 
   LinkPtr link_;
@@ -108,9 +129,6 @@ class Pinned : public backend::Pinned {
   ~Pinned() override { link_->plugin.unpin(link_->context, data_); }
 
   [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(data_); }
-  MarkerPtr send(const Range& to) override {
-    return Marker::around(link_, &EquirunPlugin::send, Memory::address(to), data_, to.size_bytes);
-  }
 
  private:
   LinkPtr link_;
@@ -191,6 +209,20 @@ class Context : public backend::Context {
   MarkerPtr zero(const Range& range) override {
     return Marker::around(link_, &EquirunPlugin::zero, Memory::address(range), range.size_bytes);
   }
+  MarkerPtr send(Queue which, const Range& to, const void* from) override {
+    const EquirunQueue queue = plugin_queue(which);
+    return Marker::around(link_, queue, &EquirunPlugin::send, queue, Memory::address(to), from,
+                          to.size_bytes);
+  }
+  MarkerPtr fetch(const Range& from, void* to) override {
+    const EquirunQueue queue = EQUIRUN_QUEUE_FETCH;
+    return Marker::around(link_, queue, &EquirunPlugin::fetch, queue, Memory::address(from), to,
+                          from.size_bytes);
+  }
+  void await(Queue queue, const backend::Marker& marker) override {
+    static_cast<const Marker&>(marker).hold_back(plugin_queue(queue));
+  }
+  MarkerPtr mark(Queue queue) override { return Marker::at_end(link_, plugin_queue(queue)); }
   std::unique_ptr<backend::Pinned> pin(std::size_t size_bytes) override {
     return std::make_unique<Pinned>(link_, size_bytes);
   }

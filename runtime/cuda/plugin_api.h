@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-#define EQUIRUN_PLUGIN_VERSION 3
+#define EQUIRUN_PLUGIN_VERSION 4
 #define EQUIRUN_PLUGIN_ENTRY "equirun_plugin"
 
 /* A context outlives everything made from it. */
@@ -19,6 +19,9 @@ typedef struct EquirunContext EquirunContext;
 typedef struct EquirunModule EquirunModule;
 typedef struct EquirunFunction EquirunFunction;
 typedef struct EquirunEvent EquirunEvent;
+
+/* Each runs in order. A call that names no queue uses the main one; the others are made at first use. */
+typedef enum EquirunQueue { EQUIRUN_QUEUE_MAIN, EQUIRUN_QUEUE_SEND, EQUIRUN_QUEUE_FETCH } EquirunQueue;
 
 typedef struct EquirunDeviceInfo {
   char name[256];
@@ -54,6 +57,7 @@ typedef struct EquirunPlugin {
   int (*device_info)(uint32_t index, EquirunDeviceInfo* info);
   int (*open)(uint32_t index, EquirunContext** context);
   void (*close)(EquirunContext* context);
+  /* Waits for every queue, as close, release, unpin and unload do. Any thread may call these. */
   int (*finish)(EquirunContext* context);
 
   int (*allocate)(EquirunContext* context, size_t size_bytes, uint64_t* address);
@@ -64,8 +68,9 @@ typedef struct EquirunPlugin {
 
   int (*pin)(EquirunContext* context, size_t size_bytes, void** memory);
   void (*unpin)(EquirunContext* context, void* memory);
-  /* Like write, but from pinned memory, and it does not wait. */
-  int (*send)(EquirunContext* context, uint64_t to, const void* from, size_t size_bytes);
+  /* Like write and read, but with pinned memory they do not wait. */
+  int (*send)(EquirunContext* context, EquirunQueue queue, uint64_t to, const void* from, size_t size_bytes);
+  int (*fetch)(EquirunContext* context, EquirunQueue queue, uint64_t from, void* to, size_t size_bytes);
 
   /* Needs no driver. The binary is valid until this thread compiles again. */
   int (*compile)(const char* source, uint32_t architecture, const char* const* options, size_t option_count,
@@ -80,7 +85,9 @@ typedef struct EquirunPlugin {
   /* By cuBLAS, at the elements' full precision. With no rows, it only loads that library. */
   int (*gemm)(EquirunContext* context, const EquirunGemm* gemm);
 
-  int (*record_event)(EquirunContext* context, int timed, EquirunEvent** event);
+  int (*record_event)(EquirunContext* context, EquirunQueue queue, int timed, EquirunEvent** event);
+  /* Holds back the queue, and not the host. The event may be released at once. */
+  int (*await_event)(EquirunContext* context, EquirunQueue queue, EquirunEvent* event);
   int (*wait_event)(EquirunContext* context, EquirunEvent* event);
   int (*elapsed_ms)(EquirunContext* context, EquirunEvent* from, EquirunEvent* to, float* elapsed);
   void (*release_event)(EquirunContext* context, EquirunEvent* event);

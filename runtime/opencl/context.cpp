@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <mutex>
 
 #include "runtime/opencl/api.hpp"
 #include "runtime/opencl/build_log.hpp"
@@ -10,6 +11,7 @@ namespace equirun::opencl {
 
 namespace {
 
+using backend::Queue;
 using backend::Range;
 using MarkerPtr = std::shared_ptr<backend::Marker>;
 
@@ -64,8 +66,8 @@ class Pinned : public backend::Pinned {
  public:
   Pinned(const cl::Context& context, cl::CommandQueue queue, std::size_t size_bytes)
       : queue_(std::move(queue)),
-        buffer_(context, CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR, size_bytes),
-        data_(queue_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, size_bytes)) {}
+        buffer_(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size_bytes),
+        data_(queue_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size_bytes)) {}
 
   ~Pinned() override {
     clEnqueueUnmapMemObject(queue_(), buffer_(), data_, 0, nullptr, nullptr);
@@ -73,14 +75,6 @@ class Pinned : public backend::Pinned {
   }
 
   [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(data_); }
-
-  MarkerPtr send(const Range& to) override {
-    return marked([&](cl::Event* event) {
-      queue_.enqueueWriteBuffer(buffer_of(to), CL_FALSE, to.offset_bytes, to.size_bytes, data_, nullptr,
-                                event);
-      queue_.flush();
-    });
-  }
 
  private:
   cl::CommandQueue queue_;
@@ -168,7 +162,12 @@ class Context : public backend::Context {
   }
 
   // PoCL's workers may still be compiling for a queued kernel when the process exits under them.
-  ~Context() override { clFinish(queue_()); }
+  ~Context() override {
+    clFinish(queue_());
+    for (const cl::CommandQueue& side : sides_) {
+      if (side() != nullptr) clFinish(side());
+    }
+  }
 
   std::unique_ptr<backend::Memory> allocate(std::size_t size_bytes) override {
     auto memory = std::make_unique<Memory>();
@@ -199,12 +198,45 @@ class Context : public backend::Context {
     });
   }
 
+  MarkerPtr send(Queue which, const Range& to, const void* from) override {
+    return flushed(which, [&](const cl::CommandQueue& queue, cl::Event* event) {
+      queue.enqueueWriteBuffer(buffer_of(to), CL_FALSE, to.offset_bytes, to.size_bytes, from, nullptr, event);
+    });
+  }
+
+  MarkerPtr fetch(const Range& from, void* to) override {
+    return flushed(Queue::fetch, [&](const cl::CommandQueue& queue, cl::Event* event) {
+      queue.enqueueReadBuffer(buffer_of(from), CL_FALSE, from.offset_bytes, from.size_bytes, to, nullptr,
+                              event);
+    });
+  }
+
+  void await(Queue which, const backend::Marker& marker) override {
+    checked([&] {
+      // An event may be awaited on another queue only once its own was flushed. The side queues always are.
+      if (which != Queue::main) queue_.flush();
+      const std::vector<cl::Event> events{static_cast<const Marker&>(marker).event};
+      queue_for(which).enqueueBarrierWithWaitList(&events);
+    });
+  }
+
+  MarkerPtr mark(Queue which) override {
+    return flushed(which, [](cl::CommandQueue& queue, cl::Event* event) {
+      queue.enqueueMarkerWithWaitList(nullptr, event);
+    });
+  }
+
   std::unique_ptr<backend::Pinned> pin(std::size_t size_bytes) override {
     return checked([&] { return std::make_unique<Pinned>(context_, queue_, size_bytes); });
   }
 
   void finish() override {
-    checked([&] { queue_.finish(); });
+    checked([&] {
+      queue_.finish();
+      for (const cl::CommandQueue& side : sides_so_far()) {
+        if (side() != nullptr) side.finish();
+      }
+    });
   }
 
   [[nodiscard]] void* native_queue() const override { return queue_(); }
@@ -221,6 +253,28 @@ class Context : public backend::Context {
   }
 
  private:
+  cl::CommandQueue& queue_for(Queue which) {
+    if (which == Queue::main) return queue_;
+    const std::lock_guard lock(sides_mutex_);
+    cl::CommandQueue& side = sides_[which == Queue::send ? 0 : 1];
+    if (side() == nullptr) side = cl::CommandQueue(context_, device_, queue_.getInfo<CL_QUEUE_PROPERTIES>());
+    return side;
+  }
+
+  std::array<cl::CommandQueue, 2> sides_so_far() {
+    const std::lock_guard lock(sides_mutex_);
+    return sides_;
+  }
+
+  template <class Call>
+  MarkerPtr flushed(Queue which, const Call& enqueue) {
+    return marked([&](cl::Event* event) {
+      cl::CommandQueue& queue = queue_for(which);
+      enqueue(queue, event);
+      queue.flush();
+    });
+  }
+
   std::unique_ptr<Module> build(const cl::Program& program, std::string_view source) {
     try {
       program.build(std::vector{device_}, flags_.c_str());
@@ -235,6 +289,8 @@ class Context : public backend::Context {
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue queue_;
+  std::array<cl::CommandQueue, 2> sides_;
+  std::mutex sides_mutex_;  // finish() may come from another thread.
   bool is_cpu_;
   std::string version_;
   // Without -w, PoCL prints a count of warnings to the user's terminal.

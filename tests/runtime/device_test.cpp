@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <numeric>
 
@@ -22,10 +23,23 @@ KERNEL places(GLOBAL u32* out, u32 width, u32 height) {
 KERNEL shift(GLOBAL const u32* in, GLOBAL u32* out, u64 by) {
   out[global_index(0)] = in ? in[global_index(0)] + (u32)(by >> 32) + OFFSET : 7;
 }
+KERNEL churn(GLOBAL const u32* in, GLOBAL u32* out, u32 rounds) {
+  u32 value = in[global_index(0)];
+  for (u32 turn = 0; turn < rounds; ++turn) value = (value ^ (value >> 15)) * 2654435761u;
+  out[global_index(0)] = value;
+}
+KERNEL rotate_three(GLOBAL const u32* a, GLOBAL const u32* b, GLOBAL const u32* c, u32 absent,
+                    GLOBAL u32* x, GLOBAL u32* y, GLOBAL u32* z) {
+  *x = b ? *b : absent;
+  *y = c ? *c : absent;
+  *z = a ? *a : absent;
+}
 )";
 
 using Places = Kernel<Out<u32>, u32, u32>;
 using Shift = Kernel<In<u32>, Out<u32>, std::uint64_t>;
+using Churn = Kernel<In<u32>, Out<u32>, u32>;
+using RotateThree = Kernel<std::span<const In<u32>>, u32, std::span<const Out<u32>>>;
 
 Program build(Device& device, int offset = 0) {
   return device.build(kernel_source("test.cl", kernel_text, kernel_target(device), {{"OFFSET", offset}}));
@@ -37,6 +51,48 @@ u32 offset_in(Device& device, const Program& program) {
   Buffer<u32> out = device.allocate<u32>(1);
   program.kernel<Shift>("shift").launch({}, in, out, 0);
   return device.download(out.view())[0];
+}
+
+u32 churned(u32 value, u32 rounds) {
+  for (u32 turn = 0; turn < rounds; ++turn) value = (value ^ (value >> 15)) * 2654435761U;
+  return value;
+}
+
+std::span<u32> words_of(const HostBuffer& host) {
+  return {reinterpret_cast<u32*>(host.bytes().data()), host.bytes().size() / sizeof(u32)};
+}
+
+/// Calls it a GPU, since a CPU is given no pinned memory.
+Device opened_as_gpu(DeviceInfo info, const DeviceOptions& options = {}) {
+  info.type = DeviceType::gpu;
+  return {info, backend::open(info, options), options};
+}
+
+/// Streams `from` through two pairs of buffers, and counts the wrong results in `to`.
+std::size_t pipeline_errors(Device& device, std::span<u32> from, std::span<u32> to, std::size_t part,
+                            u32 rounds) {
+  std::iota(from.begin(), from.end(), 1);
+  std::ranges::fill(to, 0);
+  const auto churn = build(device).kernel<Churn>("churn");
+  struct Slot {
+    Buffer<u32> in, out;
+    Event computed, fetched;
+  };
+  std::array<Slot, 2> slots;
+  for (Slot& slot : slots) slot = {device.allocate<u32>(part), device.allocate<u32>(part)};
+  Event last;
+  for (std::size_t first = 0; first < from.size(); first += part) {
+    Slot& slot = slots[first / part % 2];
+    device.await(device.send(slot.in.view(), from.subspan(first, part), slot.computed));
+    device.await(slot.fetched);
+    churn.launch({{part / 64}, {64}}, slot.in, slot.out, rounds);
+    slot.computed = device.mark();
+    last = slot.fetched = device.fetch(slot.out.view(), to.subspan(first, part), slot.computed);
+  }
+  last.wait();
+  std::size_t errors = 0;
+  for (std::size_t i = to.size(); i-- > 0;) errors += to[i] != churned(from[i], rounds) ? 1 : 0;
+  return errors;
 }
 
 }  // namespace
@@ -220,9 +276,7 @@ TEST_CASE("selectors pick one device or say why not") {
 TEST_CASE("a large write goes through pinned memory, and frees the host's at once") {
   on_every_device([](Device& usual) {
     if (usual.shape() == Shape::cpu) return;
-    DeviceInfo info = usual.info();
-    info.type = DeviceType::gpu;  // A CPU is written to directly.
-    Device device(info, backend::open(info, {.profile = true}), {.profile = true});
+    Device device = opened_as_gpu(usual.info(), {.profile = true});
     // More than once round the ring, with a short last part.
     std::vector<u32> values((42 << 18) + 5);
     std::iota(values.begin(), values.end(), 0);
@@ -233,5 +287,146 @@ TEST_CASE("a large write goes through pinned memory, and frees the host's at onc
     std::ranges::fill(values, 0);
     CHECK(device.take_profile().size() == 6);
     CHECK(guarded.read() == expected);
+  });
+}
+
+TEST_CASE("sends, kernels and fetches keep their order over two alternating buffers") {
+  on_every_device([](Device& usual) {
+    constexpr std::size_t part = 1 << 16, count = 9 * part;
+    Device as_gpu = opened_as_gpu(usual.info());
+    for (Device* device : {&usual, &as_gpu}) {
+      const HostBuffer pinned_from = device->pin(count * sizeof(u32)),
+                       pinned_to = device->pin(count * sizeof(u32));
+      std::vector<u32> from(count), to(count);
+      // A quick kernel would overtake the transfers, and they a slow one.
+      for (const u32 rounds : {1, 60}) {
+        CAPTURE(rounds);
+        CHECK(pipeline_errors(*device, words_of(pinned_from), words_of(pinned_to), part, rounds) == 0);
+        CHECK(pipeline_errors(*device, from, to, part, rounds) == 0);
+      }
+    }
+  });
+}
+
+TEST_CASE("an empty transfer's event follows its `after` and its queue") {
+  on_every_device([](Device& device) {
+    constexpr u32 rounds = 2'000'000;
+    const u32 expected = churned(5, rounds);
+    const auto churn = build(device).kernel<Churn>("churn");
+    const Buffer<u32> in = device.upload<u32>(std::vector<u32>{5});
+    Buffer<u32> out = device.upload<u32>(std::vector<u32>{0});
+    const HostBuffer host = device.pin(sizeof(u32));
+    words_of(host)[0] = 0;
+    const Event computed = device.send(View<u32>(), {}, churn.launch({}, in, out, rounds));
+    device.fetch(out.view(), words_of(host), computed);
+    device.fetch(View<u32>(), {}, {}).wait();
+    CHECK(words_of(host)[0] == expected);
+  });
+}
+
+TEST_CASE("transfers touch only their views, and survive the dropping of what they use") {
+  on_every_device([](Device& usual) {
+    constexpr std::size_t count = 1 << 20;
+    std::vector<u32> seen(count);
+    HostBuffer kept;
+    {
+      Device device = opened_as_gpu(usual.info());
+      test::Guarded<u32> guarded(device, count);
+      HostBuffer host = device.pin(count * sizeof(u32));
+      std::ranges::fill(words_of(host), 3);
+      const Event sent = device.send(guarded.view(), words_of(host), device.mark());
+      host = {};
+      device.fetch(guarded.view(), seen, sent);
+      device.finish();
+      CHECK(std::ranges::count(seen, 3) == count);
+      CHECK(guarded.read() == seen);
+
+      Buffer<u32> buffer = device.allocate<u32>(count);
+      device.fetch(buffer.view(), seen, device.zero(buffer.view()));
+    }
+    CHECK(std::ranges::count(seen, 0) == count);
+    {
+      Device device = opened_as_gpu(usual.info());
+      kept = device.pin(sizeof(u32));
+      const Buffer<u32> buffer = device.upload<u32>(std::vector<u32>{8});
+      device.fetch(buffer.view(), words_of(kept), device.mark()).wait();
+    }
+    CHECK(words_of(kept)[0] == 8);
+  });
+}
+
+TEST_CASE("pinned memory is aligned, moves, and lies outside the budget") {
+  on_every_device(
+      [](Device& device) {
+        HostBuffer first = device.pin(1009);
+        const HostBuffer second = std::exchange(first, {});
+        CHECK(first.bytes().empty());
+        CHECK(second.bytes().size() == 1009);
+        CHECK(reinterpret_cast<std::uintptr_t>(second.bytes().data()) % 64 == 0);
+        CHECK(device.usage().peak_memory_bytes == 0);
+        CHECK(device.pin(0).bytes().empty());
+      },
+      {.memory_limit = 1000});
+}
+
+TEST_CASE("misuse of a transfer is named") {
+  on_every_device([](Device& device) {
+    Device other(device.info());
+    Buffer<u32> buffer = device.allocate<u32>(2), foreign = other.allocate<u32>(2);
+    std::vector<u32> two(2), three(3);
+    CHECK_FAILS(InputError, "send: 12 bytes on the host", device.send(buffer.view(), three));
+    CHECK_FAILS(InputError, "fetch: 12 bytes on the host", device.fetch(buffer.view(), three, {}));
+    CHECK_FAILS(InputError, "buffer belongs to another", device.send(foreign.view(), two));
+    CHECK_FAILS(InputError, "buffer belongs to another", device.fetch(foreign.view(), two, {}));
+    CHECK_FAILS(InputError, "event belongs to another", device.send(buffer.view(), two, other.mark()));
+    CHECK_FAILS(InputError, "event belongs to another", device.fetch(buffer.view(), two, other.mark()));
+    CHECK_FAILS(InputError, "event belongs to another", device.await(other.mark()));
+  });
+}
+
+TEST_CASE("the profile lists sends and fetches, and counts from the earliest start") {
+  on_every_device(
+      [](Device& device) {
+        const auto churn = build(device).kernel<Churn>("churn");
+        const Buffer<u32> in = device.upload<u32>(std::vector<u32>{5});
+        Buffer<u32> out = device.allocate<u32>(1), other = device.allocate<u32>(1);
+        const HostBuffer from = device.pin(sizeof(u32)), to = device.pin(sizeof(u32));
+        words_of(from)[0] = 1;
+        static_cast<void>(device.take_profile());
+        const Event computed = churn.launch({}, in, out, 1'000'000);
+        device.await(device.send(other.view(), words_of(from)));
+        device.fetch(out.view(), words_of(to), computed);
+        device.fetch(View<u32>(), {}, device.mark());
+        const std::vector<ProfileEntry> profile = device.take_profile();
+        REQUIRE(profile.size() == 3);
+        CHECK(profile[1].name == "send");
+        CHECK(profile[2].name == "fetch");
+        CHECK(std::min(profile[0].start_ns, profile[1].start_ns) == 0);
+        CHECK(std::max(profile[0].start_ns, profile[1].start_ns) <
+              600'000'000'000);  // Nothing wrapped round.
+        CHECK(profile[2].start_ns > profile[0].start_ns);
+      },
+      {.profile = true});
+}
+
+TEST_CASE("a list of views stands for one pointer each") {
+  on_every_device([](Device& device) {
+    const Program program = build(device);
+    const auto rotate = program.kernel<RotateThree>("rotate_three", 3);
+    const Buffer<u32> a = device.upload<u32>(std::vector<u32>{10}),
+                      c = device.upload<u32>(std::vector<u32>{30});
+    test::Guarded<u32> x(device, 1), y(device, 1), z(device, 1);
+    const std::vector<In<u32>> in{a, {}, c};
+    const std::vector<Out<u32>> out{x.view(), y.view(), z.view()};
+    rotate.launch({}, in, 7, out);
+    CHECK(x.read()[0] == 7);
+    CHECK(y.read()[0] == 30);
+    CHECK(z.read()[0] == 10);
+
+    const std::vector<In<u32>> four{a, a, a, a};
+    CHECK_FAILS(InputError, "a list of 4 views; the kernel takes lists of 3",
+                rotate.launch({}, four, 7, std::span(out).first(2)));
+    CHECK_FAILS(InputError, "a list of 0 views", rotate.launch({}, in, 7, {}));
+    CHECK_FAILS(DeviceError, "takes 7 parameters, not 3", program.kernel<RotateThree>("rotate_three"));
   });
 }

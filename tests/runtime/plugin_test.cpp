@@ -44,7 +44,7 @@ TEST_CASE("a missing or faulty plugin is explained, and OpenCL still works") {
   CHECK_CONTAINS(why_absent(folder.path("none.so")), "install the CUDA toolkit");
   CHECK_CONTAINS(why_absent(folder.write("text.so", "not a library")), "text.so");
   CHECK_CONTAINS(why_absent(fake("fake_other_entry")), "is not an equirun plugin");
-  CHECK_CONTAINS(why_absent(fake("fake_other_version")), "has version 999, but this equirun needs version 3");
+  CHECK_CONTAINS(why_absent(fake("fake_other_version")), "has version 999, but this equirun needs version 4");
   CHECK_CONTAINS(why_absent(fake("fake_no_driver")),
                  "the fake driver is too old; for an NVIDIA GPU, install its driver");
 }
@@ -70,6 +70,49 @@ TEST_CASE("the back end drives a plugin, passes on its errors and gives back eve
     CHECK(device.usage().memory_bytes == 48);
     CHECK_FAILS(InputError, "gpu shape only", Device("cuda:0", {.shape = Shape::cpu}));
     CHECK(live_handles() > 0);
+  }
+  CHECK(live_handles() == 0);
+}
+
+TEST_CASE("a plugin's queues wait for what they are told to, and for nothing else") {
+  const std::string path = fake("fake_working");
+  const UsePlugin use(path);
+  const auto live_handles = detail::SharedLibrary(path).get<int()>("fake_live_handles");
+  const std::vector<int> ones(4, 1);
+  std::vector<int> seen(4);
+  {
+    Device device("cuda:0", {.cache_directory = ""});
+    const auto fill = device.build({"good.cl", "fill"}).kernel<Kernel<Out<int>, int>>("fill");
+    Buffer<int> buffer = device.upload<int>(seen);
+
+    const Event sent = device.send(buffer.view(), ones);
+    CHECK(device.download(buffer.view()) == std::vector{0, 0, 0, 0});
+    device.await(sent);
+    fill.launch({{2}}, buffer, 9);
+    const Event fetched = device.fetch(buffer.view(), seen, device.mark());
+    const Event sent_again = device.send(buffer.view(), ones, fetched);
+    CHECK(seen == std::vector{0, 0, 0, 0});
+    sent_again.wait();
+    CHECK(seen == std::vector{9, 9, 1, 1});
+
+    device.fetch(buffer.view(), seen, {});
+    device.send(View<int>(), {}, device.fetch(View<int>(), {}, {})).wait();
+    CHECK(seen == ones);
+
+    device.fetch(buffer.view(), seen, fill.launch({{4}}, buffer, 5));
+    device.finish();
+    CHECK(seen == std::vector{5, 5, 5, 5});
+
+    // The fake refuses to pin the larger size.
+    for (const int size_bytes : {4096, 4097}) {
+      const int before = live_handles();
+      HostBuffer host = device.pin(size_bytes);
+      CHECK(host.bytes().size() == size_bytes);
+      CHECK(live_handles() - before == (size_bytes == 4096 ? 1 : 0));
+      device.fetch(buffer.view(), seen, fill.launch({{4}}, buffer, size_bytes));
+      host = {};
+      CHECK(seen == std::vector<int>(4, size_bytes));
+    }
   }
   CHECK(live_handles() == 0);
 }

@@ -30,6 +30,7 @@ struct Driver {
   EQUIRUN_IMPORT(cuStreamCreate);
   EQUIRUN_IMPORT(cuStreamDestroy);
   EQUIRUN_IMPORT(cuStreamSynchronize);
+  EQUIRUN_IMPORT(cuStreamWaitEvent);
   EQUIRUN_IMPORT(cuMemAlloc);
   EQUIRUN_IMPORT(cuMemFree);
   EQUIRUN_IMPORT(cuMemHostAlloc);

@@ -1,5 +1,7 @@
 // The C table over the CUDA driver API, NVRTC and cuBLAS. No exception leaves this file.
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cstdio>
 #include <memory>
 #include <string>
@@ -12,7 +14,8 @@ struct EquirunContext {
   CUdevice device = 0;
   CUcontext context = nullptr;
   CUstream stream = nullptr;
-  equirun::cuda::Blas::Handle blas = nullptr;  // Made at first use.
+  std::array<std::atomic<CUstream>, 2> sides{};  // Atomic, as finish may come from another thread.
+  equirun::cuda::Blas::Handle blas = nullptr;    // Made at first use.
 };
 
 #define CU(function, ...) driver().check(driver().function(__VA_ARGS__), #function)
@@ -47,6 +50,18 @@ int within(EquirunContext* context, const Call& call) noexcept {
 
 CUevent native(EquirunEvent* event) {
   return reinterpret_cast<CUevent>(event);
+}
+
+/// The context must be current.
+CUstream stream_for(EquirunContext* context, EquirunQueue queue) {
+  if (queue == EQUIRUN_QUEUE_MAIN) return context->stream;
+  std::atomic<CUstream>& side = context->sides[queue == EQUIRUN_QUEUE_SEND ? 0 : 1];
+  if (side == nullptr) {
+    CUstream created = nullptr;
+    CU(cuStreamCreate, &created, CU_STREAM_NON_BLOCKING);
+    side = created;
+  }
+  return side;
 }
 
 /// The newest architecture that NVRTC knows and the card can run.
@@ -104,7 +119,12 @@ int device_info(uint32_t index, EquirunDeviceInfo* info) {
 }
 
 int finish(EquirunContext* context) {
-  return within(context, [&] { CU(cuStreamSynchronize, context->stream); });
+  return within(context, [&] {
+    CU(cuStreamSynchronize, context->stream);
+    for (CUstream side : context->sides) {
+      if (side != nullptr) CU(cuStreamSynchronize, side);
+    }
+  });
 }
 
 int open(uint32_t index, EquirunContext** opened) {
@@ -127,7 +147,9 @@ void close(EquirunContext* context) {
   const std::unique_ptr<EquirunContext> owned(context);
   finish(context);
   if (context->blas != nullptr) within(context, [&] { blas().destroy(context->blas); });
-  within(context, [&] { CU(cuStreamDestroy, context->stream); });
+  for (CUstream stream : {context->stream, context->sides[0].load(), context->sides[1].load()}) {
+    if (stream != nullptr) within(context, [&] { CU(cuStreamDestroy, stream); });
+  }
   driver().cuDevicePrimaryCtxRelease(context->device);
 }
 
@@ -153,13 +175,19 @@ void unpin(EquirunContext* context, void* memory) {
   within(context, [&] { CU(cuMemFreeHost, memory); });
 }
 
-int send(EquirunContext* context, uint64_t to, const void* from, size_t size_bytes) {
-  return within(context, [&] { CU(cuMemcpyHtoDAsync, to, from, size_bytes, context->stream); });
+int send(EquirunContext* context, EquirunQueue queue, uint64_t to, const void* from, size_t size_bytes) {
+  return within(context, [&] { CU(cuMemcpyHtoDAsync, to, from, size_bytes, stream_for(context, queue)); });
+}
+
+int fetch(EquirunContext* context, EquirunQueue queue, uint64_t from, void* to, size_t size_bytes) {
+  return within(context, [&] { CU(cuMemcpyDtoHAsync, to, from, size_bytes, stream_for(context, queue)); });
 }
 
 int write(EquirunContext* context, uint64_t to, const void* from, size_t size_bytes) {
-  const int status = send(context, to, from, size_bytes);
-  return status != 0 ? status : finish(context);
+  return within(context, [&] {
+    CU(cuMemcpyHtoDAsync, to, from, size_bytes, context->stream);
+    CU(cuStreamSynchronize, context->stream);
+  });
 }
 
 int read(EquirunContext* context, uint64_t from, void* to, size_t size_bytes) {
@@ -268,15 +296,20 @@ int gemm(EquirunContext* context, const EquirunGemm* call) {
   });
 }
 
-int record_event(EquirunContext* context, int timed, EquirunEvent** event) {
+int record_event(EquirunContext* context, EquirunQueue queue, int timed, EquirunEvent** event) {
   return within(context, [&] {
+    CUstream stream = stream_for(context, queue);
     CUevent created = nullptr;
     CU(cuEventCreate, &created, timed != 0 ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
-    const CUresult recorded = driver().cuEventRecord(created, context->stream);
+    const CUresult recorded = driver().cuEventRecord(created, stream);
     if (recorded != CUDA_SUCCESS) driver().cuEventDestroy(created);
     driver().check(recorded, "cuEventRecord");
     *event = reinterpret_cast<EquirunEvent*>(created);
   });
+}
+
+int await_event(EquirunContext* context, EquirunQueue queue, EquirunEvent* event) {
+  return within(context, [&] { CU(cuStreamWaitEvent, stream_for(context, queue), native(event), 0); });
 }
 
 int wait_event(EquirunContext* context, EquirunEvent* event) {
@@ -306,6 +339,7 @@ constexpr EquirunPlugin table{.version = EQUIRUN_PLUGIN_VERSION,
                               .pin = pin,
                               .unpin = unpin,
                               .send = send,
+                              .fetch = fetch,
                               .compile = compile,
                               .load = load,
                               .unload = unload,
@@ -313,6 +347,7 @@ constexpr EquirunPlugin table{.version = EQUIRUN_PLUGIN_VERSION,
                               .launch = launch,
                               .gemm = gemm,
                               .record_event = record_event,
+                              .await_event = await_event,
                               .wait_event = wait_event,
                               .elapsed_ms = elapsed_ms,
                               .release_event = release_event};

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <equirun/error.hpp>
 #include <memory>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -68,6 +69,22 @@ class Buffer {
 
   std::shared_ptr<const detail::Allocation> allocation_;
   std::size_t size_ = 0;
+};
+
+/// Owns host memory, from Device::pin. It may outlive its Device. Dropping it waits for the device's queues.
+class HostBuffer {
+ public:
+  HostBuffer() = default;
+  HostBuffer(std::shared_ptr<std::byte> data, std::size_t size_bytes)
+      : data_(std::move(data)), size_bytes_(size_bytes) {}
+  HostBuffer(HostBuffer&&) noexcept = default;
+  HostBuffer& operator=(HostBuffer&&) noexcept = default;
+
+  [[nodiscard]] std::span<std::byte> bytes() const { return {data_.get(), data_ ? size_bytes_ : 0}; }
+
+ private:
+  std::shared_ptr<std::byte> data_;
+  std::size_t size_bytes_ = 0;
 };
 
 }  // namespace equirun

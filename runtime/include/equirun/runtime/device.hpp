@@ -43,7 +43,7 @@ struct Source {
   [[nodiscard]] std::string with_defines() const;
 };
 
-/// One launch or transfer, on the device's clock, counted from the first one.
+/// One launch or transfer, on the device's clock, counted from the earliest one.
 struct ProfileEntry {
   std::string name;
   std::uint64_t start_ns = 0;
@@ -58,7 +58,8 @@ struct DeviceUsage {
   unsigned programs_from_cache = 0;
 };
 
-/// An open device with one in-order queue. It and its kernels belong to one thread at a time.
+/// An open device with an in-order main queue, and a side queue each for send() and fetch().
+/// It and its kernels belong to one thread at a time.
 /// Everything here throws DeviceError when the device fails.
 class Device {
  public:
@@ -104,11 +105,37 @@ class Device {
     write_bytes(to.region(), from.data(), from.size_bytes());
   }
 
-  /// Both sides have the same size. Waits for the work queued so far.
+  /// Both sides have the same size. Waits for the work so far on the main queue.
   template <class T>
   void read(View<T> from, std::span<std::remove_const_t<T>> to) {
     read_bytes(from.region(), to.data(), to.size_bytes());
   }
+
+  /// Host memory for send() and fetch(), aligned to 64 bytes or more, with undefined contents and outside
+  /// the budget. It is page-locked, except on a CPU or where that fails. Throws SystemError if there is none.
+  [[nodiscard]] HostBuffer pin(std::size_t size_bytes);
+
+  /// A write that may overlap kernels: it follows `after` and earlier sends, and nothing else. Both sides have
+  /// the same size, and the host's must stay valid and untouched until the event is done. With memory that
+  /// is not from pin(), the driver may block the call. OpenCL does not define the result if another queue
+  /// uses any part of the same buffer meanwhile.
+  template <class T>
+  Event send(View<T> to, std::span<const std::type_identity_t<T>> from, const Event& after = {}) {
+    static_assert(!std::is_const_v<T>);
+    return send_bytes(to.region(), from.data(), from.size_bytes(), after);
+  }
+
+  /// A read on the same terms as send(): it follows `after` and earlier fetches.
+  template <class T>
+  Event fetch(View<T> from, std::span<std::remove_const_t<T>> to, const Event& after) {
+    return fetch_bytes(from.region(), to.data(), to.size_bytes(), after);
+  }
+
+  /// Holds back later work on the main queue, but not the host, until the event is done.
+  void await(const Event& event);
+
+  /// An event for all the work so far on the main queue.
+  [[nodiscard]] Event mark();
 
   template <class T>
   Event zero(View<T> view) {
@@ -123,9 +150,11 @@ class Device {
   /// next to no work, and counts the time as build time and leaves it out of the profile.
   void warm_up(const std::function<void()>& launches);
 
+  /// Waits for all three queues.
   void finish();
 
-  /// Waits, then returns the work since the last call. Empty unless DeviceOptions::profile is set.
+  /// Waits, then returns the work since the last call, in the order queued; sends and fetches may overlap
+  /// other entries. Empty unless DeviceOptions::profile is set.
   [[nodiscard]] std::vector<ProfileEntry> take_profile();
 
   /// For adapters to other libraries: OpenCL's cl_command_queue, and the cl_mem of a view's whole buffer.
@@ -139,6 +168,8 @@ class Device {
   std::shared_ptr<const detail::Allocation> allocate_bytes(std::size_t count, std::size_t element_bytes);
   void write_bytes(const detail::Region& to, const void* from, std::size_t size_bytes);
   void read_bytes(const detail::Region& from, void* to, std::size_t size_bytes);
+  Event send_bytes(const detail::Region& to, const void* from, std::size_t size_bytes, const Event& after);
+  Event fetch_bytes(const detail::Region& from, void* to, std::size_t size_bytes, const Event& after);
   Event zero_bytes(const detail::Region& region);
 
   std::shared_ptr<detail::DeviceState> state_;

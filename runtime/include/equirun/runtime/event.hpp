@@ -19,10 +19,12 @@ class Event {
   Event(std::shared_ptr<const detail::DeviceState> device, std::shared_ptr<backend::Marker> marker)
       : device_(std::move(device)), marker_(std::move(marker)) {}
 
-  /// Blocks until the work, and all queued before it, is done. Throws DeviceError if it failed.
+  /// Blocks until the work, and all before it on its queue, is done. Throws DeviceError if it failed.
   void wait() const;
 
  private:
+  friend struct detail::DeviceState;
+
   std::shared_ptr<const detail::DeviceState> device_;
   std::shared_ptr<backend::Marker> marker_;
 };

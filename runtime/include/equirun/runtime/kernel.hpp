@@ -9,6 +9,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace equirun {
 
@@ -54,17 +55,42 @@ Argument argument(const T& value) {
   return {&value, {nullptr, 0, sizeof(T)}};
 }
 
+/// A span that is not a list of views would pass a host address.
+template <class T, std::size_t Size>
+Argument argument(const std::span<T, Size>&) = delete;
+
+template <class T>
+inline constexpr bool is_view_list = false;
+template <class T>
+inline constexpr bool is_view_list<std::span<const View<T>>> = true;
+
+void require_list_size(const LoadedKernel& kernel, std::size_t size);
+
+template <class T>
+void append_arguments(std::vector<Argument>& packed, const LoadedKernel& kernel, const T& parameter) {
+  if constexpr (is_view_list<T>) {
+    require_list_size(kernel, parameter.size());
+    for (const auto& view : parameter) packed.push_back(argument(view));
+  } else {
+    packed.push_back(argument(parameter));
+  }
+}
+
 std::shared_ptr<LoadedKernel> find_kernel(const std::shared_ptr<LoadedProgram>& program,
-                                          const std::string& name, std::size_t parameters);
+                                          const std::string& name, std::size_t parameters,
+                                          std::size_t list_size);
 Event launch(LoadedKernel& kernel, const Grid& grid, std::span<const Argument> arguments);
 
 }  // namespace detail
 
 /// A kernel with its parameter types, so that a mismatched launch does not compile.
+/// A list, `std::span<const In<T>>` or `std::span<const Out<T>>`, stands for one pointer for each view.
 template <class... Parameters>
 class Kernel {
  public:
   static constexpr std::size_t parameter_count = sizeof...(Parameters);
+  static constexpr std::size_t list_count =
+      (std::size_t{0} + ... + std::size_t{detail::is_view_list<Parameters>});
 
   Kernel() = default;
   explicit Kernel(std::shared_ptr<detail::LoadedKernel> kernel) : kernel_(std::move(kernel)) {}
@@ -72,8 +98,14 @@ class Kernel {
   /// Queues the kernel behind the device's earlier work, and returns at once.
   Event launch(const Grid& grid, const Parameters&... arguments) const {
     if (!kernel_) throw InputError("launch: the kernel was not taken from a program");
-    const std::array<detail::Argument, parameter_count> packed{detail::argument(arguments)...};
-    return detail::launch(*kernel_, grid, packed);
+    if constexpr (list_count == 0) {
+      const std::array<detail::Argument, parameter_count> packed{detail::argument(arguments)...};
+      return detail::launch(*kernel_, grid, packed);
+    } else {
+      std::vector<detail::Argument> packed;
+      (detail::append_arguments(packed, *kernel_, arguments), ...);
+      return detail::launch(*kernel_, grid, packed);
+    }
   }
 
  private:
@@ -86,9 +118,11 @@ class Program {
   explicit Program(std::shared_ptr<detail::LoadedProgram> program) : program_(std::move(program)) {}
 
   /// `K` is a Kernel<...>. Throws DeviceError if there is no such kernel or it takes other parameters.
+  /// Every list has `list_size` views; a launch with another number throws InputError.
   template <class K>
-  [[nodiscard]] K kernel(const std::string& name) const {
-    return K(detail::find_kernel(program_, name, K::parameter_count));
+  [[nodiscard]] K kernel(const std::string& name, std::size_t list_size = 1) const {
+    const std::size_t parameters = K::parameter_count - K::list_count + K::list_count * list_size;
+    return K(detail::find_kernel(program_, name, parameters, list_size));
   }
 
  private:
