@@ -9,6 +9,7 @@ build_packages=(
   libboost-dev libcpp-httplib-dev librapidcheck-dev
   libxxhash-dev libzstd-dev nlohmann-json3-dev
   libcctz-dev tzdata libexpat1-dev libzip-dev libsndfile1-dev libclblast-dev
+  libstb-dev libstemmer-dev
 )
 
 # Installs those of the given Debian packages that are missing.

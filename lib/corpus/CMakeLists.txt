@@ -1,6 +1,7 @@
 find_package(simdjson REQUIRED)
 pkg_check_modules(readers REQUIRED IMPORTED_TARGET libisal libzstd libutf8proc libxxhash libzip expat uchardet)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
+find_library(STEMMER_LIBRARY stemmer REQUIRED)
 
 add_library(equirun_corpus STATIC
   ../io/decode.cpp
@@ -25,11 +26,15 @@ add_library(equirun_corpus STATIC
   ../text/dictionary.cpp
   ../text/lexicon.cpp
   ../text/markup.cpp
+  ../text/preview.cpp
+  ../text/stemmer.cpp
   ../text/stop_words.cpp
   ../text/tokenizer.cpp
+  budget.cpp
   coordinate.cpp
   corpus.cpp
   format.cpp
+  group_pairs.cpp
   image_word.cpp
   ldac.cpp
   number_scanner.cpp
@@ -37,7 +42,8 @@ add_library(equirun_corpus STATIC
   rows.cpp
   source.cpp
   text_corpus.cpp
+  vocabulary.cpp
   word_list.cpp)
 target_link_libraries(equirun_corpus
   PUBLIC equirun_support
-  PRIVATE PkgConfig::readers simdjson::simdjson ${CCTZ_LIBRARY})
+  PRIVATE PkgConfig::readers simdjson::simdjson ${CCTZ_LIBRARY} ${STEMMER_LIBRARY})

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/corpus/append.hpp"
 #include "lib/corpus/count_formats.hpp"
+#include "lib/corpus/group_pairs.hpp"
 #include "lib/corpus/number_scanner.hpp"
 #include "lib/corpus/rows.hpp"
 #include "lib/io/pipeline.hpp"
@@ -105,7 +105,8 @@ void parse_entries(Batch& batch, const Header& header, std::string_view file, st
 /// Builds rows directly while entries come in order of document. After that it notes each pair's document.
 class RowBuilder {
  public:
-  RowBuilder(Corpus& corpus, std::uint64_t claimed_pairs) : corpus_(corpus), claimed_(claimed_pairs) {}
+  RowBuilder(Corpus& corpus, const Budget& budget)
+      : corpus_(corpus), budget_(budget), documents_(budget.array<std::uint32_t>()) {}
 
   void add(const Batch& batch) {
     const std::vector<std::uint32_t>& documents = batch.documents;
@@ -119,25 +120,28 @@ class RowBuilder {
     } else {
       if (documents_.empty()) {
         starts.push_back(corpus_.pairs.size());
-        for (std::uint32_t row = 0; row + 1 < starts.size(); ++row) documents_.resize(starts[row + 1], row);
+        for (std::uint32_t row = 0; row + 1 < starts.size(); ++row) {
+          while (documents_.size() < starts[row + 1]) documents_.push_back(row);
+        }
       }
-      append(documents_, documents, claimed_);
+      documents_.append(documents.data(), documents.size());
     }
     corpus_.pairs.append(batch.pairs.data(), batch.pairs.size());
   }
 
-  void finish(std::uint64_t documents, unsigned threads) {
-    if (!documents_.empty()) group_by_document(corpus_, std::move(documents_), threads);
+  void finish(std::uint64_t documents) {
+    if (!documents_.empty()) group_by_document(corpus_, std::move(documents_), budget_);
     corpus_.offsets.resize(documents + 1, corpus_.pairs.size());
   }
 
  private:
   Corpus& corpus_;
-  std::uint64_t claimed_;
-  std::vector<std::uint32_t> documents_;
+  const Budget& budget_;
+  HostArray<std::uint32_t> documents_;
 };
 
-Corpus read_coordinates(io::TextFile& file, Header header, std::optional<WordList> names, unsigned threads) {
+Corpus read_coordinates(io::TextFile& file, Header header, std::optional<WordList> names,
+                        const Budget& budget) {
   read_sizes(file, header);
   const io::Place sizes{file.path(), file.line() - 1};
   if (header.documents == 0 || header.words == 0)
@@ -150,15 +154,15 @@ Corpus read_coordinates(io::TextFile& file, Header header, std::optional<WordLis
                   io::Place{file.path()}.text(), header.words);
   }
 
-  Corpus corpus;
+  Corpus corpus{.pairs = budget.array<Pair>()};
   corpus.vocabulary_size = static_cast<std::uint32_t>(header.words);
   corpus.first_word_id = 1;
   if (names) corpus.words = std::move(names->words);
 
-  RowBuilder rows(corpus, header.entries * (header.symmetric ? 2 : 1));
+  RowBuilder rows(corpus, budget);
   std::uint64_t entries = 0;
   io::run_pipeline<Batch>(
-      threads, [&](Batch& batch) { return file.read(batch.chunk); },
+      budget.threads, [&](Batch& batch) { return file.read(batch.chunk); },
       [&](Batch& batch) { parse_entries(batch, header, file.path(), UINT64_MAX); },
       [&](Batch& batch) {
         // Only now is the number of earlier entries known. Parsing again finds the line to blame.
@@ -171,19 +175,19 @@ Corpus read_coordinates(io::TextFile& file, Header header, std::optional<WordLis
     io::reject_at({file.path()}, "ends after {} of the {} entries that its header gives; it may be truncated",
                   entries, header.entries);
   }
-  if (entries > 0) rows.finish(header.documents, threads);
-  tidy_rows(corpus, file.path(), threads);
+  if (entries > 0) rows.finish(header.documents);
+  tidy_rows(corpus, file.path(), budget.threads);
   return corpus;
 }
 
 }  // namespace
 
-Corpus read_uci(io::TextFile& file, std::optional<WordList> names, unsigned threads) {
-  return read_coordinates(file, {}, std::move(names), threads);
+Corpus read_uci(io::TextFile& file, std::optional<WordList> names, const Budget& budget) {
+  return read_coordinates(file, {}, std::move(names), budget);
 }
 
-Corpus read_matrix_market(io::TextFile& file, std::optional<WordList> names, unsigned threads) {
-  return read_coordinates(file, read_banner(file), std::move(names), threads);
+Corpus read_matrix_market(io::TextFile& file, std::optional<WordList> names, const Budget& budget) {
+  return read_coordinates(file, read_banner(file), std::move(names), budget);
 }
 
 }  // namespace equirun::corpus

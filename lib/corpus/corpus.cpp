@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/corpus/windows.hpp"
 #include "lib/corpus/word_name.hpp"
 #include "lib/io/diagnostics.hpp"
 #include "lib/support/require.hpp"
@@ -10,7 +11,9 @@ namespace equirun {
 
 std::uint64_t Corpus::tokens() const {
   std::uint64_t total = 0;
-  for (const Pair& pair : pairs) total += pair.count;
+  pairs.for_each_piece([&](std::span<const Pair> piece) {
+    for (const Pair pair : piece) total += pair.count;
+  });
   return total;
 }
 
@@ -34,15 +37,17 @@ void Corpus::validate() const {
           words.size(), vocabulary_size);
   require(document_names.empty() || document_names.size() == documents(),
           "the corpus has {} names for {} documents", document_names.size(), documents());
+  require(previews.empty() || previews.size() == documents(), "the corpus has {} previews for {} documents",
+          previews.size(), documents());
   for (const Column& column : kept_columns) {
     require(column.values.size() == documents(), "the column {} has {} values for {} documents",
             io::excerpt(column.name), column.values.size(), documents());
   }
 
   std::uint64_t total = 0;
-  for (std::size_t index = 0; index < documents(); ++index) {
+  corpus::for_each_row(offsets, pairs, [&](std::size_t index, std::span<const Pair> row) {
     std::uint32_t lowest = 0;
-    for (const auto [word, count] : document(index)) {
+    for (const auto [word, count] : row) {
       if (word >= vocabulary_size) {
         reject("document {} has word index {} in a vocabulary of {}", index + 1, word, vocabulary_size);
       }
@@ -52,7 +57,7 @@ void Corpus::validate() const {
       total += count;
     }
     require(total <= max_tokens, "the corpus has more tokens than the limit of {}", max_tokens);
-  }
+  });
   require(total > 0, "the corpus is empty: no document has a word");
 }
 

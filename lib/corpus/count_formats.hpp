@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/corpus/budget.hpp"
 #include "lib/io/text_file.hpp"
 
 namespace equirun::corpus {
@@ -18,8 +19,8 @@ struct WordList {
 /// One word a line. A blank line between words leaves that id without a name.
 WordList read_word_list(io::TextFile file);
 
-Corpus read_uci(io::TextFile& file, std::optional<WordList> names, unsigned threads);
-Corpus read_matrix_market(io::TextFile& file, std::optional<WordList> names, unsigned threads);
-Corpus read_ldac(io::TextFile& file, std::optional<WordList> names, unsigned threads);
+Corpus read_uci(io::TextFile& file, std::optional<WordList> names, const Budget& budget);
+Corpus read_matrix_market(io::TextFile& file, std::optional<WordList> names, const Budget& budget);
+Corpus read_ldac(io::TextFile& file, std::optional<WordList> names, const Budget& budget);
 
 }  // namespace equirun::corpus

@@ -47,19 +47,19 @@ void parse_documents(DocumentBatch& batch, const io::TextFile& file, std::uint64
 
 }  // namespace
 
-Corpus read_ldac(io::TextFile& file, std::optional<WordList> names, unsigned threads) {
-  Corpus corpus;
+Corpus read_ldac(io::TextFile& file, std::optional<WordList> names, const Budget& budget) {
+  Corpus corpus{.pairs = budget.array<Pair>()};
   if (names) corpus.words = std::move(names->words);
   corpus.vocabulary_size = static_cast<std::uint32_t>(corpus.words.size());
   const std::uint64_t words = names ? corpus.vocabulary_size : Corpus::max_words;
   io::run_pipeline<DocumentBatch>(
-      threads, [&](DocumentBatch& batch) { return file.read(batch.chunk); },
+      budget.threads, [&](DocumentBatch& batch) { return file.read(batch.chunk); },
       [&](DocumentBatch& batch) { parse_documents(batch, file, words); },
       [&](DocumentBatch& batch) {
         batch.rows.append_to(corpus, file.path());
         corpus.vocabulary_size = std::max(corpus.vocabulary_size, batch.words_seen);
       });
-  tidy_rows(corpus, file.path(), threads);
+  tidy_rows(corpus, file.path(), budget.threads);
   return corpus;
 }
 

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <numeric>
 
-#include "lib/corpus/append.hpp"
+#include "lib/corpus/windows.hpp"
 #include "lib/io/diagnostics.hpp"
 #include "lib/support/arithmetic.hpp"
 #include "lib/support/parallel.hpp"
@@ -15,37 +14,6 @@ namespace {
 
 constexpr unsigned radix_bits = 8;
 constexpr std::size_t radix = std::size_t{1} << radix_bits;
-
-/// An American flag sort of the 2^bits documents from `first`. The offsets already give each bucket's bounds.
-void group(Corpus& corpus, std::span<std::uint32_t> documents, std::size_t first, unsigned bits,
-           unsigned threads) {
-  const unsigned shift = bits - std::min(bits, radix_bits);
-  const std::size_t buckets = std::size_t{1} << (bits - shift);
-  const auto start = [&](std::size_t bucket) {
-    return corpus.offsets[std::min(first + (bucket << shift), corpus.documents())];
-  };
-  if (bits == 0 || start(buckets) - start(0) < 2) return;
-
-  std::array<std::uint64_t, radix> next{};
-  for (std::size_t bucket = 0; bucket < buckets; ++bucket) next[bucket] = start(bucket);
-  // Each swap puts one pair in its place. Sweeping on, and not following the displaced pair, lets loads
-  // overlap.
-  for (bool moved = true; moved;) {
-    moved = false;
-    for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
-      for (std::uint64_t from = next[bucket], end = start(bucket + 1); from < end; ++from) {
-        const std::uint64_t to = next[(documents[from] - first) >> shift]++;
-        std::swap(documents[from], documents[to]);
-        std::swap(corpus.pairs[from], corpus.pairs[to]);
-        moved = true;
-      }
-    }
-  }
-  if (shift == 0) return;
-  parallel_for(buckets, threads, [&](std::size_t bucket, unsigned /*worker*/) {
-    group(corpus, documents, first + (bucket << shift), shift, 1);
-  });
-}
 
 void sort_by_word(std::span<Pair> row, std::uint32_t vocabulary_size, std::vector<Pair>& scratch) {
   const auto by_word = [](Pair a, Pair b) { return a.word < b.word; };
@@ -77,6 +45,48 @@ Pair* sum_repeats(std::span<const Pair> row, Pair* out, const Corpus& corpus, io
   return out;
 }
 
+/// Tidies the documents from `first` to `end` and moves them down to follow `size` tidy pairs. Returns the new size.
+std::uint64_t tidy_window(Corpus& corpus, std::size_t first, std::size_t end, std::uint64_t size,
+                          std::span<const std::uint32_t> new_ids, std::string_view file, unsigned threads) {
+  // Blocks of documents shrink towards their own starts in parallel; then the gaps between them are closed.
+  constexpr std::size_t block_size = 256;
+  const std::size_t blocks = divide_up(end - first, block_size);
+  const auto first_of = [&](std::size_t block) { return std::min(first + block * block_size, end); };
+  std::vector<std::uint64_t>& offsets = corpus.offsets;
+  Pair* const pairs = corpus.pairs.data();
+
+  std::vector<std::uint64_t> block_ends(blocks);
+  parallel_for(blocks, threads, [&](std::size_t block, unsigned /*worker*/) {
+    Pair* in = pairs + offsets[first_of(block)];
+    Pair* out = in;
+    std::vector<Pair> scratch;
+    for (std::size_t document = first_of(block); document < first_of(block + 1); ++document) {
+      Pair* const last = pairs + offsets[document + 1];
+      if (!new_ids.empty()) {
+        for (Pair& pair : std::span(in, last)) pair.word = new_ids[pair.word];
+      }
+      const auto is_void = [](Pair pair) { return pair.count == 0 || pair.word == dropped_word; };
+      const std::span<Pair> row(in, std::remove_if(in, last, is_void));
+      sort_by_word(row, corpus.vocabulary_size, scratch);
+      if (document != first_of(block)) offsets[document] = out - pairs;
+      out = sum_repeats(row, out, corpus, {file}, document);
+      in = last;
+    }
+    block_ends[block] = out - pairs;
+  });
+
+  const std::uint64_t start = size;
+  for (std::size_t block = 0; block < blocks; ++block) {
+    const std::uint64_t gap = offsets[first_of(block)] - size;
+    if (gap > 0) std::copy(pairs + size + gap, pairs + block_ends[block], pairs + size);
+    for (std::size_t document = first_of(block); document < first_of(block + 1); ++document)
+      offsets[document] -= gap;
+    size = block_ends[block] - gap;
+  }
+  corpus.pairs.release(start, size - start);
+  return size;
+}
+
 }  // namespace
 
 void Rows::clear() {
@@ -92,47 +102,13 @@ void Rows::append_to(Corpus& corpus, std::string_view file) const {
   corpus.pairs.append(pairs.data(), pairs.size());
 }
 
-void group_by_document(Corpus& corpus, std::vector<std::uint32_t> documents, unsigned threads) {
-  const std::uint32_t last = *std::max_element(documents.begin(), documents.end());
-  corpus.offsets.assign(std::size_t{last} + 2, 0);
-  for (const std::uint32_t document : documents) ++corpus.offsets[document + 1];
-  std::partial_sum(corpus.offsets.begin(), corpus.offsets.end(), corpus.offsets.begin());
-  group(corpus, documents, 0, static_cast<unsigned>(std::bit_width(last)), threads);
-}
-
-void tidy_rows(Corpus& corpus, std::string_view file, unsigned threads) {
-  // Blocks of documents shrink towards their own starts in parallel; then the gaps between them are closed.
-  constexpr std::size_t block_size = 256;
-  const std::size_t blocks = divide_up(corpus.documents(), block_size);
-  const auto first_of = [&](std::size_t block) { return std::min(block * block_size, corpus.documents()); };
-  std::vector<std::uint64_t>& offsets = corpus.offsets;
-  Pair* const pairs = corpus.pairs.data();
-
-  std::vector<std::uint64_t> block_ends(blocks);
-  parallel_for(blocks, threads, [&](std::size_t block, unsigned /*worker*/) {
-    Pair* in = pairs + offsets[first_of(block)];
-    Pair* out = in;
-    std::vector<Pair> scratch;
-    for (std::size_t document = first_of(block); document < first_of(block + 1); ++document) {
-      Pair* const end = pairs + offsets[document + 1];
-      const std::span<Pair> row(in, std::remove_if(in, end, [](Pair pair) { return pair.count == 0; }));
-      sort_by_word(row, corpus.vocabulary_size, scratch);
-      if (document != first_of(block)) offsets[document] = out - pairs;
-      out = sum_repeats(row, out, corpus, {file}, document);
-      in = end;
-    }
-    block_ends[block] = out - pairs;
-  });
-
+void tidy_rows(Corpus& corpus, std::string_view file, unsigned threads,
+               std::span<const std::uint32_t> new_ids) {
   std::uint64_t size = 0;
-  for (std::size_t block = 0; block < blocks; ++block) {
-    const std::uint64_t gap = offsets[first_of(block)] - size;
-    if (gap > 0) std::copy(pairs + size + gap, pairs + block_ends[block], pairs + size);
-    for (std::size_t document = first_of(block); document < first_of(block + 1); ++document)
-      offsets[document] -= gap;
-    size = block_ends[block] - gap;
-  }
-  offsets.back() = size;
+  for_each_window(corpus.offsets, corpus.pairs, [&](std::size_t first, std::size_t end) {
+    size = tidy_window(corpus, first, end, size, new_ids, file, threads);
+  });
+  corpus.offsets.back() = size;
   corpus.pairs.resize(size);
 }
 

@@ -19,12 +19,11 @@ struct Rows {
   void append_to(Corpus& corpus, std::string_view file) const;
 };
 
-/// Moves the pairs into rows, given each one's document. Sets the offsets up to the last document that has a
-/// pair. It works in place, since the pairs may fill most of the memory.
-void group_by_document(Corpus& corpus, std::vector<std::uint32_t> documents, unsigned threads);
+inline constexpr std::uint32_t dropped_word = UINT32_MAX;
 
-/// Sorts each row by word, adds up repeated words and drops zero counts.
-/// Throws InputError naming `file` if a sum overflows.
-void tidy_rows(Corpus& corpus, std::string_view file, unsigned threads);
+/// Sorts each row by word, adds up repeated words and drops zero counts. Any `new_ids` first replace the words;
+/// they may hold dropped_word. Throws InputError naming `file` if a sum overflows.
+void tidy_rows(Corpus& corpus, std::string_view file, unsigned threads,
+               std::span<const std::uint32_t> new_ids = {});
 
 }  // namespace equirun::corpus

@@ -27,6 +27,8 @@ void check_options(const ReadOptions& options, const std::string& path, Input in
   only_for(counts, !options.vocab.empty(), "--vocab");
   only_for(raw_text, options.stop_words != "auto" && options.stop_words != "none", "--stop-words");
   only_for(raw_text, !options.extra_stop_words.empty(), "--extra-stop-words");
+  only_for(raw_text, !options.stem.empty(), "--stem");
+  only_for(raw_text, options.phrases, "--phrases");
   only_for(raw_text, options.min_df.value_or(1) > 1, "--min-df");
   only_for(raw_text, options.max_df.value_or(1) < 1, "--max-df");
 }

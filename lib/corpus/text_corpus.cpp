@@ -1,45 +1,86 @@
 #include "lib/corpus/text_corpus.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <set>
 #include <utility>
 
 #include "lib/corpus/rows.hpp"
+#include "lib/corpus/vocabulary.hpp"
+#include "lib/io/ascii.hpp"
 #include "lib/io/pipeline.hpp"
 #include "lib/text/lexicon.hpp"
+#include "lib/text/preview.hpp"
+#include "lib/text/stemmer.hpp"
 #include "lib/text/stop_words.hpp"
 #include "lib/text/tokenizer.hpp"
 
 namespace equirun::corpus {
 namespace {
 
-constexpr std::uint32_t dropped = UINT32_MAX;
+/// Numbers terms for one thread, so that threads share nothing until they merge. The stop words have the lowest ids.
+class LocalTerms {
+ public:
+  explicit LocalTerms(const WordFilter& filter) {
+    for (const std::string& word : filter.stop_words) words_.intern(word);
+    stop_words_ = words_.size();
+    shared_ids_.resize(stop_words_);
+    if (!filter.stemmer.empty()) stemmer_.emplace(filter.stemmer);
+  }
 
-/// Every term so far. The stop words have the lowest ids.
-struct Terms {
-  text::Lexicon lexicon;
-  std::uint32_t stop_words = 0;
-  std::vector<std::uint32_t> document_frequency;
+  std::uint32_t intern(std::string_view word) { return words_.intern(word); }
+  [[nodiscard]] bool is_stop_word(std::uint32_t id) const { return id < stop_words_; }
+  [[nodiscard]] std::size_t size() const { return words_.size(); }
+
+  /// Replaces each id by that of the first word with the same stem, if there is a stemmer.
+  void conflate(std::span<std::uint32_t> ids) {
+    if (!stemmer_) return;
+    for (auto id = static_cast<std::uint32_t>(stop_words_ + stem_of_.size()); id < words_.size(); ++id) {
+      stem_of_.push_back(stems_.intern(stemmer_->stem(words_[id])));
+      first_with_stem_.resize(stems_.size(), id);
+    }
+    for (std::uint32_t& id : ids) {
+      if (!is_stop_word(id)) id = first_with_stem_[stem_of_[id - stop_words_]];
+    }
+  }
+
+  /// Adds the new terms to `shared`, and gives each local id's id there.
+  std::span<const std::uint32_t> share(text::Lexicon& shared) {
+    for (auto id = static_cast<std::uint32_t>(shared_ids_.size()); id < words_.size(); ++id)
+      shared_ids_.push_back(shared.intern(stemmer_ ? stems_[stem_of_[id - stop_words_]] : words_[id]));
+    return shared_ids_;
+  }
+
+ private:
+  text::Lexicon words_;
+  text::Lexicon stems_;
+  std::uint32_t stop_words_;
+  std::optional<text::Stemmer> stemmer_;
+  std::vector<std::uint32_t> stem_of_;  ///< From the first word that is no stop word.
+  std::vector<std::uint32_t> first_with_stem_;
+  std::vector<std::uint32_t> shared_ids_;
 };
 
-/// Counts terms under ids of its own, so that threads share nothing until they merge.
-class Worker {
+class TextWorker {
  public:
   io::RecordBatch records;
+  std::vector<std::string> previews;
 
-  void count_terms(const std::vector<std::string>& stop_words) {
-    while (lexicon_.size() < stop_words.size()) lexicon_.intern(stop_words[lexicon_.size()]);
+  void count_terms(const WordFilter& filter) {
+    LocalTerms& terms = terms_ ? *terms_ : terms_.emplace(filter);
     rows_.clear();
     for (std::size_t record = 0; record < records.size(); ++record) {
       ids_.clear();
       for (const text::Word& word : tokenizer_.split(records[record][0])) {
-        if (word.is_term) ids_.push_back(lexicon_.intern(word.text));
+        if (word.is_term) ids_.push_back(terms.intern(word.text));
       }
-      counts_.resize(lexicon_.size());
+      terms.conflate(ids_);
+      counts_.resize(terms.size());
       // Whether a term is new to the document is too hard to predict for a branch.
       std::size_t distinct = 0;
       for (const std::uint32_t id : ids_) {
         ids_[distinct] = id;
-        distinct += std::size_t{counts_[id]++ == 0} & std::size_t{id >= stop_words.size()};
+        distinct += std::size_t{counts_[id]++ == 0} & std::size_t{!terms.is_stop_word(id)};
       }
       for (const std::uint32_t id : std::span(ids_).first(distinct)) {
         rows_.pairs.push_back({id, std::exchange(counts_[id], 0)});
@@ -48,108 +89,106 @@ class Worker {
     }
   }
 
-  void merge(Terms& terms, Corpus& corpus, std::string_view path) {
-    for (auto id = static_cast<std::uint32_t>(shared_ids_.size()); id < lexicon_.size(); ++id) {
-      shared_ids_.push_back(terms.lexicon.intern(lexicon_[id]));
-    }
-    if (terms.lexicon.size() - terms.stop_words > Corpus::max_words) {
-      io::reject_at({path}, "has more distinct words than the limit of {}", Corpus::max_words);
-    }
-    terms.document_frequency.resize(terms.lexicon.size());
-    for (Pair& pair : rows_.pairs) {
-      pair.word = shared_ids_[pair.word];
-      ++terms.document_frequency[pair.word];
-    }
+  void merge_counts(text::Lexicon& lexicon, Corpus& corpus, std::string_view path) {
+    const std::span<const std::uint32_t> shared_ids = terms_->share(lexicon);
+    for (Pair& pair : rows_.pairs) pair.word = shared_ids[pair.word];
     rows_.append_to(corpus, path);
   }
 
+  void make_previews() {
+    previews.clear();
+    for (std::size_t record = 0; record < records.size(); ++record)
+      previews.push_back(text::preview(records[record][0]));
+  }
+
  private:
+  std::optional<LocalTerms> terms_;
   text::Tokenizer tokenizer_;
-  text::Lexicon lexicon_;
-  std::vector<std::uint32_t> shared_ids_;
   std::vector<std::uint32_t> ids_;
   std::vector<std::uint32_t> counts_;  ///< By id; zero between documents, but for the stop words.
   Rows rows_;
 };
 
-void copy_labels(const io::RecordBatch& records, bool named, Corpus& corpus) {
-  for (std::size_t record = 0; record < records.size(); ++record) {
-    auto field = records[record].begin() + 1;
+void copy_labels(TextWorker& worker, bool named, Corpus& corpus) {
+  for (std::size_t record = 0; record < worker.records.size(); ++record) {
+    auto field = worker.records[record].begin() + 1;
     if (named) corpus.document_names.emplace_back(*field++);
     for (Column& column : corpus.kept_columns) column.values.emplace_back(*field++);
   }
+  std::ranges::move(worker.previews, std::back_inserter(corpus.previews));
 }
 
-/// Sets the vocabulary to the terms within the filter's limits, and renumbers the pairs to match.
-void choose_vocabulary(const Terms& terms, Corpus& corpus, std::string_view path, unsigned threads) {
-  const WordFilter& filter = corpus.filter;
-  std::vector<std::uint32_t> kept;
-  std::size_t too_rare = 0;
-  std::size_t too_common = 0;
-  for (std::uint32_t id = terms.stop_words; id < terms.lexicon.size(); ++id) {
-    const std::uint32_t documents = terms.document_frequency[id];
-    if (documents < filter.min_df) {
-      ++too_rare;
-    } else if (documents / static_cast<double>(corpus.documents()) > filter.max_df) {
-      ++too_common;
-    } else {
-      kept.push_back(id);
-    }
+/// The known filter, and those of the file's stop words that take nothing from the known words.
+WordFilter with_more_stop_words(const KnownWords& known, const std::string& file, io::Warnings& warnings) {
+  WordFilter filter = known.filter;
+  std::set<std::string_view> taken(known.words.begin(), known.words.end());
+  for (std::string_view phrase : known.filter.phrases) {
+    while (!phrase.empty()) taken.insert(io::take_until(phrase, '_'));
   }
-  if (kept.empty()) {
-    io::reject_at({path},
-                  "no word is left: --min-df {} drops {} and --max-df {} drops {}; try --min-df 1 --max-df 1",
-                  filter.min_df, too_rare, filter.max_df, too_common);
+  std::optional<text::Stemmer> stemmer;
+  if (!filter.stemmer.empty()) stemmer.emplace(filter.stemmer);
+  std::vector<std::string> kept;
+  for (std::string& word : text::load_stop_words("none", file, warnings)) {
+    if (std::ranges::binary_search(known.filter.stop_words, word)) continue;
+    (taken.contains(stemmer ? stemmer->stem(word) : std::string_view(word)) ? kept : filter.stop_words)
+        .push_back(std::move(word));
   }
-  std::sort(kept.begin(), kept.end(),
-            [&](std::uint32_t a, std::uint32_t b) { return terms.lexicon[a] < terms.lexicon[b]; });
+  std::ranges::sort(filter.stop_words);
+  if (!kept.empty()) {
+    warnings.add({file}, "the model keeps the words that it has: " +
+                             io::excerpt_list(kept.size(), 5, [&](std::size_t index) -> std::string_view {
+                               return kept[index];
+                             }));
+  }
+  return filter;
+}
 
-  std::vector<std::uint32_t> new_ids(terms.lexicon.size(), dropped);
-  for (const std::uint32_t id : kept) {
-    new_ids[id] = corpus.vocabulary_size++;
-    corpus.words.emplace_back(terms.lexicon[id]);
+WordFilter text_filter(const ReadOptions& options, io::Warnings& warnings) {
+  if (options.known) {
+    return options.extra_stop_words.empty()
+               ? options.known->filter
+               : with_more_stop_words(*options.known, options.extra_stop_words, warnings);
   }
-  for (Pair& pair : corpus.pairs) {
-    pair.word = new_ids[pair.word];
-    if (pair.word == dropped) pair.count = 0;
-  }
-  tidy_rows(corpus, path, threads);
+  return {.stop_words = text::load_stop_words(options.stop_words, options.extra_stop_words, warnings),
+          .stemmer = io::to_lower(options.stem)};
 }
 
 }  // namespace
 
 Corpus read_text_corpus(const TextSource& source, const std::string& path, const ReadOptions& options,
-                        io::Warnings& warnings) {
+                        const Budget& budget, io::Warnings& warnings) {
   io::RecordReader& reader = *source.reader;
   const TextColumns& columns = source.columns;
-  Corpus corpus;
+  Corpus corpus{.pairs = budget.array<Pair>(), .filter = text_filter(options, warnings)};
   for (const std::size_t column : columns.kept) corpus.kept_columns.push_back({reader.columns()[column]});
+  const WordFilter& filter = corpus.filter;
 
-  WordFilter& filter = corpus.filter;
-  filter.stop_words = text::load_stop_words(options.stop_words, options.extra_stop_words, warnings);
-  Terms terms;
-  for (const std::string& word : filter.stop_words) terms.lexicon.intern(word);
-  terms.stop_words = terms.lexicon.size();
-
-  io::run_pipeline<Worker>(
-      options.threads, [&](Worker& worker) { return reader.read(worker.records); },
-      [&](Worker& worker) {
+  text::Lexicon lexicon;
+  io::run_pipeline<TextWorker>(
+      budget.threads, [&](TextWorker& worker) { return reader.read(worker.records); },
+      [&](TextWorker& worker) {
         reader.parse(worker.records);
-        worker.count_terms(filter.stop_words);
+        worker.count_terms(filter);
+        if (options.keep_previews) worker.make_previews();
       },
-      [&](Worker& worker) {
-        worker.merge(terms, corpus, path);
-        copy_labels(worker.records, columns.id.has_value(), corpus);
+      [&](TextWorker& worker) {
+        worker.merge_counts(lexicon, corpus, path);
+        if (lexicon.size() > Corpus::max_words)
+          io::reject_at({path}, "has more distinct words than the limit of {}", Corpus::max_words);
+        copy_labels(worker, columns.id.has_value(), corpus);
       });
   if (corpus.documents() == 0) io::reject_at({path}, "the corpus is empty: it has no text");
   if (corpus.pairs.empty()) {
     io::reject_at({path}, "the corpus is empty: it has no word of two or more characters{}",
-                  filter.stop_words.empty() ? "" : " but stop words; try --stop-words none");
+                  filter.stop_words.empty() ? ""
+                  : options.known           ? " but stop words"
+                                            : " but stop words; try --stop-words none");
   }
 
-  filter.min_df = options.min_df.value_or(default_min_df(corpus.documents()));
-  filter.max_df = options.max_df.value_or(default_max_df(corpus.documents()));
-  choose_vocabulary(terms, corpus, path, options.threads);
+  std::vector<std::string_view> names(lexicon.size());
+  for (std::uint32_t id = 0; id < names.size(); ++id) names[id] = lexicon[id];
+  choose_vocabulary(corpus, names, frequency_limits(options, corpus.documents()), options.known, path,
+                    budget.threads);
   return corpus;
 }
 

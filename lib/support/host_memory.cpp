@@ -2,13 +2,37 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <fstream>
+
 #include "lib/support/arithmetic.hpp"
 #include "lib/support/require.hpp"
 
 namespace equirun {
 
+std::uint64_t control_group_memory_bytes(const std::string& membership, const std::string& root) {
+  std::uint64_t least = UINT64_MAX;
+  std::ifstream groups(membership);
+  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
+                                          std::getline(groups, controllers, ':') &&
+                                          std::getline(groups, path);) {
+    const bool version_2 = controllers.empty();
+    if (!version_2 && controllers != "memory") continue;
+    // In a container, the path may be the host's, with the group itself mounted at the root.
+    for (;; path.resize(path.rfind('/'))) {
+      std::ifstream file(version_2 ? root + path + "/memory.max"
+                                   : fmt::format("{}/memory{}/memory.limit_in_bytes", root, path));
+      if (std::uint64_t limit = 0; file >> limit) least = std::min(least, limit);
+      if (!path.starts_with('/')) break;
+    }
+  }
+  return least;
+}
+
 std::uint64_t installed_memory_bytes() {
-  static const auto bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  static const std::uint64_t bytes =
+      std::min(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+               control_group_memory_bytes("/proc/self/cgroup", "/sys/fs/cgroup"));
   return bytes;
 }
 

@@ -5,6 +5,16 @@
 
 namespace equirun::cli {
 
+namespace {
+
+void add_corpus_input_flags(const Flags& flags, ReadOptions& options, const std::string& vocab_help) {
+  add_text_flags(flags, options,
+                 {"lines, csv, tsv, xlsx, jsonl, uci, ldac or mm", "Columns to copy to per-document output"});
+  flags.section("Input").text("--vocab", "FILE", vocab_help, options.vocab);
+}
+
+}  // namespace
+
 void add_console_flags(const Flags& flags, Console& console) {
   Flags output = flags.section("Output");
   output.toggle("--json", "Print the result as one JSON object", console.json);
@@ -65,13 +75,25 @@ void add_word_filter_flags(const Flags& flags, ReadOptions& options, const WordF
 }
 
 void add_corpus_flags(const Flags& flags, ReadOptions& options) {
-  add_text_flags(flags, options,
-                 {"lines, csv, tsv, xlsx, jsonl, uci, ldac or mm", "Columns to copy to per-document output"});
-  flags.section("Input").text("--vocab", "FILE", "For counts: the words, one a line (default: their ids)",
-                              options.vocab);
-  add_word_filter_flags(
-      flags, options,
-      {"Words of raw text", "auto, English and Chinese", default_min_df_text, default_max_df_text});
+  add_corpus_input_flags(flags, options, "For counts: the words, one a line (default: their ids)");
+  const std::string heading = "Words of raw text";
+  add_word_filter_flags(flags, options,
+                        {heading, "auto, English and Chinese", default_min_df_text, default_max_df_text});
+  Flags words = flags.section(heading);
+  words.text("--stem", "LANGUAGE", "Reduce words to their stems, such as in english (default: no stemming)",
+             options.stem);
+}
+
+void add_known_corpus_flags(const Flags& flags, ReadOptions& options, bool grow) {
+  add_corpus_input_flags(flags, options,
+                         "For counts: the words, one a line (default: the model's, by index)");
+  if (!grow) return;
+  Flags words = flags.section("New words");
+  words.text("--extra-stop-words", "FILE", "Words never to add", options.extra_stop_words);
+  words.number("--min-df", "Add none in fewer documents (default: the model's, or less for few documents)",
+               options.min_df);
+  words.number("--max-df", "Add none in a larger share of them (default: the model's; 1 below 100 documents)",
+               options.max_df);
 }
 
 std::string stop_words_path(const ReadOptions& options) {

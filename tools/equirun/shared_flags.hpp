@@ -50,8 +50,10 @@ void add_format_flags(const Flags& flags, Options& options, const std::string& f
 void add_text_flags(const Flags& flags, ReadOptions& options, const TextFlagsHelp& help);
 /// --stop-words, --extra-stop-words, --min-df and --max-df.
 void add_word_filter_flags(const Flags& flags, ReadOptions& options, const WordFilterHelp& help);
-/// Both of those, and the flags for counts.
+/// Both of those, and the flags for counts, stems and phrases.
 void add_corpus_flags(const Flags& flags, ReadOptions& options);
+/// Those of them that apply when a model supplies the vocabulary; see KnownWords.
+void add_known_corpus_flags(const Flags& flags, ReadOptions& options, bool grow);
 
 /// The file that --stop-words names, or nothing.
 std::string stop_words_path(const ReadOptions& options);

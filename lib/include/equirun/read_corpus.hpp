@@ -20,6 +20,9 @@ constexpr double default_max_df(std::uint64_t documents) {
 inline constexpr const char* default_min_df_text = "5; 2 below 1,000 documents; 1 below 100";
 inline constexpr const char* default_max_df_text = "0.7; 1 below 100 documents";
 
+/// The least normalised pointwise mutual information of a phrase's two parts: 0 is chance, and 1 never apart.
+inline constexpr double default_phrase_threshold = 0.5;
+
 /// A model's vocabulary, for reading more documents in its terms.
 struct KnownWords {
   std::uint32_t vocabulary_size = 0;
@@ -28,12 +31,13 @@ struct KnownWords {
   std::uint32_t first_word_id = 0;
   WordFilter filter;
   /// New words that pass the filter follow the known ones. Otherwise all are dropped.
+  /// ReadOptions' min_df, max_df and extra_stop_words then apply to the new words.
   bool grow = false;
 };
 
 /// Each field is the command's flag of the same name. Whatever is unset is detected or takes its default.
 struct ReadOptions {
-  std::string format = "auto";  ///< auto, lines, csv, tsv, jsonl, uci, ldac or mm.
+  std::string format = "auto";  ///< auto, lines, csv, tsv, xlsx, jsonl, uci, ldac, mm, text or images.
   std::string encoding = "auto";
   std::string delimiter;  ///< One character, or "tab".
   std::optional<bool> header;
@@ -50,6 +54,9 @@ struct ReadOptions {
   std::string extra_stop_words;
   std::optional<std::uint32_t> min_df;
   std::optional<double> max_df;
+  std::string stem;      ///< A Snowball language, such as "english".
+  bool phrases = false;  ///< Joins words that go together, as in "prime_minister".
+  std::optional<double> phrase_threshold;
 
   /// The corpus then starts with these words, at the same indices, and text is treated as their filter says.
   std::optional<KnownWords> known;
