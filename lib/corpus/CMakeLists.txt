@@ -1,5 +1,5 @@
 find_package(simdjson REQUIRED)
-pkg_check_modules(readers REQUIRED IMPORTED_TARGET libisal libzstd libutf8proc libxxhash libzip expat uchardet)
+pkg_check_modules(readers REQUIRED IMPORTED_TARGET libisal libzstd libutf8proc libxxhash libzip expat stb uchardet)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(STEMMER_LIBRARY stemmer REQUIRED)
 
@@ -8,10 +8,14 @@ add_library(equirun_corpus STATIC
   ../io/decompress.cpp
   ../io/delimited.cpp
   ../io/diagnostics.cpp
+  ../io/exif.cpp
   ../io/fields.cpp
   ../io/folder.cpp
+  ../io/image.cpp
+  ../io/image_format.cpp
   ../io/json_lines.cpp
   ../io/lines.cpp
+  ../io/pnm.cpp
   ../io/records.cpp
   ../io/sheet.cpp
   ../io/sniff.cpp
@@ -31,19 +35,24 @@ add_library(equirun_corpus STATIC
   ../text/stop_words.cpp
   ../text/tokenizer.cpp
   budget.cpp
+  collocations.cpp
   coordinate.cpp
   corpus.cpp
+  file_kind.cpp
   format.cpp
   group_pairs.cpp
+  image_corpus.cpp
   image_word.cpp
   ldac.cpp
   number_scanner.cpp
+  phrases.cpp
   read_corpus.cpp
   rows.cpp
   source.cpp
   text_corpus.cpp
   vocabulary.cpp
   word_list.cpp)
+target_include_directories(equirun_corpus PRIVATE ${PROJECT_SOURCE_DIR}/kernels_cl)  # For host_math.hpp.
 target_link_libraries(equirun_corpus
   PUBLIC equirun_support
   PRIVATE PkgConfig::readers simdjson::simdjson ${CCTZ_LIBRARY} ${STEMMER_LIBRARY})

@@ -98,8 +98,12 @@ Format named_format(std::string_view name) {
   for (const auto& [known, format] : formats) {
     if (name == known) return format;
   }
-  reject("--format {} is unknown; use auto, lines, csv, tsv, xlsx, jsonl, uci, ldac or mm",
-         io::excerpt(name));
+  require(name != "text" && name != "images", "--format {} is for a folder{}", name,
+          name == "text" ? "; for a file with a document on each line, give --format lines" : "");
+  reject(
+      "--format {} is unknown; use auto, lines, csv, tsv, xlsx, jsonl, uci, ldac or mm; for a folder, text "
+      "or images",
+      io::excerpt(name));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <equirun/read_corpus.hpp>
 
 #include "lib/corpus/count_formats.hpp"
+#include "lib/corpus/image_corpus.hpp"
 #include "lib/corpus/source.hpp"
 #include "lib/corpus/text_corpus.hpp"
 #include "lib/corpus/vocabulary.hpp"
@@ -30,10 +31,18 @@ void check_values(const ReadOptions& options) {
   const double max_df = options.max_df.value_or(1);
   require(max_df > 0 && max_df <= 1, "--max-df {} must be a share of the documents, above 0 and at most 1",
           max_df);
+  const double threshold = options.phrase_threshold.value_or(default_phrase_threshold);
+  require(threshold >= 0 && threshold <= 1, "--phrase-threshold {} must be from 0 to 1", threshold);
+  require(options.phrases || !options.phrase_threshold, "--phrase-threshold needs --phrases");
   if (options.known) check_known(*options.known, options);
 }
 
 void check_model_fits(const KnownWords& known, const corpus::Source& source, const std::string& path) {
+  const bool images = std::holds_alternative<corpus::ImageSource>(source);
+  if (images && !known.filter.images)
+    io::reject_at({path}, "holds images, but the model was not fitted to images");
+  if (!images && known.filter.images)
+    io::reject_at({path}, "is not a folder of images, but the model was fitted to one");
   if (std::holds_alternative<corpus::TextSource>(source) && known.words.empty()) {
     io::reject_at({path},
                   "is raw text, but the model's words have no names; give counts, or fit it with --vocab");
@@ -65,9 +74,11 @@ Corpus read_counts(corpus::CountSource& source, const ReadOptions& options, cons
 
 Corpus read_any(const std::string& path, const ReadOptions& options, io::Warnings& warnings) {
   const corpus::Budget budget(options);
-  corpus::Source source = corpus::open_source(path, options, warnings);
+  corpus::Source source = corpus::open_source(path, options, warnings, corpus::Images::accept);
   if (options.known) check_model_fits(*options.known, source, path);
   if (auto* counts = std::get_if<corpus::CountSource>(&source)) return read_counts(*counts, options, budget);
+  if (const auto* images = std::get_if<corpus::ImageSource>(&source))
+    return corpus::read_image_corpus(*images, path, options, budget, warnings);
   return corpus::read_text_corpus(std::get<corpus::TextSource>(source), path, options, budget, warnings);
 }
 

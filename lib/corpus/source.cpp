@@ -2,13 +2,23 @@
 
 #include <filesystem>
 
+#include "lib/corpus/file_kind.hpp"
 #include "lib/io/decompress.hpp"
+#include "lib/io/image_format.hpp"
 #include "lib/io/sheet.hpp"
 
 namespace equirun::corpus {
 namespace {
 
-enum Input : std::uint8_t { folder = 1, lines = 2, table = 4, json_lines = 8, counts = 16, sheet = 32 };
+enum Input : std::uint8_t {
+  folder = 1,
+  lines = 2,
+  table = 4,
+  json_lines = 8,
+  counts = 16,
+  sheet = 32,
+  image_folder = 64
+};
 
 /// An option that cannot take effect is an error, so that nobody believes that it did.
 void check_options(const ReadOptions& options, const std::string& path, Input input, std::string_view what) {
@@ -17,20 +27,25 @@ void check_options(const ReadOptions& options, const std::string& path, Input in
   const auto only_for = [&](int inputs, bool given, std::string_view flag) {
     if (given && (inputs & input) == 0) io::reject_at({path}, "{} does not apply to {}", flag, what);
   };
-  only_for(options.format == "xlsx" ? sheet : ~(folder | sheet), options.format != "auto", "--format");
+  const int with_format = options.format == "xlsx"     ? sheet
+                          : options.format == "text"   ? folder
+                          : options.format == "images" ? image_folder
+                                                       : ~(folder | image_folder | sheet);
+  only_for(with_format, options.format != "auto", "--format");
+  only_for(~image_folder, options.encoding != "auto", "--encoding");
   only_for(table, !options.delimiter.empty(), "--delimiter");
   only_for(table | sheet, options.header.value_or(false), "--header");
   only_for(columns, !options.text_column.empty(), "--text-column");
   only_for(columns, !options.id_column.empty(), "--id-column");
   only_for(columns, !options.keep_columns.empty(), "--keep-columns");
-  only_for(folder, !options.exclude.empty(), "--exclude");
+  only_for(folder | image_folder, !options.exclude.empty(), "--exclude");
   only_for(counts, !options.vocab.empty(), "--vocab");
   only_for(raw_text, options.stop_words != "auto" && options.stop_words != "none", "--stop-words");
   only_for(raw_text, !options.extra_stop_words.empty(), "--extra-stop-words");
   only_for(raw_text, !options.stem.empty(), "--stem");
   only_for(raw_text, options.phrases, "--phrases");
-  only_for(raw_text, options.min_df.value_or(1) > 1, "--min-df");
-  only_for(raw_text, options.max_df.value_or(1) < 1, "--max-df");
+  only_for(raw_text | image_folder, options.min_df.value_or(1) > 1, "--min-df");
+  only_for(raw_text | image_folder, options.max_df.value_or(1) < 1, "--max-df");
 }
 
 io::TableOptions table_options(const ReadOptions& options) {
@@ -52,6 +67,18 @@ TextSource with_columns(std::unique_ptr<io::RecordReader> reader, const std::str
   return {std::move(reader), std::move(columns)};
 }
 
+Source open_documents(const std::string& path, const ReadOptions& options, Images images,
+                      io::Warnings& warnings) {
+  std::vector<std::string> files = io::list_files(path, options.exclude, warnings, io::Hidden::warn);
+  if (images == Images::accept && keep_one_kind(files, path, options, warnings) == FileKind::image) {
+    check_options(options, path, image_folder, "a folder of images");
+    return ImageSource{std::move(files)};
+  }
+  check_options(options, path, folder, "a folder, where each file is one document of raw text");
+  return TextSource(io::open_folder(path, std::move(files), options.encoding, warnings),
+                    {.text = 1, .id = 0});
+}
+
 }  // namespace
 
 TextSource::TextSource(std::unique_ptr<io::RecordReader> records, TextColumns parts)
@@ -61,15 +88,17 @@ TextSource::TextSource(std::unique_ptr<io::RecordReader> records, TextColumns pa
   for (const std::size_t column : columns.kept) reader->select(column);
 }
 
-Source open_source(const std::string& path, const ReadOptions& options, io::Warnings& warnings) {
+Source open_source(const std::string& path, const ReadOptions& options, io::Warnings& warnings,
+                   Images images) {
   std::error_code reported_on_opening;
-  if (path != "-" && std::filesystem::is_directory(path, reported_on_opening)) {
-    check_options(options, path, folder, "a folder, where each file is one document of raw text");
-    return TextSource(io::open_folder(path, options.exclude, options.encoding, warnings),
-                      {.text = 1, .id = 0});
-  }
+  if (path != "-" && std::filesystem::is_directory(path, reported_on_opening))
+    return open_documents(path, options, images, warnings);
 
-  io::TextFile file = io::open_text_or_sheet(io::open_decompressed(path), path, options.encoding, warnings);
+  std::unique_ptr<io::Stream> bytes = io::open_decompressed(path);
+  if (images == Images::accept && options.format != "lines" &&
+      io::image_format(bytes->peek(io::image_head_bytes)))
+    io::reject_at({path}, "is one image; give a folder of images");
+  io::TextFile file = io::open_text_or_sheet(std::move(bytes), path, options.encoding, warnings);
   if (file.peek().empty()) io::reject_at({path}, "is empty");
   if (file.is_sheet()) {
     check_options(options, path, sheet, "an xlsx workbook");

@@ -32,9 +32,17 @@ struct CountSource {
   Format format;
 };
 
-using Source = std::variant<TextSource, CountSource>;
+struct ImageSource {
+  std::vector<std::string> files;  ///< As io::list_files gives them.
+};
+
+using Source = std::variant<TextSource, CountSource, ImageSource>;
+
+/// Whether a folder may be one of images.
+enum class Images { skip, accept };
 
 /// Opens a file, a folder, or standard input for "-". Throws InputError if an option cannot apply to it.
-Source open_source(const std::string& path, const ReadOptions& options, io::Warnings& warnings);
+Source open_source(const std::string& path, const ReadOptions& options, io::Warnings& warnings,
+                   Images images = Images::skip);
 
 }  // namespace equirun::corpus

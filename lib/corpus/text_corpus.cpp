@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "lib/corpus/collocations.hpp"
 #include "lib/corpus/rows.hpp"
 #include "lib/corpus/vocabulary.hpp"
 #include "lib/io/ascii.hpp"
@@ -95,6 +96,36 @@ class TextWorker {
     rows_.append_to(corpus, path);
   }
 
+  /// Keeps the order of the terms, for phrases.
+  void list_terms(const WordFilter& filter) {
+    LocalTerms& terms = terms_ ? *terms_ : terms_.emplace(filter);
+    ids_.clear();
+    tokens_.clear();
+    token_ends_.clear();
+    for (std::size_t record = 0; record < records.size(); ++record) {
+      const text::Word* left = nullptr;
+      for (const text::Word& word : tokenizer_.split(records[record][0])) {
+        const std::uint32_t id = word.is_term ? terms.intern(word.text) : 0;
+        const bool counts = word.is_term && !terms.is_stop_word(id);
+        if (counts) {
+          ids_.push_back(id);
+          tokens_.push_back({.attached = left != nullptr && may_join(*left, word)});
+        }
+        left = counts ? &word : nullptr;
+      }
+      token_ends_.push_back(tokens_.size());
+    }
+    terms.conflate(ids_);
+  }
+
+  void merge_list(text::Lexicon& lexicon, TokenRows& rows) {
+    const std::span<const std::uint32_t> shared_ids = terms_->share(lexicon);
+    for (std::size_t index = 0; index < ids_.size(); ++index)
+      tokens_[index].term = shared_ids[ids_[index]] & INT32_MAX;
+    for (const std::size_t end : token_ends_) rows.offsets.push_back(rows.tokens.size() + end);
+    rows.tokens.append(tokens_.data(), tokens_.size());
+  }
+
   void make_previews() {
     previews.clear();
     for (std::size_t record = 0; record < records.size(); ++record)
@@ -107,6 +138,8 @@ class TextWorker {
   std::vector<std::uint32_t> ids_;
   std::vector<std::uint32_t> counts_;  ///< By id; zero between documents, but for the stop words.
   Rows rows_;
+  std::vector<Token> tokens_;
+  std::vector<std::size_t> token_ends_;
 };
 
 void copy_labels(TextWorker& worker, bool named, Corpus& corpus) {
@@ -123,7 +156,7 @@ WordFilter with_more_stop_words(const KnownWords& known, const std::string& file
   WordFilter filter = known.filter;
   std::set<std::string_view> taken(known.words.begin(), known.words.end());
   for (std::string_view phrase : known.filter.phrases) {
-    while (!phrase.empty()) taken.insert(io::take_until(phrase, '_'));
+    while (!phrase.empty()) taken.insert(io::take_until(phrase, phrase_joint));
   }
   std::optional<text::Stemmer> stemmer;
   if (!filter.stemmer.empty()) stemmer.emplace(filter.stemmer);
@@ -153,6 +186,29 @@ WordFilter text_filter(const ReadOptions& options, io::Warnings& warnings) {
           .stemmer = io::to_lower(options.stem)};
 }
 
+/// Gives the corpus its rows, with the filter's phrases joined. With --phrases, it first finds them.
+void count_with_phrases(TokenRows rows, text::Lexicon& lexicon, Corpus& corpus, const std::string& path,
+                        const ReadOptions& options, const Budget& budget) {
+  PhraseSet phrases(lexicon);
+  for (const std::string& name : corpus.filter.phrases) phrases.add(name);
+  if (options.phrases) {
+    corpus.filter.phrases = find_phrases(rows, options.phrase_threshold.value_or(default_phrase_threshold),
+                                         frequency_limits(options, rows.offsets.size() - 1), budget, phrases);
+  }
+  Rows counted;
+  const auto flush = [&] {
+    counted.append_to(corpus, path);
+    counted.clear();
+  };
+  phrases.count(rows, [&](std::span<const Pair> pairs) {
+    constexpr std::size_t batch = std::size_t{1} << 15;
+    counted.pairs.insert(counted.pairs.end(), pairs.begin(), pairs.end());
+    counted.end_row();
+    if (counted.pairs.size() + counted.ends.size() >= batch) flush();
+  });
+  flush();
+}
+
 }  // namespace
 
 Corpus read_text_corpus(const TextSource& source, const std::string& path, const ReadOptions& options,
@@ -163,20 +219,24 @@ Corpus read_text_corpus(const TextSource& source, const std::string& path, const
   for (const std::size_t column : columns.kept) corpus.kept_columns.push_back({reader.columns()[column]});
   const WordFilter& filter = corpus.filter;
 
+  const bool in_order = options.phrases || !filter.phrases.empty();
+  TokenRows tokens{.tokens = budget.array<Token>()};
   text::Lexicon lexicon;
   io::run_pipeline<TextWorker>(
       budget.threads, [&](TextWorker& worker) { return reader.read(worker.records); },
       [&](TextWorker& worker) {
         reader.parse(worker.records);
-        worker.count_terms(filter);
+        in_order ? worker.list_terms(filter) : worker.count_terms(filter);
         if (options.keep_previews) worker.make_previews();
       },
       [&](TextWorker& worker) {
-        worker.merge_counts(lexicon, corpus, path);
+        in_order ? worker.merge_list(lexicon, tokens) : worker.merge_counts(lexicon, corpus, path);
         if (lexicon.size() > Corpus::max_words)
           io::reject_at({path}, "has more distinct words than the limit of {}", Corpus::max_words);
         copy_labels(worker, columns.id.has_value(), corpus);
       });
+  if (in_order) count_with_phrases(std::move(tokens), lexicon, corpus, path, options, budget);
+  if (options.phrases && filter.phrases.empty()) warnings.add({path}, "--phrases found none");
   if (corpus.documents() == 0) io::reject_at({path}, "the corpus is empty: it has no text");
   if (corpus.pairs.empty()) {
     io::reject_at({path}, "the corpus is empty: it has no word of two or more characters{}",

@@ -41,15 +41,14 @@ class Exclusions {
 
 class FolderReader final : public RecordReader {
  public:
-  FolderReader(const std::string& root, const std::vector<std::string>& exclude, std::string encoding,
+  FolderReader(const std::string& root, std::vector<std::string> files, std::string encoding,
                Warnings& warnings)
       : RecordReader(root),
-        prefix_(root.ends_with('/') ? root : root + '/'),
         encoding_(std::move(encoding)),
-        warnings_(warnings) {
+        warnings_(warnings),
+        files_(std::move(files)),
+        unread_(files_) {
     columns_ = {"path", "text"};
-    files_ = list_files(root, exclude, warnings_, Hidden::warn);
-    unread_ = files_;
   }
 
   bool read(RecordBatch& batch) override {
@@ -73,7 +72,7 @@ class FolderReader final : public RecordReader {
         warnings_.add({file}, "skipped: not text");
         continue;
       }
-      const std::string_view name = std::string_view(file).substr(prefix_.size());
+      const std::string_view name = relative_name(path_, file);
       for (const std::size_t column : selected_)
         batch.fields.push_back(column == 0 ? name : batch.strings.back());
       batch.places.push_back({file});
@@ -81,7 +80,6 @@ class FolderReader final : public RecordReader {
   }
 
  private:
-  std::string prefix_;
   std::string encoding_;
   Warnings& warnings_;
   std::vector<std::string> files_;
@@ -124,9 +122,13 @@ std::vector<std::string> list_files(const std::string& root, const std::vector<s
   return files;
 }
 
-std::unique_ptr<RecordReader> open_folder(const std::string& root, const std::vector<std::string>& exclude,
+std::string_view relative_name(std::string_view root, std::string_view file) {
+  return file.substr(root.size() + (root.ends_with('/') ? 0 : 1));
+}
+
+std::unique_ptr<RecordReader> open_folder(const std::string& root, std::vector<std::string> files,
                                           const std::string& encoding, Warnings& warnings) {
-  return std::make_unique<FolderReader>(root, exclude, encoding, warnings);
+  return std::make_unique<FolderReader>(root, std::move(files), encoding, warnings);
 }
 
 bool folder_includes(const std::string& root, const std::vector<std::string>& exclude,

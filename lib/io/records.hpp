@@ -78,13 +78,16 @@ std::unique_ptr<RecordReader> open_lines(TextFile file);
 enum class Hidden { warn, pass_over };
 
 /// The regular files under `root`, in byte order, with a warning for whatever else is not excluded.
+/// A glob in `exclude` matches a relative path or its last part.
 std::vector<std::string> list_files(const std::string& root, const std::vector<std::string>& exclude,
                                     Warnings& warnings, Hidden hidden);
 
-/// A record for each text file under `root`, in byte order of relative path, with the columns "path" and
-/// "text". A glob in `exclude` matches a relative path or its last part. Other files are skipped with a
-/// warning.
-std::unique_ptr<RecordReader> open_folder(const std::string& root, const std::vector<std::string>& exclude,
+/// The path below `root` of a file that list_files gave.
+std::string_view relative_name(std::string_view root, std::string_view file);
+
+/// A record for each text file of those that list_files gave, with the columns "path", which is relative, and
+/// "text". Other files are skipped with a warning.
+std::unique_ptr<RecordReader> open_folder(const std::string& root, std::vector<std::string> files,
                                           const std::string& encoding, Warnings& warnings);
 
 /// Whether `file` exists under the folder `root`, and no glob of `exclude` leaves it out.

@@ -9,7 +9,8 @@ namespace {
 
 void add_corpus_input_flags(const Flags& flags, ReadOptions& options, const std::string& vocab_help) {
   add_text_flags(flags, options,
-                 {"lines, csv, tsv, xlsx, jsonl, uci, ldac or mm", "Columns to copy to per-document output"});
+                 {"lines, csv, tsv, xlsx, jsonl, uci, ldac, mm; for a folder, text or images",
+                  "Columns to copy to per-document output"});
   flags.section("Input").text("--vocab", "FILE", vocab_help, options.vocab);
 }
 
@@ -76,12 +77,17 @@ void add_word_filter_flags(const Flags& flags, ReadOptions& options, const WordF
 
 void add_corpus_flags(const Flags& flags, ReadOptions& options) {
   add_corpus_input_flags(flags, options, "For counts: the words, one a line (default: their ids)");
-  const std::string heading = "Words of raw text";
+  const std::string heading = "Words of raw text (--min-df and --max-df: of images too)";
   add_word_filter_flags(flags, options,
                         {heading, "auto, English and Chinese", default_min_df_text, default_max_df_text});
   Flags words = flags.section(heading);
   words.text("--stem", "LANGUAGE", "Reduce words to their stems, such as in english (default: no stemming)",
              options.stem);
+  words.toggle("--phrases", "Join words that go together, as in prime_minister", options.phrases);
+  words.number(
+      "--phrase-threshold",
+      fmt::format("How closely they must, as NPMI from 0 to 1 (default: {})", default_phrase_threshold),
+      options.phrase_threshold);
 }
 
 void add_known_corpus_flags(const Flags& flags, ReadOptions& options, bool grow) {

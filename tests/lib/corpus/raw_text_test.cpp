@@ -92,7 +92,8 @@ TEST_CASE("an option that cannot take effect is an error") {
   CHECK(describe("cats\n", {.vocab = "v"}) ==
         "error: f: --vocab does not apply to raw text with a document on each line");
   CHECK(describe("cats\n", {.format = "xml"}) ==
-        R"(error: --format "xml" is unknown; use auto, lines, csv, tsv, xlsx, jsonl, uci, ldac or mm)");
+        R"(error: --format "xml" is unknown; use auto, lines, csv, tsv, xlsx, jsonl, uci, ldac or mm; )"
+        "for a folder, text or images");
   const TempDir folder;
   CHECK(describe_path(folder, folder.path("absent")) ==
         "error: absent: cannot open: No such file or directory");

@@ -1,0 +1,154 @@
+#include "lib/io/image.hpp"
+
+#include <isa-l/crc.h>
+#include <stb_image.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <new>
+
+#include "lib/io/pnm.hpp"
+#include "lib/io/stream.hpp"
+
+namespace equirun::io {
+namespace {
+
+/// Feeds stb_image, which takes what lies beyond the end of a file for zeros, and notes whether it looks there.
+struct ImageFeed {
+  std::string_view rest;
+  bool overrun = false;
+
+  static constexpr stbi_io_callbacks callbacks{
+      .read =
+          [](void* user, char* out, int size) {
+            ImageFeed& feed = *static_cast<ImageFeed*>(user);
+            const std::size_t count = feed.rest.copy(out, size);
+            feed.rest.remove_prefix(count);
+            feed.overrun |= count == 0 && size > 0;
+            return static_cast<int>(count);
+          },
+      .skip =
+          [](void* user, int size) {
+            std::string_view& rest = static_cast<ImageFeed*>(user)->rest;
+            rest.remove_prefix(std::min<std::size_t>(size, rest.size()));
+          },
+      .eof = [](void* user) { return static_cast<int>(static_cast<ImageFeed*>(user)->rest.empty()); }};
+};
+
+std::uint32_t png_number(std::string_view bytes, std::size_t at) {
+  std::uint32_t value = 0;
+  for (const char byte : bytes.substr(at, 4)) value = value << 8 | static_cast<unsigned char>(byte);
+  return value;
+}
+
+/// stb_image checks no checksum, and most damage to compressed data still decodes to something.
+std::optional<std::string_view> png_fault(std::string_view png) {
+  constexpr std::size_t signature = 8;
+  constexpr std::size_t frame = 12;  // Length, type and checksum.
+  for (png.remove_prefix(std::min(signature, png.size()));;) {
+    if (png.size() < frame || png_number(png, 0) > png.size() - frame) return "it is cut short";
+    const std::string_view chunk = png.substr(4, 4 + std::size_t{png_number(png, 0)});
+    // A capital marks a chunk that the pixels depend on.
+    if (chunk[0] <= 'Z' && crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(chunk.data()),
+                                           chunk.size()) != png_number(png, 4 + chunk.size())) {
+      return "a checksum is wrong";
+    }
+    if (chunk.starts_with("IEND")) return std::nullopt;
+    png.remove_prefix(8 + chunk.size());
+  }
+}
+
+}  // namespace
+
+ImageFile::ImageFile(std::string path, Warnings& warnings) : path_(std::move(path)), warnings_(warnings) {
+  const std::unique_ptr<Stream> stream = open_file(path_);
+  const std::string_view head = stream->peek(image_head_bytes);
+  const std::optional<ImageFormat> format = image_format(head);
+  if (!format) reject_at({path_}, "is not an image");
+  format_ = *format;
+
+  // For decode(), stb_image holds a PNG's compressed, filtered and converted forms.
+  std::uint64_t bytes_per_pixel = 10;
+  if (format_ == ImageFormat::pnm) {
+    const PnmHeader header = read_pnm_header(head).value();
+    width_ = header.width;
+    height_ = header.height;
+  } else if (format_ == ImageFormat::png) {
+    // Read here, since stbi_info gives no reason why it refuses a size.
+    if (head.size() < 26 || head.substr(12, 4) != "IHDR") reject_damaged("its header is not valid");
+    width_ = png_number(head, 16);
+    height_ = png_number(head, 20);
+    if (head[24] == 16) bytes_per_pixel *= 2;
+  } else if (format_ == ImageFormat::jpeg || format_ == ImageFormat::gif || format_ == ImageFormat::bmp) {
+    int width = 0;
+    int height = 0;
+    if (stbi_info(path_.c_str(), &width, &height, nullptr) == 0)
+      reject_damaged("its header is not valid, or names a rare coding");
+    width_ = static_cast<std::uint32_t>(width);
+    // A BMP whose rows run downwards has a negative height.
+    height_ = static_cast<std::uint32_t>(std::abs(std::int64_t{height}));
+  } else {
+    reject_at({path_}, "is a {} image; convert it to PNG or JPEG, or --exclude it", format_name(format_));
+  }
+
+  const std::uint64_t pixels = std::uint64_t{width_} * height_;
+  if (pixels == 0) reject_damaged("it has no pixels");
+  if (pixels > max_pixels || std::max(width_, height_) > max_side) {
+    reject_at({path_}, "has {} by {} pixels; the limit is {} in all, and {} a side", width_, height_,
+              max_pixels, max_side);
+  }
+  std::error_code failure;
+  file_bytes_ = std::filesystem::file_size(path_, failure);
+  if (failure) reject_at({path_}, "cannot open: {}", failure.message());
+  if (file_bytes_ > max_file_bytes)
+    reject_at({path_}, "is longer than the limit of {} MiB", max_file_bytes >> 20);
+  decoding_bytes_ = 2 * file_bytes_ + bytes_per_pixel * pixels;
+}
+
+void ImageFile::reject_damaged(std::string_view reason) const {
+  reject_at({path_}, "cannot decode this {} image: {}; repair it, or --exclude it", format_name(format_),
+            printable(reason));
+}
+
+Image ImageFile::decode() const {
+  const std::unique_ptr<Stream> stream = open_file(path_);
+  const std::string_view bytes = stream->peek(file_bytes_);
+  if (bytes.size() != file_bytes_) reject_damaged("it changed while it was read");
+  Image image{width_, height_};
+  if (format_ == ImageFormat::pnm) {
+    const std::size_t size = std::size_t{4} * width_ * height_;
+    image.rgba.reset(static_cast<std::uint8_t*>(std::malloc(size)));
+    if (!image.rgba) throw std::bad_alloc();
+    const std::optional<PnmHeader> header = read_pnm_header(bytes);
+    if (!header || header->width != width_ || header->height != height_ ||
+        !read_pnm_pixels(*header, bytes.substr(header->size), {image.rgba.get(), size})) {
+      reject_damaged("it is cut short, or a value is out of range");
+    }
+    return image;
+  }
+
+  if (format_ == ImageFormat::png) {
+    if (const auto fault = png_fault(bytes)) reject_damaged(*fault);
+  }
+  ImageFeed feed{bytes};
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  image.rgba = {
+      stbi_load_from_callbacks(&ImageFeed::callbacks, &feed, &width, &height, &channels, STBI_rgb_alpha),
+      stbi_image_free};
+  if (feed.overrun) reject_damaged("it is cut short");
+  if (!image.rgba) reject_damaged(stbi_failure_reason() != nullptr ? stbi_failure_reason() : "it is damaged");
+  image.width = static_cast<std::uint32_t>(width);
+  image.height = static_cast<std::uint32_t>(height);
+  if (format_ == ImageFormat::jpeg) image.orientation = exif_orientation(bytes);
+  // A GIF has this label if it loops, and a PNG this chunk before its pixels.
+  if ((format_ == ImageFormat::gif && bytes.find("NETSCAPE2.0") != std::string_view::npos) ||
+      (format_ == ImageFormat::png &&
+       bytes.substr(0, bytes.find("IDAT")).find("acTL") != std::string_view::npos)) {
+    warnings_.add({path_}, "only the first frame of an animation is read");
+  }
+  return image;
+}
+
+}  // namespace equirun::io
