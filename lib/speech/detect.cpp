@@ -55,7 +55,7 @@ class Scanner {
   void scan(u32 frames, u32 end_of_starts) {
     const std::span<const float> energies = std::span(held_).first(frames * bands);
     Batch piece = engine_.features->plain(
-        {Matrix(frames, bands, {energies.begin(), energies.end()}), {0, frames}}, settings_);
+        {Matrix(frames, bands, std::vector(energies.begin(), energies.end())), {0, frames}}, settings_);
     const auto logits_of = [&](std::vector<Span> spans) {
       piece.spans = std::move(spans);
       return engine_.networks->logits(topology_, weights_, piece);
