@@ -48,7 +48,7 @@ void Encoder::add(const Row& row) {
   if (skips_unlabelled_ && lacks_target(row)) return unlabelled_.add(row, *targets_[0].about, {});
 
   features_.resize(rows_ * width_);  // Drops what a row that threw has left.
-  features_.insert(features_.end(), unset_.begin(), unset_.end());
+  features_.append(unset_.data(), unset_.size());
   float* const features = &features_[rows_ * width_];
   for (const NumberInput& input : numbers_) features[input.offset] = standardise(row, input);
   for (const CategoryInput& input : categories_) {

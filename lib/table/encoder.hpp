@@ -19,7 +19,6 @@ class Encoder {
   /// The rows that were added since the last take.
   [[nodiscard]] std::size_t size() const { return rows_; }
   [[nodiscard]] std::size_t row_bytes() const { return (width_ + targets_.size()) * sizeof(float); }
-  void reserve(std::size_t rows) { features_.reserve(rows * width_); }
   Examples take();
 
   /// Adds a warning for each kind of value that could not be taken as it was.
@@ -67,9 +66,9 @@ class Encoder {
   std::string scratch_;
 
   std::size_t rows_ = 0;
-  std::vector<float> features_;
+  HostArray<float> features_;
   std::vector<std::uint32_t> classes_;
-  std::vector<float> target_values_;
+  HostArray<float> target_values_;
   Tally missing_, unknown_, clamped_, unlabelled_;
 };
 

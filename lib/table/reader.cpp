@@ -78,7 +78,6 @@ struct TableReader::State {
 
   /// Encodes rows until there are `most`. A `hasty` call waits for input only while there are none.
   void encode(std::size_t most, bool hasty) {
-    encoder->reserve(std::min<std::uint64_t>(most, rows_to_come));
     while (!ended && encoder->size() < most) {
       const bool wait = !hasty || encoder->size() == 0;
       if (kept.next(row) || source->next(row, wait)) {
