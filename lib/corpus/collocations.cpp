@@ -109,10 +109,10 @@ void prune_phrases(const TokenRows& rows, FrequencyLimits limits, PhraseSet& phr
     };
     const auto most = joints_if_failing(std::ranges::max(terms, {}, joints_if_failing));
     if (most == 0) return;
-    const auto failing =
-        std::ranges::partition(terms, [&](std::uint32_t term) { return joints_if_failing(term) < most; });
-    for (const std::uint32_t term : failing) phrases.remove(term);
-    terms.erase(failing.begin(), failing.end());
+    const auto failing = std::partition(terms.begin(), terms.end(),
+                                        [&](std::uint32_t term) { return joints_if_failing(term) < most; });
+    for (const std::uint32_t term : std::span(failing, terms.end())) phrases.remove(term);
+    terms.erase(failing, terms.end());
   }
 }
 

@@ -187,8 +187,8 @@ WordFilter text_filter(const ReadOptions& options, io::Warnings& warnings) {
 }
 
 /// Gives the corpus its rows, with the filter's phrases joined. With --phrases, it first finds them.
-void count_with_phrases(TokenRows rows, text::Lexicon& lexicon, Corpus& corpus, const std::string& path,
-                        const ReadOptions& options, const Budget& budget) {
+void count_with_phrases(const TokenRows& rows, text::Lexicon& lexicon, Corpus& corpus,
+                        const std::string& path, const ReadOptions& options, const Budget& budget) {
   PhraseSet phrases(lexicon);
   for (const std::string& name : corpus.filter.phrases) phrases.add(name);
   if (options.phrases) {
@@ -235,7 +235,7 @@ Corpus read_text_corpus(const TextSource& source, const std::string& path, const
           io::reject_at({path}, "has more distinct words than the limit of {}", Corpus::max_words);
         copy_labels(worker, columns.id.has_value(), corpus);
       });
-  if (in_order) count_with_phrases(std::move(tokens), lexicon, corpus, path, options, budget);
+  if (in_order) count_with_phrases(std::exchange(tokens, {}), lexicon, corpus, path, options, budget);
   if (options.phrases && filter.phrases.empty()) warnings.add({path}, "--phrases found none");
   if (corpus.documents() == 0) io::reject_at({path}, "the corpus is empty: it has no text");
   if (corpus.pairs.empty()) {

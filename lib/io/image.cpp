@@ -18,21 +18,18 @@ struct ImageFeed {
   std::string_view rest;
   bool overrun = false;
 
-  static constexpr stbi_io_callbacks callbacks{
-      .read =
-          [](void* user, char* out, int size) {
-            ImageFeed& feed = *static_cast<ImageFeed*>(user);
-            const std::size_t count = feed.rest.copy(out, size);
-            feed.rest.remove_prefix(count);
-            feed.overrun |= count == 0 && size > 0;
-            return static_cast<int>(count);
-          },
-      .skip =
-          [](void* user, int size) {
-            std::string_view& rest = static_cast<ImageFeed*>(user)->rest;
-            rest.remove_prefix(std::min<std::size_t>(size, rest.size()));
-          },
-      .eof = [](void* user) { return static_cast<int>(static_cast<ImageFeed*>(user)->rest.empty()); }};
+  static int read(void* user, char* out, int size) {
+    ImageFeed& feed = *static_cast<ImageFeed*>(user);
+    const std::size_t count = feed.rest.copy(out, size);
+    feed.rest.remove_prefix(count);
+    feed.overrun |= count == 0 && size > 0;
+    return static_cast<int>(count);
+  }
+  static void skip(void* user, int size) {
+    ImageFeed& feed = *static_cast<ImageFeed*>(user);
+    feed.rest.remove_prefix(std::min<std::size_t>(size, feed.rest.size()));
+  }
+  static int at_end(void* user) { return static_cast<ImageFeed*>(user)->rest.empty() ? 1 : 0; }
 };
 
 std::uint32_t png_number(std::string_view bytes, std::size_t at) {
@@ -130,13 +127,13 @@ Image ImageFile::decode() const {
   if (format_ == ImageFormat::png) {
     if (const auto fault = png_fault(bytes)) reject_damaged(*fault);
   }
+  const stbi_io_callbacks callbacks{ImageFeed::read, ImageFeed::skip, ImageFeed::at_end};
   ImageFeed feed{bytes};
   int width = 0;
   int height = 0;
   int channels = 0;
-  image.rgba = {
-      stbi_load_from_callbacks(&ImageFeed::callbacks, &feed, &width, &height, &channels, STBI_rgb_alpha),
-      stbi_image_free};
+  image.rgba = {stbi_load_from_callbacks(&callbacks, &feed, &width, &height, &channels, STBI_rgb_alpha),
+                stbi_image_free};
   if (feed.overrun) reject_damaged("it is cut short");
   if (!image.rgba) reject_damaged(stbi_failure_reason() != nullptr ? stbi_failure_reason() : "it is damaged");
   image.width = static_cast<std::uint32_t>(width);
