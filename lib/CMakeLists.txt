@@ -25,3 +25,4 @@ target_link_libraries(equirun
   PUBLIC equirun_speech equirun_audio equirun_matrix equirun_artmap equirun_browse equirun_terms equirun_index equirun_store equirun_corpus equirun_primitives equirun_support
   PRIVATE nlohmann_json::nlohmann_json)
 add_library(equirun::equirun ALIAS equirun)
+add_subdirectory(topics/views)

@@ -49,6 +49,7 @@ equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp LIBRARIES test_de
 equirun_test(nvrtc SOURCES kernels_cl/nvrtc_test.cpp LIBRARIES equirun)
 equirun_test(topic_engine SOURCES lib/topics/engine_test.cpp LIBRARIES test_devices equirun)
 equirun_test(topic_files SOURCES lib/topics/files_test.cpp LIBRARIES equirun)
+equirun_test(topic_views SOURCES lib/topics/views_test.cpp LIBRARIES equirun)
 equirun_test(topic_real_data SOURCES lib/topics/real_data_test.cpp LIBRARIES test_devices equirun)
 target_compile_definitions(test_topic_files PRIVATE EQUIRUN_STORED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 # Stands for a user's project on an older standard, which linking equirun must raise.
@@ -90,11 +91,11 @@ if(Python3_FOUND)
                                   $<TARGET_FILE:equirun_command>)
   add_test(NAME terms_index COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_terms_index.py
                                     $<TARGET_FILE:equirun_command>)
-  foreach(name terms_serve explorer artmap_command artmap_page speech_command speech_page)
+  foreach(name terms_serve explorer artmap_command artmap_page speech_command speech_page topics_page)
     add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_${name}.py
                                   $<TARGET_FILE:equirun_command>)
   endforeach()
-  set_tests_properties(explorer artmap_page speech_page PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(explorer artmap_page speech_page topics_page PROPERTIES SKIP_RETURN_CODE 77)
   set_tests_properties(artmap_command PROPERTIES TIMEOUT 400)  # It waits for answers on pipes.
 else()
   skipped_test(command "Python 3.10 is not installed")

@@ -14,6 +14,8 @@ struct TopicOutputs {
   void declare(const Flags& flags);
   /// Unset paths are empty.
   [[nodiscard]] std::vector<std::string> paths() const;
+  /// Throws InputError if a file that was asked for cannot be made from this corpus. Call it before training.
+  void check(const Corpus& corpus) const;
   void write(const TopicFit& fit, const Corpus& corpus, unsigned threads) const;
 
   std::size_t top = default_top_words;
@@ -21,6 +23,9 @@ struct TopicOutputs {
   std::string doc_topics_path;
   std::string topic_words_path;
   std::string report_path;
+  std::string ldavis_path;
+  std::string images_path;
+  std::string corpus_path;  ///< Not an output: the report is named after it.
 };
 
 }  // namespace equirun::cli
