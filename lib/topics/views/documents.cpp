@@ -28,10 +28,10 @@ double median_length(const Corpus& corpus) {
 }
 
 /// `best` stays in order of score, with the earlier of equals first.
-void nominate(std::vector<Nominee>& best, Nominee nominee, std::size_t top) {
+void nominate(std::vector<Nominee>& best, const Nominee& nominee, std::size_t top) {
   if (std::ranges::find(best, nominee.digest, &Nominee::digest) != best.end()) return;
   const auto place = std::ranges::upper_bound(best, nominee.score, std::greater(), &Nominee::score);
-  best.insert(place, std::move(nominee));
+  best.insert(place, nominee);
   if (best.size() > top) best.pop_back();
 }
 

@@ -42,6 +42,16 @@ function keepApart(discs, width, height) {
   }
 }
 
+/** Thins a crowd evenly, so that its labels do not all gather where the topics are large. */
+function firstInEachCell(discs) {
+  const cells = new Map();
+  for (const disc of discs) {
+    const cell = `${Math.floor(disc.x / 48)} ${Math.floor(disc.y / 28)}`;
+    if (!cells.has(cell)) cells.set(cell, disc);
+  }
+  return [...cells.values()];
+}
+
 const ruler = document.createElement("canvas").getContext("2d");
 const LINE = 13;
 

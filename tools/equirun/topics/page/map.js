@@ -42,7 +42,8 @@ function paintMap() {
   byId("map").classList.toggle("tracing", Boolean(chosen.word));
 
   const largest = Math.max(30, discs[0]?.radius ?? 0);
-  const labels = placeLabels(discs.toSorted((a, b) => urgency(b) - urgency(a)).slice(0, MOST_LABELS), width, wordings);
+  const queue = discs.toSorted((a, b) => urgency(b) - urgency(a));
+  const labels = placeLabels(drawnMap.crowded ? firstInEachCell(queue) : queue, width, wordings);
   put(overlay,
     discs.filter(shareOf).map((disc) =>
       svg("circle", { class: "trace", cx: disc.x, cy: disc.y, r: largest * Math.sqrt(shareOf(disc)) })),
