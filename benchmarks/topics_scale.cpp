@@ -11,8 +11,10 @@
 #include "lib/store/output_file.hpp"
 #include "lib/support/require.hpp"
 #include "lib/support/stopwatch.hpp"
-#include "lib/topics/engine.hpp"
+#include "lib/topics/device/engine.hpp"
+#include "lib/topics/reference.hpp"
 #include "lib/topics/synthetic.hpp"
+#include "lib/topics/training.hpp"
 
 namespace {
 
@@ -24,28 +26,33 @@ constexpr unsigned repeats = 5;
 
 struct Settings {
   std::vector<std::string> devices;
-  std::vector<std::string> workloads{"plsa", "lda"};
+  std::vector<TopicMethod> methods;
   std::uint32_t topics = 64;
   unsigned sweeps = 4;
+  std::uint64_t host_memory = 0;
+  std::optional<double> memory_share;
   bool shards = false;
   bool tunings = false;
   bool reference = false;
 };
 
-struct Variant {
+struct Setup {
   std::string name = "default";
   topics::EngineOverrides overrides;
   std::uint32_t resident_shards = 0;
+  std::optional<double> memory_share;  ///< Of what the first run took beyond the word tables.
 };
 
-std::vector<Variant> variants(const Settings& settings, const DeviceInfo& info) {
-  std::vector<Variant> all(1);
+std::vector<Setup> setups(const Settings& settings, const TopicOptions& options, const DeviceInfo& info) {
+  std::vector<Setup> all(1);
   if (settings.shards) {
     all.push_back({"one shard in all", {.shards = 1}});
     all.push_back({"one shard at a time", {}, 1});
   }
+  if (settings.memory_share)
+    all.push_back({fmt::format("{} of the rest", *settings.memory_share), {}, 0, settings.memory_share});
   if (!settings.tunings) return all;
-  const topics::Geometry geometry(settings.topics);
+  const topics::Geometry geometry(options);
   const topics::Tuning usual =
       topics::default_tuning(kernel_target(Device(info)), info.max_group_size, geometry);
   for (const std::size_t factor : {1, 2, 4}) {
@@ -73,40 +80,53 @@ double status_mib(const std::string& field) {
   return kib / 1024;
 }
 
-/// Prints one row of the table, and returns the fit.
-TopicFit measure(const Settings& settings, const Corpus& corpus, TopicOptions options, const DeviceInfo& info,
-                 const Variant& variant) {
+/// Prints one row of the table, and returns the digest. `peak_bytes` takes the device's memory in the first run.
+std::string measure(const Settings& settings, const Corpus& corpus, TopicOptions options,
+                    const DeviceInfo& info, const Setup& setup, std::uint64_t& peak_bytes) {
   std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak of resident memory.
-  options.resident_shards = variant.resident_shards;
-  Device device(info);
-  Stopwatch stopwatch;
-  const topics::Problem problem(corpus, options);
-  topics::Engine engine(device, problem, variant.overrides);
-  const double prepare_seconds = stopwatch.lap() - device.usage().build_seconds;
-
-  std::vector<double> sweep_ms;
-  for (unsigned repeat = 0; repeat < repeats; ++repeat) {
-    for (unsigned sweep = 0; sweep < settings.sweeps; ++sweep) engine.sweep();
-    engine.finish();
-    sweep_ms.push_back(1e3 * stopwatch.lap() / settings.sweeps);
+  DeviceOptions limited;
+  if (setup.memory_share) {
+    const std::uint64_t words = corpus.vocabulary_size * topics::Geometry(options).row_bytes() *
+                                (options.method == TopicMethod::lda_cvb ? 6 : 3);
+    limited.memory_limit =
+        words + static_cast<std::uint64_t>(static_cast<double>(peak_bytes - words) * *setup.memory_share);
   }
-  std::sort(sweep_ms.begin(), sweep_ms.end());
-  TopicFit fit = topics::train(problem, engine);
-  fmt::print("| {} | {} | {} | {:.2f} | {:.2f} | {:.2f} ({:.2f} to {:.2f}) | {:.0f} | {:.0f} | {:.8} |\n",
-             workload_name(options.method), info.id, variant.name, device.usage().build_seconds,
-             prepare_seconds, sweep_ms[repeats / 2], sweep_ms.front(), sweep_ms.back(),
-             static_cast<double>(device.usage().peak_memory_bytes) / 0x1p20, status_mib("VmHWM:"),
-             fit.model.training.digest);
+  Device device(info, limited);
+
+  Stopwatch stopwatch;
+  std::vector<double> laps;  // The first ends with the first sweep.
+  options.resident_shards = setup.resident_shards;
+  options.iterations = 1 + repeats * settings.sweeps;
+  options.progress = [&](const TopicProgress& progress) {
+    if ((progress.iteration - 1) % settings.sweeps != 0) return;
+    device.finish();
+    laps.push_back(stopwatch.lap());
+  };
+  const topics::Problem problem(corpus, options);
+  const TopicFit fit = topics::train(*topics::make_engine(device, problem, setup.overrides));
+
+  const DeviceUsage usage = device.usage();
+  if (peak_bytes == 0) peak_bytes = usage.peak_memory_bytes;
+  std::sort(laps.begin() + 1, laps.end());
+  const auto sweep_ms = [&](std::size_t rank) { return 1e3 * laps[1 + rank] / settings.sweeps; };
+  fmt::print(
+      "| {} | {} | {} | {:.2f} | {:.2f} | {:.2f} ({:.2f} to {:.2f}) | {} of {} | {:.0f} | {:.0f} | {:.0f} | "
+      "{:.8} |\n",
+      method_name(options.method), info.id, setup.name, usage.build_seconds, laps[0] - usage.build_seconds,
+      sweep_ms(repeats / 2), sweep_ms(0), sweep_ms(repeats - 1), fit.run.resident_shards, fit.run.shards,
+      static_cast<double>(usage.peak_memory_bytes) / 0x1p20, status_mib("VmHWM:"),
+      static_cast<double>(fit.run.disk_bytes) / 0x1p20, fit.model.training.digest);
   std::fflush(stdout);
-  return fit;
+  return fit.model.training.digest;
 }
 
 void check_against_reference(const Corpus& corpus, const TopicOptions& options, const DeviceInfo& info) {
   Device device(info);
-  const double error =
-      worst_relative_error(fit_topics(device, corpus, options), fit_topics_reference(corpus, options));
-  fmt::print("One {} sweep on {} is within {:.1e} of the reference.\n", workload_name(options.method),
-             info.id, error);
+  const topics::Problem problem(corpus, options);
+  const auto reference = topics::make_reference(problem, topics::Division(problem, 0, 0).document_ends());
+  const double error = worst_relative_error(fit_topics(device, corpus, options), topics::train(*reference));
+  fmt::print("One {} sweep on {} is within {:.1e} of the reference.\n", method_name(options.method), info.id,
+             error);
   if (!(error <= 1e-4)) throw Error("that is too far; no time counts");
 }
 
@@ -124,19 +144,21 @@ void run(const Settings& settings, const Corpus& corpus) {
       corpus.documents(), corpus.vocabulary_size, corpus.pairs.size(), settings.topics,
       static_cast<double>(24 * corpus.pairs.size() + 32 * rows * settings.topics) / 0x1p20);
   fmt::print(
-      "| Model | Device | Variant | Compile s | Prepare s | Sweep ms (range) | Device MiB | Process MiB | "
-      "Digest |\n"
-      "| --- | --- | --- | --- | --- | --- | --- | --- | --- |\n");
-  for (const std::string& workload : settings.workloads) {
-    const TopicOptions options{
-        .method = workload == "lda" ? TopicMethod::lda_stream : TopicMethod::plsa_sparse,
-        .topics = settings.topics,
-        .iterations = 1};
+      "| Method | Device | Setup | Compile s | To the first sweep's end, s | Sweep ms (range) | Resident "
+      "shards "
+      "| Device MiB | Process MiB | Disk MiB | Digest |\n"
+      "| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |\n");
+  for (const TopicMethod method : settings.methods) {
+    const TopicOptions options{.method = method,
+                               .topics = settings.topics,
+                               .iterations = 1,
+                               .host_memory_limit = settings.host_memory};
     std::map<std::size_t, std::string> digest_by_shards;
     for (const DeviceInfo& info : devices) {
-      for (const Variant& variant : variants(settings, info)) {
-        const std::string digest = measure(settings, corpus, options, info, variant).model.training.digest;
-        if (digest_by_shards.emplace(variant.overrides.shards, digest).first->second != digest) {
+      std::uint64_t peak_bytes = 0;
+      for (const Setup& setup : setups(settings, options, info)) {
+        const std::string digest = measure(settings, corpus, options, info, setup, peak_bytes);
+        if (digest_by_shards.emplace(setup.overrides.shards, digest).first->second != digest) {
           throw Error("the digests differ; no time counts");
         }
       }
@@ -159,13 +181,23 @@ void save(const Corpus& corpus, const std::string& path) {
 
 int main(int argc, char** argv) {
   Settings settings;
+  topics::SyntheticShape shape = nyt_shape;
   std::string corpus_path;
   std::string save_path;
   const auto declare = [&](cli::Flags flags) {
     flags.repeated("--device", "DEVICE", "Default: every one",
                    [&](const std::string& name) { settings.devices.push_back(name); });
-    flags.choice("--workload", {"lda", "plsa"}, "Default: both",
-                 [&](const std::string& name) { settings.workloads = {name}; });
+    flags.repeated("--method", "NAME", "Default: sparse and stream", [&](const std::string& name) {
+      const auto* method = std::ranges::find(topic_methods, name, method_name);
+      require(method != topic_methods.end(), "there is no method {}", name);
+      settings.methods.push_back(*method);
+    });
+    flags.number("--documents", "Of the synthetic corpus (default: 300000)", shape.documents);
+    flags.number("--memory-share", "Also time with the word tables and this share of the other device memory",
+                 settings.memory_share);
+    flags.value("--host-memory", "SIZE", "Default: the machine's", [&](const std::string& size) {
+      settings.host_memory = cli::parse_size("--host-memory", size);
+    });
     flags.text("--corpus", "FILE", "A corpus to take instead of the synthetic one", corpus_path);
     flags.number("--topics", "Default: 64", settings.topics);
     flags.number("--sweeps", "Sweeps in each of five timings (default: 4)", settings.sweeps);
@@ -177,8 +209,10 @@ int main(int argc, char** argv) {
   };
   return benchmarks::run_program(argc, argv, "Times LDA and PLSA sweeps on every device.", declare, [&] {
     require(settings.sweeps > 0, "--sweeps must be at least 1");
-    const Corpus corpus =
-        corpus_path.empty() ? topics::synthetic_corpus(nyt_shape) : read_corpus(corpus_path);
+    if (settings.methods.empty()) settings.methods = {TopicMethod::plsa_sparse, TopicMethod::lda_stream};
+    const Corpus corpus = corpus_path.empty()
+                              ? topics::synthetic_corpus(shape)
+                              : read_corpus(corpus_path, {.host_memory_limit = settings.host_memory});
     if (!save_path.empty()) save(corpus, save_path);
     run(settings, corpus);
   });

@@ -13,16 +13,13 @@ add_subdirectory(terms)
 add_subdirectory(terms/browse)
 add_subdirectory(artmap)
 add_subdirectory(matrix)
+add_subdirectory(topics)
 add_subdirectory(audio)
 add_subdirectory(speech)
 
-add_library(equirun STATIC
-  checks/probe.cpp checks/self_test.cpp
-  topics/coherence.cpp topics/difference.cpp topics/engine.cpp topics/files.cpp topics/kernels.cpp topics/layout.cpp
-  topics/model.cpp topics/plan.cpp topics/problem.cpp topics/reference.cpp topics/start.cpp
-  topics/synthetic.cpp topics/trainer.cpp)
+add_library(equirun STATIC checks/probe.cpp checks/self_test.cpp)
 target_link_libraries(equirun
-  PUBLIC equirun_speech equirun_audio equirun_matrix equirun_artmap equirun_browse equirun_terms equirun_index equirun_store equirun_corpus equirun_primitives equirun_support
+  PUBLIC equirun_topics equirun_speech equirun_audio equirun_matrix equirun_artmap equirun_browse equirun_terms equirun_index equirun_store equirun_corpus equirun_primitives equirun_support
   PRIVATE nlohmann_json::nlohmann_json)
 add_library(equirun::equirun ALIAS equirun)
 add_subdirectory(topics/views)

@@ -48,10 +48,16 @@ equirun_test(runtime SOURCES runtime/device_test.cpp runtime/plugin_test.cpp LIB
 equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp LIBRARIES test_devices equirun)
 equirun_test(nvrtc SOURCES kernels_cl/nvrtc_test.cpp LIBRARIES equirun)
 equirun_test(topic_engine SOURCES lib/topics/engine_test.cpp LIBRARIES test_devices equirun)
+equirun_test(topic_methods
+  SOURCES lib/topics/memory_test.cpp lib/topics/methods_test.cpp lib/topics/model_use_test.cpp
+          lib/topics/quality_test.cpp lib/topics/resume_test.cpp
+  LIBRARIES test_devices equirun_topics)
 equirun_test(topic_files SOURCES lib/topics/files_test.cpp LIBRARIES equirun)
 equirun_test(topic_views SOURCES lib/topics/views_test.cpp LIBRARIES equirun)
 equirun_test(topic_real_data SOURCES lib/topics/real_data_test.cpp LIBRARIES test_devices equirun)
-target_compile_definitions(test_topic_files PRIVATE EQUIRUN_STORED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/stored")
+foreach(target test_topic_files test_topic_methods)
+  target_compile_definitions(${target} PRIVATE EQUIRUN_STORED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/stored")
+endforeach()
 # Stands for a user's project on an older standard, which linking equirun must raise.
 set_target_properties(test_topic_files PROPERTIES CXX_STANDARD 17)
 
@@ -91,7 +97,7 @@ if(Python3_FOUND)
                                   $<TARGET_FILE:equirun_command>)
   add_test(NAME terms_index COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_terms_index.py
                                     $<TARGET_FILE:equirun_command>)
-  foreach(name terms_serve explorer artmap_command artmap_page speech_command speech_page topics_page)
+  foreach(name terms_serve explorer artmap_command artmap_page speech_command speech_page topics_command topics_page)
     add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_${name}.py
                                   $<TARGET_FILE:equirun_command>)
   endforeach()

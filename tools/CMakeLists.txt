@@ -11,7 +11,7 @@ add_executable(equirun_command
   equirun/hot_command.cpp equirun/hot_report.cpp
   equirun/index_command.cpp equirun/index_report.cpp equirun/outputs.cpp
   equirun/profile_report.cpp equirun/shared_flags.cpp equirun/show_command.cpp equirun/topic_report.cpp
-  equirun/topic_outputs.cpp equirun/topics_command.cpp equirun/workload.cpp)
+  equirun/topic_outputs.cpp equirun/topic_command.cpp equirun/topic_fit_command.cpp equirun/topic_infer_command.cpp equirun/workload.cpp)
 target_link_libraries(equirun_command PRIVATE equirun equirun_flags nlohmann_json::nlohmann_json)
 target_compile_options(equirun_command PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(equirun_command PROPERTIES OUTPUT_NAME equirun)

@@ -10,11 +10,11 @@
 typedef long16 fixed;
 #define fixed_zero() ((long16)0)
 #define fixed_add(a, b) ((a) + (b))
-#define fixed_to_lanes(x) convert_float16(x)  // Rounds to nearest.
+#define fixed_to_lanes(x) to_lanes(x)  // Rounds to nearest.
 
 // Rounds towards zero.
 INLINE fixed fixed_of(lanes x) {
-#if defined(__x86_64__) && !defined(__AVX512DQ__)
+#if defined(__x86_64__) && !defined(__AVX512DQ__) && !LANES_DOUBLE
   // Such a CPU converts vectors to 32 bits only. The split is exact.
   const int16 high = convert_int16(x * 0x1p-31f);
   const int16 low = convert_int16(fma(convert_float16(high), lanes_of(-0x1p31f), x));
@@ -64,7 +64,7 @@ INLINE fixed fixed_of(lanes x) {
 }
 
 INLINE lanes fixed_to_lanes(fixed x) {
-  return make_float4((float)x.lane[0], (float)x.lane[1], (float)x.lane[2], (float)x.lane[3]);
+  return make_lanes((scalar)x.lane[0], (scalar)x.lane[1], (scalar)x.lane[2], (scalar)x.lane[3]);
 }
 
 // The four items' sums are interleaved, so that one instruction of theirs fills one 32-byte sector.

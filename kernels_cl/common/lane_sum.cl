@@ -8,25 +8,32 @@
 
 // One level of the tree for two vectors at once: a's sums go to the lanes whose index lacks `bit`, b's to the
 // others. Written with .even and .odd instead, it compiles to x86's horizontal adds, at twice the cost.
-#define JOIN(a, b, bit, partners) \
-  (((LANE_INDEX & bit) != 0 ? (b) : (a)) + ((LANE_INDEX & bit) != 0 ? (a) : (b)).partners)
+#define JOIN(a, b, bit, partners)                        \
+  ((to_lane_mask((LANE_INDEX & bit) != 0) ? (b) : (a)) + \
+   (to_lane_mask((LANE_INDEX & bit) != 0) ? (a) : (b)).partners)
 
 // The first two levels for four vectors.
-INLINE float16 lanes_join_low(const float16* x) {
-  const float16 first = JOIN(x[0], x[1], 1, s1032547698badcfe);
-  const float16 second = JOIN(x[2], x[3], 1, s1032547698badcfe);
+INLINE lanes lanes_join_low(const lanes* x) {
+  const lanes first = JOIN(x[0], x[1], 1, s1032547698badcfe);
+  const lanes second = JOIN(x[2], x[3], 1, s1032547698badcfe);
   return JOIN(first, second, 2, s23016745ab89efcd);
 }
 
 // The other two, for four results of lanes_join_low. Lane i is then the total of the i-th of 16 vectors.
-INLINE float16 lanes_join_high(const float16* x) {
-  const float16 first = JOIN(x[0], x[1], 4, s45670123cdef89ab);
-  const float16 second = JOIN(x[2], x[3], 4, s45670123cdef89ab);
+INLINE lanes lanes_join_high(const lanes* x) {
+  const lanes first = JOIN(x[0], x[1], 4, s45670123cdef89ab);
+  const lanes second = JOIN(x[2], x[3], 4, s45670123cdef89ab);
   return JOIN(first, second, 8, s89abcdef01234567);
 }
 
+// The other two for one result of lanes_join_low. Lane i is then the total of vector i % 4.
+INLINE lanes lanes_join_rest(lanes x) {
+  x += x.s45670123cdef89ab;
+  return x + x.s89abcdef01234567;
+}
+
 // Joins the totals of `count` blocks, a power of two, and overwrites them.
-INLINE float16 blocks_sum(float16* totals, u32 count) {
+INLINE lanes blocks_sum(lanes* totals, u32 count) {
   for (; count > 1; count /= 2) {
     for (u32 i = 0; i < count / 2; ++i) totals[i] = totals[2 * i] + totals[2 * i + 1];
   }
@@ -44,17 +51,22 @@ INLINE float16 blocks_sum(float16* totals, u32 count) {
 #else
 #define SHUFFLED 1
 #endif
+#if LANES_DOUBLE
+#define shuffle_scalar shuffle_xor_double
+#else
+#define shuffle_scalar shuffle_xor
+#endif
 #define TEAM_SCRATCH (SUMS * GROUP_SIZE / SHUFFLED)
 
 // Gives every item of the team the totals of x[0..SUMS). The whole group calls it together.
-// `scratch` holds TEAM_SCRATCH floats.
-INLINE void team_sum(const lanes* x, float* totals, LOCAL float* scratch) {
+// `scratch` holds TEAM_SCRATCH numbers.
+INLINE void team_sum(const lanes* x, scalar* totals, LOCAL scalar* scratch) {
   UNROLL
   for (u32 s = 0; s < SUMS; ++s) {
     totals[s] = (x[s].x + x[s].y) + (x[s].z + x[s].w);
 #if SHUFFLE_WIDTH
     UNROLL
-    for (u32 mask = 1; mask < SHUFFLED; mask *= 2) totals[s] += shuffle_xor(totals[s], mask);
+    for (u32 mask = 1; mask < SHUFFLED; mask *= 2) totals[s] += shuffle_scalar(totals[s], mask);
 #endif
   }
 
@@ -64,7 +76,7 @@ INLINE void team_sum(const lanes* x, float* totals, LOCAL float* scratch) {
   UNROLL
   for (u32 done = SHUFFLED; done < TEAM; done *= 8) {
     const u32 parts = TEAM / done < 8 ? TEAM / done : 8;
-    LOCAL float* first = scratch + item / (done * parts) * parts * SUMS;
+    LOCAL scalar* first = scratch + item / (done * parts) * parts * SUMS;
     if (item % done == 0) {
       UNROLL
       for (u32 s = 0; s < SUMS; ++s) scratch[item / done * SUMS + s] = totals[s];
@@ -72,7 +84,7 @@ INLINE void team_sum(const lanes* x, float* totals, LOCAL float* scratch) {
     group_barrier();
     UNROLL
     for (u32 s = 0; s < SUMS; ++s) {
-      LOCAL const float* p = first + s;
+      LOCAL const scalar* p = first + s;
       totals[s] = p[0] + p[SUMS];
       if (parts > 2) totals[s] += p[2 * SUMS] + p[3 * SUMS];
       if (parts > 4) totals[s] += (p[4 * SUMS] + p[5 * SUMS]) + (p[6 * SUMS] + p[7 * SUMS]);

@@ -1,34 +1,55 @@
 // Rows of floats are cut into vectors of 16 lanes, and `lanes` is what one item holds of a vector:
 // all of it in the cpu shape, and four neighbouring lanes in the gpu shape, where four items share it.
 // Arithmetic on `lanes` is written once. Rows start on a vector's boundary.
+// With LANES_DOUBLE the numbers are doubles, which have no exp or log.
 #pragma once
 
 #include "common/math.cl"
 
 #define VECTOR 16
 
+#if LANES_DOUBLE
+typedef double scalar;
+#else
+typedef float scalar;
+#endif
+
 #if SHAPE_CPU
 
+#if LANES_DOUBLE
+typedef double16 lanes;
+#define to_lanes convert_double16
+#define to_lane_mask convert_long16
+#else
 typedef float16 lanes;
+#define to_lanes convert_float16
+#define to_lane_mask
+#endif
 #define ITEMS_PER_VECTOR 1
 #define LANE_INDEX ((int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
-#define lanes_of(x) ((float16)(x))
+#define lanes_of(x) ((lanes)(x))
 #define lanes_exp exact_exp16
 #define lanes_log exact_log16
 
-// `least` is positive and `x` is a number, so both shapes agree; each takes its one-instruction form.
+// The bound is not zero and `x` is a number, so both shapes agree; each takes its one-instruction form.
 INLINE lanes lanes_at_least(lanes x, lanes least) {
   return x > least ? x : least;
 }
 
+INLINE lanes lanes_at_most(lanes x, lanes most) {
+  return x < most ? x : most;
+}
+
 #else
 
-typedef float4 lanes;
 #define ITEMS_PER_VECTOR 4
 
-INLINE lanes lanes_of(float x) {
-  return make_float4(x, x, x, x);
-}
+#if LANES_DOUBLE
+typedef Double4 lanes;
+#define make_lanes double4_of
+#else
+typedef float4 lanes;
+#define make_lanes make_float4
 
 INLINE lanes lanes_exp(lanes x) {
   return make_float4(exact_exp(x.x), exact_exp(x.y), exact_exp(x.z), exact_exp(x.w));
@@ -37,9 +58,18 @@ INLINE lanes lanes_exp(lanes x) {
 INLINE lanes lanes_log(lanes x) {
   return make_float4(exact_log(x.x), exact_log(x.y), exact_log(x.z), exact_log(x.w));
 }
+#endif
+
+INLINE lanes lanes_of(scalar x) {
+  return make_lanes(x, x, x, x);
+}
 
 INLINE lanes lanes_at_least(lanes x, lanes least) {
   return fmax(x, least);
+}
+
+INLINE lanes lanes_at_most(lanes x, lanes most) {
+  return -fmax(-x, -most);
 }
 
 #endif
@@ -47,10 +77,10 @@ INLINE lanes lanes_at_least(lanes x, lanes least) {
 #define LANES_PER_ITEM (VECTOR / ITEMS_PER_VECTOR)
 
 // `from` and `to` point at the item's own lanes of vector 0.
-INLINE lanes lanes_load(GLOBAL const float* from, u32 vector) {
+INLINE lanes lanes_load(GLOBAL const scalar* from, u32 vector) {
   return ((GLOBAL const lanes*)from)[vector * ITEMS_PER_VECTOR];
 }
 
-INLINE void lanes_store(GLOBAL float* to, u32 vector, lanes x) {
+INLINE void lanes_store(GLOBAL scalar* to, u32 vector, lanes x) {
   ((GLOBAL lanes*)to)[vector * ITEMS_PER_VECTOR] = x;
 }

@@ -40,24 +40,37 @@ typedef ulonglong2 u64x2;
 #define leading_zeros(x) ((u32)__clz(x))
 #define prefetch_line(pointer)
 
-// OpenCL's arithmetic on float4.
-#define EACH_OF_FOUR(op)                                                \
-  INLINE float4 operator op(float4 a, float4 b) {                       \
-    return make_float4(a.x op b.x, a.y op b.y, a.z op b.z, a.w op b.w); \
+// CUDA's own double4 is deprecated, and its successor is missing from older toolkits.
+struct __align__(16) Double4 {
+  double x, y, z, w;
+};
+
+INLINE Double4 double4_of(double x, double y, double z, double w) {
+  return {x, y, z, w};
+}
+
+// OpenCL's arithmetic on vectors.
+#define EACH_OF_FOUR(type, op)                               \
+  INLINE type operator op(type a, type b) {                  \
+    return {a.x op b.x, a.y op b.y, a.z op b.z, a.w op b.w}; \
   }
-EACH_OF_FOUR(+)
-EACH_OF_FOUR(-)
-EACH_OF_FOUR(*)
-EACH_OF_FOUR(/)
+#define VECTOR_ARITHMETIC(type)                                                              \
+  EACH_OF_FOUR(type, +)                                                                      \
+  EACH_OF_FOUR(type, -)                                                                      \
+  EACH_OF_FOUR(type, *)                                                                      \
+  EACH_OF_FOUR(type, /)                                                                      \
+  INLINE type operator-(type a) {                                                            \
+    return {-a.x, -a.y, -a.z, -a.w};                                                         \
+  }                                                                                          \
+  INLINE type fma(type a, type b, type c) {                                                  \
+    return {fma(a.x, b.x, c.x), fma(a.y, b.y, c.y), fma(a.z, b.z, c.z), fma(a.w, b.w, c.w)}; \
+  }                                                                                          \
+  INLINE type fmax(type a, type b) {                                                         \
+    return {fmax(a.x, b.x), fmax(a.y, b.y), fmax(a.z, b.z), fmax(a.w, b.w)};                 \
+  }
+VECTOR_ARITHMETIC(float4)
+VECTOR_ARITHMETIC(Double4)
 
-INLINE float4 operator-(float4 a) {
-  return make_float4(-a.x, -a.y, -a.z, -a.w);
-}
-
-INLINE float4 fma(float4 a, float4 b, float4 c) {
-  return make_float4(fma(a.x, b.x, c.x), fma(a.y, b.y, c.y), fma(a.z, b.z, c.z), fma(a.w, b.w, c.w));
-}
-
-INLINE float4 fmax(float4 a, float4 b) {
-  return make_float4(fmax(a.x, b.x), fmax(a.y, b.y), fmax(a.z, b.z), fmax(a.w, b.w));
+INLINE float4 operator/(float a, float4 b) {
+  return {a / b.x, a / b.y, a / b.z, a / b.w};
 }

@@ -13,6 +13,12 @@ typedef long i64;
 typedef uint4 u32x4;
 typedef ulong2 u64x2;
 
+#if LANES_DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef double4 Double4;
+#define double4_of(x, y, z, w) ((double4)(x, y, z, w))
+#endif
+
 #define KERNEL __kernel void
 #define KERNEL_OF_GROUP(size) __kernel __attribute__((reqd_work_group_size(size, 1, 1))) void
 #define INLINE static inline __attribute__((always_inline))
@@ -44,7 +50,7 @@ typedef ulong2 u64x2;
 #define atomic_or_u32(bits, value) atomic_or(bits, value)
 #define atomic_swap_if_u32(word, expected, value) atomic_cmpxchg(word, expected, value)
 
-#if MATH_FAST
+#if MATH_FAST && !LANES_DOUBLE
 #define reciprocal(x) native_recip(x)
 #else
 #define reciprocal(x) (1.0f / (x))

@@ -9,6 +9,19 @@ INLINE float shuffle_xor(float x, u32 mask) {
   return y;
 }
 
+#if LANES_DOUBLE
+INLINE double shuffle_xor_double(double x, u32 mask) {
+  double y;
+  INLINE_PTX(
+      "{ .reg .b32 low, high; mov.b64 {low, high}, %1;"
+      "  shfl.sync.bfly.b32 low, low, %2, 31, -1; shfl.sync.bfly.b32 high, high, %2, 31, -1;"
+      "  mov.b64 %0, {low, high}; }"
+      : "=d"(y)
+      : "d"(x), "r"(mask));
+  return y;
+}
+#endif
+
 // The value held by item `from` of this item's aligned four.
 INLINE float shuffle_in_four(float x, u32 from) {
   float y;

@@ -1,10 +1,10 @@
-// What the topic kernels read. lib/topics/layout.hpp builds it.
+// What the topic kernels read. lib/topics/device/layout.hpp builds it.
 //
 // A table has a row for each document or word, and a column for each topic: the prior plus the topic's
 // expected count. A row is BLOCKS blocks of DEPTH vectors, padded. BLOCKS is a power of two.
 #pragma once
 
-#include "common/fixed.cl"
+#include "common/lanes.cl"
 
 #define BLOCK (DEPTH * VECTOR)
 #define ROW (BLOCKS * BLOCK)
@@ -35,6 +35,31 @@ typedef struct __attribute__((aligned(16))) {
 // Log-likelihoods go to this many counters, to spread the atomics.
 #define SCORE_COUNTERS 64
 
-INLINE lanes table_value(fixed sum, float from_fixed, float prior) {
-  return fma(fixed_to_lanes(sum), lanes_of(from_fixed), lanes_of(prior));
+// A table may span PARTS buffers, a power of two, each with 2^PART_SHIFT rows. A kernel takes a pointer to each,
+// and gathers them into an array.
+#define PARTS_1(before, name) before name
+#define PARTS_2(before, name) PARTS_1(before, name##0), PARTS_1(before, name##1)
+#define PARTS_4(before, name) PARTS_2(before, name##0), PARTS_2(before, name##1)
+#define PARTS_8(before, name) PARTS_4(before, name##0), PARTS_4(before, name##1)
+#define PARTS_16(before, name) PARTS_8(before, name##0), PARTS_8(before, name##1)
+#define PARTS_32(before, name) PARTS_16(before, name##0), PARTS_16(before, name##1)
+#define PARTS_OF(count) PARTS_##count
+#define EACH_PART(count) PARTS_OF(count)
+#define PART_PARAMETERS(type, name) EACH_PART(PARTS)(GLOBAL type * RESTRICT, name##_part)
+#define GATHER_PARTS(type, name) \
+  GLOBAL type* const name[PARTS] = {EACH_PART(PARTS)((GLOBAL type*), name##_part)}
+#if PARTS == 1
+#define row_in(table, row, width) ((table)[0] + (u64)(row) * (width))
+#else
+#define row_in(table, row, width) ((table)[(row) >> PART_SHIFT] + (u64)((row) % (1u << PART_SHIFT)) * (width))
+#endif
+
+// Unless it is ASYMMETRIC, a prior has one value, which spares registers.
+INLINE lanes prior_load(GLOBAL const scalar* prior, u32 offset, u32 v) {
+  return ASYMMETRIC ? lanes_load(prior + offset, v) : lanes_of(prior[0]);
+}
+
+INLINE void vector_prefetch(GLOBAL const scalar* block, u32 v) {
+  prefetch_line(block + v * VECTOR);
+  if (LANES_DOUBLE) prefetch_line(block + v * VECTOR + VECTOR / 2);
 }

@@ -4,26 +4,36 @@
 // the pair's weight for a topic is own * other * c. PLSA shares the count out by that weight.
 // LDA (CORRECTED) normalises it to g, takes g out of both rows, and shares by
 //   max(own - g, own prior) * max(other - g, other prior) * c.
+// A FROZEN table of words never held the pair, so nothing is taken out of it.
 // c is 0 in the padding, so that it takes no share.
 #pragma once
 
-#include "topics/layout.cl"
+#include "topics/sum.cl"
+
+// Rows that hold a number for each topic.
+typedef struct {
+  GLOBAL const scalar* inverse_totals;
+  GLOBAL const scalar* own_prior;
+  GLOBAL const scalar* other_prior;
+} Columns;
 
 typedef struct {
   lanes scaled[DEPTH];  // own * c
 #if CORRECTED
   lanes scaled_twice[DEPTH];  // own * c * c
   lanes least[DEPTH];         // own prior * c
+  lanes other_least[DEPTH];   // other prior
 #endif
 } Own;
 
-INLINE void own_load(Own* own, GLOBAL const float* row, GLOBAL const float* inverse_totals, float prior) {
+INLINE void own_load(Own* own, GLOBAL const scalar* row, const Columns* columns, u32 offset) {
   FOR_DEPTH(v) {
-    const lanes c = lanes_load(inverse_totals, v);
-    own->scaled[v] = lanes_load(row, v) * c;
+    const lanes c = lanes_load(columns->inverse_totals + offset, v);
+    own->scaled[v] = lanes_load(row + offset, v) * c;
 #if CORRECTED
     own->scaled_twice[v] = own->scaled[v] * c;
-    own->least[v] = lanes_of(prior) * c;
+    own->least[v] = prior_load(columns->own_prior, offset, v) * c;
+    own->other_least[v] = prior_load(columns->other_prior, offset, v);
 #endif
   }
 }
@@ -37,12 +47,13 @@ INLINE lanes pair_weight(const Own* own, const lanes* other) {
 
 #if CORRECTED
 // Replaces `other` by the corrected weights, and returns each lane's part of their total.
-INLINE lanes pair_correct(const Own* own, lanes* other, float inverse_weight, float other_prior) {
+INLINE lanes pair_correct(const Own* own, lanes* other, scalar inverse_weight) {
   lanes sum = lanes_of(0.0f);
   FOR_DEPTH(v) {
     const lanes part = other[v] * lanes_of(inverse_weight);  // g = part * own->scaled
-    other[v] = lanes_at_least(fma(-own->scaled_twice[v], part, own->scaled[v]), own->least[v]) *
-               lanes_at_least(fma(-own->scaled[v], part, other[v]), lanes_of(other_prior));
+    other[v] =
+        lanes_at_least(fma(-own->scaled_twice[v], part, own->scaled[v]), own->least[v]) *
+        (FROZEN ? other[v] : lanes_at_least(fma(-own->scaled[v], part, other[v]), own->other_least[v]));
     sum = v > 0 ? sum + other[v] : other[v];
   }
   return sum;
@@ -50,15 +61,15 @@ INLINE lanes pair_correct(const Own* own, lanes* other, float inverse_weight, fl
 #endif
 
 // `share` is the pair's count over its total weight.
-INLINE void pair_add(lanes* sums, const lanes* other, float share) {
+INLINE void pair_add(lanes* sums, const lanes* other, scalar share) {
   FOR_DEPTH(v) sums[v] = fma(other[v], lanes_of(share), sums[v]);
 }
 
 // A segment's sum in fixed point. PLSA has left the common factor own * c out until now.
-INLINE fixed segment_total(const Own* own, const lanes* sums, u32 v, float to_fixed) {
+INLINE Sum segment_total(const Own* own, const lanes* sums, u32 v, float to_fixed) {
 #if CORRECTED
-  return fixed_of(sums[v] * lanes_of(to_fixed));
+  return sum_of(sums[v] * lanes_of(to_fixed));
 #else
-  return fixed_of(sums[v] * (own->scaled[v] * lanes_of(to_fixed)));
+  return sum_of(sums[v] * (own->scaled[v] * lanes_of(to_fixed)));
 #endif
 }

@@ -6,7 +6,7 @@
 #include "common/lane_sum.cl"
 #include "topics/pair.cl"
 
-#define WALK_SCRATCH(name) LOCAL float* name = 0
+#define WALK_SCRATCH(name) LOCAL scalar* name = 0
 #define FOR_FOUR(j) \
   UNROLL            \
   for (u32 j = 0; j < 4; ++j)
@@ -15,16 +15,16 @@
 
 // One number for each pair of a bunch.
 typedef union {
-  float16 vector[BUNCH_VECTORS];
-  float pair[BUNCH];
+  lanes vector[BUNCH_VECTORS];
+  scalar pair[BUNCH];
 } PerPair;
 
 // The lane sums of a bunch in progress: fours[b][i] holds four lanes for each of the pairs 4i to 4i + 3 in
 // block b.
-typedef float16 Fours[BLOCKS][BUNCH / 4];
+typedef lanes Fours[BLOCKS][BUNCH / 4];
 
-INLINE float16 fours_total(Fours fours, u32 vector) {
-  float16 totals[BLOCKS];
+INLINE lanes fours_total(Fours fours, u32 vector) {
+  lanes totals[BLOCKS];
   for (u32 block = 0; block < BLOCKS; ++block) totals[block] = lanes_join_high(fours[block] + 4 * vector);
   return blocks_sum(totals, BLOCKS);
 }
@@ -41,14 +41,15 @@ INLINE float16 counts_of(GLOBAL const Entry* entries, u32 vector) {
   return fabs((float16)(vload16(2 * vector, words).odd, vload16(2 * vector + 1, words).odd));
 }
 
-INLINE void other_load(lanes* other, GLOBAL const float* table, GLOBAL const Entry* entry, u32 block) {
+INLINE void other_load(lanes* other, GLOBAL const scalar* const* table, GLOBAL const Entry* entry,
+                       u32 block) {
   const u32 row = *(GLOBAL const u32*)entry;
-  FOR_DEPTH(v) other[v] = lanes_load(table + (u64)row * ROW + block * BLOCK, v);
+  FOR_DEPTH(v) other[v] = lanes_load(row_in(table, row, ROW) + block * BLOCK, v);
 }
 
-INLINE void other_prefetch(GLOBAL const float* table, GLOBAL const Entry* entry, u32 block) {
+INLINE void other_prefetch(GLOBAL const scalar* const* table, GLOBAL const Entry* entry, u32 block) {
   const u32 row = *(GLOBAL const u32*)entry;
-  FOR_DEPTH(v) prefetch_line(table + (u64)row * ROW + block * BLOCK + v * VECTOR);
+  FOR_DEPTH(v) vector_prefetch(row_in(table, row, ROW) + block * BLOCK, v);
 }
 
 // The first task of this item's run, or with `next` of the following item's. Runs hold equally many entries.
@@ -69,7 +70,7 @@ INLINE u32 run_start(GLOBAL const Task* tasks, u32 task_count, u32 next) {
 
 // Like the other stages, this runs on to a multiple of four pairs; the entries are padded for that.
 INLINE void bunch_weigh(const Own* owns, GLOBAL const Entry* entries, u32 size,
-                        GLOBAL const float* other_table, Fours fours) {
+                        GLOBAL const scalar* const* other_table, Fours fours) {
   for (u32 block = 0; block < BLOCKS; ++block) {
     const Own own = owns[block];
     NO_UNROLL
@@ -86,12 +87,12 @@ INLINE void bunch_weigh(const Own* owns, GLOBAL const Entry* entries, u32 size,
 }
 
 INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* all_entries,
-                        GLOBAL float* own_table, GLOBAL const float* other_table,
-                        GLOBAL const float* inverse_totals, GLOBAL i64* sums, float own_prior,
-                        float other_prior, float to_fixed, LOCAL float* unused) {
+                        GLOBAL scalar* const* own_table, GLOBAL const scalar* const* other_table,
+                        const Columns* columns, GLOBAL i64* const* sums, float to_fixed,
+                        LOCAL scalar* unused) {
   Own owns[BLOCKS];
   lanes segments[BLOCKS][DEPTH];
-  fixed totals[BLOCKS][DEPTH];
+  Sum totals[BLOCKS][DEPTH];
   Fours fours;
   PerPair factors;
 #if CORRECTED
@@ -102,11 +103,11 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
   const u32 end = run_start(tasks, task_count, 1);
   for (u32 index = run_start(tasks, task_count, 0); index < end; ++index) {
     const Task task = tasks[index];
-    GLOBAL float* row = own_table + (u64)task.row * ROW;
+    GLOBAL scalar* row = row_in(own_table, task.row, ROW);
     for (u32 block = 0; block < BLOCKS; ++block) {
-      own_load(owns + block, row + block * BLOCK, inverse_totals + block * BLOCK, own_prior);
+      own_load(owns + block, row, columns, block * BLOCK);
       FOR_DEPTH(v) segments[block][v] = 0.0f;
-      FOR_DEPTH(v) totals[block][v] = fixed_zero();
+      FOR_DEPTH(v) totals[block][v] = sum_zero();
     }
 
     for (u32 done = 0; done < task.length; done += BUNCH) {
@@ -125,7 +126,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
             lanes other[DEPTH];
             other_load(other, other_table, entries + i + j, block);
             other_prefetch(other_table, entries + size + i + j, block);
-            parts[j] = pair_correct(&own, other, factors.pair[i + j], other_prior);
+            parts[j] = pair_correct(&own, other, factors.pair[i + j]);
             FOR_DEPTH(v) corrected[block][i + j][v] = other[v];
           }
           fours[block][i / 4] = lanes_join_low(parts);
@@ -134,7 +135,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
 #endif
 
       for (u32 i = 0; i * VECTOR < size; ++i) {
-        factors.vector[i] = counts_of(entries, i) * reciprocal(fours_total(fours, i));
+        factors.vector[i] = to_lanes(counts_of(entries, i)) * reciprocal(fours_total(fours, i));
       }
       for (u32 block = 0; block < BLOCKS; ++block) {
         lanes segment[DEPTH];
@@ -150,7 +151,8 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
           pair_add(segment, other, factors.pair[i]);
 #endif
           if (((GLOBAL const i32*)(entries + i))[1] < 0) {
-            FOR_DEPTH(v) totals[block][v] += segment_total(owns + block, segment, v, to_fixed);
+            FOR_DEPTH(v)
+            totals[block][v] = sum_add(totals[block][v], segment_total(owns + block, segment, v, to_fixed));
             FOR_DEPTH(v) segment[v] = 0.0f;
           }
         }
@@ -161,19 +163,20 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
     for (u32 block = 0; block < BLOCKS; ++block) {
       if (task.slot == IN_PLACE) {
         FOR_DEPTH(v)
-        lanes_store(row + block * BLOCK, v, table_value(totals[block][v], 1.0f / to_fixed, own_prior));
+        lanes_store(
+            row + block * BLOCK, v,
+            table_value(totals[block][v], 1.0f / to_fixed, prior_load(columns->own_prior, block * BLOCK, v)));
       } else {
-        GLOBAL i64* sum = sums + (u64)task.slot * ROW + block * BLOCK;
-        FOR_DEPTH(v) fixed_store(sum, v, fixed_load(sum, v) + totals[block][v]);
+        GLOBAL i64* sum = row_in(sums, task.slot, SUM_ROW) + block * BLOCK;
+        FOR_DEPTH(v) sum_store(sum, v, sum_add(sum_load(sum, v), totals[block][v]));
       }
     }
   }
 }
 
 INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* all_entries,
-                       GLOBAL const float* own_table, GLOBAL const float* other_table,
-                       GLOBAL const float* inverse_totals, GLOBAL i64* scores, float to_fixed,
-                       LOCAL float* unused) {
+                       GLOBAL const scalar* own_table, GLOBAL const scalar* const* other_table,
+                       const Columns* columns, GLOBAL i64* scores, float to_fixed, LOCAL scalar* unused) {
   Own owns[BLOCKS];
   Fours fours;
   fixed score = fixed_zero();
@@ -183,16 +186,16 @@ INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const En
   for (u32 index = run_start(tasks, task_count, 0); index < end; ++index) {
     const Task task = tasks[index];
     for (u32 block = 0; block < BLOCKS; ++block) {
-      own_load(owns + block, own_table + (u64)task.row * ROW + block * BLOCK, inverse_totals + block * BLOCK,
-               0.0f);
+      own_load(owns + block, own_table + (u64)task.row * ROW, columns, block * BLOCK);
     }
     for (u32 done = 0; done < task.length; done += BUNCH) {
       GLOBAL const Entry* entries = all_entries + task.begin + done;
       const u32 size = min(task.length - done, (u32)BUNCH);
       bunch_weigh(owns, entries, size, other_table, fours);
       for (u32 i = 0; i * VECTOR < size; ++i) {
-        const float16 terms = lanes_log(fours_total(fours, i)) * (counts_of(entries, i) * to_fixed);
-        score += fixed_of(LANE_INDEX < (i32)(size - i * VECTOR) ? terms : (float16)0.0f);
+        const float16 terms =
+            exact_log16(convert_float16(fours_total(fours, i))) * (counts_of(entries, i) * to_fixed);
+        score += fixed_of(to_lanes(LANE_INDEX < (i32)(size - i * VECTOR) ? terms : (float16)0.0f));
       }
     }
   }

@@ -11,7 +11,7 @@
 // Items that must loop equally often: a warp, or with barriers the group.
 #define IN_STEP (SHUFFLED == TEAM ? SHUFFLE_WIDTH : GROUP_SIZE)
 
-#define WALK_SCRATCH(name) LOCAL_ARRAY float name[TEAM_SCRATCH]
+#define WALK_SCRATCH(name) LOCAL_ARRAY scalar name[TEAM_SCRATCH]
 #define FOR_PAIRS(j) \
   UNROLL             \
   for (u32 j = 0; j < PAIRS_AT_ONCE; ++j)
@@ -21,23 +21,21 @@ typedef struct {
   u32 slice;
   u32 steps;
   GLOBAL const Entry* entries;
-  GLOBAL const float* others;
-  Own own;
 } Walk;
 
-INLINE void walk_start(Walk* walk, GLOBAL const Task* tasks, GLOBAL const Entry* entries,
-                       GLOBAL const float* own_table, GLOBAL const float* other_table,
-                       GLOBAL const float* inverse_totals, float own_prior) {
+INLINE Walk walk_start(GLOBAL const Task* tasks, GLOBAL const Entry* entries) {
   GLOBAL const Task* first = tasks + group_index(0) * (GROUP_SIZE / TEAM);
-  walk->task = first[item_index(0) / TEAM];
-  walk->slice = item_index(0) % TEAM;
-  walk->steps = first[item_index(0) / IN_STEP * (IN_STEP / TEAM)].length;
-  walk->entries = entries + walk->task.begin;
-  const u32 offset = float_offset(walk->slice);
-  walk->others = other_table + offset;
-  // A filler task has no row, and the one it names may be changing; any positive numbers will do.
-  GLOBAL const float* row = walk->task.length > 0 ? own_table + (u64)walk->task.row * ROW : other_table;
-  own_load(&walk->own, row + offset, inverse_totals + offset, own_prior);
+  Walk walk;
+  walk.task = first[item_index(0) / TEAM];
+  walk.slice = item_index(0) % TEAM;
+  walk.steps = first[item_index(0) / IN_STEP * (IN_STEP / TEAM)].length;
+  walk.entries = entries + walk.task.begin;
+  return walk;
+}
+
+// A filler task has no row, and the one it names may be changing; any positive numbers will do.
+INLINE void walk_own(Own* own, const Walk* walk, GLOBAL const scalar* row, const Columns* columns) {
+  own_load(own, walk->task.length > 0 ? row : columns->own_prior, columns, float_offset(walk->slice));
 }
 
 // Past the task's end: row 0 with a count of 0, which adds nothing.
@@ -49,8 +47,8 @@ INLINE Entry walk_entry(const Walk* walk, u32 index) {
 
 // Entries come four at a time, one to each of four items, which then pass them round.
 // Takes `held`, the entries from `four` on, and loads the pairs from `four + first` on.
-INLINE void walk_load(const Walk* walk, Entry held, u32 four, u32 first, lanes other[][DEPTH],
-                      float* counts) {
+INLINE void walk_load(const Walk* walk, GLOBAL const scalar* const* table, Entry held, u32 four, u32 first,
+                      lanes other[][DEPTH], float* counts) {
   FOR_PAIRS(j) {
 #if SHUFFLE_WIDTH
     const Entry entry = {shuffle_in_four(held.x, first + j), shuffle_in_four(held.y, first + j)};
@@ -58,22 +56,25 @@ INLINE void walk_load(const Walk* walk, Entry held, u32 four, u32 first, lanes o
     const Entry entry = walk_entry(walk, four + first + j);
 #endif
     counts[j] = fabs(entry.y);
-    FOR_DEPTH(v) other[j][v] = lanes_load(walk->others + (u64)entry_row(entry) * ROW, v);
+    FOR_DEPTH(v)
+    other[j][v] = lanes_load(row_in(table, entry_row(entry), ROW) + float_offset(walk->slice), v);
   }
 }
 
-INLINE void walk_weigh(const Walk* walk, lanes other[][DEPTH], float* weights, LOCAL float* scratch) {
+INLINE void walk_weigh(const Own* own, lanes other[][DEPTH], scalar* weights, LOCAL scalar* scratch) {
   lanes parts[PAIRS_AT_ONCE];
-  FOR_PAIRS(j) parts[j] = pair_weight(&walk->own, other[j]);
+  FOR_PAIRS(j) parts[j] = pair_weight(own, other[j]);
   team_sum(parts, weights, scratch);
 }
 
 INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
-                        GLOBAL float* own_table, GLOBAL const float* other_table,
-                        GLOBAL const float* inverse_totals, GLOBAL i64* sums, float own_prior,
-                        float other_prior, float to_fixed, LOCAL float* scratch) {
-  Walk walk;
-  walk_start(&walk, tasks, entries, own_table, other_table, inverse_totals, own_prior);
+                        GLOBAL scalar* const* own_table, GLOBAL const scalar* const* other_table,
+                        const Columns* columns, GLOBAL i64* const* sums, float to_fixed,
+                        LOCAL scalar* scratch) {
+  const Walk walk = walk_start(tasks, entries);
+  GLOBAL scalar* row = row_in(own_table, walk.task.row, ROW);
+  Own own;
+  walk_own(&own, &walk, row, columns);
   lanes segment[DEPTH];
   FOR_DEPTH(v) segment[v] = lanes_of(0.0f);
 
@@ -89,12 +90,12 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
 #endif
       lanes other[PAIRS_AT_ONCE][DEPTH];
       float counts[PAIRS_AT_ONCE];
-      float weights[PAIRS_AT_ONCE];
-      walk_load(&walk, held, four, first, other, counts);
-      walk_weigh(&walk, other, weights, scratch);
+      scalar weights[PAIRS_AT_ONCE];
+      walk_load(&walk, other_table, held, four, first, other, counts);
+      walk_weigh(&own, other, weights, scratch);
 #if CORRECTED
       lanes parts[PAIRS_AT_ONCE];
-      FOR_PAIRS(j) parts[j] = pair_correct(&walk.own, other[j], reciprocal(weights[j]), other_prior);
+      FOR_PAIRS(j) parts[j] = pair_correct(&own, other[j], reciprocal(weights[j]));
       team_sum(parts, weights, scratch);
 #endif
       FOR_PAIRS(j) pair_add(segment, other[j], counts[j] * reciprocal(weights[j]));
@@ -103,23 +104,24 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
 
   if (walk.task.length > 0) {
     FOR_DEPTH(v) {
-      const fixed total = segment_total(&walk.own, segment, v, to_fixed);
+      const Sum total = segment_total(&own, segment, v, to_fixed);
       if (walk.task.slot == IN_PLACE) {
-        lanes_store(own_table + (u64)walk.task.row * ROW + float_offset(walk.slice), v,
-                    table_value(total, 1.0f / to_fixed, own_prior));
+        lanes_store(
+            row + float_offset(walk.slice), v,
+            table_value(total, 1.0f / to_fixed, prior_load(columns->own_prior, float_offset(walk.slice), v)));
       } else {
-        fixed_atomic_add(sums + (u64)walk.task.slot * ROW + fixed_offset(walk.slice), v, total);
+        sum_atomic_add(row_in(sums, walk.task.slot, SUM_ROW) + fixed_offset(walk.slice), v, total);
       }
     }
   }
 }
 
 INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
-                       GLOBAL const float* own_table, GLOBAL const float* other_table,
-                       GLOBAL const float* inverse_totals, GLOBAL i64* scores, float to_fixed,
-                       LOCAL float* scratch) {
-  Walk walk;
-  walk_start(&walk, tasks, entries, own_table, other_table, inverse_totals, 0.0f);
+                       GLOBAL const scalar* own_table, GLOBAL const scalar* const* other_table,
+                       const Columns* columns, GLOBAL i64* scores, float to_fixed, LOCAL scalar* scratch) {
+  const Walk walk = walk_start(tasks, entries);
+  Own own;
+  walk_own(&own, &walk, own_table + (u64)walk.task.row * ROW, columns);
   i64 score = 0;
   NO_UNROLL
   for (u32 four = 0; four < walk.steps; four += 4) {
@@ -130,10 +132,10 @@ INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const En
     for (u32 first = 0; first < 4; first += PAIRS_AT_ONCE) {
       lanes other[PAIRS_AT_ONCE][DEPTH];
       float counts[PAIRS_AT_ONCE];
-      float weights[PAIRS_AT_ONCE];
-      walk_load(&walk, held, four, first, other, counts);
-      walk_weigh(&walk, other, weights, scratch);
-      FOR_PAIRS(j) weight = fma(weights[j], (float)(walk.slice % 4 == first + j), weight);
+      scalar weights[PAIRS_AT_ONCE];
+      walk_load(&walk, other_table, held, four, first, other, counts);
+      walk_weigh(&own, other, weights, scratch);
+      FOR_PAIRS(j) weight = fma((float)weights[j], (float)(walk.slice % 4 == first + j), weight);
     }
     score += (i64)(exact_log(weight) * (fabs(held.y) * to_fixed));
   }

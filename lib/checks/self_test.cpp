@@ -10,7 +10,10 @@
 #include "lib/speech/synthetic.hpp"
 #include "lib/support/digest.hpp"
 #include "lib/terms/synthetic.hpp"
+#include "lib/topics/device/plan.hpp"
+#include "lib/topics/reference.hpp"
 #include "lib/topics/synthetic.hpp"
+#include "lib/topics/training.hpp"
 
 namespace equirun {
 
@@ -25,8 +28,10 @@ struct TopicCase {
 // Each digest came from runs that matched the reference, on PoCL, NVIDIA OpenCL and CUDA.
 // A change to the arithmetic needs new ones from all three.
 constexpr std::array topic_cases{
-    TopicCase{TopicMethod::lda_stream, 100, "24a8d5dbdf8220818d24b07c8f701648"},
-    TopicCase{TopicMethod::plsa_sparse, 20, "755c7d7d22ff89e5a736a9b1c35fc87e"},
+    TopicCase{TopicMethod::lda_stream, 100, "a865d39edfa0ebd02668936fba29c793"},
+    TopicCase{TopicMethod::lda_cvb, 20, "581fea6152d3635cacd3e149f7e43d25"},
+    TopicCase{TopicMethod::plsa_sparse, 20, "45a3b0bbf7e060d61e0411cf1ba9f68f"},
+    TopicCase{TopicMethod::plsa_dense, 20, "42d83f33d44fbd90cacf624713ccdc7e"},
 };
 constexpr std::string_view artmap_digest = "b832f2d0ccb6eff3ef119009d6e42fb6";
 constexpr std::string_view speech_digest = "1306545642f33298c12d3f313742e360";
@@ -68,14 +73,18 @@ double worst_difference(std::span<const float> found, std::span<const float> exp
 }
 
 CheckResult check_topics(Device& device, const Corpus& corpus, const TopicCase& known) {
-  const TopicOptions options{.method = known.method, .topics = known.topics, .holdout = 0.1, .iterations = 3};
+  TopicOptions options{.method = known.method, .topics = known.topics, .holdout = 0.1, .iterations = 3};
+  if (known.method == TopicMethod::lda_cvb)
+    options.beta = 0.1;  // It divides by beta's square, which magnifies rounding.
   const TopicFit fit = fit_topics(device, corpus, options);
-  const TopicFit reference = fit_topics_reference(corpus, options);
+  const topics::Problem problem(corpus, options);
+  const TopicFit reference =
+      topics::train(*topics::make_reference(problem, topics::Division(problem, 0, 0).document_ends()));
   const double error =
       std::max(worst_relative_error(fit, reference),
                std::abs(*fit.model.training.perplexity / *reference.model.training.perplexity - 1));
-  return verdict(device, std::string(workload_name(known.method)), error, fit.model.training.digest,
-                 known.digest);
+  return verdict(device, fmt::format("{} {}", workload_name(known.method), method_name(known.method)), error,
+                 fit.model.training.digest, known.digest);
 }
 
 /// Both training kernels, on overlapping classes in which no choice is close to a tie.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <numeric>
 
 #include "lib/io/number.hpp"
 #include "lib/store/output_file.hpp"
@@ -12,11 +13,14 @@ namespace equirun::store {
 
 namespace {
 
-void append_row(std::string& out, const std::vector<std::string>& labels, std::span<const float> numbers) {
+void append_row(std::string& out, const std::vector<std::string>& labels, std::span<const float> numbers,
+                double divisor = 1) {
   for (const std::string& label : labels) out += csv_cell(label) + ',';
   for (const float number : numbers) {
     std::array<char, 24> digits{};
-    out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
+    out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(),
+                                            static_cast<float>(number / divisor))
+                                  .ptr);
     out += ',';
   }
   out.back() = '\n';
@@ -35,7 +39,7 @@ std::string csv_cell(std::string_view text) {
 
 void write_csv(const std::string& path, const std::vector<std::string>& header,
                const std::function<std::vector<std::string>(std::size_t row)>& labels, const Matrix& numbers,
-               unsigned threads) {
+               unsigned threads, bool as_shares) {
   OutputFile file(path);
   std::string first_line;
   append_row(first_line, header, {});
@@ -48,11 +52,14 @@ void write_csv(const std::string& path, const std::vector<std::string>& header,
       std::string text;
       const std::size_t first = done + piece * rows_per_piece;
       for (std::size_t row = first; row < std::min(first + rows_per_piece, numbers.rows()); ++row) {
-        append_row(text, labels(row), numbers.row(row));
+        const std::span<const float> values = numbers.row(row);
+        append_row(text, labels(row), values,
+                   as_shares ? std::accumulate(values.begin(), values.end(), 0.0) : 1);
       }
       pieces[piece] = std::move(text);
     });
     for (const std::string& piece : pieces) file.write(piece);
+    numbers.release(done, std::min(pieces.size() * rows_per_piece, numbers.rows() - done));
   }
   file.commit();
 }

@@ -12,9 +12,9 @@ namespace equirun::store {
 std::string csv_cell(std::string_view text);
 
 /// Writes `header`, then for each row `labels(row)` and its numbers, which read back exactly.
-/// `labels` is called from several threads.
+/// `labels` is called from several threads. With `as_shares`, each row is scaled to sum to 1.
 void write_csv(const std::string& path, const std::vector<std::string>& header,
                const std::function<std::vector<std::string>(std::size_t row)>& labels, const Matrix& numbers,
-               unsigned threads);
+               unsigned threads, bool as_shares = false);
 
 }  // namespace equirun::store

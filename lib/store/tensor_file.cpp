@@ -23,7 +23,7 @@ constexpr std::size_t size_bytes = sizeof(std::uint64_t);
 constexpr std::size_t checksum_digits = 32;
 
 std::size_t element_bytes(std::string_view type) {
-  return type == "U64" ? 8 : type == "F32" || type == "U32" ? 4 : type == "U16" ? 2 : 1;
+  return type == "U64" || type == "F64" ? 8 : type == "F32" || type == "U32" ? 4 : type == "U16" ? 2 : 1;
 }
 
 std::string_view as_text(Bytes bytes) {

@@ -28,7 +28,7 @@ struct FileFormat {
 inline constexpr std::size_t block_bytes = std::size_t{1} << 20;
 
 struct Tensor {
-  std::string type;  ///< F32, U8, U16, U32 or U64.
+  std::string type;  ///< F32, F64, U8, U16, U32 or U64.
   std::vector<std::uint64_t> shape;
   std::span<const std::byte> bytes;
   /// Instead of `bytes`, for writing in blocks: fills `out` with the elements from `first`, on any thread.

@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <equirun/topic_model.hpp>
-#include <numeric>
+#include <utility>
 
 #include "lib/support/parallel.hpp"
 #include "lib/support/require.hpp"
+#include "lib/topics/problem.hpp"
 
 namespace equirun {
 
@@ -42,21 +43,24 @@ std::vector<double> topic_coherence(const TopicModel& model, const Corpus& corpu
 
   // Counts the documents by which of a topic's words they hold, a bit for each.
   const std::size_t subsets = std::size_t{1} << top;
-  std::vector<std::vector<std::uint32_t>> counts(std::min(thread_count(threads), 16U));
-  constexpr std::size_t chunk = 4096;
-  const auto workers = static_cast<unsigned>(counts.size());
-  parallel_for(divide_up(corpus.documents(), chunk), workers, [&](std::size_t index, unsigned worker) {
-    counts[worker].resize(best.size() * subsets);
-    std::vector<std::uint32_t> held(best.size());
-    const std::size_t end = std::min((index + 1) * chunk, corpus.documents());
-    for (std::size_t document = index * chunk; document < end; ++document) {
-      for (const Pair pair : corpus.document(document)) {
-        for (const auto [topic, rank] : members[slot_of[pair.word]]) held[topic] |= 1U << rank;
+  struct alignas(64) Tally {
+    std::vector<std::uint32_t> counts;
+    std::vector<std::uint32_t> held;
+    std::vector<std::uint32_t> touched;
+  };
+  const unsigned workers = std::min(thread_count(threads), 16U);
+  std::vector<Tally> tallies(
+      workers, {std::vector<std::uint32_t>(best.size() * subsets), std::vector<std::uint32_t>(best.size())});
+  topics::for_each_document(corpus, workers, [&](std::size_t document, unsigned worker) {
+    auto& [counts, held, touched] = tallies[worker];
+    for (const Pair pair : corpus.document(document)) {
+      for (const auto [topic, rank] : members[slot_of[pair.word]]) {
+        if (held[topic] == 0) touched.push_back(topic);
+        held[topic] |= 1U << rank;
       }
-      for (std::size_t topic = 0; topic < held.size(); ++topic)
-        ++counts[worker][topic * subsets + std::exchange(held[topic], 0)];
     }
-    corpus.release(index * chunk, end);
+    for (const std::uint32_t topic : touched) ++counts[topic * subsets + std::exchange(held[topic], 0)];
+    touched.clear();
   });
 
   std::vector<double> coherence(best.size());
@@ -64,10 +68,8 @@ std::vector<double> topic_coherence(const TopicModel& model, const Corpus& corpu
   for (std::size_t topic = 0; topic < best.size() && top > 1; ++topic) {
     // Becomes, for each subset, the documents that hold at least its words.
     std::vector<double> with(subsets);
-    for (const std::vector<std::uint32_t>& part : counts) {
-      if (!part.empty())
-        std::transform(with.begin(), with.end(), &part[topic * subsets], with.begin(), std::plus());
-    }
+    for (const Tally& tally : tallies)
+      std::transform(with.begin(), with.end(), &tally.counts[topic * subsets], with.begin(), std::plus());
     for (std::size_t bit = 1; bit < subsets; bit *= 2) {
       for (std::size_t subset = 0; subset < subsets; ++subset)
         with[subset] += (subset & bit) == 0 ? with[subset | bit] : 0;

@@ -32,6 +32,10 @@ std::optional<std::string> first_in(const Matrix& a, const Matrix& b, const RowN
   return std::nullopt;
 }
 
+std::string document_at(std::size_t row) {
+  return fmt::format("document {}", row + 1);
+}
+
 double worst_in(const Matrix& a, const Matrix& b) {
   require_same_size(a, b);
   double worst = 0;
@@ -56,8 +60,7 @@ std::optional<std::string> first_difference(const TopicFit& a, const TopicFit& b
       })) {
     return found;
   }
-  if (auto found = first_in(a.doc_topic, b.doc_topic,
-                            [](std::size_t row) { return fmt::format("document {}", row + 1); })) {
+  if (auto found = first_in(a.doc_topic, b.doc_topic, document_at)) {
     return found;
   }
   if (x.training_perplexity != y.training_perplexity) {
@@ -69,6 +72,10 @@ std::optional<std::string> first_difference(const TopicFit& a, const TopicFit& b
                        y.perplexity.value_or(0));
   }
   return std::nullopt;
+}
+
+std::optional<std::string> first_difference(const TopicInference& a, const TopicInference& b) {
+  return first_in(a.doc_topic, b.doc_topic, document_at);
 }
 
 double worst_relative_error(const TopicFit& fit, const TopicFit& reference) {

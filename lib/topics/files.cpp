@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <cmath>
 #include <equirun/topics.hpp>
 #include <equirun/version.hpp>
 
@@ -11,7 +9,7 @@ namespace equirun {
 
 namespace {
 
-constexpr store::FileFormat model_format{"equirun topic model", 1};
+constexpr store::FileFormat model_format{"equirun topic model", 2};
 
 /// Calls visit(key, number) for each number in the metadata, so that saving and loading cannot drift apart.
 template <class Model, class Visit>
@@ -30,7 +28,7 @@ void for_each_number(Model& model, const Visit& visit) {
 }
 
 TopicMethod read_method(const store::TensorFile& file) {
-  for (const TopicMethod method : {TopicMethod::lda_stream, TopicMethod::plsa_sparse}) {
+  for (const TopicMethod method : topic_methods) {
     if (file.text("workload") == workload_name(method) && file.text("method") == method_name(method))
       return method;
   }
@@ -45,12 +43,16 @@ std::vector<std::string> with_topic_names(std::vector<std::string> header, std::
 }  // namespace
 
 void save_topic_model(const TopicModel& model, const std::string& path) {
+  model.validate();
   store::TensorSet set;
   set.metadata = {{"equirun_version", std::string(version())},
                   {"workload", std::string(workload_name(model.method))},
                   {"method", std::string(method_name(model.method))},
                   {"digest", model.training.digest},
-                  {"alpha", fmt::format("{}", model.alpha.at(0))}};
+                  {"precision", model.double_precision ? "double" : "single"},
+                  {"updates", std::to_string(model.training.updates)},
+                  {"stemmer", model.filter.stemmer},
+                  {"input", model.filter.images ? "images" : "words"}};
   for_each_number(model,
                   [&](const char* key, auto number) { set.metadata[key] = fmt::format("{}", number); });
   if (model.training.perplexity) set.metadata["perplexity"] = fmt::format("{}", *model.training.perplexity);
@@ -61,6 +63,10 @@ void save_topic_model(const TopicModel& model, const std::string& path) {
   set.tensors["word_topic"] = {"F32", {table.rows(), table.columns()}, std::as_bytes(table.values())};
   set.tensors["vocabulary"] = {"U8", {words.size()}, std::as_bytes(std::span(words))};
   set.tensors["stop_words"] = {"U8", {stop_words.size()}, std::as_bytes(std::span(stop_words))};
+  const std::string phrases = store::join_lines(model.filter.phrases);
+  set.tensors["phrases"] = {"U8", {phrases.size()}, std::as_bytes(std::span(phrases))};
+  set.tensors["alpha"] = {"F64", {model.alpha.size()}, std::as_bytes(std::span(model.alpha))};
+  set.tensors["coherence"] = {"F64", {model.coherence.size()}, std::as_bytes(std::span(model.coherence))};
   store::write_tensors(path, model_format, set);
 }
 
@@ -75,16 +81,23 @@ TopicModel load_topic_model(const std::string& path) {
   model.filter.stop_words = file.lines("stop_words");
 
   model.word_topic = file.matrix("word_topic");
-  double alpha = 0;
-  file.read_number("alpha", alpha);
-  model.alpha.assign(model.topics(), alpha);
-  const std::span<const float> weights = model.word_topic.values();
-  if (weights.empty() || (!model.words.empty() && model.words.size() != model.word_topic.rows())) {
-    file.reject_damaged("its vocabulary and its table differ in size");
+  if (file.text("format_version") == "1") {
+    double alpha = 0;
+    file.read_number("alpha", alpha);
+    model.alpha.assign(model.topics(), alpha);
+  } else {
+    model.double_precision = file.text("precision") == "double";
+    file.read_number("updates", model.training.updates);
+    model.filter.stemmer = file.text("stemmer");
+    model.filter.images = file.text("input") == "images";
+    model.filter.phrases = file.lines("phrases");
+    model.alpha = file.elements<double>("alpha", "F64", 1);
+    model.coherence = file.elements<double>("coherence", "F64", 1);
   }
-  if (!std::all_of(weights.begin(), weights.end(),
-                   [](float weight) { return weight > 0 && std::isfinite(weight); })) {
-    file.reject_damaged("a weight is not a positive number");
+  try {
+    model.validate();
+  } catch (const InputError& error) {
+    file.reject_damaged(error.what());
   }
   return model;
 }
@@ -107,8 +120,7 @@ void write_doc_topics(const Corpus& corpus, const Matrix& doc_topic, const std::
     for (const Column& column : corpus.kept_columns) cells.push_back(column.values.at(document));
     return cells;
   };
-  store::write_csv(path, with_topic_names(header, doc_topic.columns()), labels, normalize_rows(doc_topic),
-                   threads);
+  store::write_csv(path, with_topic_names(header, doc_topic.columns()), labels, doc_topic, threads, true);
 }
 
 }  // namespace equirun

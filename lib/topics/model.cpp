@@ -1,21 +1,41 @@
 #include <algorithm>
+#include <cmath>
 #include <equirun/topic_model.hpp>
 #include <numeric>
 #include "lib/corpus/word_name.hpp"
+#include "lib/support/require.hpp"
 #include "lib/topics/column_totals.hpp"
 
 namespace equirun {
 
 std::string_view workload_name(TopicMethod method) {
-  return method == TopicMethod::lda_stream ? "lda" : "plsa";
+  return method == TopicMethod::plsa_sparse || method == TopicMethod::plsa_dense ? "plsa" : "lda";
 }
 
 std::string_view method_name(TopicMethod method) {
-  return method == TopicMethod::lda_stream ? "stream" : "sparse";
+  constexpr std::array<std::string_view, topic_methods.size()> names{"stream", "cvb", "cvb0", "sparse",
+                                                                     "dense"};
+  return names.at(static_cast<std::size_t>(method));
 }
 
 std::string TopicModel::word_name(std::size_t word) const {
   return corpus::word_name(words, first_word_id, word);
+}
+
+void TopicModel::validate() const {
+  const auto positive = [](double value) { return value > 0 && std::isfinite(value); };
+  require(!word_topic.values().empty() && (words.empty() || words.size() == word_topic.rows()),
+          "the model's vocabulary and its table differ in size");
+  require(alpha.size() == topics() && (coherence.empty() || coherence.size() == topics()),
+          "the model's alpha or coherence is not of {} topics", topics());
+  require(std::ranges::all_of(word_topic.values(), positive) && std::ranges::all_of(alpha, positive) &&
+              positive(beta),
+          "a weight or a prior of the model is not a positive number");
+}
+
+KnownWords known_words(const TopicModel& model, bool grow) {
+  return {static_cast<std::uint32_t>(model.word_topic.rows()), model.words, model.first_word_id, model.filter,
+          grow};
 }
 
 std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::size_t top) {
@@ -74,6 +94,16 @@ std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {
     summaries[topic].diversity = static_cast<double>(own) / static_cast<double>(likeliest.size());
   }
   return summaries;
+}
+
+TopicQuality mean_quality(const std::vector<TopicSummary>& topics) {
+  const auto count = static_cast<double>(topics.size());
+  TopicQuality mean;
+  for (const TopicSummary& topic : topics) {
+    if (topic.coherence) mean.coherence = mean.coherence.value_or(0) + *topic.coherence / count;
+    mean.diversity += topic.diversity / count;
+  }
+  return mean;
 }
 
 Matrix normalize_columns(Matrix weights) {

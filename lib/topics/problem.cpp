@@ -2,10 +2,12 @@
 
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
 
+#include "lib/corpus/windows.hpp"
+#include "lib/io/diagnostics.hpp"
 #include "lib/support/host_memory.hpp"
 #include "lib/support/parallel.hpp"
-#include "lib/support/require.hpp"
 
 namespace equirun {
 
@@ -15,45 +17,175 @@ void TopicOptions::validate() const {
     require(prior >= min_prior && prior <= max_prior, "{} is {}; it must be from {} to {}", name, prior,
             min_prior, max_prior);
   }
+  const bool lda = workload_name(method) == "lda";
+  require(lda || !(learn_alpha || learn_beta), "PLSA has no prior to learn");
+  require(!lda || !double_precision, "--precision double is for PLSA only");
+  require(seed_words.size() <= topics, "--seed-words gives words for {} topics, and --topics is {}",
+          seed_words.size(), topics);
+  require(seed_weight >= 0 && seed_weight <= 100, "--seed-weight is {}; it must be from 0 to 100",
+          seed_weight);
   require(holdout == 0 || (holdout >= 1e-6 && holdout <= 0.999999),
           "--holdout is {}; it must be 0, or a share from 0.000001 to 0.999999", holdout);
   require(iterations != 0U, "--iterations is 0; it must be at least 1");
   require(max_iterations >= 1, "--max-iterations is 0; it must be at least 1");
   require(tolerance > 0 && tolerance < 1, "--tolerance is {}; it must lie between 0 and 1", tolerance);
+  require(!resume || !checkpoint.empty(), "--resume needs --checkpoint FILE");
+  require(checkpoint_seconds >= 0, "--checkpoint-every is {}; it must not be negative", checkpoint_seconds);
 }
 
-void topics::Problem::require_memory(std::uint64_t working_bytes) const {
-  const std::uint64_t corpus_bytes =
-      corpus_.pairs.size() * sizeof(Pair) + documents() * (2 * sizeof(std::uint64_t) + sizeof(Lengths));
-  const std::uint64_t result_bytes = (documents() + words()) * topics() * sizeof(float);
-  require_host_memory(corpus_bytes + result_bytes + working_bytes, options_.host_memory_limit);
+namespace topics {
+
+namespace {
+
+// Keeps an unseen word's perplexity finite, and a product of two floors and 1 / tokens a normal float.
+constexpr double plsa_floor = 0x1p-30;
+
+std::vector<std::vector<std::uint32_t>> find_seeds(const Corpus& corpus, const TopicOptions& options) {
+  constexpr std::uint32_t missing = UINT32_MAX;
+  std::unordered_map<std::string, std::uint32_t> index;
+  for (const std::vector<std::string>& words : options.seed_words) {
+    for (const std::string& word : words) index.emplace(word, missing);
+  }
+  for (std::uint32_t word = 0; word < corpus.vocabulary_size && !index.empty(); ++word) {
+    const auto found = index.find(corpus.word_name(word));
+    if (found != index.end()) found->second = word;
+  }
+  std::vector<std::vector<std::uint32_t>> seeds(options.seed_words.size());
+  for (std::size_t topic = 0; topic < seeds.size(); ++topic) {
+    for (const std::string& word : options.seed_words[topic]) {
+      require(index[word] != missing, "the seed word {} is not in the vocabulary", io::excerpt(word));
+      if (std::ranges::count(seeds[topic], index[word]) == 0) seeds[topic].push_back(index[word]);
+    }
+  }
+  return seeds;
 }
 
-topics::Problem::Problem(const Corpus& corpus, const TopicOptions& options)
-    : corpus_(corpus), options_(options) {
-  options.validate();
+}  // namespace
+
+double Priors::alpha_total() const {
+  return std::accumulate(alpha.begin(), alpha.end(), 0.0);
+}
+
+void for_each_document(const Corpus& corpus, unsigned threads,
+                       const std::function<void(std::size_t document, unsigned worker)>& visit) {
+  corpus::for_each_window(corpus.offsets, corpus.pairs, [&](std::size_t first, std::size_t end) {
+    constexpr std::size_t run = 256;
+    parallel_for(divide_up(end - first, run), threads, [&](std::size_t index, unsigned worker) {
+      const std::size_t start = first + index * run;
+      for (std::size_t document = start; document < std::min(start + run, end); ++document)
+        visit(document, worker);
+    });
+  });
+}
+
+Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const TopicModel* model)
+    : corpus_(corpus), options_(std::move(options)), goal_(goal), model_(model) {
+  if (model_ != nullptr) adopt_model();
+  options_.validate();
   corpus.validate();
+  if (model_ == nullptr) {
+    priors_.alpha.assign(topics(), corrected() ? options_.alpha : plsa_floor);
+    priors_.beta = corrected() ? options_.beta : plsa_floor;
+  }
+  seeds_ = find_seeds(corpus, options_);
   require_memory(0);
-  held_out_per_million_ = static_cast<std::uint64_t>(std::llround(options.holdout * million));
+  split_tokens();
+  if (goal_ == Goal::update || !seeds_.empty()) fill_base();
+}
 
+void Problem::adopt_model() {
+  model_->validate();
+  const std::size_t known = model_->word_topic.rows();
+  require(goal_ == Goal::update ? words() >= known : words() == known,
+          "the corpus has {} words and the model {}; read the corpus with the model's known_words()", words(),
+          known);
+  for (std::size_t word = 0; word < known && !corpus_.words.empty() && !model_->words.empty(); ++word) {
+    if (corpus_.words.at(word) == model_->words[word]) continue;
+    reject("word {} is {} in the corpus and {} in the model; read the corpus with the model's known_words()",
+           word, io::excerpt(corpus_.words[word]), io::excerpt(model_->words[word]));
+  }
+  options_.method = model_->method;
+  options_.topics = narrow<std::uint32_t>(model_->topics());
+  options_.double_precision = model_->double_precision;
+  priors_ = {model_->alpha, model_->beta};
+  if (goal_ == Goal::update) return;
+  // With the words frozen, the methods of a workload come to the same.
+  options_.method = corrected() ? TopicMethod::lda_stream : TopicMethod::plsa_sparse;
+  options_.learn_alpha = options_.learn_beta = false;
+  options_.seed_words.clear();
+}
+
+void Problem::split_tokens() {
+  held_out_per_million_ = static_cast<std::uint64_t>(std::llround(options_.holdout * million));
   token_offsets_.resize(documents() + 1);
-  parallel_for_each(documents(), options.threads, [&](std::size_t document) {
-    for (const Pair pair : corpus.document(document)) token_offsets_[document + 1] += pair.count;
+  for_each_document(corpus_, options_.threads, [&](std::size_t document, unsigned /*worker*/) {
+    for (const Pair pair : corpus_.document(document)) token_offsets_[document + 1] += pair.count;
   });
   std::partial_sum(token_offsets_.begin(), token_offsets_.end(), token_offsets_.begin());
-  require(options.holdout == 0 || tokens(Part::held_out) > 0, "--holdout {} withholds none of the {} tokens",
-          options.holdout, token_offsets_.back());
+  if (held_out_per_million_ == 0) return;
+  require(tokens(Part::held_out) > 0, "--holdout {} withholds none of the {} tokens", options_.holdout,
+          token_offsets_.back());
 
-  lengths_.resize(documents());
-  parallel_for_each(documents(), options.threads, [&](std::size_t document) {
-    Lengths lengths{static_cast<std::uint32_t>(corpus.document(document).size()), 0};
-    if (options.holdout != 0) {
-      lengths.training = 0;
-      for_each_pair(Part::training, document, [&](auto, auto) { ++lengths.training; });
-      for_each_pair(Part::held_out, document, [&](auto, auto) { ++lengths.held_out; });
+  pair_offsets_.fill(std::vector<std::uint64_t>(documents() + 1));
+  for_each_document(corpus_, options_.threads, [&](std::size_t document, unsigned /*worker*/) {
+    for (const Part part : {Part::training, Part::held_out}) {
+      std::uint64_t& length = pair_offsets_[static_cast<std::size_t>(part)][document + 1];
+      for_each_pair(part, document, [&](auto, auto) { ++length; });
     }
-    lengths_[document] = lengths;
   });
+  for (auto& offsets : pair_offsets_) std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
 }
+
+void Problem::fill_base() {
+  base_ = Matrix(words(), topics());
+  if (model_ != nullptr) {
+    const auto beta = static_cast<float>(priors_.beta);
+    std::ranges::transform(model_->word_topic.values(), base_.values().begin(),
+                           [&](float weight) { return std::max(weight - beta, 0.0F); });
+  }
+  const std::vector<std::uint64_t> counts = seeds_.empty() ? std::vector<std::uint64_t>() : word_counts();
+  for (std::size_t topic = 0; topic < seeds_.size(); ++topic) {
+    for (const std::uint32_t word : seeds_[topic])
+      base_.row(word)[topic] += static_cast<float>(options_.seed_weight * static_cast<double>(counts[word]));
+  }
+  base_total_ = std::accumulate(base_.values().begin(), base_.values().end(), 0.0);
+  require(base_total_ + static_cast<double>(tokens(Part::training)) <= Corpus::max_tokens,
+          "the model would hold more tokens than the limit of {}", Corpus::max_tokens);
+}
+
+std::vector<std::uint64_t> Problem::word_counts() const {
+  const unsigned workers = std::min(thread_count(options_.threads), 8U);
+  std::vector<std::vector<std::uint64_t>> counts(workers, std::vector<std::uint64_t>(words()));
+  for_each_document(corpus_, workers, [&](std::size_t document, unsigned worker) {
+    for_each_pair(Part::training, document, [&](auto word, auto count) { counts[worker][word] += count; });
+  });
+  for (unsigned worker = 1; worker < workers; ++worker)
+    std::ranges::transform(counts[0], counts[worker], counts[0].begin(), std::plus());
+  return std::move(counts[0]);
+}
+
+std::uint64_t Problem::memory_limit() const {
+  return options_.host_memory_limit != 0 ? options_.host_memory_limit : installed_memory_bytes();
+}
+
+std::size_t Problem::piece_rows() const {
+  const std::uint64_t bytes = std::min<std::uint64_t>(memory_limit() / 128, 32 << 20);
+  return std::max<std::size_t>(bytes / (topics() * sizeof(double)), 1);
+}
+
+std::uint64_t Problem::own_memory() const {
+  const std::size_t word_tables =
+      1 + (model_ != nullptr ? 1 : 0) + (goal_ == Goal::update || !seeds_.empty() ? 1 : 0);
+  return (corpus_.pairs.on_disk() ? 0 : corpus_.pairs.size() * sizeof(Pair)) +
+         documents() * sizeof(std::uint64_t) * (options_.holdout == 0 ? 2 : 4) +
+         (result_on_disk() ? 0 : doc_topic_bytes()) + word_tables * words() * topics() * sizeof(float) +
+         2 * piece_rows() * topics() * sizeof(double);
+}
+
+void Problem::require_memory(std::uint64_t working_bytes) const {
+  require_host_memory(own_memory() + working_bytes, options_.host_memory_limit);
+}
+
+}  // namespace topics
 
 }  // namespace equirun

@@ -1,15 +1,14 @@
-// Where training starts, as priors plus expected counts. Columns beyond the topics are padding.
 #pragma once
 
-#include "lib/topics/problem.hpp"
+#include "lib/topics/trainer.hpp"
 
 namespace equirun::topics {
 
-/// Every document is spread evenly over the topics.
-Matrix start_documents(const Problem& problem, std::size_t first, std::size_t count, std::size_t columns);
-
-/// Each topic is part noise and part one document, drawn by length. From noise alone,
-/// the first tens of sweeps only break the symmetry between topics.
-Matrix start_words(const Problem& problem, std::size_t columns);
+/// Writes the tables that training starts from, and has the trainer take them up.
+///
+/// Every document is spread evenly over the topics. In a fit, each topic leans towards a group of like
+/// documents. From noise or single documents, training often ends with two themes in one topic and a third in two.
+/// A pair's share is its word's.
+void start(Trainer& trainer);
 
 }  // namespace equirun::topics

@@ -8,7 +8,7 @@
 #include "lib/speech/device/kernels.hpp"
 #include "lib/speech/features/device_featurizer.hpp"
 #include "lib/terms/device/programs.hpp"
-#include "lib/topics/kernels.hpp"
+#include "lib/topics/device/geometry.hpp"
 #include "runtime/cuda/plugin_loader.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/skip.hpp"
@@ -28,12 +28,18 @@ TEST_CASE("every kernel compiles with NVRTC") {
 
   const KernelTarget target{.shuffle_width = 32, .has_atomic_64 = true};
   compile(embedded_source("checks/probe.cl", target), 75, Math::exact);
-  for (const std::size_t topic_count : {7, 64, 300, 4096}) {
-    const topics::Geometry geometry(topic_count);
-    const topics::Tuning tuning = topics::default_tuning(target, 1024, geometry);
-    compile(topics::topics_source(geometry, tuning, true), 80, Math::exact);
-    compile(topics::topics_source(geometry, tuning, false), 75, topic_count == 7 ? Math::fast : Math::exact);
-  }
+  const auto compile_topics = [&](topics::Variant variant, unsigned architecture, Math math = Math::exact) {
+    variant.tuning = topics::default_tuning(target, 1024, topics::Geometry(variant.options));
+    compile(variant.source(), architecture, math);
+  };
+  for (const std::uint32_t count : {7, 300, 4096}) compile_topics({{.topics = count}}, 80);
+  compile_topics({.options = {.topics = 64}, .parting = {4, 10}, .asymmetric = true, .frozen = true}, 80);
+  compile_topics({{.method = TopicMethod::lda_cvb, .topics = 64}}, 80);
+  compile_topics({.options = {.method = TopicMethod::lda_cvb0, .topics = 4096}, .parting = {32, 10}}, 75,
+                 Math::fast);
+  compile_topics({{.method = TopicMethod::plsa_sparse, .topics = 7}}, 75, Math::fast);
+  for (const TopicMethod method : {TopicMethod::plsa_sparse, TopicMethod::plsa_dense})
+    compile_topics({{.method = method, .topics = 300, .double_precision = true}}, 75);
 
   KernelTarget ampere = target;
   ampere.has_warp_reduce = true;

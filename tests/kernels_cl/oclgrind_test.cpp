@@ -7,8 +7,10 @@
 #include "lib/speech/device/device_networks.hpp"
 #include "lib/speech/synthetic.hpp"
 #include "lib/terms/synthetic.hpp"
-#include "lib/topics/engine.hpp"
+#include "lib/topics/device/engine.hpp"
+#include "lib/topics/reference.hpp"
 #include "lib/topics/synthetic.hpp"
+#include "lib/topics/training.hpp"
 #include "tests/lib/matrix/products.hpp"
 #include "tests/lib/speech/sounds.hpp"
 #include "tests/support/devices.hpp"
@@ -26,11 +28,12 @@ Device simulator(Shape shape = Shape::gpu) {
 void check_fit(const Corpus& corpus, const TopicOptions& options, std::size_t group_size) {
   Device device = simulator(group_size == 1 ? Shape::cpu : Shape::gpu);
   const topics::Problem problem(corpus, options);
-  const topics::Geometry geometry(options.topics);
-  topics::Engine engine(device, problem,
-                        {topics::default_tuning(kernel_target(device), group_size, geometry), 2});
-  const TopicFit fit = topics::train(problem, engine);
-  const TopicFit reference = fit_topics_reference(corpus, options);
+  const topics::Tuning tuning =
+      topics::default_tuning(kernel_target(device), group_size, topics::Geometry(options));
+  const std::size_t blocks = problem.collapsed() ? 2 : 1;
+  const TopicFit fit = topics::train(*topics::make_engine(device, problem, {tuning, 2, blocks}));
+  const TopicFit reference =
+      topics::train(*topics::make_reference(problem, topics::Division(problem, 2, blocks).document_ends()));
   CHECK(worst_relative_error(fit, reference) < 1e-4);
   CHECK(fit.model.training.training_perplexity ==
         doctest::Approx(reference.model.training.training_perplexity).epsilon(1e-4));
@@ -45,6 +48,10 @@ TEST_CASE("topics") {
             {.method = TopicMethod::plsa_sparse, .topics = 100, .iterations = 2, .resident_shards = 1}, 32);
   check_fit(corpus, {.topics = 330, .iterations = 1}, 64);
   check_fit(corpus, {.topics = 7, .holdout = 0.2, .iterations = 1}, 1);
+  for (const std::size_t group_size : {32, 1})
+    check_fit(corpus, {.method = TopicMethod::lda_cvb, .topics = 50, .beta = 0.1, .iterations = 1},
+              group_size);
+  check_fit(corpus, {.method = TopicMethod::plsa_dense, .topics = 7, .iterations = 1}, 8);
 
   Corpus one_long_document{.offsets = {0, 1030}, .vocabulary_size = 1030};
   for (std::uint32_t word = 0; word < 1030; ++word) one_long_document.pairs.push_back({word, 1});

@@ -165,17 +165,17 @@ class CommandTest(CommandCase):
         checked = self.report("check", "--device=pocl", "--shape=cpu", status=1, env=sloppy)
         self.assertEqual(
             [check["passed"] for check in checked["checks"]],
-            [False, False, False, True, False, False],
+            [False, False, False, False, False, True, False, False],
             "terms never round",
         )
-        self.assertIn("6 passed, 0 failed", self.run_command("check", "--device=pocl", "--shape=cpu")[0])
+        self.assertIn("8 passed, 0 failed", self.run_command("check", "--device=pocl", "--shape=cpu")[0])
 
     def test_a_cpu_without_avx512_has_the_same_bits(self):
         if " avx2 " not in Path("/proc/cpuinfo").read_text():
             self.skipTest("this CPU has no AVX2")
         older = {"POCL_KERNELLIB_NAME": "avx2", "POCL_LLVM_CPU_NAME": "haswell"}
         output = self.run_command("check", "--device=pocl", "--shape=cpu", env=older)[0]
-        self.assertRegex(output, "(?s)haswell.*6 passed, 0 failed")
+        self.assertRegex(output, "(?s)haswell.*8 passed, 0 failed")
 
     def test_the_profile_and_the_trace_count_the_launches(self):
         report = self.report(*FIT, "--device=cpu", "--iterations=4", "--profile", "--trace=trace.json")
@@ -199,7 +199,8 @@ class CommandTest(CommandCase):
         self.assertEqual(os.listdir(), ["corpus.txt"])
 
     def test_help_gives_an_example(self):
-        workloads = [["lda", "fit"], ["plsa", "fit"], *(["speech", verb] for verb in ("fit", "predict", "detect"))]
+        workloads = [[name, verb] for name in ("lda", "plsa") for verb in ("fit", "infer", "update")]
+        workloads += [["speech", verb] for verb in ("fit", "predict", "detect")]
         for command in ([], ["devices"], ["check"], ["compare"], ["show"], *workloads):
             self.assertIn(f"Example:\n  equirun {' '.join(command)}", self.run_command(*command, "--help")[0])
 

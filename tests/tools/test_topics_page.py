@@ -203,6 +203,13 @@ class TopicsPageTest(PageCase):
         self.page.click("#all .more")
         self.assertEqual((self.count("#all tbody tr"), self.page.texts(".more")), (120, []))
 
+    def test_a_comparison_charts_each_score_with_the_kept_fit_ringed(self):
+        corpus = write_counts(themed(3, 90, 60), [f"w{place}" for place in range(180)])
+        self.open_report("lda", "fit", *corpus, "--topics=1,3,2", *QUICK)
+        self.page.wait_for("document.querySelectorAll('#scores svg').length === 3")
+        self.assertEqual(self.page.texts("#figures dt + dd")[0], "3")
+        self.assertEqual(self.count("#scores .ring"), 3)
+
     def test_pictures(self):
         words = ["x00y00#f01010", "x00y00#1010f0", "x01y00#10f010", "x00y01#101010"]
         corpus = write_counts([{0: 6, 1: 2}, {2: 2}], words)

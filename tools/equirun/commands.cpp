@@ -28,8 +28,14 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
     add(top, devices_command());
     add(top, check_command());
     add(top, compare_command(compared));
-    add(top.family("lda", "Topics by latent Dirichlet allocation"), lda_fit_command());
-    add(top.family("plsa", "Topics by probabilistic latent semantic analysis"), plsa_fit_command());
+    for (const auto& [method, summary] :
+         {std::pair(TopicMethod::lda_stream, "Topics by latent Dirichlet allocation"),
+          std::pair(TopicMethod::plsa_sparse, "Topics by probabilistic latent semantic analysis")}) {
+      const Flags family = top.family(std::string(workload_name(method)), summary);
+      add(family, topic_fit_command(method));
+      add(family, topic_infer_command(method));
+      add(family, topic_update_command(method));
+    }
     const Flags terms = top.family("terms", "Hot terms in a collection of posts");
     add(terms, terms_index_command());
     add(terms, terms_update_command());

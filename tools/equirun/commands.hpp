@@ -1,5 +1,6 @@
 #pragma once
 
+#include <equirun/topic_model.hpp>
 #include <memory>
 #include <string>
 #include <vector>
@@ -25,8 +26,10 @@ class Command {
 std::unique_ptr<Command> devices_command();
 std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> compare_command(std::vector<std::string> workload_arguments);
-std::unique_ptr<Command> lda_fit_command();
-std::unique_ptr<Command> plsa_fit_command();
+/// `method` is the default of lda or of plsa.
+std::unique_ptr<Command> topic_fit_command(TopicMethod method);
+std::unique_ptr<Command> topic_update_command(TopicMethod method);
+std::unique_ptr<Command> topic_infer_command(TopicMethod method);
 std::unique_ptr<Command> terms_index_command();
 std::unique_ptr<Command> terms_update_command();
 std::unique_ptr<Command> terms_hot_command();

@@ -13,17 +13,10 @@ namespace equirun::cli {
 namespace {
 
 std::atomic<bool> deferring{false};
-std::atomic<bool> pending{false};
-
-[[noreturn]] void leave() {
-  store::OutputFile::remove_unfinished();
-  constexpr std::string_view message = "\nequirun: interrupted\n";
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
-  _exit(130);
-}
+std::atomic<bool> waiting{false};
 
 void on_interrupt(int /*signal*/) {
-  if (pending.exchange(true) || !deferring) leave();
+  if (waiting.exchange(true) || !deferring) DeferInterrupts::leave();
 }
 
 }  // namespace
@@ -41,7 +34,18 @@ DeferInterrupts::DeferInterrupts() {
 
 DeferInterrupts::~DeferInterrupts() {
   deferring = false;
-  if (pending) leave();
+  if (waiting) leave();
+}
+
+bool DeferInterrupts::pending() {
+  return waiting;
+}
+
+void DeferInterrupts::leave() {
+  store::OutputFile::remove_unfinished();
+  constexpr std::string_view message = "\nequirun: interrupted\n";
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+  _exit(130);
 }
 
 }  // namespace equirun::cli

@@ -12,6 +12,11 @@ class DeferInterrupts {
   DeferInterrupts(const DeferInterrupts&) = delete;
   DeferInterrupts& operator=(const DeferInterrupts&) = delete;
   ~DeferInterrupts();
+
+  /// Whether a Ctrl-C is waiting.
+  static bool pending();
+  /// Ends the process as Ctrl-C does.
+  [[noreturn]] static void leave();
 };
 
 }  // namespace equirun::cli

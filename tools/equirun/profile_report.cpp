@@ -58,7 +58,9 @@ void write_trace(std::span<const ProfileEntry> profile, const std::string& devic
     events.push_back({{"name", entry.name},
                       {"ph", "X"},
                       {"pid", 1},
-                      {"tid", 1},
+                      {"tid", entry.name == "send"    ? 2
+                              : entry.name == "fetch" ? 3
+                                                      : 1},  // A track for each queue.
                       {"ts", static_cast<double>(entry.start_ns) / 1e3},
                       {"dur", static_cast<double>(entry.duration_ns) / 1e3}});
   }

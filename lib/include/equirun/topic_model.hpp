@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <equirun/corpus.hpp>
 #include <equirun/matrix.hpp>
+#include <equirun/read_corpus.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,18 +12,23 @@
 
 namespace equirun {
 
-enum class TopicMethod { lda_stream, plsa_sparse };
+enum class TopicMethod { lda_stream, lda_cvb, lda_cvb0, plsa_sparse, plsa_dense };
+
+inline constexpr std::array topic_methods{TopicMethod::lda_stream, TopicMethod::lda_cvb,
+                                          TopicMethod::lda_cvb0, TopicMethod::plsa_sparse,
+                                          TopicMethod::plsa_dense};
 
 /// "lda" or "plsa".
 std::string_view workload_name(TopicMethod method);
-/// "stream" or "sparse".
+/// Such as "stream" or "sparse".
 std::string_view method_name(TopicMethod method);
 
-/// How a model came about.
+/// How a model came about. The sizes count its updates too, and the rest is of the latest training.
 struct TopicTraining {
   std::uint64_t documents = 0;
   std::uint64_t pairs = 0;
   std::uint64_t tokens = 0;  ///< The held-out ones too.
+  std::uint32_t updates = 0;
   std::uint64_t seed = 0;
   std::uint32_t iterations = 0;
   double holdout = 0;
@@ -32,6 +39,7 @@ struct TopicTraining {
 
 struct TopicModel {
   TopicMethod method = TopicMethod::lda_stream;
+  bool double_precision = false;
   /// The priors, alpha with a value for each topic. In PLSA they are a tiny floor.
   std::vector<double> alpha;
   double beta = 0;
@@ -42,12 +50,18 @@ struct TopicModel {
   std::uint32_t first_word_id = 0;
   WordFilter filter;
   TopicTraining training;
-  /// topic_coherence on the training corpus. A model of format version 1 has none.
+  /// topic_coherence on the latest corpus. A model of format version 1 has none.
   std::vector<double> coherence;
 
   [[nodiscard]] std::size_t topics() const { return word_topic.columns(); }
   [[nodiscard]] std::string word_name(std::size_t word) const;
+
+  /// Throws InputError if the sizes disagree, or a weight or a prior is not a positive number.
+  void validate() const;
 };
+
+/// For ReadOptions::known. With `grow`, the corpus may add words, as update_topics allows.
+KnownWords known_words(const TopicModel& model, bool grow = false);
 
 struct TopicSummary {
   double share = 0;  ///< Of all tokens.
@@ -70,6 +84,14 @@ std::vector<double> topic_coherence(const TopicModel& model, const Corpus& corpu
 
 /// Describes each topic by its `top` likeliest words.
 std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top);
+
+/// Means over the topics.
+struct TopicQuality {
+  std::optional<double> coherence;
+  double diversity = 0;
+};
+
+TopicQuality mean_quality(const std::vector<TopicSummary>& topics);
 
 /// Scales each column to sum to 1: P(word | topic) from `word_topic`.
 Matrix normalize_columns(Matrix weights);

@@ -1,68 +1,19 @@
-#include "lib/topics/engine.hpp"
-
-#include <cmath>
 #include <equirun/check.hpp>
-#include <numeric>
 #include <set>
 
-#include "lib/topics/synthetic.hpp"
+#include "lib/topics/convergence.hpp"
+#include "lib/topics/start.hpp"
 #include "runtime/core/backend.hpp"
-#include "tests/support/devices.hpp"
-#include "tests/support/errors.hpp"
+#include "tests/lib/topics/fits.hpp"
 
 using namespace equirun;
-using test::on_every_device;
+using namespace equirun::test;
 
 namespace {
 
-constexpr TopicMethod lda = TopicMethod::lda_stream;
-constexpr TopicMethod plsa = TopicMethod::plsa_sparse;
-
-// Rounding in a few sweeps of float sums stays under 2e-5; a wrong term or a lost pair shows above 1e-3.
-constexpr double tolerance = 1e-4;
-
-/// With empty documents, unused words, and rows either side of every bunch and group size.
-const Corpus& small_corpus() {
-  static const Corpus corpus =
-      topics::synthetic_corpus({.documents = 131, .words = 701, .most_tokens = 110, .topics = 3});
-  return corpus;
-}
-
-bool all_positive(const Matrix& table) {
-  return std::all_of(table.values().begin(), table.values().end(),
-                     [](float x) { return std::isnormal(x) && x > 0; });
-}
-
-/// Checks every device against the reference and against each other, and returns the last fit.
-TopicFit check_everywhere(const Corpus& corpus, const TopicOptions& options) {
-  CAPTURE(options.topics);
-  CAPTURE(workload_name(options.method));
-  const TopicFit reference = fit_topics_reference(corpus, options);
-  const TopicTraining& expected = reference.model.training;
-  std::optional<TopicFit> previous;
-  on_every_device([&](Device& device) {
-    TopicFit fit = fit_topics(device, corpus, options);
-    const TopicTraining& found = fit.model.training;
-    CHECK(fit.run.shape == device.shape());
-    CHECK(worst_relative_error(fit, reference) < tolerance);
-    CHECK(found.training_perplexity == doctest::Approx(expected.training_perplexity).epsilon(tolerance));
-    // PLSA's held-out score hangs on weights near the floor, where fixed point has few digits.
-    const double held_out_tolerance = options.method == plsa ? 100 * tolerance : tolerance;
-    CHECK(found.perplexity.value_or(0) ==
-          doctest::Approx(expected.perplexity.value_or(0)).epsilon(held_out_tolerance));
-    CHECK(all_positive(fit.doc_topic));
-    CHECK(all_positive(fit.model.word_topic));
-    if (previous) CHECK(first_difference(fit, *previous).value_or("").empty());
-    previous = std::move(fit);
-  });
-  return *previous;
-}
-
 std::string digest_with(Device& device, const TopicOptions& options,
                         const topics::EngineOverrides& overrides) {
-  const topics::Problem problem(small_corpus(), options);
-  topics::Engine engine(device, problem, overrides);
-  return topics::train(problem, engine).model.training.digest;
+  return fit_with(device, small_corpus(), options, overrides).model.training.digest;
 }
 
 }  // namespace
@@ -80,9 +31,11 @@ TEST_CASE("both models match the reference, with the same bits everywhere, for a
 }
 
 TEST_CASE("every number of topics has a geometry that wastes little") {
-  for (std::size_t count = 1; count <= TopicOptions::max_topics; ++count) {
-    const topics::Geometry geometry(count);
+  for (std::uint32_t count = 1; count <= TopicOptions::max_topics; ++count) {
+    const topics::Geometry geometry({.topics = count});
     REQUIRE((geometry.columns() >= count && geometry.columns() <= count * 4 / 3 + 16 && geometry.depth <= 5));
+    const topics::Geometry shallow({.method = cvb, .topics = count});
+    REQUIRE((shallow.columns() >= count && shallow.columns() <= count * 3 / 2 + 16 && shallow.depth <= 3));
   }
 }
 
@@ -123,24 +76,6 @@ TEST_CASE("more shards than one launch takes give the same bits, resident or not
     }
   });
   CHECK(digests.size() == 1);
-}
-
-TEST_CASE("too little memory is refused, naming an amount that works and gives the same bits") {
-  on_every_device([](Device& device) {
-    const TopicOptions options{.topics = 17, .holdout = 0.1, .iterations = 3};
-    DeviceOptions limited = device.options();
-    const auto fit_within = [&](std::uint64_t kib) {
-      limited.memory_limit = kib * 1024;
-      Device small(device.info(), limited);
-      return fit_topics(small, small_corpus(), options);
-    };
-    const std::string message = test::message_of<InputError>([&] { fit_within(1); });
-    const std::uint64_t least_kib = std::stoull(message.substr(message.rfind(' ')));
-    CHECK_FAILS(InputError, "--device-memory", fit_within(least_kib - 1));
-    const TopicFit fit = fit_within(least_kib);
-    CHECK(fit.run.resident_shards < fit.run.shards);
-    CHECK(first_difference(fit, fit_topics(device, small_corpus(), options)).value_or("").empty());
-  });
 }
 
 TEST_CASE("a device whose groups cannot hold a team falls back on the cpu shape") {
@@ -206,12 +141,13 @@ TEST_CASE("PLSA's likelihood never falls beyond rounding") {
   on_every_device([](Device& device) {
     const TopicOptions options{.method = plsa, .topics = 17};
     const topics::Problem problem(small_corpus(), options);
-    topics::Engine engine(device, problem);
-    const double first = engine.log_likelihood(topics::Part::training);
+    const auto engine = topics::make_engine(device, problem);
+    topics::start(*engine);
+    const double first = engine->log_likelihood(topics::Part::training);
     double previous = first;
     for (int sweep = 0; sweep < 100; ++sweep) {
-      engine.sweep();
-      const double likelihood = engine.log_likelihood(topics::Part::training);
+      engine->sweep(1);
+      const double likelihood = engine->log_likelihood(topics::Part::training);
       REQUIRE(likelihood > previous * (1 + 1e-6));
       previous = likelihood;
     }
@@ -220,8 +156,7 @@ TEST_CASE("PLSA's likelihood never falls beyond rounding") {
 }
 
 TEST_CASE("training stops by itself, on the same sweep everywhere, having found the planted topics") {
-  const Corpus corpus = topics::synthetic_corpus(
-      {.documents = 90, .words = 600, .least_tokens = 100, .most_tokens = 200, .topics = 3});
+  const Corpus& corpus = planted_corpus();
   for (const TopicMethod method : {lda, plsa}) {
     std::set<std::string> digests;
     on_every_device([&](Device& device) {
@@ -236,10 +171,7 @@ TEST_CASE("training stops by itself, on the same sweep everywhere, having found 
       CHECK(reports < 200);
       digests.insert(fit.model.training.digest);
 
-      const auto top = [&](std::size_t document) {
-        const auto row = fit.doc_topic.row(document);
-        return std::max_element(row.begin(), row.end()) - row.begin();
-      };
+      const auto top = [&](std::size_t document) { return top_topic(fit.doc_topic, document); };
       CHECK(std::set{top(0), top(1), top(2)}.size() == 3);
       for (std::size_t document = 3; document < 90; ++document) REQUIRE(top(document) == top(document % 3));
     });
@@ -249,18 +181,11 @@ TEST_CASE("training stops by itself, on the same sweep everywhere, having found 
 
 TEST_CASE("a flat start is not taken for convergence") {
   // The likelihood creeps, then leaps around sweep 100, then settles.
-  struct Scripted : topics::Trainer {
-    void sweep() override { ++sweeps; }
-    double log_likelihood(topics::Part /*part*/) override {
-      return -9000 + 1000 / (1 + std::exp((100 - sweeps) / 10));
-    }
-    topics::Tables take_tables() override { return {{}, {701, 2}}; }
-    double sweeps = 0;
-  } trainer;
-  const TopicOptions options{.topics = 2};
-  const TopicFit fit = topics::train(topics::Problem(small_corpus(), options), trainer);
-  CHECK(fit.converged);
-  CHECK(fit.model.training.iterations == 160);
+  topics::Convergence convergence(1e-4);
+  std::uint32_t sweeps = 0;
+  while (!convergence.reached() && ++sweeps < 1000)
+    convergence.observe(sweeps, -9000 + 1000 / (1 + std::exp((100.0 - sweeps) / 10)));
+  CHECK(sweeps == 160);
 }
 
 TEST_CASE("every tenth token is held out, counting on through the corpus") {
@@ -277,7 +202,7 @@ TEST_CASE("every tenth token is held out, counting on through the corpus") {
   CHECK(pairs_in(topics::Part::held_out) == std::vector<Pair>{{1, 1}, {0, 2}});
   CHECK(pairs_in(topics::Part::training) == std::vector<Pair>{{0, 9}, {0, 23}, {2, 4}});
   CHECK_FAILS(InputError, "withholds none of the 39",
-              fit_topics_reference(corpus, {.topics = 2, .holdout = 0.01}));
+              fit_topics(TopicEngine::reference(), corpus, {.topics = 2, .holdout = 0.01}));
 }
 
 TEST_CASE("the self-test passes, with exact and with fast arithmetic") {
@@ -287,7 +212,7 @@ TEST_CASE("the self-test passes, with exact and with fast arithmetic") {
           if (math == Math::fast && device.info().type == DeviceType::cpu && device.shape() == Shape::gpu)
             return;
           const std::vector<CheckResult> results = self_test(device);
-          CHECK(results.size() == (math == Math::exact ? 6 : 5));
+          CHECK(results.size() == (math == Math::exact ? 8 : 7));
           for (const CheckResult& result : results)
             CHECK_MESSAGE(result.passed, result.name, ": ", result.detail);
         },

@@ -14,38 +14,53 @@ namespace {
 
 TopicModel small_model() {
   TopicModel model{.method = TopicMethod::lda_stream,
-                   .alpha = 0.1,
+                   .alpha = {0.1, 0.1},
                    .beta = 0.25,
                    .word_topic = Matrix(3, 2),
                    .words = {"tea", "=café", "a,\"b\""},
                    .first_word_id = 1,
                    .filter = {{"and", "the"}, 2, 0.7},
-                   .training = {4, 5, std::uint64_t{1} << 33, UINT64_MAX, 30, 0.1, 2.5, 2.75, "0123abcd"}};
+                   .training = {4, 5, std::uint64_t{1} << 33, 0, UINT64_MAX, 30, 0.1, 2.5, 2.75, "0123abcd"}};
   const std::vector<float> weights{2, 0.25, 1, 0.25, 1, 0.5};
   std::copy(weights.begin(), weights.end(), model.word_topic.values().begin());
   return model;
 }
 
-void check_is_small_model(const TopicModel& found) {
+/// With all that format version 2 adds.
+TopicModel rich_model() {
+  TopicModel model = small_model();
+  model.method = TopicMethod::plsa_dense;
+  model.double_precision = model.filter.images = true;
+  model.alpha = {0.1, 0.7};
+  model.filter.stemmer = "english";
+  model.filter.phrases = {"green_tea"};
+  model.training.updates = 3;
+  model.coherence = {-0.25, 0.3};
+  return model;
+}
+
+void check_same(const TopicModel& found, const TopicModel& expected) {
   const auto fields = [](const TopicModel& m) {
     const TopicTraining& t = m.training;
     return std::tie(m.method, m.alpha, m.beta, m.word_topic, m.words, m.first_word_id, m.filter.stop_words,
                     m.filter.min_df, m.filter.max_df, t.documents, t.pairs, t.tokens, t.seed, t.iterations,
-                    t.holdout, t.training_perplexity, t.perplexity, t.digest);
+                    t.holdout, t.training_perplexity, t.perplexity, t.digest, m.double_precision,
+                    m.filter.images, m.filter.stemmer, m.filter.phrases, t.updates, m.coherence);
   };
-  CHECK((fields(found) == fields(small_model())));
+  CHECK((fields(found) == fields(expected)));
 }
 
 }  // namespace
 
 TEST_CASE("a model reads back whole") {
   const test::TempDir folder;
-  save_topic_model(small_model(), folder.path("model"));
-  check_is_small_model(load_topic_model(folder.path("model")));
+  save_topic_model(rich_model(), folder.path("model"));
+  check_same(load_topic_model(folder.path("model")), rich_model());
 }
 
-TEST_CASE("a model stored in format version 1 opens whole") {
-  check_is_small_model(load_topic_model(EQUIRUN_STORED_DIR "/topic_model_v1.safetensors"));
+TEST_CASE("models stored in each format version open whole") {
+  check_same(load_topic_model(EQUIRUN_STORED_DIR "/topic_model_v1.safetensors"), small_model());
+  check_same(load_topic_model(EQUIRUN_STORED_DIR "/topic_model_v2.safetensors"), rich_model());
 }
 
 TEST_CASE("any altered byte, any cut, another kind and a newer version are refused") {
@@ -59,8 +74,8 @@ TEST_CASE("any altered byte, any cut, another kind and a newer version are refus
     REQUIRE_THROWS_AS(load_topic_model(folder.write("bad", altered)), InputError);
     REQUIRE_THROWS_AS(load_topic_model(folder.write("bad", whole.substr(0, index))), InputError);
   }
-  store::write_tensors(folder.path("newer"), {"equirun topic model", 2}, {});
-  CHECK_FAILS(InputError, "format version 2", load_topic_model(folder.path("newer")));
+  store::write_tensors(folder.path("newer"), {"equirun topic model", 3}, {});
+  CHECK_FAILS(InputError, "format version 3", load_topic_model(folder.path("newer")));
   store::write_tensors(folder.path("other"), {"something else", 1}, {});
   CHECK_FAILS(InputError, "something else", load_topic_model(folder.path("other")));
   CHECK_FAILS(InputError, "cannot read", load_topic_model(folder.path("absent")));

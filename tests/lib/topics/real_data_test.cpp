@@ -18,18 +18,18 @@ struct Known {
 
 // After five sweeps. Each came from runs that matched the reference, on PoCL, NVIDIA OpenCL and CUDA.
 constexpr Known known_digests[] = {
-    {"kos", TopicMethod::lda_stream, 7, "71282f26f76c7857690cbc54d5f8833a"},
-    {"kos", TopicMethod::lda_stream, 64, "a4819d75a8b52f01a1abc89760e4c0a4"},
-    {"kos", TopicMethod::lda_stream, 300, "6f58dce609697b3d12ff50f1d979d0d0"},
-    {"kos", TopicMethod::plsa_sparse, 7, "9444fc8c9d42db599cb26c8bb010cbde"},
-    {"kos", TopicMethod::plsa_sparse, 64, "7e7a3a659288d76f75c3a0aa4b8db6b5"},
-    {"kos", TopicMethod::plsa_sparse, 300, "73e8fb33885fff8f31e5e01d25f5e68b"},
-    {"nips", TopicMethod::lda_stream, 7, "4fdc82caf63a0bcf82f0c134500f2f15"},
-    {"nips", TopicMethod::lda_stream, 64, "f1ab939666174b1decc87949e8508151"},
-    {"nips", TopicMethod::lda_stream, 300, "2931abc7c4259e83babd78bc76056b5a"},
-    {"nips", TopicMethod::plsa_sparse, 7, "f9aa0af829f737bf902bf0a9190816c6"},
-    {"nips", TopicMethod::plsa_sparse, 64, "22af2bb5a56d4b409cb3b8bec79177a1"},
-    {"nips", TopicMethod::plsa_sparse, 300, "6b46d8683f98ee9887eb5f0ff32f0672"},
+    {"kos", TopicMethod::lda_stream, 7, "2300887295198c0cab7879e2a70d8639"},
+    {"kos", TopicMethod::lda_stream, 64, "ae3ea661c2cf47336338f27c0f96360d"},
+    {"kos", TopicMethod::lda_stream, 300, "bdb0513a9a74eed50fb4fb629dd9f328"},
+    {"kos", TopicMethod::plsa_sparse, 7, "310f74e038dd270102f56c4422a621bc"},
+    {"kos", TopicMethod::plsa_sparse, 64, "d594a49bb23603d0c94db929c5b8119a"},
+    {"kos", TopicMethod::plsa_sparse, 300, "0a27d89546bf8bba525313e1ac455213"},
+    {"nips", TopicMethod::lda_stream, 7, "8d78eed3ef95a0835790889a193d7e5d"},
+    {"nips", TopicMethod::lda_stream, 64, "316e72c64d66d64c634c9c12a78c7b9b"},
+    {"nips", TopicMethod::lda_stream, 300, "6caf33f04ed539db899f5721c7a05d76"},
+    {"nips", TopicMethod::plsa_sparse, 7, "4512749b4c39844a4e470f4009fa1bac"},
+    {"nips", TopicMethod::plsa_sparse, 64, "38fd648939d4395af2f5f15d65928d1b"},
+    {"nips", TopicMethod::plsa_sparse, 300, "385c74ed56cb23def88e6df892667437"},
 };
 
 std::optional<Corpus> read_set(std::string_view name) {
@@ -65,20 +65,36 @@ TEST_CASE("KOS and NIPS have one digest on every device, for any threads, reside
         test::on_every_device(check, {.threads = threads});
       }
     }
-    CHECK(worst_relative_error(*last, fit_topics_reference(*corpus, options)) < 1e-4);
+    CHECK(worst_relative_error(*last, fit_topics(TopicEngine::reference(), *corpus, options)) < 1e-4);
   }
   std::cout << runs << " runs were compared\n";
 }
 
 TEST_CASE("LDA reaches the expected held-out perplexity in 200 sweeps") {
-  for (const auto& [name, most] : {std::pair("kos", 1380.0), std::pair("nips", 1320.0)}) {
+  for (const auto& [name, method, most] :
+       {std::tuple("kos", TopicMethod::lda_stream, 1380.0),
+        std::tuple("nips", TopicMethod::lda_stream, 1320.0), std::tuple("kos", TopicMethod::lda_cvb0, 1360.0),
+        std::tuple("nips", TopicMethod::lda_cvb0, 1300.0)}) {
     const std::optional<Corpus> corpus = read_set(name);
     if (!corpus) return;
     Device device("auto", {.cache_directory = ""});
-    const double perplexity = *fit_topics(device, *corpus, {.topics = 64, .holdout = 0.1, .iterations = 200})
-                                   .model.training.perplexity;
-    std::cout << name << ": perplexity " << perplexity << '\n';
+    const double perplexity =
+        *fit_topics(device, *corpus, {.method = method, .topics = 64, .holdout = 0.1, .iterations = 200})
+             .model.training.perplexity;
+    std::cout << name << ", " << method_name(method) << ": perplexity " << perplexity << '\n';
     CHECK(perplexity <= most);
     CHECK(perplexity > 0.9 * most);  // Far lower would mean that held-out tokens leaked into training.
   }
+}
+
+TEST_CASE("on KOS, cvb ends within 3% of its sequential reference") {
+  const std::optional<Corpus> corpus = read_set("kos");
+  if (!corpus) return;
+  const TopicOptions options{.method = TopicMethod::lda_cvb,
+                             .topics = 64,
+                             .holdout = 0.1,
+                             .iterations = test::full_run() ? 200 : 20};
+  Device device("auto", {.cache_directory = ""});
+  const double expected = *fit_topics(TopicEngine::reference(), *corpus, options).model.training.perplexity;
+  CHECK(std::abs(*fit_topics(device, *corpus, options).model.training.perplexity / expected - 1) < 0.03);
 }

@@ -1,0 +1,154 @@
+// The cpu shape of collapsed variational Bayes. A pair must wait for the one before it, so an item takes four
+// documents at a time, whose latencies overlap and whose lane sums are done together.
+#pragma once
+
+#include "topics/share.cl"
+
+#define FOR_VECTORS(block, v) \
+  for (u32 block = 0; block < BLOCKS; ++block) FOR_DEPTH(v)
+
+typedef struct {
+  u32 row;
+  u32 next;  // The pair to visit.
+  u32 end;
+  Moments moments[BLOCKS][DEPTH];
+  lanes weights[BLOCKS][DEPTH];
+} Visit;
+
+INLINE float count_at(GLOBAL const Entry* entries, u32 index) {
+  return fabs(((GLOBAL const float*)(entries + index))[1]);
+}
+
+INLINE u32 row_at(GLOBAL const Entry* entries, u32 index) {
+  return *(GLOBAL const u32*)(entries + index);
+}
+
+INLINE void row_prefetch(GLOBAL const float* row) {
+  FOR_VECTORS(block, v) vector_prefetch(row + block * BLOCK, v);
+}
+
+INLINE void visit_start(Visit* visit, Task task, GLOBAL const Entry* entries, GLOBAL const float* shares,
+                        const Topics* topics) {
+  visit->row = task.row;
+  visit->next = task.begin;
+  visit->end = task.begin + task.length;
+  for (u32 block = 0; block < BLOCKS; ++block) {
+    Moments moments[DEPTH];
+    FOR_DEPTH(v) moments[v] = moments_from(prior_load(topics->alpha, block * BLOCK, v));
+    for (u32 pair = visit->next; pair < visit->end; ++pair) {
+      GLOBAL const float* share = shares + (u64)pair * ROW + block * BLOCK;
+      FOR_DEPTH(v) moments_add(moments + v, lanes_load(share, v), count_at(entries, pair));
+    }
+    FOR_DEPTH(v) visit->moments[block][v] = moments[v];
+  }
+}
+
+INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
+                            GLOBAL float* shares, GLOBAL float* doc_table, GLOBAL const float* const* means,
+                            GLOBAL const float* const* variances, const Topics* topics, LOCAL float* unused) {
+  Visit visits[4];
+  lanes parts[BLOCKS][4];
+  for (u32 j = 0; j < 4; ++j) {
+    visits[j].next = visits[j].end = 0;
+    for (u32 block = 0; block < BLOCKS; ++block) parts[block][j] = 1.0f;
+  }
+  u32 index = run_start(tasks, task_count, 0);
+  const u32 end = run_start(tasks, task_count, 1);
+  u32 ahead = 0;  // The first share of a later document that has yet to be prefetched.
+
+  for (u32 busy = 0; busy > 0 || index < end;) {
+    NO_UNROLL
+    for (u32 j = 0; j < 4; ++j) {
+      Visit* visit = visits + j;
+      if (visit->next == visit->end) {
+        if (index == end) continue;
+        visit_start(visit, tasks[index++], entries, shares, topics);
+        ahead = max(ahead, visit->end);
+        ++busy;
+      }
+      const u32 pair = visit->next;
+      const u32 word = row_at(entries, pair);
+      const u32 next_word = row_at(entries, pair + 1);
+      const float count = count_at(entries, pair);
+      for (u32 block = 0; block < BLOCKS; ++block) {
+        const u32 offset = block * BLOCK;
+        lanes part = 0.0f;
+        FOR_DEPTH(v) {
+          vector_prefetch(shares + (u64)ahead * ROW + offset, v);
+          vector_prefetch(row_in(means, next_word, ROW) + offset, v);
+          if (VARIANCES) vector_prefetch(row_in(variances, next_word, ROW) + offset, v);
+          const TopicLanes topic = topic_lanes(topics, offset, v);
+          const Moments in_word =
+              moments_load(row_in(means, word, ROW) + offset, row_in(variances, word, ROW) + offset, v);
+          const lanes weights = share_weigh(&visit->moments[block][v], in_word, &topic, topics,
+                                            lanes_load(shares + (u64)pair * ROW + offset, v), count);
+          visit->weights[block][v] = weights;
+          part = v > 0 ? part + weights : weights;
+        }
+        parts[block][j] = part;
+      }
+      ++ahead;
+    }
+
+    lanes totals[BLOCKS];
+    for (u32 block = 0; block < BLOCKS; ++block)
+      totals[block] = lanes_join_rest(lanes_join_low(parts[block]));
+    float inverses[4];
+    vstore4(reciprocal(blocks_sum(totals, BLOCKS).s0123), 0, inverses);
+
+    NO_UNROLL
+    for (u32 j = 0; j < 4; ++j) {
+      Visit* visit = visits + j;
+      if (visit->next == visit->end) continue;
+      const u32 pair = visit->next++;
+      const float count = count_at(entries, pair);
+      FOR_VECTORS(block, v) {
+        lanes_store(shares + (u64)pair * ROW + block * BLOCK, v,
+                    share_settle(&visit->moments[block][v], visit->weights[block][v], inverses[j], count));
+      }
+      if (visit->next < visit->end) continue;
+      FOR_VECTORS(block, v) {
+        lanes_store(doc_table + (u64)visit->row * ROW + block * BLOCK, v, visit->moments[block][v].mean);
+      }
+      --busy;
+    }
+  }
+}
+
+INLINE void tally_words(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
+                        GLOBAL const float* shares, GLOBAL i64* const* means, GLOBAL i64* const* variances,
+                        float to_fixed) {
+  // Rows of shares come from memory, so some 4 KiB of them are kept on their way.
+  const u32 lead = max(1024 / ROW, 1);
+  Moments segment[BLOCKS][DEPTH];
+  fixed mean_sums[BLOCKS][DEPTH];
+  fixed variance_sums[BLOCKS][DEPTH];
+  FOR_VECTORS(block, v) segment[block][v] = moments_from(0.0f);
+
+  const u32 end = run_start(tasks, task_count, 1);
+  for (u32 index = run_start(tasks, task_count, 0); index < end; ++index) {
+    const Task task = tasks[index];
+    GLOBAL i64* mean_row = row_in(means, task.slot, ROW);
+    GLOBAL i64* variance_row = row_in(variances, task.slot, ROW);
+    FOR_VECTORS(block, v) {
+      mean_sums[block][v] = fixed_load(mean_row + block * BLOCK, v);
+      if (VARIANCES) variance_sums[block][v] = fixed_load(variance_row + block * BLOCK, v);
+    }
+    for (u32 pair = task.begin; pair < task.begin + task.length; ++pair) {
+      row_prefetch(shares + (u64)row_at(entries, pair + lead) * ROW);
+      GLOBAL const float* share = shares + (u64)row_at(entries, pair) * ROW;
+      const float count = count_at(entries, pair);
+      FOR_VECTORS(block, v) moments_add(&segment[block][v], lanes_load(share + block * BLOCK, v), count);
+      if (((GLOBAL const i32*)(entries + pair))[1] >= 0) continue;
+      FOR_VECTORS(block, v) {
+        mean_sums[block][v] += fixed_of(segment[block][v].mean * to_fixed);
+        if (VARIANCES) variance_sums[block][v] += fixed_of(segment[block][v].variance * to_fixed);
+        segment[block][v] = moments_from(0.0f);
+      }
+    }
+    FOR_VECTORS(block, v) {
+      fixed_store(mean_row + block * BLOCK, v, mean_sums[block][v]);
+      if (VARIANCES) fixed_store(variance_row + block * BLOCK, v, variance_sums[block][v]);
+    }
+  }
+}

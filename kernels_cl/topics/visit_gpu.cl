@@ -1,0 +1,94 @@
+// The gpu shape of collapsed variational Bayes: a team takes a document, and each item keeps a slice of its
+// statistics in registers.
+#pragma once
+
+#include "topics/share.cl"
+
+// All that a pair needs from memory.
+typedef struct {
+  float count;
+  lanes share[DEPTH];
+  Moments word[DEPTH];
+} Loaded;
+
+// Past the task's end, a share of 0 changes nothing.
+INLINE void pair_load(Loaded* pair, const Walk* walk, u32 index, Entry entry, GLOBAL const float* own_shares,
+                      GLOBAL const float* const* means, GLOBAL const float* const* variances) {
+  const u32 offset = float_offset(walk->slice);
+  pair->count = fabs(entry.y);
+  FOR_DEPTH(v) {
+    pair->share[v] = lanes_of(0.0f);
+    if (index < walk->task.length) pair->share[v] = lanes_load(own_shares + (u64)index * ROW, v);
+    pair->word[v] = moments_load(row_in(means, entry_row(entry), ROW) + offset,
+                                 row_in(variances, entry_row(entry), ROW) + offset, v);
+  }
+}
+
+INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
+                            GLOBAL float* shares, GLOBAL float* doc_table, GLOBAL const float* const* means,
+                            GLOBAL const float* const* variances, const Topics* topics,
+                            LOCAL float* scratch) {
+  const Walk walk = walk_start(tasks, entries);
+  const u32 offset = float_offset(walk.slice);
+  GLOBAL float* own_shares = shares + (u64)walk.task.begin * ROW + offset;
+  TopicLanes topic[DEPTH];
+  Moments document[DEPTH];
+  FOR_DEPTH(v) {
+    topic[v] = topic_lanes(topics, offset, v);
+    document[v] = moments_from(topic[v].alpha);
+  }
+  _Pragma("unroll 8") for (u32 index = 0; index < walk.task.length; ++index) {
+    const float count = fabs(walk.entries[index].y);
+    FOR_DEPTH(v) moments_add(document + v, lanes_load(own_shares + (u64)index * ROW, v), count);
+  }
+
+  // Rows are fetched a pair ahead, and entries two.
+  Loaded next;
+  pair_load(&next, &walk, 0, walk_entry(&walk, 0), own_shares, means, variances);
+  Entry later = walk_entry(&walk, 1);
+  NO_UNROLL
+  for (u32 index = 0; index < walk.steps; ++index) {
+    const Loaded pair = next;
+    pair_load(&next, &walk, index + 1, later, own_shares, means, variances);
+    later = walk_entry(&walk, index + 2);
+
+    lanes weights[DEPTH];
+    lanes part = lanes_of(0.0f);
+    FOR_DEPTH(v) {
+      weights[v] = share_weigh(document + v, pair.word[v], topic + v, topics, pair.share[v], pair.count);
+      part = v > 0 ? part + weights[v] : weights[v];
+    }
+    float total;
+    team_sum(&part, &total, scratch);
+    const float inverse = reciprocal(total);
+    FOR_DEPTH(v) {
+      const lanes share = share_settle(document + v, weights[v], inverse, pair.count);
+      if (index < walk.task.length) lanes_store(own_shares + (u64)index * ROW, v, share);
+    }
+  }
+  if (walk.task.length > 0) {
+    FOR_DEPTH(v) lanes_store(doc_table + (u64)walk.task.row * ROW + offset, v, document[v].mean);
+  }
+}
+
+INLINE void tally_words(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
+                        GLOBAL const float* shares, GLOBAL i64* const* means, GLOBAL i64* const* variances,
+                        float to_fixed) {
+  const Walk walk = walk_start(tasks, entries);
+  if (walk.task.length == 0) return;
+  Moments segment[DEPTH];
+  FOR_DEPTH(v) segment[v] = moments_from(lanes_of(0.0f));
+  _Pragma("unroll 4") for (u32 index = 0; index < walk.task.length; ++index) {
+    const Entry entry = walk.entries[index];
+    GLOBAL const float* share = shares + (u64)entry_row(entry) * ROW + float_offset(walk.slice);
+    FOR_DEPTH(v) moments_add(segment + v, lanes_load(share, v), fabs(entry.y));
+  }
+  FOR_DEPTH(v) {
+    fixed_atomic_add(row_in(means, walk.task.slot, ROW) + fixed_offset(walk.slice), v,
+                     fixed_of(segment[v].mean * lanes_of(to_fixed)));
+    if (VARIANCES) {
+      fixed_atomic_add(row_in(variances, walk.task.slot, ROW) + fixed_offset(walk.slice), v,
+                       fixed_of(segment[v].variance * lanes_of(to_fixed)));
+    }
+  }
+}

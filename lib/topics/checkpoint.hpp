@@ -1,0 +1,39 @@
+// Training's whole state in a file. See docs/topics.md.
+#pragma once
+
+#include <string>
+
+#include "lib/topics/trainer.hpp"
+
+namespace equirun::topics {
+
+struct Score {
+  std::uint32_t sweep;
+  double likelihood;
+};
+
+/// What there is to know besides the trainer's tables.
+struct Position {
+  std::uint32_t sweeps = 0;
+  Priors priors;
+  std::vector<Score> scores;
+};
+
+/// The file that the trainer's options name.
+class Checkpoint {
+ public:
+  explicit Checkpoint(Trainer& trainer);
+
+  /// A failure leaves an older file whole.
+  void save(const Position& position) const;
+  /// Returns false if there is no file. Throws InputError if it is damaged or comes from other work.
+  bool load(Position& position) const;
+
+ private:
+  Trainer& trainer_;
+  const std::string& path_;
+  // All that decides the bits, by the names that users know, each before those that may follow from it.
+  std::vector<std::pair<std::string, std::string>> settings_;
+};
+
+}  // namespace equirun::topics

@@ -1,0 +1,103 @@
+// The launches of kernels_cl/topics/collapsed.cl.
+#include "lib/topics/device/engine.hpp"
+
+namespace equirun::topics {
+
+namespace {
+
+std::size_t words_with_variance(const Problem& problem) {
+  return problem.options().method == TopicMethod::lda_cvb ? problem.words() : 0;
+}
+
+Demand variance_demand(const Problem& problem) {
+  const Geometry geometry(problem.options());
+  return {words_with_variance(problem) * (geometry.row_bytes() + geometry.sum_row_bytes()) +
+          2 * geometry.row_bytes()};
+}
+
+class CollapsedEngine : public Engine {
+ public:
+  CollapsedEngine(Device& device, const Problem& of, const EngineOverrides& overrides)
+      : Engine(device, of, overrides, variance_demand(of)),
+        variances_(device, words_with_variance(of), geometry_.row_bytes(), variant_.parting),
+        variance_sums_(device, words_with_variance(of), geometry_.sum_row_bytes(), variant_.parting),
+        zeros_(make_row(std::vector<double>(of.topics()), 0)),
+        topic_variances_(device.allocate<std::byte>(geometry_.row_bytes())),
+        visit_(kernels_.kernel<decltype(visit_)>("collapsed_visit")),
+        tally_(kernels_.kernel<decltype(tally_)>("collapsed_tally")) {
+    device.warm_up([&] {
+      Idle idle(device, variant_);
+      visit_.launch(kernels_.grid_of(1), idle.tasks, 1, {}, idle.output, idle.output, idle.inputs,
+                    idle.inputs, idle.input, idle.input, idle.input, idle.input, 1, 1);
+      tally_.launch(kernels_.grid_of(1), idle.tasks, 1, {}, idle.input, idle.outputs, idle.outputs, 1);
+    });
+  }
+
+  /// The shares decide all the words' statistics.
+  void take_up(const Priors& priors) override {
+    Engine::take_up(priors);
+    word_sums_.zero(device_);
+    variance_sums_.zero(device_);
+    batches_.for_each({word_tasks, word_entries, share_rows}, {},
+                      [&](const BatchView& batch) { tally(batch, 1); });
+    settle();
+  }
+
+ private:
+  /// With one block, every sum is made anew, so nothing has to be taken out.
+  [[nodiscard]] bool keeps_sums() const { return plan_.block_ends.size() > 1; }
+
+  void sweep_once() override {
+    std::size_t first = 0;
+    for (const std::size_t end : plan_.block_ends) {
+      batches_.for_each(std::exchange(first, end), end,
+                        {word_tasks, word_entries, whole_rows, doc_entries, doc_rows, share_rows},
+                        {doc_rows, share_rows}, [&](const BatchView& batch) {
+                          if (keeps_sums()) tally(batch, -1);
+                          visit(batch);
+                          tally(batch, 1);
+                        });
+      settle();
+    }
+  }
+
+  void visit(const BatchView& batch) {
+    const Side side = batch.side(whole_rows, doc_entries);
+    // Few runs, since each ends with some of its four documents idle.
+    visit_.launch(kernels_.walk_grid(side, 8), side.tasks, narrow<std::uint32_t>(side.tasks.size()),
+                  side.entries, batch.pieces[share_rows], batch.pieces[doc_rows], words_, variances_, totals_,
+                  topic_variances_, alpha_, used_, static_cast<float>(priors_.beta), beta_total());
+  }
+
+  void tally(const BatchView& batch, float sign) {
+    const Side side = batch.side(word_tasks, word_entries);
+    tally_.launch(kernels_.walk_grid(side), side.tasks, narrow<std::uint32_t>(side.tasks.size()),
+                  side.entries, batch.pieces[share_rows], word_sums_, variance_sums_, sign * to_fixed_);
+  }
+
+  void settle() {
+    settle_words(keeps_sums());
+    if (variances_.parts() == 0) return;
+    for (std::size_t part = 0; part < variances_.parts(); ++part)
+      kernels_.topic_settle(
+          {variance_sums_.part(part), {}, {}, variances_.part(part), topic_sums_, zeros_, keeps_sums()});
+    kernels_.topic_invert(topic_sums_, used_, topic_variances_, {}, 0);
+  }
+
+  WordTable variances_;
+  WordTable variance_sums_;
+  Buffer<std::byte> zeros_;
+  Buffer<std::byte> topic_variances_;
+  Kernel<In<Task>, std::uint32_t, In<Entry>, Rows, Rows, Parts, Parts, Rows, Rows, Rows, Rows, float, float>
+      visit_;
+  Kernel<In<Task>, std::uint32_t, In<Entry>, Rows, Parts, Parts, float> tally_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_collapsed_engine(Device& device, const Problem& problem,
+                                              const EngineOverrides& overrides) {
+  return std::make_unique<CollapsedEngine>(device, problem, overrides);
+}
+
+}  // namespace equirun::topics

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "lib/topics/device/kernels.hpp"
+#include "lib/topics/trainer.hpp"
+
+namespace equirun::topics {
+
+/// For tests and benchmarks.
+struct EngineOverrides {
+  std::optional<Tuning> tuning;
+  // Unlike the tuning, these change the bits.
+  std::size_t shards = 0;
+  std::size_t blocks = 0;
+};
+
+/// What the methods share on a device. The word tables stay there, and so do as many batches as fit.
+class Engine : public Trainer {
+ public:
+  void read(Table table, std::size_t first, std::span<double> rows) override;
+  void write(Table table, std::size_t first, std::span<const double> rows) override;
+  void take_up(const Priors& priors) override;
+  void sweep(std::uint32_t count) override;
+  void finish() override { device_.finish(); }
+  double log_likelihood(Part part) override;
+  [[nodiscard]] std::string name() const override;
+  [[nodiscard]] TopicRun run() const override;
+  [[nodiscard]] Math math() const override { return device_.options().math; }
+
+ protected:
+  /// `demand` is for the method's own buffers, which it allocates afterwards.
+  Engine(Device& device, const Problem& of, const EngineOverrides& overrides, Demand demand = {});
+
+  virtual void sweep_once() = 0;
+
+  /// A row that holds `values`, and then padding.
+  Buffer<std::byte> make_row(std::span<const double> values, double padding);
+  /// Turns the word sums into the word table and its totals.
+  void settle_words(bool keep_sums);
+  [[nodiscard]] float beta_total() const {
+    return static_cast<float>(priors_.beta * static_cast<double>(problem.words()));
+  }
+
+  Device& device_;
+  const Geometry geometry_;
+  const Variant variant_;
+  const Division division_;
+  const Plan plan_;
+  const float to_fixed_;
+  const Kernels kernels_;
+  Priors priors_;
+
+  WordTable words_;
+  WordTable word_sums_;
+  WordTable base_;
+  Buffer<std::byte> topic_sums_;
+  Buffer<std::byte> used_;
+  Buffer<std::byte> totals_;
+  Buffer<std::byte> inverse_totals_;
+  Buffer<std::byte> alpha_;
+  Buffer<std::byte> beta_;
+  Buffer<std::int64_t> scores_;
+  Batches batches_;
+
+ private:
+  template <class Value>
+  std::span<const std::byte> pad(std::span<const Value> rows, double padding);
+
+  PageVector<std::byte> padded_;
+  Event previous_sweep_;
+};
+
+/// The engine for the problem's method.
+std::unique_ptr<Engine> make_engine(Device& device, const Problem& problem,
+                                    const EngineOverrides& overrides = {});
+
+std::unique_ptr<Engine> make_sparse_engine(Device& device, const Problem& problem,
+                                           const EngineOverrides& overrides);
+std::unique_ptr<Engine> make_collapsed_engine(Device& device, const Problem& problem,
+                                              const EngineOverrides& overrides);
+std::unique_ptr<Engine> make_dense_engine(Device& device, const Problem& problem,
+                                          const EngineOverrides& overrides);
+
+}  // namespace equirun::topics

@@ -1,0 +1,68 @@
+// The launches of kernels_cl/topics/sparse.cl.
+#include "lib/topics/device/engine.hpp"
+
+namespace equirun::topics {
+
+namespace {
+
+class SparseEngine : public Engine {
+ public:
+  SparseEngine(Device& device, const Problem& of, const EngineOverrides& overrides)
+      : Engine(device, of, overrides), update_(kernels_.kernel<decltype(update_)>("topic_update")) {
+    device.warm_up([&] {
+      Idle idle(device, variant_);
+      update_.launch(kernels_.grid_of(1), idle.tasks, 1, {}, idle.outputs, idle.inputs, idle.outputs,
+                     idle.input, idle.input, idle.input, 1);
+    });
+  }
+
+  void sweep(std::uint32_t count) override {
+    if (!variant_.frozen) return Engine::sweep(count);
+    // Batches are then independent, so each travels once, and stays in cache for all its sweeps.
+    batches_.for_each({doc_tasks, doc_entries, long_rows, doc_rows}, {doc_rows}, [&](const BatchView& batch) {
+      for (std::uint32_t sweep = 0; sweep < count; ++sweep) update_documents(batch);
+    });
+  }
+
+ private:
+  void sweep_once() override {
+    batches_.for_each({word_tasks, word_entries, doc_tasks, doc_entries, long_rows, doc_rows}, {doc_rows},
+                      [&](const BatchView& batch) {
+                        // Words first: they need the old documents, which the second pass replaces in place.
+                        update(batch.side(word_tasks, word_entries), words_, documents_of(batch), word_sums_,
+                               beta_, alpha_);
+                        update_documents(batch);
+                      });
+    settle_words(false);
+  }
+
+  [[nodiscard]] std::vector<Rows> documents_of(const BatchView& batch) const {
+    return in_slices(batch.pieces[doc_rows], geometry_.row_bytes(), variant_.parting);
+  }
+
+  void update_documents(const BatchView& batch) {
+    const Rows slots = batch.pieces[scratch];
+    update(batch.side(doc_tasks, doc_entries), documents_of(batch), words_,
+           in_slices(slots, geometry_.sum_row_bytes(), variant_.parting), alpha_, beta_);
+    kernels_.topic_settle({.sums = slots,
+                           .rows = batch.as<std::uint32_t>(long_rows),
+                           .table = batch.pieces[doc_rows],
+                           .prior = alpha_});
+  }
+
+  void update(const Side& side, Parts own, Parts other, Parts sums, Rows own_prior, Rows other_prior) {
+    update_.launch(kernels_.walk_grid(side), side.tasks, narrow<std::uint32_t>(side.tasks.size()),
+                   side.entries, own, other, sums, inverse_totals_, own_prior, other_prior, to_fixed_);
+  }
+
+  Kernel<In<Task>, std::uint32_t, In<Entry>, Parts, Parts, Parts, Rows, Rows, Rows, float> update_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_sparse_engine(Device& device, const Problem& problem,
+                                           const EngineOverrides& overrides) {
+  return std::make_unique<SparseEngine>(device, problem, overrides);
+}
+
+}  // namespace equirun::topics

@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <equirun/topics.hpp>
+#include <unordered_set>
+
+#include "lib/io/ascii.hpp"
+#include "lib/io/text_file.hpp"
+#include "lib/text/stemmer.hpp"
+#include "lib/text/tokenizer.hpp"
+
+namespace equirun {
+
+namespace {
+
+/// Finds what people type among a corpus's words.
+class SeedFinder {
+ public:
+  explicit SeedFinder(const Corpus& corpus) {
+    for (std::uint32_t word = 0; word < corpus.vocabulary_size; ++word) names_.insert(corpus.word_name(word));
+    if (!corpus.filter.stemmer.empty()) stemmer_.emplace(corpus.filter.stemmer);
+  }
+
+  /// As it stands; or read as the corpus was, as a phrase or else word by word.
+  std::vector<std::string> find(const std::string& typed) {
+    if (names_.contains(typed)) return {typed};
+    std::vector<std::string> words;
+    for (const text::Word& word : tokenizer_.split(typed))
+      words.emplace_back(stemmer_ ? stemmer_->stem(word.text) : word.text);
+    if (const std::string phrase = fmt::format("{}", fmt::join(words, "_")); names_.contains(phrase))
+      return {phrase};
+    std::erase_if(words, [&](const std::string& word) { return !names_.contains(word); });
+    return words;
+  }
+
+ private:
+  std::unordered_set<std::string> names_;
+  text::Tokenizer tokenizer_;
+  std::optional<text::Stemmer> stemmer_;
+};
+
+}  // namespace
+
+std::vector<std::vector<std::string>> read_seed_words(const std::string& path, const Corpus& corpus,
+                                                      const std::function<void(const std::string&)>& warn) {
+  io::Warnings warnings;
+  const std::string text = io::read_text(path, "auto", warnings);
+  SeedFinder finder(corpus);
+  std::vector<std::vector<std::string>> topics;
+  std::vector<std::string> missing;
+  std::uint64_t number = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    std::string_view line = io::trim(io::take_until(rest, '\n'));
+    ++number;
+    if (line.starts_with('#')) continue;
+    std::vector<std::string> words;
+    const std::size_t missed_before = missing.size();
+    while (!line.empty()) {
+      const std::string typed(line.substr(0, line.find_first_of(" \t,;\"")));
+      line.remove_prefix(std::min(typed.size() + 1, line.size()));
+      if (typed.empty()) continue;
+      const std::vector<std::string> found = finder.find(typed);
+      if (found.empty()) missing.push_back(io::excerpt(typed));
+      words.insert(words.end(), found.begin(), found.end());
+    }
+    if (words.empty() && missing.size() > missed_before)
+      io::reject_at({path, number}, "none of these seed words is in the vocabulary, such as {}",
+                    missing[missed_before]);
+    if (!words.empty()) topics.push_back(std::move(words));
+  }
+  if (topics.empty()) io::reject_at({path}, "has no seed words");
+  if (!missing.empty())
+    warnings.add({path}, fmt::format("skipped seed words that are not in the vocabulary: {}",
+                                     fmt::join(missing, ", ")));
+  if (warn) warnings.report(warn);
+  return topics;
+}
+
+}  // namespace equirun
