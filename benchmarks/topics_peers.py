@@ -269,8 +269,8 @@ def main() -> None:
     print("\n| Work | Peer (perplexity) | equirun (perplexity) | Speed-up |\n| --- | --- | --- | --- |")
     with threadpool_limits(equirun.threads):
         for name in arguments.contest or CONTESTS:
-          for corpus in (kos,) if name == "gensim" else (kos, nips):
-            print(CONTESTS[name](equirun, corpus), flush=True)
+            for corpus in (kos,) if name == "gensim" else (kos, nips):
+                print(CONTESTS[name](equirun, corpus), flush=True)
 
 
 if __name__ == "__main__":

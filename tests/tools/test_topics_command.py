@@ -26,7 +26,10 @@ def top_topics(path):
 
 
 def topic_of(word, report):
-    return next(index for index, topic in enumerate(report["topics"]) if word in topic["words"][:7])
+    chances = [
+        dict(zip(topic["words"], topic["probabilities"], strict=True)).get(word, 0) for topic in report["topics"]
+    ]
+    return chances.index(max(chances))
 
 
 class TopicsCommandTest(CommandCase):

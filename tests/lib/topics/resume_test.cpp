@@ -1,5 +1,4 @@
-#include <filesystem>
-
+#include "lib/store/tensor_file.hpp"
 #include "tests/lib/topics/fits.hpp"
 #include "tests/support/files.hpp"
 
@@ -112,13 +111,14 @@ TEST_CASE("a checkpoint stored in format version 1 resumes") {
   const TempDir folder;
   const Corpus corpus{
       .offsets = {0, 2, 2, 5}, .pairs = {{0, 9}, {1, 1}, {0, 2}, {1, 7}, {2, 4}}, .vocabulary_size = 3};
-  TopicOptions options{.method = cvb0, .topics = 17, .iterations = 14};
+  const std::string stored = EQUIRUN_STORED_DIR "/topic_checkpoint_v1.safetensors";
+  const store::TensorFile file(stored, {"equirun topic checkpoint", 1, true});
+  TopicOptions options{.method = cvb0, .topics = 17, .iterations = 12, .checkpoint = folder.write("state", read_file(stored)), .resume = true};
   Device device("cpu", {.cache_directory = ""});
-  const TopicFit unbroken = fit_topics(device, corpus, options);
-  options.checkpoint =
-      folder.write("state", read_file(EQUIRUN_STORED_DIR "/topic_checkpoint_v1.safetensors"));
-  options.resume = true;
-  const TopicFit resumed = fit_topics(device, corpus, options);
-  CHECK(resumed.run.resumed_after == 12);
-  CHECK(worst_relative_error(resumed, unbroken) < tolerance);
+  // The words are summed anew from the stored shares.
+  const TopicFit opened = fit_topics(device, corpus, options);
+  CHECK(worst_relative_error(opened, {{.word_topic = file.matrix("word_topic")}, file.matrix("doc_topic")}) < tolerance);
+  CHECK(opened.curve.front().iteration == 10);
+  options.iterations = 14;
+  CHECK(fit_topics(device, corpus, options).run.resumed_after == 12);
 }
