@@ -51,7 +51,7 @@ void at_the_papers_size(const std::vector<std::string>& devices) {
     for (const std::string& name : devices) {
       Device device(name);
       const auto [fit, seconds] =
-          median_fit(device, corpus, {.method = method, .topics = 64, .iterations = 64});
+          median_fit(device, corpus, {.method = method, .topics = 64, .beta = 0.01, .iterations = 64});
       const TopicTraining& training = fit.model.training;
       if (!digest.empty() && digest != training.digest) throw Error("the digests differ; no time counts");
       digest = training.digest;
@@ -66,7 +66,7 @@ void beside_the_reference(const std::string& name, const Corpus& corpus) {
   fmt::print("200 sweeps with 64 topics, as whole fits. Held-out perplexity is in brackets.\n\n");
   fmt::print("| Method | Threads | Reference, s | Device, s | Speed-up |\n| --- | --- | --- | --- | --- |\n");
   for (const TopicMethod method : {TopicMethod::lda_cvb, TopicMethod::lda_cvb0}) {
-    TopicOptions options{.method = method, .topics = 64, .holdout = 0.1, .iterations = 200};
+    TopicOptions options{.method = method, .topics = 64, .beta = 0.01, .holdout = 0.1, .iterations = 200};
     const Timed reference = timed_fit(TopicEngine::reference(), corpus, options);
     const double expected = reference.fit.model.training.perplexity.value_or(0);
     for (const unsigned threads : {1, 0}) {

@@ -30,6 +30,7 @@ from threadpoolctl import threadpool_limits
 TOPICS = 64
 ALPHA = 0.1
 BETA = 0.01
+PRIORS = (f"--alpha={ALPHA}", f"--beta={BETA}")
 SCHEMES = (tomotopy.ParallelScheme.PARTITION, tomotopy.ParallelScheme.COPY_MERGE)
 
 Table = NDArray[np.float64]
@@ -98,7 +99,7 @@ class Equirun:
         return report
 
     def fit(self, workload: str, corpus: Corpus, sweeps: int, *flags: str, **environment: str) -> Any:
-        flags += (f"--topics={TOPICS}", f"--iterations={sweeps}", "--holdout=0.1")
+        flags += (f"--topics={TOPICS}", f"--iterations={sweeps}", "--holdout=0.1", *(PRIORS if workload == "lda" else ()))
         return self.run(workload, "fit", str(corpus.path), *flags, **environment)
 
     def seconds(self, workload: str, corpus: Corpus, sweeps: int, field: str) -> float:
@@ -181,7 +182,7 @@ def against_tomotopy_infer(equirun: Equirun, corpus: Corpus) -> str:
             return seconds, perplexity(new.held_out, np.array(doc_topic), word_topic)
 
         saved, words, documents = (f"{folder}/{name}" for name in ("model", "words.csv", "documents.csv"))
-        equirun.run("lda", "fit", str(old.path), f"--topics={TOPICS}", "-o", saved, "--topic-words", words)
+        equirun.run("lda", "fit", str(old.path), f"--topics={TOPICS}", *PRIORS, "-o", saved, "--topic-words", words)
 
         def ours(*flags: str) -> tuple[float, float]:
             command = ["lda", "infer", saved, str(new.path), "--holdout=0.1", "--doc-topics", documents, *flags]

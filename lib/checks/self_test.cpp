@@ -73,9 +73,12 @@ double worst_difference(std::span<const float> found, std::span<const float> exp
 }
 
 CheckResult check_topics(Device& device, const Corpus& corpus, const TopicCase& known) {
-  TopicOptions options{.method = known.method, .topics = known.topics, .holdout = 0.1, .iterations = 3};
-  if (known.method == TopicMethod::lda_cvb)
-    options.beta = 0.1;  // It divides by beta's square, which magnifies rounding.
+  // cvb divides by the square of beta, which magnifies rounding.
+  const TopicOptions options{.method = known.method,
+                             .topics = known.topics,
+                             .beta = known.method == TopicMethod::lda_cvb ? 0.1 : 0.01,
+                             .holdout = 0.1,
+                             .iterations = 3};
   const TopicFit fit = fit_topics(device, corpus, options);
   const topics::Problem problem(corpus, options);
   const TopicFit reference =

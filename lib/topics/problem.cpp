@@ -13,7 +13,8 @@ namespace equirun {
 
 void TopicOptions::validate() const {
   require(topics >= 1 && topics <= max_topics, "--topics is {}; it must be from 1 to {}", topics, max_topics);
-  for (const auto& [name, prior] : {std::pair("--alpha", alpha), std::pair("--beta", beta)}) {
+  for (const auto& [name, prior] :
+       {std::pair("--alpha", alpha), std::pair("--beta", beta.value_or(default_beta(topics)))}) {
     require(prior >= min_prior && prior <= max_prior, "{} is {}; it must be from {} to {}", name, prior,
             min_prior, max_prior);
   }
@@ -85,7 +86,7 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
   corpus.validate();
   if (model_ == nullptr) {
     priors_.alpha.assign(topics(), corrected() ? options_.alpha : plsa_floor);
-    priors_.beta = corrected() ? options_.beta : plsa_floor;
+    priors_.beta = corrected() ? options_.beta.value_or(default_beta(options_.topics)) : plsa_floor;
   }
   seeds_ = find_seeds(corpus, options_);
   require_memory(0);

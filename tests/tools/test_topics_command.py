@@ -91,7 +91,7 @@ class TopicsCommandTest(CommandCase):
 
     def test_each_method_and_prior_can_be_chosen(self):
         for workload, flags, expected in (
-            ("lda", ["--method=cvb"], {"method": "cvb", "alpha": 0.1}),
+            ("lda", ["--method=cvb"], {"method": "cvb", "alpha": 0.1, "beta": 4 / 15}),
             ("lda", ["--method=cvb0", "--alpha=0.5", "--beta=0.2"], {"method": "cvb0", "alpha": 0.5, "beta": 0.2}),
             ("plsa", ["--method=dense", "--precision=double"], {"method": "dense", "precision": "double"}),
         ):
@@ -101,7 +101,7 @@ class TopicsCommandTest(CommandCase):
         learned = self.report(*FIT, "--alpha=auto", "--beta=auto", "--device=reference")
         self.assertEqual(len(learned["alpha"]), 3)
         self.assertLess(max(learned["alpha"]), 0.05, "each document has one theme")
-        self.assertNotEqual(learned["beta"], 0.01)
+        self.assertLess(learned["beta"], 0.2, "each word has one theme")
         self.assert_refused("--method", "plsa", *FIT[1:], "--method=cvb")
         self.assert_refused("--alpha", *FIT, "--alpha=much")
 

@@ -191,8 +191,10 @@ class TopicFitCommand : public TopicTrainCommand {
                  });
     add_method_flag(model);
     if (workload_ == "lda") {
-      add_prior_flag(model, "--alpha", "A document's prior, per topic", options_.alpha, options_.learn_alpha);
-      add_prior_flag(model, "--beta", "A topic's prior, per word", options_.beta, options_.learn_beta);
+      add_prior_flag(model, "--alpha", "A document's prior, per topic", fmt::format("{}", options_.alpha),
+                     options_.alpha, options_.learn_alpha);
+      add_prior_flag(model, "--beta", "A topic's prior, per word", default_beta_text, options_.beta,
+                     options_.learn_beta);
     } else {
       model.choice("--precision", {"single", "double"}, "Of the arithmetic (default: single)",
                    [this](const std::string& word) { options_.double_precision = word == "double"; });
@@ -247,9 +249,10 @@ class TopicFitCommand : public TopicTrainCommand {
                  });
   }
 
-  static void add_prior_flag(Flags& flags, const std::string& name, std::string_view help, double& value,
-                             bool& learned) {
-    flags.value(name, "X|auto", fmt::format("{}; auto learns it (default: {})", help, value),
+  template <class Value>
+  static void add_prior_flag(Flags& flags, const std::string& name, std::string_view help,
+                             std::string_view usual, Value& value, bool& learned) {
+    flags.value(name, "X|auto", fmt::format("{}; auto learns it (default: {})", help, usual),
                 [name, &value, &learned](const std::string& word) {
                   learned = word == "auto";
                   if (!learned) value = parse_real(name, word);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <equirun/corpus.hpp>
 #include <equirun/runtime/device.hpp>
@@ -17,6 +18,13 @@ struct TopicProgress {
   std::uint32_t expected_iterations = 0;
 };
 
+/// Fewer topics each hold more of the vocabulary. This follows the beta that is learned from news and papers.
+constexpr double default_beta(std::uint32_t topics) {
+  return std::max(4 / (topics + 12.0), 0.01);
+}
+/// The same in words, for help texts.
+inline constexpr const char* default_beta_text = "4 / (topics + 12), but at least 0.01";
+
 struct TopicOptions {
   static constexpr std::uint32_t max_topics = 4096;
   /// Between these, no product in a kernel is denormal.
@@ -26,8 +34,8 @@ struct TopicOptions {
 
   TopicMethod method = TopicMethod::lda_stream;
   std::uint32_t topics = 0;
-  double alpha = 0.1;  ///< For each topic. LDA only.
-  double beta = 0.01;  ///< LDA only.
+  double alpha = 0.1;          ///< For each topic. LDA only.
+  std::optional<double> beta;  ///< For each word; by default, default_beta(topics). LDA only.
   /// Whether a prior is fitted to the corpus, starting from its value above. Alpha then differs among topics.
   bool learn_alpha = false;
   bool learn_beta = false;

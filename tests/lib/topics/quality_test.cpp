@@ -38,10 +38,14 @@ Corpus drawn_from(const std::vector<double>& alpha, double beta, std::uint32_t w
 
 TEST_CASE("learning finds the priors that a corpus was drawn with") {
   const std::vector<double> alpha{0.05, 0.15, 0.3, 0.9};
-  const TopicModel model =
-      fit_topics(TopicEngine::reference(), drawn_from(alpha, 0.05, 800),
-                 {.method = cvb0, .topics = 4, .learn_alpha = true, .learn_beta = true, .iterations = 150})
-          .model;
+  const TopicModel model = fit_topics(TopicEngine::reference(), drawn_from(alpha, 0.05, 800),
+                                      {.method = cvb0,
+                                       .topics = 4,
+                                       .beta = 0.01,
+                                       .learn_alpha = true,
+                                       .learn_beta = true,
+                                       .iterations = 150})
+                               .model;
   std::vector<double> found = model.alpha;
   std::ranges::sort(found);
   for (std::size_t topic = 0; topic < 4; ++topic)

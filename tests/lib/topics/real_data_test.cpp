@@ -45,7 +45,7 @@ TEST_CASE("KOS and NIPS have one digest on every device, for any threads, reside
     const std::optional<Corpus> corpus = read_set(known.corpus);
     if (!corpus) return;
     INFO(known.corpus, ' ', workload_name(known.method), ' ', known.topics);
-    TopicOptions options{.method = known.method, .topics = known.topics, .iterations = 5};
+    TopicOptions options{.method = known.method, .topics = known.topics, .beta = 0.01, .iterations = 5};
     std::optional<TopicFit> last;
     for (const unsigned threads : {1, 2}) {
       for (const std::uint32_t at_a_time : {0, 1}) {
@@ -79,7 +79,8 @@ TEST_CASE("LDA reaches the expected held-out perplexity in 200 sweeps") {
     if (!corpus) return;
     Device device("auto", {.cache_directory = ""});
     const double perplexity =
-        *fit_topics(device, *corpus, {.method = method, .topics = 64, .holdout = 0.1, .iterations = 200})
+        *fit_topics(device, *corpus,
+                    {.method = method, .topics = 64, .beta = 0.01, .holdout = 0.1, .iterations = 200})
              .model.training.perplexity;
     std::cout << name << ", " << method_name(method) << ": perplexity " << perplexity << '\n';
     CHECK(perplexity <= most);
@@ -92,6 +93,7 @@ TEST_CASE("on KOS, cvb ends within 3% of its sequential reference") {
   if (!corpus) return;
   const TopicOptions options{.method = TopicMethod::lda_cvb,
                              .topics = 64,
+                             .beta = 0.01,
                              .holdout = 0.1,
                              .iterations = test::full_run() ? 200 : 20};
   Device device("auto", {.cache_directory = ""});

@@ -113,11 +113,17 @@ TEST_CASE("a checkpoint stored in format version 1 resumes") {
       .offsets = {0, 2, 2, 5}, .pairs = {{0, 9}, {1, 1}, {0, 2}, {1, 7}, {2, 4}}, .vocabulary_size = 3};
   const std::string stored = EQUIRUN_STORED_DIR "/topic_checkpoint_v1.safetensors";
   const store::TensorFile file(stored, {"equirun topic checkpoint", 1, true});
-  TopicOptions options{.method = cvb0, .topics = 17, .iterations = 12, .checkpoint = folder.write("state", read_file(stored)), .resume = true};
+  TopicOptions options{.method = cvb0,
+                       .topics = 17,
+                       .beta = 0.01,
+                       .iterations = 12,
+                       .checkpoint = folder.write("state", read_file(stored)),
+                       .resume = true};
   Device device("cpu", {.cache_directory = ""});
   // The words are summed anew from the stored shares.
   const TopicFit opened = fit_topics(device, corpus, options);
-  CHECK(worst_relative_error(opened, {{.word_topic = file.matrix("word_topic")}, file.matrix("doc_topic")}) < tolerance);
+  CHECK(worst_relative_error(opened, {{.word_topic = file.matrix("word_topic")}, file.matrix("doc_topic")}) <
+        tolerance);
   CHECK(opened.curve.front().iteration == 10);
   options.iterations = 14;
   CHECK(fit_topics(device, corpus, options).run.resumed_after == 12);
