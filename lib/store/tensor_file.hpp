@@ -1,4 +1,4 @@
-// safetensors files with a kind, a format version and a checksum. See docs/topics.md and docs/index.md.
+// safetensors files with a kind, a format version and a checksum. See docs/topic-storage.md and docs/index.md.
 #pragma once
 
 #include <algorithm>

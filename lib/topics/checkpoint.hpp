@@ -1,4 +1,4 @@
-// Training's whole state in a file. See docs/topics.md.
+// Training's whole state in a file. See docs/topic-storage.md.
 #pragma once
 
 #include <string>
