@@ -41,7 +41,7 @@ Timed median_fit(Device& device, const Corpus& corpus, TopicOptions options) {
 
 void at_the_papers_size(const std::vector<std::string>& devices) {
   const Corpus corpus = topics::synthetic_corpus(
-      {.documents = 57'000, .words = 40'355, .least_tokens = 10, .most_tokens = 212, .topics = 64});
+      {.documents = 57'000, .words = 40'355, .least_tokens = 10, .most_tokens = 215, .topics = 64});
   fmt::print("64 sweeps over {} documents, {} words and {} pairs, with 64 topics\n\n", corpus.documents(),
              corpus.vocabulary_size, corpus.pairs.size());
   fmt::print("| Method | Device | Blocks | Sweeps, s | The whole fit, s | Perplexity | Digest |\n");

@@ -74,7 +74,7 @@ class CheckCommand : public Command {
                          {"passed", result.passed},
                          {"detail", result.detail}});
       if (!console_.json)
-        fmt::print("  {:<6}  {:<10}  {}\n", result.passed ? "ok" : "FAILED", result.name, result.detail);
+        fmt::print("  {:<6}  {:<11}  {}\n", result.passed ? "ok" : "FAILED", result.name, result.detail);
     }
   }
 
