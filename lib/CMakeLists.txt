@@ -14,12 +14,12 @@ add_subdirectory(terms/browse)
 add_subdirectory(artmap)
 add_subdirectory(matrix)
 add_subdirectory(topics)
+add_subdirectory(topics/views)
 add_subdirectory(audio)
 add_subdirectory(speech)
 
 add_library(equirun STATIC checks/probe.cpp checks/self_test.cpp)
 target_link_libraries(equirun
-  PUBLIC equirun_topics equirun_speech equirun_audio equirun_matrix equirun_artmap equirun_browse equirun_terms equirun_index equirun_store equirun_corpus equirun_primitives equirun_support
+  PUBLIC equirun_topic_views equirun_topics equirun_speech equirun_audio equirun_matrix equirun_artmap equirun_browse equirun_terms equirun_index equirun_store equirun_corpus equirun_primitives equirun_support
   PRIVATE nlohmann_json::nlohmann_json)
 add_library(equirun::equirun ALIAS equirun)
-add_subdirectory(topics/views)

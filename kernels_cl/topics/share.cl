@@ -86,8 +86,14 @@ INLINE lanes variance_factor(lanes x) {
 #endif
 }
 
-// Takes the pair out of its document, and returns the weights of its next share.
-INLINE lanes share_weigh(Moments* document, Moments word, const TopicLanes* topic, const Topics* topics,
+// The weights of a pair's next share are plain * exp(-spread / 2).
+typedef struct {
+  lanes plain;
+  lanes spread;
+} Terms;
+
+// Takes the pair out of its document.
+INLINE Terms share_terms(Moments* document, Moments word, const TopicLanes* topic, const Topics* topics,
                          lanes share, float count) {
   const Moments pair = pair_moments(share, count);
 #if VARIANCES
@@ -103,14 +109,19 @@ INLINE lanes share_weigh(Moments* document, Moments word, const TopicLanes* topi
   const lanes over_c = over_abc * ab;
   const lanes spread =
       fma(a.variance * over_a, over_a, fma(b.variance * over_b, over_b, -(c.variance * over_c * over_c)));
-  return ab * over_c * topic->used * variance_factor(spread);
+  const Terms terms = {ab * over_c * topic->used, spread};
 #else
   const lanes a = lanes_at_least(document->mean - share, topic->alpha);
   const lanes b = lanes_at_least(word.mean - share, lanes_of(topics->beta));
   const lanes c = lanes_at_least(topic->total.mean - share, lanes_of(topics->beta_total));
   document->mean = lanes_at_least(document->mean - pair.mean, topic->alpha);
-  return a * b * topic->used * reciprocal(c);
+  const Terms terms = {a * b * topic->used * reciprocal(c), lanes_of(0.0f)};
 #endif
+  return terms;
+}
+
+INLINE lanes share_weights(Terms terms) {
+  return VARIANCES ? terms.plain * variance_factor(terms.spread) : terms.plain;
 }
 
 // Puts the pair back into its document, and returns its new share.

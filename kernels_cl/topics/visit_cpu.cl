@@ -13,6 +13,7 @@ typedef struct {
   u32 end;
   Moments moments[BLOCKS][DEPTH];
   lanes weights[BLOCKS][DEPTH];
+  lanes spreads[BLOCKS][DEPTH];
 } Visit;
 
 INLINE float count_at(GLOBAL const Entry* entries, u32 index) {
@@ -72,20 +73,30 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
       const float count = count_at(entries, pair);
       for (u32 block = 0; block < BLOCKS; ++block) {
         const u32 offset = block * BLOCK;
-        lanes part = 0.0f;
         FOR_DEPTH(v) {
-          vector_prefetch(shares + (u64)ahead * ROW + offset, v);
           vector_prefetch(row_in(means, next_word, ROW) + offset, v);
           if (VARIANCES) vector_prefetch(row_in(variances, next_word, ROW) + offset, v);
           const TopicLanes topic = topic_lanes(topics, offset, v);
           const Moments in_word =
               moments_load(row_in(means, word, ROW) + offset, row_in(variances, word, ROW) + offset, v);
-          const lanes weights = share_weigh(&visit->moments[block][v], in_word, &topic, topics,
-                                            lanes_load(shares + (u64)pair * ROW + offset, v), count);
-          visit->weights[block][v] = weights;
-          part = v > 0 ? part + weights : weights;
+          const Terms terms = share_terms(&visit->moments[block][v], in_word, &topic, topics,
+                                          lanes_load(shares + (u64)pair * ROW + offset, v), count);
+          visit->weights[block][v] = terms.plain;
+          if (VARIANCES) visit->spreads[block][v] = terms.spread;
         }
-        parts[block][j] = part;
+      }
+    }
+
+    // A loop of its own, since a core cannot look far enough ahead to overlap chains as long as both stages.
+    NO_UNROLL
+    for (u32 j = 0; j < 4; ++j) {
+      Visit* visit = visits + j;
+      if (visit->next == visit->end) continue;
+      FOR_VECTORS(block, v) {
+        vector_prefetch(shares + (u64)ahead * ROW + block * BLOCK, v);
+        const Terms terms = {visit->weights[block][v], VARIANCES ? visit->spreads[block][v] : 0.0f};
+        const lanes weights = visit->weights[block][v] = share_weights(terms);
+        parts[block][j] = v > 0 ? parts[block][j] + weights : weights;
       }
       ++ahead;
     }

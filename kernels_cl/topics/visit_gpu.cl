@@ -55,7 +55,8 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
     lanes weights[DEPTH];
     lanes part = lanes_of(0.0f);
     FOR_DEPTH(v) {
-      weights[v] = share_weigh(document + v, pair.word[v], topic + v, topics, pair.share[v], pair.count);
+      weights[v] = share_weights(
+          share_terms(document + v, pair.word[v], topic + v, topics, pair.share[v], pair.count));
       part = v > 0 ? part + weights[v] : weights[v];
     }
     float total;

@@ -49,7 +49,8 @@ std::vector<double> topic_coherence(const TopicModel& model, const Corpus& corpu
     std::vector<std::uint32_t> touched;
   };
   // Each worker's counts take 4 KiB a topic.
-  const auto workers = static_cast<unsigned>(std::clamp<std::size_t>(4096 / best.size(), 1, thread_count(threads)));
+  const auto workers =
+      static_cast<unsigned>(std::clamp<std::size_t>(4096 / best.size(), 1, thread_count(threads)));
   std::vector<Tally> tallies(
       workers, {std::vector<std::uint32_t>(best.size() * subsets), std::vector<std::uint32_t>(best.size())});
   topics::for_each_document(corpus, workers, [&](std::size_t document, unsigned worker) {

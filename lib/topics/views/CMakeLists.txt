@@ -1,5 +1,4 @@
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 
-add_library(equirun_topic_views OBJECT documents.cpp ldavis.cpp lexicon.cpp map.cpp pictures.cpp sheet.cpp)
-target_link_libraries(equirun_topic_views PRIVATE equirun_support nlohmann_json::nlohmann_json PkgConfig::stb)
-target_link_libraries(equirun PRIVATE equirun_topic_views)
+add_library(equirun_topic_views STATIC documents.cpp ldavis.cpp lexicon.cpp map.cpp pictures.cpp sheet.cpp)
+target_link_libraries(equirun_topic_views PUBLIC equirun_topics PRIVATE nlohmann_json::nlohmann_json PkgConfig::stb)
