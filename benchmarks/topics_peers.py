@@ -99,7 +99,8 @@ class Equirun:
         return report
 
     def fit(self, workload: str, corpus: Corpus, sweeps: int, *flags: str, **environment: str) -> Any:
-        flags += (f"--topics={TOPICS}", f"--iterations={sweeps}", "--holdout=0.1", *(PRIORS if workload == "lda" else ()))
+        flags += (f"--topics={TOPICS}", f"--iterations={sweeps}", "--holdout=0.1")
+        flags += PRIORS if workload == "lda" else ()
         return self.run(workload, "fit", str(corpus.path), *flags, **environment)
 
     def seconds(self, workload: str, corpus: Corpus, sweeps: int, field: str) -> float:
