@@ -166,7 +166,7 @@ def against_tomotopy(equirun: Equirun, corpus: Corpus) -> str:
 
 
 def against_tomotopy_infer(equirun: Equirun, corpus: Corpus) -> str:
-    """Each tool trains on the first two thirds of the documents, and completes the rest from nine tenths of their tokens."""
+    """Each tool trains on two thirds of the documents, and completes the rest from nine tenths of their tokens."""
     counts = corpus.training + corpus.held_out
     known = counts.shape[0] * 2 // 3
     counts = counts[:, counts[:known].getnnz(axis=0) > 0]  # tomotopy has no place for other words.
