@@ -39,6 +39,11 @@ std::vector<std::uint32_t> find_known(std::span<const std::string_view> names, c
 
 using WordNamer = std::function<std::string(std::uint32_t)>;
 
+/// The model left such a word out on purpose, as it does a stop word.
+bool was_too_common(const WordFilter& filter, std::string_view word) {
+  return std::binary_search(filter.common_words.begin(), filter.common_words.end(), word);
+}
+
 UnknownWords count_unknown(const Corpus& corpus, std::span<const std::uint32_t> new_ids,
                            const WordNamer& name) {
   std::vector<std::uint64_t> tokens(new_ids.size());
@@ -49,7 +54,7 @@ UnknownWords count_unknown(const Corpus& corpus, std::span<const std::uint32_t> 
   std::vector<std::pair<std::uint64_t, std::string>> ranking;
   constexpr std::size_t listed = 10;
   for (std::uint32_t id = 0; id < new_ids.size(); ++id) {
-    if (new_ids[id] != dropped_word || tokens[id] == 0) continue;
+    if (new_ids[id] != dropped_word || tokens[id] == 0 || was_too_common(corpus.filter, name(id))) continue;
     ++unknown.words;
     unknown.tokens += tokens[id];
     if (ranking.size() == listed && tokens[id] < ranking.back().first) continue;
@@ -74,10 +79,12 @@ void renumber_as_known(Corpus& corpus, std::span<const std::uint32_t> new_ids, c
   tidy_rows(corpus, path, threads, new_ids);
   if (!corpus.pairs.empty()) return;
   const std::vector<std::string>& commonest = corpus.unknown.commonest;
-  io::reject_at({path}, "has no word that the model knows{}; its commonest are {}",
+  const std::string listed =
+      io::excerpt_list(std::min<std::size_t>(commonest.size(), 5), 5,
+                       [&](std::size_t index) -> std::string_view { return commonest[index]; });
+  io::reject_at({path}, "has no word that the model knows{}{}",
                 known.grow ? ", and no new one within --min-df and --max-df" : "",
-                io::excerpt_list(std::min<std::size_t>(commonest.size(), 5), 5,
-                                 [&](std::size_t index) -> std::string_view { return commonest[index]; }));
+                commonest.empty() ? "" : "; its commonest are " + listed);
 }
 
 }  // namespace
@@ -99,15 +106,16 @@ void choose_vocabulary(Corpus& corpus, std::span<const std::string_view> names, 
       known ? find_known(names, *known) : std::vector<std::uint32_t>(names.size(), dropped_word);
   std::vector<std::uint32_t> added;
   std::size_t too_rare = 0;
-  std::size_t too_common = 0;
+  std::vector<std::string> too_common;
   if (!known || known->grow) {
     const std::vector<std::uint32_t> frequencies = document_frequencies(corpus, names.size());
     for (std::uint32_t id = 0; id < names.size(); ++id) {
-      if (frequencies[id] == 0 || new_ids[id] != dropped_word) continue;
+      if (frequencies[id] == 0 || new_ids[id] != dropped_word || was_too_common(corpus.filter, names[id]))
+        continue;
       if (limits.too_rare(frequencies[id])) {
         ++too_rare;
       } else if (limits.too_common(frequencies[id], corpus.documents())) {
-        ++too_common;
+        too_common.emplace_back(names[id]);
       } else {
         added.push_back(id);
       }
@@ -128,8 +136,10 @@ void choose_vocabulary(Corpus& corpus, std::span<const std::string_view> names, 
   if (added.empty()) {
     io::reject_at({path},
                   "no word is left: --min-df {} drops {} and --max-df {} drops {}; try --min-df 1 --max-df 1",
-                  limits.min_df, too_rare, limits.max_df, too_common);
+                  limits.min_df, too_rare, limits.max_df, too_common.size());
   }
+  std::ranges::sort(too_common);
+  corpus.filter.common_words = std::move(too_common);
   corpus.filter.min_df = limits.min_df;
   corpus.filter.max_df = limits.max_df;
   tidy_rows(corpus, path, threads, new_ids);

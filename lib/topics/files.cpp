@@ -58,13 +58,14 @@ void save_topic_model(const TopicModel& model, const std::string& path) {
   if (model.training.perplexity) set.metadata["perplexity"] = fmt::format("{}", *model.training.perplexity);
 
   const Matrix& table = model.word_topic;
-  const std::string words = store::join_lines(model.words);
-  const std::string stop_words = store::join_lines(model.filter.stop_words);
   set.tensors["word_topic"] = {"F32", {table.rows(), table.columns()}, std::as_bytes(table.values())};
-  set.tensors["vocabulary"] = {"U8", {words.size()}, std::as_bytes(std::span(words))};
-  set.tensors["stop_words"] = {"U8", {stop_words.size()}, std::as_bytes(std::span(stop_words))};
-  const std::string phrases = store::join_lines(model.filter.phrases);
-  set.tensors["phrases"] = {"U8", {phrases.size()}, std::as_bytes(std::span(phrases))};
+  const std::map<std::string, std::string> lists{
+      {"vocabulary", store::join_lines(model.words)},
+      {"stop_words", store::join_lines(model.filter.stop_words)},
+      {"phrases", store::join_lines(model.filter.phrases)},
+      {"common_words", store::join_lines(model.filter.common_words)}};
+  for (const auto& [name, text] : lists)
+    set.tensors[name] = {"U8", {text.size()}, std::as_bytes(std::span(text))};
   set.tensors["alpha"] = {"F64", {model.alpha.size()}, std::as_bytes(std::span(model.alpha))};
   set.tensors["coherence"] = {"F64", {model.coherence.size()}, std::as_bytes(std::span(model.coherence))};
   store::write_tensors(path, model_format, set);
@@ -91,6 +92,7 @@ TopicModel load_topic_model(const std::string& path) {
     model.filter.stemmer = file.text("stemmer");
     model.filter.images = file.text("input") == "images";
     model.filter.phrases = file.lines("phrases");
+    model.filter.common_words = file.lines("common_words");
     model.alpha = file.elements<double>("alpha", "F64", 1);
     model.coherence = file.elements<double>("coherence", "F64", 1);
   }

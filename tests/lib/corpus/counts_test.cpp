@@ -138,7 +138,7 @@ TEST_CASE("pairs survive the growth of a large corpus") {
 }
 
 TEST_CASE("validate names what is wrong with a corpus") {
-  const auto fault = [](std::vector<std::uint64_t> offsets, std::vector<Pair> pairs) {
+  const auto fault = [](std::vector<std::uint64_t> offsets, HostArray<Pair> pairs) {
     Corpus{.offsets = std::move(offsets), .pairs = std::move(pairs), .vocabulary_size = 2}.validate();
   };
   CHECK_THROWS_WITH(fault({0, 2}, {{0, 1}}),

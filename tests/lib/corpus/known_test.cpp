@@ -54,6 +54,17 @@ TEST_CASE("new words follow the known ones, within limits that suit the update's
         "bats,dogs 5 0.5");
 }
 
+TEST_CASE("a word that was too common for the model is neither added nor unknown") {
+  const TempDir folder;
+  const Corpus fitted = read_corpus(folder.write("f", "said cats\nsaid owls\nsaid bats\n"), {.max_df = 0.5});
+  CHECK(fitted.filter.common_words == std::vector<std::string>{"said"});
+  KnownWords known{3, fitted.words, 0, fitted.filter};
+  CHECK(vocabulary_of("said cats dogs\n", {.known = known}) == "bats cats owls | 1 1 dogs");
+  CHECK(describe("said\n", {.known = known}) == "error: f: has no word that the model knows");
+  known.grow = true;
+  CHECK(vocabulary_of("said cats dogs\n", {.known = known}) == "bats cats owls dogs | 0 0 ");
+}
+
 TEST_CASE("counts meet a model's words by name, or else by index") {
   const TempDir folder;
   const std::string vocab = folder.write("v", "owls\ncats\nzoo\nbats\nunused\n");

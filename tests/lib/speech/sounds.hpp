@@ -24,7 +24,7 @@ inline void add_recording(speech::Batch& batch, std::uint32_t frames, const std:
       energies.push_back(gain * energy * draws.between(0.5F, 1.5F) + FEATURE_SILENCE);
     }
   }
-  batch.frames = Matrix(start + frames, FeatureSettings::bands, std::move(energies));
+  batch.frames = Matrix(start + frames, FeatureSettings::bands, energies);
   batch.starts.push_back(start + frames);
   for (const speech::Span& word : words)
     batch.spans.push_back({start + word.first, start + word.end, word.word});

@@ -34,6 +34,7 @@ TopicModel rich_model() {
   model.alpha = {0.1, 0.7};
   model.filter.stemmer = "english";
   model.filter.phrases = {"green_tea"};
+  model.filter.common_words = {"cup"};
   model.training.updates = 3;
   model.coherence = {-0.25, 0.3};
   return model;
@@ -45,7 +46,8 @@ void check_same(const TopicModel& found, const TopicModel& expected) {
     return std::tie(m.method, m.alpha, m.beta, m.word_topic, m.words, m.first_word_id, m.filter.stop_words,
                     m.filter.min_df, m.filter.max_df, t.documents, t.pairs, t.tokens, t.seed, t.iterations,
                     t.holdout, t.training_perplexity, t.perplexity, t.digest, m.double_precision,
-                    m.filter.images, m.filter.stemmer, m.filter.phrases, t.updates, m.coherence);
+                    m.filter.images, m.filter.stemmer, m.filter.phrases, m.filter.common_words, t.updates,
+                    m.coherence);
   };
   CHECK((fields(found) == fields(expected)));
 }
