@@ -127,7 +127,9 @@ TEST_CASE("a folder is read as its commoner kind of file, and a model takes its 
   const KnownWords known{corpus.vocabulary_size, corpus.words, 0, corpus.filter};
   const Corpus again = read_corpus(root, {.known = known});
   CHECK((again.pairs == corpus.pairs));
-  CHECK(again.unknown.words == 64);
+  // The model dropped the red quarter itself, so its words are not unknown.
+  CHECK(corpus.filter.common_words.size() == 64);
+  CHECK(again.unknown.words == 0);
   CHECK(describe("cars\n", {.known = known}) ==
         "error: f: is not a folder of images, but the model was fitted to one");
   CHECK(describe_path(folder, root, {.known = KnownWords{1, {"cars"}}}) ==

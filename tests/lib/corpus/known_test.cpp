@@ -56,11 +56,11 @@ TEST_CASE("new words follow the known ones, within limits that suit the update's
 
 TEST_CASE("a word that was too common for the model is neither added nor unknown") {
   const TempDir folder;
-  const Corpus fitted = read_corpus(folder.write("f", "said cats\nsaid owls\nsaid bats\n"), {.max_df = 0.5});
-  CHECK(fitted.filter.common_words == std::vector<std::string>{"said"});
+  const Corpus fitted = read_corpus(folder.write("f", "farm cats\nfarm owls\nfarm bats\n"), {.max_df = 0.5});
+  CHECK(fitted.filter.common_words == std::vector<std::string>{"farm"});
   KnownWords known{3, fitted.words, 0, fitted.filter};
-  CHECK(vocabulary_of("said cats dogs\n", {.known = known}) == "bats cats owls | 1 1 dogs");
-  CHECK(describe("said\n", {.known = known}) == "error: f: has no word that the model knows");
+  CHECK(vocabulary_of("farm cats dogs\n", {.known = known}) == "bats cats owls | 1 1 dogs");
+  CHECK(describe("farm\n", {.known = known}) == "error: f: has no word that the model knows");
   known.grow = true;
   CHECK(vocabulary_of("said cats dogs\n", {.known = known}) == "bats cats owls dogs | 0 0 ");
 }
