@@ -62,7 +62,7 @@ TEST_CASE("a word that was too common for the model is neither added nor unknown
   CHECK(vocabulary_of("farm cats dogs\n", {.known = known}) == "bats cats owls | 1 1 dogs");
   CHECK(describe("farm\n", {.known = known}) == "error: f: has no word that the model knows");
   known.grow = true;
-  CHECK(vocabulary_of("said cats dogs\n", {.known = known}) == "bats cats owls dogs | 0 0 ");
+  CHECK(vocabulary_of("farm cats dogs\n", {.known = known}) == "bats cats owls dogs | 0 0 ");
 }
 
 TEST_CASE("counts meet a model's words by name, or else by index") {
