@@ -4,6 +4,7 @@ project(equirun VERSION 0.1.0 LANGUAGES C CXX)
 option(EQUIRUN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EQUIRUN_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(EQUIRUN_CUDA "Build the CUDA plugin if the toolkit is installed" ON)
+option(EQUIRUN_MPI "Build the MPI plugin if MPI is installed" ON)
 option(EQUIRUN_WERROR "Treat compiler warnings as errors" OFF)
 set(EQUIRUN_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 

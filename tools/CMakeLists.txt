@@ -6,6 +6,7 @@ target_link_libraries(equirun_flags PUBLIC equirun_corpus PRIVATE CLI11::CLI11)
 target_compile_options(equirun_flags PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(equirun_command
+  equirun/agreement.cpp equirun/device_report.cpp
   equirun/check_command.cpp equirun/commands.cpp equirun/compare_command.cpp equirun/confusion_report.cpp
   equirun/console.cpp equirun/devices_command.cpp equirun/interrupt.cpp equirun/main.cpp
   equirun/hot_command.cpp equirun/hot_report.cpp

@@ -1,6 +1,7 @@
 // 64-bit fixed point for `lanes`. Integer sums are the same in any order, so they may be shared.
 // The caller scales by a power of two that keeps every sum below 2^62.
-// The order of a vector's 16 sums in memory is private to this file.
+// In memory, lane 4i + j of a vector is sum 4j + i. That suits the gpu shape, and the cpu shape follows it, so that
+// the sums of any two devices can be added.
 #pragma once
 
 #include "common/lanes.cl"
@@ -10,10 +11,12 @@
 typedef long16 fixed;
 #define fixed_zero() ((long16)0)
 #define fixed_add(a, b) ((a) + (b))
-#define fixed_to_lanes(x) to_lanes(x)  // Rounds to nearest.
+#define transposed_lanes(x) (x).s048C159D26AE37BF
+#define fixed_to_lanes(x) transposed_lanes(to_lanes(x))  // Rounds to nearest.
 
 // Rounds towards zero.
 INLINE fixed fixed_of(lanes x) {
+  x = transposed_lanes(x);
 #if defined(__x86_64__) && !defined(__AVX512DQ__) && !LANES_DOUBLE
   // Such a CPU converts vectors to 32 bits only. The split is exact.
   const int16 high = convert_int16(x * 0x1p-31f);

@@ -7,6 +7,7 @@
 #include "lib/artmap/device/device_engine.hpp"
 #include "lib/artmap/orders.hpp"
 #include "lib/artmap/reference.hpp"
+#include "lib/artmap/split/split_engine.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/require.hpp"
 
@@ -14,6 +15,11 @@ namespace equirun {
 
 ArtmapEngine::ArtmapEngine(Device& device, ArtmapKernel kernel)
     : ArtmapEngine(std::make_unique<artmap::DeviceEngine>(device, artmap::default_tuning(device, kernel))) {}
+
+ArtmapEngine::ArtmapEngine(Team& team, ArtmapKernel kernel)
+    : ArtmapEngine(team.only_device() != nullptr
+                       ? ArtmapEngine(*team.only_device(), kernel)
+                       : ArtmapEngine(artmap::split_engine(team.internals(), kernel))) {}
 
 ArtmapEngine ArtmapEngine::reference() {
   return ArtmapEngine(artmap::reference_engine());
@@ -80,6 +86,19 @@ ArtmapPredictions blank_predictions(std::size_t rows, std::size_t classes, std::
   if (targets != 0) return {.means = Matrix(rows, targets), .spreads = Matrix(rows, targets)};
   return {std::vector<u32>(rows), std::vector<float>(rows), std::vector<float>(rows),
           with_probabilities ? Matrix(rows, classes) : Matrix()};
+}
+
+void place_predictions(const ArtmapPredictions& part, const Rows& rows, ArtmapPredictions& all) {
+  for (std::size_t index = 0; index < part.classes.size(); ++index) {
+    all.classes[rows[index]] = part.classes[index];
+    all.confidences[rows[index]] = part.confidences[index];
+    all.truth_probabilities[rows[index]] = part.truth_probabilities[index];
+  }
+  for (const auto table :
+       {&ArtmapPredictions::probabilities, &ArtmapPredictions::means, &ArtmapPredictions::spreads}) {
+    for (std::size_t index = 0; index < (part.*table).rows(); ++index)
+      std::ranges::copy((part.*table).row(index), (all.*table).row(rows[index]).begin());
+  }
 }
 
 void require_finite(const Matrix& values, std::string_view what, unsigned threads) {

@@ -71,6 +71,9 @@ class Engine {
 ArtmapPredictions blank_predictions(std::size_t rows, std::size_t classes, std::size_t targets,
                                     bool with_probabilities);
 
+/// Copies predictions that were made for `rows` to those rows of `all`.
+void place_predictions(const ArtmapPredictions& part, const Rows& rows, ArtmapPredictions& all);
+
 /// Throws InputError, naming the first value that is not finite.
 void require_finite(const Matrix& values, std::string_view what, unsigned threads = 1);
 

@@ -13,11 +13,6 @@ using artmap::Rows;
 using artmap::Split;
 using artmap::Trial;
 
-void copy_rows(const Matrix& from, const Rows& rows, Matrix& to) {
-  for (std::size_t index = 0; index < from.rows(); ++index)
-    std::ranges::copy(from.row(index), to.row(rows[index]).begin());
-}
-
 }  // namespace
 
 ArtmapPredictions cross_validate_artmap(ArtmapEngine& engine, const Examples& examples,
@@ -47,14 +42,7 @@ ArtmapPredictions cross_validate_artmap(ArtmapEngine& engine, const Examples& ex
     const ArtmapPredictions part =
         ArtmapPredictor(engine, model, folds.costs)
             .predict(artmap::select_rows(examples, rows), folds.with_probabilities);
-    for (std::size_t index = 0; index < part.classes.size(); ++index) {
-      all.classes[rows[index]] = part.classes[index];
-      all.confidences[rows[index]] = part.confidences[index];
-      all.truth_probabilities[rows[index]] = part.truth_probabilities[index];
-    }
-    copy_rows(part.probabilities, rows, all.probabilities);
-    copy_rows(part.means, rows, all.means);
-    copy_rows(part.spreads, rows, all.spreads);
+    artmap::place_predictions(part, rows, all);
   });
   return all;
 }

@@ -47,6 +47,8 @@ BandStore::BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureS
   };
   engine.internals().bands->read(paths, settings, keep, engine.warn);
   digest_ = digest.text();
+  engine.internals().ranks.require_same(
+      {{"the sound", fmt::format("{} recordings, digest {:.16}", paths.size(), digest_)}});
 }
 
 Range BandStore::frames_of(std::size_t recording, const LabelledSpan& span) const {

@@ -1,6 +1,8 @@
 #include "lib/speech/engine.hpp"
 
 #include "lib/speech/device/device_networks.hpp"
+#include "lib/speech/device/split_networks.hpp"
+#include "lib/speech/features/split_featurizer.hpp"
 
 namespace equirun {
 
@@ -12,6 +14,13 @@ SpeechEngine::SpeechEngine(Device& device, Gemm gemm) {
   engine_ = std::make_unique<speech::Engine>(speech::Engine{audio::device_band_reader(device),
                                                             speech::device_featurizer(device),
                                                             std::move(networks), device.shape(), chosen});
+}
+
+SpeechEngine::SpeechEngine(Team& team, Gemm gemm) : SpeechEngine(team.devices().front(), gemm) {
+  if (team.only_device() != nullptr) return;
+  engine_->features = speech::split_featurizer(team.internals());
+  engine_->networks = speech::split_networks(team.internals(), gemm);
+  engine_->ranks = team.ranks();
 }
 
 SpeechEngine SpeechEngine::reference() {

@@ -8,13 +8,14 @@
 
 namespace equirun::speech {
 
-/// The three stages from files to logits, all on one device or all the reference's.
+/// The three stages from files to logits, all on devices or all the reference's.
 struct Engine {
   std::unique_ptr<audio::BandReader> bands;
   std::unique_ptr<Featurizer> features;
   std::unique_ptr<Networks> networks;
   std::optional<Shape> shape;
   std::optional<Gemm> gemm;
+  Ranks ranks;
 };
 
 /// The logistic function, with the same bits on every host.

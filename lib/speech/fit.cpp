@@ -8,6 +8,7 @@
 #include "lib/support/digest.hpp"
 #include "lib/support/require.hpp"
 #include "lib/support/stopwatch.hpp"
+#include "lib/team/group.hpp"
 
 namespace equirun {
 
@@ -76,7 +77,8 @@ class Trainer {
       add_to_average(state.average, state.weights, step.batch);
       state.steps.push_back(step);
       keep_if_best(state, step.batch % syllabus_.validation_interval() == 0);
-      if (!options_.checkpoint.empty()) save_checkpoint(state, options_.checkpoint);
+      if (!options_.checkpoint.empty() && engine_.ranks.rank() == 0)
+        save_checkpoint(state, options_.checkpoint);
       stepped(options_.iterations);
     }
     // This stays out of the checkpoint, from which a longer fit must go on as if it had not ended here.
@@ -92,13 +94,19 @@ class Trainer {
 
  private:
   [[nodiscard]] Checkpoint start() const {
-    if (options_.resume && std::filesystem::exists(options_.checkpoint))
-      return load_checkpoint(options_.checkpoint, settings());
-    Checkpoint fresh{.model = {audio_.words, features_, options_.architecture},
+    Checkpoint state{.model = {audio_.words, features_, options_.architecture},
                      .weights = starting_weights(topology_, options_.seed, options_.background),
                      .settings = settings()};
-    syllabus_.measure_words(fresh.model);
-    return fresh;
+    syllabus_.measure_words(state.model);
+    Ranks::Facts facts(state.settings.begin(), state.settings.end());
+    facts.emplace_back("batches", std::to_string(syllabus_.batches()));
+    engine_.ranks.require_same(std::move(facts));
+
+    if (options_.resume && engine_.ranks.rank() == 0 && std::filesystem::exists(options_.checkpoint))
+      state = load_checkpoint(options_.checkpoint, state.settings);
+    engine_.ranks.internals().share(0, state.model.weights, state.weights, state.average, state.steps,
+                                    state.kept_batch);
+    return state;
   }
 
   [[nodiscard]] std::map<std::string, std::string> settings() const {

@@ -75,9 +75,15 @@ std::unique_ptr<Counter> reference_counter(const Collection& collection, StopWor
 struct CounterOptions {
   bool resident = true;
   std::size_t max_piece = std::size_t{1} << 26;  ///< In tokens and posts together.
+  // Only these posts can be asked about, if they are resident. The first is a multiple of 64.
+  std::size_t first_post = 0;
+  std::size_t end_post = SIZE_MAX;
 };
 
 std::unique_ptr<Counter> device_counter(Device& device, const Collection& collection, StopWords stop_words,
                                         const CounterOptions& options = {});
+/// Each device counts some of the posts, and one ranks the totals.
+std::unique_ptr<Counter> split_counter(Team& team, const Collection& collection, const StopWords& stop_words,
+                                       const CounterOptions& options = {});
 
 }  // namespace equirun::terms

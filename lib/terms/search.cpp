@@ -120,6 +120,13 @@ TermSearch::TermSearch(Device& device, const TermIndex& index, const SearchOptio
                                {options.resident}),
                 options.threads})) {}
 
+TermSearch::TermSearch(Team& team, const TermIndex& index, const SearchOptions& options)
+    : state_(std::make_unique<State>(
+          State{index,
+                split_counter(team, index.data().collection, choose_stop_words(index.data(), options),
+                              {options.resident}),
+                options.threads})) {}
+
 TermSearch::TermSearch(const TermIndex& index, const SearchOptions& options)
     : state_(std::make_unique<State>(
           State{index, reference_counter(index.data().collection, choose_stop_words(index.data(), options)),

@@ -7,8 +7,8 @@
 #include <filesystem>
 
 #include "lib/io/diagnostics.hpp"
-#include "lib/store/tensor_file.hpp"
-#include "lib/support/digest.hpp"
+#include "lib/team/group.hpp"
+#include "lib/topics/settings.hpp"
 
 namespace equirun::topics {
 
@@ -20,21 +20,23 @@ constexpr std::array stored_tables{
     std::pair(Table::documents, "doc_topic"), std::pair(Table::words, "word_topic"),
     std::pair(Table::inverse_totals, "inverse_totals"), std::pair(Table::shares, "shares")};
 
-std::string corpus_fingerprint(const Corpus& corpus) {
-  Digest digest;
-  digest.add_values(corpus.offsets);
-  for_each_document(corpus, 1, [&](std::size_t document, unsigned /*worker*/) {
-    digest.add_values(corpus.document(document));
-  });
-  return fmt::format("{} documents, {} words, digest {:.16}", corpus.documents(), corpus.vocabulary_size,
-                     digest.text());
+/// The rows that rank 0 wants next while it saves, or none at the end.
+struct Request {
+  Table table = Table::documents;
+  std::size_t first = 0;
+  std::size_t values = 0;
+};
+
+/// Has the other ranks, which are in serve_requests(), read along.
+std::vector<double> request(Trainer& trainer, Request wanted) {
+  trainer.problem.world().share(0, wanted);
+  std::vector<double> rows(wanted.values);
+  if (!rows.empty()) trainer.read(wanted.table, wanted.first, rows);
+  return rows;
 }
 
-std::string seeds_fingerprint(const Problem& problem) {
-  std::string text;
-  for (const std::vector<std::uint32_t>& words : problem.seeds())
-    text += fmt::format("{};", fmt::join(words, ","));
-  return text.empty() ? "none" : fmt::format("digest {:.16}", digest_of({std::as_bytes(std::span(text))}));
+void serve_requests(Trainer& trainer) {
+  while (!request(trainer, {}).empty()) continue;
 }
 
 /// Reads the elements from `first` on, which need not be whole rows.
@@ -42,8 +44,8 @@ template <class Stored>
 void copy_out(Trainer& trainer, Table table, std::uint64_t first, std::span<std::byte> out) {
   const std::size_t topics = trainer.problem.topics();
   const std::size_t count = out.size() / sizeof(Stored);
-  std::vector<double> rows(round_up(first % topics + count, topics));
-  trainer.read(table, first / topics, rows);
+  const std::vector<double> rows =
+      request(trainer, {table, first / topics, round_up(first % topics + count, topics)});
   std::vector<Stored> values(count);
   std::transform(&rows[first % topics], &rows[first % topics] + count, values.begin(),
                  [](double value) { return static_cast<Stored>(value); });
@@ -61,28 +63,13 @@ store::Tensor doubles_tensor(const std::vector<double>& values) {
 
 }  // namespace
 
-Checkpoint::Checkpoint(Trainer& trainer) : trainer_(trainer), path_(trainer.problem.options().checkpoint) {
-  const Problem& problem = trainer.problem;
-  const TopicOptions& options = problem.options();
-  const auto prior = [](bool learned, double value) {
-    return fmt::format("{}{}", learned ? "auto from " : "", value);
-  };
-  settings_ = {
-      {"corpus", corpus_fingerprint(problem.corpus())},
-      {"model", problem.model() != nullptr ? problem.model()->training.digest : "none"},
-      {"--method", fmt::format("{} ({})", method_name(options.method), workload_name(options.method))},
-      {"--topics", std::to_string(options.topics)},
-      {"--precision", options.double_precision ? "double" : "single"},
-      {"--math", trainer.math() == Math::fast ? "fast" : "exact"},
-      {"--alpha", prior(options.learn_alpha, problem.first_priors().alpha[0])},
-      {"--beta", prior(options.learn_beta, problem.first_priors().beta)},
-      {"--holdout", fmt::format("{}", options.holdout)},
-      {"--seed", std::to_string(options.seed)},
-      {"--seed-words", seeds_fingerprint(problem)},
-      {"--seed-weight", problem.seeds().empty() ? "unused" : fmt::format("{}", options.seed_weight)}};
-}
+Checkpoint::Checkpoint(Trainer& trainer)
+    : trainer_(trainer),
+      path_(trainer.problem.options().checkpoint),
+      settings_(settings_of(trainer.problem, trainer.math())) {}
 
 void Checkpoint::save(const Position& position) const {
+  if (trainer_.problem.ranks().rank() != 0) return serve_requests(trainer_);
   store::TensorSet set;
   for (const auto& [name, value] : settings_) set.metadata["setting " + name] = value;
   set.metadata["equirun_version"] = version();
@@ -107,14 +94,11 @@ void Checkpoint::save(const Position& position) const {
   }
   // On one thread, which the device belongs to.
   store::write_tensors(path_, checkpoint_format, set, 1);
+  request(trainer_, {});
 }
 
-bool Checkpoint::load(Position& position) const {
-  std::error_code error;
-  if (!std::filesystem::exists(path_, error) && !error) return false;
-  store::TensorFile file(path_, checkpoint_format, store::TensorFile::Unverified{});
+void Checkpoint::read_position(store::TensorFile& file, Position& position) const {
   file.verify({.threads = trainer_.problem.options().threads, .stay_resident = false});
-
   for (const auto& [name, value] : settings_) {
     const std::string& then = file.text("setting " + name);
     require(then == value, "cannot resume from {}: its {} is {}, and this run's is {}", io::printable(path_),
@@ -131,15 +115,29 @@ bool Checkpoint::load(Position& position) const {
     file.reject_damaged("a tensor has the wrong shape");
   for (std::size_t index = 0; index < sweeps.size(); ++index)
     position.scores.push_back({sweeps[index], likelihoods[index]});
+}
 
+bool Checkpoint::load(Position& position) const {
+  team::World& world = trainer_.problem.world();
+  std::optional<store::TensorFile> file;
+  std::error_code error;
+  if (world.rank() == 0 && (std::filesystem::exists(path_, error) || error))
+    read_position(file.emplace(path_, checkpoint_format, store::TensorFile::Unverified{}), position);
+  if (!trainer_.problem.ranks().any(file.has_value())) return false;
+  world.share(0, position.sweeps, position.priors.alpha, position.priors.beta, position.scores);
+
+  const std::size_t topics = trainer_.problem.topics();
   const bool doubles = trainer_.problem.options().double_precision;
   for (const auto& [table, name] : stored_tables) {
-    const store::Tensor& tensor = file.tensor(name, doubles ? "F64" : "F32", 2);
-    if (tensor.shape != std::vector<std::uint64_t>{trainer_.rows(table), topics})
-      file.reject_damaged("a tensor has the wrong shape");
+    const store::Tensor* tensor = file ? &file->tensor(name, doubles ? "F64" : "F32", 2) : nullptr;
+    if (file && tensor->shape != std::vector<std::uint64_t>{trainer_.rows(table), topics})
+      file->reject_damaged("a tensor has the wrong shape");
     trainer_.write_all(table, [&](std::size_t first, std::span<double> rows) {
-      (doubles ? copy_in<double> : copy_in<float>)(tensor, first * topics, rows);
-      file.release();
+      if (file) {
+        (doubles ? copy_in<double> : copy_in<float>)(*tensor, first * topics, rows);
+        file->release();
+      }
+      world.broadcast(std::as_writable_bytes(rows), 0);
     });
   }
   trainer_.take_up(position.priors);

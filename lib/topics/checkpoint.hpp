@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "lib/store/tensor_file.hpp"
 #include "lib/topics/trainer.hpp"
 
 namespace equirun::topics {
@@ -19,7 +20,7 @@ struct Position {
   std::vector<Score> scores;
 };
 
-/// The file that the trainer's options name.
+/// The file that the trainer's options name. Every rank makes the same calls, and only rank 0 touches the file.
 class Checkpoint {
  public:
   explicit Checkpoint(Trainer& trainer);
@@ -30,10 +31,11 @@ class Checkpoint {
   bool load(Position& position) const;
 
  private:
+  void read_position(store::TensorFile& file, Position& position) const;
+
   Trainer& trainer_;
   const std::string& path_;
-  // All that decides the bits, by the names that users know, each before those that may follow from it.
-  std::vector<std::pair<std::string, std::string>> settings_;
+  Ranks::Facts settings_;
 };
 
 }  // namespace equirun::topics

@@ -8,6 +8,7 @@
 #include "lib/io/diagnostics.hpp"
 #include "lib/support/host_memory.hpp"
 #include "lib/support/parallel.hpp"
+#include "lib/team/group.hpp"
 
 namespace equirun {
 
@@ -40,6 +41,9 @@ namespace {
 
 // Keeps an unseen word's perplexity finite, and a product of two floors and 1 / tokens a normal float.
 constexpr double plsa_floor = 0x1p-30;
+
+// Ranks may have been added to save memory, so they hold no more than this of what is not in their shards.
+constexpr std::uint64_t rank_piece_bytes = 4 << 20;
 
 std::vector<std::vector<std::uint32_t>> find_seeds(const Corpus& corpus, const TopicOptions& options) {
   constexpr std::uint32_t missing = UINT32_MAX;
@@ -79,8 +83,8 @@ void for_each_document(const Corpus& corpus, unsigned threads,
   });
 }
 
-Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const TopicModel* model)
-    : corpus_(corpus), options_(std::move(options)), goal_(goal), model_(model) {
+Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const TopicModel* model, Ranks ranks)
+    : corpus_(corpus), options_(std::move(options)), goal_(goal), model_(model), ranks_(std::move(ranks)) {
   if (model_ != nullptr) adopt_model();
   options_.validate();
   corpus.validate();
@@ -89,6 +93,7 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
     priors_.beta = corrected() ? options_.beta.value_or(default_beta(options_.topics)) : plsa_floor;
   }
   seeds_ = find_seeds(corpus, options_);
+  piece_rows_ = agree_on_piece_rows();
   require_memory(0);
   split_tokens();
   if (goal_ == Goal::update || !seeds_.empty()) fill_base();
@@ -166,12 +171,18 @@ std::vector<std::uint64_t> Problem::word_counts() const {
 }
 
 std::uint64_t Problem::memory_limit() const {
-  return options_.host_memory_limit != 0 ? options_.host_memory_limit : installed_memory_bytes();
+  return options_.host_memory_limit != 0 ? options_.host_memory_limit
+                                         : installed_memory_bytes() / world().neighbours();
 }
 
-std::size_t Problem::piece_rows() const {
-  const std::uint64_t bytes = std::min<std::uint64_t>(memory_limit() / 128, 32 << 20);
-  return std::max<std::size_t>(bytes / (topics() * sizeof(double)), 1);
+bool Problem::result_on_disk() const {
+  return doc_topic_bytes() > (ranks_.count() > 1 ? rank_piece_bytes : memory_limit() / 4);
+}
+
+std::size_t Problem::agree_on_piece_rows() const {
+  const std::uint64_t bytes =
+      std::min<std::uint64_t>(memory_limit() / 128, ranks_.count() > 1 ? rank_piece_bytes : 32 << 20);
+  return std::max<std::size_t>(std::ranges::min(world().gather(bytes)) / (topics() * sizeof(double)), 1);
 }
 
 std::uint64_t Problem::own_memory() const {

@@ -17,6 +17,12 @@ constexpr bool stores_shares(TopicMethod method) {
   return method == TopicMethod::lda_cvb || method == TopicMethod::lda_cvb0;
 }
 
+/// A run of documents. Float sums never cross a shard's boundary, so the bits depend on where those lie.
+struct Shard {
+  std::size_t first;
+  std::size_t end;
+};
+
 struct Priors {
   std::vector<double> alpha;
   double beta = 0;
@@ -29,10 +35,12 @@ class Problem {
  public:
   /// Validates all, and refers to the corpus and the model from then on. The model overrides the options.
   Problem(const Corpus& corpus, TopicOptions options, Goal goal = Goal::fit,
-          const TopicModel* model = nullptr);
+          const TopicModel* model = nullptr, Ranks ranks = {});
 
   [[nodiscard]] const Corpus& corpus() const { return corpus_; }
   [[nodiscard]] const TopicOptions& options() const { return options_; }
+  [[nodiscard]] const Ranks& ranks() const { return ranks_; }
+  [[nodiscard]] team::World& world() const { return ranks_.internals(); }
   [[nodiscard]] Goal goal() const { return goal_; }
   /// Null in a fit.
   [[nodiscard]] const TopicModel* model() const { return model_; }
@@ -55,9 +63,9 @@ class Problem {
   [[nodiscard]] std::uint64_t spare_memory() const { return memory_limit() - own_memory(); }
   /// Throws InputError if `working_bytes` exceeds spare_memory().
   void require_memory(std::uint64_t working_bytes) const;
-  [[nodiscard]] bool result_on_disk() const { return doc_topic_bytes() > memory_limit() / 4; }
-  /// How many rows of a table the host handles at a time.
-  [[nodiscard]] std::size_t piece_rows() const;
+  [[nodiscard]] bool result_on_disk() const;
+  /// How many rows of a table the host handles at a time. It is the same on every rank.
+  [[nodiscard]] std::size_t piece_rows() const { return piece_rows_; }
 
   /// The tokens of `part` in the documents before `document`.
   [[nodiscard]] std::uint64_t tokens_before(Part part, std::size_t document) const {
@@ -111,6 +119,7 @@ class Problem {
 
   [[nodiscard]] std::uint64_t doc_topic_bytes() const { return documents() * topics() * sizeof(float); }
   [[nodiscard]] std::uint64_t own_memory() const;
+  [[nodiscard]] std::size_t agree_on_piece_rows() const;
   void adopt_model();
   void split_tokens();
   void fill_base();
@@ -119,6 +128,8 @@ class Problem {
   TopicOptions options_;
   Goal goal_;
   const TopicModel* model_;
+  Ranks ranks_;
+  std::size_t piece_rows_ = 1;
   Priors priors_;
   Matrix base_;
   double base_total_ = 0;

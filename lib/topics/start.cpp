@@ -111,6 +111,7 @@ void write_start_documents(Trainer& trainer) {
   const Problem& problem = trainer.problem;
   const std::size_t topics = problem.topics();
   trainer.write_all(Table::documents, [&](std::size_t first, std::span<double> rows) {
+    if (!trainer.holds(Table::documents, {first, first + rows.size() / topics})) return;
     trainer.for_rows(rows.size() / topics, [&](std::size_t row, std::size_t end) {
       for (; row < end; ++row) {
         const double each =
@@ -133,6 +134,7 @@ void write_start_shares(Trainer& trainer, const Matrix& of_words) {
   const std::size_t topics = problem.topics();
   trainer.write_all(Table::shares, [&](std::size_t first, std::span<double> rows) {
     const std::size_t count = rows.size() / topics;
+    if (!trainer.holds(Table::shares, {first, first + count})) return;
     trainer.for_rows(count, [&](std::size_t from, std::size_t end) {
       std::size_t document = document_of(problem, first + from);
       for (std::uint64_t pair = problem.pairs_before(Part::training, document); pair < first + end;

@@ -1,8 +1,9 @@
 #include <algorithm>
 
 #include "lib/support/require.hpp"
-#include "lib/topics/device/engine.hpp"
+#include "lib/topics/device/split_engine.hpp"
 #include "lib/topics/reference.hpp"
+#include "lib/topics/settings.hpp"
 #include "lib/topics/training.hpp"
 
 namespace equirun {
@@ -10,8 +11,14 @@ namespace equirun {
 namespace {
 
 std::unique_ptr<topics::Trainer> trainer_for(TopicEngine engine, const topics::Problem& problem) {
-  if (engine.device() == nullptr) return topics::make_reference(problem);
-  return topics::make_engine(*engine.device(), problem);
+  if (engine.device() != nullptr) return topics::make_engine(*engine.device(), problem);
+  if (engine.team() == nullptr) return topics::make_reference(problem);
+  topics::require_same_work(problem, engine.team()->devices().front().options().math);
+  return topics::make_split_engine(*engine.team(), problem);
+}
+
+Ranks ranks_of(TopicEngine engine) {
+  return engine.team() != nullptr ? engine.team()->ranks() : Ranks();
 }
 
 TopicCandidate candidate_of(const TopicModel& model) {
@@ -23,19 +30,19 @@ TopicCandidate candidate_of(const TopicModel& model) {
 }  // namespace
 
 TopicFit fit_topics(TopicEngine engine, const Corpus& corpus, const TopicOptions& options) {
-  const topics::Problem problem(corpus, options);
+  const topics::Problem problem(corpus, options, topics::Goal::fit, nullptr, ranks_of(engine));
   return topics::train(*trainer_for(engine, problem));
 }
 
 TopicFit update_topics(TopicEngine engine, const TopicModel& model, const Corpus& corpus,
                        const TopicOptions& options) {
-  const topics::Problem problem(corpus, options, topics::Goal::update, &model);
+  const topics::Problem problem(corpus, options, topics::Goal::update, &model, ranks_of(engine));
   return topics::train(*trainer_for(engine, problem));
 }
 
 TopicInference infer_topics(TopicEngine engine, const TopicModel& model, const Corpus& corpus,
                             const TopicOptions& options) {
-  const topics::Problem problem(corpus, options, topics::Goal::infer, &model);
+  const topics::Problem problem(corpus, options, topics::Goal::infer, &model, ranks_of(engine));
   return topics::infer(*trainer_for(engine, problem));
 }
 

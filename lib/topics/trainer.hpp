@@ -29,6 +29,8 @@ class Trainer {
   /// Whole rows from `first` on. Doubles hold every trainer's numbers exactly.
   virtual void read(Table table, std::size_t first, std::span<double> rows) = 0;
   virtual void write(Table table, std::size_t first, std::span<const double> rows) = 0;
+  /// Whether any of these rows are kept in this process. Writing others does nothing.
+  [[nodiscard]] virtual bool holds(Table /*table*/, Shard /*rows*/) const { return true; }
   /// Goes on from the tables as they were written. Needed before the first sweep.
   virtual void take_up(const Priors& priors) = 0;
 
@@ -42,11 +44,15 @@ class Trainer {
   [[nodiscard]] virtual TopicRun run() const { return {}; }
   [[nodiscard]] virtual Math math() const { return Math::exact; }
 
-  [[nodiscard]] std::size_t rows(Table table) const {
-    if (table == Table::shares)
-      return problem.collapsed() ? problem.pairs_before(Part::training, problem.documents()) : 0;
-    return table == Table::documents ? problem.documents() : table == Table::words ? problem.words() : 1;
+  /// The rows that some documents need.
+  [[nodiscard]] Shard rows_of(Table table, Shard documents) const {
+    if (table == Table::documents) return documents;
+    if (table != Table::shares) return {0, table == Table::words ? problem.words() : 1};
+    if (!problem.collapsed()) return {0, 0};
+    return {problem.pairs_before(Part::training, documents.first),
+            problem.pairs_before(Part::training, documents.end)};
   }
+  [[nodiscard]] std::size_t rows(Table table) const { return rows_of(table, {0, problem.documents()}).end; }
 
   /// Calls visit(first, rows) for each piece of a table, having read it.
   template <class Visit>

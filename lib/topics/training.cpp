@@ -8,6 +8,7 @@
 #include "lib/support/digest.hpp"
 #include "lib/support/require.hpp"
 #include "lib/support/stopwatch.hpp"
+#include "lib/team/group.hpp"
 #include "lib/topics/checkpoint.hpp"
 #include "lib/topics/column_totals.hpp"
 #include "lib/topics/convergence.hpp"
@@ -29,16 +30,18 @@ std::optional<double> held_out_perplexity(Trainer& trainer) {
 }
 
 /// Reads a table as floats, and adds those to `digest`. Every token is shared out in full, so an overflow, a NaN or
-/// a lost launch shows in the total.
+/// a lost launch shows in the total. Only rank 0 keeps the documents.
 Matrix gather(Trainer& trainer, Table table, const Priors& priors, Digest& digest) {
   const Problem& problem = trainer.problem;
   const std::size_t topics = problem.topics();
   const bool of_words = table == Table::words;
   HostArray<float> values;
-  if (!of_words && problem.result_on_disk()) values.move_to_disk(problem.options().scratch);
-  values.resize(trainer.rows(table) * topics);
+  const std::size_t kept_rows = of_words || problem.ranks().rank() == 0 ? trainer.rows(table) : 0;
+  if (!of_words && kept_rows != 0 && problem.result_on_disk()) values.move_to_disk(problem.options().scratch);
+  values.resize(std::max(kept_rows, std::min(problem.piece_rows(), trainer.rows(table))) * topics);
   double found = 0;
   trainer.read_all(table, [&](std::size_t first, std::span<const double> rows) {
+    if (kept_rows == 0) first = 0;
     const std::span piece(&values[first * topics], rows.size());
     std::ranges::transform(rows, piece.begin(), [](double value) { return static_cast<float>(value); });
     found += std::reduce(rows.begin(), rows.end());
@@ -55,7 +58,8 @@ Matrix gather(Trainer& trainer, Table table, const Priors& priors, Digest& diges
         fmt::format("{} computed wrongly: the {}' weights add up to {}, not {}; try 'equirun check'",
                     trainer.name(), of_words ? "words" : "documents", found, expected));
   }
-  return {trainer.rows(table), topics, std::move(values)};
+  values.resize(kept_rows * topics);
+  return {kept_rows, topics, std::move(values)};
 }
 
 bool is_scored(const TopicOptions& options, std::uint32_t sweep) {
@@ -86,17 +90,20 @@ bool sweep_to_end(Trainer& trainer, Position& position, std::optional<Checkpoint
     }
     const double expected =
         options.iterations ? limit : std::min<double>(limit, convergence.expected_sweeps(position.sweeps));
+    std::exception_ptr abandoned;
     try {
       if (options.progress) options.progress({position.sweeps, static_cast<std::uint32_t>(expected)});
     } catch (...) {
-      if (checkpoint) checkpoint->save(position);
-      throw;
+      abandoned = std::current_exception();
     }
-    const bool last = position.sweeps == limit || converged();
-    if (checkpoint && (last || since_saved.seconds() >= options.checkpoint_seconds)) {
+    const bool last = position.sweeps == limit || converged() || abandoned;
+    // The ranks save together, and their clocks differ.
+    if (checkpoint &&
+        trainer.problem.ranks().any(last || since_saved.seconds() >= options.checkpoint_seconds)) {
       checkpoint->save(position);
       since_saved.lap();
     }
+    if (abandoned) std::rethrow_exception(abandoned);
   }
   trainer.finish();
   return converged();
@@ -172,6 +179,7 @@ TopicInference infer(Trainer& trainer) {
   result.doc_topic = gather(trainer, Table::documents, problem.first_priors(), digest);
   result.digest = digest.text();
   result.shares = column_totals(result.doc_topic);
+  problem.world().share(0, result.shares);
   for (std::size_t topic = 0; topic < problem.topics(); ++topic) {
     const double prior = problem.first_priors().alpha[topic] * static_cast<double>(problem.documents());
     result.shares[topic] =

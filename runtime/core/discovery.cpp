@@ -50,6 +50,11 @@ std::string describe(const std::vector<DeviceInfo>& devices) {
   return text;
 }
 
+/// Of a card's two drivers, the vendor's own is the better.
+auto merit(const DeviceInfo& device) {
+  return std::tuple(device.type == DeviceType::gpu, device.backend != "opencl", device.compute_units);
+}
+
 [[noreturn]] void throw_missing(const Inventory& inventory, std::string_view selector) {
   std::string message =
       selector == "auto" ? "no device found" : fmt::format("no device matches '{}'", selector);
@@ -77,6 +82,22 @@ Inventory list_devices() {
   return inventory;
 }
 
+bool same_hardware(const DeviceInfo& a, const DeviceInfo& b) {
+  if (!a.hardware.empty() && !b.hardware.empty()) return a.hardware == b.hardware;
+  return a.id == b.id || (a.name == b.name && a.platform != b.platform);
+}
+
+std::vector<DeviceInfo> physical_devices(const Inventory& inventory) {
+  std::vector<DeviceInfo> all = inventory.devices;
+  std::ranges::stable_sort(all, std::greater(), merit);
+  std::vector<DeviceInfo> distinct;
+  for (const DeviceInfo& device : all) {
+    if (std::ranges::none_of(distinct, [&](const DeviceInfo& kept) { return same_hardware(kept, device); }))
+      distinct.push_back(device);
+  }
+  return distinct;
+}
+
 DeviceInfo select_device(const Inventory& inventory, std::string_view selector) {
   const std::string wanted = lower(selector);
   const bool by_kind = wanted == "auto" || wanted == "cpu" || wanted == "gpu";
@@ -92,12 +113,7 @@ DeviceInfo select_device(const Inventory& inventory, std::string_view selector) 
   if (!by_kind && matches.size() > 1) {
     throw InputError(fmt::format("'{}' matches several devices: {}", selector, describe(matches)));
   }
-  // Of a card's two drivers, take the vendor's own.
-  const auto merit = [](const DeviceInfo& device) {
-    return std::tuple(device.type == DeviceType::gpu, device.backend != "opencl", device.compute_units);
-  };
-  return *std::max_element(matches.begin(), matches.end(),
-                           [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
+  return std::ranges::max(matches, {}, merit);
 }
 
 DeviceInfo find_device(std::string_view selector) {

@@ -263,6 +263,7 @@ DeviceInfo describe_device(const EquirunPlugin& plugin, unsigned index) {
           .platform = "CUDA",
           .driver = raw.driver,
           .type = DeviceType::gpu,
+          .hardware = fmt::format("{:02x}", fmt::join(raw.uuid, "")),
           .compute_units = raw.compute_units,
           .max_group_size = raw.max_group_size,
           .local_memory_bytes = raw.local_memory_bytes,

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-#define EQUIRUN_PLUGIN_VERSION 4
+#define EQUIRUN_PLUGIN_VERSION 5
 #define EQUIRUN_PLUGIN_ENTRY "equirun_plugin"
 
 /* A context outlives everything made from it. */
@@ -26,6 +26,7 @@ typedef enum EquirunQueue { EQUIRUN_QUEUE_MAIN, EQUIRUN_QUEUE_SEND, EQUIRUN_QUEU
 typedef struct EquirunDeviceInfo {
   char name[256];
   char driver[64]; /* Of the driver and the compiler. */
+  uint8_t uuid[16];
   uint64_t memory_bytes;
   uint64_t local_memory_bytes;
   uint32_t architecture; /* 90 for sm_90. */

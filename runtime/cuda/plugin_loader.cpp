@@ -1,35 +1,15 @@
 #include "runtime/cuda/plugin_loader.hpp"
 
-#include <fmt/format.h>
-
-#include <cstdlib>
-#include <filesystem>
-
-#include "runtime/core/shared_library.hpp"
+#include "runtime/core/plugin.hpp"
 
 namespace equirun::cuda {
 
-namespace fs = std::filesystem;
-
 std::string plugin_path() {
-  const char* chosen = std::getenv("EQUIRUN_CUDA_PLUGIN");
-  if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
-  std::error_code ignored;
-  const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
-  return prefix / "lib" / "equirun" / "libequirun_cuda.so";
+  return detail::find_plugin("EQUIRUN_CUDA_PLUGIN", "libequirun_cuda.so");
 }
 
 const EquirunPlugin& load_plugin(const std::string& path) {
-  std::error_code ignored;
-  if (!fs::exists(path, ignored)) throw DeviceError(fmt::format("there is no plugin at {}", path));
-  const auto entry = detail::SharedLibrary(path).find<decltype(equirun_plugin)>(EQUIRUN_PLUGIN_ENTRY);
-  const EquirunPlugin* plugin = entry != nullptr ? entry() : nullptr;
-  if (plugin == nullptr) throw DeviceError(fmt::format("{} is not an equirun plugin", path));
-  if (plugin->version != EQUIRUN_PLUGIN_VERSION) {
-    throw DeviceError(fmt::format("the plugin {} has version {}, but this equirun needs version {}", path,
-                                  plugin->version, EQUIRUN_PLUGIN_VERSION));
-  }
-  return *plugin;
+  return detail::open_plugin<EquirunPlugin>(path, EQUIRUN_PLUGIN_ENTRY, EQUIRUN_PLUGIN_VERSION);
 }
 
 void check(const EquirunPlugin& plugin, int status) {

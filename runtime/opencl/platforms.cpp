@@ -30,6 +30,14 @@ unsigned shuffle_width(const cl::Device& device, const std::string& extensions) 
   return device.getInfo<CL_DEVICE_WARP_SIZE_NV>();
 }
 
+std::string uuid_of(const cl::Device& device, const std::string& extensions) {
+  std::array<std::uint8_t, CL_UUID_SIZE_KHR> uuid{};
+  const bool known =
+      extensions.find("cl_khr_device_uuid") != std::string::npos &&
+      clGetDeviceInfo(device(), CL_DEVICE_UUID_KHR, uuid.size(), uuid.data(), nullptr) == CL_SUCCESS;
+  return known ? fmt::format("{:02x}", fmt::join(uuid, "")) : "";
+}
+
 DeviceInfo describe_device(const cl::Device& device, const std::string& platform) {
   const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
@@ -39,6 +47,7 @@ DeviceInfo describe_device(const cl::Device& device, const std::string& platform
   info.driver = trimmed(device.getInfo<CL_DRIVER_VERSION>());
   if ((type & CL_DEVICE_TYPE_CPU) != 0) info.type = DeviceType::cpu;
   if ((type & CL_DEVICE_TYPE_GPU) != 0) info.type = DeviceType::gpu;
+  info.hardware = info.type == DeviceType::cpu ? "host" : uuid_of(device, extensions);
   info.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
   info.max_group_size = std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
                                  device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>()[0]);

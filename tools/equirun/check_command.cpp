@@ -44,7 +44,11 @@ class CheckCommand : public Command {
   [[nodiscard]] std::vector<DeviceInfo> chosen_devices() const {
     require(choice_.selector != "reference",
             "'check' compares devices with the reference, so it needs a device");
-    if (!choice_.selector.empty() && choice_.selector != "all") return {find_device(choice_.selector)};
+    if (!choice_.selector.empty() && choice_.selector != "all") {
+      std::vector<DeviceInfo> listed;
+      for (const ChosenDevice& chosen : find_devices(choice_.selector)) listed.push_back(chosen.info);
+      return listed;
+    }
     Inventory inventory = list_devices();
     if (choice_.options.shape == Shape::cpu) {
       std::erase_if(inventory.devices, [](const DeviceInfo& info) { return !info.has_cpu_shape; });

@@ -13,8 +13,16 @@ namespace {
 // Where bits cannot be compared. Rounding moves a score far less, unless it tips a run into another optimum.
 constexpr double tolerance = 0.01;
 
+std::string shapes_of(const Run& run) {
+  std::string shapes;
+  for (const DeviceReport& device : run.devices)
+    shapes += fmt::format("{}{}", shapes.empty() ? "" : ",", to_string(device.member.shape));
+  return shapes;
+}
+
 std::string label(const Run& run) {
-  return run.device ? fmt::format("{} ({} shape)", run.device_id(), run.shape_name()) : "reference";
+  return run.on_device() ? fmt::format("{} ({} shape)", device_ids(run.devices), shapes_of(run))
+                         : "reference";
 }
 
 /// Judges each run against the first that ran on a device. The reference counts if the workload is exact, or
@@ -33,15 +41,15 @@ struct Verdict {
         judged_runs(exact ? runs.size() : std::count_if(runs.begin(), runs.end(), on_device)),
         by_bits(exact || (math == Math::exact && judged_runs > 1)) {
     for (const Run& run : runs) {
-      if (run.device || judged_runs == 1) worst_deviation = std::max(worst_deviation, deviation(run));
-      if ((!run.device && !exact) || first_difference) continue;
+      if (run.on_device() || judged_runs == 1) worst_deviation = std::max(worst_deviation, deviation(run));
+      if ((!run.on_device() && !exact) || first_difference) continue;
       if (const auto found = run.result->first_difference(*base->result)) {
         first_difference = fmt::format("{} differs from {}, first in {}", label(run), label(*base), *found);
       }
     }
   }
 
-  static bool on_device(const Run& run) { return run.device.has_value(); }
+  static bool on_device(const Run& run) { return run.on_device(); }
   [[nodiscard]] double deviation(const Run& run) const { return run.result->deviation_from(*base->result); }
   [[nodiscard]] bool passed() const { return by_bits ? !first_difference : worst_deviation <= tolerance; }
 };
@@ -52,19 +60,19 @@ void print_runs(const std::vector<Run>& runs, const Verdict& verdict) {
   std::vector<std::vector<std::string>> rows{
       {"device", "shape", "compile", "compute", "speed-up", "digest", "name"}};
   for (const Run& run : runs) {
-    rows.push_back({run.device_id(), run.device ? run.shape_name() : "",
-                    run.device ? duration_text(run.usage.build_seconds) : "",
+    rows.push_back({device_ids(run.devices), shapes_of(run),
+                    run.on_device() ? duration_text(build_seconds(run.devices)) : "",
                     duration_text(run.compute_seconds), fmt::format("{:.1f}x", slowest / run.compute_seconds),
-                    run.result->digest(), run.device_name()});
+                    run.result->digest(), device_names(run.devices)});
   }
   fmt::print("\n");
   print_table("llrrrll", rows);
   fmt::print("\n");
 
   for (const Run& run : runs) {
-    if (run.device || verdict.exact) continue;
+    if (run.on_device() || verdict.exact) continue;
     fmt::print("The reference works in doubles, so its bits differ; its score is {:.4f}% from {}'s.\n",
-               100 * verdict.deviation(run), verdict.base->device_id());
+               100 * verdict.deviation(run), device_ids(verdict.base->devices));
   }
   if (!verdict.by_bits) {
     fmt::print("{}: the scores differ by {:.4f}%, and {:g}% is allowed. No bits were compared.\n",
@@ -124,21 +132,21 @@ class CompareCommand : public Command {
         const Inventory inventory = list_devices();
         select_device(inventory, "auto");  // With no device, its error says how to get one.
         for (const DeviceInfo& info : inventory.devices) {
-          if (shape != Shape::cpu || info.has_cpu_shape) targets.push_back({info, shape});
+          if (shape != Shape::cpu || info.has_cpu_shape) targets.push_back({{info}});
         }
-      } else if (selector.ends_with("/cpu") || selector.ends_with("/gpu")) {
-        targets.push_back(Target::find(selector.substr(0, selector.size() - 4),
-                                       selector.ends_with("/cpu") ? Shape::cpu : Shape::gpu));
       } else {
-        targets.push_back(Target::find(selector, shape));
+        targets.push_back(find_target(selector));
       }
     }
-    require(std::any_of(targets.begin(), targets.end(),
-                        [](const Target& target) { return target.device.has_value(); }),
+    require(std::ranges::any_of(targets, [](const Target& target) { return !target.empty(); }),
             "'compare' needs a device besides the reference");
     if (targets.size() > 1) return targets;
-    if (!targets[0].shape && targets[0].device->type == DeviceType::cpu)
-      targets.push_back({targets[0].device, Shape::gpu});
+    const ChosenDevice first = targets[0].front();
+    if (targets[0].size() > 1) {
+      targets.push_back({first});
+    } else if (!shape && !first.shape && first.info.type == DeviceType::cpu) {
+      targets.push_back({{first.info, Shape::gpu}});
+    }
     targets.emplace_back();
     return targets;
   }
@@ -146,7 +154,7 @@ class CompareCommand : public Command {
   static ExitStatus report(const Workload& workload, const std::vector<Run>& runs) {
     const Verdict verdict(runs, workload.device.options.math);
     for (const Run& run : runs) {
-      if (run.device || !verdict.passed() || verdict.deviation(run) <= tolerance) continue;
+      if (run.on_device() || !verdict.passed() || verdict.deviation(run) <= tolerance) continue;
       workload.console.warn(
           fmt::format("the reference's score is {:.1f}% away; if that remains after a few steps only, run "
                       "'equirun check'",

@@ -122,13 +122,13 @@ class HotCommand : public Workload {
     if (queries_.empty()) queries_.emplace_back();
   }
 
-  std::unique_ptr<Result> compute(Device* on) override {
+  std::unique_ptr<Result> compute(Team* on) override {
     // Sending only the matches is quicker for the few queries of one command.
     const SearchOptions settings = search_options(words_, device, console, false);
     TermSearch search = on != nullptr ? TermSearch(*on, *index_, settings) : TermSearch(*index_, settings);
     auto result = std::make_unique<HotResult>(*index_, options_.rank);
     result->all_examples = examples_.has_value();
-    if (on != nullptr) result->device_shape = primitives::default_tuning(*on).target.shape;
+    if (on != nullptr) result->device_shape = primitives::default_tuning(on->devices().front()).target.shape;
     for (const std::string& query : queries_) {
       result->clusters.push_back(search.hot(query, options_));
       for (const std::string& line : result->clusters.back().warnings) {

@@ -63,7 +63,7 @@ class IndexCommand : public Command {
     const Stopwatch stopwatch;
     check();
     const IndexSummary summary = build(stopwatch);
-    if (!trace_path_.empty()) write_trace({}, "host", trace_path_);
+    if (!trace_path_.empty()) write_trace({}, trace_path_);
     const double total = stopwatch.seconds();
     if (!console_.json) {
       print_index(summary, fmt::format("read {}, invert and write {}, total {}", duration_text(read_seconds_),

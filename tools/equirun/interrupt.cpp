@@ -41,10 +41,10 @@ bool DeferInterrupts::pending() {
   return waiting;
 }
 
-void DeferInterrupts::leave() {
+void DeferInterrupts::leave(bool say_so) {
   store::OutputFile::remove_unfinished();
   constexpr std::string_view message = "\nequirun: interrupted\n";
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), say_so ? message.size() : 0);
   _exit(130);
 }
 

@@ -16,7 +16,7 @@ class DeferInterrupts {
   /// Whether a Ctrl-C is waiting.
   static bool pending();
   /// Ends the process as Ctrl-C does.
-  [[noreturn]] static void leave();
+  [[noreturn]] static void leave(bool say_so = true);
 };
 
 }  // namespace equirun::cli

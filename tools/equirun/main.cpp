@@ -4,14 +4,32 @@
 #include <equirun/error.hpp>
 #include <system_error>
 
-#include "tools/equirun/commands.hpp"
+#include "tools/equirun/agreement.hpp"
 #include "tools/equirun/interrupt.hpp"
+#include "tools/equirun/workload.hpp"
 
 namespace {
 
 using namespace equirun::cli;
+using equirun::Ranks;
 
-ExitStatus fail(const char* message, ExitStatus status) {
+ExitStatus run_arguments(const std::vector<std::string>& arguments, Ranks& ranks) {
+  if (ranks.rank() != 0 && std::freopen("/dev/null", "w", stdout) == nullptr)
+    throw std::system_error(errno, std::generic_category(), "cannot open /dev/null");
+  require_same_arguments(ranks, arguments);
+  const std::unique_ptr<Command> command = parse_command(arguments);
+  if (auto* workload = dynamic_cast<Workload*>(command.get())) {
+    workload->ranks = ranks;
+    return workload->run();
+  }
+  // Other commands have nothing to share out, so rank 0 runs them alone.
+  const bool first = ranks.rank() == 0;
+  std::exchange(ranks, {}).finish();
+  return command && first ? command->run() : exit_done;
+}
+
+ExitStatus fail(const Ranks& ranks, const char* message, ExitStatus status) {
+  if (ranks.count() > 1) ranks.fail(status, message);
   std::fprintf(stderr, "equirun: %s\n", message);
   return status;
 }
@@ -21,17 +39,19 @@ ExitStatus fail(const char* message, ExitStatus status) {
 int main(int argc, char** argv) {
   handle_interrupts();
   std::signal(SIGXFSZ, SIG_IGN);  // A file-size limit then fails the write, which cleans up.
+  Ranks ranks;
   try {
-    const std::unique_ptr<Command> command = parse_command({argv + 1, argv + argc});
-    const ExitStatus status = command ? command->run() : exit_done;
+    ranks = Ranks::join();
+    const ExitStatus status = run_arguments({argv + 1, argv + argc}, ranks);
     if (std::fflush(stdout) != 0)
       throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    ranks.finish();
     return status;
   } catch (const equirun::InputError& error) {
-    return fail(error.what(), exit_bad_input);
+    return fail(ranks, error.what(), exit_bad_input);
   } catch (const std::bad_alloc&) {
-    return fail("out of memory", exit_failure);
+    return fail(ranks, "out of memory", exit_failure);
   } catch (const std::exception& error) {
-    return fail(error.what(), exit_failure);
+    return fail(ranks, error.what(), exit_failure);
   }
 }

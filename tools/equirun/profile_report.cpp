@@ -42,27 +42,31 @@ void print_profile_table(std::span<const ProfileEntry> profile) {
   print_table("lrrr", rows);
 }
 
-Json profile_json(std::span<const ProfileEntry> profile) {
+Json profile_json(std::span<const DeviceReport> devices) {
   Json steps = Json::array();
-  for (const Total& total : by_name(profile)) {
-    steps.push_back({{"name", total.name}, {"calls", total.calls}, {"seconds", total.seconds}});
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    for (const Total& total : by_name(devices[index].profile))
+      steps.push_back(
+          {{"name", total.name}, {"calls", total.calls}, {"seconds", total.seconds}, {"device", index}});
   }
   return steps;
 }
 
-void write_trace(std::span<const ProfileEntry> profile, const std::string& device_name,
-                 const std::string& path) {
-  Json events =
-      Json::array({{{"name", "process_name"}, {"ph", "M"}, {"pid", 1}, {"args", {{"name", device_name}}}}});
-  for (const ProfileEntry& entry : profile) {
-    events.push_back({{"name", entry.name},
-                      {"ph", "X"},
-                      {"pid", 1},
-                      {"tid", entry.name == "send"    ? 2
-                              : entry.name == "fetch" ? 3
-                                                      : 1},  // A track for each queue.
-                      {"ts", static_cast<double>(entry.start_ns) / 1e3},
-                      {"dur", static_cast<double>(entry.duration_ns) / 1e3}});
+void write_trace(std::span<const DeviceReport> devices, const std::string& path) {
+  Json events = Json::array();
+  std::size_t process = 0;
+  for (const DeviceReport& device : devices) {
+    const std::string name = fmt::format("{} ({})", device.label, device.member.device.name);
+    events.push_back({{"name", "process_name"}, {"ph", "M"}, {"pid", ++process}, {"args", {{"name", name}}}});
+    for (const ProfileEntry& entry : device.profile) {
+      const int queue = entry.name == "send" ? 2 : entry.name == "fetch" ? 3 : 1;
+      events.push_back({{"name", entry.name},
+                        {"ph", "X"},
+                        {"pid", process},
+                        {"tid", queue},
+                        {"ts", static_cast<double>(entry.start_ns) / 1e3},
+                        {"dur", static_cast<double>(entry.duration_ns) / 1e3}});
+    }
   }
   store::OutputFile file(path);
   file.write(Json{{"traceEvents", events}}.dump());

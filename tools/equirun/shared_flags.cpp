@@ -28,7 +28,8 @@ void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::strin
   Flags device = flags.section(heading);
   device.text(
       "--device", "DEVICE",
-      fmt::format("auto, cpu, gpu, opencl:N, cuda:N, or part of a name (default: {})", default_device),
+      fmt::format("auto, cpu, gpu, opencl:N, cuda:N, part of a name, a list of those, or all (default: {})",
+                  default_device),
       choice.selector);
   device.choice(
       "--shape", {"cpu", "gpu"}, "Force the kernels' shape (default: the device's own)",
@@ -44,6 +45,15 @@ void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::strin
   device.value(
       "--device-memory", "SIZE", "The most device memory to use, such as 512M (default: 90% of it)",
       [&options](const std::string& word) { options.memory_limit = parse_size("--device-memory", word); });
+}
+
+void add_split_flag(const Flags& flags, DeviceChoice& choice) {
+  flags.section("Device").choice(
+      "--split", {"auto", "even"},
+      "Among several devices or MPI ranks: by measured speed, or equally (default: auto)",
+      [&choice](const std::string& word) {
+        choice.split = word == "even" ? TeamSplit::even : TeamSplit::automatic;
+      });
 }
 
 void add_listed(std::string_view list, std::vector<std::string>& names) {

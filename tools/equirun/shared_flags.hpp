@@ -2,7 +2,7 @@
 #pragma once
 
 #include <equirun/read_corpus.hpp>
-#include <equirun/runtime/device.hpp>
+#include <equirun/team.hpp>
 
 #include "tools/equirun/console.hpp"
 #include "tools/equirun/flags.hpp"
@@ -12,6 +12,7 @@ namespace equirun::cli {
 struct DeviceChoice {
   std::string selector;  ///< Empty unless --device was given.
   DeviceOptions options;
+  TeamSplit split = TeamSplit::automatic;
 };
 
 struct TextFlagsHelp {
@@ -30,6 +31,8 @@ void add_console_flags(const Flags& flags, Console& console);
 /// `default_device` is for the help text.
 void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::string& default_device,
                       const std::string& heading = "Device");
+/// For a command that can share its work among devices.
+void add_split_flag(const Flags& flags, DeviceChoice& choice);
 /// Adds the names in "A,B" to `names`.
 void add_listed(std::string_view list, std::vector<std::string>& names);
 

@@ -42,6 +42,8 @@ void TopicCommand::read_inputs(bool grow) {
   }
   reading_.threads = options_.threads = device.options.threads;
   reading_.host_memory_limit = options_.host_memory_limit;
+  // A rank takes only its own shards into memory, and does not know them yet.
+  if (ranks.count() > 1) reading_.pair_memory = 4 << 20;
   reading_.scratch = options_.scratch;
   reading_.warn = [this](const std::string& line) { console.warn(line); };
   corpus_ = read_corpus(corpus_path_, reading_);

@@ -21,8 +21,8 @@ class TopicCommand : public Workload {
   [[nodiscard]] std::vector<std::string> corpus_paths() const;
   /// Reads the corpus, in the model's words if there is a model.
   void read_inputs(bool grow);
-  [[nodiscard]] static TopicEngine engine_on(Device* on) {
-    return on != nullptr ? *on : TopicEngine::reference();
+  [[nodiscard]] static TopicEngine engine_on(Team* on) {
+    return on != nullptr ? TopicEngine(*on) : TopicEngine::reference();
   }
 
   const std::string workload_;

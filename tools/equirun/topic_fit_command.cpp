@@ -124,7 +124,7 @@ class TopicTrainCommand : public TopicCommand {
     outputs_.check(corpus_);
   }
 
-  std::unique_ptr<Result> compute(Device* on) override {
+  std::unique_ptr<Result> compute(Team* on) override {
     TopicFit fit = train_with_progress(on);
     options_.checkpoint.clear();  // Only the first run of 'compare' writes files.
     if (!options_.iterations && !fit.converged) {
@@ -143,7 +143,7 @@ class TopicTrainCommand : public TopicCommand {
   TopicOutputs outputs_;
 
  private:
-  TopicFit train_with_progress(Device* on) {
+  TopicFit train_with_progress(Team* on) {
     struct Interrupted {
       std::uint32_t sweeps;
     };
@@ -154,7 +154,7 @@ class TopicTrainCommand : public TopicCommand {
       TopicOptions options = options_;
       options.progress = [&](const TopicProgress& progress) {
         if (!deferred && !options.checkpoint.empty()) deferred.emplace();
-        if (DeferInterrupts::pending()) throw Interrupted{progress.iteration};
+        if (deferred && ranks.any(DeferInterrupts::pending())) throw Interrupted{progress.iteration};
         bar.show(progress.iteration, progress.expected_iterations, !options_.iterations);
       };
       return train(engine_on(on), options);
@@ -162,7 +162,8 @@ class TopicTrainCommand : public TopicCommand {
       console.warn(fmt::format("saved {} in {}; --resume goes on from there",
                                counted(interrupted.sweeps, "sweep", "sweeps"),
                                io::printable(options_.checkpoint)));
-      DeferInterrupts::leave();
+      ranks.finish();
+      DeferInterrupts::leave(writes());
     }
   }
 };
@@ -293,7 +294,7 @@ class TopicUpdateCommand : public TopicTrainCommand {
     // The new model may replace the old one, but nothing else may.
     std::vector<std::string> others = output_paths();
     others.erase(std::ranges::find(others, outputs_.model_path));
-    cli::check_outputs(others, {model_path_});
+    if (writes()) cli::check_outputs(others, {model_path_});
   }
 
   [[nodiscard]] std::vector<std::string> input_paths() const override { return corpus_paths(); }

@@ -96,7 +96,7 @@ class TopicInferCommand : public TopicCommand {
 
   void read() override { read_inputs(false); }
 
-  std::unique_ptr<Result> compute(Device* on) override {
+  std::unique_ptr<Result> compute(Team* on) override {
     return std::make_unique<TopicInferResult>(infer_topics(engine_on(on), model_, corpus_, options_), job_);
   }
 

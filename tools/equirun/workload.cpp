@@ -5,25 +5,24 @@
 #include <equirun/version.hpp>
 #include <nlohmann/json.hpp>
 
-#include "lib/io/diagnostics.hpp"
+#include "lib/support/require.hpp"
+#include "tools/equirun/agreement.hpp"
 #include "tools/equirun/interrupt.hpp"
 #include "tools/equirun/outputs.hpp"
 #include "tools/equirun/profile_report.hpp"
 
 namespace equirun::cli {
 
-Target Target::find(const std::string& selector, std::optional<Shape> shape) {
-  if (selector == "reference") return {};
-  require(selector != "all" && selector.find(',') == std::string::npos,
-          "a workload runs on one device, not on {}; 'equirun compare' runs it on each in turn",
-          io::excerpt(selector));
-  return {find_device(selector), shape};
+Target find_target(const std::string& selector, const Ranks& ranks) {
+  if (selector != "reference") return find_devices(selector, ranks);
+  require(ranks.count() == 1, "the reference runs in one process; leave out mpirun, or name a device");
+  return {};
 }
 
-Target Target::find(const DeviceChoice& choice) {
+Target find_target(const DeviceChoice& choice, const Ranks& ranks) {
   const char* from_environment = std::getenv("EQUIRUN_DEVICE");
   const char* fallback = from_environment != nullptr && *from_environment != '\0' ? from_environment : "auto";
-  return find(choice.selector.empty() ? fallback : choice.selector, choice.options.shape);
+  return find_target(choice.selector.empty() ? fallback : choice.selector, ranks);
 }
 
 void Workload::add_workload_flags(const Flags& flags) {
@@ -31,6 +30,7 @@ void Workload::add_workload_flags(const Flags& flags) {
   flags.section("Output").toggle("--profile", "Show the device's time by kernel", profile_);
   flags.section("Output").text("--trace", "F.json", "Write the device's timeline, for Perfetto", trace_path_);
   add_device_flags(flags, device, "$EQUIRUN_DEVICE, or auto; 'reference' is plain C++");
+  add_split_flag(flags, device);
 }
 
 void Workload::check_outputs() const {
@@ -41,8 +41,9 @@ void Workload::check_outputs() const {
 
 void Workload::prepare() {
   validate();
-  check_outputs();
+  if (writes()) check_outputs();
   const Stopwatch stopwatch;
+  require_same_files(ranks, input_paths());
   read();
   read_seconds_ = stopwatch.seconds();
 }
@@ -50,23 +51,21 @@ void Workload::prepare() {
 Run Workload::run_on(const Target& target) {
   const Stopwatch total;
   const double read_before = read_seconds_;
-  Run run{.device = target.device};
-  std::optional<Device> opened;
-  if (target.device) {
+  Run run;
+  std::optional<Team> team;
+  if (!target.empty()) {
     DeviceOptions options = device.options;
-    options.shape = target.shape;
     options.profile = profile_ || !trace_path_.empty();
-    opened.emplace(*target.device, options);
+    team.emplace(open_devices(target, options), ranks, device.split);
     handle_interrupts();  // A driver's compiler may have put in its own handler.
   }
   const Stopwatch computing;
-  run.result = compute(opened ? &*opened : nullptr);
+  run.result = compute(team ? &*team : nullptr);
   run.compute_seconds = computing.seconds() - (read_seconds_ - read_before);
-  if (opened) {
-    run.usage = opened->usage();
-    run.compute_seconds -= run.usage.build_seconds;
-    run.profile = opened->take_profile();
-  }
+  if (team) run.devices = report_devices(*team);
+  // A workload may have had to fall back on the other shape.
+  if (run.devices.size() == 1) run.devices[0].member.shape = run.result->shape().value_or(Shape::cpu);
+  run.compute_seconds = std::max(run.compute_seconds - build_seconds(run.devices), 0.0);
   run.total_seconds = read_before + total.seconds();
   return run;
 }
@@ -74,41 +73,41 @@ Run Workload::run_on(const Target& target) {
 void Workload::write_files(const Run& run) const {
   const DeferInterrupts deferred;
   run.result->write_files();
-  if (!trace_path_.empty()) write_trace(run.profile, run.device_name(), trace_path_);
+  if (!trace_path_.empty()) write_trace(run.devices, trace_path_);
 }
 
 Json Workload::to_json(const Run& run) const {
   Json object{{"version", version()},
-              {"devices", Json::array({{{"id", run.device_id()},
-                                        {"name", run.device_name()},
-                                        {"backend", run.device ? run.device->backend : "reference"},
-                                        {"driver", run.device ? run.device->driver : "none"},
-                                        {"shape", run.shape_name()},
-                                        {"peak_memory_bytes", run.usage.peak_memory_bytes}}})},
-              {"ranks", 1},
+              {"devices", devices_json(run.devices)},
+              {"ranks", ranks.count()},
               {"math", device.options.math == Math::fast ? "fast" : "exact"},
               {"seconds",
                {{"read", read_seconds_},
-                {"compile", run.usage.build_seconds},
+                {"compile", build_seconds(run.devices)},
                 {"compute", run.compute_seconds},
                 {"total", run.total_seconds}}},
               {"digest", run.result->digest()}};
   run.result->add_to(object);
-  if (profile_) object["profile"] = profile_json(run.profile);
+  if (profile_) object["profile"] = profile_json(run.devices);
   return object;
 }
 
 void Workload::print_profile(const Run& run) const {
-  if (!profile_ || !run.device) return;
-  fmt::print("\nProfile of {}, {} shape:\n", run.device_id(), run.shape_name());
-  print_profile_table(run.profile);
+  if (!profile_) return;
+  for (const DeviceReport& each : run.devices) {
+    fmt::print("\nProfile of {}, {} shape:\n", each.label, to_string(each.member.shape));
+    print_profile_table(each.profile);
+  }
 }
 
 ExitStatus Workload::run() {
   const Stopwatch total;
-  const Target target = Target::find(device);
+  if (ranks.count() > 1 && device.options.threads == 0) device.options.threads = ranks.cores();
+  console.quiet |= !writes();
+  const Target target = find_target(device, ranks);
   prepare();
   Run run = run_on(target);
+  if (!writes()) return exit_done;
   write_files(run);
   run.total_seconds = total.seconds();
 
@@ -121,12 +120,10 @@ ExitStatus Workload::run() {
     dup2(STDERR_FILENO, STDOUT_FILENO);
   }
   run.result->print();
-  fmt::print("\nDevice  {} ({}){}\n", run.device_id(), run.device_name(),
-             run.device
-                 ? fmt::format(", {} shape, {}", run.shape_name(), size_text(run.usage.peak_memory_bytes))
-                 : "");
+  fmt::print("\n");
+  print_devices(run.devices);
   fmt::print("Time    read {}, compile {}, compute {}, total {}\n", duration_text(read_seconds_),
-             duration_text(run.usage.build_seconds), duration_text(run.compute_seconds),
+             duration_text(build_seconds(run.devices)), duration_text(run.compute_seconds),
              duration_text(run.total_seconds));
   fmt::print("Digest  {}\n", run.result->digest());
   print_profile(run);

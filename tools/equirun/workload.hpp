@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/equirun/commands.hpp"
+#include "tools/equirun/device_report.hpp"
 #include "tools/equirun/shared_flags.hpp"
 
 namespace equirun::cli {
@@ -34,35 +35,26 @@ class Result {
   [[nodiscard]] virtual bool exact() const { return false; }
 };
 
-/// A device, or without one the reference.
-struct Target {
-  std::optional<DeviceInfo> device;
-  std::optional<Shape> shape;
+/// This rank's devices, or without any the reference.
+using Target = std::vector<ChosenDevice>;
 
-  /// Throws if `selector` names nothing.
-  static Target find(const std::string& selector, std::optional<Shape> shape);
-  /// By the flags, or else by the environment.
-  static Target find(const DeviceChoice& choice);
-};
+/// Throws if `selector` names nothing.
+Target find_target(const std::string& selector, const Ranks& ranks = {});
+/// By the flags, or else by the environment.
+Target find_target(const DeviceChoice& choice, const Ranks& ranks = {});
 
 struct Run {
-  std::optional<DeviceInfo> device;
+  std::vector<DeviceReport> devices;  ///< Of every rank; none for the reference.
   std::unique_ptr<Result> result;
-  DeviceUsage usage;
-  std::vector<ProfileEntry> profile;
   double compute_seconds = 0;
   double total_seconds = 0;
 
-  [[nodiscard]] std::string device_id() const { return device ? device->id : "reference"; }
-  [[nodiscard]] std::string device_name() const { return device ? device->name : "double-precision C++"; }
-  [[nodiscard]] std::string shape_name() const {
-    return result->shape() ? std::string(to_string(*result->shape())) : "none";
-  }
+  [[nodiscard]] bool on_device() const { return !devices.empty(); }
 };
 
 class Workload : public Command {
  public:
-  /// Runs on the device that the flags name.
+  /// Runs on the devices that the flags name.
   ExitStatus run() override;
 
   /// Checks the options and the output paths, then reads the input.
@@ -74,6 +66,7 @@ class Workload : public Command {
 
   Console console;
   DeviceChoice device;
+  Ranks ranks;
   bool repeated = false;  ///< There will be several runs, so input cannot be streamed.
 
  protected:
@@ -85,9 +78,12 @@ class Workload : public Command {
   [[nodiscard]] virtual std::vector<std::string> output_paths() const = 0;
   virtual void read() = 0;
   /// Null stands for the reference.
-  virtual std::unique_ptr<Result> compute(Device* on) = 0;
+  virtual std::unique_ptr<Result> compute(Team* on) = 0;
   /// Whether compute() writes there, so that the report must go to standard error.
   [[nodiscard]] virtual bool fills_standard_output() const { return false; }
+
+  /// Only rank 0 does. The others must take the same steps all the same.
+  [[nodiscard]] bool writes() const { return ranks.rank() == 0; }
 
   /// For input that compute() streams.
   void count_as_reading(double seconds) { read_seconds_ += seconds; }

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <equirun/artmap_model.hpp>
-#include <equirun/runtime/device.hpp>
+#include <equirun/team.hpp>
 #include <functional>
 #include <map>
 #include <memory>
@@ -21,10 +21,11 @@ class Forecaster;
 /// `compact` trains a model within one group. `grid` spreads its scoring over the device.
 enum class ArtmapKernel { automatic, compact, grid };
 
-/// Where the work is done. It must outlive what uses it, and its device must outlive it.
+/// Where the work is done. It must outlive what uses it, and its device or team must outlive it.
 class ArtmapEngine {
  public:
   explicit ArtmapEngine(Device& device, ArtmapKernel kernel = ArtmapKernel::automatic);
+  explicit ArtmapEngine(Team& team, ArtmapKernel kernel = ArtmapKernel::automatic);
   /// The textbook formulas, in sequential double precision.
   static ArtmapEngine reference();
   explicit ArtmapEngine(std::unique_ptr<artmap::Engine> engine);

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <equirun/post_query.hpp>
-#include <equirun/runtime/device.hpp>
+#include <equirun/team.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -85,8 +85,9 @@ struct HotTerms {
 /// Answers queries on one index. For one thread at a time.
 class TermSearch {
  public:
-  /// `device` must outlive this.
+  /// The device or the team must outlive this.
   TermSearch(Device& device, const TermIndex& index, const SearchOptions& options = {});
+  TermSearch(Team& team, const TermIndex& index, const SearchOptions& options = {});
   /// The reference: sequential C++ that reads every post.
   explicit TermSearch(const TermIndex& index, const SearchOptions& options = {});
   TermSearch(TermSearch&&) noexcept;

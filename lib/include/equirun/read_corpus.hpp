@@ -64,7 +64,8 @@ struct ReadOptions {
 
   /// In bytes; 0 stands for all the machine has. Pairs that would take over a quarter of it go to disk.
   std::uint64_t host_memory_limit = 0;
-  std::string scratch;  ///< The folder for them; see HostArray::move_to_disk.
+  std::optional<std::uint64_t> pair_memory;  ///< In bytes; a lower limit than that quarter.
+  std::string scratch;                       ///< The folder for them; see HostArray::move_to_disk.
 
   unsigned threads = 0;  ///< 0 uses every core. The result does not depend on it.
   /// Receives a line for each kind of thing that was skipped, repaired or guessed, on the calling thread,

@@ -5,6 +5,7 @@
 #include <equirun/audio.hpp>
 #include <equirun/matrix_product.hpp>
 #include <equirun/speech_model.hpp>
+#include <equirun/team.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -17,10 +18,11 @@ namespace speech {
 struct Engine;
 }
 
-/// Where the work is done. Its device must outlive it.
+/// Where the work is done. Its device or team must outlive it.
 class SpeechEngine {
  public:
   explicit SpeechEngine(Device& device, Gemm gemm = Gemm::automatic);
+  explicit SpeechEngine(Team& team, Gemm gemm = Gemm::automatic);
   /// The textbook formulas, in sequential double precision.
   static SpeechEngine reference();
   SpeechEngine(SpeechEngine&&) noexcept;

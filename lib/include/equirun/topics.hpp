@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <equirun/corpus.hpp>
-#include <equirun/runtime/device.hpp>
+#include <equirun/team.hpp>
 #include <equirun/topic_model.hpp>
 #include <functional>
 #include <optional>
@@ -100,7 +100,7 @@ struct TopicCandidate {
 
 struct TopicFit {
   TopicModel model;
-  /// Documents by topics: alpha plus the topic's expected count in the document.
+  /// Documents by topics: alpha plus the topic's expected count in the document. Only rank 0 has its rows.
   Matrix doc_topic;
   bool converged = false;
   /// Wherever the likelihood was measured, which includes the last sweep.
@@ -120,19 +120,23 @@ struct TopicInference {
   TopicRun run;
 };
 
-/// Where the work is done: on a device, which must outlive this, or by the reference.
+/// Where the work is done: on a device or a team, which must outlive this, or by the reference.
 class TopicEngine {
  public:
   TopicEngine(Device& device) : device_(&device) {}
+  TopicEngine(Team& team) : device_(team.only_device()), team_(&team) {}
   /// From the same start, by the textbook formulas in sequential double precision.
   static TopicEngine reference() { return {}; }
 
+  /// Null unless it is one device.
   [[nodiscard]] Device* device() const { return device_; }
+  [[nodiscard]] Team* team() const { return team_; }
 
  private:
   TopicEngine() = default;
 
   Device* device_ = nullptr;
+  Team* team_ = nullptr;
 };
 
 /// Trains LDA or PLSA. With Math::exact, the result's bits depend on the corpus and the options alone.

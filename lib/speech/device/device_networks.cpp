@@ -29,13 +29,13 @@ DeviceNetworks::DeviceNetworks(Device& device, Gemm gemm)
     : slice_bytes(default_slice_bytes(device)), kernels_(device, gemm) {}
 
 DeviceNetworks::Slicing DeviceNetworks::slice(const Topology& topology, const Batch& batch,
-                                              const Units& units, Pass pass) const {
+                                              const Units& units, Range some, Pass pass) const {
   const Needs nothing(topology.layers.size());
   Slicing slicing{.room = nothing};
   std::vector<Needs> needs;
-  needs.reserve(units.units.size());
+  needs.reserve(some.size());
   u64 table_bytes = 0;
-  for (const Range unit : units.units) {
+  for (const Range unit : std::span(units.units).subspan(some.first, some.size())) {
     slicing.room = slicing.room.at_least(needs.emplace_back(topology, batch, units, unit, pass));
     table_bytes += needs.back().tables() * sizeof(float);
   }
@@ -51,52 +51,62 @@ DeviceNetworks::Slicing DeviceNetworks::slice(const Topology& topology, const Ba
       ++slicing.slices.back().end;
     } else {
       last = needs[unit];
-      slicing.slices.push_back({unit, unit + 1});
+      slicing.slices.push_back({some.first + unit, some.first + unit + 1});
     }
   }
   slicing.all_tables_fit = slicing.room.bytes() + table_bytes <= spare;
   return slicing;
 }
 
+void Gradient::add_up(std::span<const float> weights, bool closing) {
+  stack.set_weights(weights);
+  const std::size_t count = resident.size() + streamed.size();
+  for (std::size_t index = 0; index < count; ++index) {
+    const DeviceSlice passing = streamed.empty() ? DeviceSlice{} : upload_slice(device, streamed[index]);
+    const DeviceSlice& current = streamed.empty() ? resident[index] : passing;
+    stack.forward(current);
+    stack.backward(current, index == 0, closing && index + 1 == count);
+  }
+}
+
+std::shared_ptr<Gradient> DeviceNetworks::gradient(const Topology& topology, const Batch& batch,
+                                                   const Units& units, Range some) {
+  const Slicing slicing = slice(topology, batch, units, some, Pass::both);
+  auto made =
+      std::make_shared<Gradient>(Gradient{kernels_.device, {kernels_, topology, slicing.room, Pass::both}});
+  for (const Range range : slicing.slices) {
+    made->streamed.push_back(make_slice(topology, batch, units, range, Pass::both));
+    if (!slicing.all_tables_fit) continue;
+    made->resident.push_back(upload_slice(kernels_.device, made->streamed.back()));
+    made->streamed.clear();
+  }
+  return made;
+}
+
 Objective DeviceNetworks::loss(const Topology& topology, const Batch& batch) {
-  struct State {
-    Stack stack;
-    std::vector<DeviceSlice> resident;
-    std::vector<Slice> streamed;
-  };
   const Units units(topology, batch);
   require(!units.units.empty(), "a batch without spans has no loss");
-  const Slicing slicing = slice(topology, batch, units, Pass::both);
-  const auto state = std::make_shared<State>(State{Stack(kernels_, topology, slicing.room, Pass::both)});
-  for (const Range range : slicing.slices) {
-    state->streamed.push_back(make_slice(topology, batch, units, range, Pass::both));
-    if (!slicing.all_tables_fit) continue;
-    state->resident.push_back(upload_slice(kernels_.device, state->streamed.back()));
-    state->streamed.clear();
-  }
-
-  return [this, state, count = slicing.slices.size()](std::span<const float> weights,
-                                                      std::span<float> gradient) {
-    state->stack.set_weights(weights);
-    for (std::size_t index = 0; index < count; ++index) {
-      const bool resident = state->streamed.empty();
-      const DeviceSlice passing =
-          resident ? DeviceSlice{} : upload_slice(kernels_.device, state->streamed[index]);
-      const DeviceSlice& current = resident ? state->resident[index] : passing;
-      state->stack.forward(current);
-      state->stack.backward(current, index == 0, index + 1 == count);
-    }
-    return state->stack.take_gradient(gradient);
+  return [whole = gradient(topology, batch, units, units.all())](std::span<const float> weights,
+                                                                 std::span<float> slopes) {
+    whole->add_up(weights, true);
+    return whole->stack.take_gradient(slopes);
   };
 }
 
 Matrix DeviceNetworks::logits(const Topology& topology, std::span<const float> weights, const Batch& batch) {
   const Units units(topology, batch);
-  const Slicing slicing = slice(topology, batch, units, Pass::forward);
+  Matrix all(batch.spans.size(), topology.output().units);
+  fill_logits(topology, weights, batch, units, units.all(), all);
+  return all;
+}
+
+void DeviceNetworks::fill_logits(const Topology& topology, std::span<const float> weights, const Batch& batch,
+                                 const Units& units, Range some, Matrix& all) {
+  if (some.size() == 0) return;
+  const Slicing slicing = slice(topology, batch, units, some, Pass::forward);
   Stack stack(kernels_, topology, slicing.room, Pass::forward);
   stack.set_weights(weights);
-  Matrix all(batch.spans.size(), topology.output().units);
-  std::size_t place = 0;
+  std::size_t place = units.stretches[units.units[some.first].first].spans.first;
   for (const Range range : slicing.slices) {
     const DeviceSlice current =
         upload_slice(kernels_.device, make_slice(topology, batch, units, range, Pass::forward));
@@ -105,7 +115,6 @@ Matrix DeviceNetworks::logits(const Topology& topology, std::span<const float> w
     for (std::size_t row = 0; row < top.rows; ++row)
       std::copy_n(&found[row * top.pitch], all.columns(), all.row(units.order[place++]).begin());
   }
-  return all;
 }
 
 }  // namespace equirun::speech

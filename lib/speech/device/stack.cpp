@@ -134,6 +134,19 @@ void Stack::backward(const DeviceSlice& slice, bool is_first, bool is_last) {
   }
 }
 
+std::vector<Out<std::int64_t>> Stack::sums() {
+  std::vector<Out<std::int64_t>> all{tally_};
+  for (Storey& storey : storeys_) all.push_back(storey.sums);
+  return all;
+}
+
+void Stack::close() {
+  for (Storey& storey : storeys_) {
+    if (storey.layer.has_weights())
+      kernels_.total(0, {}, {storey.sums, storey.gradient, false, true}, tally_);
+  }
+}
+
 double Stack::take_gradient(std::span<float> gradient) {
   for (Storey& storey : storeys_) {
     const PaddedLayer& layer = storey.layer;
@@ -145,7 +158,6 @@ double Stack::take_gradient(std::span<float> gradient) {
   }
   kernels_.device.read(packed_.view(), gradient);
   const std::vector<std::int64_t> tally = kernels_.device.download(tally_.view());
-  // The shapes keep the lanes in different orders, so they are added as integers.
   u64 loss = 0;
   for (std::size_t lane = 0; lane < vector_floats; ++lane) loss += static_cast<u64>(tally[lane]);
   return tally.back() != 0 ? INFINITY : static_cast<double>(loss) / FIXED_SCALE;

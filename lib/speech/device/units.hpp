@@ -30,6 +30,8 @@ struct Units {
   /// Throws InputError if a span does not lie within one recording.
   Units(const Topology& topology, const Batch& batch);
 
+  [[nodiscard]] Range all() const { return {0, static_cast<u32>(units.size())}; }
+
   std::vector<u32> order;  ///< The batch's spans, by time.
   std::vector<Stretch> stretches;
   std::vector<Range> units;  ///< Of `stretches`.

@@ -2,8 +2,6 @@
 #include "lib/speech/features/device_featurizer.hpp"
 
 #include "lib/audio/sine.hpp"
-#include "lib/primitives/launcher.hpp"
-#include "lib/speech/features/script.hpp"
 
 namespace equirun::speech {
 
@@ -54,108 +52,112 @@ struct CueSheet {
   std::span<const Voice> voices;
 };
 
-class DeviceFeaturizer final : public Featurizer {
- public:
-  explicit DeviceFeaturizer(Device& device)
-      : device_(device),
-        launcher_(device, primitives::default_tuning(device)),
-        file_(features_file(launcher_.tuning)) {}
-
-  Batch plain(Batch bands, const FeatureSettings& /*settings*/) override {
-    bands.frames = cepstra(bands, [&](u32 first, u32 count, Out<float> energies) {
-      device_.write(energies, bands.frames.values().subspan(std::size_t{first} * FEATURE_BANDS,
-                                                            std::size_t{count} * FEATURE_BANDS));
-    });
-    return bands;
+/// Of `count` frames, counted from the frame `origin`.
+std::vector<Surroundings> surroundings_of(const Batch& layout, u32 first, u32 count, u32 origin) {
+  constexpr u32 reach = Featurizer::reach;
+  std::vector<Surroundings> all(count);
+  std::size_t recording = layout.recording_of(first);
+  for (u32 frame = first; frame < first + count; ++frame) {
+    while (frame >= layout.starts[recording + 1]) ++recording;
+    all[frame - first] = {frame - std::min(frame - layout.starts[recording], reach) - origin,
+                          std::min(frame + reach + 1, layout.starts[recording + 1]) - origin};
   }
+  return all;
+}
 
-  Batch staged(const Batch& bands, const FeatureSettings& settings, const Staging& staging) override {
-    Script script = write_script(bands, settings, staging);
-    const Buffer<float> grains = device_.upload<float>(script.grains.values());
-    CueSheet sheet;
-    primitives::Scratch cues;
-    primitives::Scratch rows;
-    primitives::Scratch voices;
-    script.staged.frames = cepstra(script.staged, [&](u32 first, u32 count, Out<float> energies) {
-      sheet.fill(bands.frames, script, first, count);
-      launcher_.launch<u32, In<Cue>, In<float>, In<Voice>, In<float>, Out<float>>(
-          file_, "features_stage", groups_for(count), count, send<Cue>(sheet.cues, cues),
-          send<float>(sheet.rows, rows), send<Voice>(sheet.voices, voices), grains, energies);
-    });
-    return std::move(script.staged);
-  }
-
- private:
-  /// For the recordings of `layout`. `fill` puts the energies of some frames on the device.
-  Matrix cepstra(const Batch& layout, const std::function<void(u32 first, u32 count, Out<float>)>& fill) {
-    const u32 frames = layout.starts.back();
-    Matrix result(frames, FEATURE_COEFFICIENTS);
-    if (frames == 0) return result;
-    const u32 piece = std::min(frames, piece_frames());
-    const CepstrumTables own_tables = cepstrum_tables();
-    const Buffer<CepstrumTables> tables = device_.upload<CepstrumTables>({&own_tables, 1});
-    Buffer<float> energies = device_.allocate<float>((piece + 2 * reach) * FEATURE_BANDS);
-    Buffer<float> loudness = device_.allocate<float>(piece + 2 * reach);
-    Buffer<float> out = device_.allocate<float>(piece * FEATURE_COEFFICIENTS);
-    primitives::Scratch surroundings;
-
-    for (u32 first = 0; first < frames; first += piece) {
-      const u32 count = std::min(piece, frames - first);
-      const u32 lead = std::min(first, reach);
-      const u32 rows = lead + std::min(count + reach, frames - first);
-      fill(first - lead, rows, energies.slice(0, rows * FEATURE_BANDS));
-      launcher_.launch<u32, In<CepstrumTables>, In<float>, Out<float>>(
-          file_, "features_loudness", groups_for(rows), rows, tables, energies, loudness);
-      launcher_.launch<u32, u32, In<CepstrumTables>, In<Surroundings>, In<float>, In<float>, Out<float>>(
-          file_, "features_cepstra", groups_for(count), count, lead, tables,
-          send<Surroundings>(surroundings_of(layout, first, count, first - lead), surroundings), energies,
-          loudness, out);
-      device_.read(
-          out.slice(0, count * FEATURE_COEFFICIENTS),
-          result.values().subspan(std::size_t{first} * FEATURE_COEFFICIENTS, count * FEATURE_COEFFICIENTS));
-    }
-    return result;
-  }
-
-  /// Of `count` frames, counted from the frame `origin`.
-  static std::vector<Surroundings> surroundings_of(const Batch& layout, u32 first, u32 count, u32 origin) {
-    std::vector<Surroundings> all(count);
-    std::size_t recording = layout.recording_of(first);
-    for (u32 frame = first; frame < first + count; ++frame) {
-      while (frame >= layout.starts[recording + 1]) ++recording;
-      all[frame - first] = {frame - std::min(frame - layout.starts[recording], reach) - origin,
-                            std::min(frame + reach + 1, layout.starts[recording + 1]) - origin};
-    }
-    return all;
-  }
-
-  /// Within a quarter of the budget, even if each frame has a voice and two recorded rows to itself.
-  [[nodiscard]] u32 piece_frames() const {
-    constexpr u64 frame_bytes = sizeof(Cue) + sizeof(Voice) + sizeof(Surroundings) +
-                                (3 * FEATURE_BANDS + 1 + FEATURE_COEFFICIENTS) * sizeof(float);
-    // On a CPU, a piece should stay in the caches between the kernels.
-    const u64 most = device_.info().type == DeviceType::cpu ? 1 << 13 : 1 << 17;
-    const u64 bytes = std::min(device_.memory_budget() / 4, device_.info().max_buffer_bytes);
-    return static_cast<u32>(std::clamp<u64>(bytes / frame_bytes, 4 * reach, most)) - 2 * reach;
-  }
-
-  template <class T>
-  In<T> send(std::span<const T> values, primitives::Scratch& memory) {
-    const View<T> view = memory.get<T>(device_, values.size());
-    device_.write(view, values);
-    return view;
-  }
-
-  [[nodiscard]] std::size_t groups_for(u32 frames) const {
-    return divide_up(frames, file_.group_size * file_.defines.at("FRAMES_PER_ITEM"));
-  }
-
-  Device& device_;
-  primitives::Launcher launcher_;
-  primitives::KernelFile file_;
-};
+template <class T>
+In<T> send(Device& device, std::span<const T> values, primitives::Scratch& memory) {
+  const View<T> view = memory.get<T>(device, values.size());
+  device.write(view, values);
+  return view;
+}
 
 }  // namespace
+
+Batch PiecewiseFeaturizer::plain(Batch bands, const FeatureSettings& /*settings*/) {
+  bands.frames = all_cepstra({bands});
+  return bands;
+}
+
+Batch PiecewiseFeaturizer::staged(const Batch& bands, const FeatureSettings& settings,
+                                  const Staging& staging) {
+  Script script = write_script(bands, settings, staging);
+  script.staged.frames = all_cepstra({bands, &script});
+  return std::move(script.staged);
+}
+
+DeviceFeaturizer::DeviceFeaturizer(Device& device)
+    : device_(device),
+      launcher_(device, primitives::default_tuning(device)),
+      file_(features_file(launcher_.tuning)) {}
+
+Matrix DeviceFeaturizer::all_cepstra(const Energies& sound) {
+  Matrix result(sound.frames(), FEATURE_COEFFICIENTS);
+  fill_cepstra(sound, {0, sound.frames()}, result);
+  return result;
+}
+
+void DeviceFeaturizer::fill_cepstra(const Energies& sound, Range some, Matrix& result) {
+  if (some.size() == 0) return;
+  const Matrix& recorded = sound.bands.frames;
+  if (sound.script == nullptr) {
+    return cepstra(sound.bands, some, result, [&](u32 first, u32 /*count*/, Out<float> energies) {
+      device_.write(energies, recorded.values().subspan(std::size_t{first} * FEATURE_BANDS, energies.size()));
+    });
+  }
+  const Buffer<float> grains = device_.upload<float>(sound.script->grains.values());
+  CueSheet sheet;
+  primitives::Scratch cues;
+  primitives::Scratch rows;
+  primitives::Scratch voices;
+  cepstra(sound.script->staged, some, result, [&](u32 first, u32 count, Out<float> energies) {
+    sheet.fill(recorded, *sound.script, first, count);
+    launcher_.launch<u32, In<Cue>, In<float>, In<Voice>, In<float>, Out<float>>(
+        file_, "features_stage", groups_for(count), count, send<Cue>(device_, sheet.cues, cues),
+        send<float>(device_, sheet.rows, rows), send<Voice>(device_, sheet.voices, voices), grains, energies);
+  });
+}
+
+void DeviceFeaturizer::cepstra(const Batch& layout, Range some, Matrix& result, const Fill& fill) {
+  const u32 frames = layout.starts.back();
+  const u32 piece = std::min(some.size(), piece_frames());
+  const CepstrumTables own_tables = cepstrum_tables();
+  const Buffer<CepstrumTables> tables = device_.upload<CepstrumTables>({&own_tables, 1});
+  Buffer<float> energies = device_.allocate<float>((piece + 2 * reach) * FEATURE_BANDS);
+  Buffer<float> loudness = device_.allocate<float>(piece + 2 * reach);
+  Buffer<float> out = device_.allocate<float>(piece * FEATURE_COEFFICIENTS);
+  primitives::Scratch surroundings;
+
+  for (u32 first = some.first; first < some.end; first += piece) {
+    const u32 count = std::min(piece, some.end - first);
+    const u32 lead = std::min(first, reach);
+    const u32 rows = lead + std::min(count + reach, frames - first);
+    fill(first - lead, rows, energies.slice(0, rows * FEATURE_BANDS));
+    launcher_.launch<u32, In<CepstrumTables>, In<float>, Out<float>>(
+        file_, "features_loudness", groups_for(rows), rows, tables, energies, loudness);
+    launcher_.launch<u32, u32, In<CepstrumTables>, In<Surroundings>, In<float>, In<float>, Out<float>>(
+        file_, "features_cepstra", groups_for(count), count, lead, tables,
+        send<Surroundings>(device_, surroundings_of(layout, first, count, first - lead), surroundings),
+        energies, loudness, out);
+    device_.read(
+        out.slice(0, count * FEATURE_COEFFICIENTS),
+        result.values().subspan(std::size_t{first} * FEATURE_COEFFICIENTS, count * FEATURE_COEFFICIENTS));
+  }
+}
+
+/// Within a quarter of the budget, even if each frame has a voice and two recorded rows to itself.
+u32 DeviceFeaturizer::piece_frames() const {
+  constexpr u64 frame_bytes = sizeof(Cue) + sizeof(Voice) + sizeof(Surroundings) +
+                              (3 * FEATURE_BANDS + 1 + FEATURE_COEFFICIENTS) * sizeof(float);
+  // On a CPU, a piece should stay in the caches between the kernels.
+  const u64 most = device_.info().type == DeviceType::cpu ? 1 << 13 : 1 << 17;
+  const u64 bytes = std::min(device_.memory_budget() / 4, device_.info().max_buffer_bytes);
+  return static_cast<u32>(std::clamp<u64>(bytes / frame_bytes, 4 * reach, most)) - 2 * reach;
+}
+
+std::size_t DeviceFeaturizer::groups_for(u32 frames) const {
+  return divide_up(frames, file_.group_size * file_.defines.at("FRAMES_PER_ITEM"));
+}
 
 primitives::KernelFile features_file(const primitives::Tuning& tuning) {
   return {"speech/features.cl", tuning.group_size, {{"FRAMES_PER_ITEM", tuning.cpu_shape() ? 128 : 1}}};

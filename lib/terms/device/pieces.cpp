@@ -8,16 +8,13 @@ namespace equirun::terms {
 
 void Pieces::make_resident(std::size_t max_size) {
   const store::Numbers& starts = collection_.post_starts;
-  const auto size_of = [&](std::size_t first, std::size_t end) {
-    return starts[end] - starts[first] + end - first;
-  };
-  std::vector<std::size_t> cuts{0};
-  for (std::size_t first = 0; first < collection_.posts(); first += 64) {
-    const std::size_t end = std::min(first + 64, collection_.posts());
+  std::vector<std::size_t> cuts{first_};
+  for (std::size_t first = first_; first < end_; first += 64) {
+    const std::size_t end = std::min(first + 64, end_);
     if (size_of(first, end) > max_size) return;
     if (size_of(cuts.back(), end) > max_size) cuts.push_back(first);
   }
-  cuts.push_back(collection_.posts());
+  cuts.push_back(end_);
 
   std::vector<u32> own_starts;
   for (std::size_t piece = 0; piece + 1 < cuts.size(); ++piece) {

@@ -35,9 +35,11 @@ class Pieces {
   /// Device memory for each unit of a piece's size: its tokens and starts, or a resident piece's matches.
   static constexpr std::size_t bytes_per_unit = 5;
 
-  Pieces(Device& device, const Collection& collection) : device_(device), collection_(collection) {}
+  /// For the posts from `first`, a multiple of 64, up to `end`.
+  Pieces(Device& device, const Collection& collection, std::size_t first, std::size_t end)
+      : device_(device), collection_(collection), first_(first), end_(std::min(end, collection.posts())) {}
 
-  [[nodiscard]] std::size_t whole_size() const { return collection_.tokens.size() + collection_.posts(); }
+  [[nodiscard]] std::size_t whole_size() const { return size_of(first_, end_); }
 
   /// Uploads every post for good, unless 64 neighbours exceed `max_size`.
   void make_resident(std::size_t max_size);
@@ -56,12 +58,17 @@ class Pieces {
     Buffer<u32> starts;
   };
 
+  [[nodiscard]] std::size_t size_of(std::size_t first, std::size_t end) const {
+    return collection_.post_starts[end] - collection_.post_starts[first] + end - first;
+  }
   std::size_t for_each_resident(const PostSet& matches, const Use& use);
   std::size_t for_each_packed(const PostSet& matches, std::size_t max_size, const Use& use);
   Piece pack(std::span<const u32> posts);
 
   Device& device_;
   Collection collection_;
+  std::size_t first_;
+  std::size_t end_;
   std::vector<Resident> resident_;
   std::size_t resident_size_ = 0;
   primitives::Scratch sent_;

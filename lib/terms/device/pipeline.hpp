@@ -17,7 +17,7 @@ class Pipeline {
 
   /// Of the last piece, for each word in order: a number with its id in the high half, and its two bins.
   [[nodiscard]] In<u64> runs() const { return runs_; }
-  [[nodiscard]] In<u32> bins() const { return In<u32>(tallies_.region()); }
+  [[nodiscard]] Out<u32> bins() const { return Out<u32>(tallies_.region()); }
 
   /// Adds the last piece to a table with two bins for each word.
   void add_to(Out<u32> table);

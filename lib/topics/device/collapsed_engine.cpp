@@ -33,33 +33,45 @@ class CollapsedEngine : public Engine {
     });
   }
 
-  /// The shares decide all the words' statistics.
-  void take_up(const Priors& priors) override {
-    Engine::take_up(priors);
+  Event recount() override {
     word_sums_.zero(device_);
     variance_sums_.zero(device_);
     batches_.for_each({word_tasks, word_entries, share_rows}, {},
                       [&](const BatchView& batch) { tally(batch, 1); });
-    settle();
+    return mark_sums();
+  }
+
+  Event visit_block(std::size_t block) override {
+    batches_.for_each(block == 0 ? 0 : plan_.block_ends[block - 1], plan_.block_ends[block],
+                      {word_tasks, word_entries, whole_rows, doc_entries, doc_rows, share_rows},
+                      {doc_rows, share_rows}, [&](const BatchView& batch) {
+                        if (has_blocks()) tally(batch, -1);
+                        visit(batch);
+                        tally(batch, 1);
+                      });
+    return mark_sums();
+  }
+
+  [[nodiscard]] std::vector<Out<std::int64_t>> sums() const override {
+    std::vector<Out<std::int64_t>> both = Engine::sums();
+    std::ranges::copy(variance_sums_.as_sums(), std::back_inserter(both));
+    return both;
+  }
+
+  void settle() override {
+    // In a team, the others start again from zero, and so offer just their changes.
+    const bool keep = has_blocks() && portion_.leads;
+    settle_words(keep);
+    if (variances_.parts() == 0) return;
+    for (std::size_t part = 0; part < variances_.parts(); ++part)
+      kernels_.topic_settle(
+          {variance_sums_.part(part), {}, {}, variances_.part(part), topic_sums_, zeros_, keep});
+    kernels_.topic_invert(topic_sums_, used_, topic_variances_, {}, 0);
   }
 
  private:
   /// With one block, every sum is made anew, so nothing has to be taken out.
-  [[nodiscard]] bool keeps_sums() const { return plan_.block_ends.size() > 1; }
-
-  void sweep_once() override {
-    std::size_t first = 0;
-    for (const std::size_t end : plan_.block_ends) {
-      batches_.for_each(std::exchange(first, end), end,
-                        {word_tasks, word_entries, whole_rows, doc_entries, doc_rows, share_rows},
-                        {doc_rows, share_rows}, [&](const BatchView& batch) {
-                          if (keeps_sums()) tally(batch, -1);
-                          visit(batch);
-                          tally(batch, 1);
-                        });
-      settle();
-    }
-  }
+  [[nodiscard]] bool has_blocks() const { return plan_.block_ends.size() > 1; }
 
   void visit(const BatchView& batch) {
     const Side side = batch.side(whole_rows, doc_entries);
@@ -73,15 +85,6 @@ class CollapsedEngine : public Engine {
     const Side side = batch.side(word_tasks, word_entries);
     tally_.launch(kernels_.walk_grid(side), side.tasks, narrow<std::uint32_t>(side.tasks.size()),
                   side.entries, batch.pieces[share_rows], word_sums_, variance_sums_, sign * to_fixed_);
-  }
-
-  void settle() {
-    settle_words(keeps_sums());
-    if (variances_.parts() == 0) return;
-    for (std::size_t part = 0; part < variances_.parts(); ++part)
-      kernels_.topic_settle(
-          {variance_sums_.part(part), {}, {}, variances_.part(part), topic_sums_, zeros_, keeps_sums()});
-    kernels_.topic_invert(topic_sums_, used_, topic_variances_, {}, 0);
   }
 
   WordTable variances_;

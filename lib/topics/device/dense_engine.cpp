@@ -89,14 +89,14 @@ class DenseEngine : public Engine {
     return matrix(all, rows, problem.topics(), geometry_.columns());
   }
 
-  void sweep_once() override {
+  Event visit_block(std::size_t /*block*/) override {
     batches_.for_each({whole_rows, doc_entries, doc_rows}, {doc_rows}, [&](const BatchView& batch) {
       for (std::size_t first = 0; first < problem.words(); first += tile_.words)
         take_words(batch, {first, std::min(first + tile_.words, problem.words())});
       documents_.launch(grid_for(batch.layout.documents()), batch.pieces[doc_rows], batch.pieces[scratch],
                         narrow<u32>(batch.layout.documents()), static_cast<float>(priors_.alpha[0]));
     });
-    settle_words(false);
+    return mark_sums();
   }
 
   void take_words(const BatchView& batch, Shard words) {

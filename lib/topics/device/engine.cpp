@@ -55,6 +55,11 @@ Demand with_word_tables(const Problem& problem, Demand demand) {
   return demand;
 }
 
+/// A weight's logarithm lies within 2^7 of zero.
+float score_scale(const Problem& problem, Part part) {
+  return std::ldexp(1.0F, 62 - 7 - static_cast<int>(std::bit_width(problem.tokens(part))));
+}
+
 Piece piece_of(Table table) {
   return table == Table::documents ? doc_rows : share_rows;
 }
@@ -66,8 +71,8 @@ Engine::Engine(Device& device, const Problem& of, const EngineOverrides& overrid
       device_(device),
       geometry_(of.options()),
       variant_(choose_variant(device, of, overrides.tuning)),
-      division_(of, overrides.shards, overrides.blocks),
-      plan_(make_plan(device, of, division_, {geometry_, variant_.tuning}, with_word_tables(of, demand))),
+      portion_(overrides.portion ? *overrides.portion : Portion{{of, overrides.shards, overrides.blocks}}),
+      plan_(make_plan(device, of, portion_, {geometry_, variant_.tuning}, with_word_tables(of, demand))),
       to_fixed_(fixed_scale(of)),
       kernels_(device, variant_, to_fixed_),
       words_(device, of.words(), geometry_.row_bytes(), variant_.parting),
@@ -145,6 +150,13 @@ void Engine::read(Table table, std::size_t first, std::span<double> rows) {
 }
 
 void Engine::take_up(const Priors& priors) {
+  set_priors(priors);
+  if (!problem.collapsed()) return;
+  recount();
+  settle();
+}
+
+void Engine::set_priors(const Priors& priors) {
   priors_ = priors;
   const std::vector<double> beta(problem.topics(), priors.beta);
   device_.write(alpha_.view(), pad<double>(priors.alpha, 1));
@@ -160,35 +172,45 @@ void Engine::settle_words(bool keep_sums) {
 
 void Engine::sweep(std::uint32_t count) {
   for (; count > 0; --count) {
-    sweep_once();
-    // Staying one sweep ahead keeps the device busy, the queue short and the progress bar true.
-    std::exchange(previous_sweep_, device_.mark()).wait();
+    for (std::size_t block = 0; block < plan_.block_ends.size(); ++block) {
+      visit_block(block);
+      settle();
+    }
+    keep_pace();
   }
 }
 
 double Engine::log_likelihood(Part part) {
-  // A weight's logarithm lies within 2^7 of zero.
-  const auto token_bits = static_cast<int>(std::bit_width(problem.tokens(part)));
-  const float to_fixed = std::ldexp(1.0F, 62 - 7 - token_bits);
+  return likelihood_of(problem, priors_, part, score(part));
+}
+
+std::int64_t Engine::score(Part part) {
   const Piece tasks = part == Part::training ? doc_tasks : held_out_tasks;
   const Piece entries = part == Part::training ? doc_entries : held_out_entries;
   device_.zero(scores_.view());
   batches_.for_each({tasks, entries, doc_rows}, {}, [&](const BatchView& batch) {
     kernels_.topic_score(batch.side(tasks, entries), batch.pieces[doc_rows], words_, inverse_totals_, alpha_,
-                         scores_, to_fixed);
+                         scores_, score_scale(problem, part));
   });
+  const std::vector<std::int64_t> scores = device_.download(scores_.view());
+  return std::reduce(scores.begin(), scores.end());
+}
 
+double likelihood_of(const Problem& problem, const Priors& priors, Part part, std::int64_t score) {
   // The kernel leaves the documents' rows unnormalised. Each sums to its tokens plus the prior.
   double normalisers = 0;
-  const double prior_total = priors_.alpha_total();
+  const double prior_total = priors.alpha_total();
   for (std::size_t document = 0; document < problem.documents(); ++document) {
     const double total = static_cast<double>(problem.tokens(Part::training, document)) + prior_total;
     normalisers +=
         static_cast<double>(problem.tokens(part, document)) * host::exact_log(static_cast<float>(total));
   }
-  const std::vector<std::int64_t> scores = device_.download(scores_.view());
-  return static_cast<double>(std::accumulate(scores.begin(), scores.end(), std::int64_t{0})) / to_fixed -
-         normalisers;
+  return static_cast<double>(score) / score_scale(problem, part) - normalisers;
+}
+
+std::uint64_t sum_bytes(const Problem& problem) {
+  const std::size_t tables = problem.options().method == TopicMethod::lda_cvb ? 2 : 1;
+  return tables * summed_words(problem) * Geometry(problem.options()).sum_row_bytes();
 }
 
 std::string Engine::name() const {
@@ -197,9 +219,9 @@ std::string Engine::name() const {
 
 TopicRun Engine::run() const {
   return {.shape = variant_.tuning.target.shape,
-          .shards = division_.shards.size(),
+          .shards = portion_.division.shards.size(),
           .resident_shards = plan_.resident_shards,
-          .blocks = division_.block_ends.size(),
+          .blocks = plan_.block_ends.size(),
           .disk_bytes = batches_.disk_bytes()};
 }
 

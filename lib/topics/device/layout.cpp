@@ -98,7 +98,7 @@ void shuffle_groups(std::vector<Task>& tasks, std::size_t tasks_per_group) {
 
 }  // namespace
 
-std::vector<Shard> cut_shards(const Problem& problem, std::size_t count) {
+std::vector<Shard> cut_shards(const Problem& problem, std::size_t count, std::size_t step) {
   const Corpus& corpus = problem.corpus();
   // A document's row takes about the memory of 16 pairs.
   const auto work_before = [&](std::size_t document) { return corpus.offsets[document] + 16 * document; };
@@ -108,7 +108,7 @@ std::vector<Shard> cut_shards(const Problem& problem, std::size_t count) {
   std::uint64_t most_work = 1 << 23;
   // Shares must also fit in the least buffer that OpenCL promises.
   if (problem.collapsed()) most_work = (96 << 20) / Geometry(problem.options()).row_bytes();
-  if (count == 0) count = round_up(divide_up(work, most_work), least_count);
+  if (count == 0) count = round_up(divide_up(work, most_work), std::max(least_count, step));
 
   std::vector<Shard> shards;
   std::size_t end = 0;

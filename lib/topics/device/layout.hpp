@@ -12,15 +12,9 @@
 
 namespace equirun::topics {
 
-/// A run of documents. Float sums never cross a shard's boundary, so the bits depend on where those lie.
-struct Shard {
-  std::size_t first;
-  std::size_t end;
-};
-
 /// Shards of about equal work, chosen by the corpus alone, and if shares are stored by their size too.
-/// `count` overrides their number, for measuring.
-std::vector<Shard> cut_shards(const Problem& problem, std::size_t count = 0);
+/// Their number is a multiple of `step`, a power of two, unless `count` overrides it, for measuring.
+std::vector<Shard> cut_shards(const Problem& problem, std::size_t count = 0, std::size_t step = 1);
 
 struct Entry {
   std::uint32_t row;

@@ -36,6 +36,12 @@ class WordTable {
   [[nodiscard]] std::size_t parts() const { return buffers_.size(); }
   [[nodiscard]] Out<std::byte> part(std::size_t index) const { return views_[index]; }
 
+  [[nodiscard]] std::vector<Out<std::int64_t>> as_sums() const {
+    std::vector<Out<std::int64_t>> sums;
+    for (const Out<std::byte>& view : views_) sums.emplace_back(view.region());
+    return sums;
+  }
+
   void zero(Device& device) const {
     for (const Out<std::byte>& view : views_) device.zero(view);
   }

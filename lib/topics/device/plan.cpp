@@ -20,14 +20,16 @@ std::uint64_t total_of(const PerPiece<std::size_t>& sizes) {
 
 class Planner {
  public:
-  Planner(const Device& device, const Problem& problem, const Division& division, Schedule schedule,
+  Planner(const Device& device, const Problem& problem, const Portion& portion, Schedule schedule,
           Demand demand)
       : device_(device),
         problem_(problem),
-        division_(division),
+        division_(portion.division),
+        spare_(problem.spare_memory() / portion.host_sharers),
+        sharers_(portion.host_sharers),
         schedule_(schedule),
         demand_(demand),
-        shards_(division.shards.size()),
+        shards_(division_.shards.size()),
         allowed_(problem.options().resident_shards == 0 ? shards_ : problem.options().resident_shards),
         on_cpu_(device.info().type == DeviceType::cpu),
         in_use_(device.usage().memory_bytes) {}
@@ -65,8 +67,13 @@ class Planner {
     // A word's whole row ranges over all the batch's documents or shares, which should therefore stay in cache.
     // But each batch also goes through all the word sums, so it needs enough pairs to pay for that.
     constexpr std::size_t cache_bytes = 10 << 20;
-    const std::size_t pairs = problem_.corpus().pairs.size();
-    const std::size_t rows = problem_.collapsed() ? pairs : problem_.documents();
+    std::size_t pairs = 1;
+    std::size_t documents = 0;
+    for (const Shard shard : division_.shards) {
+      pairs += problem_.corpus().offsets[shard.end] - problem_.corpus().offsets[shard.first];
+      documents += shard.end - shard.first;
+    }
+    const std::size_t rows = problem_.collapsed() ? pairs : documents;
     const std::size_t cached = shards_ * cache_bytes / (rows * Geometry(problem_.options()).row_bytes());
     return std::min(std::max(cached, divide_up(shards_ * 64 * problem_.words(), pairs)), most);
   }
@@ -107,14 +114,13 @@ class Planner {
   /// Device memory that could still be had.
   [[nodiscard]] std::uint64_t room_left(std::uint64_t device_bytes, std::uint64_t host_bytes) const {
     const std::uint64_t left = device_.memory_budget() - in_use_ - device_bytes;
-    return on_cpu_ ? std::min(left, problem_.spare_memory() - on_host(device_bytes, host_bytes)) : left;
+    return on_cpu_ ? std::min(left, spare_ - on_host(device_bytes, host_bytes)) : left;
   }
 
   [[nodiscard]] bool fits(const Plan& plan, std::uint64_t batch_bytes, std::uint64_t host_bytes) const {
     const std::uint64_t device_bytes = demand_.bytes + optional_bytes_ + batch_bytes;
     return std::ranges::max(plan.room) <= device_.info().max_buffer_bytes &&
-           in_use_ + device_bytes <= device_.memory_budget() &&
-           on_host(device_bytes, host_bytes) <= problem_.spare_memory();
+           in_use_ + device_bytes <= device_.memory_budget() && on_host(device_bytes, host_bytes) <= spare_;
   }
 
   /// Has the batches of `size` shards take turns in `rooms`, but for as many as can stay. False if that does not fit.
@@ -150,12 +156,14 @@ class Planner {
       throw DeviceError(fmt::format("{} ({}) offers {}K, but {}", info.id, info.name,
                                     device_.memory_budget() / 1024, needs));
     }
-    problem_.require_memory(on_host(needed, staging(least, 1)));
+    problem_.require_memory(sharers_ * on_host(needed, staging(least, 1)));
   }
 
   const Device& device_;
   const Problem& problem_;
   const Division& division_;
+  std::uint64_t spare_;
+  std::size_t sharers_;
   Schedule schedule_;
   Demand demand_;
   std::size_t shards_;
@@ -167,14 +175,15 @@ class Planner {
 
 }  // namespace
 
-Division::Division(const Problem& problem, std::size_t shard_count, std::size_t block_count)
-    : shards(cut_shards(problem, shard_count)) {
+Division::Division(const Problem& problem, std::size_t shard_count, std::size_t block_count) {
   if (block_count == 0) {
     // A block needs the documents to fill a GPU, and the pairs to pay for a pass over the words.
     const std::size_t most =
         std::min(problem.documents() / 8192, problem.corpus().pairs.size() / (16 * problem.words()));
     block_count = problem.collapsed() ? std::clamp<std::size_t>(std::bit_floor(most), 1, 16) : 1;
   }
+  // Devices share out each block, so it needs several shards.
+  shards = cut_shards(problem, shard_count, 4 * block_count);
   block_count = std::min(block_count, shards.size());
   for (std::size_t block = 1; block <= block_count; ++block)
     block_ends.push_back(shards.size() * block / block_count);
@@ -186,9 +195,9 @@ std::vector<std::size_t> Division::document_ends() const {
   return ends;
 }
 
-Plan make_plan(const Device& device, const Problem& problem, const Division& division, Schedule schedule,
+Plan make_plan(const Device& device, const Problem& problem, const Portion& portion, Schedule schedule,
                Demand demand) {
-  return Planner(device, problem, division, schedule, demand).plan();
+  return Planner(device, problem, portion, schedule, demand).plan();
 }
 
 Parting choose_parting(const DeviceInfo& info, const Problem& problem) {

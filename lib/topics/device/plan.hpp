@@ -12,6 +12,8 @@ namespace equirun::topics {
 struct Division {
   /// The counts override what the corpus would give.
   Division(const Problem& problem, std::size_t shard_count, std::size_t block_count);
+  Division(std::vector<Shard> some, std::vector<std::size_t> ends)
+      : shards(std::move(some)), block_ends(std::move(ends)) {}
 
   /// Where the blocks end, in documents.
   [[nodiscard]] std::vector<std::size_t> document_ends() const;
@@ -19,6 +21,14 @@ struct Division {
   std::vector<Shard> shards;
   /// In shards. Methods that store shares update the words after each block; the others have one.
   std::vector<std::size_t> block_ends;
+};
+
+/// What one device of a team takes on.
+struct Portion {
+  Division division;  ///< Its own shards. They are neighbours within a block, which may have none.
+  bool alone = true;
+  bool leads = true;             ///< It is the one that keeps the sums from block to block.
+  std::size_t host_sharers = 1;  ///< The devices that divide the host's memory among them.
 };
 
 /// Device memory that a method wants besides its batches.
@@ -46,7 +56,7 @@ struct Plan {
 
 /// Keeps as many shards on the device as fit. If not even one does, the error names the least memory that
 /// works.
-Plan make_plan(const Device& device, const Problem& problem, const Division& division, Schedule schedule,
+Plan make_plan(const Device& device, const Problem& problem, const Portion& portion, Schedule schedule,
                Demand demand);
 
 /// Throws DeviceError if the device's buffers are too small for any.

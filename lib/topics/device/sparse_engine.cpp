@@ -24,18 +24,28 @@ class SparseEngine : public Engine {
     });
   }
 
- private:
-  void sweep_once() override {
+  Event visit_block(std::size_t /*block*/) override {
+    if (variant_.frozen) {
+      sweep(1);
+      return {};
+    }
+    // The sums travel while documents are updated. A GPU puts those off to make time for that. A CPU would lose its
+    // cache, and a streamed batch its place.
+    const bool put_off = !portion_.alone && plan_.shared_rooms == 0 && device_.info().type != DeviceType::cpu;
+    Event summed;
     batches_.for_each({word_tasks, word_entries, doc_tasks, doc_entries, long_rows, doc_rows}, {doc_rows},
                       [&](const BatchView& batch) {
                         // Words first: they need the old documents, which the second pass replaces in place.
                         update(batch.side(word_tasks, word_entries), words_, documents_of(batch), word_sums_,
                                beta_, alpha_);
-                        update_documents(batch);
+                        if (&batch.layout == &plan_.batches.back().layout) summed = mark_sums();
+                        if (!put_off) update_documents(batch);
                       });
-    settle_words(false);
+    if (put_off) batches_.for_each({}, {}, [&](const BatchView& batch) { update_documents(batch); });
+    return summed;
   }
 
+ private:
   [[nodiscard]] std::vector<Rows> documents_of(const BatchView& batch) const {
     return in_slices(batch.pieces[doc_rows], geometry_.row_bytes(), variant_.parting);
   }

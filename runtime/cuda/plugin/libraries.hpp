@@ -21,6 +21,7 @@ struct Driver {
   EQUIRUN_IMPORT(cuDeviceGetCount);
   EQUIRUN_IMPORT(cuDeviceGet);
   EQUIRUN_IMPORT(cuDeviceGetName);
+  EQUIRUN_IMPORT(cuDeviceGetUuid);
   EQUIRUN_IMPORT(cuDeviceGetAttribute);
   EQUIRUN_IMPORT(cuDeviceTotalMem);
   EQUIRUN_IMPORT(cuDevicePrimaryCtxRetain);

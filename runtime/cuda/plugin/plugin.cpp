@@ -102,6 +102,9 @@ int device_info(uint32_t index, EquirunDeviceInfo* info) {
     int minor = 0;
     std::size_t memory_bytes = 0;
     CU(cuDeviceGetName, info->name, sizeof info->name, device);
+    CUuuid uuid{};
+    CU(cuDeviceGetUuid, &uuid, device);
+    std::copy_n(uuid.bytes, sizeof info->uuid, info->uuid);
     CU(cuDeviceTotalMem, &memory_bytes, device);
     CU(cuDriverGetVersion, &version);
     NVRTC(nvrtcVersion, &major, &minor);

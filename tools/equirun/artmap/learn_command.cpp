@@ -67,7 +67,7 @@ void LearnCommand::take_tables(TableReader reader, const ArtmapOptions& options)
   require(test_rows_.size() != 0, "{} has no rows", io::printable(test_path_));
 }
 
-std::unique_ptr<Result> LearnCommand::compute(Device* on) {
+std::unique_ptr<Result> LearnCommand::compute(Team* on) {
   ArtmapEngine engine = engine_on(on);
   auto outcome = std::make_unique<ArtmapOutcome>();
   ArtmapModel model = start();
@@ -124,7 +124,8 @@ void LearnCommand::learn(ArtmapEngine& engine, ArtmapModel model, ArtmapOutcome&
     step();
     if (save_every_ != 0 && outcome.new_rows >= saved_rows + save_every_) {
       const DeferInterrupts deferred;
-      save_artmap({learner.model(), table().schema()}, output_path);
+      const StoredArtmap stored{learner.model(), table().schema()};
+      if (writes()) save_artmap(stored, output_path);
       saved_rows = outcome.new_rows;
     }
     if (!piped) bar.show_share(outcome.new_rows, table().share_read());
@@ -135,7 +136,7 @@ void LearnCommand::learn(ArtmapEngine& engine, ArtmapModel model, ArtmapOutcome&
 }
 
 void LearnCommand::test(ArtmapEngine& engine, const ArtmapOptions& given, ArtmapOutcome& outcome) const {
-  PredictionSink& sink = outcome.predictions.emplace(predictions_path_, outcome.stored.schema);
+  PredictionSink& sink = outcome.predictions.emplace(sink_path(predictions_path_), outcome.stored.schema);
   const auto take = [&](const ArtmapPredictions& predictions, const Examples& rows) {
     sink.add(predictions);
     outcome.tested.add(predictions, rows);

@@ -16,7 +16,7 @@ class LearnCommand : public TableWorkload {
   void take_tables(TableReader reader, const ArtmapOptions& options);
   /// What learning starts from, but for the options that are searched.
   [[nodiscard]] virtual ArtmapModel start() const = 0;
-  std::unique_ptr<Result> compute(Device* on) override;
+  std::unique_ptr<Result> compute(Team* on) override;
 
   std::string output_path;
   bool shuffle = false;

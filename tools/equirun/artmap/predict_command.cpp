@@ -39,13 +39,14 @@ class PredictCommand : public TableWorkload {
     take_table({table_path, format(), stored_.schema, TableReader::Use::predict, targets_}, false);
   }
 
-  std::unique_ptr<Result> compute(Device* on) override {
+  std::unique_ptr<Result> compute(Team* on) override {
     ArtmapEngine engine = engine_on(on);
     ArtmapPredictor predictor(engine, stored_.model, costs_);
     auto outcome = std::make_unique<ArtmapOutcome>();
     outcome->tested.name = "With a target";
     PredictionSink& sink = outcome->predictions.emplace(
-        fills_standard_output() ? PredictionSink::standard_output : predictions_path_, stored_.schema);
+        fills_standard_output() ? PredictionSink::standard_output : sink_path(predictions_path_),
+        stored_.schema);
     ProgressBar bar(console, "row");
     for_each_batch([&](const Examples& batch) {
       const ArtmapPredictions predictions = predictor.predict(batch, sink.wants_probabilities());

@@ -80,7 +80,7 @@ void TableWorkload::for_each_batch(const std::function<void(const Examples&)>& t
   }
 }
 
-ArtmapEngine TableWorkload::engine_on(Device* on) const {
+ArtmapEngine TableWorkload::engine_on(Team* on) const {
   return on != nullptr ? ArtmapEngine(*on, kernel) : ArtmapEngine::reference();
 }
 

@@ -26,7 +26,11 @@ class TableWorkload : public Workload {
   /// Hands over the held rows, or the table batch by batch.
   void for_each_batch(const std::function<void(const Examples&)>& take);
 
-  [[nodiscard]] ArtmapEngine engine_on(Device* on) const;
+  [[nodiscard]] ArtmapEngine engine_on(Team* on) const;
+  /// Every rank must ask for the same predictions, but only the first keeps them.
+  [[nodiscard]] std::string sink_path(const std::string& path) const {
+    return writes() || path.empty() ? path : "/dev/null";
+  }
 
   std::string table_path;
   ArtmapKernel kernel = ArtmapKernel::automatic;

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "lib/store/file_lock.hpp"
+#include "tools/equirun/agreement.hpp"
 #include "tools/equirun/artmap/learn_command.hpp"
 
 namespace equirun::cli {
@@ -32,7 +33,8 @@ class ArtmapUpdateCommand : public LearnCommand {
   }
 
   void read() override {
-    lock_.emplace(model_path_, output_path);
+    if (writes()) lock_.emplace(model_path_, output_path);
+    require_same_files(ranks, {model_path_});
     stored_ = load_artmap(model_path_);
     ArtmapOptions& options = stored_.model.options;
     options.shuffle = shuffle;

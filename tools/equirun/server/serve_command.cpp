@@ -34,34 +34,39 @@ class ServeCommand : public Command {
                 host_);
     add_search_flags(flags, words_);
     add_device_flags(flags, device_, "$EQUIRUN_DEVICE, or auto; 'reference' is plain C++");
+    add_split_flag(flags, device_);
   }
 
   ExitStatus run() override {
-    const Target target = Target::find(device_);
+    const Target target = find_target(device_);
     const TermIndex index(path_, device_.options.threads);
     HttpServer server(host_, port_);
     const Console console;
     if (!server.loopback())
       console.warn("there is no authentication: whoever can reach this address can read every post");
 
-    std::optional<Device> device;
-    if (target.device) device.emplace(*target.device, device_.options);
+    std::optional<Team> team;
+    if (!target.empty()) team.emplace(open_devices(target, device_.options), Ranks(), device_.split);
     handle_interrupts();  // A driver's compiler may have put in its own handler.
     const SearchOptions options = search_options(words_, device_, console, true);
-    TermSearch search = device ? TermSearch(*device, index, options) : TermSearch(index, options);
-    if (device) warm_up(search);
-
-    const Run where{.device = target.device};
+    TermSearch search = team ? TermSearch(*team, index, options) : TermSearch(index, options);
+    std::vector<DeviceReport> where;
+    if (team) {
+      warm_up(search);
+      where = report_devices(*team);
+      std::erase_if(
+          where, [](const DeviceReport& device) { return device.member.share == 0 && device.member.speed; });
+    }
     const bool resident = search.resident();
     Api api(index, std::move(search),
             {{"name", std::filesystem::path(path_).filename().string()},
-             {"device", {{"id", where.device_id()}, {"name", where.device_name()}}},
+             {"device", {{"id", device_ids(where)}, {"name", device_names(where)}}},
              {"resident", resident}},
             device_.options.threads);
     fmt::print("Index   {}, {} posts\n", io::printable(path_), grouped(index.summary().posts));
-    fmt::print("Device  {} ({}){}\n", where.device_id(), where.device_name(),
+    fmt::print("Device  {} ({}){}\n", device_ids(where), device_names(where),
                resident ? ", with the index resident"
-               : device ? ", with the index not resident: each query sends its matches"
+               : team   ? ", with the index not resident: each query sends its matches"
                         : "");
     fmt::print("Open    {}\n", server.url());
     std::fflush(stdout);

@@ -141,8 +141,10 @@ class SpeechDetectCommand : public SpeechWorkload {
 
   void read() override { job_.model = load_speech_model(job_.model_path); }
 
-  std::unique_ptr<Result> compute_with(SpeechEngine& engine, Device* on) override {
-    const auto build_seconds = [on] { return on != nullptr ? on->usage().build_seconds : 0; };
+  std::unique_ptr<Result> compute_with(SpeechEngine& engine, Team* on) override {
+    const auto build_seconds = [on] {
+      return on != nullptr ? on->devices().front().usage().build_seconds : 0;
+    };
     const double built_before = build_seconds();
     const Stopwatch scanning;
     Detections detections = detect_words(engine, job_.model, job_.recording_path, job_.options);

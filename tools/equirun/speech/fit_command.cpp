@@ -176,7 +176,7 @@ class SpeechFitCommand : public SpeechWorkload {
     check_speech_audio(job_.test, device.options.threads);
   }
 
-  std::unique_ptr<Result> compute_with(SpeechEngine& engine, Device* /*on*/) override {
+  std::unique_ptr<Result> compute_with(SpeechEngine& engine, Team* /*on*/) override {
     SpeechFit fit = fit_speech(engine, job_.audio, job_.options,
                                [this](double share) { show_progress("training %", 100 * share, 100); });
     job_.options.checkpoint.clear();  // Only the first run of 'compare' writes files.

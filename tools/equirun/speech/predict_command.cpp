@@ -98,7 +98,7 @@ class SpeechPredictCommand : public SpeechWorkload {
     check_labels(job_.audio, job_.audio_path, job_.model.words, !job_.report_path.empty());
   }
 
-  std::unique_ptr<Result> compute_with(SpeechEngine& engine, Device* /*on*/) override {
+  std::unique_ptr<Result> compute_with(SpeechEngine& engine, Team* /*on*/) override {
     return std::make_unique<SpeechPredictResult>(engine, job_, device.options.threads);
   }
 

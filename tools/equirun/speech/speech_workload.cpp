@@ -60,7 +60,7 @@ AudioSet SpeechWorkload::read_audio(const std::string& path) const {
   // Only a file that is there can be a recording, and resolving every path takes time.
   std::vector<std::string> replaced = output_paths();
   std::erase_if(replaced, [](const std::string& output) { return !std::filesystem::exists(output); });
-  cli::check_outputs(replaced, std::move(recordings));
+  if (writes()) cli::check_outputs(replaced, std::move(recordings));
   return audio;
 }
 
@@ -78,7 +78,7 @@ void SpeechWorkload::check_labels(const AudioSet& audio, const std::string& path
       io::excerpt_list(unknown.size(), 8, [&](std::size_t index) { return unknown[index]; })));
 }
 
-std::unique_ptr<Result> SpeechWorkload::compute(Device* on) {
+std::unique_ptr<Result> SpeechWorkload::compute(Team* on) {
   SpeechEngine engine = on != nullptr ? SpeechEngine(*on, gemm_) : SpeechEngine::reference();
   engine.reading = [this](double done, double total) { show_progress("second", done, total); };
   engine.warn = [this](const std::string& line) {

@@ -25,9 +25,9 @@ class SpeechWorkload : public Workload {
   void check_labels(const AudioSet& audio, const std::string& path, const std::vector<std::string>& words,
                     bool for_report) const;
 
-  std::unique_ptr<Result> compute(Device* on) final;
+  std::unique_ptr<Result> compute(Team* on) final;
   /// `on` is null for the reference.
-  virtual std::unique_ptr<Result> compute_with(SpeechEngine& engine, Device* on) = 0;
+  virtual std::unique_ptr<Result> compute_with(SpeechEngine& engine, Team* on) = 0;
   /// A change of `unit` starts a new bar.
   void show_progress(const std::string& unit, double done, double total);
 

@@ -26,6 +26,8 @@ struct DeviceInfo {
   std::string platform;
   std::string driver;
   DeviceType type = DeviceType::other;
+  /// The same under each driver of one piece of hardware: "host" for a CPU, a card's UUID, or empty if unknown.
+  std::string hardware;
 
   unsigned compute_units = 0;
   std::size_t max_group_size = 0;
@@ -54,6 +56,12 @@ struct Inventory {
 
 /// Every device of every back end. A missing or broken driver is an absence, not an error.
 Inventory list_devices();
+
+/// Whether two drivers' devices are one piece of hardware. Without UUIDs, the same name under two platforms is.
+bool same_hardware(const DeviceInfo& a, const DeviceInfo& b);
+
+/// Each piece of hardware once, by the driver that "auto" would take, and the most promising first.
+std::vector<DeviceInfo> physical_devices(const Inventory& inventory);
 
 /// Picks by "auto" (a GPU if there is one), "cpu", "gpu", an id, or part of a device's or platform's name.
 /// Throws DeviceError if nothing matches, and InputError if a name matches several devices.
