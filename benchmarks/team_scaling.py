@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 WORDS = 102_660
+ONE_CORE = ["--device", "cpu", "--threads", "1", "--json", "--quiet"]
 # Runs a rank, and leaves its peak memory in a file of its own.
 METER = """import os, resource, subprocess, sys
 status = subprocess.call(sys.argv[2:])
@@ -70,12 +71,24 @@ def run(equirun: Path, ranks: int, words: Sequence[str | Path]) -> Timing:
     with tempfile.TemporaryDirectory() as peaks:
         launch = ["mpirun", "-n", str(ranks), "--bind-to", "core", sys.executable, "-c", METER, peaks]
         root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-        command: list[str | Path] = [*launch, equirun, *words, "--device", "cpu", "--threads", "1", "--json", "--quiet"]
+        command: list[str | Path] = [*launch, equirun, *words, *ONE_CORE]
         start = time.perf_counter()
         done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | root)
         seconds = time.perf_counter() - start
         peak_kib = max(int(path.read_text()) for path in Path(peaks).iterdir())
     return Timing(seconds, peak_kib / 1024, json.loads(done.stdout))
+
+
+def run_apart(equirun: Path, count: int, words: Sequence[str | Path]) -> float:
+    """The seconds for that many whole jobs side by side. They share the caches and memory, but never talk."""
+    start = time.perf_counter()
+    jobs = [
+        subprocess.Popen(["taskset", "-c", str(core), equirun, *words, *ONE_CORE], stdout=subprocess.DEVNULL)
+        for core in sorted(os.sched_getaffinity(0))[:count]
+    ]
+    if any([job.wait() for job in jobs]):
+        sys.exit("a job failed")
+    return time.perf_counter() - start
 
 
 def study(
@@ -110,6 +123,10 @@ def study(
             f"  {middle.peak_mib:8.0f}  {max(device['peak_memory_bytes'] for device in devices) / 2**20:10.0f}",
             flush=True,
         )
+    if arguments.ceiling:
+        most = arguments.ranks[-1]
+        gain = most * middles[base].seconds / run_apart(arguments.equirun, most, words)
+        print(f"{most} separate jobs side by side get {gain:.2f}x as much done as one", flush=True)
     return middles
 
 
@@ -135,6 +152,7 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=300_000)
     parser.add_argument("--sweeps", type=int, default=100)
     parser.add_argument("--batches", type=int, default=0, help="of the word detector; 0 is the command's default")
+    parser.add_argument("--ceiling", action="store_true", help="also run as many separate jobs as the most ranks")
     arguments = parser.parse_args()
     studies = arguments.study or ["lda", "speech"]
     with tempfile.TemporaryDirectory() as name:

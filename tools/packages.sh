@@ -11,6 +11,8 @@ build_packages=(
   libcctz-dev tzdata libexpat1-dev libzip-dev libsndfile1-dev libclblast-dev
   libstb-dev libstemmer-dev
 )
+# shellcheck disable=SC2034  # Likewise. Only jobs of several ranks need these.
+mpi_packages=(libopenmpi-dev openmpi-bin)
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {

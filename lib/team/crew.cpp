@@ -16,6 +16,7 @@ Crew::Crew(Roster& roster, std::span<const Pace> paces, const Job& job) : roster
       roster.split == TeamSplit::even
           ? deal_among(job.rounds, contenders, everyone)
           : best_deal(job.rounds, contenders, [&](auto some) { return meeting_seconds(some, job.bytes); });
+  if (!job.weights.empty()) cut_by_weight(deal_, contenders, job.weights);
   ranks_ = ranks_of(members());
   for (const std::size_t seat : roster.all_seats()) {
     if (std::ranges::binary_search(members(), roster.member_of(seat))) seats_.push_back(seat);

@@ -10,6 +10,7 @@ struct Job {
   std::vector<std::size_t> rounds;  ///< The parts in each; at least one in all.
   std::uint64_t bytes = 0;          ///< That devices exchange or merge after a round.
   double scale = 1;                 ///< A part's work, against those that were measured.
+  std::vector<double> weights;      ///< Of each part, if there is one round and they are not quite equal.
 };
 
 /// Neighbouring parts of a round.

@@ -67,6 +67,28 @@ Deal deal_among(std::span<const std::size_t> rounds, std::span<const Contender> 
   return deal;
 }
 
+void cut_by_weight(Deal& deal, std::span<const Contender> contenders, std::span<const double> weights) {
+  // Crumbs of the average part show the ideal shares.
+  constexpr std::size_t crumbs = 64;
+  std::vector<Contender> finer(contenders.begin(), contenders.end());
+  for (Contender& contender : finer) contender.pace.each /= crumbs;
+  const std::size_t all_crumbs = crumbs * weights.size();
+  const std::vector<std::size_t> ideal = deal_among({&all_crumbs, 1}, finer, deal.working).parts.front();
+  const double crumb = std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(all_crumbs);
+
+  double owed = 0;
+  std::size_t next = 0;
+  std::size_t waiting = deal.working.size();
+  for (const std::size_t index : deal.working) {
+    const std::size_t first = next;
+    const std::size_t last_cut = weights.size() - --waiting;
+    owed += crumb * static_cast<double>(ideal[index]);
+    while (next < last_cut && (next == first || waiting == 0 || weights[next] < 2 * owed))
+      owed -= weights[next++];
+    deal.parts.front()[index] = next - first;
+  }
+}
+
 Deal best_deal(std::span<const std::size_t> rounds, std::span<const Contender> contenders,
                const MeetingCost& meeting) {
   std::vector<std::size_t> by_speed(contenders.size());

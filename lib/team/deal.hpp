@@ -33,6 +33,9 @@ struct Deal {
 Deal deal_among(std::span<const std::size_t> rounds, std::span<const Contender> contenders,
                 std::span<const std::size_t> chosen);
 
+/// For one round whose parts differ in `weights`: moves the cuts to where the work is best shared. None is left idle.
+void cut_by_weight(Deal& deal, std::span<const Contender> contenders, std::span<const double> weights);
+
 /// The seconds that these contenders need after a round to combine what they found.
 using MeetingCost = std::function<double(std::span<const std::size_t> working)>;
 

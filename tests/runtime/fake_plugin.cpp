@@ -83,8 +83,8 @@ constexpr EquirunPlugin table{
           return *count == 0 ? fail("the fake driver is too old") : 0;
         },
     .device_info =
-        [](uint32_t, EquirunDeviceInfo* info) {
-          *info = {"Fake GPU", "1.0", 1 << 20, 1 << 10, 90, 4, 64, 32};
+        [](uint32_t index, EquirunDeviceInfo* info) {
+          *info = {"Fake GPU", "1.0", {static_cast<uint8_t>(index)}, 1 << 20, 1 << 10, 90, 4, 64, 32};
           return 0;
         },
     .open = [](uint32_t, EquirunContext** context) { return make(context); },

@@ -75,6 +75,9 @@ class SplitNetworks final : public Networks {
     team::Job job{{units.units.size()}};
     for (const PaddedLayer& layer : padded_layers(topology, Pass::both))
       job.bytes += layer.gradient_floats() * sizeof(std::int64_t);
+    // Nearly all that a unit needs is rows, which are written once and read a few times.
+    for (const Range unit : units.units)
+      job.weights.push_back(static_cast<double>(Needs(topology, batch, units, unit, Pass::both).bytes()));
     const auto trial = [&](std::size_t seat) {
       const std::vector<float> weights(topology.parameters, 0.01F);
       const auto sample = [&](std::size_t some) {
