@@ -1,5 +1,5 @@
 add_library(equirun_team STATIC
-  choice.cpp crew.cpp deal.cpp exchange.cpp gauge.cpp group.cpp ranks.cpp roster.cpp team.cpp
+  choice.cpp crew.cpp deal.cpp exchange.cpp gauge.cpp group.cpp links.cpp ranks.cpp roster.cpp team.cpp
   mpi/mpi_world.cpp mpi/watch.cpp)
 target_link_libraries(equirun_team PUBLIC equirun_primitives equirun_store PRIVATE ${CMAKE_DL_LIBS})
 

@@ -12,16 +12,19 @@ Crew::Crew(Roster& roster, std::span<const Pace> paces, const Job& job) : roster
     pace.each *= job.scale;
     contenders.push_back({pace, roster.hardware_of(everyone.emplace_back(everyone.size()))});
   }
-  deal_ =
-      roster.split == TeamSplit::even
-          ? deal_among(job.rounds, contenders, everyone)
-          : best_deal(job.rounds, contenders, [&](auto some) { return meeting_seconds(some, job.bytes); });
+  const bool even = roster.split == TeamSplit::even;
+  if (!even) roster.links.measure(roster, job.bytes);
+  const auto meeting = [&](std::span<const std::size_t> some) {
+    return some.size() == 1 ? 0 : roster.links.seconds(ranks_of(some), job.bytes);
+  };
+  deal_ = even ? deal_among(job.rounds, contenders, everyone) : best_deal(job.rounds, contenders, meeting);
   if (!job.weights.empty()) cut_by_weight(deal_, contenders, job.weights);
   ranks_ = ranks_of(members());
   for (const std::size_t seat : roster.all_seats()) {
     if (std::ranges::binary_search(members(), roster.member_of(seat))) seats_.push_back(seat);
   }
-  record(contenders, job);
+  effort_ = effort_of(contenders, job);
+  roster.record(effort_);
 }
 
 std::vector<unsigned> Crew::ranks_of(std::span<const std::size_t> members) const {
@@ -33,31 +36,20 @@ std::vector<unsigned> Crew::ranks_of(std::span<const std::size_t> members) const
   return ranks;
 }
 
-double Crew::meeting_seconds(std::span<const std::size_t> members, std::uint64_t bytes) const {
-  if (members.size() == 1) return 0;
-  double seconds = 0;
-  for (const std::size_t member : members)
-    seconds = std::max(seconds, roster_.device_links[member].seconds(bytes));
-  // In a sum over n ranks, each sends 2 (n - 1) / n of the bytes.
-  const auto sent = [](std::size_t ranks) { return 1 - 1 / static_cast<double>(ranks); };
-  if (const std::size_t ranks = ranks_of(members).size(); ranks > 1)
-    seconds += roster_.network.seconds(bytes) * sent(ranks) / sent(roster_.ranks.count());
-  return seconds;
-}
-
-void Crew::record(std::span<const Contender> contenders, const Job& job) const {
+Effort Crew::effort_of(std::span<const Contender> contenders, const Job& job) const {
   const std::size_t parts = std::reduce(job.rounds.begin(), job.rounds.end());
-  std::vector<double> shares(contenders.size());
-  double fastest = INFINITY;
-  for (std::size_t member = 0; member < shares.size(); ++member) {
-    for (const auto& round : deal_.parts)
-      shares[member] += static_cast<double>(round[member]) / static_cast<double>(parts);
-    fastest = std::min(fastest, contenders[member].pace.seconds(parts));
+  Effort effort{std::vector<double>(contenders.size())};
+  for (const std::vector<std::size_t>& round : deal_.parts) {
+    for (const std::size_t member : members())
+      effort.shares[member] += static_cast<double>(round[member]) / static_cast<double>(parts);
   }
-  if (roster_.split == TeamSplit::even) return roster_.record(shares, 1, {});
-  std::vector<double> speeds;
-  for (const Contender& contender : contenders) speeds.push_back(fastest / contender.pace.seconds(parts));
-  roster_.record(shares, fastest, speeds);
+  if (roster_.split == TeamSplit::even) return effort;
+  effort.weight = INFINITY;
+  for (const Contender& contender : contenders)
+    effort.weight = std::min(effort.weight, contender.pace.seconds(parts));
+  for (const Contender& contender : contenders)
+    effort.speeds.push_back(effort.weight / contender.pace.seconds(parts));
+  return effort;
 }
 
 Share Crew::share_of_member(std::size_t member, std::size_t round) const {
@@ -67,6 +59,7 @@ Share Crew::share_of_member(std::size_t member, std::size_t round) const {
 }
 
 void Crew::add_up(const std::function<Offer(std::size_t)>& work) const {
+  roster_.record(effort_);
   std::vector<Offer> offers(seats_.size());
   each([&](std::size_t seat) { offers[std::ranges::find(seats_, seat) - seats_.begin()] = work(seat); });
   if (seats_.empty() || members().size() == 1) return;

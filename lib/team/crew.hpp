@@ -47,11 +47,11 @@ class Crew {
 
  private:
   [[nodiscard]] std::vector<unsigned> ranks_of(std::span<const std::size_t> members) const;
-  [[nodiscard]] double meeting_seconds(std::span<const std::size_t> members, std::uint64_t bytes) const;
-  void record(std::span<const Contender> contenders, const Job& job) const;
+  [[nodiscard]] Effort effort_of(std::span<const Contender> contenders, const Job& job) const;
 
   Roster& roster_;
   Deal deal_;
+  Effort effort_;
   std::vector<std::size_t> seats_;
   std::vector<unsigned> ranks_;
 };

@@ -1,5 +1,8 @@
 #include "lib/team/exchange.hpp"
 
+#include <future>
+#include <mutex>
+
 #include "lib/support/parallel.hpp"
 
 namespace equirun::team {
@@ -7,8 +10,6 @@ namespace equirun::team {
 namespace {
 
 using Sums = std::span<std::int64_t>;
-
-constexpr std::size_t chunk_sums = 1 << 19;
 
 /// Calls copy(view, those of `host`) for each buffer that has some of the sums from `first` on. Gives the last event.
 template <class Copy>
@@ -24,27 +25,9 @@ Event for_each_view(const Offer& offer, std::size_t first, Sums host, const Copy
   return last;
 }
 
-/// Leaves the total in every one of `chunks`.
-void add_chunks(Group& group, std::span<const Sums> chunks, unsigned threads) {
-  // Small enough to stay in a core's cache.
-  constexpr std::size_t strip = 1 << 15;
-  const Sums total = chunks.front();
-  const auto in_strips = [&](bool add, bool spread) {
-    if (chunks.size() == 1) return;
-    parallel_for(divide_up(total.size(), strip), threads, [&](std::size_t index, unsigned /*worker*/) {
-      const std::size_t first = index * strip;
-      const std::size_t count = std::min(strip, total.size() - first);
-      auto* const sums = reinterpret_cast<std::uint64_t*>(&total[first]);  // A partial sum may wrap.
-      for (const Sums other : chunks.subspan(add ? 1 : chunks.size()))
-        std::transform(sums, sums + count, &other[first], sums, std::plus<std::uint64_t>());
-      for (const Sums other : chunks.subspan(spread ? 1 : chunks.size()))
-        std::copy_n(&total[first], count, &other[first]);
-    });
-  };
-  if (group.count() == 1) return in_strips(true, true);
-  in_strips(true, false);
-  group.add(total);
-  in_strips(false, true);
+void add_to(Sums total, Sums other) {
+  auto* const sums = reinterpret_cast<std::uint64_t*>(total.data());  // A partial sum may wrap.
+  std::transform(sums, sums + total.size(), other.begin(), sums, std::plus<>());
 }
 
 }  // namespace
@@ -66,22 +49,36 @@ void exchange(Roster& roster, Group& group, std::span<const Offer> offers) {
     }
   }
 
-  const unsigned threads = std::min(thread_count(roster.devices.front().options().threads), 4U);
+  // Threads take a chunk each, but must cross the network in order, and have the devices to themselves.
+  const std::size_t chunks = divide_up(count, chunk_sums);
+  std::vector<std::promise<void>> crossing(chunks);
+  std::vector<std::future<void>> crossed(chunks);
+  for (std::size_t chunk = 0; chunk < chunks; ++chunk) crossed[chunk] = crossing[chunk].get_future();
+  std::mutex sending;
   std::vector<Event> sent(offers.size());
-  std::vector<Sums> chunks(offers.size());
-  for (std::size_t first = 0; first < count; first += chunk_sums) {
+  const unsigned threads = std::min(thread_count(roster.devices.front().options().threads), 8U);
+  parallel_for(chunks, offers.size() > 1 ? threads : 1, [&](std::size_t chunk, unsigned /*worker*/) {
+    std::promise<void> turn = std::move(crossing[chunk]);  // A failure breaks it, and so frees the next.
+    const std::size_t first = chunk * chunk_sums;
+    const Sums total = chunk_of(offers.front(), first);
     for (std::size_t index = 0; index < offers.size(); ++index) {
-      fetched[index][first / chunk_sums].wait();
-      chunks[index] = chunk_of(offers[index], first);
+      fetched[index][chunk].wait();
+      if (index > 0) add_to(total, chunk_of(offers[index], first));
     }
-    add_chunks(group, chunks, threads);
+    if (chunk > 0 && group.count() > 1) crossed[chunk - 1].get();
+    group.add(total);
+    turn.set_value();
+    for (const Offer& offer : offers.subspan(1)) std::ranges::copy(total, chunk_of(offer, first).begin());
+
+    const std::scoped_lock lock(sending);
     // After the last fetch, since OpenCL lets only one queue use a buffer at a time.
     for (std::size_t index = 0; index < offers.size(); ++index) {
-      sent[index] = for_each_view(offers[index], first, chunks[index], [&](auto view, Sums host) {
-        return roster.devices[offers[index].seat].send(view, host, fetched[index].back());
+      const Offer& offer = offers[index];
+      sent[index] = for_each_view(offer, first, chunk_of(offer, first), [&](auto view, Sums host) {
+        return roster.devices[offer.seat].send(view, host, fetched[index].back());
       });
     }
-  }
+  });
   for (std::size_t index = 0; index < offers.size(); ++index)
     roster.devices[offers[index].seat].await(sent[index]);
 }

@@ -5,6 +5,9 @@
 
 namespace equirun::team {
 
+/// Few enough for several devices' to meet in a cache, and enough to hide a transfer's latency.
+constexpr std::size_t chunk_sums = 1 << 18;
+
 /// A device's sums. All devices have the same number in all, but may cut them into other buffers.
 struct Offer {
   std::size_t seat = 0;

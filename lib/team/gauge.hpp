@@ -5,7 +5,7 @@
 
 namespace equirun::team {
 
-/// The least of a few timings, after a run that may compile. `run` waits for its device.
+/// The least of several timings, after a run that may compile. `run` waits for its device.
 double best_seconds(const std::function<void()>& run);
 
 /// Makes a run over the first `parts` of a job.
@@ -25,7 +25,6 @@ class Gauge {
   const std::vector<Pace>& paces(std::size_t parts, const Trial& trial);
 
  private:
-  void measure_links();
   void level_alike(std::size_t parts);
 
   Roster& roster_;

@@ -61,10 +61,11 @@ std::span<std::int64_t> Roster::staging(std::size_t seat, std::size_t count) {
   return {reinterpret_cast<std::int64_t*>(buffer.bytes().data()), count};
 }
 
-void Roster::record(std::span<const double> shares, double weight, std::span<const double> speeds) {
+void Roster::record(const Effort& effort) {
+  const auto& [shares, speeds, weight] = effort;
   total_weight_ += weight;
-  const auto mix = [&](double mean, double value) {
-    return mean + (value - mean) * (weight / total_weight_);
+  const auto mix = [part = weight / total_weight_](double mean, double value) {
+    return mean + (value - mean) * part;
   };
   for (std::size_t index = 0; index < members.size(); ++index) {
     TeamMember& member = members[index];

@@ -4,17 +4,15 @@
 
 #include "lib/team/deal.hpp"
 #include "lib/team/group.hpp"
+#include "lib/team/links.hpp"
 
 namespace equirun::team {
 
-/// The time for some bytes to make a round trip.
-struct Link {
-  double latency = 0;
-  double per_byte = 0;
-
-  [[nodiscard]] double seconds(std::uint64_t bytes) const {
-    return latency + per_byte * static_cast<double>(bytes);
-  }
+/// One go at a job, for the report.
+struct Effort {
+  std::vector<double> shares;  ///< For each member.
+  std::vector<double> speeds;  ///< Likewise, if they were measured.
+  double weight = 1;
 };
 
 /// What a Team knows. A member is an index into `members`, and a seat one into `devices`.
@@ -34,17 +32,13 @@ class Roster {
   /// Pinned memory for a seat's transfers, which is kept since pinning is slow. A larger request replaces it.
   std::span<std::int64_t> staging(std::size_t seat, std::size_t count);
 
-  /// For the report. Each member's share of a job of that `weight`, and its speed if that was measured.
-  void record(std::span<const double> shares, double weight, std::span<const double> speeds);
+  void record(const Effort& effort);
 
   std::vector<Device> devices;
   const Ranks ranks;
   const TeamSplit split;
   std::vector<TeamMember> members;
-
-  // Empty until the first Gauge has measured them.
-  std::vector<Link> device_links;  ///< For each member, to its host and back.
-  Link network;                    ///< For a sum over all the ranks.
+  Links links;
 
  private:
   std::size_t first_member_ = 0;

@@ -25,7 +25,7 @@ typedef struct EquirunMpi {
   int (*start)(uint32_t* rank, uint32_t* count);
   int (*finish)(void);
 
-  /* All the ranks of a group call these, on the thread that started. `from` is a place in the group. */
+  /* All the ranks of a group call these, on one thread at a time. `from` is a place in the group. */
   int (*make_group)(const uint32_t* ranks, size_t count, uint32_t* group);
   int (*add)(uint32_t group, int64_t* values, size_t count);
   int (*broadcast)(uint32_t group, void* bytes, size_t size, uint32_t from);
