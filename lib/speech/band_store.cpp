@@ -47,8 +47,17 @@ BandStore::BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureS
   };
   engine.internals().bands->read(paths, settings, keep, engine.warn);
   digest_ = digest.text();
-  engine.internals().ranks.require_same(
-      {{"the sound", fmt::format("{} recordings, digest {:.16}", paths.size(), digest_)}});
+
+  Digest labels;
+  labels.add_values(starts_);
+  for (const Recording& recording : audio.recordings) {
+    labels.add_values(std::array<u64, 2>{recording.spans.size(), recording.whole});
+    for (const LabelledSpan& span : recording.spans)
+      labels.add_values(std::array{span.start, span.end, static_cast<double>(span.word)});
+  }
+  engine.internals().ranks.require_same({{"the sound (which with --math fast depends on the device)",
+                                          fmt::format("{} recordings, digest {:.16}", paths.size(), digest_)},
+                                         {"the labels", fmt::format("digest {:.16}", labels.text())}});
 }
 
 Range BandStore::frames_of(std::size_t recording, const LabelledSpan& span) const {

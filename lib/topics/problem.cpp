@@ -195,7 +195,12 @@ std::uint64_t Problem::own_memory() const {
 }
 
 void Problem::require_memory(std::uint64_t working_bytes) const {
-  require_host_memory(own_memory() + working_bytes, options_.host_memory_limit);
+  const std::uint64_t needed = own_memory() + working_bytes;
+  require_host_memory(needed, options_.host_memory_limit);
+  require(needed <= memory_limit(),
+          "a rank needs {}M of memory, and each of the {} on this host has {}M; start fewer, or set "
+          "--host-memory",
+          divide_up(needed, 1 << 20), world().neighbours(), memory_limit() >> 20);
 }
 
 }  // namespace topics

@@ -110,6 +110,8 @@ class Faults(FaultCase):
         missing = {"EQUIRUN_MPI_PLUGIN": "missing.so"}
         self.assertEqual(self.report(*LDA, env=missing)["ranks"], 1)
         self.assertIn("install Open MPI", self.launch(*on_ranks(2, *LDA), status=3, env=missing)[1])
+        for alone in ({"SLURM_STEP_NUM_TASKS": "1"}, {"EQUIRUN_MPI": "off"}):
+            self.assertEqual(self.report(*LDA, env=missing | {"PMIX_RANK": "0"} | alone)["ranks"], 1)
         self.assertNotIn("libmpi", subprocess.check_output(["ldd", BINARY], text=True))
 
 
@@ -140,6 +142,16 @@ class Disagreement(FaultCase):
         self.assert_differ("the file corpus.txt", LDA, folder="elsewhere")
         self.assert_differ("corpus", ["lda", "fit", "texts", "--topics=3"], folder="elsewhere")
         self.assert_differ("the sound", SPEECH, folder="elsewhere")
+
+    def test_labels_beside_the_recordings(self):
+        write_clips()
+        self.run_command(*SPEECH, "--batches=1", "-o", "model")
+        for folder, end in ((".", 0.9), ("elsewhere", 1.0)):
+            save(f"{folder}/talks/long.wav", Path("long.wav").read_bytes())
+            save(f"{folder}/talks/long.txt", f"0.5\t{end}\tup\n".encode())
+        self.assert_differ(
+            "the labels", ["speech", "predict", str(Path("model").resolve()), "talks"], folder="elsewhere"
+        )
 
 
 class TwoHosts(FaultCase):

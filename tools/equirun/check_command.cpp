@@ -22,10 +22,10 @@ class CheckCommand : public Command {
   }
 
   ExitStatus run() override {
-    for (const DeviceInfo& info : chosen_devices()) {
+    for (const auto& [info, own_shape] : chosen_devices()) {
       // A GPU runs the cpu shape only if asked, but a CPU is where most users can try both.
-      if (choice_.options.shape) {
-        check(info, *choice_.options.shape);
+      if (const std::optional<Shape> shape = own_shape ? own_shape : choice_.options.shape) {
+        check(info, *shape);
         continue;
       }
       if (info.type == DeviceType::cpu) check(info, Shape::cpu);
@@ -41,20 +41,18 @@ class CheckCommand : public Command {
   }
 
  private:
-  [[nodiscard]] std::vector<DeviceInfo> chosen_devices() const {
+  [[nodiscard]] std::vector<ChosenDevice> chosen_devices() const {
     require(choice_.selector != "reference",
             "'check' compares devices with the reference, so it needs a device");
-    if (!choice_.selector.empty() && choice_.selector != "all") {
-      std::vector<DeviceInfo> listed;
-      for (const ChosenDevice& chosen : find_devices(choice_.selector)) listed.push_back(chosen.info);
-      return listed;
-    }
+    if (!choice_.selector.empty() && choice_.selector != "all") return find_devices(choice_.selector);
     Inventory inventory = list_devices();
     if (choice_.options.shape == Shape::cpu) {
       std::erase_if(inventory.devices, [](const DeviceInfo& info) { return !info.has_cpu_shape; });
     }
     select_device(inventory, "auto");  // With no device, its error says how to get one.
-    return inventory.devices;
+    std::vector<ChosenDevice> every;
+    for (const DeviceInfo& info : inventory.devices) every.push_back({info});
+    return every;
   }
 
   void check(const DeviceInfo& info, Shape shape) {

@@ -105,8 +105,13 @@ class MpiWorld : public ByMpi<World> {
 }  // namespace
 
 bool under_launcher() {
-  const std::optional<unsigned long> ranks = announced_ranks();
-  return ranks ? *ranks > 1 : std::getenv("PMIX_RANK") != nullptr;
+  const auto is = [](const char* name, std::string_view value) {
+    const char* const found = std::getenv(name);
+    return found != nullptr && found == value;
+  };
+  if (is("EQUIRUN_MPI", "off")) return false;
+  if (const std::optional<unsigned long> ranks = announced_ranks()) return *ranks > 1;
+  return std::getenv("PMIX_RANK") != nullptr && !is("SLURM_STEP_NUM_TASKS", "1");
 }
 
 std::unique_ptr<World> join_by_mpi() {

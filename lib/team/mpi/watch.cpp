@@ -50,7 +50,8 @@ void Watch::finish() {
 void Watch::fail(int status, const std::string& message) {
   {
     const std::scoped_lock lock(mutex_);
-    failures_[rank_] = {status, message};
+    constexpr std::size_t most = EQUIRUN_MPI_NOTE_BYTES - 8;
+    failures_[rank_] = {status, message.size() <= most ? message : message.substr(0, most) + " ..."};
   }
   changed_.notify_one();
   thread_.join();  // It ends the process.
@@ -106,19 +107,21 @@ bool Watch::lead() {
   if (failures_.size() < names_.size() && Clock::now() - *first_failure_ < 1s) return false;
   const Failure failure = verdict();
   // First, since a launcher kills the rest when any rank exits.
-  std::fprintf(stderr, "%s", failure.message.c_str());
+  std::fputs(failure.message.c_str(), stderr);
   post_to_peers(Kind::stop, {failure.status, {}});
   end_process(failure.status, {});
 }
 
 bool Watch::follow() {
-  if (!reported_ && (finishing_ || !failures_.empty())) {
-    post_to_peers(finishing_ ? Kind::finished : Kind::failed, failures_[rank_]);
-    reported_ = true;
-  }
+  if (!reported_ && !failures_.empty()) post_to_peers(Kind::failed, failures_.at(rank_));
+  if (!reported_ && failures_.empty() && finishing_) post_to_peers(Kind::finished);
+  reported_ = finishing_ || !failures_.empty();
   // Rank 1 goes first, so that the launcher usually ends the others before they repeat it.
-  if (peers_[0].silent_seconds > patience_seconds_ + (rank_ == 1 ? 0 : 3))
-    end_process(system_failure, fmt::format("{}: {}", names_[0], silence_of(0)));
+  if (peers_[0].silent_seconds > patience_seconds_ + (rank_ == 1 ? 0 : 3)) {
+    failures_[0] = {system_failure, silence_of(0)};
+    std::fputs(verdict().message.c_str(), stderr);
+    end_process(system_failure, {});
+  }
   return released_;
 }
 
@@ -140,9 +143,8 @@ std::string Watch::silence_of(unsigned rank) const {
 }
 
 void Watch::post_to_peers(Kind kind, const Failure& failure) const {
-  std::string note =
+  const std::string note =
       std::string{static_cast<char>(kind), static_cast<char>(failure.status)} + failure.message;
-  note.resize(std::min<std::size_t>(note.size(), EQUIRUN_MPI_NOTE_BYTES));
   // A note that cannot be sent shows as silence.
   for (const auto& [rank, peer] : peers_) mpi_.post(rank, note.data(), note.size());
 }

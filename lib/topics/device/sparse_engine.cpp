@@ -29,20 +29,21 @@ class SparseEngine : public Engine {
       sweep(1);
       return {};
     }
-    // The sums travel while documents are updated. A GPU puts those off to make time for that. A CPU would lose its
-    // cache, and a streamed batch its place.
-    const bool put_off = !portion_.alone && plan_.shared_rooms == 0 && device_.info().type != DeviceType::cpu;
+    // A GPU's sums travel while it updates documents, and it puts those off to make time for that, unless they are
+    // streamed. On a CPU the two would only fight over its cores.
+    const bool overlaps = !portion_.alone && device_.info().type != DeviceType::cpu;
+    const bool put_off = overlaps && plan_.shared_rooms == 0;
     Event summed;
     batches_.for_each({word_tasks, word_entries, doc_tasks, doc_entries, long_rows, doc_rows}, {doc_rows},
                       [&](const BatchView& batch) {
                         // Words first: they need the old documents, which the second pass replaces in place.
                         update(batch.side(word_tasks, word_entries), words_, documents_of(batch), word_sums_,
                                beta_, alpha_);
-                        if (&batch.layout == &plan_.batches.back().layout) summed = mark_sums();
+                        if (overlaps && &batch.layout == &plan_.batches.back().layout) summed = mark_sums();
                         if (!put_off) update_documents(batch);
                       });
     if (put_off) batches_.for_each({}, {}, [&](const BatchView& batch) { update_documents(batch); });
-    return summed;
+    return overlaps ? summed : mark_sums();
   }
 
  private:
