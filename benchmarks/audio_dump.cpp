@@ -73,6 +73,7 @@ void run(const std::vector<std::string>& arguments) {
   const AudioSet set = read_audio_set(arguments[3], {.warn = warn});
   if (arguments[0] == "time") fmt::print("opened {} in {:.4f} s; ", set.recordings.size(), watch.seconds());
   std::vector<std::string> paths;
+  paths.reserve(set.recordings.size());
   for (const Recording& recording : set.recordings) paths.push_back(recording.path);
 
   Device device(arguments[1]);

@@ -13,6 +13,7 @@ Module target_module(ArtmapOptions options, ArtCategories categories) {
   options.width = options.target_width;
   options.min_probability = 0;
   std::vector<MapEntry> map_field;
+  map_field.reserve(categories.size());
   for (u32 category = 0; category < categories.size(); ++category)
     map_field.push_back({category, 0, categories.counts[category]});
   return {options, std::move(categories), std::move(map_field)};

@@ -31,6 +31,7 @@ ArtmapPredictions cross_validate_artmap(ArtmapEngine& engine, const Examples& ex
     chosen = artmap::search_each(engine, examples, sets, options, *folds.search);
   }
   std::vector<Trial> trials;
+  trials.reserve(splits.size());
   for (std::size_t fold = 0; fold < splits.size(); ++fold) trials.push_back({chosen[fold], &splits[fold]});
 
   const std::size_t classes = examples.classes.empty() ? 0 : std::ranges::max(examples.classes) + 1;

@@ -53,6 +53,7 @@ class ReferenceBank : public Bank {
 
   [[nodiscard]] std::vector<Module> modules() override {
     std::vector<Module> all;
+    all.reserve(arts_.size());
     for (const Art& art : arts_) all.push_back(art.module(features_));
     return all;
   }

@@ -73,6 +73,7 @@ class PlainBands {
 
   void append(const std::vector<double>& sound, std::uint64_t frame, std::vector<float>& energies) const {
     std::vector<double> samples;
+    samples.reserve(framing_.window);
     for (std::uint32_t index = 0; index < framing_.window; ++index)
       samples.push_back(sample_or_zero(sound, framing_.start(frame) + index));
     const double mean = std::accumulate(samples.begin(), samples.end(), 0.0) / framing_.window;

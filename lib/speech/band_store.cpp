@@ -81,7 +81,7 @@ Range BandStore::without_pauses(u32 recording, u32 least_pause) const {
   std::vector<double> sorted = loudness;
   std::ranges::sort(sorted);
   const double least = std::clamp(4 * sorted[sorted.size() / 10], sorted.back() / 3000, sorted.back() / 30);
-  const auto pause = [&](auto first, auto end) {
+  const auto pause = [&](const auto& first, const auto& end) {
     constexpr u32 margin = 3;
     const auto quiet =
         static_cast<u32>(std::find_if(first, end, [&](double level) { return level >= least; }) - first);

@@ -88,6 +88,7 @@ struct TermSearch::State {
     result.method = counted.method;
     result.pieces = counted.pieces;
     std::vector<RankedTerm> found;
+    found.reserve(counted.words.size());
     for (CountedWord& word : counted.words)
       found.push_back({std::string(data().words[word.word]), word.numbers, std::move(word.examples)});
     const std::vector<Phrase> wanted = query.wanted_phrases();

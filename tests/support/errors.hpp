@@ -22,7 +22,7 @@ std::string message_of(const Call& call) {
 
 #define CHECK_CONTAINS(text, part)                                             \
   do {                                                                         \
-    const std::string checked_text = (text);                                   \
+    const std::string& checked_text = (text);                                  \
     CHECK_MESSAGE(checked_text.find(part) != std::string::npos, checked_text); \
   } while (false)
 

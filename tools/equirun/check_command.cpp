@@ -51,6 +51,7 @@ class CheckCommand : public Command {
     }
     select_device(inventory, "auto");  // With no device, its error says how to get one.
     std::vector<ChosenDevice> every;
+    every.reserve(inventory.devices.size());
     for (const DeviceInfo& info : inventory.devices) every.push_back({info});
     return every;
   }

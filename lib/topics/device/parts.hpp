@@ -38,6 +38,7 @@ class WordTable {
 
   [[nodiscard]] std::vector<Out<std::int64_t>> as_sums() const {
     std::vector<Out<std::int64_t>> sums;
+    sums.reserve(views_.size());
     for (const Out<std::byte>& view : views_) sums.emplace_back(view.region());
     return sums;
   }

@@ -56,6 +56,7 @@ AudioSet SpeechWorkload::read_audio(const std::string& path) const {
   AudioSet audio = read_audio_set(path, options);
 
   std::vector<std::string> recordings;
+  recordings.reserve(audio.recordings.size());
   for (const Recording& recording : audio.recordings) recordings.push_back(recording.path);
   // Only a file that is there can be a recording, and resolving every path takes time.
   std::vector<std::string> replaced = output_paths();
