@@ -119,7 +119,8 @@ def study(
         print(
             f"{ranks:5}  {sum(not device['idle'] for device in devices):7}"
             f"  {middle.seconds:6.1f} ({min(seconds):5.1f}-{max(seconds):5.1f})"
-            f"  {middles[base].seconds / middle.seconds:7.2f}x  {loops[ranks]:10.1f}  {loops[base] / loops[ranks]:7.2f}x"
+            f"  {middles[base].seconds / middle.seconds:7.2f}x"
+            f"  {loops[ranks]:10.1f}  {loops[base] / loops[ranks]:7.2f}x"
             f"  {middle.peak_mib:8.0f}  {max(device['peak_memory_bytes'] for device in devices) / 2**20:10.0f}",
             flush=True,
         )

@@ -20,11 +20,11 @@ std::string message_of(const Call& call) {
 
 }  // namespace equirun::test
 
+// As an argument, the text may be part of a temporary.
 #define CHECK_CONTAINS(text, part)                                             \
-  do {                                                                         \
-    const std::string& checked_text = (text);                                  \
+  [&](const std::string& checked_text) {                                       \
     CHECK_MESSAGE(checked_text.find(part) != std::string::npos, checked_text); \
-  } while (false)
+  }(text)
 
 /// Checks that the statement throws `Expected`, with `part` in its message.
 #define CHECK_FAILS(Expected, part, ...) \

@@ -12,6 +12,7 @@ namespace {
 /// "term documents count" for each.
 std::string listing(const HotTerms& cluster) {
   std::vector<std::string> terms;
+  terms.reserve(cluster.terms.size());
   for (const HotTerm& term : cluster.terms)
     terms.push_back(fmt::format("{} {} {}", term.term, term.documents, term.count));
   return fmt::format("{}", fmt::join(terms, ", "));
