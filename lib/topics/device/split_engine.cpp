@@ -8,31 +8,49 @@ namespace equirun::topics {
 
 namespace {
 
-/// Sweeps one shard, whose rows are all the same.
-team::Pace trial_pace(Device& device, const Problem& problem, const Division& whole,
-                      EngineOverrides overrides) {
-  const Shard shard = whole.shards[whole.shards.size() / 2];
-  overrides.portion = Portion{.division = Division({shard}, {1})};
-  const std::unique_ptr<Engine> engine = make_engine(device, problem, overrides);
+/// This many pairs fill any device. Fewer may take a GPU no longer than one shard of them does.
+constexpr std::uint64_t trial_pairs = 1 << 22;
+
+/// An engine for neighbouring shards, whose rows are all the same.
+std::unique_ptr<Engine> trial_engine(Device& device, const Problem& problem, std::span<const Shard> shards,
+                                     EngineOverrides overrides) {
+  overrides.portion = Portion{.division = Division({shards.begin(), shards.end()}, {shards.size()})};
+  std::unique_ptr<Engine> engine = make_engine(device, problem, overrides);
   const std::size_t topics = problem.topics();
   const std::vector<double> rows(std::min<std::size_t>(problem.piece_rows(), 4096) * topics,
                                  1 / static_cast<double>(topics));
   for (const Table table : {Table::documents, Table::words, Table::inverse_totals, Table::shares}) {
-    const Shard own = engine->rows_of(table, shard);
+    const Shard own = engine->rows_of(table, {shards.front().first, shards.back().end});
     for (std::size_t first = own.first; first < own.end; first += rows.size() / topics)
       engine->write(table, first, std::span(rows).first(std::min(rows.size(), (own.end - first) * topics)));
   }
   engine->take_up(problem.first_priors());
-  const auto seconds = [&](bool with_shard) {
-    return team::best_seconds([&] {
-      if (with_shard) engine->visit_block(0);
-      engine->settle();
-      engine->finish();
-    });
+  return engine;
+}
+
+team::Pace trial_pace(Device& device, const Problem& problem, const Division& whole,
+                      const EngineOverrides& overrides) {
+  const std::span<const Shard> shards = whole.shards;
+  std::unique_ptr<Engine> engine;
+  const auto settle = [&] {
+    engine->settle();
+    engine->finish();
   };
-  const double all = seconds(true);
-  const double fixed = std::min(seconds(false), 0.99 * all);
-  return {all - fixed, fixed};
+  const auto sample = [&](std::size_t some) {
+    engine.reset();
+    engine = trial_engine(device, problem, shards.subspan((shards.size() - some) / 2, some), overrides);
+    return [&] {
+      engine->visit_block(0);
+      settle();
+    };
+  };
+  const std::size_t filling = trial_pairs * shards.size() / problem.corpus().pairs.size();
+  const team::Pace pace =
+      team::pace_of(sample, std::clamp<std::size_t>(filling, 1, whole.block_ends.front()));
+  if (pace.fixed > 0) return pace;
+  // One sample cannot tell what is fixed, but settling is.
+  const double fixed = std::min(team::best_seconds(settle), 0.99 * pace.each);
+  return {pace.each - fixed, fixed};
 }
 
 team::Crew choose_crew(team::Roster& roster, const Problem& problem, const Division& whole,
