@@ -47,7 +47,7 @@ team::Pace trial_pace(Device& device, const Problem& problem, const Division& wh
   const std::size_t filling = trial_pairs * shards.size() / problem.corpus().pairs.size();
   const team::Pace pace =
       team::pace_of(sample, std::clamp<std::size_t>(filling, 1, whole.block_ends.front()));
-  if (pace.fixed > 0) return pace;
+  if (engine->run().shards > 1) return pace;
   // One sample cannot tell what is fixed, but settling is.
   const double fixed = std::min(team::best_seconds(settle), 0.99 * pace.each);
   return {pace.each - fixed, fixed};
