@@ -13,6 +13,7 @@ struct LearningCase {
 };
 
 // Each digest came from a run that matched the reference step by step.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a throw only fails the test.
 const std::vector<LearningCase> learning_cases{
     {"defaults", crowded, {}, "f469490bec09046bec5d6defcb6cdc06"},
     {"published",

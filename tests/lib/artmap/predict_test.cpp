@@ -41,6 +41,7 @@ struct PredictionCase {
 };
 
 // Each digest came from a run that matched the reference.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a throw only fails the test.
 const std::vector<PredictionCase> prediction_cases{
     {crowded, {}, "0e779254a8492d0dfa035b2af85f7fdb"},
     {crowded, {.min_probability = 0, .members = 3}, "435b91af225479334355e7d0f7b3a0b5"},

@@ -17,6 +17,7 @@ struct NetworkCase {
   std::string_view digest;  // Of the loss, the gradient and the logits, from runs that matched the reference.
 };
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a throw only fails the test.
 const std::vector<NetworkCase> network_cases{
     {{"h20w7", Activation::softsign, 4, "mean"}, 3, "8378cef756f7d9faf6241be7d2d5d59b"},
     {{"h17w3,mean2,h33w4", Activation::sigmoid, 3, "l2"}, 17, "649669f5541e754e76c51a72a330593c"},

@@ -13,6 +13,7 @@ using namespace equirun::speech;
 
 namespace {
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a throw only fails the test.
 const SpeechOptions small_fit{.architecture = {.layers = "h24w5,mean2"}, .batches = 5, .batch_seconds = 100};
 
 /// Runs `body` once, for what does not depend on the device.
