@@ -1,10 +1,22 @@
 """Every workload gives the same bits, and writes the same files, on one, two and three devices and ranks."""
 
 import json
+import subprocess
 import unittest
 from pathlib import Path
 
-from team_case import HAS_MPI, LDA, SPEECH, THREE_DEVICES, TeamCase, on_ranks, write_clips, write_corpus, write_table
+from team_case import (
+    HAS_MPI,
+    LDA,
+    LIBRARIES,
+    SPEECH,
+    THREE_DEVICES,
+    TeamCase,
+    on_ranks,
+    write_clips,
+    write_corpus,
+    write_table,
+)
 
 
 class Digests(TeamCase):
@@ -116,6 +128,14 @@ class Choice(TeamCase):
         whole = self.report(*fit, "--device=cpu")["devices"][0]["peak_memory_bytes"]
         for device in self.report_on_ranks(4, *fit)["devices"]:
             self.assertAlmostEqual(device["peak_memory_bytes"] / whole, 1 / 4, delta=0.01)
+
+    def test_an_installed_command_runs_alone_and_finds_its_plugin(self):
+        subprocess.check_output(["cmake", "--install", LIBRARIES.parent, "--prefix", Path("prefix").resolve()])
+        installed, digest = ["prefix/bin/equirun", *LDA], self.report(*LDA)["digest"]
+        self.assertIn(digest, self.launch(*installed, launcher=[])[0])
+        if HAS_MPI:
+            report = json.loads(self.launch("-n", "2", *installed, "--json")[0])
+            self.assertEqual((report["ranks"], report["digest"]), (2, digest))
 
     @unittest.skipUnless(HAS_MPI, "MPI is not installed")
     def test_only_rank_0_prints_and_writes(self):
