@@ -258,7 +258,7 @@ void run(const Settings& settings) {
   std::optional<MatrixProduct> vendor;
   if (!settings.no_vendor) vendor.emplace(fast, info.backend == "cuda" ? Gemm::cublas : Gemm::clblast);
   std::optional<OpenBlas> openblas;
-  if (on_cpu && !settings.no_openblas) openblas.emplace(matrix::default_tuning(exact).units);
+  if (on_cpu && !settings.no_openblas) openblas.emplace(matrix::choose_tuning(exact).units);
 
   for (const Work& work : works) {
     for (auto& [name, product] : ours) report(work, name, bench.time(product, work, settings.seconds));

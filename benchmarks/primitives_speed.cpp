@@ -16,7 +16,6 @@ namespace {
 
 using namespace equirun;
 using benchmarks::median_ms;
-using primitives::Tuning;
 using u32 = std::uint32_t;
 using Words = std::vector<u32>;
 
@@ -123,44 +122,11 @@ class Bench {
   std::map<std::string, Buffer<u32>> buffers_;
 };
 
-void time_ours(Bench& bench, Device& device, const std::string& name, const Tuning& tuning,
-               std::string_view only = {}) {
-  Primitives primitives(device, tuning);
-  if (only.empty() || only == "sort")
-    bench.sort(name, [&](Out<u32> keys, Out<u32> values) { primitives.sort(keys, values); });
-  if (only.empty() || only == "scan")
-    bench.scan(name, [&](In<u32> in, Out<u32> out) { primitives.scan(in, out, Scan::exclusive); });
-  if (only.empty() || only == "top") bench.top_terms(name, primitives);
-}
-
-void time_tunings(Bench& bench, Device& device) {
-  const Tuning usual = primitives::default_tuning(device);
-  Tuning tuning = usual;
-  if (usual.cpu_shape()) {
-    for (const std::size_t kib : {16, 32, 64, 128, 256}) {
-      tuning.sort_bucket_bytes = kib << 10;
-      time_ours(bench, device, fmt::format("buckets of {} KiB", kib), tuning, "sort");
-    }
-    return;
-  }
-  using Pair = std::array<std::size_t, 2>;
-  for (const auto& [items, keys] :
-       {Pair{256, 32}, {256, 36}, {256, 40}, {288, 32}, {320, 32}, {384, 24}, {512, 16}}) {
-    tuning.sort_group_size = items;
-    tuning.sort_bytes_per_item = 4 * keys;
-    time_ours(bench, device, fmt::format("groups of {} x {} keys", items, keys), tuning, "sort");
-  }
-  for (const auto& [items, groups] :
-       {Pair{128, 16}, {256, 4}, {256, 8}, {512, 2}, {512, 4}, {1024, 1}, {1024, 2}}) {
-    tuning = usual;
-    tuning.group_size = items;
-    tuning.groups_per_unit = groups;
-    time_ours(bench, device, fmt::format("{} groups of {}", groups, items), tuning, "scan");
-    tuning = usual;
-    tuning.tally_group_size = items;
-    tuning.tally_groups_per_unit = groups;
-    if (groups <= 4) time_ours(bench, device, fmt::format("{} groups of {}", groups, items), tuning, "top");
-  }
+void time_ours(Bench& bench, Device& device) {
+  Primitives primitives(device);
+  bench.sort("equirun", [&](Out<u32> keys, Out<u32> values) { primitives.sort(keys, values); });
+  bench.scan("equirun", [&](In<u32> in, Out<u32> out) { primitives.scan(in, out, Scan::exclusive); });
+  bench.top_terms("equirun", primitives);
 }
 
 void time_boost(Bench& bench, Device& device) {
@@ -180,14 +146,12 @@ int main(int argc, char** argv) {
   std::string selector = "auto";
   std::string folder;
   DeviceOptions options;
-  bool tunings = false;
   bool no_boost = false;
   const auto declare = [&](cli::Flags flags) {
     flags.text("--device", "DEVICE", "Default: auto", selector);
     flags.number("--threads", "Default: all cores", options.threads);
     flags.text("--save", "FOLDER", "For the inputs and answers, as raw 32-bit words", folder);
     flags.toggle("--profile", "Add the time by kernel", options.profile);
-    flags.toggle("--tunings", "Try other settings", tunings);
     flags.toggle("--no-boost", "Leave out Boost.Compute", no_boost);
   };
   return benchmarks::run_program(argc, argv, "Times the primitives.", declare, [&] {
@@ -200,8 +164,7 @@ int main(int argc, char** argv) {
                  static_cast<std::streamsize>(words.size() * sizeof(u32)));
     }
     Bench bench(device, arrays);
-    time_ours(bench, device, "equirun", primitives::default_tuning(device));
-    if (tunings) time_tunings(bench, device);
+    time_ours(bench, device);
     if (!no_boost && device.info().backend == "opencl") time_boost(bench, device);
   });
 }

@@ -32,7 +32,6 @@ struct Settings {
   std::uint64_t host_memory = 0;
   std::optional<double> memory_share;
   bool shards = false;
-  bool tunings = false;
   bool reference = false;
 };
 
@@ -43,7 +42,7 @@ struct Setup {
   std::optional<double> memory_share;  ///< Of what the first run took beyond the word tables.
 };
 
-std::vector<Setup> setups(const Settings& settings, const TopicOptions& options, const DeviceInfo& info) {
+std::vector<Setup> setups(const Settings& settings) {
   std::vector<Setup> all(1);
   if (settings.shards) {
     all.push_back({"one shard in all", {.shards = 1}});
@@ -51,23 +50,6 @@ std::vector<Setup> setups(const Settings& settings, const TopicOptions& options,
   }
   if (settings.memory_share)
     all.push_back({fmt::format("{} of the rest", *settings.memory_share), {}, 0, settings.memory_share});
-  if (!settings.tunings) return all;
-  const topics::Geometry geometry(options);
-  const topics::Tuning usual =
-      topics::default_tuning(kernel_target(Device(info)), info.max_group_size, geometry);
-  for (const std::size_t factor : {1, 2, 4}) {
-    topics::Tuning tuning = usual;
-    tuning.pairs_at_once = tuning.bunch_vectors = factor;
-    if (usual.target.shape == Shape::cpu) {
-      all.push_back({fmt::format("bunches of {}", 16 * factor), {.tuning = tuning}});
-      continue;
-    }
-    for (const std::size_t group_size : {64, 128, 256}) {
-      tuning.group_size = group_size;
-      if (group_size >= 4 * geometry.blocks)
-        all.push_back({fmt::format("group {}, pairs {}", group_size, factor), {.tuning = tuning}});
-    }
-  }
   return all;
 }
 
@@ -156,7 +138,7 @@ void run(const Settings& settings, const Corpus& corpus) {
     std::map<std::size_t, std::string> digest_by_shards;
     for (const DeviceInfo& info : devices) {
       std::uint64_t peak_bytes = 0;
-      for (const Setup& setup : setups(settings, options, info)) {
+      for (const Setup& setup : setups(settings)) {
         const std::string digest = measure(settings, corpus, options, info, setup, peak_bytes);
         if (digest_by_shards.emplace(setup.overrides.shards, digest).first->second != digest) {
           throw Error("the digests differ; no time counts");
@@ -202,7 +184,6 @@ int main(int argc, char** argv) {
     flags.number("--topics", "Default: 64", settings.topics);
     flags.number("--sweeps", "Sweeps in each of five timings (default: 4)", settings.sweeps);
     flags.toggle("--shards", "Also time one shard in all, and one shard at a time", settings.shards);
-    flags.toggle("--tunings", "Also time other tunings", settings.tunings);
     flags.toggle("--reference", "Also check one sweep against the reference, which is slow",
                  settings.reference);
     flags.text("--save", "FILE", "Write the corpus for topics_torch.py", save_path);

@@ -18,6 +18,7 @@ add_subdirectory(topics)
 add_subdirectory(topics/views)
 add_subdirectory(audio)
 add_subdirectory(speech)
+add_subdirectory(bench)
 
 add_library(equirun STATIC checks/probe.cpp checks/self_test.cpp)
 target_link_libraries(equirun

@@ -1,7 +1,8 @@
 find_package(OpenCL REQUIRED)
 
 add_library(equirun_runtime STATIC
-  core/device.cpp core/discovery.cpp core/kernel_cache.cpp core/program.cpp core/staging.cpp
+  core/copiers.cpp core/device.cpp core/discovery.cpp core/kernel_cache.cpp core/program.cpp core/staging.cpp core/tuning_file.cpp
+  core/user_files.cpp
   cuda/cuda_backend.cpp cuda/plugin_loader.cpp
   opencl/api.cpp opencl/build_log.cpp opencl/context.cpp opencl/platforms.cpp)
 target_compile_features(equirun_runtime PUBLIC cxx_std_20)

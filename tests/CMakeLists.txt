@@ -7,13 +7,13 @@ add_library(test_main STATIC support/main.cpp support/files.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest equirun_support)
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
-# The tests keep their compiled kernels in the build folder, and ignore the user's choice of device.
+# The tests keep their compiled kernels in the build folder, and ignore the user's choice of device and tuning.
 # The leak checker can crash on the thread-local storage of libraries that a driver has loaded.
 function(isolate_tests)
   set_property(TEST ${ARGN} PROPERTY ENVIRONMENT
     EQUIRUN_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/equirun POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
     ASAN_OPTIONS=intercept_tls_get_addr=0
-    EQUIRUN_DEVICE= LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/driver_leaks.txt)
+    EQUIRUN_DEVICE= EQUIRUN_TUNING_DIR= LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/driver_leaks.txt)
 endfunction()
 
 function(skipped_test name reason)
@@ -45,9 +45,11 @@ add_subdirectory(lib/matrix)
 add_subdirectory(lib/audio)
 add_subdirectory(lib/speech)
 add_subdirectory(lib/team)
-equirun_test(runtime SOURCES runtime/device_test.cpp runtime/plugin_test.cpp LIBRARIES test_devices equirun ${CMAKE_DL_LIBS})
+add_subdirectory(lib/bench)
+equirun_test(runtime SOURCES runtime/device_test.cpp runtime/plugin_test.cpp runtime/tuning_test.cpp
+  LIBRARIES test_devices equirun ${CMAKE_DL_LIBS})
 equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp LIBRARIES test_devices equirun)
-equirun_test(nvrtc SOURCES kernels_cl/nvrtc_test.cpp LIBRARIES equirun)
+equirun_test(nvrtc SOURCES kernels_cl/nvrtc_test.cpp LIBRARIES equirun_bench)
 equirun_test(topic_engine SOURCES lib/topics/engine_test.cpp LIBRARIES test_devices equirun)
 equirun_test(topic_methods
   SOURCES lib/topics/memory_test.cpp lib/topics/methods_test.cpp lib/topics/model_use_test.cpp
@@ -56,7 +58,7 @@ equirun_test(topic_methods
 equirun_test(topic_files SOURCES lib/topics/files_test.cpp LIBRARIES equirun)
 equirun_test(topic_views SOURCES lib/topics/views_test.cpp LIBRARIES equirun)
 equirun_test(topic_real_data SOURCES lib/topics/real_data_test.cpp LIBRARIES test_devices equirun)
-foreach(target test_topic_files test_topic_methods)
+foreach(target test_runtime test_topic_files test_topic_methods)
   target_compile_definitions(${target} PRIVATE EQUIRUN_STORED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 endforeach()
 # Stands for a user's project on an older standard, which linking equirun must raise.
@@ -77,7 +79,7 @@ fake_plugin(fake_other_entry FAKE_VERSION=1 FAKE_DEVICES=1 equirun_plugin=anothe
 find_package(OpenCL REQUIRED)
 add_library(failing_launches MODULE tools/failing_launches.cpp)
 target_include_directories(failing_launches SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
-target_link_libraries(failing_launches PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(failing_launches PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 set_target_properties(failing_launches PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fakes)
 
 add_executable(test_oclgrind kernels_cl/oclgrind_test.cpp)
@@ -105,11 +107,11 @@ if(Python3_FOUND)
   add_test(NAME terms_index COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_terms_index.py
                                     $<TARGET_FILE:equirun_command>)
   foreach(name terms_serve explorer artmap_command artmap_page speech_command speech_page topics_command topics_page
-               team_digests team_faults)
+               team_digests team_faults bench_command bench_page)
     add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_${name}.py
                                   $<TARGET_FILE:equirun_command>)
   endforeach()
-  set_tests_properties(explorer artmap_page speech_page topics_page team_faults PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(explorer artmap_page speech_page topics_page bench_page team_faults PROPERTIES SKIP_RETURN_CODE 77)
   set_tests_properties(artmap_command PROPERTIES TIMEOUT 400)  # It waits for answers on pipes.
 else()
   skipped_test(command "Python 3.10 is not installed")

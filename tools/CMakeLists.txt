@@ -18,6 +18,7 @@ target_compile_options(equirun_command PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(equirun_command PROPERTIES OUTPUT_NAME equirun)
 
 add_subdirectory(equirun/artmap)
+add_subdirectory(equirun/bench)
 add_subdirectory(equirun/explorer)
 add_subdirectory(equirun/page)
 add_subdirectory(equirun/server)

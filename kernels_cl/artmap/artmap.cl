@@ -1,4 +1,4 @@
-// Bayesian ARTMAP. The build defines GROUP_SIZE, TILE_ROWS and TILE_CATEGORIES.
+// Bayesian ARTMAP. The build defines GROUP_SIZE, TILE_GROUP, TILE_ROWS and TILE_CATEGORIES.
 #include "artmap/learn.cl"
 #include "artmap/predict.cl"
 

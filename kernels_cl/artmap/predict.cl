@@ -25,7 +25,7 @@ artmap_stage(GLOBAL float* arena, Module module, u32 features, GLOBAL const floa
 // The 3-D grid. `distances` is [windows][spans][categories][WINDOW].
 // Grid:    spans of features by tiles of categories by tiles of rows.
 // Order:   see BLOCK in layout.cl. The spans are joined by artmap_weigh.
-KERNEL_OF_GROUP(GROUP_SIZE)
+KERNEL_OF_GROUP(TILE_GROUP)
 artmap_score_rows(GLOBAL float* arena, Module module, u32 features, GLOBAL const float* RESTRICT all_columns,
                   GLOBAL float* RESTRICT all_distances) {
   const Art art = art_of(arena, module, features);
@@ -47,8 +47,8 @@ artmap_score_rows(GLOBAL float* arena, Module module, u32 features, GLOBAL const
     }
   }
 #else
-  LOCAL_ARRAY Tile tile;
-  group_score_tile(&art, columns, span, first, distances, group_count(0) * span_pitch, &tile);
+  LOCAL_ARRAY Tile tiles[TILES];
+  group_score_tile(&art, columns, span, first, distances, group_count(0) * span_pitch, tiles);
 #endif
 }
 

@@ -6,12 +6,16 @@
 
 #define TILE_DEPTH 16
 #define TILE_FOURS (TILE_ROWS / 4)
-#define ROW_LOADS (TILE_DEPTH * TILE_FOURS / GROUP_SIZE)
-#define TERM_LOADS (TILE_CATEGORIES * 2 * (TILE_DEPTH / 4) / GROUP_SIZE)
+#define ROW_LOADS (TILE_DEPTH * TILE_FOURS / TILE_GROUP)
+#define TERM_LOADS (TILE_CATEGORIES * 2 * (TILE_DEPTH / 4) / TILE_GROUP)
+#define ITEM_TERMS (4 * 2 * (TILE_DEPTH / 4))
+// With room for two tiles, one is filled while the other is read, which spares a barrier.
+#define TILES (SHUFFLE_WIDTH ? 2 : 1)
 
 typedef struct {
   Four rows[TILE_DEPTH][TILE_FOURS];
-  Four terms[TILE_CATEGORIES * 2][TILE_DEPTH / 4];
+  // An item's four categories, and a gap that puts its neighbour's in other banks.
+  Four terms[TILE_CATEGORIES / 4][ITEM_TERMS + 1];
 } Tile;
 
 // An item's part of the next tile, on its way while the last is used.
@@ -24,14 +28,14 @@ INLINE void fetch_part(const Art* art, GLOBAL const float* columns, u32 category
                        TilePart* part) {
   UNROLL
   for (u32 i = 0; i < ROW_LOADS; ++i) {
-    const u32 index = i * GROUP_SIZE + item_index(0);
+    const u32 index = i * TILE_GROUP + item_index(0);
     const u32 row = index % TILE_FOURS * 4;
     const u32 line = row / WINDOW * art->stride + feature + index / TILE_FOURS;
     part->rows[i] = *(GLOBAL const Four*)(columns + line * WINDOW + row % WINDOW);
   }
   UNROLL
   for (u32 i = 0; i < TERM_LOADS; ++i) {
-    const u32 index = i * GROUP_SIZE + item_index(0);
+    const u32 index = i * TILE_GROUP + item_index(0);
     const u32 line = least(2 * category + index / (TILE_DEPTH / 4), 2 * art->module.capacity - 1);
     part->terms[i] =
         *(GLOBAL const Four*)(art->terms + (u64)line * art->stride + feature + index % (TILE_DEPTH / 4) * 4);
@@ -41,33 +45,34 @@ INLINE void fetch_part(const Art* art, GLOBAL const float* columns, u32 category
 INLINE void place_part(const TilePart* part, LOCAL Tile* tile) {
   UNROLL
   for (u32 i = 0; i < ROW_LOADS; ++i) {
-    const u32 index = i * GROUP_SIZE + item_index(0);
+    const u32 index = i * TILE_GROUP + item_index(0);
     tile->rows[index / TILE_FOURS][index % TILE_FOURS] = part->rows[i];
   }
   UNROLL
   for (u32 i = 0; i < TERM_LOADS; ++i) {
-    const u32 index = i * GROUP_SIZE + item_index(0);
-    tile->terms[index / (TILE_DEPTH / 4)][index % (TILE_DEPTH / 4)] = part->terms[i];
+    const u32 index = i * TILE_GROUP + item_index(0);
+    tile->terms[index / ITEM_TERMS][index % ITEM_TERMS] = part->terms[i];
   }
 }
 
-// The item's rows are two fours, half a tile apart, so that neighbours read neighbouring words.
+// The item's rows are two fours, half a tile apart. Two neighbours share their rows, and the next two those two's
+// categories: NVIDIA's local memory serves such reads in half the time.
 INLINE u32 own_four(u32 which) {
-  return item_index(0) % (TILE_FOURS / 2) + which * (TILE_FOURS / 2);
+  return item_index(0) / 2 % (TILE_FOURS / 2) + which * (TILE_FOURS / 2);
 }
 
-INLINE u32 own_category(u32 which) {
-  return item_index(0) / (TILE_FOURS / 2) * 4 + which;
+INLINE u32 own_categories(void) {
+  return item_index(0) / TILE_FOURS * 2 + item_index(0) % 2;
 }
 
 INLINE void add_tile(LOCAL const Tile* tile, float sums[4][8]) {
-  UNROLL
+  NO_UNROLL
   for (u32 four = 0; four < TILE_DEPTH / 4; ++four) {
     Four scales[4], shifts[4];
     UNROLL
     for (u32 c = 0; c < 4; ++c) {
-      scales[c] = tile->terms[2 * own_category(c)][four];
-      shifts[c] = tile->terms[2 * own_category(c) + 1][four];
+      scales[c] = tile->terms[own_categories()][2 * c * (TILE_DEPTH / 4) + four];
+      shifts[c] = tile->terms[own_categories()][(2 * c + 1) * (TILE_DEPTH / 4) + four];
     }
     UNROLL
     for (u32 f = 0; f < 4; ++f) {
@@ -83,7 +88,7 @@ INLINE void add_tile(LOCAL const Tile* tile, float sums[4][8]) {
 
 // `columns` and `distances` start at the group's first window, and `distances` at its span too.
 INLINE void group_score_tile(const Art* art, GLOBAL const float* columns, u32 span, u32 first_category,
-                             GLOBAL float* distances, u64 window_pitch, LOCAL Tile* tile) {
+                             GLOBAL float* distances, u64 window_pitch, LOCAL Tile* tiles) {
   float totals[4][8], sums[4][8];
   UNROLL
   for (u32 i = 0; i < 4 * 8; ++i) {
@@ -95,6 +100,7 @@ INLINE void group_score_tile(const Art* art, GLOBAL const float* columns, u32 sp
   TilePart part;
   fetch_part(art, columns, first_category, feature, &part);
   do {
+    LOCAL Tile* tile = tiles + feature / TILE_DEPTH % TILES;
     place_part(&part, tile);
     group_barrier();
     feature += TILE_DEPTH;
@@ -107,13 +113,13 @@ INLINE void group_score_tile(const Art* art, GLOBAL const float* columns, u32 sp
         sums[i / 8][i % 8] = BLOCK_START;
       }
     }
-    group_barrier();
+    if (TILES == 1) group_barrier();
   } while (feature < end);
 
   UNROLL
   for (u32 i = 0; i < 4 * 2; ++i) {
     const u32 c = i / 2, half_of = i % 2;
-    const u32 category = first_category + own_category(c);
+    const u32 category = first_category + 4 * own_categories() + c;
     const u32 row = own_four(half_of) * 4;
     const Four four = {{totals[c][4 * half_of], totals[c][4 * half_of + 1], totals[c][4 * half_of + 2],
                         totals[c][4 * half_of + 3]}};

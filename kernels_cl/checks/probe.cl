@@ -21,5 +21,10 @@ KERNEL probe(GLOBAL const float* xs, GLOBAL const float* ys, u32 count, GLOBAL f
     out[6 * count + lane] = reciprocal(ys[first + lane]);
     out[7 * count + lane] = sqrt(ys[first + lane]);
     out[8 * count + lane] = random_unit(random_bits(count, 1, first + lane).word[lane % 4]);
+    out[9 * count + lane] = 0.0f;
   }
+  u32 state = 1;
+  NO_UNROLL
+  for (u32 turn = 0; first == 0 && turn < 70 * count; ++turn) state = (state ^ turn) * 69069;
+  out[9 * count] = (float)(state >> 8);
 }

@@ -20,6 +20,9 @@ terms_count_words(u32 count, u32 stretch, PIECE_PARAMETERS, u32 bins, GLOBAL u32
   for (u32 mask = STRETCH_FIRST, end = STRETCH_END; mask < end;) {
     u32 held = 0;
     for (; held < BATCH && mask < end; ++mask) {
+      // For a rare query, nearly all are empty.
+      while (matches && mask % 16 == 0 && mask + 16 < end && !any(vload16(mask / 16, matches) != 0))
+        mask += 16;
       for (u32 bits = BITS_OF_MASK(mask); bits != 0; ++held) runs[held] = take_posts(&bits, mask, starts);
     }
     for (u32 run = 0; run < held; ++run) {

@@ -14,7 +14,7 @@
 namespace equirun {
 
 ArtmapEngine::ArtmapEngine(Device& device, ArtmapKernel kernel)
-    : ArtmapEngine(std::make_unique<artmap::DeviceEngine>(device, artmap::default_tuning(device, kernel))) {}
+    : ArtmapEngine(std::make_unique<artmap::DeviceEngine>(device, artmap::choose_tuning(device, kernel))) {}
 
 ArtmapEngine::ArtmapEngine(Team& team, ArtmapKernel kernel)
     : ArtmapEngine(team.only_device() != nullptr

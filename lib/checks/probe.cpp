@@ -18,7 +18,7 @@ struct Operation {
 };
 
 // In the order of kernels_cl/checks/probe.cl.
-constexpr std::array<Operation, 9> operations{{
+constexpr std::array<Operation, 10> operations{{
     {"fma", [](float x, float y, std::uint32_t) { return std::fma(x, y, -(x * y)); }},
     {"multiply then add", [](float x, float y, std::uint32_t) { return x * x + y; }},
     {"divide", [](float x, float y, std::uint32_t) { return x / y; }},
@@ -33,6 +33,12 @@ constexpr std::array<Operation, 9> operations{{
     {"random numbers",
      [](float, float, std::uint32_t index) {
        return host::random_unit(host::random_bits(samples, 1, index).word[index % 4]);
+     }},
+    {"a long loop",
+     [](float, float, std::uint32_t index) {
+       std::uint32_t state = 1;
+       for (std::uint32_t turn = 0; index == 0 && turn < 70 * samples; ++turn) state = (state ^ turn) * 69069;
+       return static_cast<float>(state >> 8);
      }},
 }};
 

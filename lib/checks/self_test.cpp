@@ -6,6 +6,7 @@
 #include <equirun/topics.hpp>
 
 #include "lib/artmap/synthetic.hpp"
+#include "lib/checks/difference.hpp"
 #include "lib/speech/engine.hpp"
 #include "lib/speech/synthetic.hpp"
 #include "lib/support/digest.hpp"
@@ -60,16 +61,6 @@ CheckResult verdict(const Device& device, const std::string& name, double error,
     return {name, false, fmt::format("close to the reference, but digest {} is not {}", digest, known)};
   }
   return {name, true, fmt::format("within {:.0e} of the reference, digest {}", error, digest)};
-}
-
-/// A NaN is infinitely far off.
-double worst_difference(std::span<const float> found, std::span<const float> expected) {
-  double worst = 0;
-  for (std::size_t index = 0; index < found.size(); ++index) {
-    const double difference = std::abs(found[index] - expected[index]);
-    worst = std::isnan(difference) ? INFINITY : std::max(worst, difference);
-  }
-  return worst;
 }
 
 CheckResult check_topics(Device& device, const Corpus& corpus, const TopicCase& known) {

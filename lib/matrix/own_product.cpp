@@ -80,9 +80,11 @@ void OwnProduct::launch(const Job& job) {
                         .squash = static_cast<u32>(job.squash),
                         .in_pieces = job.cuts.size() != 0};
   const Grid grid{{across * divide_up(job.rows, plan.group_rows), job.pieces()}, {plan.group_size}};
-  std::any_cast<const MatrixKernel&>(known).launch(grid, product, static_cast<T>(job.alpha),
-                                                   static_cast<T>(job.beta), In<T>(job.a.buffer()),
-                                                   In<T>(job.b.buffer()), job.cuts, c);
+  std::any_cast<const MatrixKernel&>(known)
+      .launch(grid, product, static_cast<T>(job.alpha), static_cast<T>(job.beta), In<T>(job.a.buffer()),
+              In<T>(job.b.buffer()), job.cuts, c)
+      .counts_as({(job.depth * (job.rows + job.columns) + job.pieces() * job.rows * job.columns) * sizeof(T),
+                  2 * job.rows * job.columns * job.depth});
 }
 
 }  // namespace equirun::matrix

@@ -10,7 +10,7 @@ namespace equirun::matrix {
 
 class OwnProduct {
  public:
-  explicit OwnProduct(Device& device) : tuning(default_tuning(device)), device_(device) {}
+  explicit OwnProduct(Device& device) : tuning(choose_tuning(device)), device_(device) {}
 
   /// A long job takes several launches, unless it is in pieces.
   void multiply(const Job& job);

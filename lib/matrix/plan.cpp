@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/kernels/knobs.hpp"
 #include "lib/primitives/programs.hpp"
 #include "lib/support/arithmetic.hpp"
 
@@ -10,8 +11,6 @@ namespace equirun::matrix {
 namespace {
 
 constexpr std::size_t vector_bytes = 64;
-/// Longer rows leave a block fewer columns, so that a is packed more often. Shorter ones pass over c more often.
-constexpr std::size_t strip_row_bytes = 18 * vector_bytes;
 
 std::size_t workspace_bytes(const Tile& tile, std::size_t element_bytes) {
   return 2 * tile.depth * (tile.rows + tile.columns + 8) * element_bytes;
@@ -62,10 +61,9 @@ Plan gpu_plan(const Job& job, const Tuning& tuning) {
 }
 
 Plan cpu_plan(const Job& job, const Tuning& tuning) {
-  // PoCL offers as much local memory as a core has second-level cache. Half is left for a and c to pass through.
-  const std::size_t block_bytes = std::min<std::size_t>(tuning.local_memory_bytes / 2, 512 << 10);
+  const std::size_t block_bytes = tuning.block_bytes;
   const std::size_t block_depth = std::clamp<std::size_t>(block_bytes / (4 * vector_bytes) / 16 * 16, 16,
-                                                          strip_row_bytes / job.c.element_bytes);
+                                                          tuning.strip_bytes / job.c.element_bytes);
   Plan plan{{{"BLOCK_VECTORS", block_bytes / vector_bytes}, {"BLOCK_DEPTH", block_depth}}};
 
   // Whole tiles for any instruction set. Packing a line takes about as long as meeting `packing` others.
@@ -87,13 +85,16 @@ Plan cpu_plan(const Job& job, const Tuning& tuning) {
 
 }  // namespace
 
-Tuning default_tuning(KernelTarget target, const DeviceInfo& info) {
+Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSettings& tuned) {
   const bool on_cpu = info.type == DeviceType::cpu;
   Tuning tuning{.target = target,
                 .units = std::max(info.compute_units, 1U),
-                .local_memory_bytes = info.local_memory_bytes,
+                .strip_bytes = knobs::matrix_strip_bytes.in(tuned),
                 .launch_depth = 1 << 17};
   tuning.launch_work = tuning.units << 31;  // Well under a second, even for a small GPU.
+  // PoCL offers as much local memory as a core has second-level cache. Half is left for a and c to pass through.
+  tuning.block_bytes =
+      std::min<std::size_t>(info.local_memory_bytes / 2, knobs::matrix_block_kib.in(tuned) << 10);
 
   // A CPU runs the gpu shape only to test it, and compiles a small tile soonest.
   std::vector<Tile> tiles{{32, 32, 8, 4, 4, 0.64}};
@@ -104,13 +105,14 @@ Tuning default_tuning(KernelTarget target, const DeviceInfo& info) {
     tiles.insert(tiles.end(),
                  {{96, 64, 16, 12, 4, 0.87}, {96, 128, 16, 12, 8, 0.9, 2}, {128, 128, 8, 16, 8, 1, 2}});
   }
+  std::erase_if(tiles, [&](const Tile& tile) { return tile.rows > knobs::matrix_tile_rows.in(tuned); });
   tuning.tiles = that_fit(tiles, sizeof(float), info);
   if (tuning.double_tiles.empty()) tuning.target.shape = Shape::cpu;
   return tuning;
 }
 
-Tuning default_tuning(const Device& device) {
-  return default_tuning(kernel_target(device), primitives::info_in_use(device));
+Tuning choose_tuning(const Device& device) {
+  return choose_tuning(kernel_target(device), primitives::info_in_use(device), device.tuning());
 }
 
 Source Plan::source(const KernelTarget& target) const {

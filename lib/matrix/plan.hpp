@@ -21,15 +21,18 @@ struct Tile {
 struct Tuning {
   KernelTarget target;
   std::size_t units = 1;
-  std::size_t local_memory_bytes = 0;
+  std::size_t block_bytes = 0;  ///< cpu: of b, kept in the second-level cache.
+  /// cpu: of a row of a. Longer rows leave a block fewer columns, so that a is packed more often. Shorter ones pass
+  /// over c more often.
+  std::size_t strip_bytes = 0;
   std::vector<Tile> tiles, double_tiles;  ///< gpu: those to choose from.
   std::size_t launch_work = 0;            ///< The most multiplications in a launch.
   std::size_t launch_depth = 0;           ///< And the most steps, which no number of units can share.
 };
 
 /// Where the device is too small for the gpu shape, the settings are for the cpu shape instead.
-Tuning default_tuning(KernelTarget target, const DeviceInfo& info);
-Tuning default_tuning(const Device& device);
+Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSettings& tuned = {});
+Tuning choose_tuning(const Device& device);
 
 struct Plan {
   Defines defines;

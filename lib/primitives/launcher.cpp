@@ -6,7 +6,7 @@
 
 namespace equirun {
 
-Primitives::Primitives(Device& device) : Primitives(device, primitives::default_tuning(device)) {}
+Primitives::Primitives(Device& device) : Primitives(device, primitives::choose_tuning(device)) {}
 
 Primitives::Primitives(Device& device, const primitives::Tuning& tuning)
     : launcher_(std::make_unique<primitives::Launcher>(device, tuning)) {}

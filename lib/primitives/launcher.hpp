@@ -50,8 +50,8 @@ class Launcher {
 
   /// The kernel must do no harm when every number is 0 and every array is a small one of zeros.
   template <class... Parameters>
-  void launch(const KernelFile& file, const char* name, std::size_t groups,
-              const std::type_identity_t<Parameters>&... arguments) {
+  Event launch(const KernelFile& file, const char* name, std::size_t groups,
+               const std::type_identity_t<Parameters>&... arguments) {
     using Typed = Kernel<Parameters...>;
     std::any& known = kernels_[{name, file.defines}];
     if (!known.has_value()) {
@@ -59,14 +59,15 @@ class Launcher {
       warm_up([&](Bytes zeros) { kernel.launch({{1}, {file.group_size}}, idle<Parameters>(zeros)...); });
       known = kernel;
     }
-    std::any_cast<const Typed&>(known).launch({{groups}, {file.group_size}}, arguments...);
+    return std::any_cast<const Typed&>(known).launch({{groups}, {file.group_size}}, arguments...);
   }
 
   /// The same for a kernel whose first parameters are `count` and `stretch`; name the others.
   template <class... Parameters>
-  void launch(const KernelFile& file, const char* name, Split split,
-              const std::type_identity_t<Parameters>&... arguments) {
-    launch<u32, u32, Parameters...>(file, name, split.groups(), split.count, split.stretch, arguments...);
+  Event launch(const KernelFile& file, const char* name, Split split,
+               const std::type_identity_t<Parameters>&... arguments) {
+    return launch<u32, u32, Parameters...>(file, name, split.groups(), split.count, split.stretch,
+                                           arguments...);
   }
 
   void copy(const Array& from, Bytes to);

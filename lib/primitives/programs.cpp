@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "lib/kernels/knobs.hpp"
+
 namespace equirun::primitives {
 
-Tuning default_tuning(KernelTarget target, const DeviceInfo& info) {
+Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSettings& tuned) {
   constexpr std::size_t team = 32;
   Tuning tuning{.target = target,
                 .units = std::max(info.compute_units, 1U),
@@ -13,22 +15,25 @@ Tuning default_tuning(KernelTarget target, const DeviceInfo& info) {
   if (info.max_group_size < std::max<std::size_t>(team, target.shuffle_width))
     tuning.target.shape = Shape::cpu;
   if (tuning.cpu_shape()) {
-    tuning.groups_per_unit = 4;
+    tuning.groups_per_unit = knobs::stretches.in(tuned);
     tuning.least_stretch = 1 << 15;
-    tuning.sort_bucket_bytes = 64 << 10;
+    tuning.sort_bucket_bytes = knobs::sort_bucket_kib.in(tuned) << 10;
     return tuning;
   }
   // Large groups are known to run, and to pay, only where there are warps.
   const bool warps = target.shuffle_width == team;
   const auto at_most = [&](std::size_t size) { return std::min(size, std::bit_floor(info.max_group_size)); };
-  tuning.group_size = at_most(256);
-  tuning.groups_per_unit = 8;
+  tuning.group_size = at_most(knobs::primitive_group.in(tuned));
+  tuning.groups_per_unit = knobs::primitive_groups.in(tuned);
   tuning.least_stretch = 1024;
-  tuning.tally_group_size = at_most(warps ? 1024 : 256);
-  tuning.tally_groups_per_unit = 2;
-  tuning.sort_group_size = at_most(warps ? 320 : tuning.local_memory_bytes < 32 << 10 ? 128 : 256);
-  tuning.sort_bytes_per_item = warps ? 128 : 64;
+  tuning.tally_group_size = at_most(knobs::tally_group.in(tuned, warps ? 1024 : 256));
+  tuning.tally_groups_per_unit = knobs::tally_groups.in(tuned);
+  tuning.sort_group_size = at_most(knobs::sort_group.in(tuned, warps                                  ? 320
+                                                               : tuning.local_memory_bytes < 32 << 10 ? 128
+                                                                                                      : 256));
+  tuning.sort_bytes_per_item = knobs::sort_item_bytes.in(tuned, warps ? 128 : 64);
   tuning.sort_by_ballots = warps;
+  tuning.spectra_group_size = at_most(knobs::spectra_group.in(tuned));
   return tuning;
 }
 
@@ -39,8 +44,8 @@ DeviceInfo info_in_use(const Device& device) {
   return info;
 }
 
-Tuning default_tuning(const Device& device) {
-  return default_tuning(kernel_target(device), info_in_use(device));
+Tuning choose_tuning(const Device& device) {
+  return choose_tuning(kernel_target(device), info_in_use(device), device.tuning());
 }
 
 Source KernelFile::source(const KernelTarget& target) const {

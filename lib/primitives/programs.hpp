@@ -23,6 +23,9 @@ struct Tuning {
   bool sort_by_ballots = false;
   std::size_t sort_bucket_bytes = 0;  ///< cpu: what stays in a core's cache, with a copy.
 
+  std::size_t spectra_group_size =
+      1;  ///< Those kernels take many registers, so small groups fill a GPU better.
+
   [[nodiscard]] bool cpu_shape() const { return target.shape == Shape::cpu; }
 };
 
@@ -30,8 +33,8 @@ struct Tuning {
 DeviceInfo info_in_use(const Device& device);
 
 /// Where the device's groups are too small for the gpu shape, the settings are for the cpu shape instead.
-Tuning default_tuning(KernelTarget target, const DeviceInfo& info);
-Tuning default_tuning(const Device& device);
+Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSettings& tuned = {});
+Tuning choose_tuning(const Device& device);
 
 struct KernelFile {
   std::string path;

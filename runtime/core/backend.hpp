@@ -37,6 +37,8 @@ class Marker : public Handle {
   virtual void wait() = 0;
   /// Valid after wait(), in a context opened for profiling.
   virtual Interval interval() = 0;
+
+  Work work;  ///< For the profile. The back end leaves it alone.
 };
 
 struct Range {

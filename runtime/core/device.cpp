@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "runtime/core/device_state.hpp"
+#include "runtime/core/tuning_file.hpp"
 
 namespace equirun {
 
@@ -86,6 +87,10 @@ void Event::wait() const {
   if (marker_) attempt(device_->info, "wait for queued work", [&] { marker_->wait(); });
 }
 
+void Event::counts_as(Work work) const {
+  if (marker_) marker_->work = {work.bytes != 0 ? work.bytes : marker_->work.bytes, work.flops};
+}
+
 Device::Device(std::string_view selector, const DeviceOptions& options)
     : Device(find_device(selector), options) {}
 
@@ -100,6 +105,7 @@ Device::Device(DeviceInfo info, std::unique_ptr<backend::Context> context, const
   state_->info = std::move(info);
   state_->options = options;
   state_->context = std::move(context);
+  state_->tuning = options.tuning ? *options.tuning : detail::TuningFile(*this).load(options.warn);
 }
 
 const DeviceInfo& Device::info() const {
@@ -111,7 +117,11 @@ const DeviceOptions& Device::options() const {
 }
 
 Shape Device::shape() const {
-  return options().shape.value_or(info().type == DeviceType::cpu ? Shape::cpu : Shape::gpu);
+  return options().shape.value_or(info().own_shape());
+}
+
+const TunedSettings& Device::tuning() const {
+  return state_->tuning;
 }
 
 DeviceUsage Device::usage() const {
@@ -145,15 +155,15 @@ void Device::write_bytes(const detail::Region& to, const void* from, std::size_t
   require_same_size("write", to, size_bytes);
   if (size_bytes == 0) return;
   const backend::Range range = state_->range(to, "write");
-  const bool staged = info().type != DeviceType::cpu && size_bytes >= detail::Staging::slot_bytes / 2;
-  if (staged && state_->staging.write(*state_, range, from)) return;
-  state_->enqueue("write", [&] { return state_->context->write(range, from); });
+  if (state_->staging.write(*state_, Queue::main, range, from)) return;
+  state_->transfer("write", size_bytes, [&] { return state_->context->write(range, from); });
 }
 
 void Device::read_bytes(const detail::Region& from, void* to, std::size_t size_bytes) {
   require_same_size("read", from, size_bytes);
   if (size_bytes == 0) return;
-  state_->enqueue("read", [&] { return state_->context->read(state_->range(from, "read"), to); });
+  state_->transfer("read", size_bytes,
+                   [&] { return state_->context->read(state_->range(from, "read"), to); });
 }
 
 HostBuffer Device::pin(std::size_t size_bytes) {
@@ -169,7 +179,19 @@ Event Device::send_bytes(const detail::Region& to, const void* from, std::size_t
   const backend::Range range = state_->range(to, step);
   state_->await(Queue::send, after, step);
   if (size_bytes == 0) return state_->mark(Queue::send, step);
-  return state_->enqueue(step, [&] { return state_->context->send(Queue::send, range, from); });
+  return state_->transfer(step, size_bytes, [&] { return state_->context->send(Queue::send, range, from); });
+}
+
+Event Device::send_copy_bytes(const detail::Region& to, const void* from, std::size_t size_bytes,
+                              const Event& after) {
+  constexpr std::string_view step = "send";
+  require_same_size(step, to, size_bytes);
+  state_->await(Queue::send, after, step);
+  if (state_->staging.write(*state_, Queue::send, state_->range(to, step), from))
+    return state_->mark(Queue::send, step);
+  Event sent = send_bytes(to, from, size_bytes, {});
+  sent.wait();
+  return sent;
 }
 
 Event Device::fetch_bytes(const detail::Region& from, void* to, std::size_t size_bytes, const Event& after) {
@@ -178,7 +200,7 @@ Event Device::fetch_bytes(const detail::Region& from, void* to, std::size_t size
   const backend::Range range = state_->range(from, step);
   state_->await(Queue::fetch, after, step);
   if (size_bytes == 0) return state_->mark(Queue::fetch, step);
-  return state_->enqueue(step, [&] { return state_->context->fetch(range, to); });
+  return state_->transfer(step, size_bytes, [&] { return state_->context->fetch(range, to); });
 }
 
 void Device::await(const Event& event) {
@@ -191,7 +213,8 @@ Event Device::mark() {
 
 Event Device::zero_bytes(const detail::Region& region) {
   if (region.size_bytes == 0) return {};
-  return state_->enqueue("zero", [&] { return state_->context->zero(state_->range(region, "zero")); });
+  return state_->enqueue("zero", region.size_bytes,
+                         [&] { return state_->context->zero(state_->range(region, "zero")); });
 }
 
 void* Device::native_queue() const {
@@ -207,7 +230,7 @@ Event Device::vendor_gemm(const detail::VendorGemm& gemm) {
   constexpr std::string_view step = "vendor_gemm";
   const std::array ranges{state_->range(gemm.a.values, step), state_->range(gemm.b.values, step),
                           state_->range(gemm.c.values, step)};
-  return state_->enqueue(step, [&] { return state_->context->gemm(gemm, ranges); });
+  return state_->enqueue(step, 0, [&] { return state_->context->gemm(gemm, ranges); });
 }
 
 void Device::finish() {
@@ -221,8 +244,10 @@ std::vector<ProfileEntry> Device::take_profile() {
   for (const auto& work : std::exchange(state_->profile, {})) {
     const backend::Interval interval = attempt(info(), "profile", [&] { return work.second->interval(); });
     origin_ns = std::min(origin_ns, interval.start_ns);
-    entries.push_back(
-        {work.first, interval.start_ns, std::max(interval.end_ns, interval.start_ns) - interval.start_ns});
+    ProfileEntry& entry = entries.emplace_back(work.first);
+    entry.start_ns = interval.start_ns;
+    entry.duration_ns = std::max(interval.end_ns, interval.start_ns) - interval.start_ns;
+    entry.work = work.second->work;
   }
   for (ProfileEntry& entry : entries) entry.start_ns -= origin_ns;
   return entries;

@@ -20,7 +20,8 @@ struct DeviceState : std::enable_shared_from_this<DeviceState> {
   Staging staging;
   std::atomic<std::uint64_t> memory_bytes{0};  // Buffers may be dropped on any thread.
   DeviceUsage usage;
-  std::vector<std::pair<std::string, std::shared_ptr<backend::Marker>>> profile;
+  TunedSettings tuning;
+  std::vector<std::pair<ProfileEntry, std::shared_ptr<backend::Marker>>> profile;
 
   /// Checks that the region is this device's.
   [[nodiscard]] backend::Range range(const Region& region, std::string_view step) const;
@@ -31,7 +32,14 @@ struct DeviceState : std::enable_shared_from_this<DeviceState> {
 
   /// Runs a back-end call that queues work, and notes it for the profile.
   template <class Call>
-  Event enqueue(std::string_view step, const Call& call);
+  Event enqueue(std::string_view step, std::uint64_t bytes, const Call& call);
+  /// The same for a copy to or from the host.
+  template <class Call>
+  Event transfer(std::string_view step, std::uint64_t bytes, const Call& call) {
+    Event done = enqueue(step, bytes, call);
+    if (options.profile) profile.back().first.is_transfer = true;
+    return done;
+  }
 };
 
 struct Allocation {
@@ -56,9 +64,10 @@ auto attempt(const DeviceInfo& device, std::string_view step, const Call& call) 
 }
 
 template <class Call>
-Event DeviceState::enqueue(std::string_view step, const Call& call) {
+Event DeviceState::enqueue(std::string_view step, std::uint64_t bytes, const Call& call) {
   std::shared_ptr<backend::Marker> marker = attempt(info, step, call);
-  if (options.profile) profile.emplace_back(step, marker);
+  marker->work.bytes = bytes;
+  if (options.profile) profile.emplace_back(ProfileEntry{std::string(step)}, marker);
   return {shared_from_this(), std::move(marker)};
 }
 

@@ -50,9 +50,10 @@ std::string describe(const std::vector<DeviceInfo>& devices) {
   return text;
 }
 
-/// Of a card's two drivers, the vendor's own is the better.
+/// Of a card's two drivers, the vendor's own is the better. Of a CPU's, one that only plays a GPU is the worse.
 auto merit(const DeviceInfo& device) {
-  return std::tuple(device.type == DeviceType::gpu, device.backend != "opencl", device.compute_units);
+  return std::tuple(device.type == DeviceType::gpu, device.backend != "opencl", device.has_cpu_shape,
+                    device.compute_units);
 }
 
 [[noreturn]] void throw_missing(const Inventory& inventory, std::string_view selector) {

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <string_view>
 
 namespace equirun::detail {
 
@@ -12,9 +11,6 @@ class KernelCache {
  public:
   /// See DeviceOptions::cache_directory.
   explicit KernelCache(const std::optional<std::string>& directory);
-
-  /// A file name that stands for all of `identity`.
-  static std::string key(std::string_view identity);
 
   [[nodiscard]] bool enabled() const { return !directory_.empty(); }
   /// Nothing if the entry is missing or damaged.

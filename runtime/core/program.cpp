@@ -2,6 +2,7 @@
 
 #include "runtime/core/device_state.hpp"
 #include "runtime/core/kernel_cache.hpp"
+#include "runtime/core/user_files.hpp"
 
 namespace equirun {
 
@@ -48,16 +49,18 @@ Event launch(LoadedKernel& kernel, const Grid& grid, std::span<const Argument> a
 
   std::vector<backend::Argument> resolved;
   resolved.reserve(arguments.size());
+  std::uint64_t view_bytes = 0;
   for (const auto& [value, region] : arguments) {
     if (region.offset_bytes % device.info.view_alignment_bytes != 0) {
       throw InputError(fmt::format("{} on {}: argument {} starts at byte {}, which is not a multiple of {}",
                                    kernel.name, device.info.id, resolved.size() + 1, region.offset_bytes,
                                    device.info.view_alignment_bytes));
     }
+    if (value == nullptr) view_bytes += region.size_bytes;
     resolved.push_back({value, value != nullptr ? backend::Range{.size_bytes = region.size_bytes}
                                                 : device.range(region, kernel.name)});
   }
-  return device.enqueue(kernel.name, [&] { return kernel.function->launch(grid, resolved); });
+  return device.enqueue(kernel.name, view_bytes, [&] { return kernel.function->launch(grid, resolved); });
 }
 
 }  // namespace detail
@@ -99,8 +102,8 @@ Program Device::build(const Source& source) {
   const auto start = Clock::now();
   const std::string text = source.with_defines();
   const std::string key =
-      detail::KernelCache::key(fmt::format("{}\n{}\n{}\n{}\n{}", info().platform, info().name, info().driver,
-                                           state_->context->compiler_identity(), text));
+      detail::hash_text(fmt::format("{}\n{}\n{}\n{}\n{}", info().platform, info().name, info().driver,
+                                    state_->context->compiler_identity(), text));
   if (const auto known = programs_.find(key); known != programs_.end()) return known->second;
 
   auto module =

@@ -1,46 +1,29 @@
 #include "runtime/core/staging.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <future>
 
 #include "runtime/core/device_state.hpp"
 
 namespace equirun::detail {
 
-namespace {
-
-void copy_on_threads(std::byte* to, const std::byte* from, std::size_t size, unsigned most_threads) {
-  // A smaller share would not repay its thread.
-  const std::size_t parts = std::clamp<std::size_t>(size >> 21, 1, most_threads);
-  const auto copy = [=](std::size_t part) {
-    const std::size_t first = size * part / parts;
-    std::memcpy(to + first, from + first, size * (part + 1) / parts - first);
-  };
-  std::vector<std::future<void>> others;
-  for (std::size_t part = 1; part < parts; ++part)
-    others.push_back(std::async(std::launch::async, copy, part));
-  copy(0);
-}
-
-}  // namespace
-
-bool Staging::write(DeviceState& device, const backend::Range& to, const void* from) {
-  const unsigned threads = device.options.threads != 0 ? device.options.threads
-                                                       : std::max(std::thread::hardware_concurrency(), 1U);
+bool Staging::write(DeviceState& device, backend::Queue queue, const backend::Range& to, const void* from) {
+  if (device.info.type == DeviceType::cpu || to.size_bytes < slot_bytes / 2) return false;
+  const std::string_view step = queue == backend::Queue::main ? "write" : "send";
+  constexpr unsigned most_threads = 8;  // They fill a bus.
+  const unsigned threads =
+      device.options.threads != 0 ? device.options.threads : std::thread::hardware_concurrency();
+  if (!copiers_) copiers_.emplace(std::min(threads, most_threads));
   for (std::size_t done = 0; done < to.size_bytes; done += slot_bytes) {
     Slot& slot = slots_[next_];
-    attempt(device.info, "write", [&] {
+    attempt(device.info, step, [&] {
       if (!slot.memory) slot.memory = device.context->pin(slot_bytes);
       if (slot.sent) slot.sent->wait();
     });
     if (!slot.memory) return false;
     const backend::Range part{to.memory, to.offset_bytes + done, std::min(slot_bytes, to.size_bytes - done)};
-    copy_on_threads(slot.memory->data(), static_cast<const std::byte*>(from) + done, part.size_bytes,
-                    threads);
-    device.enqueue("write", [&] {
-      return slot.sent = device.context->send(backend::Queue::main, part, slot.memory->data());
-    });
+    copiers_->copy(slot.memory->data(), static_cast<const std::byte*>(from) + done, part.size_bytes);
+    device.transfer(step, part.size_bytes,
+                    [&] { return slot.sent = device.context->send(queue, part, slot.memory->data()); });
     next_ = (next_ + 1) % slots_.size();
   }
   return true;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "runtime/core/backend.hpp"
+#include "runtime/core/copiers.hpp"
 
 namespace equirun::detail {
 
@@ -15,8 +16,8 @@ class Staging {
  public:
   static constexpr std::size_t slot_bytes = std::size_t{8} << 20;
 
-  /// Returns false, having done nothing, if the back end has no pinned memory.
-  bool write(DeviceState& device, const backend::Range& to, const void* from);
+  /// Returns false, having done nothing, for a small write, a CPU, or a back end with no pinned memory.
+  bool write(DeviceState& device, backend::Queue queue, const backend::Range& to, const void* from);
 
  private:
   struct Slot {
@@ -26,6 +27,7 @@ class Staging {
 
   std::array<Slot, 4> slots_;
   std::size_t next_ = 0;
+  std::optional<Copiers> copiers_;
 };
 
 }  // namespace equirun::detail

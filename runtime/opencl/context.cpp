@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <deque>
 #include <mutex>
 
 #include "runtime/opencl/api.hpp"
@@ -151,6 +152,9 @@ class Context : public backend::Context {
         context_(device),
         queue_(context_, device, options.profile ? CL_QUEUE_PROFILING_ENABLE : 0),
         is_cpu_((device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0),
+        is_rusticl_(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>())
+                        .getInfo<CL_PLATFORM_NAME>()
+                        .starts_with("rusticl")),
         version_(device.getInfo<CL_DEVICE_VERSION>()) {
     const bool divides =
         (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
@@ -163,10 +167,8 @@ class Context : public backend::Context {
 
   // PoCL's workers may still be compiling for a queued kernel when the process exits under them.
   ~Context() override {
-    clFinish(queue_());
-    for (const cl::CommandQueue& side : sides_) {
-      if (side() != nullptr) clFinish(side());
-    }
+    drain(queue_);
+    for (const cl::CommandQueue& side : sides_) drain(side);
   }
 
   std::unique_ptr<backend::Memory> allocate(std::size_t size_bytes) override {
@@ -179,6 +181,16 @@ class Context : public backend::Context {
   }
 
   MarkerPtr write(const Range& to, const void* from) override {
+    constexpr std::size_t cheaper_to_copy = 256 << 10, most_copies = 64;
+    checked([&] {
+      while (!copies_.empty() && copies_.front().is_done()) copies_.pop_front();
+    });
+    if (to.size_bytes <= cheaper_to_copy && copies_.size() < most_copies) {
+      // A blocking write would wait for the whole queue, and then for the host's thread to wake.
+      const auto* bytes = static_cast<const std::byte*>(from);
+      Copy& copy = copies_.emplace_back(Copy{{bytes, bytes + to.size_bytes}});
+      return copy.sent = send(Queue::main, to, copy.bytes.data());
+    }
     return marked([&](cl::Event* event) {
       queue_.enqueueWriteBuffer(buffer_of(to), CL_TRUE, to.offset_bytes, to.size_bytes, from, nullptr, event);
     });
@@ -231,12 +243,10 @@ class Context : public backend::Context {
   }
 
   void finish() override {
-    checked([&] {
-      queue_.finish();
-      for (const cl::CommandQueue& side : sides_so_far()) {
-        if (side() != nullptr) side.finish();
-      }
-    });
+    const auto [send, fetch] = sides_so_far();
+    for (const cl_int status : {drain(queue_), drain(send), drain(fetch)}) {
+      if (status != CL_SUCCESS) throw DeviceError(describe(cl::Error(status, "clFinish")));
+    }
   }
 
   [[nodiscard]] void* native_queue() const override { return queue_(); }
@@ -253,6 +263,24 @@ class Context : public backend::Context {
   }
 
  private:
+  /// The bytes of a write that may still be queued.
+  struct Copy {
+    [[nodiscard]] bool is_done() const {
+      return !sent || static_cast<const Marker&>(*sent).event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() <=
+                          CL_COMPLETE;
+    }
+
+    std::vector<std::byte> bytes;
+    MarkerPtr sent;
+  };
+
+  /// Mesa 22's Rusticl waits only for work that was not flushed yet, so it is given some.
+  cl_int drain(const cl::CommandQueue& queue) const {
+    if (queue() == nullptr) return CL_SUCCESS;
+    if (is_rusticl_) clEnqueueMarkerWithWaitList(queue(), 0, nullptr, nullptr);
+    return clFinish(queue());
+  }
+
   cl::CommandQueue& queue_for(Queue which) {
     if (which == Queue::main) return queue_;
     const std::lock_guard lock(sides_mutex_);
@@ -291,7 +319,9 @@ class Context : public backend::Context {
   cl::CommandQueue queue_;
   std::array<cl::CommandQueue, 2> sides_;
   std::mutex sides_mutex_;  // finish() may come from another thread.
+  std::deque<Copy> copies_;
   bool is_cpu_;
+  bool is_rusticl_;
   std::string version_;
   // Without -w, PoCL prints a count of warnings to the user's terminal.
   std::string flags_ = "-cl-std=CL1.2 -w";

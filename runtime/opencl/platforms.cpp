@@ -60,7 +60,8 @@ DeviceInfo describe_device(const cl::Device& device, const std::string& platform
       info.shuffle_width != 0 && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 8;
   info.has_double = extensions.find("cl_khr_fp64") != std::string::npos;
   info.has_atomic_64 = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
-  info.has_cpu_shape = true;
+  // llvmpipe plays a GPU, and Mesa 22's silently ends an item's loops after 65,535 turns.
+  info.has_cpu_shape = !info.name.starts_with("llvmpipe");
   return info;
 }
 
@@ -131,6 +132,9 @@ cl::Device limit_cores(const Found& whole, unsigned threads) {
   const unsigned cores = threads != 0 ? threads : usable_cores();
   if (whole.info.type != DeviceType::cpu || cores >= whole.info.compute_units) return whole.device;
   try {
+    // Mesa 22's Rusticl has no sub-devices, and asking for one jumps to a null pointer.
+    if (whole.device.getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>() < 2)
+      throw cl::Error(CL_DEVICE_PARTITION_FAILED, "clCreateSubDevices");
     return sub_device(whole.device, cores);
   } catch (const cl::Error& error) {
     if (threads == 0) return whole.device;

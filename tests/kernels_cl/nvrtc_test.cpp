@@ -4,6 +4,7 @@
 #include "kernels_cl/embedded.hpp"
 #include "lib/artmap/device/device_engine.hpp"
 #include "lib/audio/analyser.hpp"
+#include "lib/bench/limits.hpp"
 #include "lib/matrix/plan.hpp"
 #include "lib/speech/device/kernels.hpp"
 #include "lib/speech/features/device_featurizer.hpp"
@@ -28,8 +29,9 @@ TEST_CASE("every kernel compiles with NVRTC") {
 
   const KernelTarget target{.shuffle_width = 32, .has_atomic_64 = true};
   compile(embedded_source("checks/probe.cl", target), 75, Math::exact);
+  compile(bench::limits_source(target, 256, 6), 75, Math::exact);
   const auto compile_topics = [&](topics::Variant variant, unsigned architecture, Math math = Math::exact) {
-    variant.tuning = topics::default_tuning(target, 1024, topics::Geometry(variant.options));
+    variant.tuning = topics::choose_tuning(target, 1024, topics::Geometry(variant.options));
     compile(variant.source(), architecture, math);
   };
   for (const std::uint32_t count : {7, 300, 4096}) compile_topics({{.topics = count}}, 80);
@@ -46,7 +48,7 @@ TEST_CASE("every kernel compiles with NVRTC") {
   compile(artmap::artmap_source({.target = ampere, .group_size = 256}), 80, Math::exact);
   compile(artmap::artmap_source({.target = target, .group_size = 64}), 75, Math::fast);
 
-  const matrix::Tuning tiles = matrix::default_tuning(
+  const matrix::Tuning tiles = matrix::choose_tuning(
       target, {.type = DeviceType::gpu, .max_group_size = 1024, .local_memory_bytes = 48 << 10});
   for (const std::size_t bytes : {sizeof(float), sizeof(double)}) {
     const matrix::Job job{
@@ -58,7 +60,7 @@ TEST_CASE("every kernel compiles with NVRTC") {
   compile(audio::bands_source(target, 64, audio::Framing({48000})), 80, Math::exact);
 
   using namespace primitives;
-  const Tuning tuning = default_tuning(target, {.max_group_size = 1024, .local_memory_bytes = 48 << 10});
+  const Tuning tuning = choose_tuning(target, {.max_group_size = 1024, .local_memory_bytes = 48 << 10});
   constexpr ElementType wide{8, true, true};
   for (const KernelFile& file :
        {each_file(tuning, wide), histogram_file(tuning), top_k_file(tuning, wide),

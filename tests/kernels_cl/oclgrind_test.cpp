@@ -29,7 +29,7 @@ void check_fit(const Corpus& corpus, const TopicOptions& options, std::size_t gr
   Device device = simulator(group_size == 1 ? Shape::cpu : Shape::gpu);
   const topics::Problem problem(corpus, options);
   const topics::Tuning tuning =
-      topics::default_tuning(kernel_target(device), group_size, topics::Geometry(options));
+      topics::choose_tuning(kernel_target(device), group_size, topics::Geometry(options));
   const std::size_t blocks = problem.collapsed() ? 2 : 1;
   const TopicFit fit = topics::train(*topics::make_engine(device, problem, {tuning, 2, blocks}));
   const TopicFit reference =

@@ -208,6 +208,9 @@ TEST_CASE("the profile lists the work in order, without the warm-up") {
         CHECK(profile[1].name == "shift");
         CHECK(profile[2].name == "read");
         CHECK(profile[1].duration_ns > 0);
+        CHECK(profile[0].is_transfer);
+        CHECK_FALSE(profile[1].is_transfer);
+        CHECK(profile[1].work.bytes >= profile[2].work.bytes);
         CHECK(profile[2].start_ns > profile[1].start_ns);
         CHECK(device.take_profile().empty());
       },
@@ -271,6 +274,12 @@ TEST_CASE("selectors pick one device or say why not") {
   const Inventory cpu_only{{inventory.devices[0]}, {{"cuda", "no driver", "install it"}}};
   CHECK(select_device(cpu_only, "auto").id == "opencl:0");
   CHECK_FAILS(DeviceError, "cuda: no driver; install it", select_device(cpu_only, "gpu"));
+
+  const Inventory with_llvmpipe{
+      {{.id = "opencl:0", .type = DeviceType::cpu, .compute_units = 8},
+       {.id = "opencl:1", .type = DeviceType::cpu, .compute_units = 2, .has_cpu_shape = true}}};
+  CHECK(select_device(with_llvmpipe, "auto").id == "opencl:1");
+  CHECK(with_llvmpipe.devices[0].own_shape() == Shape::gpu);
 }
 
 TEST_CASE("a large write goes through pinned memory, and frees the host's at once") {
@@ -303,6 +312,24 @@ TEST_CASE("sends, kernels and fetches keep their order over two alternating buff
         CAPTURE(rounds);
         CHECK(pipeline_errors(*device, words_of(pinned_from), words_of(pinned_to), part, rounds) == 0);
         CHECK(pipeline_errors(*device, from, to, part, rounds) == 0);
+      }
+    }
+  });
+}
+
+TEST_CASE("send_copy follows its `after`, and is done with the host's memory on return") {
+  on_every_device([](Device& usual) {
+    Device as_gpu = opened_as_gpu(usual.info());
+    for (Device* device : {&usual, &as_gpu}) {
+      const auto churn = build(*device).kernel<Churn>("churn");
+      for (const std::size_t count : {1, 3 << 20}) {  // The second is staged.
+        constexpr u32 rounds = 2'000'000;
+        Buffer<u32> in = device->upload<u32>(std::vector<u32>(count, 5)), out = device->allocate<u32>(1);
+        std::vector<u32> next(count, 6);
+        device->await(device->send_copy(in.view(), next, churn.launch({}, in, out, rounds)));
+        std::ranges::fill(next, 7);
+        CHECK(device->download(out.view()).front() == churned(5, rounds));
+        CHECK(device->download(in.view()) == std::vector<u32>(count, 6));
       }
     }
   });

@@ -27,7 +27,7 @@ void on_every_device(const std::function<void(Device&)>& body, DeviceOptions opt
   if (!options.cache_directory) options.cache_directory = "";
   for (const DeviceInfo& info : inventory.devices) {
     for (const Shape shape : {Shape::cpu, Shape::gpu}) {
-      if (shape == Shape::cpu && info.type != DeviceType::cpu) continue;
+      if (shape == Shape::cpu && info.own_shape() != Shape::cpu) continue;
       const std::string where = info.id + ", " + std::string(to_string(shape)) + " shape";
       INFO(where);
       options.shape = shape;

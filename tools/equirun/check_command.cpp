@@ -4,7 +4,6 @@
 #include <equirun/version.hpp>
 #include <nlohmann/json.hpp>
 
-#include "lib/support/require.hpp"
 #include "tools/equirun/commands.hpp"
 #include "tools/equirun/shared_flags.hpp"
 
@@ -18,17 +17,17 @@ class CheckCommand : public Command {
     const Flags flags = parent.command("check", "Run every workload's self-test on every device",
                                        "equirun check --device gpu", chosen);
     add_console_flags(flags, console_);
-    add_device_flags(flags, choice_, "all");
+    add_device_flags(flags, choice_, console_, "all");
   }
 
   ExitStatus run() override {
-    for (const auto& [info, own_shape] : chosen_devices()) {
+    for (const auto& [info, own_shape] : every_device(choice_)) {
       // A GPU runs the cpu shape only if asked, but a CPU is where most users can try both.
       if (const std::optional<Shape> shape = own_shape ? own_shape : choice_.options.shape) {
         check(info, *shape);
         continue;
       }
-      if (info.type == DeviceType::cpu) check(info, Shape::cpu);
+      if (info.own_shape() == Shape::cpu) check(info, Shape::cpu);
       check(info, Shape::gpu);
     }
     if (console_.json) {
@@ -41,21 +40,6 @@ class CheckCommand : public Command {
   }
 
  private:
-  [[nodiscard]] std::vector<ChosenDevice> chosen_devices() const {
-    require(choice_.selector != "reference",
-            "'check' compares devices with the reference, so it needs a device");
-    if (!choice_.selector.empty() && choice_.selector != "all") return find_devices(choice_.selector);
-    Inventory inventory = list_devices();
-    if (choice_.options.shape == Shape::cpu) {
-      std::erase_if(inventory.devices, [](const DeviceInfo& info) { return !info.has_cpu_shape; });
-    }
-    select_device(inventory, "auto");  // With no device, its error says how to get one.
-    std::vector<ChosenDevice> every;
-    every.reserve(inventory.devices.size());
-    for (const DeviceInfo& info : inventory.devices) every.push_back({info});
-    return every;
-  }
-
   void check(const DeviceInfo& info, Shape shape) {
     if (!console_.json) fmt::print("{} ({}), {} shape\n", info.id, info.name, to_string(shape));
     std::fflush(stdout);

@@ -50,6 +50,9 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
     add(speech, speech_predict_command());
     add(speech, speech_detect_command());
     add(top, show_command());
+    add(top, bench_command());
+    add(top, tune_command());
+    add(top, report_command());
   });
   return parsed ? std::move(commands[chosen]) : nullptr;
 }

@@ -41,6 +41,9 @@ std::unique_ptr<Command> speech_fit_command();
 std::unique_ptr<Command> speech_predict_command();
 std::unique_ptr<Command> speech_detect_command();
 std::unique_ptr<Command> show_command();
+std::unique_ptr<Command> bench_command();
+std::unique_ptr<Command> tune_command();
+std::unique_ptr<Command> report_command();
 
 /// The command that the arguments name, ready to run; or null if they only asked for help.
 std::unique_ptr<Command> parse_command(std::vector<std::string> arguments);

@@ -144,7 +144,7 @@ class CompareCommand : public Command {
     const ChosenDevice first = targets[0].front();
     if (targets[0].size() > 1) {
       targets.push_back({first});
-    } else if (!shape && !first.shape && first.info.type == DeviceType::cpu) {
+    } else if (!shape && !first.shape && first.info.own_shape() == Shape::cpu) {
       targets.push_back({{first.info, Shape::gpu}});
     }
     targets.emplace_back();

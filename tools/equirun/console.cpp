@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -44,6 +45,11 @@ std::string input_name(const std::string& path) {
 std::string grouped(std::uint64_t number) {
   return number < 1000 ? std::to_string(number)
                        : fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
+}
+
+std::string figure(double value) {
+  if (value >= 99.95 && value < 1e18) return grouped(std::llround(value));
+  return fmt::format("{:.{}f}", value, value == 0 ? 0 : value >= 9.995 ? 1 : value >= 0.9995 ? 2 : 3);
 }
 
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {

@@ -30,6 +30,8 @@ void print_table(std::string_view alignment, const std::vector<std::vector<std::
 std::string input_name(const std::string& path);
 /// 1234567 as "1,234,567".
 std::string grouped(std::uint64_t number);
+/// To three significant digits, or to a whole number if that is finer.
+std::string figure(double value);
 /// Such as "1 row" or "1,200 rows".
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many);
 /// Such as "1.5 GiB".

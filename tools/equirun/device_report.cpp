@@ -10,7 +10,8 @@
 namespace equirun {
 
 void pack(team::Parcel& parcel, ProfileEntry& entry) {
-  parcel.carry(entry.name, entry.start_ns, entry.duration_ns);
+  parcel.carry(entry.name, entry.start_ns, entry.duration_ns, entry.is_transfer, entry.work.bytes,
+               entry.work.flops);
 }
 
 namespace cli {

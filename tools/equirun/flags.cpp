@@ -81,7 +81,8 @@ void Flags::repeated(const std::string& name, const std::string& kind, const std
   app_->add_option_function<std::vector<std::string>>(name, add_all, help)
       ->type_name(kind)
       ->group(heading_)
-      ->allow_extra_args(false);
+      ->required(!name.starts_with('-'))
+      ->allow_extra_args(!name.starts_with('-'));
 }
 
 void Flags::choice(const std::string& name, const std::vector<std::string>& choices, const std::string& help,

@@ -128,7 +128,7 @@ class HotCommand : public Workload {
     TermSearch search = on != nullptr ? TermSearch(*on, *index_, settings) : TermSearch(*index_, settings);
     auto result = std::make_unique<HotResult>(*index_, options_.rank);
     result->all_examples = examples_.has_value();
-    if (on != nullptr) result->device_shape = primitives::default_tuning(on->devices().front()).target.shape;
+    if (on != nullptr) result->device_shape = primitives::choose_tuning(on->devices().front()).target.shape;
     for (const std::string& query : queries_) {
       result->clusters.push_back(search.hot(query, options_));
       for (const std::string& line : result->clusters.back().warnings) {

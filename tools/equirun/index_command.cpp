@@ -88,7 +88,7 @@ class IndexCommand : public Command {
   void declare_machine(const Flags& flags) {
     const std::string heading =
         "Machine (indexing runs on the host: only --threads and --host-memory matter)";
-    add_device_flags(flags, device_, "none", heading);
+    add_device_flags(flags, device_, console_, "none", heading);
     Flags machine = flags.section(heading);
     machine.value(
         "--host-memory", "SIZE",

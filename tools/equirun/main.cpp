@@ -1,6 +1,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <equirun/error.hpp>
 #include <system_error>
 
@@ -39,6 +40,9 @@ ExitStatus fail(const Ranks& ranks, const char* message, ExitStatus status) {
 int main(int argc, char** argv) {
   handle_interrupts();
   std::signal(SIGXFSZ, SIG_IGN);  // A file-size limit then fails the write, which cleans up.
+  // PoCL compiles each kernel once for the binary that we cache, and again for each size of group, which gains
+  // our kernels nothing. The library leaves this to its user, since it holds for the whole process.
+  setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
   Ranks ranks;
   try {
     ranks = Ranks::join();

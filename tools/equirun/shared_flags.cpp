@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include "lib/io/ascii.hpp"
+#include "lib/io/diagnostics.hpp"
 
 namespace equirun::cli {
 
@@ -22,9 +23,10 @@ void add_console_flags(const Flags& flags, Console& console) {
   output.toggle("--quiet", "Print no progress and no warnings", console.quiet);
 }
 
-void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::string& default_device,
-                      const std::string& heading) {
+void add_device_flags(const Flags& flags, DeviceChoice& choice, const Console& console,
+                      const std::string& default_device, const std::string& heading) {
   DeviceOptions& options = choice.options;
+  options.warn = [&console](const std::string& line) { console.warn(io::printable(line)); };
   Flags device = flags.section(heading);
   device.text(
       "--device", "DEVICE",
@@ -45,6 +47,21 @@ void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::strin
   device.value(
       "--device-memory", "SIZE", "The most device memory to use, such as 512M (default: 90% of it)",
       [&options](const std::string& word) { options.memory_limit = parse_size("--device-memory", word); });
+}
+
+std::vector<ChosenDevice> every_device(const DeviceChoice& choice) {
+  require(choice.selector != "reference",
+          "this command tries devices against the reference's results, so it needs a device");
+  if (!choice.selector.empty() && choice.selector != "all") return find_devices(choice.selector);
+  Inventory inventory = list_devices();
+  if (choice.options.shape == Shape::cpu) {
+    std::erase_if(inventory.devices, [](const DeviceInfo& info) { return !info.has_cpu_shape; });
+  }
+  select_device(inventory, "auto");  // With no device, its error says how to get one.
+  std::vector<ChosenDevice> every;
+  every.reserve(inventory.devices.size());
+  for (const DeviceInfo& info : inventory.devices) every.push_back({info});
+  return every;
 }
 
 void add_split_flag(const Flags& flags, DeviceChoice& choice) {

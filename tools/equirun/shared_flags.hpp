@@ -28,9 +28,11 @@ struct WordFilterHelp {
 };
 
 void add_console_flags(const Flags& flags, Console& console);
-/// `default_device` is for the help text.
-void add_device_flags(const Flags& flags, DeviceChoice& choice, const std::string& default_device,
-                      const std::string& heading = "Device");
+/// `default_device` is for the help text. The devices' warnings go to `console`, which must outlive them.
+void add_device_flags(const Flags& flags, DeviceChoice& choice, const Console& console,
+                      const std::string& default_device, const std::string& heading = "Device");
+/// For a command that takes devices one by one: those that --device names, and by default each under every driver.
+std::vector<ChosenDevice> every_device(const DeviceChoice& choice);
 /// For a command that can share its work among devices.
 void add_split_flag(const Flags& flags, DeviceChoice& choice);
 /// Adds the names in "A,B" to `names`.

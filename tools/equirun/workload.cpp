@@ -29,7 +29,7 @@ void Workload::add_workload_flags(const Flags& flags) {
   add_console_flags(flags, console);
   flags.section("Output").toggle("--profile", "Show the device's time by kernel", profile_);
   flags.section("Output").text("--trace", "F.json", "Write the device's timeline, for Perfetto", trace_path_);
-  add_device_flags(flags, device, "$EQUIRUN_DEVICE, or auto; 'reference' is plain C++");
+  add_device_flags(flags, device, console, "$EQUIRUN_DEVICE, or auto; 'reference' is plain C++");
   add_split_flag(flags, device);
 }
 

@@ -77,6 +77,17 @@ class DeviceBank : public Bank {
     return std::size_t{module.categories + WINDOW} * host::stride_of(arena_.features);
   }
 
+  /// For the profile. Scoring takes two fmas for each row, category and feature; learning, those of one category.
+  [[nodiscard]] Work work_of(std::size_t windows, bool scores) const {
+    Work work;
+    for (const host::Module& module : arena_.modules) {
+      const std::size_t cells = windows * (scores ? module.categories + WINDOW : WINDOW) * arena_.features;
+      work.bytes += 2 * sizeof(float) * cells;
+      work.flops += 4 * cells * WINDOW;
+    }
+    return work;
+  }
+
   void plan_round(std::span<const std::size_t> left, std::size_t watched_outcomes) {
     for (std::size_t index = 0; index < left.size(); ++index) {
       host::Module& module = arena_.modules[index];
@@ -111,9 +122,11 @@ class DeviceBank : public Bank {
 
     const std::size_t count = arena_.modules.size();
     const auto passes = [&](u32 first_pass, u32 last_pass, bool compact) {
-      engine_.learn.launch(engine_.grid({count}), arena_.words, arena_.device_modules, arena_.features,
-                           steps.rows, steps.order, steps.outcomes, steps.chosen, votes, watch.outcomes,
-                           first_pass, last_pass, compact ? 1 : 0);
+      engine_.learn
+          .launch(engine_.grid({count}), arena_.words, arena_.device_modules, arena_.features, steps.rows,
+                  steps.order, steps.outcomes, steps.chosen, votes, watch.outcomes, first_pass, last_pass,
+                  compact ? 1 : 0)
+          .counts_as(work_of(compact ? last_pass : 1, compact));
     };
     const auto windows =
         narrow<u32>(divide_up(std::ranges::max(arena_.modules, {}, &host::Module::steps).steps, WINDOW));
@@ -122,8 +135,10 @@ class DeviceBank : public Bank {
       const std::size_t runs = divide_up(engine_.units() * 2, spans * std::min<std::size_t>(count, 4));
       passes(0, 0, false);
       for (u32 window = 0; window < windows; ++window) {
-        engine_.score_window.launch(engine_.grid({spans, runs, count}), arena_.words, arena_.device_modules,
-                                    arena_.features, window);
+        engine_.score_window
+            .launch(engine_.grid({spans, runs, count}), arena_.words, arena_.device_modules, arena_.features,
+                    window)
+            .counts_as(work_of(1, true));
         passes(window + 1, window + 1, false);
       }
     } else {

@@ -2,19 +2,22 @@
 
 #include <bit>
 
+#include "lib/kernels/knobs.hpp"
+
 namespace equirun::artmap {
 
-Tuning default_tuning(const Device& device, ArtmapKernel kernel) {
-  const DeviceInfo& info = device.info();
+Tuning choose_tuning(const Device& device, ArtmapKernel kernel) {
+  const DeviceInfo info = primitives::info_in_use(device);
   Tuning tuning{.target = kernel_target(device), .kernel = kernel};
   const bool on_cpu = info.type == DeviceType::cpu;
   tuning.grid_from = on_cpu ? 150'000 : 6'000;
-  tuning.piece_bytes = on_cpu ? std::size_t{info.compute_units} << 22 : std::size_t{256} << 20;
+  tuning.piece_bytes = (on_cpu ? info.compute_units * knobs::artmap_piece_mib.in(device.tuning()) : 256)
+                       << 20;
   if (info.max_group_size < WINDOW) tuning.target.shape = Shape::cpu;
   if (!tuning.cpu_shape()) {
-    // The largest group's tile takes all of 16 KiB.
     const bool roomy = !on_cpu && info.local_memory_bytes > 16 << 10;
-    tuning.group_size = std::min<std::size_t>(roomy ? 256 : 64, std::bit_floor(info.max_group_size));
+    tuning.group_size = std::min(knobs::artmap_group.in(device.tuning(), roomy ? 256 : 64),
+                                 std::bit_floor(info.max_group_size));
   }
   return tuning;
 }
@@ -22,6 +25,7 @@ Tuning default_tuning(const Device& device, ArtmapKernel kernel) {
 Source artmap_source(const Tuning& tuning) {
   return embedded_source("artmap/artmap.cl", tuning.target,
                          {{"GROUP_SIZE", tuning.group_size},
+                          {"TILE_GROUP", tuning.tile_group()},
                           {"TILE_ROWS", tuning.tile_rows()},
                           {"TILE_CATEGORIES", tuning.tile_categories()}});
 }
@@ -62,7 +66,7 @@ void DeviceEngine::launch_idly() {
   score_window.launch(one, zeros, modules, 1, 0);
   learn.launch(one, zeros, modules, 1, zeros, words, words, words, votes, 0, 0, 0, 0);
   stage.launch(one, zeros, empty, 1, zeros, 1, written, words);
-  score_rows.launch(one, zeros, empty, 1, zeros, zeros);
+  score_rows.launch({{1}, {tuning.tile_group()}}, zeros, empty, 1, zeros, zeros);
   poll.launch(one, zeros, 0, zeros, 0, 0, words, as(host::Ballot{}), 0, 0, zeros);
   classify.launch(one, zeros, 0, 0, zeros, 0, 0, words, guesses);
   regress.launch(one, zeros, 0, 0, zeros, zeros);

@@ -17,17 +17,17 @@ struct Tuning {
   std::size_t piece_bytes = 0;  ///< For the rows that are predicted at a time, or a round's votes.
 
   [[nodiscard]] bool cpu_shape() const { return target.shape == Shape::cpu; }
-  /// Of the rows and categories that a group scores when predicting.
-  [[nodiscard]] std::size_t tile_rows() const {
-    return group_size >= 256 ? 128 : group_size >= 64 ? 64 : WINDOW;
-  }
+  /// The group that scores a tile of rows and categories when predicting. Its items take so many registers that a
+  /// GPU's unit would hold just one larger group, and stand idle at its barriers.
+  [[nodiscard]] std::size_t tile_group() const { return std::min<std::size_t>(group_size, 128); }
+  [[nodiscard]] std::size_t tile_rows() const { return group_size >= 64 ? 64 : WINDOW; }
   [[nodiscard]] std::size_t tile_categories() const {
-    return cpu_shape() ? 64 : group_size * 32 / tile_rows();
+    return cpu_shape() ? 64 : tile_group() * 32 / tile_rows();
   }
 };
 
 /// Where the device's groups are too small for the gpu shape, the settings are for the cpu shape instead.
-Tuning default_tuning(const Device& device, ArtmapKernel kernel);
+Tuning choose_tuning(const Device& device, ArtmapKernel kernel);
 Source artmap_source(const Tuning& tuning);
 
 /// The kernels, and the memory that their users share.
@@ -44,7 +44,9 @@ class DeviceEngine : public Engine {
   [[nodiscard]] Grid grid(Extent groups) const { return {groups, {tuning.group_size}}; }
   /// With a lane along axis 0 for each row.
   [[nodiscard]] Grid row_grid(std::size_t rows, std::size_t along_y = 1) const;
-  [[nodiscard]] std::size_t units() const { return std::max(device.info().compute_units, 1U); }
+  [[nodiscard]] std::size_t units() const {
+    return std::max(primitives::info_in_use(device).compute_units, 1U);
+  }
   /// What scratch may take now.
   [[nodiscard]] std::size_t piece_bytes() const;
 

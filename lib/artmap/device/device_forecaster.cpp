@@ -118,7 +118,7 @@ class DeviceForecaster : public Forecaster {
     const std::size_t count = examples.size();
     ArtmapPredictions all = blank_predictions(count, outcomes_, targets_, with_probabilities);
     const Out<u32> not_finite = engine_.scratch.flag.get<u32>(device_, 1);
-    device_.zero(not_finite);
+    staged_ = device_.zero(not_finite);
     // Truths and guesses cross in long runs, so that no piece waits for the one before.
     const std::size_t piece = piece_rows(count);
     const std::size_t run = round_up(engine_.piece_bytes() / 64 + 1, piece);
@@ -165,6 +165,14 @@ class DeviceForecaster : public Forecaster {
     return round_up(divide_up(rows + 1, divide_up(rows + 1, tiles * tile)), tile);
   }
 
+  /// A piece's rows are free once they are staged, so on a GPU the next piece's travel while it is scored.
+  In<float> upload(std::span<const float> values) {
+    if (device_.info().type == DeviceType::cpu) return engine_.fill(engine_.scratch.rows, values);
+    const auto rows = engine_.scratch.rows.get<float>(device_, values.size());
+    device_.await(device_.send_copy(rows, values, staged_));
+    return rows;
+  }
+
   In<float> probabilities_of(std::span<const float> values, u32 rows, Out<u32> not_finite) {
     auto& scratch = engine_.scratch;
     const Tuning& tuning = engine_.tuning;
@@ -174,14 +182,19 @@ class DeviceForecaster : public Forecaster {
     const auto distances = scratch.distances.get<float>(device_, padded * distances_per_row());
     const auto totals = scratch.totals.get<float>(device_, padded * members_);
     const auto probabilities = scratch.probabilities.get<float>(device_, padded * outcomes_);
-    engine_.stage.launch(engine_.grid({padded / WINDOW}), arena_.words, module(), features,
-                         engine_.fill(scratch.rows, values), rows, columns, not_finite);
-    engine_.score_rows.launch(
-        engine_.grid({host::spans_of(features), divide_up(module().categories, tuning.tile_categories()),
-                      padded / tuning.tile_rows()}),
-        arena_.words, module(), features, columns, distances);
-    engine_.weigh.launch(engine_.grid({divide_up(rows, WINDOW), members_}), arena_.words, module(), features,
-                         member_starts_, distances, totals);
+    staged_ = engine_.stage.launch(engine_.grid({padded / WINDOW}), arena_.words, module(), features,
+                                   upload(values), rows, columns, not_finite);
+    staged_.counts_as({2 * values.size_bytes()});
+    engine_.score_rows
+        .launch({{host::spans_of(features), divide_up(module().categories, tuning.tile_categories()),
+                  padded / tuning.tile_rows()},
+                 {tuning.tile_group()}},
+                arena_.words, module(), features, columns, distances)
+        .counts_as({.flops = 4 * padded * module().categories * features});
+    engine_.weigh
+        .launch(engine_.grid({divide_up(rows, WINDOW), members_}), arena_.words, module(), features,
+                member_starts_, distances, totals)
+        .counts_as({(distances.size() + padded * module().categories) * sizeof(float)});
     const std::size_t stretch = divide_up(outcomes_, tuning.cpu_shape() ? 1 : 256);
     engine_.poll.launch(engine_.row_grid(rows, divide_up(outcomes_, stretch)), distances, distances_per_row(),
                         totals, members_, rows, starts_, ballots_, outcomes_, narrow<u32>(stretch),
@@ -220,6 +233,7 @@ class DeviceForecaster : public Forecaster {
   Buffer<host::Ballot> ballots_;
   Buffer<float> costs_;
   Buffer<float> gaussians_;
+  Event staged_;
 };
 
 }  // namespace

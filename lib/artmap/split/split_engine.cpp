@@ -17,7 +17,7 @@ SplitEngine::SplitEngine(team::Roster& of, ArtmapKernel kernel)
     : roster(of), engines(of.devices.size()), learning(of), predicting(of) {
   team::Roster::each(roster.all_seats(), [&](std::size_t seat) {
     Device& device = roster.devices[seat];
-    engines[seat] = std::make_unique<DeviceEngine>(device, default_tuning(device, kernel));
+    engines[seat] = std::make_unique<DeviceEngine>(device, choose_tuning(device, kernel));
   });
   // Any one device may get a whole bank.
   for (const auto& engine : engines) memory_bytes_ = std::min(memory_bytes_, engine->memory_bytes());

@@ -1,5 +1,6 @@
 #include "lib/speech/device/device_networks.hpp"
 
+#include "lib/kernels/knobs.hpp"
 #include "lib/support/require.hpp"
 
 namespace equirun::speech {
@@ -8,8 +9,8 @@ namespace {
 
 /// A CPU does best with slices that stay in its cache. A GPU's only have to be short enough for a watchdog.
 u64 default_slice_bytes(const Device& device) {
-  constexpr u64 per_core = u64{8} << 20;
-  return device.info().type == DeviceType::cpu ? per_core * primitives::default_tuning(device).units
+  const u64 per_core = knobs::speech_slice_mib.in(device.tuning()) << 20;
+  return device.info().type == DeviceType::cpu ? per_core * primitives::choose_tuning(device).units
                                                : u64{4} << 30;
 }
 

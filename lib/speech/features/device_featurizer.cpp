@@ -88,7 +88,7 @@ Batch PiecewiseFeaturizer::staged(const Batch& bands, const FeatureSettings& set
 
 DeviceFeaturizer::DeviceFeaturizer(Device& device)
     : device_(device),
-      launcher_(device, primitives::default_tuning(device)),
+      launcher_(device, primitives::choose_tuning(device)),
       file_(features_file(launcher_.tuning)) {}
 
 Matrix DeviceFeaturizer::all_cepstra(const Energies& sound) {

@@ -14,7 +14,8 @@ void Pipeline::gather(In<u32> list, bool wanted) {
   const std::size_t masks = piece_.masks();
   const Out<u32> offsets = scratch_.sizes.get<u32>(device_, masks + 1);
   walk<Out<u32>>(launcher_, file, "terms_measure", piece_, masks + 1, launcher_.split(masks).groups(),
-                 offsets);
+                 offsets)
+      .counts_as({(piece_.starts.size() + 2 * masks) * sizeof(u32)});
   primitives_.scan(offsets, offsets, Scan::exclusive);
   const std::size_t tokens = device_.download(offsets.slice(masks, 1)).front();
 

@@ -19,11 +19,11 @@ inline primitives::KernelFile rank_file(const primitives::Tuning& tuning, bool s
 
 /// Launches a kernel of walk.cl over `masks`, in at most `groups` groups. Name the parameters after the piece's.
 template <class... Parameters>
-void walk(primitives::Launcher& launcher, const primitives::KernelFile& file, const char* name,
-          const Piece& piece, std::size_t masks, std::size_t groups,
-          const std::type_identity_t<Parameters>&... arguments) {
+Event walk(primitives::Launcher& launcher, const primitives::KernelFile& file, const char* name,
+           const Piece& piece, std::size_t masks, std::size_t groups,
+           const std::type_identity_t<Parameters>&... arguments) {
   const primitives::Split split{narrow<u32>(masks), narrow<u32>(divide_up(masks, groups))};
-  launcher.launch<In<u32>, In<u32>, In<u32>, u32, Parameters...>(
+  return launcher.launch<In<u32>, In<u32>, In<u32>, u32, Parameters...>(
       file, name, split, piece.tokens, piece.starts, piece.matches, piece.posts(), arguments...);
 }
 

@@ -11,11 +11,11 @@ bool selects(std::size_t wanted, TermMethod method) {
 }
 
 template <class... Parameters>
-void launch_rank(primitives::Launcher& launcher, const char* name, std::size_t count,
-                 const Candidates& candidates, const Ranking& ranking,
-                 const std::type_identity_t<Parameters>&... arguments) {
+Event launch_rank(primitives::Launcher& launcher, const char* name, std::size_t count,
+                  const Candidates& candidates, const Ranking& ranking,
+                  const std::type_identity_t<Parameters>&... arguments) {
   const bool rising = ranking.rank == TermRank::rising;
-  launcher.launch<In<u32>, In<u64>, In<u32>, In<u32>, u32, u32, u32, u32, u64, Parameters...>(
+  return launcher.launch<In<u32>, In<u64>, In<u32>, In<u32>, u32, u32, u32, u32, u64, Parameters...>(
       rank_file(launcher.tuning, candidates.runs.size() != 0, ranking.relative()), name,
       launcher.split(count), candidates.bins, candidates.runs, candidates.word_posts,
       rising ? candidates.previous : candidates.word_posts, rising, ranking.rank == TermRank::count,
@@ -64,7 +64,8 @@ std::vector<Ranker::Pick> Ranker::fetch(const Candidates& candidates, const Rank
   if (selects(wanted, method)) {
     const Out<u32> scores = scratch_.scores.get<u32>(device, count);
     const Out<u32> places = scratch_.places.get<u32>(device, wanted);
-    launch_rank<Out<u32>>(launcher_, "terms_score", count, candidates, ranking, scores);
+    launch_rank<Out<u32>>(launcher_, "terms_score", count, candidates, ranking, scores)
+        .counts_as({4 * count * sizeof(u32)});
     primitives_.top_k(scores, scratch_.best.get<u32>(device, wanted), places);
     ranked = places;
   } else {
@@ -82,7 +83,8 @@ std::vector<Ranker::Pick> Ranker::fetch(const Candidates& candidates, const Rank
   for (std::size_t first = 0; first < wanted && picks.size() == first; first += batch) {
     const Out<Pick> out = scratch_.picks.get<Pick>(device, std::min(batch, wanted - first));
     launch_rank<In<u32>, u32, u32, Out<Pick>>(launcher_, "terms_pick", out.size(), candidates, ranking,
-                                              ranked, narrow<u32>(first), step, out);
+                                              ranked, narrow<u32>(first), step, out)
+        .counts_as({2 * out.size() * sizeof(Pick)});
     for (const Pick& pick : device.download(out)) {
       if (pick.score != 0) picks.push_back(pick);
     }

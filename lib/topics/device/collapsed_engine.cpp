@@ -76,15 +76,19 @@ class CollapsedEngine : public Engine {
   void visit(const BatchView& batch) {
     const Side side = batch.side(whole_rows, doc_entries);
     // Few runs, since each ends with some of its four documents idle.
-    visit_.launch(kernels_.walk_grid(side, 8), side.tasks, narrow<std::uint32_t>(side.tasks.size()),
-                  side.entries, batch.pieces[share_rows], batch.pieces[doc_rows], words_, variances_, totals_,
-                  topic_variances_, alpha_, used_, static_cast<float>(priors_.beta), beta_total());
+    visit_
+        .launch(kernels_.walk_grid(side, 8), side.tasks, narrow<std::uint32_t>(side.tasks.size()),
+                side.entries, batch.pieces[share_rows], batch.pieces[doc_rows], words_, variances_, totals_,
+                topic_variances_, alpha_, used_, static_cast<float>(priors_.beta), beta_total())
+        .counts_as(kernels_.walk_work(side, 1, 2, variances_.parts() != 0 ? 62 : 18));
   }
 
   void tally(const BatchView& batch, float sign) {
     const Side side = batch.side(word_tasks, word_entries);
-    tally_.launch(kernels_.walk_grid(side), side.tasks, narrow<std::uint32_t>(side.tasks.size()),
-                  side.entries, batch.pieces[share_rows], word_sums_, variance_sums_, sign * to_fixed_);
+    tally_
+        .launch(kernels_.walk_grid(side), side.tasks, narrow<std::uint32_t>(side.tasks.size()), side.entries,
+                batch.pieces[share_rows], word_sums_, variance_sums_, sign * to_fixed_)
+        .counts_as(kernels_.walk_work(side, 4, 1, variances_.parts() != 0 ? 5 : 2));
   }
 
   WordTable variances_;

@@ -29,7 +29,8 @@ Variant choose_variant(const Device& device, const Problem& problem, const std::
         fmt::format("{} ({}) has no doubles, which --precision double needs; 'equirun devices' lists others",
                     info.id, info.name));
   }
-  const Tuning tuning = default_tuning(kernel_target(device), info.max_group_size, Geometry(options));
+  const Tuning tuning =
+      choose_tuning(kernel_target(device), info.max_group_size, Geometry(options), device.tuning());
   if (!forced && device.options().shape.value_or(tuning.target.shape) != tuning.target.shape) {
     throw DeviceError(fmt::format("{} ({}) has groups of {} items, too few for {} topics in the gpu shape",
                                   info.id, info.name, info.max_group_size, problem.topics()));

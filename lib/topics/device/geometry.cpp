@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "lib/kernels/knobs.hpp"
 #include "lib/support/arithmetic.hpp"
 #include "lib/topics/problem.hpp"
 
@@ -16,18 +17,23 @@ Geometry::Geometry(const TopicOptions& options) : doubles(options.double_precisi
   depth = divide_up(vectors, blocks);
 }
 
-Tuning default_tuning(KernelTarget target, std::size_t max_group_size, const Geometry& geometry) {
+Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geometry& geometry,
+                     const TunedSettings& tuned) {
   const std::size_t least_group = std::max<std::size_t>(geometry.slices(Shape::gpu), target.shuffle_width);
   if (least_group > max_group_size) target.shape = Shape::cpu;
   if (target.shape == Shape::cpu) {
     // A bunch's rows should stay in the first-level cache.
-    return {.target = target, .bunch_vectors = std::clamp<std::size_t>(512 / geometry.row_bytes(), 1, 4)};
+    const std::size_t pairs = knobs::topic_bunch_bytes.in(tuned) / geometry.row_bytes();
+    return {.target = target,
+            .bunch_vectors = std::clamp<std::size_t>(pairs / 16, 1, 4),
+            .runs_per_core = knobs::topic_runs.in(tuned)};
   }
   // Without shuffles, more pairs share each barrier.
-  const bool few_registers = target.shuffle_width != 0 && geometry.depth > (geometry.doubles ? 1 : 2);
+  const bool long_blocks = geometry.depth > (geometry.doubles ? 1 : 2);
+  const std::size_t group_size = std::min(knobs::topic_group.in(tuned), std::bit_floor(max_group_size));
   return {.target = target,
-          .group_size = std::max(least_group, std::min<std::size_t>(128, std::bit_floor(max_group_size))),
-          .pairs_at_once = few_registers ? 2U : 4U};
+          .group_size = std::max(least_group, group_size),
+          .pairs_at_once = long_blocks ? knobs::topic_pairs.in(tuned, target.shuffle_width != 0 ? 2 : 4) : 4};
 }
 
 Schedule::Schedule(const Geometry& geometry, const Tuning& tuning)

@@ -28,8 +28,9 @@ struct Geometry {
 struct Tuning {
   KernelTarget target;
   std::size_t group_size = 1;
-  std::size_t pairs_at_once = 1;  ///< gpu: pairs whose rows a team holds together; 1, 2 or 4.
-  std::size_t bunch_vectors = 1;  ///< cpu: a stage takes 16 times this many pairs; at most 4.
+  std::size_t pairs_at_once = 1;   ///< gpu: pairs whose rows a team holds together; 1, 2 or 4.
+  std::size_t bunch_vectors = 1;   ///< cpu: a stage takes 16 times this many pairs; at most 4.
+  std::size_t runs_per_core = 32;  ///< cpu: of a launch's tasks.
 
   [[nodiscard]] bool cpu_shape() const { return target.shape == Shape::cpu; }
   /// Rows for an item of the dense method's small kernels.
@@ -37,7 +38,8 @@ struct Tuning {
 };
 
 /// Settings for `target`. Where a team does not fit in a group, they are for the cpu shape instead.
-Tuning default_tuning(KernelTarget target, std::size_t max_group_size, const Geometry& geometry);
+Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geometry& geometry,
+                     const TunedSettings& tuned = {});
 
 /// What a shape asks of the tasks.
 struct Schedule {

@@ -42,15 +42,25 @@ Grid Kernels::grid_of(std::size_t items) const {
   return {.groups = {divide_up(items, tuning_.group_size)}, .group_size = {tuning_.group_size}};
 }
 
-Grid Kernels::walk_grid(const Side& side, std::size_t runs_per_core) const {
+Grid Kernels::walk_grid(const Side& side, std::size_t most_runs) const {
+  const std::size_t runs_per_core = std::min(most_runs, tuning_.runs_per_core);
   return grid_of(tuning_.cpu_shape() ? std::min(side.tasks.size(), runs_per_core * compute_units_)
                                      : side.tasks.size() * slices_);
 }
 
+Work Kernels::walk_work(const Side& side, std::size_t task_rows, std::size_t pair_rows,
+                        std::size_t flops_per_topic) const {
+  const std::size_t pairs = side.entries.size();
+  return {pairs * sizeof(Entry) + (side.tasks.size() * task_rows + pairs * pair_rows) * geometry_.row_bytes(),
+          pairs * geometry_.columns() * flops_per_topic};
+}
+
 void Kernels::topic_score(const Side& side, Rows documents, Parts words, Rows inverse_totals, Rows alpha,
                           Out<std::int64_t> scores, float score_to_fixed) const {
-  score_.launch(walk_grid(side), side.tasks, narrow<u32>(side.tasks.size()), side.entries, documents, words,
-                inverse_totals, alpha, scores, score_to_fixed);
+  score_
+      .launch(walk_grid(side), side.tasks, narrow<u32>(side.tasks.size()), side.entries, documents, words,
+              inverse_totals, alpha, scores, score_to_fixed)
+      .counts_as(walk_work(side, 1, 0, 2));
 }
 
 void Kernels::topic_settle(const Settling& settling) const {

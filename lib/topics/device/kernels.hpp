@@ -46,8 +46,11 @@ class Kernels {
   }
 
   [[nodiscard]] Grid grid_of(std::size_t items) const;
-  /// For a kernel that walks tasks. In the cpu shape, each core takes that many runs of them.
-  [[nodiscard]] Grid walk_grid(const Side& side, std::size_t runs_per_core = 32) const;
+  /// For a kernel that walks tasks. In the cpu shape, each core takes at most that many runs of them.
+  [[nodiscard]] Grid walk_grid(const Side& side, std::size_t most_runs = SIZE_MAX) const;
+  /// For the profile: a walk that passes so many rows through memory for each task and each pair.
+  [[nodiscard]] Work walk_work(const Side& side, std::size_t task_rows, std::size_t pair_rows,
+                               std::size_t flops_per_topic) const;
 
   void topic_score(const Side& side, Rows documents, Parts words, Rows inverse_totals, Rows alpha,
                    Out<std::int64_t> scores, float score_to_fixed) const;

@@ -62,8 +62,11 @@ class SparseEngine : public Engine {
   }
 
   void update(const Side& side, Parts own, Parts other, Parts sums, Rows own_prior, Rows other_prior) {
-    update_.launch(kernels_.walk_grid(side), side.tasks, narrow<std::uint32_t>(side.tasks.size()),
-                   side.entries, own, other, sums, inverse_totals_, own_prior, other_prior, to_fixed_);
+    update_
+        .launch(kernels_.walk_grid(side), side.tasks, narrow<std::uint32_t>(side.tasks.size()), side.entries,
+                own, other, sums, inverse_totals_, own_prior, other_prior, to_fixed_)
+        .counts_as(
+            kernels_.walk_work(side, 2, 0, variant_.options.method == TopicMethod::lda_stream ? 13 : 4));
   }
 
   Kernel<In<Task>, std::uint32_t, In<Entry>, Parts, Parts, Parts, Rows, Rows, Rows, float> update_;

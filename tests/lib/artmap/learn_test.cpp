@@ -86,7 +86,7 @@ TEST_CASE("a GPU keeps the bits with smaller groups, older warps or none") {
       const ArtmapModel model = fitted(engine, examples);
       return std::pair(model, ArtmapPredictor(engine, model).predict(examples, true).probabilities);
     };
-    artmap::Tuning tuning = artmap::default_tuning(device, ArtmapKernel::automatic);
+    artmap::Tuning tuning = artmap::choose_tuning(device, ArtmapKernel::automatic);
     const auto usual = run(tuning);
     tuning.target.has_warp_reduce = false;
     CHECK(run(tuning) == usual);
@@ -156,7 +156,7 @@ TEST_CASE("categories and links outgrow their room many times, and nothing chang
     const ArtmapTrace expected = follower.learn(examples);
     on_every_device([&](Device& device) {
       for (const ArtmapKernel kernel : {ArtmapKernel::compact, ArtmapKernel::grid}) {
-        artmap::Tuning tuning = artmap::default_tuning(device, kernel);
+        artmap::Tuning tuning = artmap::choose_tuning(device, kernel);
         tuning.piece_bytes = 1;
         ArtmapEngine engine(std::make_unique<artmap::DeviceEngine>(device, tuning));
         ArtmapLearner learner(engine, ArtmapModel::blank(examples, options));

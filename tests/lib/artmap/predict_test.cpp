@@ -61,7 +61,7 @@ const std::vector<PredictionCase> prediction_cases{
 TEST_CASE("predictions agree with the reference, and do not depend on the pieces") {
   on_every_device([](Device& device) {
     ArtmapEngine engine(device);
-    artmap::Tuning tuning = artmap::default_tuning(device, ArtmapKernel::automatic);
+    artmap::Tuning tuning = artmap::choose_tuning(device, ArtmapKernel::automatic);
     tuning.piece_bytes = 1;
     ArtmapEngine cramped(std::make_unique<artmap::DeviceEngine>(device, tuning));
     for (const PredictionCase& known : prediction_cases) {

@@ -156,8 +156,8 @@ TEST_CASE("tiles, blocks and the cuts between launches leave no trace") {
     large.type = DeviceType::gpu;
     KernelTarget with_warps = kernel_target(device);
     with_warps.shuffle_width = 32;
-    tuning = matrix::default_tuning(device);
-    for (const matrix::Tile& tile : matrix::default_tuning(with_warps, large).tiles) {
+    tuning = matrix::choose_tuning(device);
+    for (const matrix::Tile& tile : matrix::choose_tuning(with_warps, large).tiles) {
       tuning.tiles = {tile};
       tuning.units = tile.rows / 8;
       check_layer(device, product, {141, 160, 43}, Squash::softsign);
@@ -174,7 +174,7 @@ TEST_CASE("a device that is too small for the gpu shape gets the cpu shape") {
     small.max_group_size = 16;
     small.local_memory_bytes = 8 << 10;
     MatrixProduct product(device);
-    product.internals().own.tuning = matrix::default_tuning(kernel_target(device), small);
+    product.internals().own.tuning = matrix::choose_tuning(kernel_target(device), small);
     CHECK(product.internals().own.tuning.target.shape == Shape::cpu);
     check_product<float>(device, product, awkward(37, 101, 53));
   });

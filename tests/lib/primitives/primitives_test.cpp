@@ -54,7 +54,7 @@ void check_property(Device& device, Primitives& primitives, const Property& hold
 void for_all(const Property& holds) {
   test::on_every_device([&](Device& device) {
     // Small arrays too are cut among many groups.
-    primitives::Tuning tuning = primitives::default_tuning(device);
+    primitives::Tuning tuning = primitives::choose_tuning(device);
     tuning.least_stretch = 100;
     tuning.units = std::max<std::size_t>(tuning.units, 5);
     tuning.sort_bucket_bytes = 2048;
@@ -310,7 +310,7 @@ TEST_CASE("devices with small groups, little local memory or no shuffles") {
       small.max_group_size = most_items;
       small.local_memory_bytes = 16 << 10;
       if (most_items == 1 && !small.has_cpu_shape) continue;
-      Primitives primitives(device, primitives::default_tuning({}, small));
+      Primitives primitives(device, primitives::choose_tuning({}, small));
       for (const Property& holds :
            {Property(sorts_agree<u32, u32>), Property(histogram_agrees), Property(top_agrees<u32>)})
         CHECK(holds(device, primitives, {20'011, Pattern::skewed, 33}));

@@ -32,8 +32,8 @@ const outwards = ([low, high], step) => [Math.floor(low / step + 1e-9) * step, M
 const tickText = (value) => measure(value, 13);
 const percentTick = (share) => `${measure(100 * share)}%`;
 
-function ticksOf({ range, whole, rounded, text = tickText }, parts) {
-  const step = Math.max(whole ? 1 : 0, roundStep(range, Math.max(2, parts)));
+function ticksOf({ range, whole, every, rounded, text = tickText }, parts) {
+  const step = every ? 1 : Math.max(whole ? 1 : 0, roundStep(range, Math.max(2, parts)));
   const ends = rounded ? outwards(range, step) : range;
   const ticks = multiples(ends, step).map((value) => [value, text(value)]);
   return { ends, ticks, width: LETTER * Math.max(1, ...ticks.map(([, label]) => label.length)) };
@@ -45,8 +45,8 @@ const scale = ([low, high], from, to) => (value) => from + ((value - low) / (hig
 const cursor = (x) => svg("line", { class: "cursor", x1: x, x2: x, y1: 28, y2: "100%" });
 
 /**
- * An axis has a `title` and a `range`. It may have a `text` for its ticks, be of `whole` numbers, or be `rounded`
- * to end on ticks. `draw(xOf, yOf)` gives the `marks`, and the `spots` for explain().
+ * An axis has a `title` and a `range`. It may have a `text` for its ticks, be of `whole` numbers, tick `every` one, or
+ * be `rounded` to end on ticks. `draw(xOf, yOf)` gives the `marks`, and the `spots` for explain().
  */
 function plot(chart, { x, y, height, margin = 0 }, draw) {
   const [top, base, right] = [28, height - (x.title ? 40 : 22), chart.clientWidth - 8];

@@ -33,7 +33,7 @@ class ServeCommand : public Command {
                 fmt::format("Where to listen; whoever reaches it can read the posts (default: {})", host_),
                 host_);
     add_search_flags(flags, words_);
-    add_device_flags(flags, device_, "$EQUIRUN_DEVICE, or auto; 'reference' is plain C++");
+    add_device_flags(flags, device_, console_, "$EQUIRUN_DEVICE, or auto; 'reference' is plain C++");
     add_split_flag(flags, device_);
   }
 
@@ -41,14 +41,13 @@ class ServeCommand : public Command {
     const Target target = find_target(device_);
     const TermIndex index(path_, device_.options.threads);
     HttpServer server(host_, port_);
-    const Console console;
     if (!server.loopback())
-      console.warn("there is no authentication: whoever can reach this address can read every post");
+      console_.warn("there is no authentication: whoever can reach this address can read every post");
 
     std::optional<Team> team;
     if (!target.empty()) team.emplace(open_devices(target, device_.options), Ranks(), device_.split);
     handle_interrupts();  // A driver's compiler may have put in its own handler.
-    const SearchOptions options = search_options(words_, device_, console, true);
+    const SearchOptions options = search_options(words_, device_, console_, true);
     TermSearch search = team ? TermSearch(*team, index, options) : TermSearch(index, options);
     std::vector<DeviceReport> where;
     if (team) {
@@ -79,6 +78,7 @@ class ServeCommand : public Command {
   std::string host_ = "127.0.0.1";
   std::uint16_t port_ = 8750;
   ReadOptions words_;
+  Console console_;
   DeviceChoice device_;
 };
 

@@ -21,14 +21,20 @@ namespace backend {
 class Context;
 }
 
+/// Group sizes, tiles and the like, by name, as `equirun tune` finds them. They never change a result.
+using TunedSettings = std::map<std::string, std::uint32_t, std::less<>>;
+
 struct DeviceOptions {
-  std::optional<Shape> shape;  ///< By default `cpu` on a CPU and `gpu` on anything else.
+  std::optional<Shape> shape;  ///< By default the device's own.
   Math math = Math::exact;
   unsigned threads = 0;            ///< Cores for a CPU device; 0 takes all that the process may use.
   std::uint64_t memory_limit = 0;  ///< In bytes; 0 takes the device's memory.
   bool profile = false;
   /// By default $EQUIRUN_CACHE_DIR, or else the user's cache folder. Empty turns the kernel cache off.
   std::optional<std::string> cache_directory;
+  /// By default those saved for the device, its driver and the shape. Empty takes the defaults.
+  std::optional<TunedSettings> tuning;
+  std::function<void(const std::string&)> warn;  ///< Hears of a damaged tuning file.
 };
 
 /// Macros for a kernel build.
@@ -48,6 +54,8 @@ struct ProfileEntry {
   std::string name;
   std::uint64_t start_ns = 0;
   std::uint64_t duration_ns = 0;
+  bool is_transfer = false;  ///< Between the host and the device.
+  Work work;
 };
 
 struct DeviceUsage {
@@ -74,6 +82,7 @@ class Device {
   [[nodiscard]] const DeviceInfo& info() const;
   [[nodiscard]] const DeviceOptions& options() const;
   [[nodiscard]] Shape shape() const;
+  [[nodiscard]] const TunedSettings& tuning() const;
   [[nodiscard]] DeviceUsage usage() const;
   /// The most that may be allocated at one time.
   [[nodiscard]] std::uint64_t memory_budget() const;
@@ -125,6 +134,13 @@ class Device {
     return send_bytes(to.region(), from.data(), from.size_bytes(), after);
   }
 
+  /// A send() from any host memory, which is free for other use on return.
+  template <class T>
+  Event send_copy(View<T> to, std::span<const std::type_identity_t<T>> from, const Event& after = {}) {
+    static_assert(!std::is_const_v<T>);
+    return send_copy_bytes(to.region(), from.data(), from.size_bytes(), after);
+  }
+
   /// A read on the same terms as send(): it follows `after` and earlier fetches.
   template <class T>
   Event fetch(View<T> from, std::span<std::remove_const_t<T>> to, const Event& after) {
@@ -169,6 +185,8 @@ class Device {
   void write_bytes(const detail::Region& to, const void* from, std::size_t size_bytes);
   void read_bytes(const detail::Region& from, void* to, std::size_t size_bytes);
   Event send_bytes(const detail::Region& to, const void* from, std::size_t size_bytes, const Event& after);
+  Event send_copy_bytes(const detail::Region& to, const void* from, std::size_t size_bytes,
+                        const Event& after);
   Event fetch_bytes(const detail::Region& from, void* to, std::size_t size_bytes, const Event& after);
   Event zero_bytes(const detail::Region& region);
 

@@ -40,6 +40,10 @@ struct DeviceInfo {
   bool has_double = false;
   bool has_atomic_64 = false;
   bool has_cpu_shape = false;
+
+  [[nodiscard]] Shape own_shape() const {
+    return type == DeviceType::cpu && has_cpu_shape ? Shape::cpu : Shape::gpu;
+  }
 };
 
 /// A back end or platform that offers no device.

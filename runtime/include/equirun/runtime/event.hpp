@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -12,6 +13,12 @@ namespace detail {
 struct DeviceState;
 }
 
+/// The least that a launch must move to and from the device's memory, and its arithmetic. An fma counts as two.
+struct Work {
+  std::uint64_t bytes = 0;
+  std::uint64_t flops = 0;
+};
+
 /// The completion of queued work. A default-constructed event is complete.
 class Event {
  public:
@@ -21,6 +28,9 @@ class Event {
 
   /// Blocks until the work, and all before it on its queue, is done. Throws DeviceError if it failed.
   void wait() const;
+
+  /// Tells the profile what a launch does. Without `bytes`, it is taken to pass once over each of its views.
+  void counts_as(Work work) const;
 
  private:
   friend struct detail::DeviceState;

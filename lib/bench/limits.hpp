@@ -1,0 +1,15 @@
+#pragma once
+
+#include <equirun/kernels.hpp>
+
+#include "lib/bench/results.hpp"
+
+namespace equirun::bench {
+
+/// Takes about a second, besides compiling. Each rate is the best of several timings, in the device's own shape.
+/// Throws DeviceError, also if a kernel's answer is wrong.
+Limits measure_limits(Device& device);
+
+Source limits_source(const KernelTarget& target, std::size_t group_size, unsigned chains);
+
+}  // namespace equirun::bench

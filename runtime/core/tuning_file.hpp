@@ -1,0 +1,27 @@
+#pragma once
+
+#include <equirun/runtime/device.hpp>
+#include <filesystem>
+
+namespace equirun::detail {
+
+/// Where one device's tuned settings are kept, for one driver and shape. docs/bench.md gives the format.
+class TuningFile {
+ public:
+  explicit TuningFile(const Device& device);
+
+  /// Empty if there is no folder for it.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// A missing file holds no settings. Nor does a damaged one, which also gets a line for `warn`, if that is set.
+  [[nodiscard]] TunedSettings load(const std::function<void(const std::string&)>& warn) const;
+  /// Throws SystemError.
+  void save(const TunedSettings& settings) const;
+
+ private:
+  [[nodiscard]] std::string text_of(const TunedSettings& settings) const;
+
+  std::string device_;
+  std::filesystem::path path_;
+};
+
+}  // namespace equirun::detail
