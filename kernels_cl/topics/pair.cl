@@ -50,10 +50,10 @@ INLINE lanes pair_weight(const Own* own, const lanes* other) {
 INLINE lanes pair_correct(const Own* own, lanes* other, scalar inverse_weight) {
   lanes sum = lanes_of(0.0f);
   FOR_DEPTH(v) {
-    const lanes part = other[v] * lanes_of(inverse_weight);  // g = part * own->scaled
-    other[v] =
-        lanes_at_least(fma(-own->scaled_twice[v], part, own->scaled[v]), own->least[v]) *
-        (FROZEN ? other[v] : lanes_at_least(fma(-own->scaled[v], part, other[v]), own->other_least[v]));
+    // -g = part * own->scaled. Negating `own` instead is miscompiled by Intel's CPU runtime 2026, in the gpu shape.
+    const lanes part = other[v] * lanes_of(-inverse_weight);
+    other[v] = lanes_at_least(fma(own->scaled_twice[v], part, own->scaled[v]), own->least[v]) *
+               (FROZEN ? other[v] : lanes_at_least(fma(own->scaled[v], part, other[v]), own->other_least[v]));
     sum = v > 0 ? sum + other[v] : other[v];
   }
   return sum;
@@ -65,11 +65,11 @@ INLINE void pair_add(lanes* sums, const lanes* other, scalar share) {
   FOR_DEPTH(v) sums[v] = fma(other[v], lanes_of(share), sums[v]);
 }
 
-// A segment's sum in fixed point. PLSA has left the common factor own * c out until now.
-INLINE Sum segment_total(const Own* own, const lanes* sums, u32 v, float to_fixed) {
+// A segment's sum in the units of fixed point. PLSA has left the common factor own * c out until now.
+INLINE lanes segment_units(const Own* own, const lanes* sums, u32 v, float to_fixed) {
 #if CORRECTED
-  return sum_of(sums[v] * lanes_of(to_fixed));
+  return sums[v] * lanes_of(to_fixed);
 #else
-  return sum_of(sums[v] * (own->scaled[v] * lanes_of(to_fixed)));
+  return sums[v] * (own->scaled[v] * lanes_of(to_fixed));
 #endif
 }

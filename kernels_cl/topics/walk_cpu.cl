@@ -5,6 +5,7 @@
 
 #include "common/lane_sum.cl"
 #include "topics/pair.cl"
+#include "topics/row_sum_cpu.cl"
 
 #define WALK_SCRATCH(name) LOCAL scalar* name = 0
 #define FOR_FOUR(j) \
@@ -92,7 +93,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
                         LOCAL scalar* unused) {
   Own owns[BLOCKS];
   lanes segments[BLOCKS][DEPTH];
-  Sum totals[BLOCKS][DEPTH];
+  RowSum totals[BLOCKS][DEPTH];
   Fours fours;
   PerPair factors;
 #if CORRECTED
@@ -107,7 +108,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
     for (u32 block = 0; block < BLOCKS; ++block) {
       own_load(owns + block, row, columns, block * BLOCK);
       FOR_DEPTH(v) segments[block][v] = 0.0f;
-      FOR_DEPTH(v) totals[block][v] = sum_zero();
+      FOR_DEPTH(v) totals[block][v] = row_sum_zero();
     }
 
     for (u32 done = 0; done < task.length; done += BUNCH) {
@@ -151,8 +152,11 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
           pair_add(segment, other, factors.pair[i]);
 #endif
           if (((GLOBAL const i32*)(entries + i))[1] < 0) {
-            FOR_DEPTH(v)
-            totals[block][v] = sum_add(totals[block][v], segment_total(owns + block, segment, v, to_fixed));
+            FOR_DEPTH(v) segments[block][v] = segment[v];
+            FOR_ROW_SUMS(v) {
+              totals[block][v] =
+                  row_sum_add(totals[block][v], segment_units(owns + block, segments[block], v, to_fixed));
+            }
             FOR_DEPTH(v) segment[v] = 0.0f;
           }
         }
@@ -163,12 +167,12 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
     for (u32 block = 0; block < BLOCKS; ++block) {
       if (task.slot == IN_PLACE) {
         FOR_DEPTH(v)
-        lanes_store(
-            row + block * BLOCK, v,
-            table_value(totals[block][v], 1.0f / to_fixed, prior_load(columns->own_prior, block * BLOCK, v)));
+        lanes_store(row + block * BLOCK, v,
+                    table_value(row_sum_total(totals[block][v]), 1.0f / to_fixed,
+                                prior_load(columns->own_prior, block * BLOCK, v)));
       } else {
         GLOBAL i64* sum = row_in(sums, task.slot, SUM_ROW) + block * BLOCK;
-        FOR_DEPTH(v) sum_store(sum, v, sum_add(sum_load(sum, v), totals[block][v]));
+        FOR_DEPTH(v) sum_store(sum, v, sum_add(sum_load(sum, v), row_sum_total(totals[block][v])));
       }
     }
   }

@@ -104,7 +104,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
 
   if (walk.task.length > 0) {
     FOR_DEPTH(v) {
-      const Sum total = segment_total(&own, segment, v, to_fixed);
+      const Sum total = sum_of(segment_units(&own, segment, v, to_fixed));
       if (walk.task.slot == IN_PLACE) {
         lanes_store(
             row + float_offset(walk.slice), v,

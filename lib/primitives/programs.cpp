@@ -31,7 +31,10 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
   tuning.sort_group_size = at_most(knobs::sort_group.in(tuned, warps                                  ? 320
                                                                : tuning.local_memory_bytes < 32 << 10 ? 128
                                                                                                       : 256));
-  tuning.sort_bytes_per_item = knobs::sort_item_bytes.in(tuned, warps ? 128 : 64);
+  // The tile shares local memory with each team's counts and the group's scan.
+  const std::size_t room = (tuning.local_memory_bytes - 1536) / tuning.sort_group_size;
+  const std::size_t fitting = std::max<std::size_t>(room / 8, 7) * 8 - (warps ? 16 : 24);
+  tuning.sort_bytes_per_item = std::min(knobs::sort_item_bytes.in(tuned, warps ? 128 : 64), fitting);
   tuning.sort_by_ballots = warps;
   tuning.spectra_group_size = at_most(knobs::spectra_group.in(tuned));
   return tuning;

@@ -48,7 +48,7 @@ class DeviceBank : public Bank {
       if (progress) progress(static_cast<double>(done) / static_cast<double>(order.size()));
     }
 
-    if (tallied) store_guesses(device.download(steps.guesses), 0, *watch.guesses);
+    if (tallied) engine_.take_guesses(steps.guesses, watch.outcomes, 0, *watch.guesses);
     const std::vector<u32> chosen = device.download(steps.chosen);
     auto next = chosen.begin();
     for (Lesson& lesson : lessons) {
@@ -154,6 +154,12 @@ class DeviceBank : public Bank {
                            narrow<u32>(first.first_step), steps.guesses);
     }
     device.read(arena_.device_modules.view(), std::span(arena_.modules));
+    for (const host::Module& module : arena_.modules) {
+      const bool has_learnt = module.steps == 0 || module.categories != 0;
+      engine_.require_sane(
+          has_learnt && module.categories <= module.capacity && module.links <= module.link_capacity,
+          "a number of categories");
+    }
   }
 
   DeviceEngine& engine_;

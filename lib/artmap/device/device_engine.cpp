@@ -1,5 +1,7 @@
 #include "lib/artmap/device/device_engine.hpp"
 
+#include <fmt/core.h>
+
 #include <bit>
 
 #include "lib/kernels/knobs.hpp"
@@ -87,8 +89,16 @@ Grid DeviceEngine::row_grid(std::size_t rows, std::size_t along_y) const {
   return grid({divide_up(rows, tuning.cpu_shape() ? 16 : tuning.group_size), along_y});
 }
 
-void store_guesses(std::span<const host::Guess> guesses, std::size_t first, ArtmapPredictions& into) {
-  for (const host::Guess& guess : guesses) {
+void DeviceEngine::require_sane(bool holds, std::string_view what) const {
+  if (holds) return;
+  throw DeviceError(fmt::format("{} ({}) computed wrongly: it names {} that cannot be; try 'equirun check'",
+                                device.info().id, device.info().name, what));
+}
+
+void DeviceEngine::take_guesses(In<host::Guess> guesses, std::size_t outcomes, std::size_t first,
+                                ArtmapPredictions& into) {
+  for (const host::Guess& guess : device.download(guesses)) {
+    require_sane(guess.outcome < outcomes || guess.outcome == NO_INDEX, "a class");
     into.classes[first] = guess.outcome;
     into.confidences[first] = guess.probability;
     into.truth_probabilities[first++] = guess.truth_probability;

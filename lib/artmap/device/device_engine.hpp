@@ -57,6 +57,12 @@ class DeviceEngine : public Engine {
     return view;
   }
 
+  /// Downloads guesses among so many outcomes, and stores them from prediction `first` on.
+  void take_guesses(In<host::Guess> guesses, std::size_t outcomes, std::size_t first,
+                    ArtmapPredictions& into);
+  /// For what the host is about to use as an index. Throws DeviceError unless it `holds`.
+  void require_sane(bool holds, std::string_view what) const;
+
   Device& device;
   const Tuning tuning;
 
@@ -84,8 +90,5 @@ class DeviceEngine : public Engine {
  private:
   void launch_idly();
 };
-
-/// From prediction `first` on.
-void store_guesses(std::span<const host::Guess> guesses, std::size_t first, ArtmapPredictions& into);
 
 }  // namespace equirun::artmap

@@ -141,7 +141,7 @@ class DeviceForecaster : public Forecaster {
                                 costs_.size() == 0 ? 0 : 1, first - start, truths, guesses);
         if (with_probabilities) fetch(probabilities, first, rows, all.probabilities);
       }
-      store_guesses(device_.download(guesses), start, all);
+      engine_.take_guesses(guesses, outcomes_, start, all);
     }
     if (device_.download(not_finite).front() != 0) require_finite(examples.features, "feature");
     return all;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "lib/bench/limits.hpp"
@@ -50,19 +51,13 @@ class BenchCommand : public Command {
 
     bench::Results results = bench::start_results();
     results.label = label_;
-    results.devices = list_apart(choice_, patience_seconds_);
-    for (bench::DeviceResult& device : results.devices) {
-      run_on(device);
-      if (!console_.json) print(device);
+    const std::vector<bench::DeviceResult> devices = list_apart(choice_, patience_seconds_);
+    for (const bench::DeviceResult& device : devices) {
+      run_on(results.devices.emplace_back(device));
+      if (!console_.json) print(results.devices.back());
+      if (!path_.empty()) save(results, results.devices.size() == devices.size());
     }
-
-    const Json json = bench::to_json(results);
-    if (console_.json) print_json(json);
-    if (!path_.empty()) {
-      store::OutputFile file(path_);
-      file.write(json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
-      file.commit();
-    }
+    if (console_.json) print_json(bench::to_json(results));
     return status_of(results);
   }
 
@@ -112,6 +107,14 @@ class BenchCommand : public Command {
           device.error = fmt::format("it was given up after {} cases in a row had failed", failures);
       }
     }
+  }
+
+  /// A file is replaced after each device, so that an interrupted run keeps those that were done.
+  void save(const bench::Results& results, bool is_whole) const {
+    if (!is_whole && std::filesystem::exists(path_) && !std::filesystem::is_regular_file(path_)) return;
+    store::OutputFile file(path_);
+    file.write(bench::to_json(results).dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+    file.commit();
   }
 
   void print(const bench::DeviceResult& device) const {
