@@ -60,8 +60,8 @@ def main() -> None:
             cold = [timed_run(command, folder / f"caches {place} {run}") for run in range(COLD_RUNS)]
             warm = [timed_run(command, folder / f"caches {place} 0") for _ in range(WARM_RUNS)]
             assert len({digest for _, digest in cold + warm}) == 1, "the digests differ"
-            medians = (statistics.median(seconds for seconds, _ in timings) for timings in (cold, warm))
-            print("| `{} {}` | {:.1f} | {:.2f} |".format(*words[:2], *medians), flush=True)
+            first, later = (statistics.median(seconds for seconds, _ in timings) for timings in (cold, warm))
+            print(f"| `{words[0]} {words[1]}` | {first:.1f} | {later:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -69,9 +69,11 @@ INLINE void atomic_add_i64(GLOBAL i64* sum, i64 value) {
 }
 #endif
 
-// PoCL ignores OpenCL's prefetch(), and Oclgrind does not know the built-in.
+// PoCL ignores OpenCL's prefetch(). Intel's runtime obeys it, and does not tell a kernel its processor.
 #if defined(__x86_64__) || defined(__aarch64__)
 #define prefetch_line(pointer) __builtin_prefetch((const void*)(size_t)(pointer))
+#elif SHAPE_CPU
+#define prefetch_line(pointer) prefetch((GLOBAL const u8*)(pointer), 1)
 #else
 #define prefetch_line(pointer)
 #endif

@@ -3,9 +3,9 @@
 
 #include "topics/sum.cl"
 
-#if defined(__x86_64__) && !defined(__AVX512DQ__) && !LANES_DOUBLE
+#if !defined(__AVX512DQ__) && !LANES_DOUBLE
 
-// Such a CPU converts vectors to 32 bits only, and widening them costs more than all else. So a row is summed in
+// Most CPUs convert vectors of floats to 32 bits only, and widening them costs more than all else. So a row is summed in
 // two halves of 31 bits, and widened once.
 typedef struct {
   uint16 high;
@@ -32,7 +32,7 @@ INLINE Sum row_sum_total(RowSum sum) {
   return total;
 }
 
-// With its 16 registers, the row's sums would also take those of the inner loops. A loop that is not unrolled keeps
+// With AVX2's 16 registers, the row's sums would also take those of the inner loops. A loop that is not unrolled keeps
 // its arrays in memory.
 #define FOR_ROW_SUMS(v) \
   NO_UNROLL             \

@@ -60,18 +60,17 @@ Duel Referee::operator()(const Case& of, Size size, const TunedSettings& holder,
       player.job->rewind();
       return timed_run(player.device, *player.job);
     };
-    constexpr std::size_t least_turns = 4, most_turns = 40;
-    constexpr double seconds = 0.6, hopeless = 1.3;
+    constexpr std::size_t least_turns = 3, most_turns = 25;
+    constexpr double seconds = 0.6, hopeless = 1.5;
     std::vector<double> ratios;
     const Stopwatch spent;
     while (ratios.size() < least_turns ||
            (ratios.size() < most_turns && spent.seconds() < seconds && !out_of_time_())) {
-      // Each goes first every other turn.
-      const bool holder_first = ratios.size() % 2 == 0;
-      const double first = time(holder_first ? *holder_ : other);
-      const double second = time(holder_first ? other : *holder_);
-      ratios.push_back(holder_first ? second / first : first / second);
-      if (ratios.size() > 1 && std::ranges::min(ratios) > hopeless) break;
+      // In this order, each pays once for drift and once for a GPU's change of context.
+      const double before = time(*holder_);
+      const double both = time(other) + time(other);
+      ratios.push_back(both / (before + time(*holder_)));
+      if (std::ranges::min(ratios) > hopeless) break;
     }
     // The standard error of a median is a quarter more than a mean's.
     return {median(ratios), 2 * 1.25 * spread(ratios) / std::sqrt(static_cast<double>(ratios.size()))};

@@ -39,7 +39,7 @@ constexpr Knob primitive_group{"primitives.group_size", Shape::gpu, {64, 128, 25
 constexpr Knob primitive_groups{"primitives.groups_per_unit", Shape::gpu, {2, 4, 8, 16, 32}, 8};
 constexpr Knob tally_group{"histogram.group_size", Shape::gpu, {256, 512, 1024}};
 constexpr Knob tally_groups{"histogram.groups_per_unit", Shape::gpu, {1, 2, 4, 8}, 2};
-constexpr Knob sort_bucket_kib{"sort.bucket_kib", Shape::cpu, {16, 32, 64, 128, 256}, 64};
+constexpr Knob sort_bucket_kib{"sort.bucket_kib", Shape::cpu, {16, 32, 64, 128, 256}};
 constexpr Knob sort_group{"sort.group_size", Shape::gpu, {128, 256, 320, 384, 512}};
 constexpr Knob sort_item_bytes{"sort.bytes_per_item", Shape::gpu, {32, 64, 96, 128}};
 

@@ -17,7 +17,9 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
   if (tuning.cpu_shape()) {
     tuning.groups_per_unit = knobs::stretches.in(tuned);
     tuning.least_stretch = 1 << 15;
-    tuning.sort_bucket_bytes = knobs::sort_bucket_kib.in(tuned) << 10;
+    // PoCL offers as much local memory as a core has second-level cache.
+    tuning.sort_bucket_bytes = knobs::sort_bucket_kib.in(tuned, info.local_memory_bytes > 512 << 10 ? 64 : 32)
+                               << 10;
     return tuning;
   }
   // Large groups are known to run, and to pay, only where there are warps.
