@@ -126,10 +126,10 @@ std::vector<Disagreement> Comparison::disagreements() const {
   return found;
 }
 
-std::vector<const CaseResult*> Comparison::headline_cases() const {
+std::vector<const CaseResult*> Comparison::headline_cases(std::span<const Entrant> among) const {
   const auto merit = [&](const CaseResult* like) {
     std::pair<std::size_t, std::uint64_t> count_and_amount;
-    for (const Entrant& entrant : entrants) {
+    for (const Entrant& entrant : among) {
       if (const CaseResult* each = entrant.timed(*like))
         count_and_amount = {count_and_amount.first + 1, each->amount};
     }

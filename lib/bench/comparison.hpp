@@ -36,8 +36,8 @@ struct Comparison {
   explicit Comparison(std::span<const ResultsFile> files);
 
   [[nodiscard]] std::vector<Disagreement> disagreements() const;
-  /// The cases at the largest size that every device which timed them has.
-  [[nodiscard]] std::vector<const CaseResult*> headline_cases() const;
+  /// Each case at the largest of the sizes that the most of those have a time for.
+  [[nodiscard]] std::vector<const CaseResult*> headline_cases(std::span<const Entrant> among) const;
   /// Over the slowest device for that case; nothing if the entrant has no time.
   [[nodiscard]] std::optional<double> speed_up(const Entrant& entrant, const CaseResult& like) const;
   /// Each card's OpenCL entrant with its CUDA one, from the same file if there is one.

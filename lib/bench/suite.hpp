@@ -52,7 +52,7 @@ struct Input {
 
 /// `Typed` is a Job that is made from a device and the data.
 template <class Typed, class Data>
-Input input_for(std::uint64_t amount, std::shared_ptr<Data> data) {
+Input input_for(std::uint64_t amount, const std::shared_ptr<Data>& data) {
   return {amount, [data](Device& device) { return std::make_unique<Typed>(device, *data); }};
 }
 

@@ -25,7 +25,8 @@ std::optional<std::string> KernelCache::find(const std::string& key) const {
 }
 
 void KernelCache::store(const std::string& key, const std::string& binary) const {
-  if (enabled() && !binary.empty()) replace_file(directory_ / key, seal(key, binary) + binary);
+  if (enabled() && !binary.empty())
+    static_cast<void>(replace_file(directory_ / key, seal(key, binary) + binary));
 }
 
 }  // namespace equirun::detail

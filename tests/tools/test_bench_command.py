@@ -56,6 +56,11 @@ class BenchTest(CommandCase):
                 self.assertIn(cause, scan["error"])
                 self.assertEqual((scan["seconds"], scan["samples"], top["error"]), (None, [], ""))
 
+    def test_lost_learning_is_an_error_and_no_crash(self):
+        env = FAULTY | {"FAILING_KERNEL": "artmap_learn", "FAILURE": "lost"}
+        _, errors = self.run_command(*BRIEF, "--device=cpu", "--only=artmap-learn", env=env, status=3)
+        self.assertIn("computed wrongly", errors)
+
     def test_nothing_running_is_a_device_failure(self):
         self.assertIn("no device could run", self.run_command(*BRIEF, "--device=cpu", env=FAULTY, status=3)[1])
         self.assert_refused("no device matches", *BRIEF, "--device=nothing", status=3)

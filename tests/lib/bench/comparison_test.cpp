@@ -77,8 +77,8 @@ TEST_CASE(
               "b.json")};
   files[1].results.devices[0].cases[2].digest = "wrong";
   const Comparison comparison(files);
-  REQUIRE(comparison.headline_cases().size() == 1);
-  const CaseResult& shared = *comparison.headline_cases()[0];
+  REQUIRE(comparison.headline_cases(comparison.entrants).size() == 1);
+  const CaseResult& shared = *comparison.headline_cases(comparison.entrants)[0];
   CHECK(shared.size == "small");
   CHECK(comparison.speed_up(comparison.entrants[0], shared) == 4);
   CHECK(comparison.speed_up(comparison.entrants[1], shared) == 1);

@@ -45,8 +45,8 @@ class Child {
   explicit Child(const std::function<void(const Messages& send)>& work) {
     std::fflush(nullptr);
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0 || (id_ = fork()) < 0)
-      throw SystemError(fmt::format("cannot start a process: {}", std::strerror(errno)));
+    id_ = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+    if (id_ < 0) throw SystemError(fmt::format("cannot start a process: {}", std::strerror(errno)));
     if (id_ == 0) be_child(ends[1], work);
     close(ends[1]);
     pipe_ = ends[0];

@@ -123,7 +123,7 @@ class BenchCommand : public Command {
       fmt::print("Tuning  {}\nLimits  {}\n", settings_text(device.tuning), limits_text(*device.limits));
     case_sheet(device).print();
     kernel_sheet(device, profile_ ? 0 : 0.1).print();
-    fmt::print("{}\n", device.error.empty() ? "" : "FAILED  " + device.error + '\n');
+    print_ending(device.error);
   }
 
   static ExitStatus status_of(const bench::Results& results) {

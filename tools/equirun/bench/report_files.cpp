@@ -122,7 +122,7 @@ void BenchReport::write_html(const std::string& path) const {
         Json::array({sheet_json(kernel_sheet(device, 0.01)), sheet_json(case_sheet(device))});
   }
   data["headline"] = Json::array();
-  for (const bench::CaseResult* each : comparison.headline_cases())
+  for (const bench::CaseResult* each : comparison.headline_cases(comparison.entrants))
     data["headline"].push_back({{"name", each->name}, {"size", each->size}});
   write_page(path, "equirun bench", bench_page_files(), data);
 }
@@ -149,7 +149,7 @@ void BenchReport::write_csv(const std::string& path) const {
   const Json all = to_json();
   for (const Json& device : all["devices"]) {
     Json rows = device["cases"];
-    if (device["error"] != "") rows.push_back({{"error", device["error"]}});
+    if (const std::string error = device["error"]; !error.empty()) rows.push_back({{"error", error}});
     for (Json& row : rows) {
       std::vector<Json> cells{all["suite"]};
       for (const char* column : device_columns) cells.push_back(device[column]);

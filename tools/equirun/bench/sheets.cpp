@@ -151,9 +151,9 @@ Sheet backend_sheet(const Comparison& comparison) {
       "OpenCL against CUDA",
       "The same kernels on the same card, in milliseconds. The differences are OpenCL's time over CUDA's.",
       "llrrrr",
-      {{"card", "case", "OpenCL", "CUDA", "whole run", "kernels alone"}}};
+      {{"device", "case", "OpenCL", "CUDA", "whole run", "kernels alone"}}};
   for (const auto& [opencl, cuda] : comparison.opencl_and_cuda()) {
-    for (const CaseResult* like : comparison.headline_cases()) {
+    for (const CaseResult* like : comparison.headline_cases(std::array{*opencl, *cuda})) {
       const CaseResult* one = opencl->timed(*like);
       const CaseResult* other = cuda->timed(*like);
       if (one == nullptr || other == nullptr || !one->seconds || !other->seconds) continue;
@@ -179,6 +179,11 @@ void Sheet::print() const {
 
 std::string device_heading(const bench::DeviceResult& device) {
   return fmt::format("{} ({}), {} shape", device.id, device.name, device.shape);
+}
+
+void print_ending(const std::string& error) {
+  fmt::print("{}\n", error.empty() ? "" : "FAILED  " + error + '\n');
+  std::fflush(stdout);
 }
 
 std::string settings_text(const TunedSettings& settings) {
@@ -246,7 +251,7 @@ std::vector<Sheet> comparison_sheets(const Comparison& comparison, const bench::
   if (comparison.entrants.size() > 1) {
     sheets.push_back(
         grid_sheet({"speed-ups", "Speed-ups", "Over the slowest device in each row."}, comparison,
-                   comparison.headline_cases(),
+                   comparison.headline_cases(comparison.entrants),
                    [&](const Entrant& entrant, const CaseResult& each, const bench::Times& /*times*/) {
                      return figure(comparison.speed_up(entrant, each).value_or(0)) + "×";
                    }));

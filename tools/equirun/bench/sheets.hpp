@@ -19,6 +19,8 @@ struct Sheet {
 
 /// Such as "opencl:0 (its name), cpu shape".
 std::string device_heading(const bench::DeviceResult& device);
+/// Ends a device's part of the output, with its error if it has one.
+void print_ending(const std::string& error);
 /// Such as "sort.group_size=256, ...", or "defaults".
 std::string settings_text(const TunedSettings& settings);
 
@@ -32,7 +34,7 @@ Sheet kernel_sheet(const bench::DeviceResult& device, double least_share);
 std::vector<Sheet> comparison_sheets(const bench::Comparison& comparison, const bench::Changes* changes);
 
 std::string_view to_string(bench::Verdict verdict);
-/// Such as "All 26 cases have one digest on the devices that ran them."
+/// A sentence on whether the digests agree.
 std::string digest_summary(const bench::Comparison& comparison);
 
 }  // namespace equirun::cli

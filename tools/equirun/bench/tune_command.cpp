@@ -73,7 +73,7 @@ class TuneCommand : public Command {
     std::vector<std::string> errors;
     for (const bench::DeviceResult& device : list_apart(choice_, patience_seconds_)) {
       devices.push_back(tune(device));
-      if (devices.back()["error"] != "") errors.push_back(devices.back()["error"]);
+      if (const std::string error = devices.back()["error"]; !error.empty()) errors.push_back(error);
       if (!console_.json) print(device, devices.back());
     }
     if (console_.json) print_json({{"version", version()}, {"devices", devices}});
@@ -141,7 +141,7 @@ class TuneCommand : public Command {
     }
     if (std::ranges::any_of(outcome["settings"], [](const Json& dial) { return dial["finished"] == false; }))
       fmt::print("The time ran out. A larger --budget, or --only, reaches the other settings.\n");
-    fmt::print("{}\n", outcome["error"] == "" ? "" : "FAILED  " + outcome["error"].get<std::string>() + '\n');
+    print_ending(outcome["error"]);
   }
 
   Console console_;

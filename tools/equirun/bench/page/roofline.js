@@ -19,15 +19,18 @@ function drawRoofline(device) {
   plot(byId("roofline"), { x, y, height: 420 }, (xOf, yOf) => {
     const at = (intensity, rate) => [xOf(Math.log10(intensity)), yOf(Math.log10(rate))];
     const roof = [at(10 ** x.range[0], least), at(ridge, peak), at(10 ** x.range[1], peak)];
-    const taken = [];
+    // A name is left out where it would cover a dot or another name.
+    const taken = kernels.map((kernel) => at(kernel.intensity, kernel.rate))
+      .map(([cx, cy]) => ({ y: cy, left: cx, right: cx }));
     const spots = kernels.map((kernel) => {
       const [cx, cy] = at(kernel.intensity, kernel.rate);
       const width = 6 * kernel.name.length + 12;
       const left = cx + width > roof[2][0] ? cx - width : cx;
-      const free = taken.every((box) => Math.abs(box.y - cy) > 11 || left > box.right || left + width < box.left);
+      const free = taken.every((box) => Math.abs(box.y - cy) > 9 || left >= box.right || left + width <= box.left);
       if (free) taken.push({ y: cy, left, right: left + width });
       const mark = svg("g", {}, svg("circle", { cx, cy, r: 5 }),
-        free && svg("text", { class: "name", x: left + width / 2 + (left < cx ? -2 : 2), y: cy + 4 }, kernel.name));
+        free && svg("text", { class: "name", x: cx + (left < cx ? -8 : 8), y: cy + 4,
+          "text-anchor": left < cx ? "end" : "start" }, kernel.name));
       return { x: cx, y: cy, mark, facts: () => [kernel.name, ["Case", `${kernel.of.name} ${kernel.of.size}`],
         ["Time", milliseconds(kernel.seconds)], ["GFLOP/s", measure(kernel.rate, 3)],
         ["Flops for each byte", measure(kernel.intensity, 3)], [`Share of the limit of ${kernel.limit}`,
