@@ -69,7 +69,7 @@ def draw_rooflines(devices: list[Device]) -> Any:
         chart.loglog([1, peak / slope, 1000], [slope, peak, peak], color="grey")
         chart.set_prop_cycle(color=COLOURS, marker=list(MARKERS))
         for case in timed(device, size="large"):
-            for kernel in case["kernels"]:
+            for kernel in sorted(case["kernels"], key=lambda kernel: kernel["name"]):
                 if kernel["name"] in ROOFED and (kernel["name"] != "matrix_product" or case["name"] == "product"):
                     point = kernel["flops"] / kernel["bytes"], kernel["flops"] / kernel["seconds"] / 1e9
                     chart.plot(*point, linestyle="", label=f"{kernel['name']} ({case['name']})")

@@ -125,6 +125,8 @@ Limits measure_limits(Device& device) {
   Prober prober(device);
   Limits limits{.flops_per_second = prober.fma_rate()};
   prober.time_copies(limits);
+  // Again, since a neighbour on a shared machine can hold half of each core for a second.
+  limits.flops_per_second = std::max(limits.flops_per_second, prober.fma_rate());
   return limits;
 }
 

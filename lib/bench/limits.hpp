@@ -6,7 +6,7 @@
 
 namespace equirun::bench {
 
-/// Takes about a second, besides compiling. Each rate is the best of several timings, in the device's own shape.
+/// Takes a second or two, besides compiling. Each rate is the best of several timings, in the device's own shape.
 /// Throws DeviceError, also if a kernel's answer is wrong.
 Limits measure_limits(Device& device);
 
