@@ -20,6 +20,9 @@ typedef int16 whole;
 typedef long16 wide;
 #define LANES 16
 #define TEAM_SIZE 1
+// So that an OUTLINED function may use it.
+#undef item_index
+#define item_index(axis) 0u
 #define real_exp exact_exp16
 #define real_log exact_log16
 #define whole_bits as_int16

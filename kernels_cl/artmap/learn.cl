@@ -25,6 +25,61 @@ artmap_score_window(GLOBAL float* arena, GLOBAL const Module* modules, u32 featu
   group_score_window(&art, group_index(0), first, least(first + run, count), &scratch);
 }
 
+// The work of artmap_learn, for one module.
+OUTLINED void group_learn(GLOBAL float* arena, GLOBAL Module* module, bool is_first, u32 features,
+                          GLOBAL const float* RESTRICT rows, GLOBAL const u32* RESTRICT order,
+                          GLOBAL const u32* RESTRICT outcomes, GLOBAL u32* RESTRICT chosen,
+                          GLOBAL i64* RESTRICT votes, u32 watched_outcomes, u32 first_pass, u32 last_pass,
+                          u32 compact, LOCAL Choice* choices, LOCAL i64* sums, LOCAL WindowScratch* scratch,
+                          LOCAL u32* links, LOCAL u32* due_count) {
+  if (item_index(0) == 0) *due_count = 0;
+  Art art = art_of(arena, *module, features);
+  const u32 spans = spans_of(features);
+
+  u32 pass = first_pass;
+  do {
+    const u32 first = pass == 0 ? 0 : least((pass - 1) * WINDOW, art.module.steps);
+    const u32 end = least(pass * WINDOW, art.module.steps);
+    for (u32 span = 0; compact && first < end && span < spans; ++span) {
+      group_score_window(&art, span, 0, art.module.categories, scratch);
+    }
+    group_meet();
+
+    for (u32 index = first; index < end; ++index) {
+      const Step step = {art.window_rows + (index - first) * art.stride,
+                         window_distances(&art, 0, index - first), votes + (u64)index * watched_outcomes,
+                         outcomes[art.module.first_step + index], watched_outcomes != 0 && is_first};
+      for (u32 span = 1; span < spans; ++span) {
+        GLOBAL const float* part = window_distances(&art, span, index - first);
+        FOR_OWN (category, art.module.categories)
+          real_at(step.distances + category) += real_at(part + category);
+      }
+
+      const Search found = group_search(&art, &step, choices, sums, due_count);
+      // With few features, the items in the middle and at the end have nothing else to do.
+      if (item_index(0) == GROUP_SIZE / 2) store_size(&art, found.category, found.count + 1, found.volume);
+      if (item_index(0) == GROUP_SIZE - 1) {
+        *links = count_outcome(&art, found.category, found.count, step.outcome);
+        chosen[art.module.first_step + index] = found.category;
+      }
+      group_absorb(&art, found.category, found.weights, step.row, scratch);
+      art.module.links = *links;
+      art.module.categories += found.count == 0;
+    }
+
+    if (end < art.module.steps) {
+      group_stage(&art, rows, order + art.module.first_step + end, art.module.steps - end, true,
+                  art.window_columns);
+    }
+    group_meet();
+  } while (pass++ < last_pass);
+
+  if (item_index(0) == 0) {
+    module->categories = art.module.categories;
+    module->links = art.module.links;
+  }
+}
+
 // Makes passes `first_pass` to `last_pass` of the round. Pass p learns window p - 1, then stages window p.
 // With `compact` it scores its own windows, and one launch makes the whole round.
 // Step s learns rows[order[s]] with outcomes[s], and names its category in chosen[s]. If `watched_outcomes` is
@@ -43,53 +98,9 @@ artmap_learn(GLOBAL float* arena, GLOBAL Module* modules, u32 features, GLOBAL c
   LOCAL_ARRAY WindowScratch scratch;
   LOCAL_ARRAY u32 links;
   LOCAL_ARRAY u32 due_count;
-  if (item_index(0) == 0) due_count = 0;
-  Art art = art_of(arena, modules[group_index(0)], features);
-  const u32 spans = spans_of(features);
-
-  u32 pass = first_pass;
-  do {
-    const u32 first = pass == 0 ? 0 : least((pass - 1) * WINDOW, art.module.steps);
-    const u32 end = least(pass * WINDOW, art.module.steps);
-    for (u32 span = 0; compact && first < end && span < spans; ++span) {
-      group_score_window(&art, span, 0, art.module.categories, &scratch);
-    }
-    group_meet();
-
-    for (u32 index = first; index < end; ++index) {
-      const Step step = {art.window_rows + (index - first) * art.stride,
-                         window_distances(&art, 0, index - first), votes + (u64)index * watched_outcomes,
-                         outcomes[art.module.first_step + index],
-                         watched_outcomes != 0 && group_index(0) == 0};
-      for (u32 span = 1; span < spans; ++span) {
-        GLOBAL const float* part = window_distances(&art, span, index - first);
-        FOR_OWN (category, art.module.categories)
-          real_at(step.distances + category) += real_at(part + category);
-      }
-
-      const Search found = group_search(&art, &step, choices, sums, &due_count);
-      // With few features, the items in the middle and at the end have nothing else to do.
-      if (item_index(0) == GROUP_SIZE / 2) store_size(&art, found.category, found.count + 1, found.volume);
-      if (item_index(0) == GROUP_SIZE - 1) {
-        links = count_outcome(&art, found.category, found.count, step.outcome);
-        chosen[art.module.first_step + index] = found.category;
-      }
-      group_absorb(&art, found.category, found.weights, step.row, &scratch);
-      art.module.links = links;
-      art.module.categories += found.count == 0;
-    }
-
-    if (end < art.module.steps) {
-      group_stage(&art, rows, order + art.module.first_step + end, art.module.steps - end, true,
-                  art.window_columns);
-    }
-    group_meet();
-  } while (pass++ < last_pass);
-
-  if (item_index(0) == 0) {
-    modules[group_index(0)].categories = art.module.categories;
-    modules[group_index(0)].links = art.module.links;
-  }
+  group_learn(arena, modules + group_index(0), group_index(0) == 0, features, rows, order, outcomes, chosen,
+              votes, watched_outcomes, first_pass, last_pass, compact, choices, sums, &scratch, &links,
+              &due_count);
 }
 
 // Turns the votes of each step of the round into a guess, from step `first_step` of the first module.

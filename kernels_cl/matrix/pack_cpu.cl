@@ -31,9 +31,6 @@ typedef struct {
   scalar at[TILE_ROWS];
 } Step;
 
-// Vectors would only make these loops longer to compile.
-#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
-
 typedef struct {
   vector block[BLOCK_VECTORS];  // By panel, step and vector.
   vector strip[TILE_ROWS * STRIP_LINE_PITCH / LANES];

@@ -91,8 +91,8 @@ INLINE u32 even_share(u32 total, u32 most) {
   return parts == 0 ? 1 : (total + parts - 1) / parts;
 }
 
-INLINE void group_multiply(Operand a, Operand b, u32 depth, scalar alpha, Result c,
-                           LOCAL Workspace* workspace) {
+OUTLINED void group_multiply(Operand a, Operand b, u32 depth, scalar alpha, Result c,
+                             LOCAL Workspace* RESTRICT workspace) {
   const u32 block_depth = even_share(depth, BLOCK_DEPTH);
   const u32 panels = (c.columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
   const u32 block_columns = TILE_COLUMNS * even_share(panels, BLOCK_VECTORS / TILE_VECTORS / block_depth);

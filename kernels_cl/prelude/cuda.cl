@@ -12,6 +12,7 @@ typedef ulonglong2 u64x2;
 #define KERNEL extern "C" __global__ void
 #define KERNEL_OF_GROUP(size) extern "C" __global__ __launch_bounds__(size) void
 #define INLINE static __device__ __forceinline__
+#define OUTLINED INLINE
 #define GLOBAL
 #define LOCAL
 #define LOCAL_ARRAY __shared__
@@ -19,6 +20,7 @@ typedef ulonglong2 u64x2;
 #define INLINE_PTX asm volatile
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
+#define SCALAR_LOOP
 
 #define ALONG(vector, axis) ((axis) == 0 ? vector.x : (axis) == 1 ? vector.y : vector.z)
 #define group_index(axis) ALONG(blockIdx, axis)

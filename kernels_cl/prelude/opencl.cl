@@ -30,6 +30,21 @@ typedef double4 Double4;
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
+// For a long function that, in the cpu shape, asks for no index and meets no barrier. PoCL compiles whatever is
+// inlined in a kernel three times. It is not static, or PoCL 3.1 crashes when it is given local memory.
+#if SHAPE_CPU && (defined(__x86_64__) || defined(__aarch64__))
+#define OUTLINED __attribute__((noinline))
+#else
+#define OUTLINED INLINE
+#endif
+
+// For a loop that a CPU's compiler would make longer, and no faster, with vectors.
+#if SHAPE_CPU
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define SCALAR_LOOP
+#endif
+
 #define group_index(axis) ((u32)get_group_id(axis))
 #define group_count(axis) ((u32)get_num_groups(axis))
 #define item_index(axis) ((u32)get_local_id(axis))

@@ -26,7 +26,7 @@ INLINE real eighth_root(real x) {
 }
 
 // The logarithms of what a cue takes from the recording, between two frames and between two bands.
-INLINE void recall(Cue cue, GLOBAL const float* recorded, GLOBAL const float* places, Spectrum* warped) {
+OUTLINED void recall(Cue cue, GLOBAL const float* recorded, GLOBAL const float* places, Spectrum* warped) {
   GLOBAL const real* before = reals_of(recorded + cue.row * FEATURE_BANDS);
   GLOBAL const real* after = cue.between > 0.0f ? before + BAND_REALS : before;
   Spectrum logs;

@@ -62,7 +62,7 @@ INLINE real whole_power(real x, u32 exponent) {
 }
 
 // The terms are measured against the largest, so that their powers keep within a float's range.
-INLINE lanes norm_of(GLOBAL const float* in, u32 pitch, Sources from, u32 column, u32 norm) {
+OUTLINED lanes norm_of(GLOBAL const float* in, u32 pitch, Sources from, u32 column, u32 norm) {
   lanes peak = lanes_of(0x1p-50f);
   for (u32 row = from.first; row < from.first + from.count; ++row) {
     const lanes x = lanes_at(in, pitch, row, column);
