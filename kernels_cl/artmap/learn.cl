@@ -27,11 +27,10 @@ artmap_score_window(GLOBAL float* arena, GLOBAL const Module* modules, u32 featu
 
 // The work of artmap_learn, for one module.
 OUTLINED void group_learn(GLOBAL float* arena, GLOBAL Module* module, bool is_first, u32 features,
-                          GLOBAL const float* RESTRICT rows, GLOBAL const u32* RESTRICT order,
-                          GLOBAL const u32* RESTRICT outcomes, GLOBAL u32* RESTRICT chosen,
-                          GLOBAL i64* RESTRICT votes, u32 watched_outcomes, u32 first_pass, u32 last_pass,
-                          u32 compact, LOCAL Choice* choices, LOCAL i64* sums, LOCAL WindowScratch* scratch,
-                          LOCAL u32* links, LOCAL u32* due_count) {
+                          GLOBAL const float* rows, GLOBAL const u32* order, GLOBAL const u32* outcomes,
+                          GLOBAL u32* chosen, GLOBAL i64* votes, u32 watched_outcomes, u32 first_pass,
+                          u32 last_pass, u32 compact, LOCAL Choice* choices, LOCAL i64* sums,
+                          LOCAL WindowScratch* scratch, LOCAL u32* links, LOCAL u32* due_count) {
   if (item_index(0) == 0) *due_count = 0;
   Art art = art_of(arena, *module, features);
   const u32 spans = spans_of(features);
