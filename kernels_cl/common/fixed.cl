@@ -8,6 +8,13 @@
 
 #if SHAPE_CPU
 
+// Most CPUs convert vectors of floats to 32 bits only.
+#if defined(__AVX512DQ__) || LANES_DOUBLE
+#define CONVERTS_IN_HALVES 0
+#else
+#define CONVERTS_IN_HALVES 1
+#endif
+
 typedef long16 fixed;
 #define fixed_zero() ((long16)0)
 #define fixed_add(a, b) ((a) + (b))
@@ -17,8 +24,8 @@ typedef long16 fixed;
 // Rounds towards zero.
 INLINE fixed fixed_of(lanes x) {
   x = transposed_lanes(x);
-#if !defined(__AVX512DQ__) && !LANES_DOUBLE
-  // Most CPUs convert vectors of floats to 32 bits only. The split is exact.
+#if CONVERTS_IN_HALVES
+  // The split is exact.
   const int16 high = convert_int16(x * 0x1p-31f);
   const int16 low = convert_int16(fma(convert_float16(high), lanes_of(-0x1p31f), x));
   return (convert_long16(high) << 31) + convert_long16(low);

@@ -30,9 +30,16 @@ typedef double4 Double4;
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
+// PoCL tells a kernel its processor. Intel's runtime does not.
+#if defined(__x86_64__) || defined(__aarch64__)
+#define NAMED_CPU 1
+#else
+#define NAMED_CPU 0
+#endif
+
 // For a long function that, in the cpu shape, asks for no index and meets no barrier. PoCL compiles whatever is
 // inlined in a kernel three times. It is not static, or PoCL 3.1 crashes when it is given local memory.
-#if SHAPE_CPU && (defined(__x86_64__) || defined(__aarch64__))
+#if SHAPE_CPU && NAMED_CPU
 #define OUTLINED __attribute__((noinline))
 #else
 #define OUTLINED INLINE
@@ -84,8 +91,8 @@ INLINE void atomic_add_i64(GLOBAL i64* sum, i64 value) {
 }
 #endif
 
-// PoCL ignores OpenCL's prefetch(). Intel's runtime obeys it, and does not tell a kernel its processor.
-#if defined(__x86_64__) || defined(__aarch64__)
+// PoCL ignores OpenCL's prefetch(). Intel's runtime obeys it.
+#if NAMED_CPU
 #define prefetch_line(pointer) __builtin_prefetch((const void*)(size_t)(pointer))
 #elif SHAPE_CPU
 #define prefetch_line(pointer) prefetch((GLOBAL const u8*)(pointer), 1)

@@ -3,10 +3,9 @@
 
 #include "topics/sum.cl"
 
-#if !defined(__AVX512DQ__) && !LANES_DOUBLE
+#if CONVERTS_IN_HALVES
 
-// Most CPUs convert vectors of floats to 32 bits only, and widening them costs more than all else. So a row is summed in
-// two halves of 31 bits, and widened once.
+// Widening the halves costs more than all else. So a row is summed in two halves of 31 bits, and widened once.
 typedef struct {
   uint16 high;
   uint16 low;
