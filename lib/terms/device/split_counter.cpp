@@ -1,4 +1,6 @@
 // A word's total is known only once every device has counted, so whole tables are added and none is cut to its best.
+#include <fmt/core.h>
+
 #include <optional>
 
 #include "lib/support/digest.hpp"
