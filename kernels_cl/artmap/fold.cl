@@ -78,28 +78,30 @@ DEFINE_FOLD(group_sum, i64, warp_total)
 
 #else
 
-INLINE Choice join_choices(Choice a, Choice b) {
-  const Choice both = {max(a.best, b.best), max(a.agreeing, b.agreeing), max(a.top, b.top)};
-  return both;
+// In place, since Mesa 25 loses a struct that a loop passes by value.
+INLINE void join_choices(Choice* x, LOCAL const Choice* other) {
+  x->best = max(x->best, other->best);
+  x->agreeing = max(x->agreeing, other->agreeing);
+  x->top = max(x->top, other->top);
 }
 
-#define join_sums(a, b) ((a) + (b))
+#define join_sums(x, other) (*(x) += *(other))
 
 #define FOLD_PARTS 8
 #define FOLD_SCRATCH (FOLD_PARTS + GROUP_SIZE)
-#define DEFINE_FOLD(name, Type, join)                                                                        \
-  INLINE Type name(Type x, LOCAL Type* scratch) {                                                            \
-    const u32 item = item_index(0);                                                                          \
-    scratch[FOLD_PARTS + item] = x;                                                                          \
-    group_barrier();                                                                                         \
-    if (item < FOLD_PARTS) {                                                                                 \
-      for (u32 i = item + FOLD_PARTS; i < GROUP_SIZE; i += FOLD_PARTS) x = join(x, scratch[FOLD_PARTS + i]); \
-      scratch[item] = x;                                                                                     \
-    }                                                                                                        \
-    group_meet();                                                                                            \
-    x = scratch[0];                                                                                          \
-    for (u32 part = 1; part < FOLD_PARTS; ++part) x = join(x, scratch[part]);                                \
-    return x;                                                                                                \
+#define DEFINE_FOLD(name, Type, join)                                                                      \
+  INLINE Type name(Type x, LOCAL Type* scratch) {                                                          \
+    const u32 item = item_index(0);                                                                        \
+    scratch[FOLD_PARTS + item] = x;                                                                        \
+    group_barrier();                                                                                       \
+    if (item < FOLD_PARTS) {                                                                               \
+      for (u32 i = item + FOLD_PARTS; i < GROUP_SIZE; i += FOLD_PARTS) join(&x, scratch + FOLD_PARTS + i); \
+      scratch[item] = x;                                                                                   \
+    }                                                                                                      \
+    group_meet();                                                                                          \
+    x = scratch[0];                                                                                        \
+    for (u32 part = 1; part < FOLD_PARTS; ++part) join(&x, scratch + part);                                \
+    return x;                                                                                              \
   }
 DEFINE_FOLD(group_choice, Choice, join_choices)
 DEFINE_FOLD(group_sum, i64, join_sums)

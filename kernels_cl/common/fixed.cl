@@ -50,47 +50,42 @@ INLINE void fixed_atomic_add(GLOBAL i64* to, u32 vector, fixed x) {
 
 #else
 
-typedef struct {
-  i64 lane[4];
-} fixed;
-
-#define FOR_FOUR(i) \
-  UNROLL            \
-  for (u32 i = 0; i < 4; ++i)
-
-INLINE fixed fixed_zero(void) {
-  const fixed zero = {{0, 0, 0, 0}};
-  return zero;
-}
+typedef Long4 fixed;
+#define fixed_zero() long4_of(0, 0, 0, 0)
 
 INLINE fixed fixed_add(fixed a, fixed b) {
-  FOR_FOUR(i) a.lane[i] += b.lane[i];
-  return a;
+  return long4_of(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w);
 }
 
 INLINE fixed fixed_of(lanes x) {
-  const fixed whole = {{(i64)x.x, (i64)x.y, (i64)x.z, (i64)x.w}};
-  return whole;
+  return long4_of((i64)x.x, (i64)x.y, (i64)x.z, (i64)x.w);
 }
 
 INLINE lanes fixed_to_lanes(fixed x) {
-  return make_lanes((scalar)x.lane[0], (scalar)x.lane[1], (scalar)x.lane[2], (scalar)x.lane[3]);
+  return make_lanes((scalar)x.x, (scalar)x.y, (scalar)x.z, (scalar)x.w);
 }
 
 // The four items' sums are interleaved, so that one instruction of theirs fills one 32-byte sector.
 // `from` and `to` point at element i of vector 0, for item i of the four.
 INLINE fixed fixed_load(GLOBAL const i64* from, u32 vector) {
-  fixed x;
-  FOR_FOUR(i) x.lane[i] = from[vector * VECTOR + 4 * i];
-  return x;
+  from += vector * VECTOR;
+  return long4_of(from[0], from[4], from[8], from[12]);
 }
 
 INLINE void fixed_store(GLOBAL i64* to, u32 vector, fixed x) {
-  FOR_FOUR(i) to[vector * VECTOR + 4 * i] = x.lane[i];
+  to += vector * VECTOR;
+  to[0] = x.x;
+  to[4] = x.y;
+  to[8] = x.z;
+  to[12] = x.w;
 }
 
 INLINE void fixed_atomic_add(GLOBAL i64* to, u32 vector, fixed x) {
-  FOR_FOUR(i) atomic_add_i64(to + vector * VECTOR + 4 * i, x.lane[i]);
+  to += vector * VECTOR;
+  atomic_add_i64(to, x.x);
+  atomic_add_i64(to + 4, x.y);
+  atomic_add_i64(to + 8, x.z);
+  atomic_add_i64(to + 12, x.w);
 }
 
 #endif

@@ -42,7 +42,15 @@ typedef ulonglong2 u64x2;
 #define leading_zeros(x) ((u32)__clz(x))
 #define prefetch_line(pointer)
 
-// CUDA's own double4 is deprecated, and its successor is missing from older toolkits.
+// CUDA's own longlong4 and double4 are deprecated, and their successors are missing from older toolkits.
+struct Long4 {
+  i64 x, y, z, w;
+};
+
+INLINE Long4 long4_of(i64 x, i64 y, i64 z, i64 w) {
+  return {x, y, z, w};
+}
+
 struct __align__(16) Double4 {
   double x, y, z, w;
 };

@@ -12,6 +12,8 @@ typedef ulong u64;
 typedef long i64;
 typedef uint4 u32x4;
 typedef ulong2 u64x2;
+typedef long4 Long4;
+#define long4_of(x, y, z, w) ((long4)(x, y, z, w))
 
 #if LANES_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

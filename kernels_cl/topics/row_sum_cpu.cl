@@ -26,9 +26,7 @@ INLINE RowSum row_sum_add(RowSum sum, lanes x) {
 }
 
 INLINE Sum row_sum_total(RowSum sum) {
-  const Sum total = {
-      {convert_long16(transposed_lanes(sum.high)) << 31 | convert_long16(transposed_lanes(sum.low))}};
-  return total;
+  return convert_long16(transposed_lanes(sum.high)) << 31 | convert_long16(transposed_lanes(sum.low));
 }
 
 // With AVX2's 16 registers, the row's sums would also take those of the inner loops. A loop that is not unrolled keeps

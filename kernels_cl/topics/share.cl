@@ -30,20 +30,21 @@ typedef struct {
   lanes used;
 } TopicLanes;
 
-INLINE Moments moments_load(GLOBAL const scalar* means, GLOBAL const scalar* variances, u32 v) {
-  const Moments moments = {lanes_load(means, v), VARIANCES ? lanes_load(variances, v) : lanes_of(0.0f)};
-  return moments;
+// These fill their structs in place, since Mesa 25 loses one that a loop returns into an array.
+INLINE void moments_load(Moments* to, GLOBAL const scalar* means, GLOBAL const scalar* variances, u32 v) {
+  to->mean = lanes_load(means, v);
+  to->variance = VARIANCES ? lanes_load(variances, v) : lanes_of(0.0f);
 }
 
-INLINE Moments moments_from(lanes prior) {
-  const Moments moments = {prior, lanes_of(0.0f)};
-  return moments;
+INLINE void moments_start(Moments* to, lanes prior) {
+  to->mean = prior;
+  to->variance = lanes_of(0.0f);
 }
 
-INLINE TopicLanes topic_lanes(const Topics* topics, u32 offset, u32 v) {
-  const TopicLanes loaded = {moments_load(topics->means + offset, topics->variances + offset, v),
-                             prior_load(topics->alpha, offset, v), lanes_load(topics->used + offset, v)};
-  return loaded;
+INLINE void topic_load(TopicLanes* to, const Topics* topics, u32 offset, u32 v) {
+  moments_load(&to->total, topics->means + offset, topics->variances + offset, v);
+  to->alpha = prior_load(topics->alpha, offset, v);
+  to->used = lanes_load(topics->used + offset, v);
 }
 
 // What a pair adds to the statistics: n gamma, and n gamma (1 - gamma).

@@ -5,54 +5,65 @@
 #include "common/fixed.cl"
 #include "topics/layout.cl"
 
-#define LIMBS (LANES_DOUBLE ? 2 : 1)
-#define SUM_ROW (LIMBS * ROW)
-#define FOR_LIMBS(l) \
-  UNROLL             \
-  for (u32 l = 0; l < LIMBS; ++l)
+#if LANES_DOUBLE
+
+#define SUM_ROW (2 * ROW)
 
 typedef struct {
-  fixed limb[LIMBS];
+  fixed whole;
+  fixed fraction;
 } Sum;
 
 INLINE Sum sum_zero(void) {
-  Sum sum;
-  FOR_LIMBS(l) sum.limb[l] = fixed_zero();
+  const Sum sum = {fixed_zero(), fixed_zero()};
   return sum;
 }
 
 INLINE Sum sum_of(lanes x) {
-  Sum sum;
-  sum.limb[0] = fixed_of(x);
-#if LANES_DOUBLE
-  sum.limb[1] = fixed_of((x - fixed_to_lanes(sum.limb[0])) * lanes_of(0x1p32f));
-#endif
+  const fixed whole = fixed_of(x);
+  const Sum sum = {whole, fixed_of((x - fixed_to_lanes(whole)) * lanes_of(0x1p32f))};
   return sum;
 }
 
+INLINE lanes sum_to_lanes(Sum sum) {
+  return fma(fixed_to_lanes(sum.fraction), lanes_of(0x1p-32f), fixed_to_lanes(sum.whole));
+}
+
 INLINE Sum sum_add(Sum a, Sum b) {
-  FOR_LIMBS(l) a.limb[l] = fixed_add(a.limb[l], b.limb[l]);
-  return a;
+  const Sum sum = {fixed_add(a.whole, b.whole), fixed_add(a.fraction, b.fraction)};
+  return sum;
 }
 
 INLINE Sum sum_load(GLOBAL const i64* from, u32 v) {
-  Sum sum;
-  FOR_LIMBS(l) sum.limb[l] = fixed_load(from + l * ROW, v);
+  const Sum sum = {fixed_load(from, v), fixed_load(from + ROW, v)};
   return sum;
 }
 
 INLINE void sum_store(GLOBAL i64* to, u32 v, Sum sum) {
-  FOR_LIMBS(l) fixed_store(to + l * ROW, v, sum.limb[l]);
+  fixed_store(to, v, sum.whole);
+  fixed_store(to + ROW, v, sum.fraction);
 }
 
 INLINE void sum_atomic_add(GLOBAL i64* to, u32 v, Sum sum) {
-  FOR_LIMBS(l) fixed_atomic_add(to + l * ROW, v, sum.limb[l]);
+  fixed_atomic_add(to, v, sum.whole);
+  fixed_atomic_add(to + ROW, v, sum.fraction);
 }
 
-INLINE lanes table_value(Sum sum, float from_fixed, lanes prior) {
-  lanes units = fixed_to_lanes(sum.limb[0]);
-#if LANES_DOUBLE
-  units = fma(fixed_to_lanes(sum.limb[1]), lanes_of(0x1p-32f), units);
+#else
+
+// Not a struct of one, since Mesa 25 loses structs that an unrolled loop passes by value.
+typedef fixed Sum;
+#define SUM_ROW ROW
+#define sum_zero fixed_zero
+#define sum_of fixed_of
+#define sum_to_lanes fixed_to_lanes
+#define sum_add fixed_add
+#define sum_load fixed_load
+#define sum_store fixed_store
+#define sum_atomic_add fixed_atomic_add
+
 #endif
-  return fma(units, lanes_of(from_fixed), prior);
+
+INLINE lanes table_value(Sum sum, float from_fixed, lanes prior) {
+  return fma(sum_to_lanes(sum), lanes_of(from_fixed), prior);
 }

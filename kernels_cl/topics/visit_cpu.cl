@@ -35,7 +35,7 @@ INLINE void visit_start(Visit* visit, Task task, GLOBAL const Entry* entries, GL
   visit->end = task.begin + task.length;
   for (u32 block = 0; block < BLOCKS; ++block) {
     Moments moments[DEPTH];
-    FOR_DEPTH(v) moments[v] = moments_from(prior_load(topics->alpha, block * BLOCK, v));
+    FOR_DEPTH(v) moments_start(moments + v, prior_load(topics->alpha, block * BLOCK, v));
     for (u32 pair = visit->next; pair < visit->end; ++pair) {
       GLOBAL const float* share = shares + (u64)pair * ROW + block * BLOCK;
       FOR_DEPTH(v) moments_add(moments + v, lanes_load(share, v), count_at(entries, pair));
@@ -76,9 +76,10 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
         FOR_DEPTH(v) {
           vector_prefetch(row_in(means, next_word, ROW) + offset, v);
           if (VARIANCES) vector_prefetch(row_in(variances, next_word, ROW) + offset, v);
-          const TopicLanes topic = topic_lanes(topics, offset, v);
-          const Moments in_word =
-              moments_load(row_in(means, word, ROW) + offset, row_in(variances, word, ROW) + offset, v);
+          TopicLanes topic;
+          topic_load(&topic, topics, offset, v);
+          Moments in_word;
+          moments_load(&in_word, row_in(means, word, ROW) + offset, row_in(variances, word, ROW) + offset, v);
           const Terms terms = share_terms(&visit->moments[block][v], in_word, &topic, topics,
                                           lanes_load(shares + (u64)pair * ROW + offset, v), count);
           visit->weights[block][v] = terms.plain;
@@ -134,7 +135,7 @@ INLINE void tally_words(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
   Moments segment[BLOCKS][DEPTH];
   fixed mean_sums[BLOCKS][DEPTH];
   fixed variance_sums[BLOCKS][DEPTH];
-  FOR_VECTORS(block, v) segment[block][v] = moments_from(0.0f);
+  FOR_VECTORS(block, v) moments_start(&segment[block][v], 0.0f);
 
   const u32 end = run_start(tasks, task_count, 1);
   for (u32 index = run_start(tasks, task_count, 0); index < end; ++index) {
@@ -154,7 +155,7 @@ INLINE void tally_words(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
       FOR_VECTORS(block, v) {
         mean_sums[block][v] += fixed_of(segment[block][v].mean * to_fixed);
         if (VARIANCES) variance_sums[block][v] += fixed_of(segment[block][v].variance * to_fixed);
-        segment[block][v] = moments_from(0.0f);
+        moments_start(&segment[block][v], 0.0f);
       }
     }
     FOR_VECTORS(block, v) {

@@ -19,8 +19,8 @@ INLINE void pair_load(Loaded* pair, const Walk* walk, u32 index, Entry entry, GL
   FOR_DEPTH(v) {
     pair->share[v] = lanes_of(0.0f);
     if (index < walk->task.length) pair->share[v] = lanes_load(own_shares + (u64)index * ROW, v);
-    pair->word[v] = moments_load(row_in(means, entry_row(entry), ROW) + offset,
-                                 row_in(variances, entry_row(entry), ROW) + offset, v);
+    moments_load(pair->word + v, row_in(means, entry_row(entry), ROW) + offset,
+                 row_in(variances, entry_row(entry), ROW) + offset, v);
   }
 }
 
@@ -34,8 +34,8 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
   TopicLanes topic[DEPTH];
   Moments document[DEPTH];
   FOR_DEPTH(v) {
-    topic[v] = topic_lanes(topics, offset, v);
-    document[v] = moments_from(topic[v].alpha);
+    topic_load(topic + v, topics, offset, v);
+    moments_start(document + v, topic[v].alpha);
   }
   _Pragma("unroll 8") for (u32 index = 0; index < walk.task.length; ++index) {
     const float count = fabs(walk.entries[index].y);
@@ -78,7 +78,7 @@ INLINE void tally_words(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
   const Walk walk = walk_start(tasks, entries);
   if (walk.task.length == 0) return;
   Moments segment[DEPTH];
-  FOR_DEPTH(v) segment[v] = moments_from(lanes_of(0.0f));
+  FOR_DEPTH(v) moments_start(segment + v, lanes_of(0.0f));
   _Pragma("unroll 4") for (u32 index = 0; index < walk.task.length; ++index) {
     const Entry entry = walk.entries[index];
     GLOBAL const float* share = shares + (u64)entry_row(entry) * ROW + float_offset(walk.slice);
