@@ -17,14 +17,15 @@ KERNEL probe(GLOBAL const float* xs, GLOBAL const float* ys, u32 count, GLOBAL f
   lanes_store(out + 4 * count, 0, lanes_log(y));
   lanes_store(out + 5 * count, 0,
               fixed_to_lanes(fixed_add(fixed_of(x * lanes_of(1e15f)), fixed_of(x * lanes_of(1e9f)))));
+  lanes_store(out + 6 * count, 0, fma(y - y, x, y - y));
   for (u32 lane = 0; lane < LANES_PER_ITEM; ++lane) {
-    out[6 * count + lane] = reciprocal(ys[first + lane]);
-    out[7 * count + lane] = sqrt(ys[first + lane]);
-    out[8 * count + lane] = random_unit(random_bits(count, 1, first + lane).word[lane % 4]);
-    out[9 * count + lane] = 0.0f;
+    out[7 * count + lane] = reciprocal(ys[first + lane]);
+    out[8 * count + lane] = sqrt(ys[first + lane]);
+    out[9 * count + lane] = random_unit(random_bits(count, 1, first + lane).word[lane % 4]);
+    out[10 * count + lane] = 0.0f;
   }
   u32 state = 1;
   NO_UNROLL
   for (u32 turn = 0; first == 0 && turn < 70 * count; ++turn) state = (state ^ turn) * 69069;
-  out[9 * count] = (float)(state >> 8);
+  out[10 * count] = (float)(state >> 8);
 }

@@ -18,7 +18,7 @@ struct Operation {
 };
 
 // In the order of kernels_cl/checks/probe.cl.
-constexpr std::array<Operation, 10> operations{{
+constexpr std::array<Operation, 11> operations{{
     {"fma", [](float x, float y, std::uint32_t) { return std::fma(x, y, -(x * y)); }},
     {"multiply then add", [](float x, float y, std::uint32_t) { return x * x + y; }},
     {"divide", [](float x, float y, std::uint32_t) { return x / y; }},
@@ -28,6 +28,7 @@ constexpr std::array<Operation, 10> operations{{
      [](float x, float, std::uint32_t) {
        return static_cast<float>(static_cast<std::int64_t>(x * 1e15F) + static_cast<std::int64_t>(x * 1e9F));
      }},
+    {"the sign of zero", [](float x, float, std::uint32_t) { return std::fma(0.0F, x, 0.0F); }},
     {"reciprocal", [](float, float y, std::uint32_t) { return 1 / y; }},
     {"square root", [](float, float y, std::uint32_t) { return std::sqrt(y); }},
     {"random numbers",

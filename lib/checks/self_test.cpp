@@ -4,6 +4,7 @@
 #include <equirun/artmap.hpp>
 #include <equirun/check.hpp>
 #include <equirun/topics.hpp>
+#include <functional>
 
 #include "lib/artmap/synthetic.hpp"
 #include "lib/checks/difference.hpp"
@@ -52,18 +53,22 @@ Corpus awkward_corpus() {
   return padded;
 }
 
-CheckResult verdict(const Device& device, const std::string& name, double error, const std::string& digest,
-                    std::string_view known) {
+struct Verdict {
+  bool passed;
+  std::string detail;
+};
+
+Verdict verdict(const Device& device, double error, const std::string& digest, std::string_view known) {
   // Short float sums leave some parts in a million; a wrong formula leaves parts in a hundred.
   constexpr double tolerance = 1e-4;
-  if (!(error <= tolerance)) return {name, false, fmt::format("differs from the reference by {:.1e}", error)};
+  if (!(error <= tolerance)) return {false, fmt::format("differs from the reference by {:.1e}", error)};
   if (device.options().math == Math::exact && digest != known) {
-    return {name, false, fmt::format("close to the reference, but digest {} is not {}", digest, known)};
+    return {false, fmt::format("close to the reference, but digest {} is not {}", digest, known)};
   }
-  return {name, true, fmt::format("within {:.0e} of the reference, digest {}", error, digest)};
+  return {true, fmt::format("within {:.0e} of the reference, digest {}", error, digest)};
 }
 
-CheckResult check_topics(Device& device, const Corpus& corpus, const TopicCase& known) {
+Verdict check_topics(Device& device, const Corpus& corpus, const TopicCase& known) {
   // cvb divides by the square of beta, which magnifies rounding.
   const TopicOptions options{.method = known.method,
                              .topics = known.topics,
@@ -77,12 +82,11 @@ CheckResult check_topics(Device& device, const Corpus& corpus, const TopicCase& 
   const double error =
       std::max(worst_relative_error(fit, reference),
                std::abs(*fit.model.training.perplexity / *reference.model.training.perplexity - 1));
-  return verdict(device, fmt::format("{} {}", workload_name(known.method), method_name(known.method)), error,
-                 fit.model.training.digest, known.digest);
+  return verdict(device, error, fit.model.training.digest, known.digest);
 }
 
 /// Both training kernels, on overlapping classes in which no choice is close to a tie.
-CheckResult check_artmap(Device& device) {
+Verdict check_artmap(Device& device) {
   const Examples examples = artmap::synthetic_examples(
       {.features = 6, .blobs = 10, .rows_per_blob = 15, .deviation = 0.7F, .classes = 3});
   Digest digest;
@@ -102,11 +106,11 @@ CheckResult check_artmap(Device& device) {
     const Matrix found = probabilities(ArtmapEngine(device, kernel));
     error = std::max(error, worst_difference(found.values(), expected.values()));
   }
-  return verdict(device, "artmap", error, digest.text(), artmap_digest);
+  return verdict(device, error, digest.text(), artmap_digest);
 }
 
 /// From a WAV file to detections. Two iterations are too few for rounding to send the weights another way.
-CheckResult check_speech(Device& device) {
+Verdict check_speech(Device& device) {
   const speech::SyntheticTape tape(6, 0);
   const SpeechOptions options{.architecture = {"h20w11,l2norm2,h8w2", Activation::sigmoid, 3, "mean"},
                               .batches = 1,
@@ -124,11 +128,11 @@ CheckResult check_speech(Device& device) {
   digest.add_values(model.digest());
   digest.add_values(found.values());
   digest.add_values(detect_words(engine, model, tape.recording().path, {.threshold = 0}).digest());
-  return verdict(device, "speech", error, digest.text(), speech_digest);
+  return verdict(device, error, digest.text(), speech_digest);
 }
 
 /// Counts are whole numbers, so the reference gives the very bits, and no digest is needed.
-CheckResult check_terms(Device& device, const Corpus& corpus) {
+Verdict check_terms(Device& device, const Corpus& corpus) {
   const terms::SyntheticPosts posts(corpus);
   const terms::Collection collection = posts.collection();
   const terms::StopWords stop_words{{3, 5, 700}, 2};
@@ -140,9 +144,9 @@ CheckResult check_terms(Device& device, const Corpus& corpus) {
     const terms::Ranking ranking(rank, matches.count(), collection.posts(), 0);
     if (const auto found = terms::first_disagreement(*counter, *reference,
                                                      {.matches = matches, .ranking = ranking, .examples = 3}))
-      return {"terms", false, *found};
+      return {false, *found};
   }
-  return {"terms", true, "both methods equal the reference"};
+  return {true, "both methods equal the reference"};
 }
 
 }  // namespace
@@ -151,10 +155,22 @@ std::vector<CheckResult> self_test(Device& device) {
   std::vector<CheckResult> results;
   if (device.options().math == Math::exact) results.push_back(probe_arithmetic(device));
   const Corpus corpus = awkward_corpus();
-  for (const TopicCase& known : topic_cases) results.push_back(check_topics(device, corpus, known));
-  results.push_back(check_terms(device, corpus));
-  results.push_back(check_artmap(device));
-  results.push_back(check_speech(device));
+  // A driver that fails one workload may still run the others.
+  const auto check = [&](const std::string& name, const std::function<Verdict()>& run) {
+    try {
+      const Verdict found = run();
+      results.push_back({name, found.passed, found.detail});
+    } catch (const DeviceError& error) {
+      results.push_back({name, false, error.what()});
+    }
+  };
+  for (const TopicCase& known : topic_cases) {
+    check(fmt::format("{} {}", workload_name(known.method), method_name(known.method)),
+          [&] { return check_topics(device, corpus, known); });
+  }
+  check("terms", [&] { return check_terms(device, corpus); });
+  check("artmap", [&] { return check_artmap(device); });
+  check("speech", [&] { return check_speech(device); });
   return results;
 }
 

@@ -162,7 +162,10 @@ class CommandTest(CommandCase):
         self.assertRegex(output, r"MISMATCH: .* first in the weight of word '\w+' in topic \d: .*0x")
         self.assertTrue(self.report(*compare, "--math=fast")["passed"])
         self.assertIn("same bits: no", self.run_command("devices", env=sloppy)[0])
+        sloppy["POCL_EXTRA_BUILD_FLAGS"] += " -Ddense_scale=1"  # One workload then does not even build.
         checked = self.report("check", "--device=pocl", "--shape=cpu", status=1, env=sloppy)
+        unbuilt = [check["name"] for check in checked["checks"] if "dense.cl" in check["detail"]]
+        self.assertEqual(unbuilt, ["plsa dense"])
         self.assertEqual(
             [check["passed"] for check in checked["checks"]],
             [False, False, False, False, False, True, False, False],

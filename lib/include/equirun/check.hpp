@@ -16,7 +16,7 @@ struct CheckResult {
 CheckResult probe_arithmetic(Device& device);
 
 /// The probe, and a small run of each workload against its reference and, if it rounds, its known digest.
-/// With Math::fast, only the references apply.
+/// With Math::fast, only the references apply. A DeviceError in a workload fails that check alone.
 std::vector<CheckResult> self_test(Device& device);
 
 }  // namespace equirun
