@@ -1,4 +1,5 @@
 // A run works on arrays that are on the device.
+#include <algorithm>
 #include <cmath>
 #include <equirun/matrix_product.hpp>
 #include <equirun/primitives.hpp>
