@@ -133,7 +133,9 @@ class Streams(ArtmapCase):
 
     def test_a_long_stream_is_reported_as_it_passes_in_bounded_memory(self):
         def run(repeats):
-            command = [BINARY, "artmap", "fit", "-"]
+            # ASan would otherwise hold on to what is freed.
+            options = f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:quarantine_size_mb=0"
+            command = ["env", options, BINARY, "artmap", "fit", "-"]
             with subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
             ) as child:
