@@ -4,9 +4,11 @@
 #include <cstdlib>
 #include <deque>
 #include <mutex>
+#include <optional>
 
 #include "runtime/opencl/api.hpp"
 #include "runtime/opencl/build_log.hpp"
+#include "runtime/opencl/live_number.hpp"
 
 namespace equirun::opencl {
 
@@ -24,6 +26,17 @@ struct Memory : backend::Memory {
 
 cl::Buffer& buffer_of(const Range& range) {
   return static_cast<Memory*>(range.memory)->buffer;
+}
+
+std::string platform_of(const cl::Device& device) {
+  return cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>();
+}
+
+/// PoCL 3.1 loads a kernel again for each wider grid, but releases whichever copy it used last. So it may abort
+/// when several queues run one program. 7.1 does not, and those between are taken to.
+bool confuses_equal_programs(const cl::Device& device) {
+  return platform_of(device) == "Portable Computing Language" &&
+         std::strtol(device.getInfo<CL_DRIVER_VERSION>().c_str(), nullptr, 10) < 7;
 }
 
 constexpr std::size_t huge_page = 2 << 20;
@@ -152,9 +165,7 @@ class Context : public backend::Context {
         context_(device),
         queue_(context_, device, options.profile ? CL_QUEUE_PROFILING_ENABLE : 0),
         is_cpu_((device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0),
-        is_rusticl_(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>())
-                        .getInfo<CL_PLATFORM_NAME>()
-                        .starts_with("rusticl")),
+        is_rusticl_(platform_of(device).starts_with("rusticl")),
         version_(device.getInfo<CL_DEVICE_VERSION>()) {
     const bool divides =
         (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
@@ -163,6 +174,8 @@ class Context : public backend::Context {
     } else if (divides) {
       flags_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
+    if (confuses_equal_programs(device))
+      flags_ += fmt::format(" -DEQUIRUN_CONTEXT={}", number_.emplace().value());
   }
 
   // PoCL's workers may still be compiling for a queued kernel when the process exits under them.
@@ -314,6 +327,7 @@ class Context : public backend::Context {
     return std::make_unique<Module>(queue_, program);
   }
 
+  std::optional<LiveNumber> number_;
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue queue_;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 #include <filesystem>
 #include <numeric>
 
@@ -455,5 +456,26 @@ TEST_CASE("a list of views stands for one pointer each") {
                 rotate.launch({}, four, 7, std::span(out).first(2)));
     CHECK_FAILS(InputError, "a list of 0 views", rotate.launch({}, in, 7, {}));
     CHECK_FAILS(DeviceError, "takes 7 parameters, not 3", program.kernel<RotateThree>("rotate_three"));
+  });
+}
+
+TEST_CASE("a kernel runs on several openings of a device at once, with ever wider grids") {
+  on_every_device([](Device& first) {
+    constexpr u32 openings = 4, widest = 400, rounds = 1000;
+    std::deque<Device> others;
+    std::vector<Device*> devices{&first};
+    while (devices.size() < openings) devices.push_back(&others.emplace_back(first.info(), first.options()));
+    std::vector<Churn> kernels;
+    std::vector<Buffer<u32>> ins, outs;
+    for (Device* device : devices) {
+      kernels.push_back(build(*device).kernel<Churn>("churn"));
+      ins.push_back(device->upload<u32>(std::vector<u32>(widest + openings, 5)));
+      outs.push_back(device->allocate<u32>(widest + openings));
+    }
+    for (u32 width = openings; width <= widest; width += openings) {
+      for (u32 i = 0; i < openings; ++i) kernels[i].launch({.groups = {width + i}}, ins[i], outs[i], rounds);
+    }
+    for (u32 i = 0; i < openings; ++i)
+      CHECK(devices[i]->download(outs[i].slice(0, widest)) == std::vector<u32>(widest, churned(5, rounds)));
   });
 }
