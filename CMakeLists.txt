@@ -1,25 +1,45 @@
 cmake_minimum_required(VERSION 3.22)
-project(equirun VERSION 0.1.0 LANGUAGES C CXX)
+project(equirun VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Topic models and other workloads on any CPU or GPU, with the same bits")
 
+option(EQUIRUN_COMMAND "Build the equirun command" ${PROJECT_IS_TOP_LEVEL})
+option(EQUIRUN_INSTALL "Install equirun with the project" ${PROJECT_IS_TOP_LEVEL})
+option(EQUIRUN_PYTHON "Build the Python package, for an interpreter that has nanobind" OFF)
 option(EQUIRUN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EQUIRUN_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(EQUIRUN_CUDA "Build the CUDA plugin if the toolkit is installed" ON)
 option(EQUIRUN_MPI "Build the MPI plugin if MPI is installed" ON)
 option(EQUIRUN_WERROR "Treat compiler warnings as errors" OFF)
 set(EQUIRUN_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+if(EQUIRUN_TESTS OR EQUIRUN_BENCHMARKS)
+  set(EQUIRUN_COMMAND ON)
+endif()
 
+# These hold for this folder alone, and leave a project that includes it as it was.
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)  # It halves a build from scratch.
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# The build is laid out as an installation is, so that the plugins are found in both.
+include(GNUInstallDirs)
+file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+cmake_path(SET CMAKE_LIBRARY_OUTPUT_DIRECTORY NORMALIZE ${PROJECT_BINARY_DIR}/bin/${lib_from_bin})
 
 # Contraction would make the host's bits depend on the compiler and the CPU.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
+add_compile_options($<$<CONFIG:>:-O2>)  # A project without a build type still wants our speed.
 if(EQUIRUN_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -28,23 +48,17 @@ if(EQUIRUN_SANITIZE)
   add_link_options(-fsanitize=${EQUIRUN_SANITIZE})
 endif()
 
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-
+include(tools/packaging/dependencies.cmake)
 add_subdirectory(runtime)
 add_subdirectory(kernels_cl)
 add_subdirectory(lib)
-add_subdirectory(tools)
-if(PROJECT_IS_TOP_LEVEL)
-  install(TARGETS equirun_command DESTINATION bin)
-  foreach(plugin equirun_cuda equirun_mpi)
-    if(TARGET ${plugin})
-      install(TARGETS ${plugin} DESTINATION lib/equirun)  # Where the command looks, from its own folder.
-    endif()
-  endforeach()
+if(EQUIRUN_COMMAND)
+  add_subdirectory(tools)
+endif()
+if(SKBUILD)
+  include(tools/packaging/wheel.cmake)
+elseif(EQUIRUN_INSTALL)
+  include(tools/packaging/install.cmake)
 endif()
 if(EQUIRUN_TESTS)
   enable_testing()

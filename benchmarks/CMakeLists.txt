@@ -1,6 +1,6 @@
 foreach(name artmap_speed speech_speed topics_methods topics_scale terms_scale terms_speed)
   add_executable(${name} ${name}.cpp)
-  target_link_libraries(${name} PRIVATE equirun equirun_flags nlohmann_json::nlohmann_json)
+  target_link_libraries(${name} PRIVATE equirun_core equirun_flags nlohmann_json::nlohmann_json)
 endforeach()
 
 add_executable(matrix_speed matrix_speed.cpp)

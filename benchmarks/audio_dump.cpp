@@ -21,10 +21,10 @@ void write_floats(std::span<const float> values) {
 }
 
 /// What the frames are cut from, without the zeros before the start.
-void dump_samples(Device& device, const FeatureSettings& settings, const std::vector<std::string>& paths) {
+void dump_samples(Device& device, const FeatureSettings& settings, const std::vector<Recording>& recordings) {
   const audio::Framing framing(settings);
   io::Warnings warnings;
-  audio::Feeds feeds(paths, 0, warnings);
+  audio::Feeds feeds(recordings, 0, warnings);
   audio::Loader loader(feeds, framing, 1 << 20);
   audio::Analyser analyser(device, framing);
   for (audio::Load load; loader.next(load);) {
@@ -36,7 +36,7 @@ void dump_samples(Device& device, const FeatureSettings& settings, const std::ve
   }
 }
 
-void dump_cepstra(Device& device, const FeatureSettings& settings, const std::vector<std::string>& paths) {
+void dump_cepstra(Device& device, const FeatureSettings& settings, const std::vector<Recording>& recordings) {
   const auto featurizer = speech::device_featurizer(device);
   std::vector<float> energies;
   const auto take = [&](const audio::BandPiece& piece) {
@@ -48,10 +48,10 @@ void dump_cepstra(Device& device, const FeatureSettings& settings, const std::ve
     write_floats(featurizer->plain(std::move(batch), settings).frames.values());
     energies.clear();
   };
-  audio::device_band_reader(device)->read(paths, settings, take, nullptr);
+  audio::device_band_reader(device)->read(recordings, settings, take, nullptr);
 }
 
-void time_bands(Device& device, const FeatureSettings& settings, const std::vector<std::string>& paths) {
+void time_bands(Device& device, const FeatureSettings& settings, const std::vector<Recording>& recordings) {
   const auto reader = audio::device_band_reader(device);
   double best = 1e9;
   double seconds = 0;
@@ -59,7 +59,7 @@ void time_bands(Device& device, const FeatureSettings& settings, const std::vect
     seconds = 0;
     const Stopwatch watch;
     reader->read(
-        paths, settings, [&](const audio::BandPiece& piece) { seconds += piece.seconds; }, warn);
+        recordings, settings, [&](const audio::BandPiece& piece) { seconds += piece.seconds; }, warn);
     best = std::min(best, watch.seconds());
   }
   fmt::print("{:.0f} s of sound in {:.4f} s, {:.0f} times real time, after building for {:.2f} s\n", seconds,
@@ -72,16 +72,14 @@ void run(const std::vector<std::string>& arguments) {
   const Stopwatch watch;
   const AudioSet set = read_audio_set(arguments[3], {.warn = warn});
   if (arguments[0] == "time") fmt::print("opened {} in {:.4f} s; ", set.recordings.size(), watch.seconds());
-  std::vector<std::string> paths;
-  paths.reserve(set.recordings.size());
-  for (const Recording& recording : set.recordings) paths.push_back(recording.path);
+  const std::vector<Recording>& recordings = set.recordings;
 
   Device device(arguments[1]);
-  if (arguments[0] == "samples") return dump_samples(device, settings, paths);
-  if (arguments[0] == "cepstra") return dump_cepstra(device, settings, paths);
-  if (arguments[0] == "time") return time_bands(device, settings, paths);
+  if (arguments[0] == "samples") return dump_samples(device, settings, recordings);
+  if (arguments[0] == "cepstra") return dump_cepstra(device, settings, recordings);
+  if (arguments[0] == "time") return time_bands(device, settings, recordings);
   audio::device_band_reader(device)->read(
-      paths, settings, [](const audio::BandPiece& piece) { write_floats(piece.energies); }, nullptr);
+      recordings, settings, [](const audio::BandPiece& piece) { write_floats(piece.energies); }, nullptr);
 }
 
 }  // namespace

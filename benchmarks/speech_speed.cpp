@@ -65,7 +65,7 @@ void run(const Settings& settings) {
                                     {"spans", batch.spans.size()},
                                     {"ms", ms},
                                     {"loss", loss},
-                                    {"digest", digest_of({std::as_bytes(std::span(gradient))})},
+                                    {"digest", digest_of(gradient)},
                                     {"profile", profile}};
   fmt::print("{}\n", line.dump());
   if (!settings.save.empty())

@@ -1,13 +1,12 @@
-find_package(OpenCL REQUIRED)
-
 add_library(equirun_runtime STATIC
-  core/copiers.cpp core/device.cpp core/discovery.cpp core/kernel_cache.cpp core/program.cpp core/staging.cpp core/tuning_file.cpp
-  core/user_files.cpp
+  core/copiers.cpp core/device.cpp core/discovery.cpp core/fork.cpp core/kernel_cache.cpp core/plugin.cpp core/program.cpp
+  core/staging.cpp core/tuning_file.cpp core/user_files.cpp
   cuda/cuda_backend.cpp cuda/plugin_loader.cpp
   opencl/api.cpp opencl/build_log.cpp opencl/context.cpp opencl/platforms.cpp)
 target_compile_features(equirun_runtime PUBLIC cxx_std_20)
 target_include_directories(equirun_runtime PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(equirun_runtime PRIVATE OpenCL::OpenCL fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(equirun_runtime PRIVATE OpenCL::OpenCL fmt::fmt PkgConfig::equirun_libxxhash Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(equirun_runtime PRIVATE EQUIRUN_PLUGINS_FROM_BIN="${lib_from_bin}/equirun")
 
 if(EQUIRUN_CUDA)
   find_package(CUDAToolkit 11.2 QUIET)
@@ -19,8 +18,7 @@ if(TARGET CUDA::nvrtc)
   target_include_directories(equirun_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(equirun_cuda PRIVATE EQUIRUN_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(equirun_cuda PRIVATE ${CMAKE_DL_LIBS})
-  set_target_properties(equirun_cuda PROPERTIES
-    CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/equirun)
+  set_target_properties(equirun_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/equirun)
   add_dependencies(equirun_runtime equirun_cuda)
 else()
   message(STATUS "CUDA plugin: not built")

@@ -2,6 +2,7 @@ find_package(doctest REQUIRED)
 
 # Quicker to compile, and clear of GCC 12's false -Wrestrict on joined strings.
 add_compile_options($<$<CONFIG:Release>:-O1>)
+set(CMAKE_CXX_VISIBILITY_PRESET default)  # For the fakes.
 
 add_library(test_main STATIC support/main.cpp support/files.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest equirun_support)
@@ -47,22 +48,20 @@ add_subdirectory(lib/speech)
 add_subdirectory(lib/team)
 add_subdirectory(lib/bench)
 equirun_test(runtime SOURCES runtime/device_test.cpp runtime/plugin_test.cpp runtime/tuning_test.cpp
-  LIBRARIES test_devices equirun ${CMAKE_DL_LIBS})
-equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp LIBRARIES test_devices equirun)
+  LIBRARIES test_devices equirun_core ${CMAKE_DL_LIBS})
+equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp LIBRARIES test_devices equirun_core)
 equirun_test(nvrtc SOURCES kernels_cl/nvrtc_test.cpp LIBRARIES equirun_bench)
-equirun_test(topic_engine SOURCES lib/topics/engine_test.cpp LIBRARIES test_devices equirun)
+equirun_test(topic_engine SOURCES lib/topics/engine_test.cpp LIBRARIES test_devices equirun_core)
 equirun_test(topic_methods
   SOURCES lib/topics/memory_test.cpp lib/topics/methods_test.cpp lib/topics/model_use_test.cpp
           lib/topics/quality_test.cpp lib/topics/resume_test.cpp
   LIBRARIES test_devices equirun_topics)
-equirun_test(topic_files SOURCES lib/topics/files_test.cpp LIBRARIES equirun)
-equirun_test(topic_views SOURCES lib/topics/views_test.cpp LIBRARIES equirun)
-equirun_test(topic_real_data SOURCES lib/topics/real_data_test.cpp LIBRARIES test_devices equirun)
+equirun_test(topic_files SOURCES lib/topics/files_test.cpp LIBRARIES equirun_core)
+equirun_test(topic_views SOURCES lib/topics/views_test.cpp LIBRARIES equirun_core)
+equirun_test(topic_real_data SOURCES lib/topics/real_data_test.cpp LIBRARIES test_devices equirun_core)
 foreach(target test_runtime test_topic_files test_topic_methods)
   target_compile_definitions(${target} PRIVATE EQUIRUN_STORED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 endforeach()
-# Stands for a user's project on an older standard, which linking equirun must raise.
-set_target_properties(test_topic_files PROPERTIES CXX_STANDARD 17)
 
 function(fake_plugin name)
   add_library(${name} MODULE runtime/fake_plugin.cpp)
@@ -76,14 +75,13 @@ fake_plugin(fake_no_driver FAKE_VERSION=EQUIRUN_PLUGIN_VERSION FAKE_DEVICES=0)
 fake_plugin(fake_other_version FAKE_VERSION=999 FAKE_DEVICES=1)
 fake_plugin(fake_other_entry FAKE_VERSION=1 FAKE_DEVICES=1 equirun_plugin=another_name)
 
-find_package(OpenCL REQUIRED)
 add_library(failing_launches MODULE tools/failing_launches.cpp)
 target_include_directories(failing_launches SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(failing_launches PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 set_target_properties(failing_launches PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fakes)
 
 add_executable(test_oclgrind kernels_cl/oclgrind_test.cpp)
-target_link_libraries(test_oclgrind PRIVATE test_devices equirun)
+target_link_libraries(test_oclgrind PRIVATE test_devices equirun_core)
 find_program(OCLGRIND oclgrind)
 if(NOT OCLGRIND)
   skipped_test(oclgrind "Oclgrind is not installed")

@@ -34,7 +34,14 @@ install_packages() {
 
 # Makes the virtual environment $1, with the Python packages that the file $2 lists.
 install_python_packages() {
-  install_packages python3 python3-venv
+  install_packages python3 python3-dev python3-venv
   [[ -x $1/bin/pip ]] || python3 -m venv "$1"
   "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+}
+
+# Makes build/python, which builds and tests the Python package, and sets python_options to CMake's flags for that.
+prepare_python() {
+  install_python_packages build/python tests/requirements.txt
+  # shellcheck disable=SC2034  # For the caller.
+  python_options=(-DEQUIRUN_PYTHON=ON "-DPython_EXECUTABLE=$PWD/build/python/bin/python")
 }

@@ -1,10 +1,10 @@
 // The kernels of kernels_cl/audio, and the device memory that they work in.
 #pragma once
 
-#include <equirun/kernels.hpp>
 #include <map>
 
 #include "lib/audio/load.hpp"
+#include "lib/kernels/source.hpp"
 #include "lib/primitives/launcher.hpp"
 
 namespace equirun::audio {

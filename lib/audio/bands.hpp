@@ -1,6 +1,7 @@
 // From files to the energies of mel bands, frame by frame.
 #pragma once
 
+#include <equirun/audio.hpp>
 #include <equirun/runtime/device.hpp>
 #include <equirun/speech_model.hpp>
 #include <functional>
@@ -29,7 +30,7 @@ class BandReader {
   /// Decodes, resamples and analyses the files in bounded memory, and hands over their pieces in order.
   /// Throws InputError, naming the file, if one cannot be decoded to its end or holds no sound.
   /// A reader gives each warning once, however often it reads the file.
-  virtual void read(std::span<const std::string> paths, const FeatureSettings& settings,
+  virtual void read(std::span<const Recording> recordings, const FeatureSettings& settings,
                     const std::function<void(const BandPiece&)>& take,
                     const std::function<void(const std::string&)>& warn) = 0;
 };

@@ -18,11 +18,11 @@ class DeviceBandReader final : public BandReader {
   DeviceBandReader(Device& device, std::size_t load_bytes)
       : device_(device), load_bytes_(load_bytes == 0 ? default_load_bytes(device) : load_bytes) {}
 
-  void read(std::span<const std::string> paths, const FeatureSettings& settings,
+  void read(std::span<const Recording> recordings, const FeatureSettings& settings,
             const std::function<void(const BandPiece&)>& take,
             const std::function<void(const std::string&)>& warn) override {
     const Framing framing(settings);
-    Feeds feeds(paths, device_.options().threads, warnings_);
+    Feeds feeds(recordings, device_.options().threads, warnings_);
     Loader loader(feeds, framing, load_bytes_ / sizeof(float));
     Analyser analyser(device_, framing);
     Load load;

@@ -31,9 +31,9 @@ void Feed::release(std::int64_t first) {
 Feed& Feeds::current() {
   constexpr std::int64_t start_samples = 1 << 19;
   if (!open_[index_ % ahead]) {
-    const std::size_t count = std::min(ahead, paths_.size() - index_);
+    const std::size_t count = std::min(ahead, recordings_.size() - index_);
     parallel_for(count, threads_, [&](std::size_t offset, unsigned /*worker*/) {
-      open_[offset] = std::make_unique<Feed>(paths_[index_ + offset], warnings_);
+      open_[offset] = std::make_unique<Feed>(recordings_[index_ + offset], warnings_);
       if (count > 1) open_[offset]->fill(start_samples);
     });
   }

@@ -13,8 +13,8 @@ namespace equirun::audio {
 
 class Feed {
  public:
-  Feed(const std::string& path, io::Warnings& warnings)
-      : decoder_(std::make_unique<Decoder>(Input(path), warnings)), rate_(decoder_->rate()) {}
+  Feed(const Recording& recording, io::Warnings& warnings)
+      : decoder_(std::make_unique<Decoder>(Input(recording), warnings)), rate_(decoder_->rate()) {}
 
   [[nodiscard]] std::uint32_t rate() const { return rate_; }
   [[nodiscard]] bool ended() const { return !decoder_; }
@@ -38,10 +38,10 @@ class Feed {
 /// Hands out the feeds of many files in order. It decodes the starts of the next few side by side.
 class Feeds {
  public:
-  Feeds(std::span<const std::string> paths, unsigned threads, io::Warnings& warnings)
-      : paths_(paths), threads_(threads), warnings_(warnings) {}
+  Feeds(std::span<const Recording> recordings, unsigned threads, io::Warnings& warnings)
+      : recordings_(recordings), threads_(threads), warnings_(warnings) {}
 
-  [[nodiscard]] bool done() const { return index_ == paths_.size(); }
+  [[nodiscard]] bool done() const { return index_ == recordings_.size(); }
   [[nodiscard]] std::size_t index() const { return index_; }
   Feed& current();
   void advance();
@@ -49,7 +49,7 @@ class Feeds {
  private:
   static constexpr std::size_t ahead = 32;
 
-  std::span<const std::string> paths_;
+  std::span<const Recording> recordings_;
   unsigned threads_;
   io::Warnings& warnings_;
   std::size_t index_ = 0;

@@ -53,8 +53,13 @@ std::shared_ptr<const void> find_spool(const std::string& path) {
 
 }  // namespace
 
-Input::Input(std::string path)
-    : path_(std::move(path)), descriptor_(std::static_pointer_cast<const Descriptor>(find_spool(path_))) {
+Input::Input(std::string path, std::shared_ptr<const std::string> contents)
+    : path_(std::move(path)), contents_(std::move(contents)) {
+  if (contents_) {
+    size_ = contents_->size();
+    return;
+  }
+  descriptor_ = std::static_pointer_cast<const Descriptor>(find_spool(path_));
   if (!descriptor_) {
     descriptor_ = std::make_shared<Descriptor>(path_ == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                                             : open(path_.c_str(), O_RDONLY | O_CLOEXEC));
@@ -76,6 +81,10 @@ bool Input::fetch(std::size_t size) {
   const std::uint64_t offset = window_start_ + filled;
   if (!pipe_) size = std::min(size, size_ - std::min(size_, offset));
   if (size == 0) return false;
+  if (contents_) {
+    window_.append(*contents_, offset, size);
+    return true;
+  }
   window_.resize(filled + size);
   ssize_t got = 0;
   do {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <equirun/audio.hpp>
 #include <memory>
 #include <span>
 #include <string>
@@ -12,8 +13,9 @@ namespace equirun::audio {
 /// A file may be read anywhere. A pipe may be read again as far as head() has looked, and from there only onwards.
 class Input {
  public:
-  /// "-" is standard input. Throws InputError if it cannot be opened.
-  explicit Input(std::string path);
+  /// "-" is standard input. With `contents`, nothing is opened. Throws InputError if it cannot be.
+  explicit Input(std::string path, std::shared_ptr<const std::string> contents = nullptr);
+  explicit Input(const Recording& recording) : Input(recording.path, recording.contents) {}
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool is_pipe() const { return pipe_; }
@@ -38,6 +40,7 @@ class Input {
   bool fetch(std::size_t size);
 
   std::string path_;
+  std::shared_ptr<const std::string> contents_;
   std::shared_ptr<const Descriptor> descriptor_;
   bool pipe_ = false;
   std::uint64_t size_ = 0;

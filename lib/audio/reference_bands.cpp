@@ -125,12 +125,12 @@ class PlainBands {
 
 class ReferenceBandReader final : public BandReader {
  public:
-  void read(std::span<const std::string> paths, const FeatureSettings& settings,
+  void read(std::span<const Recording> recordings, const FeatureSettings& settings,
             const std::function<void(const BandPiece&)>& take,
             const std::function<void(const std::string&)>& warn) override {
     const PlainBands bands{Framing(settings)};
-    for (std::size_t index = 0; index < paths.size(); ++index) {
-      Decoder decoder(Input(paths[index]), warnings_);
+    for (std::size_t index = 0; index < recordings.size(); ++index) {
+      Decoder decoder(Input(recordings[index]), warnings_);
       std::vector<float> samples;
       while (decoder.read(samples)) {
       }

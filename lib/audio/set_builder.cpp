@@ -47,6 +47,12 @@ void SetBuilder::add_whole(std::string path, std::string name, std::string_view 
   add_span(recording, {}, label, source.line);
 }
 
+void SetBuilder::add_held(const std::string& name, std::shared_ptr<const std::string> contents,
+                          std::string_view label) {
+  add_whole(name, name, label);
+  set_.recordings.back().contents = std::move(contents);
+}
+
 void SetBuilder::add_span(std::size_t recording, Interval interval, std::string_view label,
                           std::uint64_t line) {
   constexpr std::size_t max_spans = 1'000'000'000;
@@ -64,7 +70,7 @@ void SetBuilder::measure(std::size_t index) {
   Recording& recording = set_.recordings[index];
   const io::Place source{source_files_[sources_[index].file], sources_[index].line};
   try {
-    Input input(recording.path);
+    Input input(recording);
     recording.spool = input.spool();
     Decoder decoder(std::move(input), warnings);
     recording.rate = decoder.rate();

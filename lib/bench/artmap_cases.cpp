@@ -67,10 +67,7 @@ class ArtmapPredictJob : public Job {
   void reset() override { found_ = {}; }
   void run() override { found_ = predictor_.predict(rows_); }
 
-  std::string digest() override {
-    return digest_of(
-        {std::as_bytes(std::span(found_.classes)), std::as_bytes(std::span(found_.confidences))});
-  }
+  std::string digest() override { return digest_of(found_.classes, found_.confidences); }
 
   double error() override {
     ArtmapEngine reference = ArtmapEngine::reference();

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <equirun/kernels.hpp>
-
 #include "lib/bench/results.hpp"
+#include "lib/kernels/source.hpp"
 
 namespace equirun::bench {
 

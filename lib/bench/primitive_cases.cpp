@@ -151,7 +151,7 @@ class ProductJob : public Job {
 
   std::string digest() override {
     const std::vector<float> c = device_.download(c_.view());
-    return digest_of({std::as_bytes(std::span(c))});
+    return digest_of(c);
   }
 
   /// Row by row, c x against a (b x), which takes n^2 steps and misses no element.

@@ -30,9 +30,7 @@ class GradientJob : public Job {
   void reset() override { gradient_.assign(data_.weights.size(), 0); }
   void run() override { loss_ = objective_(data_.weights, gradient_); }
 
-  std::string digest() override {
-    return digest_of({std::as_bytes(std::span(&loss_, 1)), std::as_bytes(std::span(gradient_))});
-  }
+  std::string digest() override { return digest_of(std::span(&loss_, 1), gradient_); }
 
   double error() override {
     std::vector<float> expected(gradient_.size());
@@ -69,7 +67,7 @@ class TapeJob : public Job {
 
   void reset() override { found_ = {}; }
   void run() override { found_ = predict_speech(engine_, data_.model, data_.tape.audio()); }
-  std::string digest() override { return digest_of({std::as_bytes(found_.values())}); }
+  std::string digest() override { return digest_of(found_.values()); }
 
   double error() override {
     SpeechEngine reference = SpeechEngine::reference();

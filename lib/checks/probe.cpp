@@ -2,9 +2,9 @@
 
 #include <array>
 #include <equirun/check.hpp>
-#include <equirun/kernels.hpp>
 
 #include "lib/kernels/host_math.hpp"
+#include "lib/kernels/source.hpp"
 
 namespace equirun {
 

@@ -1,8 +1,3 @@
-find_package(simdjson REQUIRED)
-pkg_check_modules(readers REQUIRED IMPORTED_TARGET libisal libzstd libutf8proc libxxhash libzip expat stb uchardet)
-find_library(CCTZ_LIBRARY cctz REQUIRED)
-find_library(STEMMER_LIBRARY stemmer REQUIRED)
-
 add_library(equirun_corpus STATIC
   ../io/decode.cpp
   ../io/decompress.cpp
@@ -11,6 +6,7 @@ add_library(equirun_corpus STATIC
   ../io/exif.cpp
   ../io/fields.cpp
   ../io/folder.cpp
+  ../io/held.cpp
   ../io/image.cpp
   ../io/image_format.cpp
   ../io/json_lines.cpp
@@ -53,6 +49,8 @@ add_library(equirun_corpus STATIC
   vocabulary.cpp
   word_list.cpp)
 target_include_directories(equirun_corpus PRIVATE ${PROJECT_SOURCE_DIR}/kernels_cl)  # For host_math.hpp.
+set(modules libisal libzstd libutf8proc libxxhash libzip expat stb uchardet)
+list(TRANSFORM modules PREPEND PkgConfig::equirun_)
 target_link_libraries(equirun_corpus
   PUBLIC equirun_support
-  PRIVATE PkgConfig::readers simdjson::simdjson ${CCTZ_LIBRARY} ${STEMMER_LIBRARY})
+  PRIVATE ${modules} simdjson::simdjson ${EQUIRUN_CCTZ_LIBRARY} ${EQUIRUN_STEMMER_LIBRARY})

@@ -72,9 +72,12 @@ Corpus read_counts(corpus::CountSource& source, const ReadOptions& options, cons
   return result;
 }
 
-Corpus read_any(const std::string& path, const ReadOptions& options, io::Warnings& warnings) {
+using Opener = std::function<corpus::Source(io::Warnings&)>;
+
+Corpus read_any(const std::string& path, const Opener& open, const ReadOptions& options,
+                io::Warnings& warnings) {
   const corpus::Budget budget(options);
-  corpus::Source source = corpus::open_source(path, options, warnings, corpus::Images::accept);
+  corpus::Source source = open(warnings);
   if (options.known) check_model_fits(*options.known, source, path);
   if (auto* counts = std::get_if<corpus::CountSource>(&source)) return read_counts(*counts, options, budget);
   if (const auto* images = std::get_if<corpus::ImageSource>(&source))
@@ -82,16 +85,33 @@ Corpus read_any(const std::string& path, const ReadOptions& options, io::Warning
   return corpus::read_text_corpus(std::get<corpus::TextSource>(source), path, options, budget, warnings);
 }
 
-}  // namespace
-
-Corpus read_corpus(const std::string& path, const ReadOptions& options) {
+Corpus read_checked(const std::string& path, const Opener& open, const ReadOptions& options) {
   check_values(options);
   io::Warnings warnings;
-  Corpus result = read_any(path, options, warnings);
+  Corpus result = read_any(path, open, options, warnings);
   if (const std::uint64_t tokens = result.tokens(); tokens > Corpus::max_tokens)
     io::reject_at({path}, "has {} tokens; the limit is {}", tokens, Corpus::max_tokens);
   if (options.warn) warnings.report(options.warn);
   return result;
+}
+
+}  // namespace
+
+Corpus read_corpus(const std::string& path, const ReadOptions& options) {
+  const auto open = [&](io::Warnings& warnings) {
+    return corpus::open_source(path, options, warnings, corpus::Images::accept);
+  };
+  return read_checked(path, open, options);
+}
+
+Corpus corpus_from_texts(std::span<const std::string> texts, const ReadOptions& options) {
+  const std::string name = "the list of texts";
+  return read_checked(
+      name,
+      [&](io::Warnings&) {
+        return corpus::open_held(name, {{"text", texts}}, options);
+      },
+      options);
 }
 
 }  // namespace equirun

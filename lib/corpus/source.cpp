@@ -88,6 +88,14 @@ TextSource::TextSource(std::unique_ptr<io::RecordReader> records, TextColumns pa
   for (const std::size_t column : columns.kept) reader->select(column);
 }
 
+TextSource open_held(const std::string& name, std::vector<io::HeldColumn> columns,
+                     const ReadOptions& options) {
+  const bool lone = columns.size() == 1 && options.text_column.empty();
+  check_options(options, name, lone ? lines : json_lines, "texts in memory");
+  std::unique_ptr<io::RecordReader> reader = io::open_held(name, std::move(columns));
+  return lone ? TextSource(std::move(reader), {}) : with_columns(std::move(reader), name, options);
+}
+
 Source open_source(const std::string& path, const ReadOptions& options, io::Warnings& warnings,
                    Images images) {
   std::error_code reported_on_opening;

@@ -45,4 +45,8 @@ enum class Images { skip, accept };
 Source open_source(const std::string& path, const ReadOptions& options, io::Warnings& warnings,
                    Images images = Images::skip);
 
+/// Texts that are in memory: a lone column, or those that the options name. They must outlive the source.
+TextSource open_held(const std::string& name, std::vector<io::HeldColumn> columns,
+                     const ReadOptions& options);
+
 }  // namespace equirun::corpus

@@ -239,10 +239,12 @@ Corpus read_text_corpus(const TextSource& source, const std::string& path, const
   if (options.phrases && filter.phrases.empty()) warnings.add({path}, "--phrases found none");
   if (corpus.documents() == 0) io::reject_at({path}, "the corpus is empty: it has no text");
   if (corpus.pairs.empty()) {
-    io::reject_at({path}, "the corpus is empty: it has no word of two or more characters{}",
-                  filter.stop_words.empty() ? ""
-                  : options.known           ? " but stop words"
-                                            : " but stop words; try --stop-words none");
+    throw NoWords({path},
+                  fmt::format("the corpus is empty: it has no word of two or more characters{}",
+                              filter.stop_words.empty() ? ""
+                              : options.known           ? " but stop words"
+                                                        : " but stop words; try --stop-words none"),
+                  corpus.documents());
   }
 
   std::vector<std::string_view> names(lexicon.size());

@@ -82,9 +82,11 @@ void renumber_as_known(Corpus& corpus, std::span<const std::uint32_t> new_ids, c
   const std::string listed =
       io::excerpt_list(std::min<std::size_t>(commonest.size(), 5), 5,
                        [&](std::size_t index) -> std::string_view { return commonest[index]; });
-  io::reject_at({path}, "has no word that the model knows{}{}",
-                known.grow ? ", and no new one within --min-df and --max-df" : "",
-                commonest.empty() ? "" : "; its commonest are " + listed);
+  throw NoWords({path},
+                fmt::format("has no word that the model knows{}{}",
+                            known.grow ? ", and no new one within --min-df and --max-df" : "",
+                            commonest.empty() ? "" : "; its commonest are " + listed),
+                corpus.documents());
 }
 
 }  // namespace

@@ -6,7 +6,18 @@
 #include <span>
 #include <string_view>
 
+#include "lib/io/diagnostics.hpp"
+
 namespace equirun::corpus {
+
+/// The documents were read, and none has a word that counts.
+class NoWords : public InputError {
+ public:
+  NoWords(io::Place place, const std::string& why, std::size_t count)
+      : InputError(place.text() + ": " + why), documents(count) {}
+
+  std::size_t documents;
+};
 
 /// Limits on document frequency, both inclusive. These drop nothing.
 struct FrequencyLimits {

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "lib/support/parallel.hpp"
+#include "lib/support/stop.hpp"
 
 namespace equirun::io {
 
@@ -51,7 +52,10 @@ void run_pipeline(unsigned threads, Read read, Parse parse, Merge merge, Finish 
       std::unique_lock lock(reading);
       if (stopped) return;
       bool ended = false;
-      attempt([&] { ended = !read(worker); });
+      attempt([&] {
+        check_stop();
+        ended = !read(worker);
+      });
       if (ended) {
         stopped = true;
         return;

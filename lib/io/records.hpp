@@ -75,6 +75,15 @@ class RecordReader {
 /// A record for each line, blank ones too, with the one column "text".
 std::unique_ptr<RecordReader> open_lines(TextFile file);
 
+/// A column that is already in memory, in UTF-8.
+struct HeldColumn {
+  std::string name;
+  std::span<const std::string> values;
+};
+
+/// A record for each value of the columns, which are equally long and must outlive it. `name` stands for a path.
+std::unique_ptr<RecordReader> open_held(const std::string& name, std::vector<HeldColumn> columns);
+
 enum class Hidden { warn, pass_over };
 
 /// The regular files under `root`, in byte order, with a warning for whatever else is not excluded.

@@ -1,8 +1,11 @@
-#include <equirun/kernels.hpp>
+#include "lib/kernels/source.hpp"
+
+#include <algorithm>
+#include <equirun/digest.hpp>
 
 #include "kernels_cl/embedded.hpp"
 #include "lib/io/ascii.hpp"
-#include "lib/support/require.hpp"
+#include "runtime/core/line_directive.hpp"
 
 namespace equirun {
 
@@ -15,35 +18,56 @@ const kernels::File* find_file(std::string_view path) {
   return nullptr;
 }
 
-// Drivers differ in how they find headers, and their caches miss changes to them, so they get none.
-void expand(std::string_view name, std::string_view text, std::string& out) {
-  constexpr std::string_view directive = "#include \"";
-  // `#pragma once` becomes an include guard, which still works inside the branches of an #if.
-  std::string guard;
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = io::take_until(text, '\n');
-    if (line == "#pragma once") {
-      guard = "ONCE_";
-      for (const char c : name) guard += io::is_alphanumeric(c) ? c : '_';
-      out += fmt::format("#ifndef {0}\n#define {0}\n#line {1} \"{2}\"\n", guard, number + 1, name);
-    } else if (line.starts_with(directive)) {
-      const std::string_view rest = line.substr(directive.size());
-      const std::string_view path = rest.substr(0, rest.find('"'));
-      const kernels::File* file = find_file(path);
-      require(file != nullptr, "{}:{}: equirun has no kernel file '{}'", name, number, path);
-      out += fmt::format("#line 1 \"{}\"\n", path);
-      expand(path, file->text, out);
-      out += fmt::format("#line {} \"{}\"\n", number + 1, name);
-    } else {
-      out.append(line).push_back('\n');
-      // A skipped branch skips its #line directives too, and the count would then be off.
-      if (line.starts_with("#el") || line.starts_with("#endif")) {
-        out += fmt::format("#line {} \"{}\"\n", number + 1, name);
+/// Drivers differ in how they find headers, and their caches miss changes to them, so they get none.
+class Expansion {
+ public:
+  std::string text;
+
+  void add(std::string_view name, std::string_view rest, const FindInclude& find) {
+    open_.emplace_back(name);
+    // `#pragma once` becomes an include guard, which still works inside the branches of an #if.
+    bool guarded = false;
+    for (std::size_t number = 1; !rest.empty(); ++number) {
+      const std::string_view line = io::take_until(rest, '\n');
+      const std::string_view directive = directive_in(line);
+      if (directive.starts_with("pragma once") && !std::exchange(guarded, true)) {
+        text += fmt::format("#ifndef ONCE_{0}\n#define ONCE_{0}\n", digest_of(name));
+      } else if (directive.starts_with("include")) {
+        include(find(path_in(directive, {name, number}), {name, number}), find);
+      } else {
+        text.append(line).push_back('\n');
+        // A skipped branch skips its #line directives too, and the count would then be off.
+        if (line.ends_with('\\') || !(directive.starts_with("el") || directive.starts_with("endif")))
+          continue;
       }
+      text += detail::line_directive(name, number + 1);
     }
+    if (guarded) text += "#endif\n";
+    open_.pop_back();
   }
-  if (!guard.empty()) out += "#endif\n";
-}
+
+ private:
+  static std::string_view directive_in(std::string_view line) {
+    line = io::trim(line);
+    return line.starts_with('#') ? io::trim(line.substr(1)) : std::string_view();
+  }
+
+  static std::string_view path_in(std::string_view directive, io::Place place) {
+    const std::size_t open = directive.find_first_of("\"<");
+    const std::size_t close = directive.find_first_of("\">", open + 1);
+    require(open != directive.npos && close != directive.npos, "{}:{}: #include needs a path in quotes",
+            place.file, place.line);
+    return directive.substr(open + 1, close - open - 1);
+  }
+
+  void include(const IncludedFile& file, const FindInclude& find) {
+    if (std::ranges::count(open_, file.name) != 0) return;  // Its guard would leave it empty.
+    text += detail::line_directive(file.name, 1);
+    add(file.name, file.text, file.embedded ? find_embedded : find);
+  }
+
+  std::vector<std::string> open_;
+};
 
 }  // namespace
 
@@ -52,16 +76,22 @@ KernelTarget kernel_target(const Device& device) {
           device.info().has_warp_reduce};
 }
 
+IncludedFile find_embedded(std::string_view path, io::Place from) {
+  const kernels::File* file = find_file(path);
+  require(file != nullptr, "{}:{}: equirun has no kernel file '{}'", from.file, from.line, path);
+  return {std::string(path), std::string(file->text), true};
+}
+
 Source kernel_source(const std::string& name, std::string_view text, const KernelTarget& target,
-                     Defines defines) {
+                     Defines defines, const FindInclude& find) {
   defines["SHAPE_CPU"] = target.shape == Shape::cpu ? 1 : 0;
   defines["MATH_FAST"] = target.math == Math::fast ? 1 : 0;
   defines["SHUFFLE_WIDTH"] = target.shuffle_width;
   defines["HAS_ATOMIC_64"] = target.has_atomic_64 ? 1 : 0;
   defines["HAS_WARP_REDUCE"] = target.has_warp_reduce ? 1 : 0;
-  Source source{name, {}, std::move(defines)};
-  expand(name, text, source.text);
-  return source;
+  Expansion expansion;
+  expansion.add(name, text, find);
+  return {name, std::move(expansion.text), std::move(defines)};
 }
 
 Source embedded_source(const std::string& path, const KernelTarget& target, Defines defines) {

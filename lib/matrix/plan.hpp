@@ -1,9 +1,9 @@
 // How matrix_product is built and spread over a device. None of it changes a result.
 #pragma once
 
-#include <equirun/kernels.hpp>
 #include <vector>
 
+#include "lib/kernels/source.hpp"
 #include "lib/matrix/job.hpp"
 
 namespace equirun::matrix {

@@ -1,8 +1,9 @@
 // How each file of kernels_cl/primitives is built for a device.
 #pragma once
 
-#include <equirun/kernels.hpp>
 #include <equirun/primitives.hpp>
+
+#include "lib/kernels/source.hpp"
 
 namespace equirun::primitives {
 

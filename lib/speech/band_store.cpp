@@ -25,13 +25,8 @@ std::string spill_path() {
 BandStore::BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureSettings& settings,
                      u64 memory_bytes)
     : area_(spill_path()) {
-  std::vector<std::string> paths;
-  paths.reserve(audio.recordings.size());
   double seconds = 0;
-  for (const Recording& recording : audio.recordings) {
-    paths.push_back(recording.path);
-    seconds += recording.seconds;
-  }
+  for (const Recording& recording : audio.recordings) seconds += recording.seconds;
   if (seconds * FeatureSettings::frames_per_second * FeatureSettings::bands * sizeof(float) >
       static_cast<double>(memory_bytes))
     area_.move_to_disk();
@@ -45,7 +40,7 @@ BandStore::BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureS
     if (engine.reading)
       engine.reading(static_cast<double>(frames) / FeatureSettings::frames_per_second, seconds);
   };
-  engine.internals().bands->read(paths, settings, keep, engine.warn);
+  engine.internals().bands->read(audio.recordings, settings, keep, engine.warn);
   digest_ = digest.text();
 
   Digest labels;
@@ -55,9 +50,10 @@ BandStore::BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureS
     for (const LabelledSpan& span : recording.spans)
       labels.add_values(std::array{span.start, span.end, static_cast<double>(span.word)});
   }
-  engine.internals().ranks.require_same({{"the sound (which with --math fast depends on the device)",
-                                          fmt::format("{} recordings, digest {:.16}", paths.size(), digest_)},
-                                         {"the labels", fmt::format("digest {:.16}", labels.text())}});
+  engine.internals().ranks.require_same(
+      {{"the sound (which with --math fast depends on the device)",
+        fmt::format("{} recordings, digest {:.16}", audio.recordings.size(), digest_)},
+       {"the labels", fmt::format("digest {:.16}", labels.text())}});
 }
 
 Range BandStore::frames_of(std::size_t recording, const LabelledSpan& span) const {

@@ -85,7 +85,7 @@ class Scanner {
 
 }  // namespace
 
-Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, const std::string& path,
+Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, const Recording& recording,
                             const DetectOptions& options, u32 piece_frames) {
   require(options.threshold >= 0 && options.threshold <= 1, "the threshold must be from 0 to 1, not {}",
           options.threshold);
@@ -99,7 +99,7 @@ Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, cons
                    : detections.seconds + static_cast<double>(frames) / FeatureSettings::frames_per_second;
     if (engine.reading) engine.reading(detections.seconds, 0);
   };
-  engine.internals().bands->read({&path, 1}, model.features, take, engine.warn);
+  engine.internals().bands->read({&recording, 1}, model.features, take, engine.warn);
 
   const auto seconds = [&](u64 frame) {
     return std::min(static_cast<double>(frame) / FeatureSettings::frames_per_second, detections.seconds);
@@ -124,11 +124,16 @@ std::string Detections::digest() const {
   return digest.text();
 }
 
-Detections detect_words(SpeechEngine& engine, const SpeechModel& model, const std::string& path,
+Detections detect_words(SpeechEngine& engine, const SpeechModel& model, const Recording& recording,
                         const DetectOptions& options) {
   // The logits of a piece take some tens of MB at most.
   const std::size_t frames = std::clamp<std::size_t>((1 << 22) / (model.words.size() + 1), 256, 1 << 16);
-  return speech::detect_in_pieces(engine, model, path, options, narrow<std::uint32_t>(frames));
+  return speech::detect_in_pieces(engine, model, recording, options, narrow<std::uint32_t>(frames));
+}
+
+Detections detect_words(SpeechEngine& engine, const SpeechModel& model, const std::string& path,
+                        const DetectOptions& options) {
+  return detect_words(engine, model, Recording{path}, options);
 }
 
 }  // namespace equirun

@@ -5,7 +5,7 @@
 namespace equirun::speech {
 
 /// detect_words, scanning about so many frames at a time. That changes no result.
-Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, const std::string& path,
+Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, const Recording& recording,
                             const DetectOptions& options, u32 piece_frames);
 
 }  // namespace equirun::speech

@@ -76,7 +76,7 @@ void check_speech_audio(const AudioSet& audio, unsigned threads) {
   speech::check_span_lengths(audio);
   io::Warnings given_when_predicting;
   parallel_for(audio.recordings.size(), threads, [&](std::size_t index, unsigned /*worker*/) {
-    audio::Decoder decoder(audio::Input(audio.recordings[index].path), given_when_predicting);
+    audio::Decoder decoder(audio::Input(audio.recordings[index]), given_when_predicting);
     for (std::vector<float> samples; decoder.read(samples);) samples.clear();
   });
 }

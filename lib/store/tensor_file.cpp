@@ -33,7 +33,7 @@ std::string_view as_text(Bytes bytes) {
 /// `data` is the tensors, or their blocks' hashes.
 std::string checksum_of(std::string_view header, std::vector<Bytes> data) {
   data.insert(data.begin(), std::as_bytes(std::span(header)).subspan(opening.size() + checksum_digits));
-  return digest_of(data);
+  return detail::digest_parts(data);
 }
 
 /// A tensor and its place in the data.
@@ -108,7 +108,7 @@ FileSummary write_tensors(const std::string& path, FileFormat format, const Tens
   if (format.in_blocks) {
     const std::vector<Hash128> hashes = write_blocks(file, size_bytes + header_bytes, extents, threads);
     write_header({std::as_bytes(std::span(hashes))});
-    summary.digest = digest_of({std::as_bytes(std::span(hashes))});
+    summary.digest = digest_of(hashes);
   } else {
     std::vector<Bytes> parts;
     parts.reserve(extents.size());
@@ -216,7 +216,7 @@ void TensorFile::verify(VerifyOptions options, std::span<const ContentCheck> che
   for (const ContentCheck* failure : failures) {
     if (failure != nullptr) reject_damaged(fmt::format("'{}' does not fit the rest", failure->tensor));
   }
-  if (in_blocks_) summary_.digest = digest_of({covered});
+  if (in_blocks_) summary_.digest = digest_of(covered);
 }
 
 const std::string& TensorFile::text(const std::string& key) const {

@@ -32,7 +32,7 @@ std::string Digest::text() const {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-std::string digest_of(const std::vector<std::span<const std::byte>>& parts) {
+std::string detail::digest_parts(const std::vector<std::span<const std::byte>>& parts) {
   Digest digest;
   for (const auto part : parts) digest.add(part);
   return digest.text();

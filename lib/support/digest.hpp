@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <equirun/digest.hpp>
 #include <memory>
 #include <span>
 #include <string>
-#include <vector>
 
 struct XXH3_state_s;
 
@@ -37,8 +37,5 @@ class Digest {
  private:
   std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
 };
-
-/// The Digest of the parts, one after another.
-std::string digest_of(const std::vector<std::span<const std::byte>>& parts);
 
 }  // namespace equirun

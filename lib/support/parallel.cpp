@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "lib/support/stop.hpp"
+
 namespace equirun {
 
 unsigned thread_count(unsigned requested) {
@@ -20,7 +22,9 @@ unsigned thread_count(unsigned requested) {
 
 void parallel_for(std::size_t count, unsigned threads,
                   const std::function<void(std::size_t index, unsigned worker)>& task) {
+  check_stop();
   std::atomic<std::size_t> next{0};
+  const std::size_t workers = std::min<std::size_t>(thread_count(threads), count);
   std::mutex failure_mutex;
   std::exception_ptr failure;
   std::size_t failed_index = count;
@@ -28,6 +32,7 @@ void parallel_for(std::size_t count, unsigned threads,
   const auto work = [&](unsigned worker) {
     for (std::size_t index = next++; index < count; index = next++) {
       try {
+        if (index >= workers) check_stop();  // The first tasks may wait for each other.
         task(index, worker);
       } catch (...) {
         // Indices are handed out in order, so every lower one is already running and will finish.
@@ -42,9 +47,13 @@ void parallel_for(std::size_t count, unsigned threads,
   };
 
   {
-    const std::size_t workers = std::min<std::size_t>(thread_count(threads), count);
     std::vector<std::jthread> others;
-    for (unsigned worker = 1; worker < workers; ++worker) others.emplace_back(work, worker);
+    for (unsigned worker = 1; worker < workers; ++worker) {
+      others.emplace_back([&work, worker, token = stop_token_here()] {
+        stop_token_here() = token;
+        work(worker);
+      });
+    }
     work(0);
   }
   if (failure) std::rethrow_exception(failure);

@@ -6,6 +6,7 @@ add_library(equirun_table STATIC
   costs.cpp
   encoder.cpp
   head.cpp
+  held.cpp
   infer_start.cpp
   layout.cpp
   libsvm.cpp

@@ -69,7 +69,7 @@ std::string clusters_digest(std::span<const HotTerms> clusters) {
       texts += term.term;
     }
   }
-  return digest_of({std::as_bytes(std::span(numbers)), std::as_bytes(std::span(texts))});
+  return digest_of(numbers, texts);
 }
 
 }  // namespace equirun

@@ -22,7 +22,7 @@ std::string seeds_fingerprint(const Problem& problem) {
   std::string text;
   for (const std::vector<std::uint32_t>& words : problem.seeds())
     text += fmt::format("{};", fmt::join(words, ","));
-  return text.empty() ? "none" : fmt::format("digest {:.16}", digest_of({std::as_bytes(std::span(text))}));
+  return text.empty() ? "none" : fmt::format("digest {:.16}", digest_of(text));
 }
 
 }  // namespace

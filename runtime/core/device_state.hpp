@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/core/backend.hpp"
+#include "runtime/core/fork.hpp"
 #include "runtime/core/staging.hpp"
 
 namespace equirun::detail {
@@ -56,6 +57,7 @@ struct Allocation {
 /// Runs a back-end call, adding the device and the step to any failure.
 template <class Call>
 auto attempt(const DeviceInfo& device, std::string_view step, const Call& call) {
+  require_unforked();
   try {
     return call();
   } catch (const DeviceError& error) {

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "runtime/core/backend.hpp"
+#include "runtime/core/fork.hpp"
 #include "runtime/cuda/cuda_backend.hpp"
 #include "runtime/opencl/opencl_backend.hpp"
 
@@ -16,6 +17,7 @@ constexpr std::array backends{backend::Backend{"opencl", opencl::list, opencl::o
                               backend::Backend{"cuda", cuda::list, cuda::open}};
 
 void append(Inventory& inventory, const backend::Backend& backend) {
+  detail::note_driver_use();
   Inventory found;
   backend.list(found);
   for (std::size_t index = 0; index < found.devices.size(); ++index) {
@@ -133,6 +135,7 @@ std::unique_ptr<backend::Context> backend::open(const DeviceInfo& info, const De
           std::errc{}) {
     throw DeviceError(fmt::format("'{}' is not a device's id", info.id));
   }
+  detail::note_driver_use();
   return backend->open(index, options);
 }
 

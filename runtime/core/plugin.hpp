@@ -4,21 +4,15 @@
 #include <fmt/core.h>
 
 #include <cstdint>
-#include <cstdlib>
 #include <filesystem>
 
 #include "runtime/core/shared_library.hpp"
 
 namespace equirun::detail {
 
-/// The path in the environment's `variable`, or else `file` in lib/equirun beside the program's folder.
-inline std::string find_plugin(const char* variable, const char* file) {
-  namespace fs = std::filesystem;
-  const char* chosen = std::getenv(variable);
-  if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
-  std::error_code ignored;
-  return fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib" / "equirun" / file;
-}
+/// The path in the environment's `variable`, or else that of `file` as seen from this code, wherever it was moved:
+/// in lib/equirun for a program in bin, and for a library in the folder equirun beside it, or else in its own.
+std::string find_plugin(const char* variable, const char* file);
 
 /// Throws DeviceError if it is missing, is no such plugin, or has another version.
 template <class Table>

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <chrono>
 
 #include "runtime/core/device_state.hpp"
 #include "runtime/core/kernel_cache.hpp"
+#include "runtime/core/line_directive.hpp"
 #include "runtime/core/user_files.hpp"
 
 namespace equirun {
@@ -95,7 +97,7 @@ std::unique_ptr<backend::Module> load_or_compile(detail::DeviceState& device, co
 std::string Source::with_defines() const {
   std::string macros;
   for (const auto& [macro, value] : defines) macros += fmt::format("#define {} {}\n", macro, value);
-  return macros + fmt::format("#line 1 \"{}\"\n", name) + text;
+  return macros + detail::line_directive(name, 1) + text;
 }
 
 Program Device::build(const Source& source) {
@@ -112,6 +114,12 @@ Program Device::build(const Source& source) {
   const Program program(
       std::make_shared<detail::LoadedProgram>(detail::LoadedProgram{state_, std::move(module)}));
   return programs_.emplace(key, program).first->second;
+}
+
+Grid Device::grid_for(std::size_t count) const {
+  const std::size_t size =
+      std::min<std::size_t>(info().type == DeviceType::cpu ? 64 : 128, info().max_group_size);
+  return {{count / size + (count % size != 0 ? 1 : 0)}, {size}};
 }
 
 void Device::warm_up(const std::function<void()>& launches) {

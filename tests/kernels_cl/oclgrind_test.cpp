@@ -122,11 +122,11 @@ TEST_CASE("resampling and mel bands") {
   // Sun's format has the shortest header: the samples start at 24, and have 8 bits, 12 kHz and one channel.
   const std::string header(".snd\0\0\0\x18\xff\xff\xff\xff\0\0\0\2\0\0\x2e\xe0\0\0\0\1", 24);
   const test::TempDir folder;
-  const std::vector paths{folder.write("step.au", header + std::string(70, 'a') + std::string(70, 'z'))};
+  const Recording step{folder.write("step.au", header + std::string(70, 'a') + std::string(70, 'z'))};
   const auto last_energy = [&](audio::BandReader& reader) {
     float energy = 0;
     reader.read(
-        paths, {8000}, [&](const audio::BandPiece& piece) { energy = piece.energies.back(); }, nullptr);
+        {&step, 1}, {8000}, [&](const audio::BandPiece& piece) { energy = piece.energies.back(); }, nullptr);
     return energy;
   };
   for (const Shape shape : {Shape::gpu, Shape::cpu}) {

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <equirun/kernels.hpp>
 #include <functional>
+
+#include "lib/kernels/source.hpp"
 
 namespace equirun::test {
 

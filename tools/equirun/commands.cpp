@@ -1,6 +1,10 @@
 #include "tools/equirun/commands.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "tools/equirun/help/help.hpp"
 
 namespace equirun::cli {
 
@@ -24,7 +28,7 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
   };
   const About about{"equirun", "Runs the same workload on any CPU or GPU, and gets the same bits.",
                     "Example:\n  equirun lda fit news.txt --topics 20"};
-  const bool parsed = parse_arguments(about, arguments, [&](Flags top) {
+  const auto declare = [&](Flags top) {
     add(top, devices_command());
     add(top, check_command());
     add(top, compare_command(compared));
@@ -53,8 +57,15 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
     add(top, bench_command());
     add(top, tune_command());
     add(top, report_command());
-  });
-  return parsed ? std::move(commands[chosen]) : nullptr;
+  };
+  // For the build and for the shells' scripts, and so not listed.
+  if (!arguments.empty() && (arguments[0] == "__manual" || arguments[0] == "__complete")) {
+    const CommandSyntax top = syntax_of(about, declare);
+    fmt::print("{}", arguments[0] == "__manual" ? manual_page(top)
+                                                : completions(top, std::span(arguments).subspan(1)));
+    return nullptr;
+  }
+  return parse_arguments(about, arguments, declare) ? std::move(commands[chosen]) : nullptr;
 }
 
 }  // namespace equirun::cli

@@ -103,14 +103,42 @@ void Flags::text(const std::string& name, const std::string& kind, const std::st
   });
 }
 
-bool parse_arguments(const About& about, const std::vector<std::string>& arguments,
-                     const std::function<void(Flags)>& declare) {
-  CLI::App app(about.summary, about.name);
+namespace {
+
+void set_up(CLI::App& app, const About& about, const std::function<void(Flags)>& declare) {
   app.set_version_flag("--version", fmt::format("equirun {}", version()));
   app.footer(about.footer);
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(32);
   declare(Flags(app));
+}
+
+CommandSyntax syntax_of(const CLI::App& app) {
+  CommandSyntax syntax{app.get_name(), app.get_description(), app.get_footer()};
+  for (const CLI::Option* option : app.get_options()) {
+    FlagSyntax flag{
+        {}, option->get_expected_max() == 0 ? "" : option->get_type_name(), option->get_description()};
+    for (const std::string& name : option->get_snames()) flag.names.push_back('-' + name);
+    for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
+    if (flag.names.empty()) flag.names.push_back(option->get_name(true));
+    syntax.flags.push_back(std::move(flag));
+  }
+  for (const CLI::App* inner : app.get_subcommands({})) syntax.commands.push_back(syntax_of(*inner));
+  return syntax;
+}
+
+}  // namespace
+
+CommandSyntax syntax_of(const About& about, const std::function<void(Flags)>& declare) {
+  CLI::App app(about.summary, about.name);
+  set_up(app, about, declare);
+  return syntax_of(app);
+}
+
+bool parse_arguments(const About& about, const std::vector<std::string>& arguments,
+                     const std::function<void(Flags)>& declare) {
+  CLI::App app(about.summary, about.name);
+  set_up(app, about, declare);
 
   const auto innermost = [&] {
     std::pair<const CLI::App*, std::string> found(&app, about.name);

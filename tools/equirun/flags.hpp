@@ -84,6 +84,23 @@ struct About {
   std::string footer;
 };
 
+struct FlagSyntax {
+  std::vector<std::string> names;  ///< The long one is last. A positional argument's has no dashes.
+  std::string kind;                ///< Of its value; empty if it takes none.
+  std::string help;
+};
+
+struct CommandSyntax {
+  std::string name;
+  std::string summary;
+  std::string footer;
+  std::vector<FlagSyntax> flags;
+  std::vector<CommandSyntax> commands;
+};
+
+/// All that `declare` adds.
+CommandSyntax syntax_of(const About& about, const std::function<void(Flags)>& declare);
+
 /// Lets `declare` add commands, and parses. Returns false if it printed help or the version instead.
 bool parse_arguments(const About& about, const std::vector<std::string>& arguments,
                      const std::function<void(Flags)>& declare);

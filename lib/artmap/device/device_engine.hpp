@@ -1,9 +1,8 @@
 #pragma once
 
-#include <equirun/kernels.hpp>
-
 #include "lib/artmap/engine.hpp"
 #include "lib/artmap/layout.hpp"
+#include "lib/kernels/source.hpp"
 #include "lib/primitives/launcher.hpp"
 
 namespace equirun::artmap {

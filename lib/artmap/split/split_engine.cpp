@@ -26,8 +26,8 @@ SplitEngine::SplitEngine(team::Roster& of, ArtmapKernel kernel)
 
 void SplitEngine::require_same_rows(const Matrix& rows) const {
   if (roster.ranks.count() == 1) return;
-  roster.ranks.require_same({{"the table", fmt::format("{} rows, digest {:.16}", rows.rows(),
-                                                       digest_of({std::as_bytes(rows.values())}))}});
+  roster.ranks.require_same(
+      {{"the table", fmt::format("{} rows, digest {:.16}", rows.rows(), digest_of(rows.values()))}});
 }
 
 std::unique_ptr<Engine> split_engine(team::Roster& roster, ArtmapKernel kernel) {

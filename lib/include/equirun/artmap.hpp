@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 namespace artmap {
@@ -140,3 +141,4 @@ ArtmapPredictions cross_validate_artmap(ArtmapEngine& engine, const Examples& ex
                                         const ArtmapOptions& options, const ArtmapFolds& folds);
 
 }  // namespace equirun
+#pragma GCC visibility pop

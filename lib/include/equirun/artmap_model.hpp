@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 /// `floor` adds lambda * width^2 to every variance. `published` gives that to a category of one row only.
@@ -117,3 +118,4 @@ StoredArtmap load_artmap(const std::string& path);
 bool is_artmap_model(const std::string& path);
 
 }  // namespace equirun
+#pragma GCC visibility pop

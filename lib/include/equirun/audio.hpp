@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 /// A stretch of a recording, in seconds.
@@ -29,8 +30,10 @@ struct Recording {
   bool whole = false;  ///< It is such a file.
   std::uint32_t rate = 0;
   double seconds = 0;
-  std::shared_ptr<const void>
-      spool;  ///< If `path` is a pipe, this keeps the copy that lets it be read again.
+  /// If set, these are the file's bytes, and `path` only names it in messages.
+  std::shared_ptr<const std::string> contents;
+  /// For equirun's own use: if `path` is a pipe, this keeps the copy that lets it be read again.
+  std::shared_ptr<const void> spool;
 };
 
 /// In a set with words, a recording with no spans and a span with no word are background.
@@ -55,3 +58,4 @@ struct AudioOptions {
 AudioSet read_audio_set(const std::string& path, const AudioOptions& options = {});
 
 }  // namespace equirun
+#pragma GCC visibility pop

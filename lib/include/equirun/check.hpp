@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 struct CheckResult {
@@ -20,3 +21,4 @@ CheckResult probe_arithmetic(Device& device);
 std::vector<CheckResult> self_test(Device& device);
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 /// A word and how often it occurs in one document.
@@ -81,3 +82,4 @@ struct Corpus {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 #include <equirun/matrix.hpp>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 enum class Task { classify, regress };
@@ -24,3 +25,4 @@ struct Examples {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

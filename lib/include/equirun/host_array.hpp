@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 namespace detail {
@@ -128,3 +129,4 @@ class HostArray {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 enum class TermRank { documents, count, significance, rising };
@@ -120,3 +121,4 @@ std::vector<ClusterLink> link_clusters(std::span<const HotTerms> clusters);
 std::string clusters_digest(std::span<const HotTerms> clusters);
 
 }  // namespace equirun
+#pragma GCC visibility pop

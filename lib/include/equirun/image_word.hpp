@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 struct ImageWord {
@@ -27,3 +28,4 @@ struct ImageWord {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

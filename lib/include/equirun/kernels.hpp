@@ -1,28 +1,20 @@
+// Your own kernels, from one source for every back end. docs/kernels.md is the tutorial and the dialect.
 #pragma once
 
 #include <equirun/runtime/device.hpp>
 #include <string>
-#include <string_view>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
-/// What a kernel is built for.
-struct KernelTarget {
-  Shape shape = Shape::gpu;
-  Math math = Math::exact;
-  unsigned shuffle_width = 0;
-  bool has_atomic_64 = false;
-  bool has_warp_reduce = false;
-};
+/// Builds a .cl file. It may include "prelude/prelude.cl", "common/math.cl" and "common/random.cl", which are
+/// equirun's, and files of your own by their paths from it.
+/// Throws InputError if one cannot be read, and DeviceError with the compiler's log, which names your file and line.
+[[nodiscard]] Program build_file(Device& device, const std::string& path, const Defines& defines = {});
 
-KernelTarget kernel_target(const Device& device);
-
-/// Prepares kernel text for Device::build: defines the target's macros, and replaces each line
-/// `#include "path"` by that file of kernels_cl. The compiler's messages keep each file's name and lines.
-Source kernel_source(const std::string& name, std::string_view text, const KernelTarget& target,
-                     Defines defines = {});
-
-/// The same for one of equirun's own files.
-Source embedded_source(const std::string& path, const KernelTarget& target, Defines defines = {});
+/// The same for text that the program holds. Messages and includes take it to be the file `path`.
+[[nodiscard]] Program build_text(Device& device, const std::string& path, const std::string& text,
+                                 const Defines& defines = {});
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 /// Floats on the host, row by row.
@@ -41,3 +42,4 @@ class Matrix {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

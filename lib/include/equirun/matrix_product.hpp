@@ -7,6 +7,7 @@
 #include <memory>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 namespace matrix {
@@ -66,3 +67,4 @@ class MatrixProduct {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

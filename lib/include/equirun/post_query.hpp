@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 /// A query that does not follow the grammar. The message gives the place too.
@@ -47,3 +48,4 @@ PostFilter parse_post_filter(const TermIndex& index, std::string_view from, std:
                              const std::vector<std::string>& where);
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include <memory>
 #include <type_traits>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 /// Numbers of 32 or 64 bits. Floats order as -NaN, -inf, ..., -0, +0, ..., inf, NaN, and are equal if their
@@ -168,3 +169,4 @@ class Primitives {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 namespace team {
@@ -48,3 +49,4 @@ class Ranks {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -4,9 +4,11 @@
 #include <equirun/corpus.hpp>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 /// The limits on document frequency for raw text, when none are given. A small corpus has no word to spare.
@@ -76,4 +78,8 @@ struct ReadOptions {
 /// Reads a file, a folder, or standard input for "-". Throws InputError naming the file, line and value.
 Corpus read_corpus(const std::string& path, const ReadOptions& options = {});
 
+/// The same for texts in UTF-8, each of which is a document.
+Corpus corpus_from_texts(std::span<const std::string> texts, const ReadOptions& options = {});
+
 }  // namespace equirun
+#pragma GCC visibility pop

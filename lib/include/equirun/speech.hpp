@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 namespace speech {
@@ -149,5 +150,9 @@ struct Detections {
 /// Scans a recording of any length, or standard input for "-".
 Detections detect_words(SpeechEngine& engine, const SpeechModel& model, const std::string& path,
                         const DetectOptions& options = {});
+/// The same for a recording's `path` or `contents`.
+Detections detect_words(SpeechEngine& engine, const SpeechModel& model, const Recording& recording,
+                        const DetectOptions& options = {});
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 /// How sound becomes a network's input. There are 100 frames a second, each of a window of 25 ms.
@@ -60,3 +61,4 @@ SpeechModel load_speech_model(const std::string& path);
 inline constexpr std::string_view speech_model_format = "equirun speech model";
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 /// How a file is written. Each field is the command's flag of the same name; whatever is unset is detected.
@@ -112,3 +113,4 @@ class TableReader {
 Matrix read_costs(const std::string& path, const TableSchema& schema);
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 namespace team {
@@ -72,3 +73,4 @@ std::vector<Device> open_devices(std::span<const ChosenDevice> chosen, DeviceOpt
                                  const Ranks& ranks = {});
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 namespace terms {
@@ -41,6 +42,10 @@ struct IndexSummary {
   std::string digest;
   bool deduplicated = false;
   std::uint64_t names = 0;  ///< In the dictionary.
+  /// The input's columns that gave the text, the ids and the times; empty where none did.
+  std::string text_column;
+  std::string id_column;
+  std::string time_column;
 
   /// Of the file, besides the stored texts and ids.
   [[nodiscard]] double bytes_per_term() const {
@@ -86,3 +91,4 @@ class TermIndex {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

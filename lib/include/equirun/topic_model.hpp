@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 enum class TopicMethod { lda_stream, lda_cvb, lda_cvb0, plsa_sparse, plsa_dense };
@@ -110,3 +111,4 @@ void save_topic_model(const TopicModel& model, const std::string& path);
 TopicModel load_topic_model(const std::string& path);
 
 }  // namespace equirun
+#pragma GCC visibility pop

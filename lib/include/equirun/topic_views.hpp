@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 struct TopicMap {
@@ -98,3 +99,4 @@ RegionPicture document_picture(const Corpus& corpus, std::size_t document);
 void write_topic_images(const TopicModel& model, const std::string& path);
 
 }  // namespace equirun
+#pragma GCC visibility pop

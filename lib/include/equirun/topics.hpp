@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 struct TopicProgress {
@@ -175,3 +176,4 @@ std::optional<std::string> first_difference(const TopicInference& a, const Topic
 double worst_relative_error(const TopicFit& fit, const TopicFit& reference);
 
 }  // namespace equirun
+#pragma GCC visibility pop

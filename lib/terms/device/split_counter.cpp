@@ -49,7 +49,7 @@ class SplitCounter : public Counter {
     if (roster.ranks.count() > 1) {
       roster.ranks.require_same(
           {{"the index", fmt::format("{} posts, {} words, digest {:.16}", collection.posts(),
-                                     collection.words(), digest_of({std::as_bytes(collection.tokens)}))}});
+                                     collection.words(), digest_of(collection.tokens))}});
     }
     const bool resident =
         std::exchange(options.resident, false) && collection.posts() > 0 && collection.words() > 0;

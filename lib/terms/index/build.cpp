@@ -1,13 +1,13 @@
+#include "lib/terms/index/build.hpp"
+
 #include <malloc.h>
 
-#include <equirun/term_index.hpp>
 #include <filesystem>
 #include <map>
 
 #include "lib/io/pipeline.hpp"
 #include "lib/store/file_lock.hpp"
 #include "lib/terms/index/analyzer.hpp"
-#include "lib/terms/index/posts_input.hpp"
 #include "lib/terms/index/stored_index.hpp"
 #include "lib/terms/index/write_index.hpp"
 
@@ -133,10 +133,10 @@ void check_output(const std::string& path) {
   store::OutputFile::check_writable(path);
 }
 
-IndexSummary build(const StoredIndex* old, const std::string& posts_path, const std::string& index_path,
+IndexSummary build(const StoredIndex* old, const PostsOrigin& posts, const std::string& index_path,
                    const IndexOptions& options) {
   io::Warnings warnings;
-  PostsInput input = open_posts(posts_path, options, old != nullptr ? &old->settings : nullptr, warnings);
+  PostsInput input = open_posts(posts, options, old != nullptr ? &old->settings : nullptr, warnings);
   Settings& settings = input.settings;
   MemoryBudget budget(options.host_memory_limit, options.reading.threads, index_path);
   // The dictionary is held by an old index's settings too, and once more to be written.
@@ -146,32 +146,38 @@ IndexSummary build(const StoredIndex* old, const std::string& posts_path, const 
   append_input(input, options, budget, draft, warnings);
   draft.close();
   budget.end_reading();
-  if (draft.posts() == 0) io::reject_at({posts_path}, "has no posts");
+  if (draft.posts() == 0) io::reject_at({posts.path}, "has no posts");
   if (const io::TimeFormat shown = draft.date_order.conclude(warnings); shown != io::TimeFormat::detect)
     settings.time_format = shown;
-  if (draft.tokens.items.size() == 0) warnings.add({posts_path}, "no post has a word");
+  if (draft.tokens.items.size() == 0) warnings.add({posts.path}, "no post has a word");
   for (std::size_t column = 0; column < draft.columns.size(); ++column)
-    warn_of_lookalikes(draft.columns[column].values, settings.kept_columns[column], {posts_path}, warnings);
+    warn_of_lookalikes(draft.columns[column].values, settings.kept_columns[column], {posts.path}, warnings);
   if (options.reading.warn) warnings.report(options.reading.warn);
   return write_index(draft, settings, budget, index_path);
 }
 
 }  // namespace
+
+IndexSummary index_posts(const std::optional<std::string>& old_index_path, const PostsOrigin& posts,
+                         const std::string& index_path, const IndexOptions& options) {
+  check_output(index_path);
+  if (!old_index_path) return build(nullptr, posts, index_path, options);
+  // Without this, one of two updates at once would silently lose its posts.
+  const store::FileLock lock(*old_index_path, index_path);
+  const StoredIndex old(*old_index_path, {.threads = options.reading.threads, .stay_resident = false});
+  return build(&old, posts, index_path, options);
+}
+
 }  // namespace terms
 
 IndexSummary build_term_index(const std::string& posts_path, const std::string& index_path,
                               const IndexOptions& options) {
-  terms::check_output(index_path);
-  return terms::build(nullptr, posts_path, index_path, options);
+  return terms::index_posts(std::nullopt, {posts_path}, index_path, options);
 }
 
 IndexSummary update_term_index(const std::string& old_index_path, const std::string& posts_path,
                                const std::string& index_path, const IndexOptions& options) {
-  terms::check_output(index_path);
-  // Without this, one of two updates at once would silently lose its posts.
-  const store::FileLock lock(old_index_path, index_path);
-  const terms::StoredIndex old(old_index_path, {.threads = options.reading.threads, .stay_resident = false});
-  return terms::build(&old, posts_path, index_path, options);
+  return terms::index_posts(old_index_path, {posts_path}, index_path, options);
 }
 
 }  // namespace equirun

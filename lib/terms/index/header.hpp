@@ -30,8 +30,13 @@ struct Settings {
   [[nodiscard]] bool has_times() const { return !time_column.empty(); }
   /// The parts of a summary that these decide.
   [[nodiscard]] IndexSummary summary() const {
-    return {
-        .columns = kept_columns, .timezone = zone.name(), .deduplicated = deduplicate, .names = names.size()};
+    return {.columns = kept_columns,
+            .timezone = zone.name(),
+            .deduplicated = deduplicate,
+            .names = names.size(),
+            .text_column = text_column,
+            .id_column = id_column,
+            .time_column = time_column};
   }
 };
 

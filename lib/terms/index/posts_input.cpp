@@ -26,7 +26,8 @@ IndexOptions completed(IndexOptions options, const Settings& stored) {
   return options;
 }
 
-PostsInput open_with(const std::string& path, const IndexOptions& options, io::Warnings& warnings) {
+PostsInput open_with(const PostsOrigin& origin, const IndexOptions& options, io::Warnings& warnings) {
+  const std::string& path = origin.path;
   Settings settings{
       .zone = io::TimeZone(options.timezone.empty() ? "UTC" : options.timezone),
       .time_format = io::time_format_named(options.time_format.empty() ? "auto" : options.time_format),
@@ -35,7 +36,8 @@ PostsInput open_with(const std::string& path, const IndexOptions& options, io::W
           "--time-format needs --time-column");
   if (!options.dictionary.empty()) settings.names = text::read_names(options.dictionary, warnings);
 
-  corpus::Source opened = corpus::open_source(path, options.reading, warnings);
+  corpus::Source opened = origin.held.empty() ? corpus::open_source(path, options.reading, warnings)
+                                              : corpus::open_held(path, origin.held, options.reading);
   auto* const source = std::get_if<corpus::TextSource>(&opened);
   if (source == nullptr) {
     io::reject_at(
@@ -99,10 +101,10 @@ void require_same(const Settings& stored, const IndexOptions& given, const Setti
 
 }  // namespace
 
-PostsInput open_posts(const std::string& path, const IndexOptions& options, const Settings* stored,
+PostsInput open_posts(const PostsOrigin& origin, const IndexOptions& options, const Settings* stored,
                       io::Warnings& warnings) {
   IndexOptions given = stored != nullptr ? completed(options, *stored) : options;
-  PostsInput input = open_with(path, given, warnings);
+  PostsInput input = open_with(origin, given, warnings);
   if (stored != nullptr) {
     require_same(*stored, given, input.settings);
     // How times are spelled belongs to the file, like its encoding, and so may differ.

@@ -14,8 +14,14 @@ struct PostsInput {
   Settings settings;
 };
 
+/// A path, or with `held` only a name for those columns.
+struct PostsOrigin {
+  std::string path;
+  std::vector<io::HeldColumn> held;
+};
+
 /// `stored` is null for a new index. Throws InputError if the options or the input conflict with it.
-PostsInput open_posts(const std::string& path, const IndexOptions& options, const Settings* stored,
+PostsInput open_posts(const PostsOrigin& origin, const IndexOptions& options, const Settings* stored,
                       io::Warnings& warnings);
 
 }  // namespace equirun::terms

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "lib/support/stop.hpp"
 #include "lib/topics/device/kernels.hpp"
 #include "lib/topics/trainer.hpp"
 
@@ -39,8 +40,11 @@ class Engine : public Trainer {
   [[nodiscard]] virtual std::vector<Out<std::int64_t>> sums() const { return word_sums_.as_sums(); }
   /// Turns the word sums into the word table and its totals.
   virtual void settle() { settle_words(false); }
-  /// Staying one step ahead keeps the device busy, the queue short and the progress bar true.
-  void keep_pace() { std::exchange(previous_step_, device_.mark()).wait(); }
+  /// Staying one step ahead keeps the device busy, the queue short, the progress bar true and a stop prompt.
+  void keep_pace() {
+    std::exchange(previous_step_, device_.mark()).wait();
+    check_stop();
+  }
   /// For likelihood_of.
   std::int64_t score(Part part);
 

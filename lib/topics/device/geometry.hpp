@@ -1,8 +1,9 @@
 // How the topic kernels are built for a problem and a device.
 #pragma once
 
-#include <equirun/kernels.hpp>
 #include <equirun/topics.hpp>
+
+#include "lib/kernels/source.hpp"
 
 namespace equirun::topics {
 

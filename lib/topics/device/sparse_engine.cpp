@@ -21,6 +21,7 @@ class SparseEngine : public Engine {
     // Batches are then independent, so each travels once, and stays in cache for all its sweeps.
     batches_.for_each({doc_tasks, doc_entries, long_rows, doc_rows}, {doc_rows}, [&](const BatchView& batch) {
       for (std::uint32_t sweep = 0; sweep < count; ++sweep) update_documents(batch);
+      keep_pace();
     });
   }
 

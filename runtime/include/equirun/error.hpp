@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 /// Base of everything equirun throws. The message is fit to show to a user.
@@ -29,3 +30,4 @@ class SystemError : public Error {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -31,7 +31,10 @@ std::vector<Energies> energies_of(audio::BandReader& reader, const std::vector<s
     CHECK(all.back().size() == band_count * static_cast<std::size_t>(std::ceil(piece.seconds * 100 - 1e-9)));
     all.emplace_back();
   };
-  reader.read(paths, {rate}, take, [](const std::string& message) { FAIL_CHECK(message); });
+  std::vector<Recording> recordings;
+  recordings.reserve(paths.size());
+  for (const std::string& path : paths) recordings.push_back({path});
+  reader.read(recordings, {rate}, take, [](const std::string& message) { FAIL_CHECK(message); });
   all.pop_back();
   REQUIRE(all.size() == paths.size());
   return all;
@@ -51,7 +54,8 @@ double worst_band_error(const Energies& found, const Energies& expected) {
 Sound resampled_on(Device& device, const std::string& path, unsigned rate) {
   const audio::Framing framing({rate});
   io::Warnings warnings;
-  audio::Feeds feeds({&path, 1}, 1, warnings);
+  const Recording recording{path};
+  audio::Feeds feeds({&recording, 1}, 1, warnings);
   audio::Load load;
   audio::Loader(feeds, framing, 1 << 20).next(load);
   audio::Analyser analyser(device, framing);

@@ -198,7 +198,7 @@ TEST_CASE("a pipe can be read again while its set is held") {
     CHECK(takes.read("pipe") == "pipe whole _ 0-1; ");
     double seconds = 0;
     audio::reference_band_reader()->read(
-        std::vector{pipe.path, pipe.path}, {8000},
+        std::vector(2, Recording{pipe.path}), {8000},
         [&](const audio::BandPiece& piece) { seconds += piece.seconds; }, nullptr);
     CHECK(seconds == 2);
     takes.set = {};

@@ -57,8 +57,7 @@ struct Evaluation {
   Matrix logits;
 
   [[nodiscard]] std::string digest() const {
-    return digest_of({std::as_bytes(std::span(&loss, 1)), std::as_bytes(std::span(gradient)),
-                      std::as_bytes(logits.values())});
+    return digest_of(std::span(&loss, 1), gradient, logits.values());
   }
 };
 

@@ -98,8 +98,7 @@ TEST_CASE("neither the pieces of a scan nor the other spans change a result") {
       model.architecture.pooling = pooling;
       const Detections whole = detect_words(engine, model, tape.recording().path, {.threshold = 0});
       REQUIRE(whole.found.size() > 20);
-      CHECK(detect_in_pieces(engine, model, tape.recording().path, {.threshold = 0}, 101).found ==
-            whole.found);
+      CHECK(detect_in_pieces(engine, model, tape.recording(), {.threshold = 0}, 101).found == whole.found);
     }
     const Matrix all = predict_speech(engine, model, tape.audio());
     AudioSet few = tape.audio();

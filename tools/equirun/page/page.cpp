@@ -36,7 +36,7 @@ void write_page(const std::string& path, std::string_view title, std::span<const
                 const Json& data) {
   std::map<std::string_view, std::string> parts{{"title", std::string(title)}, {"data", script_data(data)}};
   // Unlike a random nonce, this keeps the file repeatable. Unlike a fixed one, a label cannot simply quote it.
-  parts["nonce"] = digest_of({std::as_bytes(std::span(parts["data"]))});
+  parts["nonce"] = digest_of(parts["data"]);
   for (const auto group : {shared_page_files(), files}) {
     for (const EmbeddedFile& file : group) parts[part_of_page(file.path)].append(file.text).append("\n");
   }

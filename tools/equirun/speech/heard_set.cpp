@@ -85,7 +85,7 @@ HeardSet::HeardSet(SpeechEngine& engine, const SpeechModel& model, const AudioSe
 }
 
 std::string HeardSet::digest() const {
-  return digest_of({std::as_bytes(probabilities_.values())});
+  return digest_of(probabilities_.values());
 }
 
 std::optional<std::string> HeardSet::first_difference(const HeardSet& other) const {

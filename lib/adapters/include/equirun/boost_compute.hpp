@@ -1,9 +1,9 @@
-// Lets Boost.Compute work on equirun's buffers. Link equirun::boost_compute.
+// Lets Boost.Compute work on equirun's buffers. Link equirun::boost_compute too.
 #pragma once
 
 #include <boost/compute/command_queue.hpp>
 #include <boost/compute/iterator/buffer_iterator.hpp>
-#include <equirun/runtime/device.hpp>
+#include <equirun/opencl.hpp>
 #include <map>
 #include <tuple>
 
@@ -20,11 +20,7 @@ class BoostCompute {
   using Iterator = boost::compute::buffer_iterator<std::remove_const_t<T>>;
 
   /// `device` must outlive this. Throws InputError unless it is an OpenCL device.
-  explicit BoostCompute(Device& device) : device_(device) {
-    if (device.info().backend != "opencl")
-      throw InputError("Boost.Compute needs an OpenCL device, which " + device.info().id + " is not");
-    queue_ = boost::compute::command_queue(static_cast<cl_command_queue>(device.native_queue()));
-  }
+  explicit BoostCompute(Device& device) : device_(device), queue_(opencl_queue(device)) {}
 
   [[nodiscard]] boost::compute::command_queue& queue() { return queue_; }
 

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 namespace detail {
@@ -88,3 +89,4 @@ class HostBuffer {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

@@ -15,6 +15,7 @@
 #include <type_traits>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 namespace backend {
@@ -74,8 +75,6 @@ class Device {
   /// Opens the device that find_device(selector) names.
   explicit Device(std::string_view selector = "auto", const DeviceOptions& options = {});
   explicit Device(const DeviceInfo& info, const DeviceOptions& options = {});
-  /// Runs on a context made elsewhere, such as one that wraps another.
-  Device(DeviceInfo info, std::unique_ptr<backend::Context> context, const DeviceOptions& options);
   Device(Device&&) noexcept = default;
   Device& operator=(Device&&) noexcept = default;
 
@@ -160,7 +159,11 @@ class Device {
   }
 
   /// Takes the program from memory, from the kernel cache, or from the compiler, whose log a failure carries.
+  /// The text is the back end's own language; <equirun/kernels.hpp> builds what runs on all of them.
   [[nodiscard]] Program build(const Source& source);
+
+  /// A 1-D grid with an item for each of `count` things, and perhaps a few more, which the kernel must pass over.
+  [[nodiscard]] Grid grid_for(std::size_t count) const;
 
   /// Some drivers finish compiling a kernel at its first launch. This runs `launches`, which should do
   /// next to no work, and counts the time as build time and leaves it out of the profile.
@@ -173,8 +176,10 @@ class Device {
   /// other entries. Empty unless DeviceOptions::profile is set.
   [[nodiscard]] std::vector<ProfileEntry> take_profile();
 
-  /// For adapters to other libraries: OpenCL's cl_command_queue, and the cl_mem of a view's whole buffer.
-  /// They stay the device's. Null on other back ends, and for an empty view.
+  // The rest is for equirun's own use.
+  /// Runs on a context made elsewhere, such as one that wraps another.
+  Device(DeviceInfo info, std::unique_ptr<backend::Context> context, const DeviceOptions& options);
+  /// OpenCL's cl_command_queue, and the cl_mem of a view's whole buffer. Null on other back ends, and for an empty view.
   [[nodiscard]] void* native_queue() const;
   [[nodiscard]] void* native_memory(const detail::Region& region) const;
   /// For MatrixProduct: CUDA lends no handles, so its plugin calls cuBLAS. With no rows, this only loads it.
@@ -195,3 +200,4 @@ class Device {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

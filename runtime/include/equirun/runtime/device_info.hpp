@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 enum class DeviceType { cpu, gpu, other };
@@ -75,3 +76,4 @@ DeviceInfo select_device(const Inventory& inventory, std::string_view selector);
 DeviceInfo find_device(std::string_view selector);
 
 }  // namespace equirun
+#pragma GCC visibility pop

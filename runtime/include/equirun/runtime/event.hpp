@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 namespace backend {
@@ -40,3 +41,4 @@ class Event {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

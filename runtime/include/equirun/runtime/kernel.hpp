@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace equirun {
 
 struct Extent {
@@ -130,3 +131,4 @@ class Program {
 };
 
 }  // namespace equirun
+#pragma GCC visibility pop

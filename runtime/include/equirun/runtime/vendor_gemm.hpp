@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <equirun/runtime/buffer.hpp>
 
+#pragma GCC visibility push(default)
 namespace equirun::detail {
 
 /// BLAS's c = alpha a b + beta c, on matrices stored row by row, for Device::vendor_gemm.
@@ -23,3 +24,4 @@ struct VendorGemm {
 };
 
 }  // namespace equirun::detail
+#pragma GCC visibility pop

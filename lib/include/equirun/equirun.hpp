@@ -1,0 +1,32 @@
+// All of equirun, but for the adapters to other libraries. docs/cpp.md is the guide.
+#pragma once
+
+#include <equirun/artmap.hpp>
+#include <equirun/artmap_model.hpp>
+#include <equirun/audio.hpp>
+#include <equirun/browse_posts.hpp>
+#include <equirun/check.hpp>
+#include <equirun/corpus.hpp>
+#include <equirun/digest.hpp>
+#include <equirun/error.hpp>
+#include <equirun/examples.hpp>
+#include <equirun/host_array.hpp>
+#include <equirun/hot_terms.hpp>
+#include <equirun/image_word.hpp>
+#include <equirun/kernels.hpp>
+#include <equirun/matrix.hpp>
+#include <equirun/matrix_product.hpp>
+#include <equirun/post_query.hpp>
+#include <equirun/primitives.hpp>
+#include <equirun/ranks.hpp>
+#include <equirun/read_corpus.hpp>
+#include <equirun/runtime/device.hpp>
+#include <equirun/speech.hpp>
+#include <equirun/speech_model.hpp>
+#include <equirun/table.hpp>
+#include <equirun/team.hpp>
+#include <equirun/term_index.hpp>
+#include <equirun/topic_model.hpp>
+#include <equirun/topic_views.hpp>
+#include <equirun/topics.hpp>
+#include <equirun/version.hpp>

@@ -1,0 +1,36 @@
+"""Topic models, Bayesian ARTMAP, hot terms and a spoken-word detector, with the same bits on any CPU or GPU."""
+
+from . import _core
+from ._artmap import BayesianARTMAPClassifier, BayesianARTMAPRegressor
+from ._calls import DeviceError, InputWarning
+from ._devices import Device, devices
+from ._primitives import scan, sort
+from ._speech import Detection, WordDetector
+from ._terms import Cluster, HotTerms, Post, Term
+from ._topics import LDA, PLSA
+
+__version__: str = _core.version()
+
+__all__ = [
+    "LDA",
+    "PLSA",
+    "BayesianARTMAPClassifier",
+    "BayesianARTMAPRegressor",
+    "Cluster",
+    "Detection",
+    "Device",
+    "DeviceError",
+    "HotTerms",
+    "InputWarning",
+    "Post",
+    "Term",
+    "WordDetector",
+    "devices",
+    "scan",
+    "sort",
+]
+
+# Pickles hold these names, and must outlast any change to the private modules.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+del _name

@@ -1,0 +1,148 @@
+"""From the many forms that documents come in, to one of the three that the library reads."""
+
+import os
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import chain
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_non_negative
+
+from . import _core
+from ._calls import existing, warn
+from ._checks import texts
+
+Vocabulary = Iterable[str] | Mapping[int, str] | Mapping[str, int]
+
+
+@dataclass
+class Counts:
+    matrix: Any
+    names: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Table:
+    """Counts whose shape and column names scikit-learn is still to check."""
+
+    given: Any
+
+
+Documents = str | list[str] | Counts | Table
+"""A path, texts, or counts."""
+
+
+def recognise(X: Any, width: int | None) -> Documents:
+    """`width` is the number of words, if that is known. A stream is read once."""
+    if isinstance(X, str) and not os.path.exists(X) and X != "-" and len(X.split()) > 1:
+        raise ValueError("a string is taken for a path, and there is no such file; put a single text in a list")
+    if isinstance(X, str | os.PathLike):
+        return existing(X)
+    if hasattr(X, "iloc") and X.shape[1:] == (1,) and X.dtypes.iloc[0].kind in "OU":
+        X = X.iloc[:, 0]
+    if (
+        sparse.issparse(X)
+        or isinstance(X, Mapping)
+        or not isinstance(X, Iterable)
+        or len(getattr(X, "shape", "1")) != 1
+    ):
+        return Table(X)
+
+    rest = iter(X)
+    seen = []
+    for document in rest:
+        seen.append(document)
+        if isinstance(document, str):
+            return texts("X", chain(seen, rest))
+        if isinstance(document, bytes):
+            raise ValueError("X holds bytes; decode them to strings")
+        if not isinstance(document, list | tuple | np.ndarray):
+            if document is None or document != document:  # A missing text may come first.
+                continue
+            break
+        if len(document) == 0:
+            continue
+        if isinstance(document[0], str):
+            return _count_tokens(chain(seen, rest))
+        if isinstance(document[0], list | tuple):
+            return _gather_pairs(chain(seen, rest), width)
+        break
+    else:
+        if seen and all(isinstance(document, list | tuple) for document in seen) and width is not None:
+            return _gather_pairs(seen, width)
+    return Table(X if hasattr(X, "shape") else [*seen, *rest])
+
+
+def _gather_pairs(documents: Iterable[Any], width: int | None) -> Counts:
+    """From gensim's lists of (word id, count)."""
+    offsets, words, counts = array("q", [0]), array("q"), array("d")
+    for document in documents:
+        try:
+            for word, count in document:
+                words.append(word)
+                counts.append(count)
+        except (TypeError, ValueError, OverflowError):
+            raise ValueError(f"X[{len(offsets) - 1}] is not a list of (word id, count) pairs") from None
+        offsets.append(len(words))
+    ids = np.asarray(words)
+    width = int(ids.max(initial=0)) + 1 if width is None else width
+    outside = ids[(ids < 0) | (ids >= width)]
+    if len(outside):
+        raise ValueError(f"X has the word id {outside[0]}, but ids run from 0 to {width - 1}")
+    return Counts(sparse.csr_array((np.asarray(counts), ids, np.asarray(offsets)), (len(offsets) - 1, width)))
+
+
+def _count_tokens(documents: Iterable[Any]) -> Counts:
+    """The words come out in byte order, as those of raw text do."""
+    ids: dict[str, int] = {}
+
+    def pairs(index: int, tokens: Any) -> list[tuple[int, int]]:
+        counted = Counter(texts(f"X[{index}]", tokens))
+        return [(ids.setdefault(token, len(ids)), count) for token, count in counted.items()]
+
+    matrix = _gather_pairs((pairs(*each) for each in enumerate(documents)), None).matrix
+    names = sorted(ids)
+    return Counts(matrix[:, [ids[name] for name in names]], names)
+
+
+def word_names(vocabulary: Vocabulary) -> list[str]:
+    """From a list, gensim's Dictionary, or a vectorizer's `vocabulary_`."""
+    if not isinstance(vocabulary, Mapping):
+        return texts("vocabulary", vocabulary)
+    by_id = dict((key, value) if isinstance(key, Integral) else (value, key) for key, value in vocabulary.items())
+    if set(by_id) != set(range(len(vocabulary))):
+        raise ValueError(f"the vocabulary's ids must run from 0 to {len(vocabulary) - 1}")
+    return texts("vocabulary", map(by_id.get, range(len(by_id))))
+
+
+def corpus_of_counts(job: _core.Job, counts: Counts, options: _core.ReadOptions, whom: str) -> _core.Corpus:
+    matrix = check_array(counts.matrix, accept_sparse="csr", input_name="X")
+    check_non_negative(matrix, whom)
+    if not sparse.issparse(matrix):
+        matrix = sparse.csr_array(matrix.astype(np.float64) if matrix.dtype.kind == "f" else matrix.astype(np.int64))
+    for name in counts.names:
+        if "\n" in name:
+            raise ValueError(f"the word {name!r} holds a line break, which a model file cannot store")
+    if not matrix.has_canonical_format:
+        matrix = matrix.astype(np.float64)  # A copy, and wide enough for the sums.
+        matrix.sum_duplicates()
+    values = matrix.data
+    if values.size and float(values.max()) > 2**32 - 1:
+        raise ValueError(f"X has a count of {values.max()}; the limit is {2**32 - 1}")
+    rounded = values.astype(np.uint32)
+    if values.dtype.kind == "f" and (rounded != values).any():
+        warn(
+            f"{whom} takes whole counts, so X's fractions are rounded, and those below 1 become 1. "
+            "Give it counts and not tf-idf weights, or scale the weights up.",
+            DataConversionWarning,
+        )
+        rounded = np.where(values > 0, np.maximum(np.rint(values), 1), 0).astype(np.uint32)
+    offsets, words = (np.ascontiguousarray(each, dtype=np.int64) for each in (matrix.indptr, matrix.indices))
+    return _core.Corpus.of_counts(job, offsets, words, rounded, matrix.shape[1], counts.names, options)

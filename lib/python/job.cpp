@@ -1,0 +1,95 @@
+#include "lib/python/job.hpp"
+
+#include <nanobind/nanobind.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <future>
+#include <list>
+#include <thread>
+
+#include "lib/support/stop.hpp"
+
+namespace equirun::python {
+
+namespace {
+
+namespace nb = nanobind;
+using namespace std::chrono_literals;
+
+/// A call in progress. The GIL guards the list of them, and unlike a mutex it is free again after a fork.
+class Call {
+ public:
+  Call() : place_(all().insert(all().end(), this)) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() { all().erase(place_); }
+
+  /// Returns whether there are any.
+  static bool stop_all() {
+    bool any = false;
+    for (Call* call : all()) {
+      if (call->process_ != getpid()) continue;
+      call->stop.request_stop();
+      any = true;
+    }
+    return any;
+  }
+
+  std::stop_source stop;
+
+ private:
+  static std::list<Call*>& all() {
+    static std::list<Call*> calls;
+    return calls;
+  }
+
+  std::list<Call*>::iterator place_;
+  pid_t process_ = getpid();
+};
+
+std::optional<std::thread::id> exiting_thread;
+
+/// SystemExit ends a thread in silence.
+void leave_if_exiting() {
+  if (!exiting_thread || *exiting_thread == std::this_thread::get_id()) return;
+  PyErr_SetNone(PyExc_SystemExit);
+  throw nb::python_error();
+}
+
+}  // namespace
+
+void run_without_gil(const std::function<void()>& work) {
+  leave_if_exiting();
+  Call call;
+  std::future<void> done = std::async(std::launch::async, [&] {
+    std::fesetenv(FE_DFL_ENV);  // Some extension modules turn denormals off for the whole process.
+    stop_token_here() = call.stop.get_token();
+    work();
+  });
+  const auto is_done = [&] {
+    const nb::gil_scoped_release released;
+    return done.wait_for(20ms) == std::future_status::ready;
+  };
+  while (!is_done()) {
+    if (PyErr_CheckSignals() == 0) continue;
+    nb::python_error raised;
+    call.stop.request_stop();
+    while (!is_done()) {
+    }
+    throw std::move(raised);
+  }
+  leave_if_exiting();
+  done.get();
+}
+
+void stop_all_work() {
+  exiting_thread = std::this_thread::get_id();
+  while (Call::stop_all()) {
+    const nb::gil_scoped_release released;
+    std::this_thread::sleep_for(2ms);
+  }
+}
+
+}  // namespace equirun::python

@@ -1,0 +1,25 @@
+// Lets one thread abandon a long call that another is making, as Python does on Ctrl-C.
+#pragma once
+
+#include <equirun/error.hpp>
+#include <stop_token>
+
+namespace equirun {
+
+class Stopped : public Error {
+ public:
+  Stopped() : Error("the work was stopped") {}
+};
+
+/// What this thread's work listens to; by default nothing. parallel_for hands it to its threads.
+inline std::stop_token& stop_token_here() {
+  thread_local std::stop_token token;
+  return token;
+}
+
+/// For the steps of a long loop. Throws Stopped.
+inline void check_stop() {
+  if (stop_token_here().stop_requested()) throw Stopped();
+}
+
+}  // namespace equirun

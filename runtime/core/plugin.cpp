@@ -1,0 +1,40 @@
+#include "runtime/core/plugin.hpp"
+
+#include <link.h>
+
+#include <cstdlib>
+
+namespace equirun::detail {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The library that holds this code, or nothing if the program itself does.
+fs::path own_library() {
+  Dl_info ignored{};
+  link_map* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_library), &ignored, reinterpret_cast<void**>(&object),
+          RTLD_DL_LINKMAP);
+  std::error_code unknown;
+  return object != nullptr && *object->l_name != '\0' ? fs::canonical(object->l_name, unknown) : fs::path();
+}
+
+// Found on loading, since the loader's name for it may be relative to a folder that the program then leaves.
+const fs::path loaded_from = own_library();
+
+}  // namespace
+
+std::string find_plugin(const char* variable, const char* file) {
+  const char* chosen = std::getenv(variable);
+  if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
+  std::error_code ignored;
+  if (loaded_from.empty()) {
+    const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+    return (folder / EQUIRUN_PLUGINS_FROM_BIN / file).lexically_normal();
+  }
+  const fs::path folder = loaded_from.parent_path();
+  return fs::exists(folder / file, ignored) ? folder / file : folder / "equirun" / file;
+}
+
+}  // namespace equirun::detail
