@@ -9,6 +9,7 @@
 #include "lib/kernels/host_math.hpp"
 #include "lib/support/require.hpp"
 #include "lib/support/stopwatch.hpp"
+#include "lib/topics/checks.hpp"
 #include "lib/topics/synthetic.hpp"
 
 namespace {

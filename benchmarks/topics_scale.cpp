@@ -11,6 +11,7 @@
 #include "lib/store/output_file.hpp"
 #include "lib/support/require.hpp"
 #include "lib/support/stopwatch.hpp"
+#include "lib/topics/checks.hpp"
 #include "lib/topics/device/engine.hpp"
 #include "lib/topics/reference.hpp"
 #include "lib/topics/synthetic.hpp"

@@ -49,7 +49,7 @@ add_subdirectory(lib/team)
 add_subdirectory(lib/bench)
 equirun_test(runtime SOURCES runtime/device_test.cpp runtime/plugin_test.cpp runtime/tuning_test.cpp
   LIBRARIES test_devices equirun_core ${CMAKE_DL_LIBS})
-equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp LIBRARIES test_devices equirun_core)
+equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp kernels_cl/own_test.cpp LIBRARIES test_devices equirun_core)
 equirun_test(nvrtc SOURCES kernels_cl/nvrtc_test.cpp LIBRARIES equirun_bench)
 equirun_test(topic_engine SOURCES lib/topics/engine_test.cpp LIBRARIES test_devices equirun_core)
 equirun_test(topic_methods
@@ -104,7 +104,7 @@ if(Python3_FOUND)
                                   $<TARGET_FILE:equirun_command>)
   add_test(NAME terms_index COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_terms_index.py
                                     $<TARGET_FILE:equirun_command>)
-  foreach(name terms_serve explorer artmap_command artmap_page speech_command speech_page topics_command topics_page
+  foreach(name help terms_serve explorer artmap_command artmap_page speech_command speech_page topics_command topics_page
                team_digests team_faults bench_command bench_page)
     add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_${name}.py
                                   $<TARGET_FILE:equirun_command>)
@@ -113,6 +113,20 @@ if(Python3_FOUND)
   set_tests_properties(artmap_command PROPERTIES TIMEOUT 400)  # It waits for answers on pipes.
 else()
   skipped_test(command "Python 3.10 is not installed")
+endif()
+
+if(EQUIRUN_PYTHON)
+  foreach(path lib/python/test_topics lib/python/test_artmap lib/python/test_others lib/python/test_process
+               docs/test_examples tools/packaging/test_installed tools/packaging/test_from_git)
+    string(REGEX MATCH "[a-z]+/test_.*" name ${path})
+    string(REPLACE "/test" "" name ${name})
+    add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/${path}.py $<TARGET_FILE:equirun_command>)
+    set_property(TEST ${name} PROPERTY ENVIRONMENT_MODIFICATION
+      PYTHONPATH=set:${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/tools
+      SCIPY_ARRAY_API=set:1)  # Without it, scikit-learn skips a check.
+  endforeach()
+else()
+  skipped_test(python "the Python package, the manual's examples and the packages need EQUIRUN_PYTHON")
 endif()
 
 get_property(all_tests DIRECTORY PROPERTY TESTS)

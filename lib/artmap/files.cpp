@@ -1,7 +1,8 @@
-// The model file. docs/artmap.md describes it.
+// The model file. docs/formats.md describes it.
 #include <equirun/artmap_model.hpp>
 #include <equirun/version.hpp>
 
+#include "lib/store/formats.hpp"
 #include "lib/store/tensor_file.hpp"
 #include "lib/support/require.hpp"
 #include "lib/table/schema_text.hpp"
@@ -10,7 +11,7 @@ namespace equirun {
 
 namespace {
 
-constexpr store::FileFormat artmap_format{"equirun artmap model", 1};
+constexpr store::FileFormat artmap_format{store::artmap_model_name, 1};
 
 /// Calls visit(key, number) for each number in the metadata, so that saving and loading cannot drift apart.
 template <class Model, class Visit>
@@ -97,10 +98,6 @@ StoredArtmap load_artmap(const std::string& path) {
     file.reject_damaged(error.what());
   }
   return stored;
-}
-
-bool is_artmap_model(const std::string& path) {
-  return store::TensorFile::format_of(path) == artmap_format.name;
 }
 
 }  // namespace equirun

@@ -12,6 +12,7 @@
 #include "lib/speech/synthetic.hpp"
 #include "lib/support/digest.hpp"
 #include "lib/terms/synthetic.hpp"
+#include "lib/topics/checks.hpp"
 #include "lib/topics/device/plan.hpp"
 #include "lib/topics/reference.hpp"
 #include "lib/topics/synthetic.hpp"

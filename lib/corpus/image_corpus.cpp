@@ -1,10 +1,10 @@
 #include "lib/corpus/image_corpus.hpp"
 
 #include <condition_variable>
-#include <equirun/image_word.hpp>
 #include <mutex>
 #include <utility>
 
+#include "lib/corpus/image_word.hpp"
 #include "lib/corpus/rows.hpp"
 #include "lib/corpus/vocabulary.hpp"
 #include "lib/io/image.hpp"

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
 #include <charconv>
-#include <equirun/image_word.hpp>
+
+#include "lib/corpus/image_word.hpp"
 
 namespace equirun {
 

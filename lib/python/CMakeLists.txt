@@ -2,6 +2,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module OPTI
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
+set(Python_EXECUTABLE ${Python_EXECUTABLE} CACHE FILEPATH "The interpreter to build and test the package for")
 
 # nanobind's own sources are built without our warnings, and apart.
 get_directory_property(our_options COMPILE_OPTIONS)
@@ -24,3 +25,11 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/equirun/${source} ${package}/${source} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/equirun ${package}/equirun SYMBOLIC)
+
+# The stub is kept among the sources, for editors and mypy. This writes it again after a change to the bindings,
+# for `tools/lint --fix` to tidy.
+add_custom_target(equirun_stub
+  COMMAND ${Python_EXECUTABLE} -m nanobind.stubgen -q -D -i ${PROJECT_BINARY_DIR}/python -m equirun._core
+          -o ${CMAKE_CURRENT_SOURCE_DIR}/equirun/_core.pyi
+  DEPENDS equirun_python
+  VERBATIM)

@@ -3,8 +3,8 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cfenv>
+#include <csignal>
 #include <future>
 #include <list>
 #include <thread>
@@ -49,6 +49,15 @@ class Call {
   pid_t process_ = getpid();
 };
 
+/// A terminal sends Ctrl-C to the linker that PoCL runs too, and PoCL aborts if that dies. The mask passes on to a
+/// driver's threads, and from them to the linker.
+void block_interrupts() {
+  sigset_t interrupt;
+  sigemptyset(&interrupt);
+  sigaddset(&interrupt, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &interrupt, nullptr);
+}
+
 std::optional<std::thread::id> exiting_thread;
 
 /// SystemExit ends a thread in silence.
@@ -65,6 +74,7 @@ void run_without_gil(const std::function<void()>& work) {
   Call call;
   std::future<void> done = std::async(std::launch::async, [&] {
     std::fesetenv(FE_DFL_ENV);  // Some extension modules turn denormals off for the whole process.
+    block_interrupts();
     stop_token_here() = call.stop.get_token();
     work();
   });

@@ -114,7 +114,8 @@ TopicEngine topic_engine(Team* team) {
   return team != nullptr ? TopicEngine(*team) : TopicEngine::reference();
 }
 
-TopicOptions with_threads(TopicOptions options, const Job& job) {
+TopicOptions for_job(TopicOptions options, const Job& job) {
+  options.progress = [](const TopicProgress& /*progress*/) { check_stop(); };
   options.threads = job.where.threads;
   return options;
 }
@@ -156,7 +157,7 @@ void bind_topics(nb::module_& module) {
           "train",
           [](Job& job, const TopicModel* earlier, const Corpus& read, const TopicOptions& given) {
             return job.run_on_team([&](Team* team) {
-              const TopicOptions options = with_threads(given, job);
+              const TopicOptions options = for_job(given, job);
               TopicFit fit = earlier != nullptr ? update_topics(topic_engine(team), *earlier, read, options)
                                                 : fit_topics(topic_engine(team), read, options);
               return std::pair(std::move(fit.model), fit.converged);
@@ -167,8 +168,7 @@ void bind_topics(nb::module_& module) {
           "infer",
           [](const TopicModel& model, Job& job, const Corpus& read, const TopicOptions& options) {
             TopicInference found = job.run_on_team([&](Team* team) {
-              TopicInference inferred =
-                  infer_topics(topic_engine(team), model, read, with_threads(options, job));
+              TopicInference inferred = infer_topics(topic_engine(team), model, read, for_job(options, job));
               inferred.doc_topic = normalize_rows(std::move(inferred.doc_topic));
               return inferred;
             });

@@ -7,6 +7,7 @@
 #include "lib/io/diagnostics.hpp"
 #include "lib/speech/checkpoint.hpp"
 #include "lib/speech/topology.hpp"
+#include "lib/store/formats.hpp"
 #include "lib/store/tensor_file.hpp"
 
 namespace equirun {
@@ -15,7 +16,7 @@ namespace speech {
 
 namespace {
 
-constexpr store::FileFormat model_format{speech_model_format, 1};
+constexpr store::FileFormat model_format{store::speech_model_name, 1};
 /// Names the way from sound to MFCCs, which a later version may offer beside others.
 constexpr std::string_view front_end = "mfcc-1";
 

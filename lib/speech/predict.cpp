@@ -72,7 +72,7 @@ Matrix span_logits(Engine& engine, const BandStore& store, const AudioSet& audio
 
 }  // namespace speech
 
-void check_speech_audio(const AudioSet& audio, unsigned threads) {
+void speech::check_audio(const AudioSet& audio, unsigned threads) {
   speech::check_span_lengths(audio);
   io::Warnings given_when_predicting;
   parallel_for(audio.recordings.size(), threads, [&](std::size_t index, unsigned /*worker*/) {

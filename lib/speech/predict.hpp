@@ -10,4 +10,7 @@ Matrix span_logits(Engine& engine, const BandStore& store, const AudioSet& audio
                    std::span<const u32> recordings, const FeatureSettings& settings, const Topology& topology,
                    std::span<const float> weights);
 
+/// Throws what predict_speech would for these recordings, so that a bad one is found before a long training.
+void check_audio(const AudioSet& audio, unsigned threads);
+
 }  // namespace equirun::speech

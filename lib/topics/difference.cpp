@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "lib/support/require.hpp"
+#include "lib/topics/checks.hpp"
 
 namespace equirun {
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "lib/support/require.hpp"
+#include "lib/topics/checks.hpp"
 #include "lib/topics/device/split_engine.hpp"
 #include "lib/topics/reference.hpp"
 #include "lib/topics/settings.hpp"

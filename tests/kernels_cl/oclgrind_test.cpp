@@ -7,6 +7,7 @@
 #include "lib/speech/device/device_networks.hpp"
 #include "lib/speech/synthetic.hpp"
 #include "lib/terms/synthetic.hpp"
+#include "lib/topics/checks.hpp"
 #include "lib/topics/device/engine.hpp"
 #include "lib/topics/reference.hpp"
 #include "lib/topics/synthetic.hpp"

@@ -1,3 +1,6 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <deque>
 #include <filesystem>
@@ -181,6 +184,26 @@ TEST_CASE("a log that ignores #line is corrected") {
   const std::string last = std::to_string(std::count(text.begin(), text.end(), '\n'));
   CHECK(opencl::with_true_places("<kernel>:" + last + ":14: error\n<kernel>:1:2: note", text) ==
         "mine.cl:3:14: error\nsource:1:2: note");
+}
+
+TEST_CASE("after a fork, a device refuses and does not hang") {
+  on_every_device([](Device& device) {
+    Buffer<u32> values = device.upload<u32>(std::vector<u32>{7});
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      try {
+        static_cast<void>(device.download(values.view()));
+      } catch (const DeviceError& error) {
+        _exit(std::string_view(error.what()).find("fork before the first use") == std::string_view::npos);
+      }
+      _exit(2);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    CHECK(status == 0);
+    CHECK(device.download(values.view())[0] == 7);
+  });
 }
 
 TEST_CASE("the memory budget counts live buffers") {

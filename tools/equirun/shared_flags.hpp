@@ -9,6 +9,10 @@
 
 namespace equirun::cli {
 
+/// default_min_df and default_max_df, in words.
+inline constexpr const char* default_min_df_text = "5; 2 below 1,000 documents; 1 below 100";
+inline constexpr const char* default_max_df_text = "0.7; 1 below 100 documents";
+
 struct DeviceChoice {
   std::string selector;  ///< Empty unless --device was given.
   DeviceOptions options;

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/io/diagnostics.hpp"
+#include "lib/store/formats.hpp"
 #include "lib/store/tensor_file.hpp"
 #include "tools/equirun/artmap/model_report.hpp"
 #include "tools/equirun/commands.hpp"
@@ -26,11 +27,12 @@ class ShowCommand : public Command {
   }
 
   ExitStatus run() override {
-    if (is_term_index(path_)) {
+    const std::string format = store::TensorFile::format_of(path_);
+    if (format == store::term_index_name) {
       show_index();
-    } else if (is_artmap_model(path_)) {
+    } else if (format == store::artmap_model_name) {
       show_artmap();
-    } else if (store::TensorFile::format_of(path_) == speech_model_format) {
+    } else if (format == store::speech_model_name) {
       show_speech();
     } else {
       show_model();

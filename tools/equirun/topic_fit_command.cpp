@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/io/diagnostics.hpp"
+#include "lib/topics/checks.hpp"
 #include "tools/equirun/interrupt.hpp"
 #include "tools/equirun/outputs.hpp"
 #include "tools/equirun/topic_command.hpp"
@@ -194,8 +195,8 @@ class TopicFitCommand : public TopicTrainCommand {
     if (workload_ == "lda") {
       add_prior_flag(model, "--alpha", "A document's prior, per topic", fmt::format("{}", options_.alpha),
                      options_.alpha, options_.learn_alpha);
-      add_prior_flag(model, "--beta", "A topic's prior, per word", default_beta_text, options_.beta,
-                     options_.learn_beta);
+      add_prior_flag(model, "--beta", "A topic's prior, per word", "4 / (topics + 12), but at least 0.01",
+                     options_.beta, options_.learn_beta);
     } else {
       model.choice("--precision", {"single", "double"}, "Of the arithmetic (default: single)",
                    [this](const std::string& word) { options_.double_precision = word == "double"; });

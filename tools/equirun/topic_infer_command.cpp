@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "lib/topics/checks.hpp"
 #include "tools/equirun/outputs.hpp"
 #include "tools/equirun/topic_command.hpp"
 #include "tools/equirun/topic_report.hpp"

@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <equirun/topic_views.hpp>
-
 #include "lib/support/require.hpp"
+#include "lib/topics/views/views.hpp"
 #include "tools/equirun/topics/topic_page.hpp"
 
 namespace equirun::cli {

@@ -114,8 +114,6 @@ struct StoredArtmap {
 void save_artmap(const StoredArtmap& stored, const std::string& path);
 /// Throws InputError if the file is no such model, or is damaged.
 StoredArtmap load_artmap(const std::string& path);
-/// Throws InputError if the file is none of equirun's.
-bool is_artmap_model(const std::string& path);
 
 }  // namespace equirun
 #pragma GCC visibility pop

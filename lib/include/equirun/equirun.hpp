@@ -4,7 +4,6 @@
 #include <equirun/artmap.hpp>
 #include <equirun/artmap_model.hpp>
 #include <equirun/audio.hpp>
-#include <equirun/browse_posts.hpp>
 #include <equirun/check.hpp>
 #include <equirun/corpus.hpp>
 #include <equirun/digest.hpp>
@@ -12,7 +11,6 @@
 #include <equirun/examples.hpp>
 #include <equirun/host_array.hpp>
 #include <equirun/hot_terms.hpp>
-#include <equirun/image_word.hpp>
 #include <equirun/kernels.hpp>
 #include <equirun/matrix.hpp>
 #include <equirun/matrix_product.hpp>
@@ -27,6 +25,5 @@
 #include <equirun/team.hpp>
 #include <equirun/term_index.hpp>
 #include <equirun/topic_model.hpp>
-#include <equirun/topic_views.hpp>
 #include <equirun/topics.hpp>
 #include <equirun/version.hpp>

@@ -18,9 +18,6 @@ constexpr std::uint32_t default_min_df(std::uint64_t documents) {
 constexpr double default_max_df(std::uint64_t documents) {
   return documents < 100 ? 1.0 : 0.7;
 }
-/// The same in words, for help texts.
-inline constexpr const char* default_min_df_text = "5; 2 below 1,000 documents; 1 below 100";
-inline constexpr const char* default_max_df_text = "0.7; 1 below 100 documents";
 
 /// The least normalised pointwise mutual information of a phrase's two parts: 0 is chance, and 1 never apart.
 inline constexpr double default_phrase_threshold = 0.5;

@@ -97,9 +97,6 @@ SpeechFit fit_speech(SpeechEngine& engine, const AudioSet& audio, const SpeechOp
 /// Of a span without a label, only the first minute counts.
 Matrix predict_speech(SpeechEngine& engine, const SpeechModel& model, const AudioSet& audio);
 
-/// Throws what predict_speech would for these recordings, so that a bad one is found before a long training.
-void check_speech_audio(const AudioSet& audio, unsigned threads = 0);
-
 struct PrecisionRecall {
   float threshold = 0;
   double precision = 0;

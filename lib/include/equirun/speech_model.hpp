@@ -1,4 +1,4 @@
-// A trained word detector, and its file. docs/speech.md describes both.
+// A trained word detector, and its file. docs/speech.md and docs/formats.md describe them.
 #pragma once
 
 #include <cstdint>
@@ -57,8 +57,6 @@ struct SpeechModel {
 void save_speech_model(const SpeechModel& model, const std::string& path);
 /// Opens a model or a checkpoint. Throws InputError if the file is neither, or is damaged.
 SpeechModel load_speech_model(const std::string& path);
-/// The name that such a file gives its format.
-inline constexpr std::string_view speech_model_format = "equirun speech model";
 
 }  // namespace equirun
 #pragma GCC visibility pop

@@ -62,9 +62,6 @@ IndexSummary build_term_index(const std::string& posts_path, const std::string& 
 IndexSummary update_term_index(const std::string& old_index_path, const std::string& posts_path,
                                const std::string& index_path, const IndexOptions& options = {});
 
-/// Whether the file's header says that it is an index. Throws InputError if equirun did not save it.
-bool is_term_index(const std::string& path);
-
 struct Post {
   std::string id;  ///< Its id column's value or its file's path; otherwise its record's number, from 1.
   std::string text;

@@ -23,8 +23,6 @@ struct TopicProgress {
 constexpr double default_beta(std::uint32_t topics) {
   return std::max(4 / (topics + 12.0), 0.01);
 }
-/// The same in words, for help texts.
-inline constexpr const char* default_beta_text = "4 / (topics + 12), but at least 0.01";
 
 struct TopicOptions {
   static constexpr std::uint32_t max_topics = 4096;
@@ -155,8 +153,6 @@ enum class TopicCriterion { perplexity, coherence };
 TopicFit choose_topics(TopicEngine engine, const Corpus& corpus, const TopicOptions& options,
                        const std::vector<std::uint32_t>& counts,
                        TopicCriterion criterion = TopicCriterion::perplexity);
-/// Throws InputError if choose_topics would refuse these.
-void validate_topic_counts(const std::vector<std::uint32_t>& counts, TopicOptions options);
 
 /// Trains on new documents, with the model's counts standing for the earlier ones. The corpus was read with
 /// known_words(model, true). The method, the number of topics and the first priors are the model's.
@@ -171,9 +167,6 @@ TopicInference infer_topics(TopicEngine engine, const TopicModel& model, const C
 /// Names the first value whose bits differ, with both values; nothing if all agree.
 std::optional<std::string> first_difference(const TopicFit& a, const TopicFit& b);
 std::optional<std::string> first_difference(const TopicInference& a, const TopicInference& b);
-
-/// The largest difference between two fits' weights, relative to the weight or, if that is less, to a token.
-double worst_relative_error(const TopicFit& fit, const TopicFit& reference);
 
 }  // namespace equirun
 #pragma GCC visibility pop

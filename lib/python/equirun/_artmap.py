@@ -34,12 +34,12 @@ class Artmap(Model[_core.Artmap]):
     _native = _core.Artmap
     _regresses: bool
     _flags = {
-        "--width": "width",
-        "--lambda": "variance_ratio",
-        "--pmin": "min_probability",
-        "--target-width": "target_width",
-        "--max-categories": "max_categories",
-        "--ensemble": "n_estimators",
+        "the width": "width",
+        "lambda": "variance_ratio",
+        "the minimum probability": "min_probability",
+        "the target width": "target_width",
+        "the most categories": "max_categories",
+        "the size of an ensemble": "n_estimators",
         "--search": "search",
     }
 

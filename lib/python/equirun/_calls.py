@@ -54,14 +54,15 @@ def _reworded(message: str, names: Mapping[str, str]) -> str:
     flag = r"(?<![\w\"/-])--[a-z]+(?:-[a-z]+)*"
     message = re.sub(r"^(X|the list of texts), line (\d+)", lambda found: f"X[{int(found[2]) - 1}]", message)
     message = re.sub(r"^the list of texts", "X", message).replace("--stop-words none", "stop_words=None")
-    message = re.sub(flag, lambda found: names.get(found[0], found[0]), message)
+    message = re.sub(rf"{flag}|^[a-z ]+(?= must )", lambda found: names.get(found[0], found[0]), message)
+    message = message.replace(", or give --format lines", "")
     fact, *advice = message.split("; ")
     return "; ".join([fact, *(part for part in advice if not re.search(flag, part))])
 
 
 @contextmanager
 def call(device: object = None, n_jobs: object = None, names: Mapping[str, str] | None = None) -> Iterator[_core.Job]:
-    """Gives a job for the library's functions. `names` has the parameter that stands for each flag."""
+    """Gives a job for the library's functions. `names` has the parameter that stands for each flag or phrase."""
     if device is None:
         device = os.environ.get("EQUIRUN_DEVICE") or "auto"
     if not isinstance(device, str):

@@ -56,7 +56,7 @@ class Model(BaseEstimator, Generic[Native]):
 
     def _keep_parameters(self, given: Mapping[str, Any]) -> None:
         """For `__init__`, with its `locals()`."""
-        vars(self).update({name: value for name, value in given.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in given.items() if name != "self"})
 
     def _describe_loaded(self, path: str) -> None:
         """Sets the parameters and attributes that the file gives, or refuses one for another class."""
@@ -71,10 +71,10 @@ class Model(BaseEstimator, Generic[Native]):
 
     @contextmanager
     def _fitting(self, afresh: bool) -> Iterator[_core.Job]:
-        before = dict(vars(self))
+        before = dict(self.__dict__)
         try:
             if afresh:
-                vars(self).pop("feature_names_in_", None)
+                self.__dict__.pop("feature_names_in_", None)
             with self._call() as job:
                 yield job
         except BaseException:
@@ -82,11 +82,11 @@ class Model(BaseEstimator, Generic[Native]):
             raise
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_model" in vars(self)
+        return "_model" in self.__dict__
 
     def __getstate__(self) -> dict[str, Any]:
         # The model goes as its file, which every later version opens.
-        state = dict(vars(self))
+        state = dict(self.__dict__)
         if "_model" in state:
             with scratch_folder() as folder:
                 self.save(folder / "model")
@@ -96,7 +96,7 @@ class Model(BaseEstimator, Generic[Native]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A pickle may be older than a parameter.
         defaults = {name: each.default for name, each in inspect.signature(type(self)).parameters.items()}
-        vars(self).update(defaults | state)
+        self.__dict__.update(defaults | state)
         if "_model" in state:
             with scratch_folder() as folder, call() as job:
                 (folder / "model").write_bytes(state["_model"])

@@ -89,7 +89,13 @@ class WordDetector(ClassifierMixin, Model[_core.SpeechModel]):
     classes_: NDArray[Any]
 
     _native = _core.SpeechModel
-    _flags = {"--layers": "layers", "--parts": "parts", "--pooling": "pooling", "--validation": "validation_fraction"}
+    _flags = {
+        "--layers": "layers",
+        "--parts": "parts",
+        "--pooling": "pooling",
+        "weight decay": "weight_decay",
+        "the validation share": "validation_fraction",
+    }
 
     def __init__(
         self,
@@ -131,7 +137,7 @@ class WordDetector(ClassifierMixin, Model[_core.SpeechModel]):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Returns the likeliest word of each recording or span."""
-        best = self.predict_proba(X).argmax(axis=1)
+        best: NDArray[np.intp] = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
     def score(self, X: Any, y: ArrayLike | None = None) -> float:

@@ -139,7 +139,7 @@ class HotTerms(Model[_core.Index]):
 
     def partial_fit(self: AnyHotTerms, X: Any, y: object = None) -> AnyHotTerms:
         """Adds posts, to the index that one `fit` on all would give. It rewrites the whole, so add them in batches."""
-        self._index(X, vars(self).get("_model"))
+        self._index(X, self.__dict__.get("_model"))
         return self
 
     def hot(
@@ -210,12 +210,14 @@ class HotTerms(Model[_core.Index]):
             columns = [("text", texts("X", X))]
 
         with self._fitting(afresh=False) as job, scratch_folder() as folder:
+            old = None
             if earlier is not None:
-                earlier.save(job, folder / "earlier")
+                old = folder / "earlier"
+                earlier.save(job, old)
             with list_file("dictionary", self.dictionary) as options.dictionary:
-                _core.Index.write(job, earlier and folder / "earlier", source, columns, folder / "index", options)
+                _core.Index.write(job, old, source, columns, folder / "index", options)
             self._model = _core.Index.load(job, folder / "index")  # The mapping outlives the folder.
-            vars(self).pop("_search", None)
+            self.__dict__.pop("_search", None)
 
     def _searcher(self, job: _core.Job) -> _core.Search:
         index, kept = self._fitted(), self._search

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
-#include <equirun/browse_posts.hpp>
 
 #include "lib/io/utf8.hpp"
 #include "lib/support/parallel.hpp"
+#include "lib/terms/browse/browse.hpp"
 #include "lib/terms/browse/marks.hpp"
 #include "lib/terms/filter.hpp"
 #include "lib/terms/match.hpp"

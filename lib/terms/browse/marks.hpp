@@ -1,8 +1,8 @@
 #pragma once
 
-#include <equirun/browse_posts.hpp>
 #include <span>
 
+#include "lib/terms/browse/browse.hpp"
 #include "lib/terms/query.hpp"
 
 namespace equirun::terms {

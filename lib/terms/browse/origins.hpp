@@ -1,6 +1,6 @@
 #pragma once
 
-#include <equirun/browse_posts.hpp>
+#include "lib/terms/browse/browse.hpp"
 
 namespace equirun::terms {
 

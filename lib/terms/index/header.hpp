@@ -7,11 +7,12 @@
 #include <vector>
 
 #include "lib/io/time_column.hpp"
+#include "lib/store/formats.hpp"
 #include "lib/store/tensor_file.hpp"
 
 namespace equirun::terms {
 
-inline constexpr store::FileFormat index_format{"equirun term index", 1, true};
+inline constexpr store::FileFormat index_format{store::term_index_name, 1, true};
 inline constexpr std::uint64_t max_posts = UINT32_MAX;
 
 /// How an index was made, which an update must repeat. A column has its name in the input, or is empty.

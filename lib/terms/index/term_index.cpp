@@ -5,10 +5,6 @@
 
 namespace equirun {
 
-bool is_term_index(const std::string& path) {
-  return store::TensorFile::format_of(path) == terms::index_format.name;
-}
-
 struct TermIndex::State : terms::StoredIndex {
   using StoredIndex::StoredIndex;
 };

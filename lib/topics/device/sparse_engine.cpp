@@ -20,8 +20,10 @@ class SparseEngine : public Engine {
     if (!variant_.frozen) return Engine::sweep(count);
     // Batches are then independent, so each travels once, and stays in cache for all its sweeps.
     batches_.for_each({doc_tasks, doc_entries, long_rows, doc_rows}, {doc_rows}, [&](const BatchView& batch) {
-      for (std::uint32_t sweep = 0; sweep < count; ++sweep) update_documents(batch);
-      keep_pace();
+      for (std::uint32_t sweep = 0; sweep < count; ++sweep) {
+        update_documents(batch);
+        if (sweep + 1 == count || sweep % 64 == 63) keep_pace();
+      }
     });
   }
 

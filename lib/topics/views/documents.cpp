@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <equirun/topic_views.hpp>
 #include <numeric>
 
 #include "lib/support/digest.hpp"
 #include "lib/support/require.hpp"
+#include "lib/topics/views/views.hpp"
 
 namespace equirun {
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <equirun/topic_views.hpp>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -10,6 +9,7 @@
 #include "lib/support/parallel.hpp"
 #include "lib/support/require.hpp"
 #include "lib/topics/column_totals.hpp"
+#include "lib/topics/views/views.hpp"
 
 namespace equirun {
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cmath>
-#include <equirun/topic_views.hpp>
 #include <numeric>
 #include <queue>
 
 #include "lib/support/parallel.hpp"
 #include "lib/topics/column_totals.hpp"
 #include "lib/topics/views/counts.hpp"
+#include "lib/topics/views/views.hpp"
 
 namespace equirun {
 

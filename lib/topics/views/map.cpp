@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <equirun/topic_views.hpp>
 #include <numeric>
 #include <random>
 
 #include "lib/store/rows.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/topics/column_totals.hpp"
+#include "lib/topics/views/views.hpp"
 
 namespace equirun {
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
-#include <equirun/topic_views.hpp>
 
 #include "lib/io/diagnostics.hpp"
 #include "lib/support/require.hpp"
 #include "lib/topics/views/counts.hpp"
+#include "lib/topics/views/views.hpp"
 
 namespace equirun {
 

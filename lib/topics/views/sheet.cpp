@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <equirun/topic_views.hpp>
 #include <new>
 
 #include "lib/store/output_file.hpp"
+#include "lib/topics/views/views.hpp"
 
 namespace equirun {
 

@@ -1,4 +1,5 @@
 #include "tests/support/files.hpp"
+#include "lib/store/tensor_file.hpp"
 #include "tests/lib/artmap/fixtures.hpp"
 
 namespace equirun::test {
@@ -26,7 +27,7 @@ TEST_CASE("a model comes back from its file whole") {
                          {.width = 0.1 + 0.2, .variance = ArtmapVariance::published, .max_categories = 2}),
         fitted_to_plants({}, {.members = 3, .ensemble_by = EnsembleBy::chunks, .seed = UINT64_MAX})}) {
     save_artmap(stored, path);
-    CHECK(is_artmap_model(path));
+    CHECK(store::TensorFile::format_of(path) == "equirun artmap model");
     const StoredArtmap loaded = load_artmap(path);
     CHECK(loaded.model == stored.model);
     CHECK(loaded.schema == stored.schema);

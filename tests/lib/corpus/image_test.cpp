@@ -1,8 +1,7 @@
 #include <doctest/doctest.h>
 #include <stb_image_write.h>
 
-#include <equirun/image_word.hpp>
-
+#include "lib/corpus/image_word.hpp"
 #include "tests/lib/corpus/describe.hpp"
 
 namespace equirun::test {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tests/lib/corpus/describe.hpp"
+#include "tests/support/errors.hpp"
 
 namespace equirun::test {
 namespace {
@@ -14,6 +15,24 @@ TEST_CASE("each line is a document, and the vocabulary is in byte order") {
   const TempDir folder;
   const ReadOptions extra{.extra_stop_words = folder.write("extra", "Zoo")};
   CHECK(describe("the zoo apes\n", extra) == "1[apes:1]");
+}
+
+TEST_CASE("texts in memory give the corpus of a file, in any number of batches") {
+  std::vector<std::string> texts{"The zoo said: Émus!", ""};
+  std::string lines = texts[0] + "\n\n";
+  for (int index = 0; index < 30'000; ++index)
+    lines += texts.emplace_back(fmt::format("word{} and word{} again", index % 97, index % 89)) + '\n';
+  const TempDir folder;
+  const Corpus read = read_corpus(folder.write("f", lines), {.min_df = 1});
+  texts[0] = "The zoo\nsaid:\r\nÉmus!";  // A line break ends no document here.
+  const Corpus held = corpus_from_texts(texts, {.min_df = 1});
+  CHECK((held.words == read.words && held.offsets == read.offsets && held.pairs == read.pairs));
+
+  texts[20'000] = "caf\xe9";
+  CHECK_FAILS(InputError, "the list of texts, line 20001: \"caf\\xe9\" is not UTF-8",
+              corpus_from_texts(texts));
+  CHECK_FAILS(InputError, "--delimiter does not apply", corpus_from_texts(texts, {.delimiter = ","}));
+  CHECK_FAILS(InputError, "it has no text", corpus_from_texts({}));
 }
 
 TEST_CASE("frequency limits count documents, and are inclusive") {

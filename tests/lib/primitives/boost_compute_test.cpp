@@ -12,6 +12,21 @@
 using namespace equirun;
 using u32 = std::uint32_t;
 
+TEST_CASE("OpenCL's own calls see a slice where its view says") {
+  test::on_every_device([](Device& device) {
+    Buffer<u32> values = device.upload<u32>(std::vector<u32>{5, 6, 7, 8});
+    if (device.info().backend != "opencl") {
+      CHECK_FAILS(InputError, "needs an OpenCL device", opencl_view(device, values.view()));
+      return;
+    }
+    const OpenClView slice = opencl_view(device, values.slice(1, 2));
+    std::vector<u32> found(slice.size);
+    CHECK(clEnqueueReadBuffer(opencl_queue(device), slice.memory, CL_TRUE, slice.offset * sizeof(u32),
+                              slice.size * sizeof(u32), found.data(), 0, nullptr, nullptr) == CL_SUCCESS);
+    CHECK(found == std::vector<u32>{6, 7});
+  });
+}
+
 TEST_CASE("both libraries take turns on one buffer, and agree") {
   test::on_every_device([](Device& device) {
     if (device.info().backend != "opencl") {

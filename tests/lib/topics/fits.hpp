@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "lib/topics/checks.hpp"
 #include "lib/topics/device/engine.hpp"
 #include "lib/topics/reference.hpp"
 #include "lib/topics/synthetic.hpp"

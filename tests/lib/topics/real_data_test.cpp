@@ -2,6 +2,7 @@
 #include <equirun/topics.hpp>
 #include <iostream>
 
+#include "lib/topics/checks.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <equirun/topic_views.hpp>
 #include <random>
+
+#include "lib/topics/views/views.hpp"
 
 namespace equirun {
 namespace {

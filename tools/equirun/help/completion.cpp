@@ -15,7 +15,7 @@ const FlagSyntax* find_flag(const CommandSyntax& command, std::string_view name)
 
 /// The fixed words among a flag's values, as in "auto|none|FILE". Asking the drivers for their devices would be slow.
 std::vector<std::string_view> values_of(const FlagSyntax& flag) {
-  if (flag.kind == "DEVICE") return {"auto", "cpu", "gpu", "all"};
+  if (flag.kind.starts_with("DEVICE")) return {"auto", "cpu", "gpu", "all"};
   std::vector<std::string_view> values;
   for (std::string_view rest = flag.kind; flag.kind.find('|') != std::string::npos && !rest.empty();) {
     const std::string_view value = io::take_until(rest, '|');
@@ -36,7 +36,7 @@ std::string completions(const CommandSyntax& top, std::span<const std::string> w
       if (!flag->kind.empty()) waiting = flag;
       continue;
     }
-    if (command->name == "compare") command = &top;  // Another command follows its flags.
+    if (command->name == "compare") command = &top;  // Another command follows its flags and any "--".
     const auto inner = std::ranges::find(command->commands, word, &CommandSyntax::name);
     if (inner != command->commands.end()) command = &*inner;
   }
@@ -51,6 +51,8 @@ std::string completions(const CommandSyntax& top, std::span<const std::string> w
       waiting == nullptr && typed.starts_with("--") ? typed.find('=') : std::string::npos;
   if (equals != std::string::npos) waiting = find_flag(*command, typed.substr(0, equals));
   if (waiting != nullptr) {
+    // Words beside FILE wait for a first letter, or the shell would offer no files.
+    if (waiting->kind.ends_with("FILE") && typed.size() == equals + 1) return {};
     for (const std::string_view value : values_of(*waiting))
       offer(typed.substr(0, equals + 1) + std::string(value));
   } else if (typed.starts_with('-')) {

@@ -90,7 +90,7 @@ class Manual {
       auto repeat = std::ranges::find_if(
           repeats, [&path = first->second](const auto& each) { return each.first == path; });
       if (repeat == repeats.end()) repeat = repeats.insert(repeat, {first->second, {}});
-      repeat->second.push_back(fmt::format("\\fB{}\\fR", roff(flag.names.back())));
+      repeat->second.push_back(fmt::format("\\%\\fB{}\\fR", roff(flag.names.back())));
     }
     for (const auto& [first, names] : repeats)
       text += fmt::format(".PP\nAs for {}: {}\n", roff(first), fmt::join(names, ", "));

@@ -1,7 +1,6 @@
 #include "tools/equirun/server/api.hpp"
 
 #include <algorithm>
-#include <equirun/browse_posts.hpp>
 #include <equirun/version.hpp>
 #include <nlohmann/json.hpp>
 #include <numeric>
@@ -9,6 +8,7 @@
 #include "lib/io/diagnostics.hpp"
 #include "lib/io/utf8.hpp"
 #include "lib/support/arithmetic.hpp"
+#include "lib/terms/browse/browse.hpp"
 #include "lib/terms/index_data.hpp"
 #include "tools/equirun/explorer/files.hpp"
 #include "tools/equirun/flags.hpp"

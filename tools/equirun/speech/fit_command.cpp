@@ -2,6 +2,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "lib/speech/predict.hpp"
 #include "lib/support/require.hpp"
 #include "tools/equirun/page/page.hpp"
 #include "tools/equirun/speech/heard_set.hpp"
@@ -173,7 +174,7 @@ class SpeechFitCommand : public SpeechWorkload {
     if (job_.test_path.empty()) return;
     job_.test = read_audio(job_.test_path);
     check_labels(job_.test, job_.test_path, job_.audio.words, !job_.report_path.empty());
-    check_speech_audio(job_.test, device.options.threads);
+    speech::check_audio(job_.test, device.options.threads);
   }
 
   std::unique_ptr<Result> compute_with(SpeechEngine& engine, Team* /*on*/) override {

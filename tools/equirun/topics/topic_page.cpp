@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <equirun/topic_views.hpp>
 #include <equirun/version.hpp>
 #include <nlohmann/json.hpp>
 
+#include "lib/topics/views/views.hpp"
 #include "tools/equirun/page/page.hpp"
 #include "tools/equirun/topics/page/files.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <equirun/browse_posts.hpp>
 #include <random>
 
+#include "lib/terms/browse/browse.hpp"
 #include "lib/terms/browse/marks.hpp"
 #include "lib/text/tokenizer.hpp"
 #include "tests/lib/terms/index/fixtures.hpp"

@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 
-#pragma GCC visibility push(default)
 namespace equirun {
 
 struct ImageWord {
@@ -28,4 +27,3 @@ struct ImageWord {
 };
 
 }  // namespace equirun
-#pragma GCC visibility pop

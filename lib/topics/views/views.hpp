@@ -3,12 +3,12 @@
 
 #include <array>
 #include <cstdint>
-#include <equirun/image_word.hpp>
 #include <equirun/topic_model.hpp>
 #include <string>
 #include <vector>
 
-#pragma GCC visibility push(default)
+#include "lib/corpus/image_word.hpp"
+
 namespace equirun {
 
 struct TopicMap {
@@ -99,4 +99,3 @@ RegionPicture document_picture(const Corpus& corpus, std::size_t document);
 void write_topic_images(const TopicModel& model, const std::string& path);
 
 }  // namespace equirun
-#pragma GCC visibility pop

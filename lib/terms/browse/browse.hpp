@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#pragma GCC visibility push(default)
 namespace equirun {
 
 /// Bytes of a text, from `start` to below `end`.
@@ -60,4 +59,3 @@ struct TimelineOptions {
 Timeline post_timeline(const TermIndex& index, std::string_view query, const TimelineOptions& options = {});
 
 }  // namespace equirun
-#pragma GCC visibility pop

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.22)
+project(kmeans CXX)
+find_package(equirun 0.1 REQUIRED COMPONENTS boost_compute)
+find_package(CLBlast REQUIRED)
+add_executable(kmeans kmeans.cpp)
+target_link_libraries(kmeans PRIVATE equirun::equirun equirun::boost_compute clblast)

@@ -1,0 +1,263 @@
+"""LDA and PLSA in Python, against the command, scikit-learn, gensim and pyLDAvis."""
+
+import gzip
+import pickle
+import unittest
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyLDAvis
+import pyLDAvis.lda_model
+import samples
+from gensim.corpora import Dictionary, MmCorpus
+from python_case import DATA, STORED, PythonCase, assert_equal, every_device, needs_data, repickled
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFittedError
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+import equirun
+from equirun import LDA, PLSA
+
+TEXTS = samples.texts()
+TOKENS = [text.split()[1:] for text in TEXTS]
+TODAY = [f"{text} banana" for text in samples.texts(12, seed=2)]
+FIT = ["fit", "news.txt", "--topics=4"]
+
+
+class TopicsTest(PythonCase):
+    def setUp(self):
+        super().setUp()
+        samples.write_lines("news.txt", TEXTS)
+        samples.write_lines("today.txt", TODAY)
+        self.vectorizer = CountVectorizer(stop_words=["the"])
+        self.counts = self.vectorizer.fit_transform(TEXTS)
+
+    def test_scikit_learns_checks_all_pass(self):
+        self.assert_passes_checks(LDA(3))
+        self.assert_passes_checks(PLSA(3))
+
+    def test_every_form_of_input_gives_the_commands_digest(self):
+        expected = self.report("lda", *FIT)["digest"]
+        names = list(self.vectorizer.get_feature_names_out())
+        dictionary = Dictionary([names])
+        bags = [dictionary.doc2bow(tokens) for tokens in TOKENS]
+        MmCorpus.serialize("news.mm", bags)
+        halves = sparse.coo_array(self.counts)
+        split = sparse.csr_array(  # Each count is given as a 1 and the rest, and some are explicit zeros.
+            (np.c_[halves.data - 1, np.ones_like(halves.data)].ravel(), halves.col.repeat(2), 2 * self.counts.indptr)
+        )
+        forms = {
+            "strings": (TEXTS, None),
+            "a generator of strings": (iter(TEXTS), None),
+            "an array of strings": (np.array(TEXTS), None),
+            "a series": (pd.Series(TEXTS, index=range(500, 380, -1)), None),
+            "a frame of strings": (pd.DataFrame({"text": TEXTS}), None),
+            "a path": (Path("news.txt"), None),
+            "tokens": (TOKENS, None),
+            "a series of tokens": (pd.Series(TOKENS), None),
+            "a sparse matrix": (self.counts, self.vectorizer.vocabulary_),
+            "sparse columns": (sparse.csc_array(self.counts), names),
+            "repeated entries": (split, names),
+            "floats in Fortran order": (np.asfortranarray(self.counts.toarray(), dtype=np.float16), names),
+            "nested lists": (self.counts.toarray().tolist(), names),
+            "a frame of counts": (pd.DataFrame(self.counts.toarray(), columns=names), None),
+            "gensim's lists": (bags, dictionary),
+            "gensim's stream": (MmCorpus("news.mm"), dictionary),
+            "a file of counts": ("news.mm", names),
+        }
+        for form, (X, vocabulary) in forms.items():
+            with self.subTest(form):
+                lda = LDA(4).fit(X, vocabulary=vocabulary)
+                self.assertEqual((lda.digest_, list(lda.words_)), (expected, names))
+        self.assertEqual(split.nnz, 2 * self.counts.nnz, "the caller's matrix was changed")
+
+    def test_every_device_has_the_same_bits_and_the_reference_is_near(self):
+        fits = [LDA(4, device=device).fit(TEXTS) for device in every_device()] + [LDA(4, n_jobs=1).fit(TEXTS)]
+        self.assertEqual(len({lda.digest_ for lda in fits}), 1)
+        self.assertEqual(len({lda.transform(TODAY).tobytes() for lda in fits}), 1)
+        reference = LDA(4, device="reference").fit(TEXTS)
+        np.testing.assert_allclose(reference.components_, fits[0].components_, rtol=1e-3)
+        self.assertEqual(sorted(map(sorted, fits[0].top_words(8))), sorted(map(sorted, samples.THEMES)))
+
+    def test_each_parameter_is_its_flag(self):
+        samples.write_lines("stop.txt", ["Apple", "oboe"])
+        samples.write_lines("seeds.txt", ["rugby wales", "Cello"])
+        cases = [
+            (LDA(4, doc_topic_prior=0.5, topic_word_prior=0.02, random_state=7), "--alpha=0.5 --beta=0.02 --seed=7"),
+            (LDA(4, doc_topic_prior="auto", topic_word_prior="auto"), "--alpha=auto --beta=auto"),
+            (LDA(4, method="cvb0", max_iter=3, tol=0), "--method=cvb0 --iterations=3"),
+            (LDA(4, stop_words=["Apple", "oboe"], max_df=1.0), "--stop-words=stop.txt --max-df=1"),
+            (LDA(4, stop_words=None, max_df=1.0), "--stop-words=none --max-df=1"),
+            (LDA(4, extra_stop_words=Path("stop.txt"), min_df=31), "--extra-stop-words=stop.txt --min-df=31"),
+            (LDA(4, stem="english"), "--stem=english"),
+            (LDA(4, seed_words=[["rugby", "wales"], ["Cello"]]), "--seed-words=seeds.txt"),
+            (PLSA(4), ""),
+            (PLSA(4, tol=0, max_iter=7), "--iterations=7"),
+        ]
+        digests = {LDA(4).fit(TEXTS).digest_}
+        for estimator, flags in cases:
+            with self.subTest(flags):
+                digests.add(estimator.fit(TEXTS).digest_)
+                workload = type(estimator).__name__.lower()
+                self.assertEqual(estimator.digest_, self.report(workload, *FIT, *flags.split())["digest"])
+        self.assertEqual(len(digests), len(cases) + 1)
+        patient = LDA(9, tol=1e-7).fit(TEXTS).n_iter_
+        self.assertEqual(patient, self.report("lda", "fit", "news.txt", "--topics=9", "--tolerance=1e-7")["iterations"])
+        self.assertGreater(patient, LDA(9).fit(TEXTS).n_iter_)
+        joined = LDA(2, phrases=True, max_df=1.0).fit([f"{text}, in New York" for text in TEXTS])
+        self.assertIn("new_york", joined.words_)
+
+    def test_model_files_are_the_commands_both_ways(self):
+        self.run_command("lda", *FIT, "-o", "theirs")
+        LDA(4).fit(TEXTS).save("ours")
+        self.assertEqual(Path("ours").read_bytes(), Path("theirs").read_bytes())
+
+        lda = LDA.load("theirs", n_jobs=1)
+        self.assertEqual((lda.n_components, lda.n_jobs, clone(lda).fit(TEXTS).digest_), (4, 1, lda.digest_))
+        inferred = self.report("lda", "infer", "ours", "today.txt", "--doc-topics=today.csv")
+        assert_equal(lda.transform(TODAY), pd.read_csv("today.csv").iloc[:, 1:].to_numpy(np.float32))
+        self.assertEqual(lda.perplexity(TODAY, holdout=0), inferred["training_perplexity"])
+        withheld = self.report("lda", "infer", "ours", "today.txt", "--holdout=0.1")["perplexity"]
+        self.assertEqual(lda.score(TODAY), -np.log(withheld))
+
+        before = lda.components_
+        self.run_command("lda", "update", "ours", "today.txt", "-o", "theirs")
+        lda.partial_fit(TODAY).save("ours")
+        self.assertEqual(Path("ours").read_bytes(), Path("theirs").read_bytes())
+        self.assertEqual((before.shape, lda.components_.shape, lda.words_[-1]), ((4, 32), (4, 33), "banana"))
+        assert_equal(before, LDA(4).fit(TEXTS).components_)  # It outlived its model.
+        self.refuses("read-only", before.fill, 0)
+        self.refuses("open it with LDA.load", PLSA.load, "ours")
+        self.refuses("news.txt", LDA.load, "news.txt")
+        self.refuses("absent", LDA.load, "absent", error=FileNotFoundError)
+
+    def test_tokens_and_vocabularies_match_by_name(self):
+        lda = LDA(4).fit(TEXTS)
+        tokens = [text.split()[1:] for text in TODAY]
+        assert_equal(lda.transform(tokens), lda.transform(TODAY))
+        dictionary = Dictionary(tokens)
+        bags = [dictionary.doc2bow(each) for each in tokens]
+        expected = repickled(lda).partial_fit(TODAY).digest_
+        self.assertEqual(repickled(lda).partial_fit(tokens).digest_, expected)
+        self.assertEqual(lda.partial_fit(bags, vocabulary=dictionary).digest_, expected)
+
+    def test_a_document_without_known_words_gets_the_prior(self):
+        lda = LDA(4).fit(TEXTS)
+        assert_equal(lda.transform(["", "zebra", TEXTS[0]])[:2], np.full((2, 4), 0.25))
+        for X in (["zebra"], ["the"], [""], [["zebra"]], [[]], np.zeros((1, 32))):
+            with self.subTest(X=X), self.assertWarnsRegex(equirun.InputWarning, "no word that the model knows"):
+                assert_equal(lda.transform(X), np.full((1, 4), 0.25))
+
+    def test_pickles_keep_the_bits_and_old_ones_open(self):
+        lda = LDA(4, stop_words=["the"]).fit(TEXTS)
+        assert_equal(repickled(lda).transform(TODAY), lda.transform(TODAY))
+        self.assertEqual(repickled(LDA(7)).get_params(), LDA(7).get_params())
+        old = pickle.loads((STORED / "python_estimators_v1.pickle").read_bytes())
+        self.assertEqual([model.digest_ for model, _ in old.values()], [digest for _, digest in old.values()])
+        self.assertEqual(old["LDA"][0].transform(["apple pear"]).argmax(), old["LDA"][0].transform(["plum"]).argmax())
+        self.assertEqual(list(old["BayesianARTMAPClassifier"][0].predict([[0.0], [9.0]])), ["low", "high"])
+        self.assertEqual(old["BayesianARTMAPRegressor"][0].predict([[0.0]]).shape, (1,))
+        self.assertEqual(old["HotTerms"][0].hot("apple").matches, 1)
+
+    def test_pipelines_and_a_search_in_two_processes(self):
+        themes = [index % 4 for index in range(len(TEXTS))]
+        pipeline = make_pipeline(CountVectorizer(), LDA(), LogisticRegression(C=100))
+        search = GridSearchCV(pipeline, {"lda__n_components": [1, 4]}, cv=2, n_jobs=2, error_score="raise")
+        self.assertEqual(search.fit(TEXTS, themes).best_score_, 1)
+        for estimator in (LDA(), PLSA(tol=0, max_iter=10)):
+            search = GridSearchCV(estimator, {"n_components": [1, 4]}, cv=2, n_jobs=2, error_score="raise")
+            self.assertEqual(search.fit(TEXTS).best_params_, {"n_components": 4})
+        frame = LDA(2).set_output(transform="pandas").fit_transform(pd.Series(TEXTS, index=range(5, 125)))
+        self.assertEqual((list(frame.columns), frame.index[0]), (["lda0", "lda1"], 5))
+
+    def test_pyldavis_opens_a_model_of_counts_or_of_strings(self):
+        lda = LDA(4).fit(self.counts)
+        theirs = pyLDAvis.lda_model.prepare(lda, self.counts, self.vectorizer, n_jobs=1, sort_topics=False)
+        ours = pyLDAvis.prepare(**LDA(4).fit(TEXTS).ldavis(TEXTS), n_jobs=1)
+        for view in (theirs, ours):
+            np.testing.assert_allclose(view.topic_coordinates["Freq"], 25, atol=2)
+            self.assertIn("violin", pyLDAvis.prepared_data_to_html(view))
+
+    def test_fractions_and_early_stops_get_a_warning_at_the_callers_line(self):
+        with self.assertWarnsRegex(DataConversionWarning, "rounded") as caught:
+            lda = LDA(4).fit(self.counts.toarray() * 1.01)
+        self.assertEqual((lda.digest_, caught.filename), (LDA(4).fit(self.counts).digest_, __file__))
+        with self.assertWarnsRegex(ConvergenceWarning, "max_iter"):
+            self.assertEqual(LDA(4, max_iter=2).fit(TEXTS).n_iter_, 2)
+
+    def test_bad_input_is_refused_and_the_model_stays(self):
+        lda = LDA(4).fit(self.counts)
+        before = lda.transform(self.counts)
+        damaged = self.counts.copy()
+        damaged.indices[damaged.indptr[1] - 1] = 10**6
+        for part, X in [
+            ("Negative", [[1, -1]]),
+            ("Negative", [[(0, -1)]]),
+            ("NaN", sparse.csr_array([[1, np.nan]])),
+            ("NaN", [[(0, float("nan"))]]),
+            ("infinity", [[1, np.inf]]),
+            ("limit", [[1, 2**32]]),
+            ("2D array", np.ones(5)),
+            ("dim 3", np.ones((2, 2, 2))),
+            ("inhomogeneous", [[1, 2], [3]]),
+            ("0 sample", np.ones((0, 3))),
+            ("empty", np.zeros((3, 3))),
+            ("Expected 2D", []),
+            ("X[0] has the word 1000000", damaged),
+            ("X[1] must be a string, not nan", pd.Series(["a text", None], dtype="str")),
+            ("X[0] must be a string, not None", [None, "a text"]),
+            ("X[1] has half of a surrogate", ["a text", "\ud800"]),
+            ("X[1] must be a list of strings", [["one"], "two"]),
+            ("X[1] is not a list of (word id, count)", [[(0, 1)], [(0.5, 1)]]),
+            ("word id -1", [[(-1, 1)]]),
+            ("line break", [["two\nlines"]]),
+            ("decode", [b"bytes"]),
+            ("stop_words=None", ["the of and"]),
+            ("put a single text in a list", "one whole text"),
+        ]:
+            self.refuses(part, lda.fit, X)
+        self.refuses("3 words, and X has 32", lda.fit, self.counts, vocabulary=["a", "b", "c"])
+        self.refuses("does not apply to strings", lda.fit, TEXTS, vocabulary=["a"])
+        self.refuses("3 features", lda.transform, np.ones((2, 3)))
+        self.refuses("word id 32", lda.transform, [[(32, 1)]])
+        self.refuses("no names", lda.transform, TEXTS)
+        self.refuses("no names", lda.transform, TOKENS)
+        assert_equal(lda.transform(self.counts), before)
+
+        for name, value in [
+            ("n_components", 0),
+            ("n_components", 2.5),
+            ("doc_topic_prior", -1),
+            ("doc_topic_prior", "symmetric"),
+            ("topic_word_prior", float("nan")),
+            ("tol", 2),
+            ("method", "gibbs"),
+            ("min_df", 0.1),
+            ("max_df", 3),
+            ("stop_words", "english"),
+            ("stem", "klingon"),
+            ("random_state", -1),
+            ("n_jobs", 0),
+        ]:
+            self.refuses(name, LDA(**{name: value}).fit, TEXTS)
+        self.refuses("apply to strings", LDA(min_df=3).fit, self.counts)
+        self.refuses("opencl:99", LDA(device="opencl:99").fit, TEXTS, error=equirun.DeviceError)
+        self.refuses("not fitted", LDA().transform, TEXTS, error=NotFittedError)
+        self.refuses("not fitted", LDA().save, "model", error=NotFittedError)
+
+    @needs_data
+    def test_kos_as_a_matrix_has_the_commands_digest(self):
+        path = DATA / "topics/docword.kos.txt.gz"
+        with gzip.open(path) as file:
+            documents, words, counts = np.loadtxt(file, skiprows=3, dtype=np.int64).T
+        lda = LDA(16, max_iter=20, tol=0).fit(sparse.coo_array((counts, (documents - 1, words - 1))))
+        self.assertEqual(lda.digest_, self.report("lda", "fit", path, "--topics=16", "--iterations=20")["digest"])
+
+
+if __name__ == "__main__":
+    unittest.main()
