@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The library that holds this code, or nothing if the program itself does.
-fs::path own_library() {
+fs::path own_library() noexcept {
   Dl_info ignored{};
   link_map* object = nullptr;
   dladdr1(reinterpret_cast<void*>(&own_library), &ignored, reinterpret_cast<void**>(&object),

@@ -94,7 +94,6 @@ class TopicsTest(PythonCase):
             (LDA(4, stop_words=["Apple", "oboe"], max_df=1.0), "--stop-words=stop.txt --max-df=1"),
             (LDA(4, stop_words=None, max_df=1.0), "--stop-words=none --max-df=1"),
             (LDA(4, extra_stop_words=Path("stop.txt"), min_df=31), "--extra-stop-words=stop.txt --min-df=31"),
-            (LDA(4, stem="english"), "--stem=english"),
             (LDA(4, seed_words=[["rugby", "wales"], ["Cello"]]), "--seed-words=seeds.txt"),
             (PLSA(4), ""),
             (PLSA(4, tol=0, max_iter=7), "--iterations=7"),
@@ -109,6 +108,7 @@ class TopicsTest(PythonCase):
         patient = LDA(9, tol=1e-7).fit(TEXTS).n_iter_
         self.assertEqual(patient, self.report("lda", "fit", "news.txt", "--topics=9", "--tolerance=1e-7")["iterations"])
         self.assertGreater(patient, LDA(9).fit(TEXTS).n_iter_)
+        self.assertIn("injuri", LDA(4, stem="english").fit(TEXTS).words_)
         joined = LDA(2, phrases=True, max_df=1.0).fit([f"{text}, in New York" for text in TEXTS])
         self.assertIn("new_york", joined.words_)
 

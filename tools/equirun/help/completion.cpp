@@ -29,11 +29,11 @@ std::vector<std::string_view> values_of(const FlagSyntax& flag) {
 std::string completions(const CommandSyntax& top, std::span<const std::string> words) {
   if (words.empty()) return {};
   const CommandSyntax* command = &top;
-  const FlagSyntax* waiting = nullptr;
+  const FlagSyntax* unfilled = nullptr;
   for (const std::string& word : words.first(words.size() - 1)) {
-    if (std::exchange(waiting, nullptr) != nullptr) continue;
+    if (std::exchange(unfilled, nullptr) != nullptr) continue;
     if (const FlagSyntax* flag = find_flag(*command, word)) {
-      if (!flag->kind.empty()) waiting = flag;
+      if (!flag->kind.empty()) unfilled = flag;
       continue;
     }
     if (command->name == "compare") command = &top;  // Another command follows its flags and any "--".
@@ -48,12 +48,12 @@ std::string completions(const CommandSyntax& top, std::span<const std::string> w
       lines += word + (description.empty() ? "" : "\t" + std::string(description)) + '\n';
   };
   const std::size_t equals =
-      waiting == nullptr && typed.starts_with("--") ? typed.find('=') : std::string::npos;
-  if (equals != std::string::npos) waiting = find_flag(*command, typed.substr(0, equals));
-  if (waiting != nullptr) {
+      unfilled == nullptr && typed.starts_with("--") ? typed.find('=') : std::string::npos;
+  if (equals != std::string::npos) unfilled = find_flag(*command, typed.substr(0, equals));
+  if (unfilled != nullptr) {
     // Words beside FILE wait for a first letter, or the shell would offer no files.
-    if (waiting->kind.ends_with("FILE") && typed.size() == equals + 1) return {};
-    for (const std::string_view value : values_of(*waiting))
+    if (unfilled->kind.ends_with("FILE") && typed.size() == equals + 1) return {};
+    for (const std::string_view value : values_of(*unfilled))
       offer(typed.substr(0, equals + 1) + std::string(value));
   } else if (typed.starts_with('-')) {
     for (const FlagSyntax& flag : command->flags) offer(flag.names.back(), flag.help);
