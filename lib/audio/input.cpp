@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "lib/io/diagnostics.hpp"
+#include "lib/support/stop.hpp"
 
 namespace equirun::audio {
 
@@ -86,6 +87,7 @@ bool Input::fetch(std::size_t size) {
     return true;
   }
   window_.resize(filled + size);
+  if (pipe_) await_input(descriptor_->number);
   ssize_t got = 0;
   do {
     got = pipe_ ? ::read(descriptor_->number, &window_[filled], size)

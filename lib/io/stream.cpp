@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "lib/io/diagnostics.hpp"
+#include "lib/support/stop.hpp"
 
 namespace equirun::io {
 namespace {
@@ -34,6 +35,7 @@ class FileStream final : public Stream {
     std::size_t filled = buffer.size();
     buffer.resize(filled + piece_bytes);
     while (filled < buffer.size()) {
+      await_input(descriptor_);
       const ssize_t got = read(descriptor_, &buffer[filled], buffer.size() - filled);
       if (got > 0) {
         filled += got;

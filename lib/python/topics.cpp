@@ -2,6 +2,8 @@
 
 #include "lib/corpus/vocabulary.hpp"
 #include "lib/python/bindings.hpp"
+#include "lib/topics/seed_words.hpp"
+#include "lib/topics/views/views.hpp"
 
 namespace equirun::python {
 
@@ -120,6 +122,26 @@ TopicOptions for_job(TopicOptions options, const Job& job) {
   return options;
 }
 
+void find_seeds_for(TopicOptions& options, Job& job, const std::vector<std::vector<std::string>>& lists,
+                    const Corpus& read) {
+  const io::Place place{"seed_words"};
+  std::vector<topics::TypedSeeds> typed;
+  typed.reserve(lists.size());
+  for (const std::vector<std::string>& words : lists) typed.push_back({place, words});
+  io::Warnings warnings;
+  options.seed_words = job.run([&] { return topics::find_seed_words(typed, read, place, warnings); });
+  warnings.report(job.warn());
+}
+
+/// Topics by two coordinates, as on the report's map.
+auto places_of(const TopicModel& model, Job& job) {
+  const TopicMap map = job.run([&] { return map_topics(model, job.where.threads); });
+  std::vector<std::pair<double, double>> places;
+  places.reserve(map.places.size());
+  for (const TopicMap::Place& place : map.places) places.emplace_back(place.x, place.y);
+  return places;
+}
+
 void bind_topic_options(nb::module_& module) {
   nb::enum_<TopicMethod> methods(module, "TopicMethod");
   for (const TopicMethod method : topic_methods)
@@ -137,12 +159,7 @@ void bind_topic_options(nb::module_& module) {
       .def_rw("iterations", &TopicOptions::iterations)
       .def_rw("tolerance", &TopicOptions::tolerance)
       .def_rw("max_iterations", &TopicOptions::max_iterations)
-      .def(
-          "read_seed_words",
-          [](TopicOptions& options, Job& job, const Path& path, const Corpus& read) {
-            options.seed_words = job.run([&] { return read_seed_words(path, read, job.warn()); });
-          },
-          "job"_a, "path"_a, "corpus"_a);
+      .def("find_seed_words", find_seeds_for, "job"_a, "lists"_a, "corpus"_a);
 }
 
 }  // namespace
@@ -176,6 +193,7 @@ void bind_topics(nb::module_& module) {
                              found.perplexity.value_or(found.training_perplexity));
           },
           "job"_a, "corpus"_a, "options"_a)
+      .def("places", places_of, "job"_a)
       .def("top_words", top_words, "count"_a)
       .def_ro("method", &TopicModel::method)
       .def_ro("alpha", &TopicModel::alpha)

@@ -1,6 +1,7 @@
+#include "lib/topics/seed_words.hpp"
+
 #include <fmt/format.h>
 
-#include <equirun/topics.hpp>
 #include <unordered_set>
 
 #include "lib/io/ascii.hpp"
@@ -40,39 +41,50 @@ class SeedFinder {
 
 }  // namespace
 
+std::vector<std::vector<std::string>> topics::find_seed_words(const std::vector<TypedSeeds>& typed,
+                                                              const Corpus& corpus, io::Place whole,
+                                                              io::Warnings& warnings) {
+  SeedFinder finder(corpus);
+  std::vector<std::vector<std::string>> seeds;
+  std::vector<std::string> missing;
+  for (const auto& [place, given] : typed) {
+    std::vector<std::string>& words = seeds.emplace_back();
+    for (const std::string& word : given) {
+      const std::vector<std::string> found = finder.find(word);
+      if (found.empty()) missing.push_back(io::excerpt(word));
+      words.insert(words.end(), found.begin(), found.end());
+    }
+    if (words.empty() && !given.empty())
+      io::reject_at(place, "none of these seed words is in the vocabulary, such as {}",
+                    io::excerpt(given[0]));
+  }
+  if (!missing.empty())
+    warnings.add(whole, fmt::format("skipped seed words that are not in the vocabulary: {}",
+                                    fmt::join(missing, ", ")));
+  return seeds;
+}
+
 std::vector<std::vector<std::string>> read_seed_words(const std::string& path, const Corpus& corpus,
                                                       const std::function<void(const std::string&)>& warn) {
   io::Warnings warnings;
   const std::string text = io::read_text(path, "auto", warnings);
-  SeedFinder finder(corpus);
-  std::vector<std::vector<std::string>> topics;
-  std::vector<std::string> missing;
+  std::vector<topics::TypedSeeds> typed;
   std::uint64_t number = 0;
   for (std::string_view rest = text; !rest.empty();) {
     std::string_view line = io::trim(io::take_until(rest, '\n'));
-    ++number;
+    topics::TypedSeeds seeds{{path, ++number}};
     if (line.starts_with('#')) continue;
-    std::vector<std::string> words;
-    const std::size_t missed_before = missing.size();
     while (!line.empty()) {
-      const std::string typed(line.substr(0, line.find_first_of(" \t,;\"")));
-      line.remove_prefix(std::min(typed.size() + 1, line.size()));
-      if (typed.empty()) continue;
-      const std::vector<std::string> found = finder.find(typed);
-      if (found.empty()) missing.push_back(io::excerpt(typed));
-      words.insert(words.end(), found.begin(), found.end());
+      const std::string_view word = line.substr(0, line.find_first_of(" \t,;\""));
+      line.remove_prefix(std::min(word.size() + 1, line.size()));
+      if (!word.empty()) seeds.words.emplace_back(word);
     }
-    if (words.empty() && missing.size() > missed_before)
-      io::reject_at({path, number}, "none of these seed words is in the vocabulary, such as {}",
-                    missing[missed_before]);
-    if (!words.empty()) topics.push_back(std::move(words));
+    if (!seeds.words.empty()) typed.push_back(std::move(seeds));
   }
-  if (topics.empty()) io::reject_at({path}, "has no seed words");
-  if (!missing.empty())
-    warnings.add({path}, fmt::format("skipped seed words that are not in the vocabulary: {}",
-                                     fmt::join(missing, ", ")));
+  if (typed.empty()) io::reject_at({path}, "has no seed words");
+  auto found = topics::find_seed_words(typed, corpus, {path}, warnings);
   if (warn) warnings.report(warn);
-  return topics;
+  return found;
 }
 
 }  // namespace equirun

@@ -11,7 +11,7 @@
 namespace equirun::detail {
 
 /// The path in the environment's `variable`, or else that of `file` as seen from this code, wherever it was moved:
-/// in lib/equirun for a program in bin, and for a library in the folder equirun beside it, or else in its own.
+/// in lib/equirun for a program in bin, and for a library in the folder equirun beside it.
 std::string find_plugin(const char* variable, const char* file);
 
 /// Throws DeviceError if it is missing, is no such plugin, or has another version.

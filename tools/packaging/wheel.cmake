@@ -3,12 +3,10 @@ install(TARGETS equirun_python DESTINATION equirun)
 install(TARGETS equirun_command DESTINATION ${SKBUILD_SCRIPTS_DIR})
 install_command_help(${SKBUILD_DATA_DIR}/share)
 
+# The module has copies of its own, since installers differ in where they put the rest.
 foreach(plugin equirun_cuda equirun_mpi)
   if(TARGET ${plugin})
     install(TARGETS ${plugin} DESTINATION ${SKBUILD_DATA_DIR}/lib/equirun)
+    install(TARGETS ${plugin} DESTINATION equirun)
   endif()
 endforeach()
-# The module has a copy of its own, since installers differ in where they put the rest.
-if(TARGET equirun_cuda)
-  install(TARGETS equirun_cuda DESTINATION equirun)
-endif()

@@ -81,7 +81,7 @@ class Artmap(Model[_core.Artmap]):
 
     def _learn(self, X: Any, y: Any, first: bool, scale_from: Any, classes: ArrayLike | None = None) -> None:
         with self._fitting(first) as job:
-            coded = code_categories(X)
+            coded = code_categories(X, typing=first)
             several = {"multi_output": True, "y_numeric": True} if self._regresses else {}
             features, targets = validate_data(self, coded.rows, y, reset=first, **CHECKS, **several)
             if self._regresses:
@@ -190,7 +190,7 @@ class BayesianARTMAPClassifier(ClassifierMixin, Artmap):
     def partial_fit(
         self: AnyClassifier, X: Any, y: ArrayLike, classes: ArrayLike | None = None, *, scale_from: Any = None
     ) -> AnyClassifier:
-        """Learns more rows. The first call fixes the settings and the scaling, as `fit` does.
+        """Learns more rows. The first call fixes the settings and the scaling, as `fit` does, for good.
 
         With the same scaling, a single model that does not shuffle gets the bits of one `fit`, however the rows are
         cut. New classes are always welcome; those in `classes` get a column of probabilities before they are seen.
@@ -219,6 +219,8 @@ class BayesianARTMAPClassifier(ClassifierMixin, Artmap):
         known = [values, *([] if declared is None else [np.asarray(declared)]), *([] if first else [self.classes_])]
         if len(known) > 1:
             unique_labels(*known)  # Refuses a mix of strings and numbers.
+            if len({each.dtype.kind == "b" for each in known}) > 1:
+                raise ValueError("the classes are a mix of bools and numbers; give one kind")
         self.classes_ = np.unique(np.concatenate(known))
         numbers = {} if first else {label: number for number, label in enumerate(self._model.labels)}
         codes = np.empty(len(values), np.uint32)

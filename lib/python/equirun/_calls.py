@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from types import FrameType
 
 from . import _core
-from ._checks import whole
+from ._checks import text, whole
 
 PathLike = str | os.PathLike[str]
 
@@ -67,7 +67,7 @@ def call(device: object = None, n_jobs: object = None, names: Mapping[str, str] 
         device = os.environ.get("EQUIRUN_DEVICE") or "auto"
     if not isinstance(device, str):
         raise TypeError(f"device must be a name such as 'cpu', or the id of one of equirun.devices(), not {device!r}")
-    job = _core.Job(device, _threads(n_jobs))
+    job = _core.Job(text("device", device), _threads(n_jobs))
     try:
         yield job
     except _core.InputError as error:

@@ -1,9 +1,13 @@
 """Checks of parameters' types. The C++ library checks most of their ranges."""
 
-from collections.abc import Collection, Iterable
+import copy
+import reprlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import check_random_state
 
 RandomState = int | np.random.RandomState | None
@@ -43,13 +47,31 @@ def encodable(name: str, value: str) -> str:
 
 
 def texts(name: str, values: object) -> list[str]:
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise ValueError(f"{name} must be a list of strings, not {values!r}")
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be a list of strings, not {reprlib.repr(values)}")
     listed = list(values)
     for index, value in enumerate(listed):
         if not isinstance(value, str) or not value.isascii():
             text(f"{name}[{index}]", value)
     return listed
+
+
+def kept_texts(name: str, values: object) -> list[str]:
+    """For a parameter, which is read again at each fit."""
+    if isinstance(values, Iterator):
+        raise ValueError(f"{name} must be a list, and not an iterator, which can be read only once")
+    return texts(name, values)
+
+
+def require_sound(name: str, array: Any) -> None:
+    """Refuses what NumPy would pass over, and what SciPy would crash on."""
+    if np.ma.is_masked(array):
+        raise ValueError(f"{name} has masked values; fill them, or leave them out")
+    if sparse.issparse(array) and hasattr(array, "check_format"):
+        try:
+            copy.copy(array).check_format(full_check=True)
+        except ValueError as error:
+            raise ValueError(f"{name} is a damaged sparse matrix: {error}") from None
 
 
 def choice(name: str, value: object, choices: Collection[str]) -> str:

@@ -3,7 +3,7 @@
 import os
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from itertools import chain
 from numbers import Integral
@@ -17,15 +17,18 @@ from sklearn.utils.validation import check_non_negative
 
 from . import _core
 from ._calls import existing, warn
-from ._checks import texts
+from ._checks import require_sound, texts
 
 Vocabulary = Iterable[str] | Mapping[int, str] | Mapping[str, int]
 
 
 @dataclass
 class Counts:
+    """They have passed scikit-learn's checks of an array."""
+
     matrix: Any
     names: list[str] = field(default_factory=list)
+    of_tokens: bool = False
 
 
 @dataclass
@@ -40,7 +43,8 @@ Documents = str | list[str] | Counts | Table
 
 
 def recognise(X: Any, width: int | None) -> Documents:
-    """`width` is the number of words, if that is known. A stream is read once."""
+    """`width` is the number of words, if a vocabulary gives it. A stream is read once."""
+    require_sound("X", X)
     if isinstance(X, str) and not os.path.exists(X) and X != "-" and len(X.split()) > 1:
         raise ValueError("a string is taken for a path, and there is no such file; put a single text in a list")
     if isinstance(X, str | os.PathLike):
@@ -63,10 +67,10 @@ def recognise(X: Any, width: int | None) -> Documents:
             return texts("X", chain(seen, rest))
         if isinstance(document, bytes):
             raise ValueError("X holds bytes; decode them to strings")
+        if isinstance(document, Mapping | Set | os.PathLike):
+            raise ValueError(f"X holds a {type(document).__name__}; give strings, lists of tokens, or counts")
         if not isinstance(document, list | tuple | np.ndarray):
-            if document is None or document != document:  # A missing text may come first.
-                continue
-            break
+            continue  # A missing text may come first.
         if len(document) == 0:
             continue
         if isinstance(document[0], str):
@@ -75,7 +79,7 @@ def recognise(X: Any, width: int | None) -> Documents:
             return _gather_pairs(chain(seen, rest), width)
         break
     else:
-        if seen and all(isinstance(document, list | tuple) for document in seen) and width is not None:
+        if seen and all(isinstance(document, list | tuple) for document in seen):
             return _gather_pairs(seen, width)
     return Table(X if hasattr(X, "shape") else [*seen, *rest])
 
@@ -96,7 +100,8 @@ def _gather_pairs(documents: Iterable[Any], width: int | None) -> Counts:
     outside = ids[(ids < 0) | (ids >= width)]
     if len(outside):
         raise ValueError(f"X has the word id {outside[0]}, but ids run from 0 to {width - 1}")
-    return Counts(sparse.csr_array((np.asarray(counts), ids, np.asarray(offsets)), (len(offsets) - 1, width)))
+    matrix = sparse.csr_array((np.asarray(counts), ids, np.asarray(offsets)), (len(offsets) - 1, width))
+    return Counts(check_array(matrix, accept_sparse="csr", input_name="X"))
 
 
 def _count_tokens(documents: Iterable[Any]) -> Counts:
@@ -109,21 +114,30 @@ def _count_tokens(documents: Iterable[Any]) -> Counts:
 
     matrix = _gather_pairs((pairs(*each) for each in enumerate(documents)), None).matrix
     names = sorted(ids)
-    return Counts(matrix[:, [ids[name] for name in names]], names)
+    return Counts(matrix[:, [ids[name] for name in names]], names, of_tokens=True)
 
 
 def word_names(vocabulary: Vocabulary) -> list[str]:
     """From a list, gensim's Dictionary, or a vectorizer's `vocabulary_`."""
-    if not isinstance(vocabulary, Mapping):
-        return texts("vocabulary", vocabulary)
-    by_id = dict((key, value) if isinstance(key, Integral) else (value, key) for key, value in vocabulary.items())
-    if set(by_id) != set(range(len(vocabulary))):
-        raise ValueError(f"the vocabulary's ids must run from 0 to {len(vocabulary) - 1}")
-    return texts("vocabulary", map(by_id.get, range(len(by_id))))
+    if isinstance(vocabulary, Set):
+        raise ValueError("vocabulary must not be a set, whose words have no order")
+    if hasattr(vocabulary, "items"):  # A series too.
+        by_id: dict[Any, Any] = dict(
+            (key, value) if isinstance(key, Integral) else (value, key) for key, value in vocabulary.items()
+        )
+        if set(by_id) != set(range(len(by_id))):
+            raise ValueError(f"the vocabulary's ids must run from 0 to {len(by_id) - 1}")
+        vocabulary = [by_id[index] for index in range(len(by_id))]
+    names = texts("vocabulary", vocabulary)
+    if not names:
+        raise ValueError("the vocabulary is empty")
+    if len(set(names)) != len(names):
+        raise ValueError(f"the vocabulary has {Counter(names).most_common(1)[0][0]!r} more than once")
+    return names
 
 
 def corpus_of_counts(job: _core.Job, counts: Counts, options: _core.ReadOptions, whom: str) -> _core.Corpus:
-    matrix = check_array(counts.matrix, accept_sparse="csr", input_name="X")
+    matrix = counts.matrix
     check_non_negative(matrix, whom)
     if not sparse.issparse(matrix):
         matrix = sparse.csr_array(matrix.astype(np.float64) if matrix.dtype.kind == "f" else matrix.astype(np.int64))

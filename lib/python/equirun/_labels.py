@@ -18,7 +18,9 @@ def label_text(value: Any) -> str:
 
 
 def classes_of(labels: Sequence[str]) -> NDArray[Any]:
-    """For a model from a file. They are integers if all are written as such, and otherwise strings."""
+    """For a model from a file. They are integers or bools if all are written as such, and otherwise strings."""
+    if set(labels) <= {"False", "True"}:
+        return np.array(sorted(label == "True" for label in labels))
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in labels):
         return np.array(sorted(map(int, labels)))
     return np.array(sorted(labels), dtype=object)

@@ -41,12 +41,13 @@ class Model(BaseEstimator, Generic[Native]):
     def save(self, path: PathLike) -> None:
         """Writes the command's file. A failure leaves an older one whole."""
         model = self._fitted()
+        existing(os.path.dirname(os.path.realpath(path)))
         with call() as job:
             model.save(job, os.fspath(path))
 
     @classmethod
     def load(cls: type[AnyModel], path: PathLike, **params: Any) -> AnyModel:
-        """Opens a file from `save` or from the command. `params`, such as `device`, are set after the file's own."""
+        """Opens a file from `save` or from the command. `params`, such as `device`, override those that it gives."""
         estimator = cls()
         with call() as job:
             estimator._model = estimator._native.load(job, existing(path))

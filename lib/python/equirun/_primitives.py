@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._calls import call
-from ._checks import choice, flag
+from ._checks import choice, flag, require_sound
 
 
 def _vector(name: str, given: ArrayLike, kinds: str, what: str) -> NDArray[Any]:
+    require_sound(name, given)
     array = np.asarray(given)
     if array.size == 0 and not hasattr(given, "dtype"):
         array = array.astype(np.int64)
@@ -43,6 +44,7 @@ def sort(
         if values is None:
             _core.sort(job, ordered, None)
             return ordered.astype(given.dtype, copy=False)
+        require_sound("values", values)
         rows = np.asarray(values)
         if rows.shape[:1] != given.shape:
             raise ValueError(f"there are {len(given)} keys, and values has the shape {rows.shape}")

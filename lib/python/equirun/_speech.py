@@ -38,6 +38,8 @@ def _wave_file(name: str, given: ArrayLike, rate: int) -> bytes:
     samples = np.asarray(given)
     if samples.ndim not in (1, 2) or samples.size == 0 or samples[0].size > 32:
         raise ValueError(f"{name} must be samples, or samples by channels, not an array of the shape {samples.shape}")
+    if len(samples) < rate // 100:
+        raise ValueError(f"{name} has {len(samples)} samples, which is under 10 ms; put a single recording in a list")
     if samples.dtype.kind == "f":
         samples = samples.astype(np.float32, copy=False)
         if not np.isfinite(samples).all():
@@ -166,6 +168,8 @@ class WordDetector(ClassifierMixin, Model[_core.SpeechModel]):
         options.batches = 0 if self.n_batches is None else whole("n_batches", self.n_batches, 1)
         options.iterations = whole("max_iter", self.max_iter, 1)
         options.batch_seconds = 0 if self.batch_seconds is None else real("batch_seconds", self.batch_seconds)
+        if self.batch_seconds is not None and not 1 <= options.batch_seconds <= 36000:
+            raise ValueError(f"batch_seconds must be from 1 to 36000, not {self.batch_seconds}")
         options.weight_decay = real("weight_decay", self.weight_decay)
         options.augment = flag("augment", self.augment)
         options.background = real("background", self.background)
@@ -176,8 +180,8 @@ class WordDetector(ClassifierMixin, Model[_core.SpeechModel]):
     def _recording(self, name: str, given: Any) -> _core.Recording:
         if isinstance(given, str | os.PathLike):
             return _core.Recording.of(existing(given), None)
-        if isinstance(given, bytes):
-            return _core.Recording.of(name, given)
+        if isinstance(given, bytes | bytearray | memoryview):
+            return _core.Recording.of(name, bytes(given))
         if np.ndim(given) == 0:
             raise ValueError(f"{name} is {given!r}, and not a recording; put a single recording in a list")
         if self.sample_rate is None:

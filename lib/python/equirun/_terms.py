@@ -1,14 +1,15 @@
 """The terms most used in the posts that match a query."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timezone
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from . import _core
 from ._calls import existing
-from ._checks import choice, encodable, flag, real, text, texts, whole
+from ._checks import choice, encodable, flag, kept_texts, real, text, texts, whole
 from ._labels import label_text
 from ._model import Model, scratch_folder
 from ._words import FLAGS, StopWords, WordList, list_file, word_options
@@ -48,6 +49,8 @@ class Post:
 
 
 def _cell(name: str, value: Any) -> str:
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        raise ValueError(f"{name} holds {type(value).__name__}, where a string, a number or a time is needed")
     return value.isoformat() if isinstance(value, date) else encodable(name, label_text(value))
 
 
@@ -63,6 +66,13 @@ def _columns_of(frame: Any, wanted: Iterable[str]) -> list[tuple[str, list[str]]
             cells = ["" if gap else _cell(name, value) for value, gap in zip(column, column.isna(), strict=True)]
         columns.append((name, cells))
     return columns
+
+
+def _contents(name: str, words: StopWords) -> object:
+    """To tell whether a list has changed."""
+    if isinstance(words, os.PathLike):
+        return Path(words).read_bytes()
+    return words if isinstance(words, str | None) else kept_texts(name, words)
 
 
 class HotTerms(Model[_core.Index]):
@@ -86,7 +96,7 @@ class HotTerms(Model[_core.Index]):
     text_column: str | None
     id_column: str | None
     time_column: str | None
-    keep_columns: Iterable[str]
+    keep_columns: Sequence[str]
     timezone: str | None
     dictionary: WordList | None
     deduplicate: bool
@@ -98,6 +108,7 @@ class HotTerms(Model[_core.Index]):
     _native = _core.Index
     _search: tuple[_core.Index, str, _core.Search] | None = None
     _flags = FLAGS | {
+        "--text-column": "text_column",
         "--id-column": "id_column",
         "--time-column": "time_column",
         "--keep-columns": "keep_columns",
@@ -119,7 +130,7 @@ class HotTerms(Model[_core.Index]):
         text_column: str | None = None,
         id_column: str | None = None,
         time_column: str | None = None,
-        keep_columns: Iterable[str] = (),
+        keep_columns: Sequence[str] = (),
         timezone: str | None = None,
         dictionary: WordList | None = None,
         deduplicate: bool = False,
@@ -167,6 +178,8 @@ class HotTerms(Model[_core.Index]):
             whole("examples", examples),
             flag("phrases", phrases),
         )
+        if not isinstance(where, Mapping | None):
+            raise ValueError(f"where must be a dict, such as {{'airline': 'Delta'}}, not {where!r}")
         wanted = {}
         for name, values in (where or {}).items():
             several = isinstance(values, Iterable) and not isinstance(values, str)
@@ -198,7 +211,7 @@ class HotTerms(Model[_core.Index]):
             "" if getattr(self, name) is None else text(name, getattr(self, name))
             for name in ("text_column", "id_column", "time_column", "timezone")
         )
-        reading.keep_columns = texts("keep_columns", self.keep_columns)
+        reading.keep_columns = kept_texts("keep_columns", self.keep_columns)
         options.deduplicate = flag("deduplicate", self.deduplicate)
         source, columns = "X", []
         if isinstance(X, str | os.PathLike):
@@ -221,10 +234,7 @@ class HotTerms(Model[_core.Index]):
 
     def _searcher(self, job: _core.Job) -> _core.Search:
         index, kept = self._fitted(), self._search
-        lists = [
-            each if isinstance(each, str | os.PathLike | None) else list(each)
-            for each in (self.stop_words, self.extra_stop_words)
-        ]
+        lists = [_contents(name, getattr(self, name)) for name in ("stop_words", "extra_stop_words")]
         settings = repr((lists, self.min_df, self.max_df, self.device, self.n_jobs))
         if kept is None or kept[0] is not index or kept[1] != settings:
             kept = self._search = None  # So that its device is free for the next.

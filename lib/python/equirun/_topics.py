@@ -1,18 +1,19 @@
 """LDA and PLSA as scikit-learn transformers."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from . import _core
 from ._calls import warn
-from ._checks import RandomState, choice, flag, real, seed, text, texts, whole
+from ._checks import RandomState, choice, flag, kept_texts, real, seed, text, whole
 from ._documents import Counts, Table, Vocabulary, corpus_of_counts, recognise, word_names
 from ._model import Model
 from ._words import FLAGS, StopWords, WordList, list_file, word_options
@@ -26,7 +27,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
     max_iter: int
     tol: float
     max_doc_update_iter: int
-    seed_words: Iterable[Iterable[str]] | None
+    seed_words: Collection[Collection[str]] | None
     stop_words: StopWords
     extra_stop_words: WordList | None
     min_df: int | None
@@ -36,6 +37,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
     random_state: RandomState
 
     _native = _core.TopicModel
+    _ordered_words = False  # It was fitted to strings or tokens, and so no dictionary has its ids.
     _methods: ClassVar[tuple[str, ...]]
     _flags = FLAGS | {
         "--topics": "n_components",
@@ -47,6 +49,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         "--stem": "stem",
         "--phrases": "phrases",
         "--vocab": "vocabulary",
+        "--text-column": "pandas, and pass that column",
     }
 
     def fit(self: AnyTopics, X: Any, y: object = None, *, vocabulary: Vocabulary | None = None) -> AnyTopics:
@@ -55,38 +58,39 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         `X` is strings; lists of tokens; counts, as a matrix, a frame or a gensim corpus; or the path of a corpus.
         `vocabulary` names the words of counts: a list, gensim's Dictionary, or a vectorizer's `vocabulary_`.
         """
-        options = self._training_options()
-        with self._fitting(afresh=True) as job, word_options(self) as reading:
-            reading.stem = "" if self.stem is None else text("stem", self.stem)
-            reading.phrases = flag("phrases", self.phrases)
-            corpus = self._read(job, X, reading, fresh=True, vocabulary=vocabulary)
-            if self.seed_words is not None:
-                lines = [" ".join(texts("each of seed_words", words)) for words in self.seed_words]
-                if not all(line.strip() for line in lines):
-                    raise ValueError("each list in seed_words needs a word; topics without any come last")
-                with list_file("seed_words", lines) as path:
-                    options.read_seed_words(job, path, corpus)
-            self._train(job, None, corpus, options)
+        self._fit(X, vocabulary)
         return self
+
+    def fit_transform(self, X: Any, y: object = None, *, vocabulary: Vocabulary | None = None) -> NDArray[np.float32]:
+        """Is `fit` and then `transform`, but reads `X` once."""
+        corpus = self._fit(X, vocabulary)
+        with self._call() as job:
+            return self._infer(job, corpus)
 
     def partial_fit(self: AnyTopics, X: Any, y: object = None, *, vocabulary: Vocabulary | None = None) -> AnyTopics:
         """Adds documents, as the command's `update` does; the first call is `fit`.
 
-        Strings and tokens may bring new words, as may counts with a `vocabulary`.
+        Strings and tokens may bring new words, as may a frame, and counts with a `vocabulary`. The priors stay the
+        model's, unless they are "auto".
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, vocabulary=vocabulary)
         options = self._training_options()
+        if (options.topics, options.method) != (len(self.components_), self._model.method):
+            raise ValueError("partial_fit cannot change n_components or method; call fit")
         with self._fitting(afresh=False) as job:
-            self._train(job, self._model, self._read_known(job, X, True, vocabulary), options)
+            self._train(job, self._model, self._read_known(job, X, vocabulary, grow=True), options)
         return self
 
-    def transform(self, X: Any) -> NDArray[np.float32]:
-        """Returns P(topic | document), with a row for each. Words that the model lacks are passed over."""
-        with self._call() as job:
-            return self._infer(job, self._read_known(job, X))
+    def transform(self, X: Any, *, vocabulary: Vocabulary | None = None) -> NDArray[np.float32]:
+        """Returns P(topic | document), with a row for each. Words that the model lacks are passed over.
 
-    def perplexity(self, X: Any, *, holdout: float = 0.1) -> float:
+        Counts are in the order of `words_`, unless a frame's columns or `vocabulary` name their words.
+        """
+        with self._call() as job:
+            return self._infer(job, self._read_known(job, X, vocabulary))
+
+    def perplexity(self, X: Any, *, holdout: float = 0.1, vocabulary: Vocabulary | None = None) -> float:
         """Withholds that share of the tokens, finds topics from the rest, and scores the withheld. Lower is better.
 
         With `holdout=0` it scores the tokens that it saw, which always favours more topics.
@@ -94,7 +98,8 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         options = self._inference_options()
         options.holdout = real("holdout", holdout)
         with self._call() as job:
-            return self._fitted().infer(job, self._read_known(job, X), options)[1]
+            corpus = self._read_words(job, X, vocabulary)
+            return self._model.infer(job, corpus, options)[1]
 
     def score(self, X: Any, y: object = None) -> float:
         """Returns the mean log-likelihood of a withheld token, which is -log(perplexity). Higher is better."""
@@ -105,13 +110,11 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         words = self.words_
         return [list(words[best]) for best in self._fitted().top_words(whole("n", n, 1))]
 
-    def ldavis(self, X: Any) -> dict[str, Any]:
+    def ldavis(self, X: Any, *, vocabulary: Vocabulary | None = None) -> dict[str, Any]:
         """Returns the arguments for `pyLDAvis.prepare(**...)`, for these documents. Topics keep their numbers."""
         with self._call() as job:
-            corpus = self._read_known(job, X)
-            doc_topic = self._infer(job, corpus)
-        if corpus.empty:
-            raise ValueError("there is nothing to show, since X has no word that the model knows")
+            corpus = self._read_words(job, X, vocabulary)
+            doc_topic, places = self._infer(job, corpus), np.array(self._model.places(job))
         lengths, frequencies = corpus.lengths_and_frequencies()
         weights = self.components_.astype(np.float64)
         return {
@@ -120,6 +123,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
             "doc_lengths": lengths,
             "vocab": self.words_,
             "term_frequency": frequencies,
+            "mds": lambda _: places,  # The report's map. pyLDAvis 3.4's own fails with NumPy 2.5.
             "sort_topics": False,
             "start_index": 0,
         }
@@ -167,22 +171,43 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         options.iterations = whole("max_doc_update_iter", self.max_doc_update_iter, 1)
         return options
 
-    def _read_known(
-        self, job: _core.Job, X: Any, grow: bool = False, vocabulary: Vocabulary | None = None
-    ) -> _core.Corpus:
+    def _fit(self, X: Any, vocabulary: Vocabulary | None) -> _core.Corpus:
+        options = self._training_options()
+        with self._fitting(afresh=True) as job, word_options(self) as reading:
+            reading.stem = "" if self.stem is None else text("stem", self.stem)
+            reading.phrases = flag("phrases", self.phrases)
+            corpus = self._read(job, X, reading, fresh=True, vocabulary=vocabulary)
+            if self.seed_words is not None:
+                if not isinstance(self.seed_words, Collection):
+                    raise ValueError(f"seed_words must be a list of lists of words, not {self.seed_words!r}")
+                lists = [kept_texts("each of seed_words", words) for words in self.seed_words]
+                options.find_seed_words(job, lists, corpus)
+            self._train(job, None, corpus, options)
+        return corpus
+
+    def _read_known(self, job: _core.Job, X: Any, vocabulary: Vocabulary | None, grow: bool = False) -> _core.Corpus:
         reading = _core.ReadOptions()
         reading.follow(self._fitted(), grow)
         return self._read(job, X, reading, fresh=False, vocabulary=vocabulary)
+
+    def _read_words(self, job: _core.Job, X: Any, vocabulary: Vocabulary | None) -> _core.Corpus:
+        corpus = self._read_known(job, X, vocabulary)
+        if corpus.empty:
+            raise ValueError("X has no word that the model knows")
+        return corpus
 
     def _read(
         self, job: _core.Job, X: Any, reading: _core.ReadOptions, fresh: bool, vocabulary: Vocabulary | None
     ) -> _core.Corpus:
         names = None if vocabulary is None else word_names(vocabulary)
-        documents = recognise(X, len(names) if names is not None else None if fresh else self.n_features_in_)
+        documents = recognise(X, None if names is None else len(names))
+        own_order = isinstance(documents, list) or isinstance(documents, Counts) and documents.of_tokens
+        if fresh:
+            self._ordered_words = own_order
         if isinstance(documents, str):
             with list_file("vocabulary", names) as reading.vocab:
                 return _core.Corpus.read(job, documents, reading)
-        if names is not None and (isinstance(documents, list) or isinstance(documents, Counts) and documents.names):
+        if own_order and names is not None:
             raise ValueError("vocabulary names the words of counts, and does not apply to strings or tokens")
         if isinstance(documents, list):
             return _core.Corpus.of_texts(job, documents, reading)
@@ -194,14 +219,20 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
                 "counts and tokens are taken as they are"
             )
         if isinstance(documents, Table):
-            given = documents.given
-            if fresh or names is None:  # Otherwise words are matched by name, and may be more.
-                given = validate_data(self, given, reset=fresh, accept_sparse="csr")
-            documents = Counts(given, list(getattr(self, "feature_names_in_", [])) if fresh else [])
+            documents = self._checked_table(documents.given, fresh, by_name=names is not None)
+        elif not fresh and not own_order and names is None and self._ordered_words and documents.matrix.nnz:
+            raise ValueError("the model numbered its words itself, so give the vocabulary that X's ids are of")
         documents.names = documents.names if names is None else names
         if documents.names and not fresh and not self._model.named:
             raise ValueError("the model's words have no names to match; give counts, or fit it with a vocabulary")
         return corpus_of_counts(job, documents, reading, type(self).__name__)
+
+    def _checked_table(self, X: Any, fresh: bool, by_name: bool) -> Counts:
+        columns = list(getattr(X, "columns", []))
+        names = columns if all(isinstance(name, str) for name in columns) else []
+        if not fresh and (by_name or names and self._model.named):  # Then the words may be others, in any order.
+            return Counts(check_array(X, accept_sparse="csr", input_name="X"), names)
+        return Counts(validate_data(self, X, reset=fresh, accept_sparse="csr"), names if fresh else [])
 
     def _train(
         self, job: _core.Job, earlier: _core.TopicModel | None, corpus: _core.Corpus, options: _core.TopicOptions
@@ -274,7 +305,7 @@ class LDA(TopicModel):
         max_iter: int = 1000,
         tol: float = 1e-4,
         max_doc_update_iter: int = 30,
-        seed_words: Iterable[Iterable[str]] | None = None,
+        seed_words: Collection[Collection[str]] | None = None,
         stop_words: StopWords = "auto",
         extra_stop_words: WordList | None = None,
         min_df: int | None = None,
@@ -333,7 +364,7 @@ class PLSA(TopicModel):
         max_iter: int = 1000,
         tol: float = 1e-4,
         max_doc_update_iter: int = 30,
-        seed_words: Iterable[Iterable[str]] | None = None,
+        seed_words: Collection[Collection[str]] | None = None,
         stop_words: StopWords = "auto",
         extra_stop_words: WordList | None = None,
         min_df: int | None = None,

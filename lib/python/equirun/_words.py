@@ -1,16 +1,17 @@
 """The parameters that choose words from raw text, for topic models and hot terms alike."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Literal, Protocol
 
 from . import _core
 from ._calls import existing
-from ._checks import real, texts, whole
+from ._checks import kept_texts, real, whole
 from ._model import scratch_folder
 
-WordList = Iterable[str] | os.PathLike[str]
+WordList = Collection[str] | os.PathLike[str]
 StopWords = Literal["auto"] | WordList | None
 
 FLAGS = {
@@ -18,7 +19,6 @@ FLAGS = {
     "--extra-stop-words": "extra_stop_words",
     "--min-df": "min_df",
     "--max-df": "max_df",
-    "--text-column": "text_column",
 }
 
 
@@ -42,7 +42,7 @@ def list_file(name: str, words: WordList | None) -> Iterator[str]:
     else:
         with scratch_folder() as folder:
             # The mark settles the encoding, and lets the list be empty.
-            (folder / name).write_text("\n".join(texts(name, words)) + "\n", encoding="utf-8-sig")
+            (folder / name).write_text("\n".join(kept_texts(name, words)) + "\n", encoding="utf-8-sig")
             yield str(folder / name)
 
 
@@ -51,6 +51,8 @@ def word_options(estimator: ChoosesWords) -> Iterator[_core.ReadOptions]:
     options = _core.ReadOptions()
     if estimator.min_df is not None:
         options.min_df = whole("min_df", estimator.min_df)
+    if isinstance(estimator.max_df, Integral):  # scikit-learn would take it for a number of documents.
+        raise ValueError(f"max_df must be a share of the documents, such as 0.5 or 1.0, not {estimator.max_df}")
     if estimator.max_df is not None:
         options.max_df = real("max_df", estimator.max_df)
     auto = isinstance(estimator.stop_words, str) and estimator.stop_words == "auto"

@@ -1,6 +1,7 @@
 """Bayesian ARTMAP in Python, against the command and scikit-learn."""
 
 import unittest
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -92,6 +93,12 @@ class ArtmapTest(PythonCase):
             model = Classifier().fit(numbers, labels)
             self.assertEqual(model.digest_, expected)
             assert_equal(model.predict(numbers), labels)
+        decimals = pd.DataFrame(numbers).map(Decimal)
+        self.assertEqual(Classifier().fit(decimals, self.y).digest_, expected)
+        with self.assertWarnsRegex(InputWarning, "numbers as strings"):
+            Classifier().fit(pd.DataFrame({"x": self.y.astype(str)}), self.y)
+        Classifier().fit(numbers, self.y > 5).save("bools")
+        assert_equal(Classifier.load("bools").predict(numbers), (self.y > 5).to_numpy(), strict=True)
         lookalikes = np.array(["1", "01", "?"])[self.y % 7 % 3 + (self.y == 10)]
         assert_equal(repickled(Classifier().fit(numbers, lookalikes)).predict(numbers), lookalikes)
         many = np.tile(numbers, (250, 1))  # More than are predicted at once.
@@ -140,6 +147,8 @@ class ArtmapTest(PythonCase):
             self.refuses(part, model.fit, X, y)
             self.refuses(part, model.partial_fit, X, y)
         self.refuses("Mix of label", model.partial_fit, self.X, self.y.astype(str))
+        self.refuses("mix of bools", model.partial_fit, self.X, self.y > 5)
+        self.refuses("damaged", model.fit, sparse.csr_array(([1], [99], [0, 1]), shape=(1, 2)), [1])
         self.refuses("not a number", model.partial_fit, self.X.assign(x="wide"), self.y + 1)
         self.refuses("feature names", model.predict, self.X[["y", "x", "colour"]])
         self.refuses("2D array", model.fit, np.ones(300), self.y)

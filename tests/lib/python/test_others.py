@@ -87,6 +87,10 @@ class HotTermsTest(PythonCase):
         self.assertEqual(
             [term.term for term in posts.set_params(stop_words=["ham", "york"]).hot().terms], ["like", "new york"]
         )
+        posts.set_params(stop_words=Path("stop.txt"))
+        for words, left in (("ham like", "new york"), ("like", "ham")):
+            Path("stop.txt").write_text(words)
+            self.assertEqual(posts.hot().terms[0].term, left)
         self.assertEqual(posts.post(1).text, "York\nham")
 
     def test_bad_input_is_refused_and_the_index_stays(self):
@@ -98,6 +102,10 @@ class HotTermsTest(PythonCase):
         self.refuses("X[1] must be a string", HotTerms().fit, ["one", 2])
         self.refuses("time_column", HotTerms(time_column="created").fit, ["one"])
         self.refuses("time_column", HotTerms().fit(["one text"]).hot, start="2015")
+        self.refuses("list of strings", HotTerms().fit, {"text": ["one"]})
+        self.refuses("text holds list", posts.fit, self.frame.assign(text=self.frame["text"].str.split()))
+        self.refuses("iterator", HotTerms(stop_words=iter(["one"])).fit(["one"]).hot)
+        self.refuses("dict", posts.hot, where="airline=Delta")
         self.refuses("(", posts.hot, "bag (")
         self.refuses("start takes an ISO 8601", posts.hot, start="yesterday")
         self.refuses("board", posts.hot, where={"board": "chat"})
@@ -113,7 +121,7 @@ class WordDetectorTest(PythonCase):
         self.run_command("speech", "fit", "clips", *flags, "-o", "theirs")
         arrays = [wavfile.read(path)[1] for path in paths]
         mixed = [
-            [path, path.read_bytes(), array, array / 32768][index % 4]
+            [path, bytearray(path.read_bytes()), array, array / 32768][index % 4]
             for index, (path, array) in enumerate(zip(paths, arrays, strict=True))
         ]
         for X, y in (("clips", None), (mixed, words)):
@@ -155,6 +163,7 @@ class WordDetectorTest(PythonCase):
             ("shape (0,)", [np.zeros(0)], ["up"]),
             ("int64", [np.zeros(800, np.int64)], ["up"]),
             ("in a list", arrays[0], ["up"]),
+            ("in a list", np.zeros((800, 2)), ["up"]),
             ("X[1]", [arrays[0], b"no sound"], ["up", "down"]),
             ("2 clips, and y has 1", arrays[:2], ["up"]),
             ("y must give", arrays, None),
@@ -199,6 +208,7 @@ class PrimitivesTest(PythonCase):
         self.refuses("shape (2, 2)", equirun.sort, np.eye(2))
         self.refuses("numbers", equirun.sort, ["a"])
         self.refuses("2 keys", equirun.sort, [1, 2], [1])
+        self.refuses("masked", equirun.scan, np.ma.masked_equal([3, -9], -9))
         self.refuses("integers", equirun.scan, [0.5])
         self.refuses("operation", equirun.scan, [1], "product")
         self.refuses("no reference", equirun.scan, [1], device="reference")

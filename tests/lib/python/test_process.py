@@ -33,7 +33,7 @@ class ProcessTest(CommandCase):
             program(body), env=os.environ | (env or {}), capture_output=True, text=True, timeout=PATIENCE
         )
         errors = [line for line in done.stderr.splitlines() if "DeprecationWarning" not in line]  # Of fork().
-        self.assertEqual((done.returncode, errors), (0, []), done.stdout)
+        self.assertEqual((done.returncode, errors), (0, []), done.stdout + done.stderr)
         return done.stdout.splitlines()
 
     def test_ctrl_c_stops_endless_work_and_loses_nothing(self):
@@ -45,16 +45,7 @@ class ProcessTest(CommandCase):
             rows = np.random.default_rng(1).random((1_000_000, 16), dtype=np.float32)
             os.mkfifo("posts")
 
-            def pour():
-                try:
-                    with open("posts", "w") as pipe:
-                        while True:
-                            pipe.write("one more of the same words\\n" * 10_000)
-                            time.sleep(0.01)
-                except BrokenPipeError:
-                    pass
-
-            threading.Thread(target=pour).start()
+            silent = os.open("posts", os.O_RDWR)  # A writer that never writes.
             for work in (
                 lambda: endless.set_params(max_iter=2**31).fit(texts),
                 lambda: endless.transform(texts),

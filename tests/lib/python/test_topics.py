@@ -142,9 +142,23 @@ class TopicsTest(PythonCase):
         assert_equal(lda.transform(tokens), lda.transform(TODAY))
         dictionary = Dictionary(tokens)
         bags = [dictionary.doc2bow(each) for each in tokens]
+        assert_equal(lda.transform(bags, vocabulary=pd.Series(dict(dictionary))[::-1]), lda.transform(TODAY))
+        self.refuses("give the vocabulary", lda.transform, bags)
+        vectorizer = CountVectorizer(stop_words=["the"])
+        frame = pd.DataFrame(vectorizer.fit_transform(TODAY).toarray(), columns=vectorizer.get_feature_names_out())
+        frame = frame.iloc[:, ::-1]
+        assert_equal(lda.transform(frame), lda.transform(TODAY))
         expected = repickled(lda).partial_fit(TODAY).digest_
+        self.assertEqual(repickled(lda).partial_fit(frame).digest_, expected)
         self.assertEqual(repickled(lda).partial_fit(tokens).digest_, expected)
         self.assertEqual(lda.partial_fit(bags, vocabulary=dictionary).digest_, expected)
+
+    def test_streams_unknown_ids_and_seeds_with_spaces(self):
+        assert_equal(LDA(4).fit_transform(iter(TEXTS)), LDA(4).fit(TEXTS).transform(TEXTS))
+        lda = LDA(4).fit(self.counts)
+        assert_equal(lda.transform([[(3, 2), (99, 1)]]), lda.transform([[(3, 2)]]))
+        tokens = [[word.replace("cello", "double bass") for word in each] for each in TOKENS]
+        self.assertIn("double bass", LDA(4, seed_words=[[], ["double bass"]]).fit(tokens).top_words(8)[1])
 
     def test_a_document_without_known_words_gets_the_prior(self):
         lda = LDA(4).fit(TEXTS)
@@ -177,7 +191,9 @@ class TopicsTest(PythonCase):
 
     def test_pyldavis_opens_a_model_of_counts_or_of_strings(self):
         lda = LDA(4).fit(self.counts)
-        theirs = pyLDAvis.lda_model.prepare(lda, self.counts, self.vectorizer, n_jobs=1, sort_topics=False)
+        theirs = pyLDAvis.lda_model.prepare(
+            lda, self.counts, self.vectorizer, n_jobs=1, mds=lambda topics: pyLDAvis.js_PCoA(topics).real
+        )
         ours = pyLDAvis.prepare(**LDA(4).fit(TEXTS).ldavis(TEXTS), n_jobs=1)
         for view in (theirs, ours):
             np.testing.assert_allclose(view.topic_coordinates["Freq"], 25, atol=2)
@@ -208,7 +224,11 @@ class TopicsTest(PythonCase):
             ("0 sample", np.ones((0, 3))),
             ("empty", np.zeros((3, 3))),
             ("Expected 2D", []),
-            ("X[0] has the word 1000000", damaged),
+            ("damaged", damaged),
+            ("damaged", sparse.csr_array((np.ones(3), [0, 1, 2], [0, 300, 2, 3]), shape=(3, 3))),
+            ("masked", np.ma.masked_equal([[1, 9]], 9)),
+            ("X[0] must be a string, not <NA>", [pd.NA, "a text"]),
+            ("holds a dict", [{"word": 1}]),
             ("X[1] must be a string, not nan", pd.Series(["a text", None], dtype="str")),
             ("X[0] must be a string, not None", [None, "a text"]),
             ("X[1] has half of a surrogate", ["a text", "\ud800"]),
@@ -224,7 +244,12 @@ class TopicsTest(PythonCase):
         self.refuses("3 words, and X has 32", lda.fit, self.counts, vocabulary=["a", "b", "c"])
         self.refuses("does not apply to strings", lda.fit, TEXTS, vocabulary=["a"])
         self.refuses("3 features", lda.transform, np.ones((2, 3)))
-        self.refuses("word id 32", lda.transform, [[(32, 1)]])
+        self.refuses("word id 2", lda.fit, [[(2, 1)]], vocabulary=["a", "b"])
+        for part, vocabulary in (("set", {"a", "b"}), ("more than once", ["a", "a"]), ("empty", []), ("ids", {3: "a"})):
+            self.refuses(part, lda.fit, [[1, 2]], vocabulary=vocabulary)
+        self.refuses("no word that the model knows", lda.score, np.zeros((1, 32)))
+        self.refuses("cannot change n_components", repickled(lda).set_params(n_components=5).partial_fit, self.counts)
+        self.refuses("absent", lda.save, "absent/model", error=FileNotFoundError)
         self.refuses("no names", lda.transform, TEXTS)
         self.refuses("no names", lda.transform, TOKENS)
         assert_equal(lda.transform(self.counts), before)
@@ -238,7 +263,10 @@ class TopicsTest(PythonCase):
             ("tol", 2),
             ("method", "gibbs"),
             ("min_df", 0.1),
-            ("max_df", 3),
+            ("max_df", 1),
+            ("max_df", 1.5),
+            ("stop_words", iter(["the"])),
+            ("seed_words", [["zebra"]]),
             ("stop_words", "english"),
             ("stem", "klingon"),
             ("random_state", -1),

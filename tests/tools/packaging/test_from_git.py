@@ -85,7 +85,10 @@ class FromGitTest(RouteCase):
     def test_a_wheel_made_from_the_url(self):
         self.run_tool(sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-cache-dir", f"git+{self.clone.as_uri()}")
         shutil.rmtree(self.clone)
-        self.install(*Path().glob("equirun-*.whl"))
+        (wheel,) = Path().glob("equirun-*.whl")
+        self.install(wheel)
+        self.run_tool(sys.executable, "-m", "pip", "install", "--no-deps", "--target=target", wheel)
+        self.assert_command_works("target/bin/equirun")
 
     @unittest.skipUnless(FULL, "pip install . and pip install git+URL need EQUIRUN_TEST_FULL=1")
     def test_pip_install_of_the_url(self):
