@@ -20,12 +20,8 @@ struct Table {
       : held{.rows = numbers.shape(0), .width = numbers.shape(1), .categories = std::move(categories)},
         features(numbers),
         targets(given) {
-    if (features.dtype() == nb::dtype<float>()) {
-      held.features = std::span(static_cast<const float*>(features.data()), features.size());
-    } else {
-      require(features.dtype() == nb::dtype<double>(), "X must hold floats");
-      held.features = std::span(static_cast<const double*>(features.data()), features.size());
-    }
+    require(with_elements<const float, const double>(features, [&](auto values) { held.features = values; }),
+            "X must hold floats");
     if (!targets) return;
     require(targets->shape(0) == held.rows, "X has {} rows, and y has {}", held.rows, targets->shape(0));
     held.target_count = targets->shape(1);

@@ -31,6 +31,14 @@ using Given = nb::ndarray<nb::numpy, const T, nb::ndim<1>, nb::c_contig>;
 template <class T>
 using Returned = nb::ndarray<nb::numpy, T>;
 
+/// Calls `work` with a span of the array's elements, if they are of one of the types. Returns whether they are.
+template <class... Types, class Array, class Work>
+bool with_elements(const Array& array, const Work& work) {
+  return ((array.dtype() == nb::dtype<std::remove_const_t<Types>>() &&
+           (work(std::span(static_cast<Types*>(array.data()), array.size())), true)) ||
+          ...);
+}
+
 /// Gives NumPy what `owner` holds at `data`, without a copy.
 template <class T, class Owner>
 Returned<T> hand_over(std::unique_ptr<Owner> owner, T* data, std::initializer_list<std::size_t> shape) {

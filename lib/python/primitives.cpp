@@ -8,13 +8,9 @@ namespace {
 
 using InPlace = nb::ndarray<nb::numpy, nb::ndim<1>, nb::c_contig>;
 
-/// Calls `work` with the array's elements, as the first of the types that they are.
 template <class... Types, class Work>
-void with_elements(const InPlace& array, const Work& work) {
-  const bool known = ((array.dtype() == nb::dtype<Types>() &&
-                       (work(std::span(static_cast<Types*>(array.data()), array.size())), true)) ||
-                      ...);
-  require(known, "an array has a type that the kernels lack");
+void as_one_of(const InPlace& array, const Work& work) {
+  require(with_elements<Types...>(array, work), "an array has a type that the kernels lack");
 }
 
 /// Lends `work` a copy on the device, and brings it back.
@@ -34,11 +30,11 @@ void sort_in_place(Job& job, const InPlace& keys, const std::optional<InPlace>& 
   job.run_on_team([&](Team* team) {
     Device& device = first_device(team);
     Primitives primitives(device);
-    with_elements<std::uint32_t, std::int32_t, float, std::uint64_t, std::int64_t, double>(
+    as_one_of<std::uint32_t, std::int32_t, float, std::uint64_t, std::int64_t, double>(
         keys, [&](auto host_keys) {
           on_device(device, host_keys, [&](auto by) {
             if (!values) return primitives.sort(by);
-            with_elements<std::uint32_t, std::uint64_t>(*values, [&](auto host_values) {
+            as_one_of<std::uint32_t, std::uint64_t>(*values, [&](auto host_values) {
               on_device(device, host_values, [&](auto following) { primitives.sort(by, following); });
             });
           });
@@ -49,7 +45,7 @@ void sort_in_place(Job& job, const InPlace& keys, const std::optional<InPlace>& 
 void scan_in_place(Job& job, const InPlace& values, Operation operation, bool exclusive) {
   job.run_on_team([&](Team* team) {
     Device& device = first_device(team);
-    with_elements<std::uint32_t, std::int32_t, std::uint64_t, std::int64_t>(values, [&](auto host_values) {
+    as_one_of<std::uint32_t, std::int32_t, std::uint64_t, std::int64_t>(values, [&](auto host_values) {
       on_device(device, host_values, [&](auto view) {
         Primitives(device).scan(view, view, exclusive ? Scan::exclusive : Scan::inclusive, operation);
       });

@@ -141,13 +141,13 @@ class Corpus:
     @staticmethod
     def of_counts(
         job: Job,
-        offsets: Annotated[NDArray[numpy.int64], dict(shape=(None,), order="C", writable=False)],
-        words: Annotated[NDArray[numpy.int64], dict(shape=(None,), order="C", writable=False)],
-        counts: Annotated[NDArray[numpy.uint32], dict(shape=(None,), order="C", writable=False)],
+        offsets: Annotated[NDArray, dict(shape=(None,), order="C", writable=False)],
+        words: Annotated[NDArray, dict(shape=(None,), order="C", writable=False)],
+        counts: Annotated[NDArray, dict(shape=(None,), order="C", writable=False)],
         width: int,
         names: Sequence[str],
         options: ReadOptions,
-    ) -> Corpus: ...
+    ) -> Corpus | None: ...
     @property
     def documents(self) -> int: ...
     @property

@@ -24,8 +24,6 @@ Vocabulary = Iterable[str] | Mapping[int, str] | Mapping[str, int]
 
 @dataclass
 class Counts:
-    """They have passed scikit-learn's checks of an array."""
-
     matrix: Any
     names: list[str] = field(default_factory=list)
     of_tokens: bool = False
@@ -44,7 +42,6 @@ Documents = str | list[str] | Counts | Table
 
 def recognise(X: Any, width: int | None) -> Documents:
     """`width` is the number of words, if a vocabulary gives it. A stream is read once."""
-    require_sound("X", X)
     if isinstance(X, str) and not os.path.exists(X) and X != "-" and len(X.split()) > 1:
         raise ValueError("a string is taken for a path, and there is no such file; put a single text in a list")
     if isinstance(X, str | os.PathLike):
@@ -100,8 +97,7 @@ def _gather_pairs(documents: Iterable[Any], width: int | None) -> Counts:
     outside = ids[(ids < 0) | (ids >= width)]
     if len(outside):
         raise ValueError(f"X has the word id {outside[0]}, but ids run from 0 to {width - 1}")
-    matrix = sparse.csr_array((np.asarray(counts), ids, np.asarray(offsets)), (len(offsets) - 1, width))
-    return Counts(check_array(matrix, accept_sparse="csr", input_name="X"))
+    return Counts(sparse.csr_array((np.asarray(counts), ids, np.asarray(offsets)), (len(offsets) - 1, width)))
 
 
 def _count_tokens(documents: Iterable[Any]) -> Counts:
@@ -136,27 +132,42 @@ def word_names(vocabulary: Vocabulary) -> list[str]:
     return names
 
 
+def is_csr(X: Any) -> bool:
+    return bool(sparse.issparse(X) and X.format == "csr" and X.ndim == 2 and 0 not in X.shape)
+
+
 def corpus_of_counts(job: _core.Job, counts: Counts, options: _core.ReadOptions, whom: str) -> _core.Corpus:
-    matrix = counts.matrix
-    check_non_negative(matrix, whom)
-    if not sparse.issparse(matrix):
-        matrix = sparse.csr_array(matrix.astype(np.float64) if matrix.dtype.kind == "f" else matrix.astype(np.int64))
     for name in counts.names:
         if "\n" in name:
             raise ValueError(f"the word {name!r} holds a line break, which a model file cannot store")
-    if not matrix.has_canonical_format:
-        matrix = matrix.astype(np.float64)  # A copy, and wide enough for the sums.
-        matrix.sum_duplicates()
-    values = matrix.data
-    if values.size and float(values.max()) > 2**32 - 1:
-        raise ValueError(f"X has a count of {values.max()}; the limit is {2**32 - 1}")
-    rounded = values.astype(np.uint32)
-    if values.dtype.kind == "f" and (rounded != values).any():
+
+    def taken(matrix: Any) -> _core.Corpus | None:
+        if not is_csr(matrix) or matrix.dtype.kind not in "if" or matrix.dtype.itemsize > 8:
+            return None
+        arrays = matrix.indptr, matrix.indices, matrix.data
+        return _core.Corpus.of_counts(job, *arrays, matrix.shape[1], counts.names, options)
+
+    # Python's checks take a tenth of a small fit on a GPU, so they are for what the library's one pass turns down.
+    corpus = taken(counts.matrix) or taken(_tidied(counts.matrix, whom))
+    assert corpus is not None
+    return corpus
+
+
+def _tidied(given: Any, whom: str) -> sparse.csr_array:
+    require_sound("X", given)
+    checked = check_array(given, accept_sparse="csr", input_name="X")
+    check_non_negative(checked, whom)
+    if checked.dtype == np.float16:  # SciPy lacks it.
+        checked = checked.astype(np.float32)
+    matrix = sparse.csr_array(checked, dtype=np.float64, copy=True)
+    matrix.sum_duplicates()
+    if matrix.data.max(initial=0) > 2**32 - 1:
+        raise ValueError(f"X has a count of {matrix.data.max():.0f}; the limit is {2**32 - 1}")
+    rounded = np.maximum(np.rint(matrix.data), matrix.data > 0)
+    if (rounded != matrix.data).any():
         warn(
             f"{whom} takes whole counts, so X's fractions are rounded, and those below 1 become 1. "
             "Give it counts and not tf-idf weights, or scale the weights up.",
             DataConversionWarning,
         )
-        rounded = np.where(values > 0, np.maximum(np.rint(values), 1), 0).astype(np.uint32)
-    offsets, words = (np.ascontiguousarray(each, dtype=np.int64) for each in (matrix.indptr, matrix.indices))
-    return _core.Corpus.of_counts(job, offsets, words, rounded, matrix.shape[1], counts.names, options)
+    return sparse.csr_array((rounded, matrix.indices, matrix.indptr), matrix.shape)

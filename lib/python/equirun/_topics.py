@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from . import _core
 from ._calls import warn
-from ._checks import RandomState, choice, flag, kept_texts, real, seed, text, whole
-from ._documents import Counts, Table, Vocabulary, corpus_of_counts, recognise, word_names
+from ._checks import RandomState, choice, flag, kept_texts, real, require_sound, seed, text, whole
+from ._documents import Counts, Table, Vocabulary, corpus_of_counts, is_csr, recognise, word_names
 from ._model import Model
 from ._words import FLAGS, StopWords, WordList, list_file, word_options
 
@@ -231,8 +230,11 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         columns = list(getattr(X, "columns", []))
         names = columns if all(isinstance(name, str) for name in columns) else []
         if not fresh and (by_name or names and self._model.named):  # Then the words may be others, in any order.
-            return Counts(check_array(X, accept_sparse="csr", input_name="X"), names)
-        return Counts(validate_data(self, X, reset=fresh, accept_sparse="csr"), names if fresh else [])
+            return Counts(X, names)
+        if not is_csr(X):
+            require_sound("X", X)
+        checked = validate_data(self, X, reset=fresh, skip_check_array=is_csr(X), accept_sparse="csr")
+        return Counts(checked, names if fresh else [])
 
     def _train(
         self, job: _core.Job, earlier: _core.TopicModel | None, corpus: _core.Corpus, options: _core.TopicOptions

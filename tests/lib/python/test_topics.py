@@ -61,6 +61,8 @@ class TopicsTest(PythonCase):
             "tokens": (TOKENS, None),
             "a series of tokens": (pd.Series(TOKENS), None),
             "a sparse matrix": (self.counts, self.vectorizer.vocabulary_),
+            "sorted rows of floats": (self.counts.sorted_indices().astype(np.float32), names),
+            "small integers": (self.counts.astype(np.uint8), names),
             "sparse columns": (sparse.csc_array(self.counts), names),
             "repeated entries": (split, names),
             "floats in Fortran order": (np.asfortranarray(self.counts.toarray(), dtype=np.float16), names),
@@ -180,7 +182,7 @@ class TopicsTest(PythonCase):
 
     def test_pipelines_and_a_search_in_two_processes(self):
         themes = [index % 4 for index in range(len(TEXTS))]
-        pipeline = make_pipeline(CountVectorizer(), LDA(), LogisticRegression(C=100))
+        pipeline = make_pipeline(CountVectorizer(), LDA(), LogisticRegression())
         search = GridSearchCV(pipeline, {"lda__n_components": [1, 4]}, cv=2, n_jobs=2, error_score="raise")
         self.assertEqual(search.fit(TEXTS, themes).best_score_, 1)
         for estimator in (LDA(), PLSA(tol=0, max_iter=10)):
@@ -213,6 +215,8 @@ class TopicsTest(PythonCase):
         damaged.indices[damaged.indptr[1] - 1] = 10**6
         for part, X in [
             ("Negative", [[1, -1]]),
+            ("Negative", sparse.csr_array([[1, -1]])),
+            ("limit", sparse.csr_array([[1, 2**32]])),
             ("Negative", [[(0, -1)]]),
             ("NaN", sparse.csr_array([[1, np.nan]])),
             ("NaN", [[(0, float("nan"))]]),
