@@ -32,6 +32,7 @@ add_library(equirun_corpus STATIC
   ../text/tokenizer.cpp
   budget.cpp
   collocations.cpp
+  compressed_rows.cpp
   coordinate.cpp
   corpus.cpp
   file_kind.cpp

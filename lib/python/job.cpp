@@ -21,32 +21,37 @@ using namespace std::chrono_literals;
 /// A call in progress. The GIL guards the list of them, and unlike a mutex it is free again after a fork.
 class Call {
  public:
-  Call() : place_(all().insert(all().end(), this)) {}
+  Call() : entry_(all().emplace(all().end())) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
-  ~Call() { all().erase(place_); }
+  ~Call() { all().erase(entry_); }
+
+  [[nodiscard]] std::stop_source& stop() const { return entry_->stop; }
 
   /// Returns whether there are any.
   static bool stop_all() {
     bool any = false;
-    for (Call* call : all()) {
-      if (call->process_ != getpid()) continue;
-      call->stop.request_stop();
+    for (Entry& entry : all()) {
+      if (entry.process != getpid()) continue;
+      entry.stop.request_stop();
       any = true;
     }
     return any;
   }
 
-  std::stop_source stop;
-
  private:
-  static std::list<Call*>& all() {
-    static std::list<Call*> calls;
-    return calls;
+  /// Not on the caller's stack, since a forked child gives other threads' stacks to its new ones.
+  struct Entry {
+    std::stop_source stop;
+    pid_t process = getpid();
+  };
+
+  static std::list<Entry>& all() {
+    static std::list<Entry> entries;
+    return entries;
   }
 
-  std::list<Call*>::iterator place_;
-  pid_t process_ = getpid();
+  std::list<Entry>::iterator entry_;
 };
 
 /// A terminal sends Ctrl-C to the linker that PoCL runs too, and PoCL aborts if that dies. The mask passes on to a
@@ -71,11 +76,11 @@ void leave_if_exiting() {
 
 void run_without_gil(const std::function<void()>& work) {
   leave_if_exiting();
-  Call call;
+  const Call call;
   std::future<void> done = std::async(std::launch::async, [&] {
     std::fesetenv(FE_DFL_ENV);  // Some extension modules turn denormals off for the whole process.
     block_interrupts();
-    stop_token_here() = call.stop.get_token();
+    stop_token_here() = call.stop().get_token();
     work();
   });
   const auto is_done = [&] {
@@ -85,7 +90,7 @@ void run_without_gil(const std::function<void()>& work) {
   while (!is_done()) {
     if (PyErr_CheckSignals() == 0) continue;
     nb::python_error raised;
-    call.stop.request_stop();
+    call.stop().request_stop();
     while (!is_done()) {
     }
     throw std::move(raised);

@@ -1,7 +1,6 @@
-#include <algorithm>
 #include <equirun/topics.hpp>
 
-#include "lib/corpus/rows.hpp"
+#include "lib/corpus/compressed_rows.hpp"
 #include "lib/corpus/vocabulary.hpp"
 #include "lib/python/bindings.hpp"
 #include "lib/topics/seed_words.hpp"
@@ -28,62 +27,26 @@ Corpus read_for(Job& job, ReadOptions options, const Read& read) {
 
 using Numbers = nb::ndarray<nb::numpy, nb::ro, nb::ndim<1>, nb::c_contig>;
 
-/// Checks and copies in one pass. Returns false unless the words are in range and the counts are whole.
-template <class Index, class Count>
-bool copy_rows(std::span<const Index> offsets, std::span<const Index> words, std::span<const Count> counts,
-               Corpus& to) {
-  if (offsets.empty() || offsets[0] != 0 || words.size() != counts.size()) return false;
-  to.offsets.reserve(offsets.size());
-  to.pairs.resize(words.size());
-  Pair* const pairs = to.pairs.data();
-  std::size_t kept = 0;
-  std::size_t at = 0;
-  for (const Index offset : offsets.subspan(1)) {
-    const auto end = static_cast<std::size_t>(offset);
-    if (end < at || end > words.size()) return false;
-    for (; at < end; ++at) {
-      const std::int64_t word = words[at];
-      const auto count = static_cast<double>(counts[at]);
-      if (word < 0 || word >= to.vocabulary_size) return false;
-      if (!(count >= 0 && count <= UINT32_MAX)) return false;
-      pairs[kept] = {static_cast<std::uint32_t>(word), static_cast<std::uint32_t>(count)};
-      if (pairs[kept].count != count) return false;
-      kept += count != 0 ? 1 : 0;
-    }
-    to.offsets.push_back(kept);
-  }
-  to.pairs.resize(kept);
-  return true;
+template <class... Types>
+bool point_at(const Numbers& array, std::variant<std::span<Types>...>& span) {
+  return with_elements<Types...>(array, [&](auto elements) { span = elements; });
 }
 
-bool rows_ascend(const Corpus& rows) {
-  for (std::size_t index = 0; index < rows.documents(); ++index) {
-    const std::span<const Pair> row = rows.document(index);
-    if (std::ranges::adjacent_find(row, std::greater_equal(), &Pair::word) != row.end()) return false;
-  }
-  return true;
-}
-
-/// From SciPy's compressed rows, of which nothing is trusted. Gives nothing for any that need tidying or a refusal.
+/// From SciPy's compressed rows. Gives nothing for any that need converting, rounding or a refusal.
 std::optional<Corpus> corpus_of_counts(Job& job, const Numbers& offsets, const Numbers& words,
                                        const Numbers& counts, std::uint64_t width,
                                        std::vector<std::string> names, const ReadOptions& given) {
   require(width <= Corpus::max_words, "X has {} columns; the limit is {}", width, Corpus::max_words);
   require(names.empty() || names.size() == width, "the vocabulary has {} words, and X has {} columns",
           names.size(), width);
+  corpus::CompressedRows rows;
+  if (!point_at(offsets, rows.offsets) || !point_at(words, rows.words) || !point_at(counts, rows.counts))
+    return std::nullopt;
   bool plain = false;
   Corpus read = read_for(job, given, [&](const ReadOptions& options) {
     Corpus made{.vocabulary_size = static_cast<std::uint32_t>(width), .words = std::move(names)};
-    with_elements<const std::int32_t, const std::int64_t>(words, [&]<class Index>(std::span<Index> ids) {
-      with_elements<Index>(offsets, [&](auto starts) {
-        with_elements<const std::int32_t, const std::int64_t, const float, const double>(
-            counts, [&](auto values) { plain = copy_rows(starts, ids, values, made); });
-      });
-    });
-    if (!plain) return made;
-    // scikit-learn's vectorizers leave a row's words in no order.
-    if (!rows_ascend(made)) corpus::tidy_rows(made, "X", options.threads);
-    if (options.known) corpus::adopt_vocabulary(made, *options.known, "X", options.threads);
+    plain = corpus::take_compressed_rows(rows, made, "X", options.threads);
+    if (plain && options.known) corpus::adopt_vocabulary(made, *options.known, "X", options.threads);
     return made;
   });
   return plain ? std::optional(std::move(read)) : std::nullopt;

@@ -65,13 +65,23 @@ DeviceInfo describe_device(const cl::Device& device, const std::string& platform
   return info;
 }
 
-std::vector<Found> enumerate(std::vector<Absence>& absences) {
+std::vector<cl::Platform> list_platforms() {
+  // The loader that comes with CUDA cuts this list at its first colon, in place, and child processes would then lack
+  // the other drivers.
+  char* const drivers = std::getenv("OCL_ICD_FILENAMES");
+  const std::string whole = drivers != nullptr ? drivers : "";
   std::vector<cl::Platform> platforms;
   try {
     cl::Platform::get(&platforms);
   } catch (const cl::Error&) {
     platforms.clear();  // The loader reports an empty list as an error.
   }
+  if (drivers != nullptr && whole != drivers) whole.copy(drivers, whole.size());
+  return platforms;
+}
+
+std::vector<Found> enumerate(std::vector<Absence>& absences) {
+  const std::vector<cl::Platform> platforms = list_platforms();
   if (platforms.empty()) {
     absences.push_back({.reason = "no OpenCL platform is installed",
                         .remedy =

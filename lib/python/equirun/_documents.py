@@ -147,7 +147,7 @@ def corpus_of_counts(job: _core.Job, counts: Counts, options: _core.ReadOptions,
         arrays = matrix.indptr, matrix.indices, matrix.data
         return _core.Corpus.of_counts(job, *arrays, matrix.shape[1], counts.names, options)
 
-    # Python's checks take a tenth of a small fit on a GPU, so they are for what the library's one pass turns down.
+    # Python's checks take a tenth of a small fit on a GPU, so they are for what the library turns down.
     corpus = taken(counts.matrix) or taken(_tidied(counts.matrix, whom))
     assert corpus is not None
     return corpus

@@ -118,6 +118,12 @@ class ProcessTest(CommandCase):
         for line in lines[1:5]:
             self.assertRegex(line, "forked.*'spawn'")
 
+    def test_child_processes_still_see_every_driver(self):
+        # Only the loader that comes with CUDA is known to harm this variable.
+        drivers = os.environ.get("OCL_ICD_FILENAMES", "none.so") + ":absent.so"
+        body = "equirun.devices(); os.system('echo $OCL_ICD_FILENAMES')"
+        self.assertEqual(self.run_program(body, {"OCL_ICD_FILENAMES": drivers}), [drivers])
+
     def test_threads_work_at_once_and_the_interpreter_exits_among_them(self):
         lines = self.run_program("""
             from concurrent.futures import ThreadPoolExecutor
