@@ -1,9 +1,12 @@
 #include "lib/corpus/compressed_rows.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 
 #include "lib/corpus/rows.hpp"
+#include "lib/support/arithmetic.hpp"
+#include "lib/support/parallel.hpp"
 
 namespace equirun::corpus {
 namespace {
@@ -17,33 +20,42 @@ bool is_count(Count count) {
   }
 }
 
-/// A piece at a time, with no early way out, so that the loops have vectors and find their input in the cache.
+/// One core cannot keep memory busy, so pieces go to several. Their loops have no early way out, and so have vectors.
 /// `untidy` counts the zeros, and the words that are no higher than the one before.
 template <class Index, class Count>
-bool copy_pairs(std::span<const Index> words, std::span<const Count> counts, Corpus& corpus,
-                std::size_t& untidy) {
-  constexpr std::size_t piece = 1024;
+bool copy_pairs(std::span<const Index> words, std::span<const Count> counts, Corpus& corpus, unsigned threads,
+                std::atomic<std::size_t>& untidy) {
+  constexpr std::size_t piece = 1 << 13;
+  constexpr std::size_t worth_a_thread = 1 << 16;
   if (words.size() != counts.size()) return false;
   corpus.pairs.resize(words.size());
   Pair* const pairs = corpus.pairs.data();
   const auto last_word = static_cast<Index>(corpus.vocabulary_size) - 1;
-  for (std::size_t first = 0; first < words.size(); first += piece) {
+  const std::size_t pieces = divide_up(words.size(), piece);
+  const auto workers =
+      static_cast<unsigned>(std::clamp<std::size_t>(words.size() / worth_a_thread, 1, thread_count(threads)));
+  std::atomic<bool> sound = true;
+  parallel_for(pieces, workers, [&](std::size_t task, unsigned /*worker*/) {
+    // From both ends, so that two huge pages are cleared at once.
+    const std::size_t first = piece * (task % 2 == 0 ? task / 2 : pieces - 1 - task / 2);
     const std::size_t end = std::min(first + piece, words.size());
     Index outside = 0;  // Its sign tells.
     unsigned wrong = 0;
+    unsigned found = 0;
     for (std::size_t at = first; at < end; ++at) {
       outside |= words[at] | (last_word - (words[at] & std::numeric_limits<Index>::max()));
       wrong |= is_count(counts[at]) ? 0 : 1;
     }
-    if (outside < 0 || wrong != 0) return false;
-    for (std::size_t at = first; at < end; ++at)
+    if (outside < 0 || wrong != 0) return sound.store(false);
+    for (std::size_t at = first; at < end; ++at) {
       pairs[at] = {static_cast<std::uint32_t>(words[at]), static_cast<std::uint32_t>(counts[at])};
-    unsigned found = 0;
+      found += static_cast<std::uint32_t>(counts[at]) == 0 ? 1 : 0;
+    }
     for (std::size_t at = std::max<std::size_t>(first, 1); at < end; ++at)
-      found += (pairs[at].count == 0 ? 1 : 0) + (pairs[at].word <= pairs[at - 1].word ? 1 : 0);
-    untidy += found + (first == 0 && pairs[0].count == 0 ? 1 : 0);
-  }
-  return true;
+      found += static_cast<std::uint32_t>(words[at]) <= static_cast<std::uint32_t>(words[at - 1]) ? 1 : 0;
+    untidy += found;
+  });
+  return sound;
 }
 
 }  // namespace
@@ -52,8 +64,10 @@ bool take_compressed_rows(const CompressedRows& rows, Corpus& corpus, std::strin
                           unsigned threads) {
   std::vector<std::uint64_t>& offsets = corpus.offsets;
   std::visit([&](auto given) { offsets.assign(given.begin(), given.end()); }, rows.offsets);
-  std::size_t untidy = 0;
-  const auto copy = [&](auto words, auto counts) { return copy_pairs(words, counts, corpus, untidy); };
+  std::atomic<std::size_t> untidy = 0;
+  const auto copy = [&](auto words, auto counts) {
+    return copy_pairs(words, counts, corpus, threads, untidy);
+  };
   if (!std::visit(copy, rows.words, rows.counts)) return false;
   if (offsets.empty() || offsets[0] != 0 || offsets.back() != corpus.pairs.size() ||
       !std::ranges::is_sorted(offsets))

@@ -79,18 +79,16 @@ class TopicsTest(PythonCase):
         self.assertEqual(split.nnz, 2 * self.counts.nnz, "the caller's matrix was changed")
 
     def test_one_flaw_anywhere_in_a_sorted_matrix_is_noticed(self):
-        counts = sparse.vstack(
-            [sparse.csr_array((1, 32), dtype=int), self.counts, sparse.csr_array((2, 32), dtype=int)]
-        )
-        counts = sparse.csr_array(counts).sorted_indices()
+        empty = sparse.csr_array((2, 32), dtype=int)
+        counts = sparse.csr_array(sparse.vstack([empty, *[self.counts] * 130, empty])).sorted_indices()
         lda = LDA(4, tol=0, max_iter=2)
-        for at in (0, 1023, 1024, counts.nnz - 2):
+        for at in (0, 8191, 8192, counts.nnz - 2):
             zero, repeat, outside = counts.copy(), counts.copy(), counts.copy()
             zero.data[at], repeat.indices[at], outside.indices[at] = 0, counts.indices[at + 1], 32
             for flawed in (zero, repeat):
                 self.assertEqual(lda.fit(flawed).digest_, lda.fit(flawed.toarray()).digest_)
             self.refuses("damaged", lda.fit, outside)
-        self.assertGreater(counts.nnz, 1026)
+        self.assertGreater(counts.nnz, 2**17)  # Enough for two threads.
 
     def test_every_device_has_the_same_bits_and_the_reference_is_near(self):
         fits = [LDA(4, device=device).fit(TEXTS) for device in every_device()] + [LDA(4, n_jobs=1).fit(TEXTS)]
