@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <sched.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <mutex>
