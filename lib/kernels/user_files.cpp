@@ -16,7 +16,13 @@ constexpr std::array<std::string_view, 3> public_kernel_files{"prelude/prelude.c
 
 std::string read_kernel_file(const std::string& path) {
   io::Warnings of_encodings;  // A wrong guess only garbles a comment.
-  return io::read_text(path, "auto", of_encodings);
+  std::string text = io::read_text(path, "auto", of_encodings);
+  // A compiler would stop there in silence.
+  if (const std::size_t nul = text.find('\0'); nul != std::string::npos) {
+    const auto line = static_cast<std::uint64_t>(std::count(text.data(), text.data() + nul, '\n'));
+    io::reject_at({path, line + 1}, "has a NUL byte");
+  }
+  return text;
 }
 
 IncludedFile find_users_include(std::string_view path, io::Place from) {

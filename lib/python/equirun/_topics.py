@@ -110,7 +110,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         return [list(words[best]) for best in self._fitted().top_words(whole("n", n, 1))]
 
     def ldavis(self, X: Any, *, vocabulary: Vocabulary | None = None) -> dict[str, Any]:
-        """Returns the arguments for `pyLDAvis.prepare(**...)`, for these documents. Topics keep their numbers."""
+        """Returns the arguments for `pyLDAvis.prepare(**...)`, for these documents. It shows topic k as k + 1."""
         with self._call() as job:
             corpus = self._read_words(job, X, vocabulary)
             doc_topic, places = self._infer(job, corpus), np.array(self._model.places(job))
@@ -124,12 +124,11 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
             "term_frequency": frequencies,
             "mds": lambda _: places,  # The report's map. pyLDAvis 3.4's own fails with NumPy 2.5.
             "sort_topics": False,
-            "start_index": 0,
         }
 
     @property
     def components_(self) -> NDArray[np.float32]:
-        """Topics by words, read-only: the prior plus each word's expected count. A row over its sum is P(word)."""
+        """Topics by words, read-only: the prior plus each word's expected count. Rows are not normalised."""
         return self._fitted().word_topic.T
 
     @property
