@@ -50,8 +50,7 @@ TEST_CASE("an error in a user's file, or in one that it includes, is reported at
     CHECK_CONTAINS(log, path + (cuda ? "(6)" : ":6:"));
 
     CHECK_FAILS(InputError, "line 2: has a NUL",
-                build_file(device, folder.write("nul.cl",
-                                                std::string("// A kernel that was damaged.\n// \0\n", 35))));
+                build_file(device, folder.write("nul.cl", std::string(2000, '/') + "\n// " + '\0' + '\n')));
     CHECK_FAILS(InputError, "absent.cl", build_file(device, folder.path("absent.cl")));
     CHECK_FAILS(InputError,
                 "held.cl:2: there is no file common/lanes.cl; equirun's own are \"prelude/prelude.cl\"",

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "lib/io/ascii.hpp"
 #include "tools/equirun/help/help.hpp"
