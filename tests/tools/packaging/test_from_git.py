@@ -100,4 +100,6 @@ class FromGitTest(RouteCase):
 
 
 if __name__ == "__main__":
+    if not FULL:
+        print("SKIPPED: pip install of a folder and of a URL, and compiling those anew; set EQUIRUN_TEST_FULL")
     unittest.main()
