@@ -124,6 +124,12 @@ void find_seeds_for(TopicOptions& options, Job& job, const std::vector<std::vect
   warnings.report(job.warn());
 }
 
+std::vector<std::string> word_names_of(const TopicModel& model) {
+  std::vector<std::string> names(model.word_topic.rows());
+  for (std::size_t word = 0; word < names.size(); ++word) names[word] = model.word_name(word);
+  return names;
+}
+
 /// Topics by two coordinates, as on the report's map.
 auto places_of(const TopicModel& model, Job& job) {
   const TopicMap map = job.run([&] { return map_topics(model, job.where.threads); });
@@ -189,8 +195,7 @@ void bind_topics(nb::module_& module) {
       .def_ro("method", &TopicModel::method)
       .def_ro("alpha", &TopicModel::alpha)
       .def_ro("beta", &TopicModel::beta)
-      .def_ro("words", &TopicModel::words)
-      .def_ro("first_word_id", &TopicModel::first_word_id)
+      .def("word_names", word_names_of)
       .def_ro("coherence", &TopicModel::coherence)
       .def_prop_ro("named", [](const TopicModel& model) { return !model.words.empty(); })
       .def_prop_ro("digest", [](const TopicModel& model) { return model.training.digest; })

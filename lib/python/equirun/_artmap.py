@@ -40,7 +40,6 @@ class Artmap(Model[_core.Artmap]):
         "the target width": "target_width",
         "the most categories": "max_categories",
         "the size of an ensemble": "n_estimators",
-        "--search": "search",
     }
 
     def fit(self: AnyArtmap, X: Any, y: ArrayLike, *, scale_from: Any = None) -> AnyArtmap:

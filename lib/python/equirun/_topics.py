@@ -134,9 +134,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
     @property
     def words_(self) -> NDArray[np.object_]:
         """The name of each column of `components_`. A word without one is its id."""
-        model = self._fitted()
-        first = model.first_word_id
-        return np.array(model.words or [str(first + word) for word in range(len(model.word_topic))], dtype=object)
+        return np.array(self._fitted().word_names(), dtype=object)
 
     @property
     def coherence_(self) -> NDArray[np.float64]:

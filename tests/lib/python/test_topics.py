@@ -170,6 +170,7 @@ class TopicsTest(PythonCase):
     def test_streams_unknown_ids_and_seeds_with_spaces(self):
         assert_equal(LDA(4).fit_transform(iter(TEXTS)), LDA(4).fit(TEXTS).transform(TEXTS))
         lda = LDA(4).fit(self.counts)
+        self.assertEqual(list(lda.words_), [str(word) for word in range(32)])
         assert_equal(lda.transform([[(3, 2), (99, 1)]]), lda.transform([[(3, 2)]]))
         tokens = [[word.replace("cello", "double bass") for word in each] for each in TOKENS]
         self.assertIn("double bass", LDA(4, seed_words=[[], ["double bass"]]).fit(tokens).top_words(8)[1])
