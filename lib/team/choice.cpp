@@ -1,9 +1,10 @@
 // From a selector to the devices of one rank.
-#include <equirun/team.hpp>
+#include "lib/team/choice.hpp"
 
 #include "lib/io/ascii.hpp"
 #include "lib/support/require.hpp"
 #include "lib/team/group.hpp"
+#include "runtime/core/discovery.hpp"
 
 namespace equirun {
 
@@ -57,16 +58,22 @@ std::vector<ChosenDevice> find_devices(std::string_view selector, const Ranks& r
   return own;
 }
 
-std::vector<Device> open_devices(std::span<const ChosenDevice> chosen, DeviceOptions options,
-                                 const Ranks& ranks) {
+std::vector<Device> team::open_chosen(std::span<const ChosenDevice> chosen, std::string_view selector,
+                                      DeviceOptions options, const Ranks& ranks) {
+  take_shape(selector);
   if (options.threads == 0 && ranks.count() > 1) options.threads = ranks.cores();
   const std::optional<Shape> usual = options.shape;
   std::vector<Device> devices;
   for (const ChosenDevice& each : chosen) {
     options.shape = each.shape ? each.shape : usual;
-    devices.emplace_back(each.info, options);
+    devices.push_back(detail::open_selected(each.info, selector, options));
   }
   return devices;
+}
+
+std::vector<Device> open_devices(std::span<const ChosenDevice> chosen, DeviceOptions options,
+                                 const Ranks& ranks) {
+  return team::open_chosen(chosen, "", std::move(options), ranks);
 }
 
 }  // namespace equirun

@@ -1,3 +1,5 @@
+#include "runtime/core/discovery.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -58,6 +60,32 @@ auto merit(const DeviceInfo& device) {
                     device.compute_units);
 }
 
+bool is_kind(std::string_view wanted) {
+  return wanted == "auto" || wanted == "cpu" || wanted == "gpu";
+}
+
+bool is_of_kind(const DeviceInfo& device, std::string_view kind) {
+  return kind == "auto" || kind == to_string(device.type);
+}
+
+/// Throws `failure` unless another device of the kind opens.
+Device open_next_best(const DeviceInfo& failed, std::string failure, std::string_view kind,
+                      const DeviceOptions& options) {
+  std::vector<DeviceInfo> others = list_devices().devices;
+  std::ranges::stable_sort(others, std::greater(), merit);
+  for (const DeviceInfo& other : others) {
+    if (other.id == failed.id || !is_of_kind(other, kind)) continue;
+    try {
+      Device device(other, options);
+      if (options.warn) options.warn(fmt::format("{}; using {} instead", failure, describe({other})));
+      return device;
+    } catch (const DeviceError& error) {
+      failure += fmt::format("; {}", error.what());
+    }
+  }
+  throw DeviceError(failure);
+}
+
 [[noreturn]] void throw_missing(const Inventory& inventory, std::string_view selector) {
   std::string message =
       selector == "auto" ? "no device found" : fmt::format("no device matches '{}'", selector);
@@ -103,12 +131,12 @@ std::vector<DeviceInfo> physical_devices(const Inventory& inventory) {
 
 DeviceInfo select_device(const Inventory& inventory, std::string_view selector) {
   const std::string wanted = lower(selector);
-  const bool by_kind = wanted == "auto" || wanted == "cpu" || wanted == "gpu";
+  const bool by_kind = is_kind(wanted);
   std::vector<DeviceInfo> matches;
   for (const DeviceInfo& device : inventory.devices) {
     if (device.id == wanted) return device;
     const bool match = by_kind
-                           ? wanted == "auto" || wanted == to_string(device.type)
+                           ? is_of_kind(device, wanted)
                            : lower(device.name + '\n' + device.platform).find(wanted) != std::string::npos;
     if (match) matches.push_back(device);
   }
@@ -125,6 +153,25 @@ DeviceInfo find_device(std::string_view selector) {
   Inventory inventory;
   append(inventory, *only);
   return select_device(inventory, selector);
+}
+
+Device detail::open_selected(const DeviceInfo& chosen, std::string_view selector,
+                             const DeviceOptions& options) {
+  const std::string wanted = lower(selector);
+  if (wanted == "auto" && chosen.type != DeviceType::gpu && options.warn) {
+    Inventory inventory;
+    opencl::list(inventory);
+    for (const Absence& absence : inventory.absences) {
+      if (absence.reason.starts_with(absent_gpu))
+        options.warn(fmt::format("{}; using {} instead", absence.reason, describe({chosen})));
+    }
+  }
+  try {
+    return Device(chosen, options);
+  } catch (const DeviceError& error) {
+    if (!is_kind(wanted)) throw;
+    return open_next_best(chosen, error.what(), wanted, options);
+  }
 }
 
 std::unique_ptr<backend::Context> backend::open(const DeviceInfo& info, const DeviceOptions& options) {

@@ -1,11 +1,17 @@
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <sched.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <sstream>
 
+#include "runtime/core/discovery.hpp"
+#include "runtime/core/user_files.hpp"
 #include "runtime/opencl/api.hpp"
 #include "runtime/opencl/opencl_backend.hpp"
 
@@ -19,7 +25,7 @@ struct Found {
 };
 
 std::string trimmed(const std::string& text) {
-  const std::string_view padding(" \0", 2);
+  const std::string_view padding(" \r\n\0", 4);
   const std::size_t first = text.find_first_not_of(padding);
   return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(padding) + 1 - first);
 }
@@ -66,7 +72,37 @@ DeviceInfo describe_device(const cl::Device& device, const std::string& platform
   return info;
 }
 
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// PoCL runs kernels from its cache. Without one it offers no device, and with a full one it ends the process.
+void find_pocl_a_cache() {
+  std::filesystem::path usual = variable("POCL_CACHE_DIR");
+  const std::string xdg = variable("XDG_CACHE_HOME");
+  const std::filesystem::path root = detail::user_cache_root();
+  const bool pocl_agrees =
+      std::getenv("POCL_CACHE_DIR") != nullptr ? !usual.empty() : xdg.empty() || xdg == root;
+  if (usual.empty() && !root.empty()) usual = root / "pocl/kcache";
+  const bool usable = !usual.empty() && detail::can_hold_libraries(usual);
+  if (usable && pocl_agrees) return;
+  const std::filesystem::path folder = usable ? usual : detail::spare_cache_directory();
+  if (!folder.empty()) setenv("POCL_CACHE_DIR", folder.c_str(), 1);
+}
+
+/// PoCL aborts unless it finds ld, and a service may have no $PATH.
+void find_pocl_a_linker() {
+  std::istringstream folders(variable("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (access((folder + "/ld").c_str(), X_OK) == 0) return;
+  }
+  if (access("/usr/bin/ld", X_OK) == 0) setenv("COMPILER_PATH", "/usr/bin", 0);
+}
+
 std::vector<cl::Platform> list_platforms() {
+  // The environment is the whole process's, so these touch it only where PoCL would go wrong.
+  [[maybe_unused]] static const bool prepared = (find_pocl_a_cache(), find_pocl_a_linker(), true);
   // The loader that comes with CUDA cuts this list at its first colon, in place, and child processes would then lack
   // the other drivers.
   char* const drivers = std::getenv("OCL_ICD_FILENAMES");
@@ -81,6 +117,112 @@ std::vector<cl::Platform> list_platforms() {
   return platforms;
 }
 
+/// The files that name drivers to the loader.
+std::vector<std::filesystem::path> driver_files() {
+  std::string folder = variable("OCL_ICD_VENDORS");
+  if (folder.empty()) folder = variable("OPENCL_VENDOR_PATH");
+  std::vector<std::filesystem::path> files;
+  std::error_code absent;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(folder.empty() ? "/etc/OpenCL/vendors" : folder, absent)) {
+    if (entry.path().extension() == ".icd") files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+/// Empty if the loader has kept `library`. This loads nothing.
+std::string why_dropped(const std::string& library) {
+  if (library.empty()) return "it names no library";
+  dlerror();
+  if (void* const handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
+    dlclose(handle);
+    return "";
+  }
+  const char* error = dlerror();
+  return error != nullptr ? error
+                          : library + " has no platform that answers, or lacks a library that 'ldd' names";
+}
+
+/// The loader drops a broken driver without a word.
+void explain_dropped_drivers(std::size_t platforms, std::vector<Absence>& absences) {
+  const std::vector<std::filesystem::path> files = driver_files();
+  if (platforms >= files.size()) return;
+  for (const std::filesystem::path& file : files) {
+    const std::string why = why_dropped(trimmed(detail::read_file(file).value_or("")));
+    if (!why.empty())
+      absences.push_back({.reason = fmt::format("{}: {}", file.string(), why),
+                          .remedy = "install that driver again, or remove the file"});
+  }
+}
+
+/// Empty if `version`, such as "OpenCL 3.0 CUDA", will do.
+std::string why_too_old(const std::string& version) {
+  const bool old = version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1");
+  return old ? fmt::format("has {:.10}, and equirun needs 1.2", version) : "";
+}
+
+std::string why_unusable(const cl::Device& device) {
+  if (device.getInfo<CL_DEVICE_AVAILABLE>() == 0) return "is not available";
+  if (device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == 0) return "has no compiler";
+  return why_too_old(device.getInfo<CL_DEVICE_VERSION>());
+}
+
+constexpr const char* mend_driver = "update, check or remove its driver";
+
+/// Through the C API, since a cl::Device calls a function that drivers before 1.2 lack.
+std::vector<cl_device_id> devices_of(const cl::Platform& platform, cl_device_type type) {
+  cl_uint count = 0;
+  cl_int status = clGetDeviceIDs(platform(), type, 0, nullptr, &count);
+  if (status == CL_DEVICE_NOT_FOUND) return {};
+  std::vector<cl_device_id> devices(status == CL_SUCCESS ? count : 0);
+  if (!devices.empty()) status = clGetDeviceIDs(platform(), type, count, devices.data(), nullptr);
+  if (status != CL_SUCCESS) throw cl::Error(status, "clGetDeviceIDs");
+  return devices;
+}
+
+Absence absence_of(const cl::Platform& platform, const std::string& platform_name, cl_device_id device,
+                   const std::string& problem) {
+  std::array<char, 256> name{};
+  clGetDeviceInfo(device, CL_DEVICE_NAME, name.size() - 1, name.data(), nullptr);
+  const bool gpu = std::ranges::count(devices_of(platform, CL_DEVICE_TYPE_GPU), device) != 0;
+  return {.reason = fmt::format("{} of {}{} {}", gpu ? detail::absent_gpu : "a device", platform_name,
+                                name[0] != '\0' ? ", " + trimmed(name.data()) + "," : "", problem),
+          .remedy = mend_driver};
+}
+
+void add_platform(const cl::Platform& platform, std::vector<Found>& found, std::vector<Absence>& absences) {
+  std::string name = "a platform";
+  try {
+    name = trimmed(platform.getInfo<CL_PLATFORM_NAME>());
+    const bool is_pocl = name == "Portable Computing Language";
+    if (is_pocl) name += " (PoCL)";
+    const std::string too_old = why_too_old(platform.getInfo<CL_PLATFORM_VERSION>());
+    const std::vector<cl_device_id> devices = devices_of(platform, CL_DEVICE_TYPE_ALL);
+    if (devices.empty()) {
+      absences.push_back(
+          {.reason = name + " has no device",
+           .remedy = is_pocl ? "it needs a cache: set POCL_CACHE_DIR to a writable folder" : mend_driver});
+    }
+    for (cl_device_id id : devices) {
+      std::string problem = too_old;
+      try {
+        if (problem.empty()) {
+          const cl::Device device(id, true);
+          problem = why_unusable(device);
+          if (problem.empty()) found.push_back({device, describe_device(device, name)});
+        }
+      } catch (const cl::Error& error) {
+        problem = "failed: " + describe(error);
+      }
+      if (!problem.empty()) absences.push_back(absence_of(platform, name, id, problem));
+    }
+  } catch (const cl::Error& error) {
+    absences.push_back(
+        {.reason = fmt::format("{} failed: {}", name, describe(error)), .remedy = mend_driver});
+  }
+}
+
 std::vector<Found> enumerate(std::vector<Absence>& absences) {
   const std::vector<cl::Platform> platforms = list_platforms();
   if (platforms.empty()) {
@@ -89,33 +231,9 @@ std::vector<Found> enumerate(std::vector<Absence>& absences) {
                             "for the CPU run 'sudo apt install pocl-opencl-icd', and for a GPU install its "
                             "vendor's OpenCL driver"});
   }
-
+  explain_dropped_drivers(platforms.size(), absences);
   std::vector<Found> found;
-  for (const cl::Platform& platform : platforms) {
-    std::string name = "a platform";
-    std::string problem = "has no usable device";
-    const std::size_t before = found.size();
-    try {
-      name = trimmed(platform.getInfo<CL_PLATFORM_NAME>());
-      if (name == "Portable Computing Language") name += " (PoCL)";
-      std::vector<cl::Device> devices;
-      platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-      for (const cl::Device& device : devices) {
-        if (device.getInfo<CL_DEVICE_AVAILABLE>() != 0 &&
-            device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() != 0) {
-          found.push_back({device, describe_device(device, name)});
-        }
-      }
-    } catch (const cl::Error& error) {
-      problem = "failed: " + describe(error);
-    }
-    if (found.size() == before) {
-      absences.push_back({.reason = fmt::format("{} {}", name, problem),
-                          .remedy = name.ends_with("(PoCL)")
-                                        ? "it needs a cache: set POCL_CACHE_DIR to a writable folder"
-                                        : "check or remove its driver"});
-    }
-  }
+  for (const cl::Platform& platform : platforms) add_platform(platform, found, absences);
   return found;
 }
 
