@@ -13,11 +13,13 @@ namespace equirun::speech {
 
 namespace {
 
-/// /tmp is often kept in memory.
+/// In the first folder that can be written. /tmp is often kept in memory.
 std::string spill_path() {
   const char* chosen = std::getenv("TMPDIR");
-  const char* fallback = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-  return fmt::format("{}/equirun-bands", chosen != nullptr && *chosen != '\0' ? chosen : fallback);
+  for (const char* folder : {chosen != nullptr ? chosen : "", "/var/tmp"}) {
+    if (access(folder, W_OK | X_OK) == 0) return fmt::format("{}/equirun-bands", folder);
+  }
+  return "/tmp/equirun-bands";
 }
 
 }  // namespace

@@ -9,12 +9,13 @@
 namespace equirun::store {
 
 /// Writes a file without a name and puts it in place on commit(), so that a failure or a kill leaves an older
-/// file whole and nothing else behind. Where the file system has no such files, it has a hidden name meanwhile.
-/// A pipe or a device, such as /dev/stdout, is written directly.
+/// file whole. It has a hidden name just before that, or all along where the file system has no such files; the
+/// next writer of the path removes one that a kill left. A pipe or a device, such as /dev/stdout, is written directly.
 class OutputFile {
  public:
-  /// Throws InputError if `path` cannot be written. Changes nothing.
+  /// Throws InputError if `path` cannot be written, or SystemError if the disk is at fault. Leaves `path` as it is.
   static void check_writable(const std::string& path);
+  static bool is_standard_output(const std::string& path);
   /// For a signal handler that ends the process: removes the latest file that has a hidden name.
   static void remove_unfinished();
 
@@ -41,9 +42,10 @@ class OutputFile {
   void remove_name();
 
  private:
-  template <class Create>
-  bool take_hidden_name(const Create& create);
-  void release_name();
+  void create();
+  template <class Take>
+  bool take_hidden_name(const Take& take);
+  std::string release_name();
   [[noreturn]] void fail() const;
 
   std::string path_;

@@ -1,10 +1,12 @@
 #include "tools/equirun/console.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -14,7 +16,20 @@
 namespace equirun::cli {
 
 void Console::warn(std::string_view line) const {
-  if (!quiet) fmt::print(stderr, "equirun: warning: {}\n", line);
+  if (!quiet) tell(fmt::format("equirun: warning: {}\n", line));
+}
+
+void guard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // Input and output are opened the wrong way round, so that using them still fails.
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void tell(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
 void print_json(const Json& object) {
@@ -70,7 +85,7 @@ ProgressBar::ProgressBar(const Console& console, std::string unit)
     : enabled_(!console.quiet && isatty(STDERR_FILENO) != 0), unit_(std::move(unit)) {}
 
 void ProgressBar::erase() {
-  if (std::exchange(drawn_, false)) std::fputs("\r\x1b[K", stderr);
+  if (std::exchange(drawn_, false)) tell("\r\x1b[K");
 }
 
 void ProgressBar::show_share(std::uint64_t done, double share) {
@@ -86,13 +101,13 @@ void ProgressBar::show(std::uint64_t done, std::uint64_t total, bool total_is_es
   if (!enabled_ || done <= *done_at_first_ || since_drawn_.seconds() < 0.1) return;
   since_drawn_.lap();
   drawn_ = true;
-  if (total == 0) return fmt::print(stderr, "\r{} {}s\x1b[K", grouped(done), unit_);
+  if (total == 0) return tell(fmt::format("\r{} {}s\x1b[K", grouped(done), unit_));
   total = std::max(done, total);
   constexpr std::size_t width = 30;
   const double step_seconds = since_first_step_.seconds() / static_cast<double>(done - *done_at_first_);
   const auto left = static_cast<std::uint64_t>(step_seconds * static_cast<double>(total - done) + 1);
-  fmt::print(stderr, "\r[{:<{}}] {} {} of {}{}, {}:{:02} left\x1b[K", std::string(width * done / total, '#'),
-             width, unit_, done, total_is_estimate ? "about " : "", total, left / 60, left % 60);
+  tell(fmt::format("\r[{:<{}}] {} {} of {}{}, {}:{:02} left\x1b[K", std::string(width * done / total, '#'),
+                   width, unit_, done, total_is_estimate ? "about " : "", total, left / 60, left % 60));
 }
 
 }  // namespace equirun::cli

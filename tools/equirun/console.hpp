@@ -21,6 +21,13 @@ struct Console {
   void warn(std::string_view line) const;
 };
 
+/// Keeps a file from taking the number of a standard stream that is closed, and so getting its text. Makes a closed
+/// pipe or a limit on size fail the write, and not end the process.
+void guard_streams();
+
+/// Writes to standard error. A failure there is no reason to give up the work.
+void tell(std::string_view text);
+
 void print_json(const Json& object);
 
 /// Prints aligned columns. `alignment` has an 'l' or an 'r' for each.

@@ -11,9 +11,11 @@ namespace equirun::cli {
 
 namespace {
 
-CheckResult probe(const DeviceInfo& info) {
+/// Adds the device to `opened` if it opens.
+CheckResult probe(const DeviceInfo& info, Inventory& opened) {
   try {
     Device device(info);
+    opened.devices.push_back(info);
     return probe_arithmetic(device);
   } catch (const DeviceError& error) {
     return {"arithmetic", false, error.what()};
@@ -44,11 +46,11 @@ Json to_json(const Inventory& inventory, const std::vector<CheckResult>& probes)
   return object;
 }
 
-void print(const Inventory& inventory, const std::vector<CheckResult>& probes) {
+void print(const Inventory& inventory, const std::vector<CheckResult>& probes, const Inventory& opened) {
   if (inventory.devices.empty()) fmt::print("No device.\n");
   for (std::size_t index = 0; index < probes.size(); ++index) {
     const DeviceInfo& device = inventory.devices[index];
-    const bool is_default = device.id == select_device(inventory, "auto").id;
+    const bool is_default = !opened.devices.empty() && device.id == select_device(opened, "auto").id;
     fmt::print("{}{:<9} {}{}\n", index == 0 ? "" : "\n", device.id, device.name,
                is_default ? "  (default)" : "");
     fmt::print("{:9} {}, driver {}\n", "", device.platform, device.driver);
@@ -71,12 +73,14 @@ class DevicesCommand : public Command {
 
   ExitStatus run() override {
     const Inventory inventory = list_devices();
-    std::vector<CheckResult> probes(inventory.devices.size());
-    std::transform(inventory.devices.begin(), inventory.devices.end(), probes.begin(), probe);
+    Inventory opened;
+    std::vector<CheckResult> probes;
+    probes.reserve(inventory.devices.size());
+    for (const DeviceInfo& info : inventory.devices) probes.push_back(probe(info, opened));
     if (console_.json) {
       print_json(to_json(inventory, probes));
     } else {
-      print(inventory, probes);
+      print(inventory, probes, opened);
     }
     return exit_done;
   }

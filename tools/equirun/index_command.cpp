@@ -105,6 +105,7 @@ class IndexCommand : public Command {
     check_outputs({index_path_, trace_path_},
                   {posts_path_, options_.dictionary, stop_words_path(reading), reading.extra_stop_words});
     check_outputs({trace_path_}, {old_path_});
+    check_not_streamed(index_path_, "an index");
     check_outside_folder({index_path_, trace_path_}, posts_path_, reading.exclude);
     if (reading.stop_words != "auto" || !reading.extra_stop_words.empty() || reading.min_df ||
         reading.max_df) {

@@ -1,5 +1,4 @@
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <equirun/error.hpp>
@@ -38,8 +37,8 @@ ExitStatus fail(const Ranks& ranks, const char* message, ExitStatus status) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  guard_streams();
   handle_interrupts();
-  std::signal(SIGXFSZ, SIG_IGN);  // A file-size limit then fails the write, which cleans up.
   // PoCL compiles each kernel once for the binary that we cache, and again for each size of group, which gains
   // our kernels nothing. The library leaves this to its user, since it holds for the whole process.
   setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
@@ -47,14 +46,17 @@ int main(int argc, char** argv) {
   try {
     ranks = Ranks::join();
     const ExitStatus status = run_arguments({argv + 1, argv + argc}, ranks);
-    if (std::fflush(stdout) != 0)
-      throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category());
+    if (std::ferror(stdout) != 0) throw std::system_error(EIO, std::generic_category());
     ranks.finish();
     return status;
   } catch (const equirun::InputError& error) {
     return fail(ranks, error.what(), exit_bad_input);
   } catch (const std::bad_alloc&) {
     return fail(ranks, "out of memory", exit_failure);
+  } catch (const std::system_error& error) {
+    if (std::ferror(stdout) == 0) return fail(ranks, error.what(), exit_failure);
+    return fail(ranks, ("cannot write to standard output: " + error.code().message()).c_str(), exit_failure);
   } catch (const std::exception& error) {
     return fail(ranks, error.what(), exit_failure);
   }

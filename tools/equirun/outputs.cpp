@@ -1,5 +1,6 @@
 #include "tools/equirun/outputs.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "lib/io/records.hpp"
@@ -33,6 +34,19 @@ void check_outputs(const std::vector<std::string>& outputs, std::vector<std::str
     store::OutputFile::check_writable(path);
     taken.push_back(path);
   }
+}
+
+void check_not_streamed(const std::string& path, std::string_view what) {
+  std::error_code absent;
+  require(!fs::is_fifo(path, absent) && !takes_standard_output({path}),
+          "cannot write {}: {} needs a regular file of its own", io::printable(path), what);
+}
+
+bool takes_standard_output(const std::vector<std::string>& outputs) {
+  return std::ranges::any_of(outputs, [](const std::string& path) {
+    std::error_code absent;
+    return store::OutputFile::is_standard_output(path) && !fs::is_character_file(path, absent);
+  });
 }
 
 void check_outside_folder(const std::vector<std::string>& outputs, const std::string& input,

@@ -1,13 +1,20 @@
-// Checks of output paths, made before any work starts. Both throw InputError, and pass over empty paths.
+// Checks of output paths, made before any work starts. They throw InputError, and pass over empty paths.
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace equirun::cli {
 
 /// Each output must be writable, and be neither an input nor another output.
 void check_outputs(const std::vector<std::string>& outputs, std::vector<std::string> inputs);
+
+/// For a file that is written out of order, or again and again.
+void check_not_streamed(const std::string& path, std::string_view what);
+
+/// Whether one of them is the pipe or the file that standard output goes to, which then has no room for a summary.
+bool takes_standard_output(const std::vector<std::string>& outputs);
 
 /// If `input` is a folder, no output may be one of its documents.
 void check_outside_folder(const std::vector<std::string>& outputs, const std::string& input,

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/io/diagnostics.hpp"
+#include "lib/store/file_lock.hpp"
 #include "lib/topics/checks.hpp"
 #include "tools/equirun/interrupt.hpp"
 #include "tools/equirun/outputs.hpp"
@@ -46,7 +47,7 @@ class TopicResult : public Result {
     print_topic_run(fit_.run);
   }
 
-  void write_files() const override { outputs_.write(fit_, corpus_, threads_); }
+  void write_files() const override { outputs_.write(fit_, corpus_, threads_, earlier_ != nullptr); }
 
   [[nodiscard]] std::optional<std::string> first_difference(const Result& other) const override {
     if (fit_.model.topics() != fit_of(other).model.topics()) return "the number of topics that was chosen";
@@ -110,6 +111,7 @@ class TopicTrainCommand : public TopicCommand {
     require(!options_.resume || !repeated,
             "'compare' trains from the start on each device, so leave out --resume");
     check_outside_folder(output_paths(), corpus_path_, reading_.exclude);
+    check_not_streamed(options_.checkpoint, "a checkpoint");
   }
 
   [[nodiscard]] std::vector<std::string> output_paths() const override {
@@ -300,9 +302,17 @@ class TopicUpdateCommand : public TopicTrainCommand {
 
   [[nodiscard]] std::vector<std::string> input_paths() const override { return corpus_paths(); }
 
+  void read() override {
+    if (writes()) lock_.emplace(model_path_, outputs_.model_path);
+    TopicTrainCommand::read();
+  }
+
   TopicFit train(TopicEngine engine, const TopicOptions& options) override {
     return update_topics(engine, model_, corpus_, options);
   }
+
+ private:
+  std::optional<store::FileLock> lock_;
 };
 
 }  // namespace

@@ -28,14 +28,15 @@ void TopicOutputs::check(const Corpus& corpus) const {
           "--topic-images needs a folder of images, and this corpus is of words");
 }
 
-void TopicOutputs::write(const TopicFit& fit, const Corpus& corpus, unsigned threads) const {
+void TopicOutputs::write(const TopicFit& fit, const Corpus& corpus, unsigned threads, bool is_update) const {
   check(corpus);
-  if (!model_path.empty()) save_topic_model(fit.model, model_path);
+  if (!model_path.empty() && !is_update) save_topic_model(fit.model, model_path);
   if (!doc_topics_path.empty()) write_doc_topics(corpus, fit.doc_topic, doc_topics_path, threads);
   if (!topic_words_path.empty()) write_topic_words(fit.model, topic_words_path, threads);
   if (!report_path.empty()) write_topic_page(fit, corpus, corpus_path, report_path, threads);
   if (!ldavis_path.empty()) write_ldavis(fit.model, corpus, fit.doc_topic, ldavis_path, threads);
   if (!images_path.empty()) write_topic_images(fit.model, images_path);
+  if (is_update) save_topic_model(fit.model, model_path);
 }
 
 }  // namespace equirun::cli

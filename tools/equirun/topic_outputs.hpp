@@ -16,7 +16,9 @@ struct TopicOutputs {
   [[nodiscard]] std::vector<std::string> paths() const;
   /// Throws InputError if a file that was asked for cannot be made from this corpus. Call it before training.
   void check(const Corpus& corpus) const;
-  void write(const TopicFit& fit, const Corpus& corpus, unsigned threads) const;
+  /// A new model comes first, as it took the longest to make. An updated one comes last, so that an update that
+  /// fails can be run again without adding its documents twice.
+  void write(const TopicFit& fit, const Corpus& corpus, unsigned threads, bool is_update) const;
 
   std::size_t top = default_top_words;
   std::string model_path;

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/support/require.hpp"
+#include "lib/team/choice.hpp"
 #include "tools/equirun/agreement.hpp"
 #include "tools/equirun/interrupt.hpp"
 #include "tools/equirun/outputs.hpp"
@@ -19,10 +20,14 @@ Target find_target(const std::string& selector, const Ranks& ranks) {
   return {};
 }
 
-Target find_target(const DeviceChoice& choice, const Ranks& ranks) {
+std::string selector_of(const DeviceChoice& choice) {
+  if (!choice.selector.empty()) return choice.selector;
   const char* from_environment = std::getenv("EQUIRUN_DEVICE");
-  const char* fallback = from_environment != nullptr && *from_environment != '\0' ? from_environment : "auto";
-  return find_target(choice.selector.empty() ? fallback : choice.selector, ranks);
+  return from_environment != nullptr && *from_environment != '\0' ? from_environment : "auto";
+}
+
+Target find_target(const DeviceChoice& choice, const Ranks& ranks) {
+  return find_target(selector_of(choice), ranks);
 }
 
 void Workload::add_workload_flags(const Flags& flags) {
@@ -33,10 +38,16 @@ void Workload::add_workload_flags(const Flags& flags) {
   add_split_flag(flags, device);
 }
 
-void Workload::check_outputs() const {
+std::vector<std::string> Workload::all_output_paths() const {
   std::vector<std::string> outputs = output_paths();
   outputs.push_back(trace_path_);
-  cli::check_outputs(outputs, input_paths());
+  return outputs;
+}
+
+void Workload::check_outputs() const {
+  cli::check_outputs(all_output_paths(), input_paths());
+  require(!(console.json || repeated) || !takes_standard_output(all_output_paths()),
+          "an output needs a file's name, as {} fills standard output", repeated ? "'compare'" : "--json");
 }
 
 void Workload::prepare() {
@@ -48,7 +59,7 @@ void Workload::prepare() {
   read_seconds_ = stopwatch.seconds();
 }
 
-Run Workload::run_on(const Target& target) {
+Run Workload::run_on(const Target& target, std::string_view selector) {
   const Stopwatch total;
   const double read_before = read_seconds_;
   Run run;
@@ -56,7 +67,7 @@ Run Workload::run_on(const Target& target) {
   if (!target.empty()) {
     DeviceOptions options = device.options;
     options.profile = profile_ || !trace_path_.empty();
-    team.emplace(open_devices(target, options), ranks, device.split);
+    team.emplace(team::open_chosen(target, selector, options, {}), ranks, device.split);
     handle_interrupts();  // A driver's compiler may have put in its own handler.
   }
   const Stopwatch computing;
@@ -106,7 +117,7 @@ ExitStatus Workload::run() {
   console.quiet |= !writes();
   const Target target = find_target(device, ranks);
   prepare();
-  Run run = run_on(target);
+  Run run = run_on(target, selector_of(device));
   if (!writes()) return exit_done;
   write_files(run);
   run.total_seconds = total.seconds();
@@ -115,7 +126,7 @@ ExitStatus Workload::run() {
     print_json(to_json(run));
     return exit_done;
   }
-  if (fills_standard_output()) {
+  if (fills_standard_output() || takes_standard_output(all_output_paths())) {
     if (console.quiet) return exit_done;
     dup2(STDERR_FILENO, STDOUT_FILENO);
   }

@@ -41,6 +41,7 @@ using Target = std::vector<ChosenDevice>;
 /// Throws if `selector` names nothing.
 Target find_target(const std::string& selector, const Ranks& ranks = {});
 /// By the flags, or else by the environment.
+std::string selector_of(const DeviceChoice& choice);
 Target find_target(const DeviceChoice& choice, const Ranks& ranks = {});
 
 struct Run {
@@ -59,7 +60,8 @@ class Workload : public Command {
 
   /// Checks the options and the output paths, then reads the input.
   void prepare();
-  Run run_on(const Target& target);
+  /// With the `selector` that gave the target, a device that was left to us and does not open gives way to the next.
+  Run run_on(const Target& target, std::string_view selector = "");
   void write_files(const Run& run) const;
   [[nodiscard]] Json to_json(const Run& run) const;
   void print_profile(const Run& run) const;
@@ -89,6 +91,7 @@ class Workload : public Command {
   void count_as_reading(double seconds) { read_seconds_ += seconds; }
 
  private:
+  [[nodiscard]] std::vector<std::string> all_output_paths() const;
   void check_outputs() const;
 
   bool profile_ = false;

@@ -55,10 +55,10 @@ void StreamLog::show(const History::Point& now, const TableSchema& schema) {
     return schema.task == Task::classify ? fmt::format("{:.2f}%", 100 * figure)
                                          : fmt::format("{:.4g}", figure);
   };
-  fmt::print(stderr, "{}, {}: {} {} so far, {} on the last {}\n", counted(now.rows, "row", "rows"),
-             counted(now.categories, "category", "categories"),
-             schema.task == Task::classify ? "accuracy" : "RMSE", text({}), text(last_),
-             grouped(now.rows - last_.rows));
+  tell(fmt::format("{}, {}: {} {} so far, {} on the last {}\n", counted(now.rows, "row", "rows"),
+                   counted(now.categories, "category", "categories"),
+                   schema.task == Task::classify ? "accuracy" : "RMSE", text({}), text(last_),
+                   grouped(now.rows - last_.rows)));
   last_ = now;
   since_last_.lap();
 }

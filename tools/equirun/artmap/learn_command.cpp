@@ -93,6 +93,7 @@ std::unique_ptr<Result> LearnCommand::compute(Team* on) {
   outcome->table_description = table().description();
   outcome->run_shape = engine.shape();
   outcome->searched = search.has_value();
+  outcome->updated = updates;
   outcome->model_path = output_path;
   if (outcome->history->now().rows != 0) {
     outcome->report_path = report_path_;

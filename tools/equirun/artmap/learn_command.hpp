@@ -19,6 +19,7 @@ class LearnCommand : public TableWorkload {
   std::unique_ptr<Result> compute(Team* on) override;
 
   std::string output_path;
+  bool updates = false;
   bool shuffle = false;
   std::optional<std::uint32_t> folds;
   std::optional<ArtmapSearch> search;

@@ -64,10 +64,11 @@ void ArtmapOutcome::print() const {
 }
 
 void ArtmapOutcome::write_files() const {
+  if (!model_path.empty() && !updated) save_artmap(stored, model_path);
   if (predictions) predictions->commit();
   if (!report_path.empty()) write_page(report_path, "Bayesian ARTMAP", artmap_page_files(), page_data(*this));
   // Last, so that an update that fails can be run again without learning its rows twice.
-  if (!model_path.empty()) save_artmap(stored, model_path);
+  if (updated) save_artmap(stored, model_path);
 }
 
 std::optional<std::string> ArtmapOutcome::first_difference(const Result& other) const {

@@ -27,6 +27,7 @@ class ArtmapOutcome : public Result {
   StoredArtmap stored;
   TableSchema labels;  ///< The model's schema, with any further classes that the test rows have.
   bool searched = false;
+  bool updated = false;
   std::optional<History> history;  ///< If it learnt.
   std::uint64_t new_rows = 0;
   Scored tested;

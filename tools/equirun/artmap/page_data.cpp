@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "lib/io/number.hpp"
 #include "tools/equirun/artmap/model_report.hpp"
 #include "tools/equirun/artmap/outcome.hpp"
 #include "tools/equirun/artmap/score_report.hpp"
@@ -20,8 +21,8 @@ namespace {
 /// Rounded to what a plot can show, which halves the page.
 double plotted(double standardised, const Scaling& scaling) {
   const double step = std::pow(10.0, std::floor(std::log10(scaling.scale)) - 4);
-  return std::stod(
-      fmt::format("{:.15g}", std::round((standardised * scaling.scale + scaling.mean) / step) * step));
+  const double rounded = std::round((standardised * scaling.scale + scaling.mean) / step) * step;
+  return io::parse_number(fmt::format("{:.15g}", rounded)).value_or(rounded);
 }
 
 /// Up to `most` indices of `values`, from the largest down.

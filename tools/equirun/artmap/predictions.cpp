@@ -67,7 +67,7 @@ void PredictionSink::write(std::string_view text) {
   if (file_) file_->write(text);
   if (to_standard_output_ &&
       (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)) {
-    throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    throw std::system_error(errno, std::generic_category());
   }
 }
 

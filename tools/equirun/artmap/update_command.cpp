@@ -10,6 +10,8 @@ namespace {
 
 class ArtmapUpdateCommand : public LearnCommand {
  public:
+  ArtmapUpdateCommand() { updates = true; }
+
   void declare(Flags parent, const std::function<void()>& chosen) override {
     Flags flags = parent.command("update", "Let a model learn more rows, and new classes",
                                  "equirun artmap update digits.model more.csv -o digits.model", chosen);

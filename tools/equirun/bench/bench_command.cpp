@@ -54,8 +54,8 @@ class BenchCommand : public Command {
     const std::vector<bench::DeviceResult> devices = list_apart(choice_, patience_seconds_);
     for (const bench::DeviceResult& device : devices) {
       run_on(results.devices.emplace_back(device));
-      if (!console_.json) print(results.devices.back());
       if (!path_.empty()) save(results, results.devices.size() == devices.size());
+      if (!console_.json) print(results.devices.back());
     }
     if (console_.json) print_json(bench::to_json(results));
     return status_of(results);

@@ -4,6 +4,7 @@
 
 #include "lib/speech/predict.hpp"
 #include "lib/support/require.hpp"
+#include "tools/equirun/outputs.hpp"
 #include "tools/equirun/page/page.hpp"
 #include "tools/equirun/speech/heard_set.hpp"
 #include "tools/equirun/speech/speech_workload.hpp"
@@ -152,6 +153,7 @@ class SpeechFitCommand : public SpeechWorkload {
     require(!options.resume || !repeated,
             "'compare' trains from the start on each device, so leave out --resume");
     options.validate();
+    check_not_streamed(options.checkpoint, "a checkpoint");
     const bool tests = !job_.test_path.empty() || options.validation > 0;
     require(tests || job_.predictions_path.empty(), "--predictions needs --test AUDIO or --validation");
     require(tests || job_.report_path.empty(), "--report needs --test AUDIO or --validation");
