@@ -1,4 +1,4 @@
-foreach(name artmap_speed speech_speed topics_methods topics_scale terms_scale terms_speed)
+foreach(name artmap_speed longest_launch speech_speed topics_methods topics_scale terms_scale terms_speed)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE equirun_core equirun_flags nlohmann_json::nlohmann_json)
 endforeach()

@@ -47,6 +47,7 @@ add_subdirectory(lib/audio)
 add_subdirectory(lib/speech)
 add_subdirectory(lib/team)
 add_subdirectory(lib/bench)
+add_subdirectory(faults)
 equirun_test(runtime SOURCES runtime/device_test.cpp runtime/plugin_test.cpp runtime/tuning_test.cpp
   LIBRARIES test_devices equirun_core ${CMAKE_DL_LIBS})
 equirun_test(common_kernels SOURCES kernels_cl/common_test.cpp kernels_cl/own_test.cpp LIBRARIES test_devices equirun_core)
@@ -75,10 +76,10 @@ fake_plugin(fake_no_driver FAKE_VERSION=EQUIRUN_PLUGIN_VERSION FAKE_DEVICES=0)
 fake_plugin(fake_other_version FAKE_VERSION=999 FAKE_DEVICES=1)
 fake_plugin(fake_other_entry FAKE_VERSION=1 FAKE_DEVICES=1 equirun_plugin=another_name)
 
-add_library(failing_launches MODULE tools/failing_launches.cpp)
-target_include_directories(failing_launches SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
-target_link_libraries(failing_launches PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
-set_target_properties(failing_launches PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fakes)
+add_library(failing_driver MODULE tools/failing_driver.cpp)
+target_include_directories(failing_driver SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(failing_driver PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+set_target_properties(failing_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fakes)
 
 add_executable(test_oclgrind kernels_cl/oclgrind_test.cpp)
 target_link_libraries(test_oclgrind PRIVATE test_devices equirun_core)
@@ -105,7 +106,7 @@ if(Python3_FOUND)
   add_test(NAME terms_index COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_terms_index.py
                                     $<TARGET_FILE:equirun_command>)
   foreach(name help terms_serve explorer artmap_command artmap_page speech_command speech_page topics_command topics_page
-               team_digests team_faults bench_command bench_page)
+               team_digests team_faults driver_faults bench_command bench_page)
     add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_${name}.py
                                   $<TARGET_FILE:equirun_command>)
   endforeach()

@@ -29,8 +29,9 @@ artmap_score_window(GLOBAL float* arena, GLOBAL const Module* modules, u32 featu
 OUTLINED void group_learn(GLOBAL float* arena, GLOBAL Module* module, bool is_first, u32 features,
                           GLOBAL const float* rows, GLOBAL const u32* order, GLOBAL const u32* outcomes,
                           GLOBAL u32* chosen, GLOBAL i64* votes, u32 watched_outcomes, u32 first_pass,
-                          u32 last_pass, u32 compact, LOCAL Choice* choices, LOCAL i64* sums,
-                          LOCAL WindowScratch* scratch, LOCAL u32* links, LOCAL u32* due_count) {
+                          u32 last_pass, u32 part_first, u32 part_end, u32 compact, LOCAL Choice* choices,
+                          LOCAL i64* sums, LOCAL WindowScratch* scratch, LOCAL u32* links,
+                          LOCAL u32* due_count) {
   if (item_index(0) == 0) *due_count = 0;
   Art art = art_of(arena, *module, features);
   const u32 spans = spans_of(features);
@@ -38,13 +39,13 @@ OUTLINED void group_learn(GLOBAL float* arena, GLOBAL Module* module, bool is_fi
   u32 pass = first_pass;
   do {
     const u32 first = pass == 0 ? 0 : least((pass - 1) * WINDOW, art.module.steps);
-    const u32 end = least(pass * WINDOW, art.module.steps);
-    for (u32 span = 0; compact && first < end && span < spans; ++span) {
+    const u32 end = pass == 0 ? 0 : least(first + part_end, art.module.steps);
+    for (u32 span = 0; compact && part_first == 0 && first < end && span < spans; ++span) {
       group_score_window(&art, span, 0, art.module.categories, scratch);
     }
     group_meet();
 
-    for (u32 index = first; index < end; ++index) {
+    for (u32 index = first + part_first; index < end; ++index) {
       const Step step = {art.window_rows + (index - first) * art.stride,
                          window_distances(&art, 0, index - first), votes + (u64)index * watched_outcomes,
                          outcomes[art.module.first_step + index], watched_outcomes != 0 && is_first};
@@ -66,7 +67,7 @@ OUTLINED void group_learn(GLOBAL float* arena, GLOBAL Module* module, bool is_fi
       art.module.categories += found.count == 0;
     }
 
-    if (end < art.module.steps) {
+    if (part_end == WINDOW && end < art.module.steps) {
       group_stage(&art, rows, order + art.module.first_step + end, art.module.steps - end, true,
                   art.window_columns);
     }
@@ -80,6 +81,7 @@ OUTLINED void group_learn(GLOBAL float* arena, GLOBAL Module* module, bool is_fi
 }
 
 // Makes passes `first_pass` to `last_pass` of the round. Pass p learns window p - 1, then stages window p.
+// A pass that would take too long is made in parts, each with the window's steps from `part_first` up to `part_end`.
 // With `compact` it scores its own windows, and one launch makes the whole round.
 // Step s learns rows[order[s]] with outcomes[s], and names its category in chosen[s]. If `watched_outcomes` is
 // not 0, the first module adds its prediction for each step to that many zeroed `votes`.
@@ -91,15 +93,15 @@ KERNEL_OF_GROUP(GROUP_SIZE)
 artmap_learn(GLOBAL float* arena, GLOBAL Module* modules, u32 features, GLOBAL const float* RESTRICT rows,
              GLOBAL const u32* RESTRICT order, GLOBAL const u32* RESTRICT outcomes,
              GLOBAL u32* RESTRICT chosen, GLOBAL i64* RESTRICT votes, u32 watched_outcomes, u32 first_pass,
-             u32 last_pass, u32 compact) {
+             u32 last_pass, u32 part_first, u32 part_end, u32 compact) {
   LOCAL_ARRAY Choice choices[FOLD_SCRATCH];
   LOCAL_ARRAY i64 sums[FOLD_SCRATCH];
   LOCAL_ARRAY WindowScratch scratch;
   LOCAL_ARRAY u32 links;
   LOCAL_ARRAY u32 due_count;
   group_learn(arena, modules + group_index(0), group_index(0) == 0, features, rows, order, outcomes, chosen,
-              votes, watched_outcomes, first_pass, last_pass, compact, choices, sums, &scratch, &links,
-              &due_count);
+              votes, watched_outcomes, first_pass, last_pass, part_first, part_end, compact, choices, sums,
+              &scratch, &links, &due_count);
 }
 
 // Turns the votes of each step of the round into a guess, from step `first_step` of the first module.

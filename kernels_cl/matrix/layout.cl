@@ -10,6 +10,7 @@ typedef struct {
 
 typedef struct {
   Storage a, b, c;
+  u64 piece_pitch;
   u32 rows, columns;  // Of c.
   u32 depth;          // The columns of a, and the rows of b.
   u32 group_rows, group_columns;

@@ -28,7 +28,7 @@ matrix_product(Product product, scalar alpha, scalar beta, GLOBAL const scalar* 
   const u32 row = group_index(0) / product.groups_across * product.group_rows;
   const u32 column = group_index(0) % product.groups_across * product.group_columns;
 
-  c += product.c.start + (u64)piece * product.rows * product.c.pitch;
+  c += product.c.start + piece * product.piece_pitch;
   const Operand left = {a + product.a.start, product.a.pitch, product.rows, product.a.transposed != 0};
   const Operand right = {b + product.b.start, product.b.pitch, product.columns, product.b.transposed == 0};
   const Result result = {c, product.c.pitch, product.rows, product.columns, beta, product.squash};

@@ -8,7 +8,7 @@
   GLOBAL const u32 *RESTRICT tokens, GLOBAL const u32 *RESTRICT starts, GLOBAL const u32 *RESTRICT matches, \
       u32 posts
 
-#define TEAM (SHAPE_CPU ? 1 : 16)
+#define TEAM (SHAPE_CPU || LONG_POSTS ? GROUP_SIZE : 16)
 #define LANE (ITEM % TEAM)
 #define FOR_EACH_MASK(mask) \
   for (u32 mask = STRETCH_FIRST + ITEM / TEAM, end_ = STRETCH_END; mask < end_; mask += GROUP_SIZE / TEAM)

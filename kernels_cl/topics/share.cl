@@ -23,7 +23,15 @@ typedef struct {
   float beta_total;
 } Topics;
 
-// The same for one vector.
+// The pairs of each document that a launch sums, and then those that it visits.
+typedef struct {
+  u32 sum_first;
+  u32 sum_end;
+  u32 visit_first;
+  u32 visit_end;
+} Leg;
+
+// Topics for one vector.
 typedef struct {
   Moments total;
   lanes alpha;

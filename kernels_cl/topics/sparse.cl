@@ -9,15 +9,16 @@
 //          a segment, whose sum is then cut to fixed point.
 // Repeats: same bits on every device and in both shapes.
 KERNEL_OF_GROUP(GROUP_SIZE)
-topic_update(GLOBAL const Task* RESTRICT tasks, u32 task_count, GLOBAL const Entry* RESTRICT entries,
-             PART_PARAMETERS(scalar, own_table), PART_PARAMETERS(const scalar, other_table),
-             PART_PARAMETERS(i64, sums), GLOBAL const scalar* RESTRICT inverse_totals,
-             GLOBAL const scalar* RESTRICT own_prior, GLOBAL const scalar* RESTRICT other_prior,
-             float to_fixed) {
+topic_update(GLOBAL const Task* RESTRICT tasks, u32 first_task, u32 task_count,
+             GLOBAL const Entry* RESTRICT entries, PART_PARAMETERS(scalar, own_table),
+             PART_PARAMETERS(const scalar, other_table), PART_PARAMETERS(i64, sums),
+             GLOBAL const scalar* RESTRICT inverse_totals, GLOBAL const scalar* RESTRICT own_prior,
+             GLOBAL const scalar* RESTRICT other_prior, float to_fixed) {
   WALK_SCRATCH(scratch);
   GATHER_PARTS(scalar, own_table);
   GATHER_PARTS(const scalar, other_table);
   GATHER_PARTS(i64, sums);
   const Columns columns = {inverse_totals, own_prior, other_prior};
-  walk_update(tasks, task_count, entries, own_table, other_table, &columns, sums, to_fixed, scratch);
+  walk_update(tasks + first_task, task_count, entries, own_table, other_table, &columns, sums, to_fixed,
+              scratch);
 }

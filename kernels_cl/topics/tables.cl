@@ -11,14 +11,15 @@
 // Grid:    1-D. cpu: any number of single items. gpu: a team for each task, the tasks filling whole groups.
 // Order:   each pair's term is cut to fixed point, so the counters' total is the same everywhere.
 KERNEL_OF_GROUP(GROUP_SIZE)
-topic_score(GLOBAL const Task* RESTRICT tasks, u32 task_count, GLOBAL const Entry* RESTRICT entries,
-            GLOBAL const scalar* RESTRICT doc_table, PART_PARAMETERS(const scalar, word_table),
-            GLOBAL const scalar* RESTRICT inverse_totals, GLOBAL const scalar* RESTRICT alpha,
-            GLOBAL i64* RESTRICT scores, float to_fixed) {
+topic_score(GLOBAL const Task* RESTRICT tasks, u32 first_task, u32 task_count,
+            GLOBAL const Entry* RESTRICT entries, GLOBAL const scalar* RESTRICT doc_table,
+            PART_PARAMETERS(const scalar, word_table), GLOBAL const scalar* RESTRICT inverse_totals,
+            GLOBAL const scalar* RESTRICT alpha, GLOBAL i64* RESTRICT scores, float to_fixed) {
   WALK_SCRATCH(scratch);
   GATHER_PARTS(const scalar, word_table);
   const Columns columns = {inverse_totals, alpha, alpha};
-  walk_score(tasks, task_count, entries, doc_table, word_table, &columns, scores, to_fixed, scratch);
+  walk_score(tasks + first_task, task_count, entries, doc_table, word_table, &columns, scores, to_fixed,
+             scratch);
 }
 
 // Turns rows of sums, plus any `base` counts, into rows of a table. Unless told to keep the sums, it zeroes them.

@@ -46,7 +46,7 @@ INLINE void visit_start(Visit* visit, Task task, GLOBAL const Entry* entries, GL
 
 INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
                             GLOBAL float* shares, GLOBAL float* doc_table, GLOBAL const float* const* means,
-                            GLOBAL const float* const* variances, const Topics* topics, LOCAL float* unused) {
+                            GLOBAL const float* const* variances, const Topics* topics) {
   Visit visits[4];
   lanes parts[BLOCKS][4];
   for (u32 j = 0; j < 4; ++j) {

@@ -24,10 +24,10 @@ INLINE void pair_load(Loaded* pair, const Walk* walk, u32 index, Entry entry, GL
   }
 }
 
-INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
-                            GLOBAL float* shares, GLOBAL float* doc_table, GLOBAL const float* const* means,
-                            GLOBAL const float* const* variances, const Topics* topics,
-                            LOCAL float* scratch) {
+INLINE void visit_documents(GLOBAL const Task* tasks, GLOBAL const Entry* entries, GLOBAL float* shares,
+                            GLOBAL float* doc_table, GLOBAL const float* const* means,
+                            GLOBAL const float* const* variances, const Topics* topics, Leg leg,
+                            GLOBAL float* carried, LOCAL float* scratch) {
   const Walk walk = walk_start(tasks, entries);
   const u32 offset = float_offset(walk.slice);
   GLOBAL float* own_shares = shares + (u64)walk.task.begin * ROW + offset;
@@ -37,17 +37,25 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
     topic_load(topic + v, topics, offset, v);
     moments_start(document + v, topic[v].alpha);
   }
-  _Pragma("unroll 8") for (u32 index = 0; index < walk.task.length; ++index) {
+  const bool in_legs = LONG_DOCUMENTS && carried;
+  if (in_legs) carried += global_index(0) / TEAM * 2 * ROW + offset;
+  if (in_legs && leg.sum_first != 0) {
+    FOR_DEPTH(v) moments_load(document + v, carried, carried + ROW, v);
+  }
+  const u32 sum_end = in_legs ? min(walk.task.length, leg.sum_end) : walk.task.length;
+  _Pragma("unroll 8") for (u32 index = in_legs ? leg.sum_first : 0; index < sum_end; ++index) {
     const float count = fabs(walk.entries[index].y);
     FOR_DEPTH(v) moments_add(document + v, lanes_load(own_shares + (u64)index * ROW, v), count);
   }
 
   // Rows are fetched a pair ahead, and entries two.
+  const u32 first = in_legs ? leg.visit_first : 0;
+  const u32 end = in_legs ? min(walk.steps, leg.visit_end) : walk.steps;
   Loaded next;
-  pair_load(&next, &walk, 0, walk_entry(&walk, 0), own_shares, means, variances);
-  Entry later = walk_entry(&walk, 1);
+  pair_load(&next, &walk, first, walk_entry(&walk, first), own_shares, means, variances);
+  Entry later = walk_entry(&walk, first + 1);
   NO_UNROLL
-  for (u32 index = 0; index < walk.steps; ++index) {
+  for (u32 index = first; index < end; ++index) {
     const Loaded pair = next;
     pair_load(&next, &walk, index + 1, later, own_shares, means, variances);
     later = walk_entry(&walk, index + 2);
@@ -66,6 +74,10 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
       const lanes share = share_settle(document + v, weights[v], inverse, pair.count);
       if (index < walk.task.length) lanes_store(own_shares + (u64)index * ROW, v, share);
     }
+  }
+  if (in_legs) {
+    FOR_DEPTH(v) lanes_store(carried, v, document[v].mean);
+    FOR_DEPTH(v) lanes_store(carried + ROW, v, document[v].variance);
   }
   if (walk.task.length > 0) {
     FOR_DEPTH(v) lanes_store(doc_table + (u64)walk.task.row * ROW + offset, v, document[v].mean);

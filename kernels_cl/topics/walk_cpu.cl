@@ -55,8 +55,8 @@ INLINE void other_prefetch(GLOBAL const scalar* const* table, GLOBAL const Entry
 
 // The first task of this item's run, or with `next` of the following item's. Runs hold equally many entries.
 INLINE u32 run_start(GLOBAL const Task* tasks, u32 task_count, u32 next) {
-  const u64 entry_count = tasks[task_count - 1].begin + tasks[task_count - 1].length;
-  const u64 target = entry_count * (group_index(0) + next) / group_count(0);
+  const u64 entry_count = tasks[task_count - 1].begin + tasks[task_count - 1].length - tasks[0].begin;
+  const u64 target = tasks[0].begin + entry_count * (group_index(0) + next) / group_count(0);
   u32 low = 0;
   for (u32 high = task_count; low < high;) {
     const u32 middle = low + (high - low) / 2;

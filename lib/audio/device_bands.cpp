@@ -6,11 +6,17 @@
 namespace equirun::audio {
 namespace {
 
-std::size_t default_load_bytes(const Device& device) {
+std::size_t default_load_bytes(Device& device) {
   // A CPU's load should stay in its cache from decoding to the bands.
   const std::uint64_t best = device.info().type == DeviceType::cpu ? 2 << 20 : 16 << 20;
   // Each buffer grows to its own largest use, and all then stay within a quarter of the budget.
-  return std::min({best, device.memory_budget() / 8, device.info().max_buffer_bytes / 2});
+  std::size_t bytes = 0;
+  // Sound is decoded only once, so a shortage has to show before the first load.
+  device.within_free_memory([&] {
+    bytes = std::min({best, device.memory_budget() / 8, device.info().max_buffer_bytes / 2});
+    static_cast<void>(device.allocate<std::byte>(2 * bytes));
+  });
+  return bytes;
 }
 
 class DeviceBandReader final : public BandReader {

@@ -44,7 +44,8 @@ struct Job {
   double alpha = 1;
   double beta = 0;
   Squash squash = Squash::none;
-  In<std::uint32_t> cuts;  ///< Empty, or as for multiply_pieces.
+  In<std::uint32_t> cuts;       ///< Empty, or as for multiply_pieces.
+  std::size_t piece_pitch = 0;  ///< From one piece's c to the next.
 
   [[nodiscard]] bool is_double() const { return c.element_bytes == sizeof(double); }
   [[nodiscard]] std::size_t pieces() const { return cuts.size() == 0 ? 1 : cuts.size() - 1; }

@@ -80,6 +80,7 @@ std::size_t multiply_pieces(MatrixProduct& product, MatrixView<const float> a, M
           "matrix product: {} elements cannot hold {} products of {} x {}", products.size(), pieces, job.rows,
           job.columns);
   if (!whole) job.cuts = cuts;
+  job.piece_pitch = job.rows * job.c.pitch;
   run(product.internals(), job);
   return pieces;
 }

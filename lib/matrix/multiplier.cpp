@@ -1,6 +1,7 @@
 #include "lib/matrix/multiplier.hpp"
 
 #include "lib/matrix/vendors.hpp"
+#include "lib/support/arithmetic.hpp"
 #include "lib/support/require.hpp"
 
 namespace equirun::matrix {
@@ -39,12 +40,46 @@ Gemm settle(Device& device, Gemm wanted) {
   return wanted;
 }
 
+/// Cuts `size` about in half, where tiles and fours stay whole.
+std::size_t first_half(std::size_t size) {
+  constexpr std::size_t whole = 128;
+  return size > whole ? round_up(size / 2, whole) : size / 2;
+}
+
 }  // namespace
 
 Multiplier::Multiplier(Device& on, Gemm wanted)
     : device(on), gemm(settle(on, wanted)), own(on), for_doubles_(wanted) {}
 
 void Multiplier::multiply(const Job& job) {
+  // Most GPUs are very slow with doubles.
+  const bool slow = job.is_double() && device.info().type != DeviceType::cpu;
+  const std::size_t most_cells = own.tuning.launch_work / (slow ? 8 : 1) / (job.depth + 1);
+  const bool deep = job.depth > own.tuning.launch_depth && job.cuts.size() == 0;
+  if (!deep && job.rows * job.columns <= std::max<std::size_t>(most_cells, 1)) return launch(job);
+
+  Job first = job, second = job;
+  if (deep) {
+    // The second launch takes up each chain where the first left it.
+    second.depth -= first.depth = first_half(job.depth);
+    second.a = job.a.from(0, first.depth);
+    second.b = job.b.from(first.depth, 0);
+    first.squash = Squash::none;
+    second.beta = 1;
+  } else if (job.rows >= job.columns) {
+    second.rows -= first.rows = first_half(job.rows);
+    second.a = job.a.from(first.rows, 0);
+    second.c = job.c.from(first.rows, 0);
+  } else {
+    second.columns -= first.columns = first_half(job.columns);
+    second.b = job.b.from(0, first.columns);
+    second.c = job.c.from(0, first.columns);
+  }
+  multiply(first);
+  multiply(second);
+}
+
+void Multiplier::launch(const Job& job) {
   if (job.is_double() && for_doubles_ == Gemm::automatic) for_doubles_ = quickest(device, true);
   const Gemm chosen = job.is_double() ? for_doubles_ : gemm;
   if (chosen == Gemm::own || job.depth == 0) return own.multiply(job);

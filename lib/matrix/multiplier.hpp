@@ -10,6 +10,7 @@ class Multiplier {
   /// Throws as MatrixProduct's constructor does.
   Multiplier(Device& on, Gemm wanted);
 
+  /// A long job takes several launches.
   void multiply(const Job& job);
 
   Device& device;
@@ -17,6 +18,8 @@ class Multiplier {
   OwnProduct own;
 
  private:
+  void launch(const Job& job);
+
   Gemm for_doubles_;  ///< Settled at the first of them, since a library takes a while to load.
 };
 

@@ -1,7 +1,5 @@
 #include "lib/matrix/own_product.hpp"
 
-#include <algorithm>
-
 #include "lib/support/arithmetic.hpp"
 
 namespace equirun::matrix {
@@ -16,39 +14,10 @@ Storage storage_of(const Matrix& matrix) {
   return {matrix.start, narrow<u32>(matrix.pitch), matrix.transposed};
 }
 
-/// Cuts `size` about in half, where tiles and fours stay whole.
-std::size_t first_half(std::size_t size) {
-  constexpr std::size_t whole = 128;
-  return size > whole ? round_up(size / 2, whole) : size / 2;
-}
-
 }  // namespace
 
 void OwnProduct::multiply(const Job& job) {
-  const bool deep = job.depth > tuning.launch_depth;
-  const bool wide = job.rows * job.columns > std::max<std::size_t>(tuning.launch_work / (job.depth + 1), 1);
-  if (job.cuts.size() != 0 || !(deep || wide))
-    return job.is_double() ? launch<double>(job) : launch<float>(job);
-
-  Job first = job, second = job;
-  if (deep) {
-    // The second launch takes up each chain where the first left it.
-    second.depth -= first.depth = first_half(job.depth);
-    second.a = job.a.from(0, first.depth);
-    second.b = job.b.from(first.depth, 0);
-    first.squash = Squash::none;
-    second.beta = 1;
-  } else if (job.rows >= job.columns) {
-    second.rows -= first.rows = first_half(job.rows);
-    second.a = job.a.from(first.rows, 0);
-    second.c = job.c.from(first.rows, 0);
-  } else {
-    second.columns -= first.columns = first_half(job.columns);
-    second.b = job.b.from(0, first.columns);
-    second.c = job.c.from(0, first.columns);
-  }
-  multiply(first);
-  multiply(second);
+  job.is_double() ? launch<double>(job) : launch<float>(job);
 }
 
 template <class T>
@@ -71,6 +40,7 @@ void OwnProduct::launch(const Job& job) {
   const Product product{.a = storage_of(job.a),
                         .b = storage_of(job.b),
                         .c = storage_of(job.c),
+                        .piece_pitch = job.piece_pitch,
                         .rows = narrow<u32>(job.rows),
                         .columns = narrow<u32>(job.columns),
                         .depth = narrow<u32>(job.depth),

@@ -12,7 +12,6 @@ class OwnProduct {
  public:
   explicit OwnProduct(Device& device) : tuning(choose_tuning(device)), device_(device) {}
 
-  /// A long job takes several launches, unless it is in pieces.
   void multiply(const Job& job);
 
   Tuning tuning;

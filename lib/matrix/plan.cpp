@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/kernels/knobs.hpp"
+#include "lib/kernels/limits.hpp"
 #include "lib/primitives/programs.hpp"
 #include "lib/support/arithmetic.hpp"
 
@@ -91,7 +92,6 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
                 .units = std::max(info.compute_units, 1U),
                 .strip_bytes = knobs::matrix_strip_bytes.in(tuned),
                 .launch_depth = 1 << 17};
-  tuning.launch_work = tuning.units << 31;  // Well under a second, even for a small GPU.
   // PoCL offers as much local memory as a core has second-level cache. Half is left for a and c to pass through.
   tuning.block_bytes =
       std::min<std::size_t>(info.local_memory_bytes / 2, knobs::matrix_block_kib.in(tuned) << 10);
@@ -108,6 +108,7 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
   std::erase_if(tiles, [&](const Tile& tile) { return tile.rows > knobs::matrix_tile_rows.in(tuned); });
   tuning.tiles = that_fit(tiles, sizeof(float), info);
   if (tuning.double_tiles.empty()) tuning.target.shape = Shape::cpu;
+  tuning.launch_work = tuning.units * unit_work(info, tuning.target.shape);
   return tuning;
 }
 

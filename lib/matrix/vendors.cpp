@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <mutex>
+
 #include "lib/support/arithmetic.hpp"
 #include "runtime/core/shared_library.hpp"
 
@@ -14,6 +16,7 @@ struct Clblast {
   static constexpr int row_major = 101;
   static constexpr int as_stored = 111;
   static constexpr int transposed = 112;
+  static constexpr int no_memory = -4;
 
   template <class T>
   using Function = int(int layout, int a_form, int b_form, std::size_t m, std::size_t n, std::size_t k,
@@ -43,14 +46,18 @@ void call_clblast(Clblast::Function<T>* function, Device& device, const Job& job
   };
   const auto memory = [&](const Matrix& matrix) { return device.native_memory(matrix.buffer()); };
   void* queue = device.native_queue();
+  // Before 1.6.1, its cache of programs fails when two threads fill it.
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
   const int status = function(Clblast::row_major, form(job.a), form(job.b), job.rows, job.columns, job.depth,
                               static_cast<T>(job.alpha), memory(job.a), job.a.start, job.a.pitch,
                               memory(job.b), job.b.start, job.b.pitch, static_cast<T>(job.beta),
                               memory(job.c), job.c.start, job.c.pitch, &queue, nullptr);
-  if (status != 0) {
-    throw DeviceError(
-        fmt::format("{} ({}): CLBlast's gemm gave status {}", device.info().id, device.info().name, status));
-  }
+  if (status == 0) return;
+  const std::string message =
+      fmt::format("{} ({}): CLBlast's gemm gave status {}", device.info().id, device.info().name, status);
+  if (status == Clblast::no_memory) throw DeviceMemoryError(message + ": no memory for its padded copies");
+  throw DeviceError(message);
 }
 
 void call_cublas(Device& device, const Job& job) {

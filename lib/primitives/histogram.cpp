@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "lib/kernels/limits.hpp"
 #include "lib/primitives/tally.hpp"
 
 namespace equirun {
@@ -36,8 +37,7 @@ void Primitives::histogram(In<std::uint32_t> values, Out<std::uint32_t> counts) 
   Device& device = launcher.device;
   const u32 bins = launcher.split(counts.size()).count;
   if (bins == 0) return;
-  const std::size_t copies =
-      tally_copies(launcher, values.size(), bins, device.memory_budget() - device.usage().memory_bytes);
+  const std::size_t copies = tally_copies(launcher, values.size(), bins, free_memory(device));
   const Out<u32> tables = copies == 1 ? counts : launcher.scratch.tables.get<u32>(device, copies * bins);
   device.zero(tables);
   launcher.launch<In<u32>, u32, Out<u32>>(

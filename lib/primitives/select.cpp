@@ -1,6 +1,7 @@
 // Binary search and top-k.
 #include <algorithm>
 
+#include "lib/kernels/limits.hpp"
 #include "lib/primitives/launcher.hpp"
 #include "lib/support/require.hpp"
 
@@ -20,9 +21,20 @@ void invert_order(Launcher& launcher, const Array& from, Bytes to, Out<u32> indi
 void Primitives::search_any(const Array& sorted, const Array& wanted, bool or_equal, Out<u32> places) {
   require_same_size(or_equal ? "upper_bound" : "lower_bound", places.size(), "outputs", wanted.size(),
                     "values");
-  launcher_->launch<Bytes, u32, Bytes, u32, Out<u32>>(
-      each_file(launcher_->tuning, sorted.type), "binary_search", launcher_->split(wanted.size()),
-      sorted.bytes, launcher_->split(sorted.size()).count, wanted.bytes, or_equal, places);
+  const u32 size = launcher_->split(sorted.size()).count;
+  const u32 total = launcher_->split(wanted.size()).count;
+  // Each step of a search may wait for memory.
+  const DeviceInfo& info = launcher_->device.info();
+  const std::size_t most =
+      round_up((launcher_->tuning.units * unit_work(info, launcher_->tuning.target.shape) >> 12) + 1,
+               info.view_alignment_bytes);
+  for (std::size_t first = 0; first < total; first += most) {
+    const std::size_t count = std::min(most, total - first);
+    launcher_->launch<Bytes, u32, Bytes, u32, Out<u32>>(
+        each_file(launcher_->tuning, sorted.type), "binary_search", launcher_->split(count), sorted.bytes,
+        size, wanted.bytes.slice(first * wanted.type.bytes, count * wanted.type.bytes), or_equal,
+        places.slice(first, count));
+  }
 }
 
 void Primitives::top_k_any(const Array& values, const Array& best, Out<u32> indices) {

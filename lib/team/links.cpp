@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "lib/kernels/limits.hpp"
 #include "lib/support/stopwatch.hpp"
 #include "lib/team/exchange.hpp"
 #include "lib/team/gauge.hpp"
@@ -16,14 +17,15 @@ Links::Link Links::link_of(std::size_t count, const Seconds& seconds) {
 }
 
 Links::Link Links::within_rank(Roster& roster, std::size_t count) {
-  for (const Device& device : roster.devices) {
-    const std::uint64_t room =
-        std::min(device.memory_budget() - device.usage().memory_bytes, device.info().max_buffer_bytes);
-    count = std::clamp<std::size_t>(room / sizeof(std::int64_t), 1, count);
-  }
   std::vector<Buffer<std::int64_t>> sums;
-  for (Device& device : roster.devices)
-    device.zero(sums.emplace_back(device.allocate<std::int64_t>(count)).view());
+  for (Device& device : roster.devices) {
+    device.within_free_memory([&] {
+      const std::uint64_t room = std::min(free_memory(device), device.info().max_buffer_bytes);
+      count = std::clamp<std::size_t>(room / sizeof(std::int64_t), 1, count);
+      sums.push_back(device.allocate<std::int64_t>(count));
+    });
+    device.zero(sums.back().view());
+  }
   Group alone;
   return link_of(count, [&](std::size_t some) {
     return best_seconds([&] {

@@ -66,6 +66,8 @@ class Function : public Handle {
  public:
   /// Nothing if the driver cannot tell.
   [[nodiscard]] virtual std::optional<std::size_t> parameter_count() const = 0;
+  /// Likewise.
+  [[nodiscard]] virtual std::optional<std::uint64_t> local_memory_bytes() const { return std::nullopt; }
   virtual std::shared_ptr<Marker> launch(const Grid& grid, std::span<const Argument> arguments) = 0;
 };
 
@@ -78,6 +80,7 @@ class Module : public Handle {
 
 class Context : public Handle {
  public:
+  /// Throws DeviceMemoryError here, if it can, and not at the memory's first use.
   virtual std::unique_ptr<Memory> allocate(std::size_t size_bytes) = 0;
   /// These two are done with the host's memory when they return.
   virtual std::shared_ptr<Marker> write(const Range& to, const void* from) = 0;

@@ -12,11 +12,6 @@ using detail::attempt;
 
 namespace detail {
 
-Allocation::Allocation(std::shared_ptr<DeviceState> owner, std::size_t bytes)
-    : device(std::move(owner)), size_bytes(bytes), memory(device->context->allocate(bytes)) {
-  device->usage.peak_memory_bytes = std::max(device->usage.peak_memory_bytes, device->memory_bytes += bytes);
-}
-
 backend::Range DeviceState::range(const Region& region, std::string_view step) const {
   if (region.size_bytes == 0) return {};
   if (region.allocation->device.get() != this) {
@@ -31,6 +26,21 @@ void DeviceState::await(Queue queue, const Event& event, std::string_view step) 
     throw InputError(fmt::format("{} on {}: the event belongs to another Device", step, info.id));
   }
   attempt(info, step, [&] { context->await(queue, *event.marker_); });
+}
+
+std::unique_ptr<backend::Pinned> DeviceState::try_to_pin(std::size_t size_bytes) const {
+  try {
+    return info.type == DeviceType::cpu ? nullptr : context->pin(size_bytes);
+  } catch (const DeviceError&) {
+    return nullptr;
+  }
+}
+
+void DeviceState::drain() const noexcept {
+  try {
+    if (!is_forked()) context->finish();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the failed work's event reports it.
+  }
 }
 
 Event DeviceState::mark(Queue queue, std::string_view step) {
@@ -52,11 +62,7 @@ void require_same_size(std::string_view step, const detail::Region& region, std:
 class HostMemory : public backend::Handle {
  public:
   HostMemory(std::shared_ptr<detail::DeviceState> device, std::size_t size_bytes)
-      : device_(std::move(device)) {
-    try {
-      if (device_->info.type != DeviceType::cpu) pinned_ = device_->context->pin(size_bytes);
-    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): ordinary memory is only slower.
-    }
+      : device_(std::move(device)), pinned_(device_->try_to_pin(size_bytes)) {
     if (!pinned_ && posix_memalign(&ordinary_, 64, size_bytes) != 0) {
       throw SystemError(
           fmt::format("pin {} bytes for {}: the host is out of memory", size_bytes, device_->info.id));
@@ -64,10 +70,7 @@ class HostMemory : public backend::Handle {
   }
 
   ~HostMemory() override {
-    try {
-      device_->context->finish();   // A transfer may still use the memory.
-    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the failed work's event reports it.
-    }
+    device_->drain();  // A transfer may still use the memory.
     std::free(ordinary_);
   }
 
@@ -128,27 +131,6 @@ DeviceUsage Device::usage() const {
   DeviceUsage usage = state_->usage;
   usage.memory_bytes = state_->memory_bytes;
   return usage;
-}
-
-std::uint64_t Device::memory_budget() const {
-  // The driver, the kernels and a display need some of the device's memory.
-  const std::uint64_t usable = info().memory_bytes / 10 * 9;
-  return options().memory_limit == 0 ? usable : std::min(options().memory_limit, info().memory_bytes);
-}
-
-std::shared_ptr<const detail::Allocation> Device::allocate_bytes(std::size_t count,
-                                                                 std::size_t element_bytes) {
-  if (count == 0) return nullptr;
-  return attempt(info(), fmt::format("allocate {} x {} bytes", count, element_bytes), [&] {
-    if (count > info().max_buffer_bytes / element_bytes) {
-      throw DeviceError(fmt::format("its largest buffer is {} bytes", info().max_buffer_bytes));
-    }
-    const std::uint64_t used = state_->memory_bytes;
-    if (count * element_bytes > memory_budget() - used) {
-      throw DeviceError(fmt::format("{} bytes of the budget of {} are in use", used, memory_budget()));
-    }
-    return std::make_shared<const detail::Allocation>(state_, count * element_bytes);
-  });
 }
 
 void Device::write_bytes(const detail::Region& to, const void* from, std::size_t size_bytes) {

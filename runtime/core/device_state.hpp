@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <chrono>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,13 +14,29 @@
 
 namespace equirun::detail {
 
+/// What was found when the driver last denied memory.
+struct Shortage {
+  std::uint64_t budget = UINT64_MAX;
+  std::chrono::steady_clock::time_point until;
+  bool told = false;
+};
+
 /// Shared by a Device and all that was made from it.
 struct DeviceState : std::enable_shared_from_this<DeviceState> {
+  DeviceState() = default;
+  DeviceState(const DeviceState&) = delete;
+  DeviceState& operator=(const DeviceState&) = delete;
+  /// A send may still be reading the staging memory.
+  ~DeviceState() {
+    if (context) drain();
+  }
+
   DeviceInfo info;
   DeviceOptions options;
   std::unique_ptr<backend::Context> context;
   Staging staging;
   std::atomic<std::uint64_t> memory_bytes{0};  // Buffers may be dropped on any thread.
+  Shortage shortage;
   DeviceUsage usage;
   TunedSettings tuning;
   std::vector<std::pair<ProfileEntry, std::shared_ptr<backend::Marker>>> profile;
@@ -31,15 +48,25 @@ struct DeviceState : std::enable_shared_from_this<DeviceState> {
   void await(backend::Queue queue, const Event& event, std::string_view step);
   [[nodiscard]] Event mark(backend::Queue queue, std::string_view step);
 
+  /// Null if none can be had: ordinary memory is only slower.
+  [[nodiscard]] std::unique_ptr<backend::Pinned> try_to_pin(std::size_t size_bytes) const;
+  /// Waits for every queue, whatever has failed.
+  void drain() const noexcept;
+
   /// Runs a back-end call that queues work, and notes it for the profile.
   template <class Call>
   Event enqueue(std::string_view step, std::uint64_t bytes, const Call& call);
   /// The same for a copy to or from the host.
   template <class Call>
   Event transfer(std::string_view step, std::uint64_t bytes, const Call& call) {
-    Event done = enqueue(step, bytes, call);
-    if (options.profile) profile.back().first.is_transfer = true;
-    return done;
+    try {
+      Event done = enqueue(step, bytes, call);
+      if (options.profile) profile.back().first.is_transfer = true;
+      return done;
+    } catch (const DeviceError&) {
+      drain();  // The copy may have been queued, and the caller has no event to wait for.
+      throw;
+    }
   }
 };
 
@@ -58,10 +85,15 @@ struct Allocation {
 template <class Call>
 auto attempt(const DeviceInfo& device, std::string_view step, const Call& call) {
   require_unforked();
+  const auto placed = [&](const Error& error) {
+    return fmt::format("{} ({}): {}: {}", device.id, device.name, step, error.what());
+  };
   try {
     return call();
+  } catch (const DeviceMemoryError& error) {
+    throw DeviceMemoryError(placed(error));
   } catch (const DeviceError& error) {
-    throw DeviceError(fmt::format("{} ({}): {}: {}", device.id, device.name, step, error.what()));
+    throw DeviceError(placed(error));
   }
 }
 

@@ -47,7 +47,14 @@ Event launch(LoadedKernel& kernel, const Grid& grid, std::span<const Argument> a
     throw InputError(fmt::format("{} on {}: groups of {} items; the device takes 1 to {}", kernel.name,
                                  device.info.id, grid.group_size.volume(), device.info.max_group_size));
   }
-  if (grid.groups.volume() == 0) return {};
+  const Extent& groups = grid.groups;
+  if (std::min({groups.x, groups.y, groups.z}) == 0) return {};
+  if (constexpr Extent most = Grid::most_groups;
+      groups.x > most.x || groups.y > most.y || groups.z > most.z) {
+    throw InputError(fmt::format("{} on {}: a grid of {} x {} x {} groups; the most is {} x {} x {}",
+                                 kernel.name, device.info.id, groups.x, groups.y, groups.z, most.x, most.y,
+                                 most.z));
+  }
 
   std::vector<backend::Argument> resolved;
   resolved.reserve(arguments.size());

@@ -16,7 +16,7 @@ bool Staging::write(DeviceState& device, backend::Queue queue, const backend::Ra
   for (std::size_t done = 0; done < to.size_bytes; done += slot_bytes) {
     Slot& slot = slots_[next_];
     attempt(device.info, step, [&] {
-      if (!slot.memory) slot.memory = device.context->pin(slot_bytes);
+      if (!slot.memory) slot.memory = device.try_to_pin(slot_bytes);
       if (slot.sent) slot.sent->wait();
     });
     if (!slot.memory) return false;

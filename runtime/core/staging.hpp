@@ -16,7 +16,7 @@ class Staging {
  public:
   static constexpr std::size_t slot_bytes = std::size_t{8} << 20;
 
-  /// Returns false, having done nothing, for a small write, a CPU, or a back end with no pinned memory.
+  /// Returns false, and leaves the write to the caller, if it is small, or for a CPU, or without pinned memory.
   bool write(DeviceState& device, backend::Queue queue, const backend::Range& to, const void* from);
 
  private:

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "runtime/cuda/plugin_loader.hpp"
 
@@ -41,7 +40,9 @@ class Link : public backend::Handle {
 
   template <class Entry, class... Args>
   void call(Entry EquirunPlugin::*entry, Args... arguments) const {
-    check(plugin, (plugin.*entry)(context, arguments...));
+    const int status = (plugin.*entry)(context, arguments...);
+    if (status == EQUIRUN_OUT_OF_MEMORY) throw DeviceMemoryError(plugin.last_error());
+    check(plugin, status);
   }
 
   const EquirunPlugin& plugin;
@@ -136,9 +137,6 @@ class Pinned : public backend::Pinned {
 };
 
 std::array<std::uint32_t, 3> narrow(const Extent& extent) {
-  if (std::max({extent.x, extent.y, extent.z}) > std::numeric_limits<std::int32_t>::max()) {
-    throw DeviceError(fmt::format("a grid of {} x {} x {} is too large", extent.x, extent.y, extent.z));
-  }
   return {static_cast<std::uint32_t>(extent.x), static_cast<std::uint32_t>(extent.y),
           static_cast<std::uint32_t>(extent.z)};
 }
@@ -147,6 +145,10 @@ class Function : public backend::Function {
  public:
   Function(LinkPtr link, EquirunModule* module, const std::string& name) : link_(std::move(link)) {
     link_->call(&EquirunPlugin::find_function, module, name.c_str(), &function_, &parameters_);
+    if (link_->plugin.parameter_size == nullptr) return;
+    sizes_.resize(std::max(parameters_, 0));
+    for (std::size_t index = 0; index < sizes_.size(); ++index)
+      link_->call(&EquirunPlugin::parameter_size, function_, index, &sizes_[index]);
   }
 
   [[nodiscard]] std::optional<std::size_t> parameter_count() const override {
@@ -159,6 +161,10 @@ class Function : public backend::Function {
     std::vector<void*> values(arguments.size());
     for (std::size_t index = 0; index < arguments.size(); ++index) {
       const auto& [value, range] = arguments[index];
+      // OpenCL refuses a value of another size, where CUDA would read past its end.
+      const std::size_t size = value != nullptr ? range.size_bytes : sizeof(std::uint64_t);
+      if (index < sizes_.size() && size != sizes_[index])
+        throw DeviceError(fmt::format("parameter {} takes {} bytes, not {}", index + 1, sizes_[index], size));
       addresses[index] = Memory::address(range);
       values[index] = value != nullptr ? const_cast<void*>(value) : &addresses[index];
     }
@@ -170,6 +176,7 @@ class Function : public backend::Function {
   LinkPtr link_;
   EquirunFunction* function_ = nullptr;
   std::int32_t parameters_ = -1;
+  std::vector<std::size_t> sizes_;  // Of the parameters, if the driver tells.
 };
 
 class Module : public backend::Module {

@@ -11,8 +11,9 @@
 extern "C" {
 #endif
 
-#define EQUIRUN_PLUGIN_VERSION 5
+#define EQUIRUN_PLUGIN_VERSION 6
 #define EQUIRUN_PLUGIN_ENTRY "equirun_plugin"
+#define EQUIRUN_OUT_OF_MEMORY 2 /* The status of a call that the driver denied memory. */
 
 /* A context outlives everything made from it. */
 typedef struct EquirunContext EquirunContext;
@@ -92,6 +93,9 @@ typedef struct EquirunPlugin {
   int (*wait_event)(EquirunContext* context, EquirunEvent* event);
   int (*elapsed_ms)(EquirunContext* context, EquirunEvent* from, EquirunEvent* to, float* elapsed);
   void (*release_event)(EquirunContext* context, EquirunEvent* event);
+
+  /* For an index below `parameter_count`. It may be null. */
+  int (*parameter_size)(EquirunContext* context, EquirunFunction* function, size_t index, size_t* size_bytes);
 } EquirunPlugin;
 
 const EquirunPlugin* equirun_plugin(void);

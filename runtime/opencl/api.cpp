@@ -45,4 +45,14 @@ std::string describe(const cl::Error& error) {
   return fmt::format("{} gave {} ({})", error.what(), error_name(error.err()), error.err());
 }
 
+void raise(const cl::Error& error) {
+  // Elsewhere, the other two codes are what drivers give for a crashed kernel.
+  const bool allocating = std::string_view(error.what()) == "clCreateBuffer";
+  if (error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+      (allocating && (error.err() == CL_OUT_OF_RESOURCES || error.err() == CL_OUT_OF_HOST_MEMORY))) {
+    throw DeviceMemoryError(describe(error));
+  }
+  throw DeviceError(describe(error));
+}
+
 }  // namespace equirun::opencl

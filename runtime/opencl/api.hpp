@@ -13,6 +13,8 @@
 namespace equirun::opencl {
 
 std::string describe(const cl::Error& error);
+/// Throws DeviceMemoryError or DeviceError.
+[[noreturn]] void raise(const cl::Error& error);
 
 /// Runs OpenCL calls, turning their errors into ours.
 template <class Call>
@@ -20,7 +22,7 @@ auto checked(const Call& call) {
   try {
     return call();
   } catch (const cl::Error& error) {
-    throw DeviceError(describe(error));
+    raise(error);
   }
 }
 

@@ -1,13 +1,16 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <optional>
 
 #include "runtime/opencl/api.hpp"
 #include "runtime/opencl/build_log.hpp"
+#include "runtime/opencl/ledger.hpp"
 #include "runtime/opencl/live_number.hpp"
 
 namespace equirun::opencl {
@@ -45,7 +48,7 @@ constexpr std::size_t huge_page = 2 << 20;
 cl::Buffer in_huge_pages(const cl::Context& context, std::size_t size_bytes) {
   const std::size_t rounded = (size_bytes + huge_page - 1) / huge_page * huge_page;
   std::unique_ptr<void, decltype(&std::free)> pages(std::aligned_alloc(huge_page, rounded), std::free);
-  if (!pages) throw DeviceError("out of memory");
+  if (!pages) throw DeviceMemoryError("the host is out of memory");
   madvise(pages.get(), size_bytes, MADV_HUGEPAGE);
   cl::Buffer buffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size_bytes, pages.get());
   buffer.setDestructorCallback([](cl_mem /*buffer*/, void* memory) { std::free(memory); }, pages.get());
@@ -53,9 +56,13 @@ cl::Buffer in_huge_pages(const cl::Context& context, std::size_t size_bytes) {
   return buffer;
 }
 
+using LedgerPtr = std::shared_ptr<Ledger>;
+
 struct Marker : backend::Marker {
   void wait() override {
-    checked([&] { event.wait(); });
+    const cl_int status = clWaitForEvents(1, &event());
+    ledger->check();  // It can name the command.
+    if (status != CL_SUCCESS) raise(cl::Error(status, "clWaitForEvents"));
   }
 
   backend::Interval interval() override {
@@ -66,12 +73,15 @@ struct Marker : backend::Marker {
   }
 
   cl::Event event;
+  LedgerPtr ledger;
 };
 
 template <class Call>
-MarkerPtr marked(const Call& enqueue) {
+MarkerPtr marked(const LedgerPtr& ledger, const std::string& command, const Call& enqueue) {
   auto marker = std::make_shared<Marker>();
+  marker->ledger = ledger;
   checked([&] { enqueue(&marker->event); });
+  ledger->add(marker->event, command);
   return marker;
 }
 
@@ -98,28 +108,45 @@ class Pinned : public backend::Pinned {
 
 class Function : public backend::Function {
  public:
-  Function(cl::CommandQueue queue, const cl::Program& program, const std::string& name)
+  Function(cl::CommandQueue queue, LedgerPtr ledger, const cl::Program& program, const std::string& name)
       : queue_(std::move(queue)),
+        ledger_(std::move(ledger)),
+        name_(name),
         kernel_(program, name.c_str()),
         parameters_(kernel_.getInfo<CL_KERNEL_NUM_ARGS>()) {}
 
   [[nodiscard]] std::optional<std::size_t> parameter_count() const override { return parameters_; }
 
+  [[nodiscard]] std::optional<std::uint64_t> local_memory_bytes() const override {
+    return checked([&] {
+      return kernel_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(queue_.getInfo<CL_QUEUE_DEVICE>());
+    });
+  }
+
   MarkerPtr launch(const Grid& grid, std::span<const backend::Argument> arguments) override {
-    return marked([&](cl::Event* event) {
-      std::vector<cl::Buffer> parts;  // setArg does not retain them; the queue does.
+    // OpenCL does not define writing to a buffer beside one of its sub-buffers, but does for two that lie apart.
+    const auto is_sliced = [&](const backend::Memory* memory) {
+      return std::ranges::any_of(arguments, [&](const backend::Argument& other) {
+        return other.range.memory == memory && other.range.offset_bytes != 0;
+      });
+    };
+    return marked(ledger_, name_, [&](cl::Event* event) {
+      // setArg does not retain them; the queue does. Equal views share one, since two may not overlap.
+      std::map<std::tuple<backend::Memory*, std::size_t, std::size_t>, cl::Buffer> parts;
       for (cl_uint index = 0; index < arguments.size(); ++index) {
         const auto& [value, range] = arguments[index];
         if (value != nullptr) {
           kernel_.setArg(index, range.size_bytes, value);
         } else if (range.memory == nullptr) {
           kernel_.setArg(index, sizeof(cl_mem), nullptr);
-        } else if (range.offset_bytes == 0) {
+        } else if (!is_sliced(range.memory)) {
           kernel_.setArg(index, buffer_of(range));
         } else {
           const cl_buffer_region region{range.offset_bytes, range.size_bytes};
-          parts.push_back(buffer_of(range).createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region));
-          kernel_.setArg(index, parts.back());
+          cl::Buffer& part = parts[{range.memory, range.offset_bytes, range.size_bytes}];
+          if (part() == nullptr)
+            part = buffer_of(range).createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+          kernel_.setArg(index, part);
         }
       }
       const Extent& size = grid.group_size;
@@ -131,17 +158,19 @@ class Function : public backend::Function {
 
  private:
   cl::CommandQueue queue_;
+  LedgerPtr ledger_;
+  std::string name_;
   cl::Kernel kernel_;
   std::size_t parameters_;
 };
 
 class Module : public backend::Module {
  public:
-  Module(cl::CommandQueue queue, cl::Program program)
-      : queue_(std::move(queue)), program_(std::move(program)) {}
+  Module(cl::CommandQueue queue, LedgerPtr ledger, cl::Program program)
+      : queue_(std::move(queue)), ledger_(std::move(ledger)), program_(std::move(program)) {}
 
   std::unique_ptr<backend::Function> function(const std::string& name) override {
-    return checked([&] { return std::make_unique<Function>(queue_, program_, name); });
+    return checked([&] { return std::make_unique<Function>(queue_, ledger_, program_, name); });
   }
 
   std::string binary() override {
@@ -155,6 +184,7 @@ class Module : public backend::Module {
 
  private:
   cl::CommandQueue queue_;
+  LedgerPtr ledger_;
   cl::Program program_;
 };
 
@@ -190,6 +220,12 @@ class Context : public backend::Context {
       return is_cpu_ && size_bytes >= 2 * huge_page ? in_huge_pages(context_, size_bytes)
                                                     : cl::Buffer(context_, CL_MEM_READ_WRITE, size_bytes);
     });
+    // A GPU's driver takes the memory at its first use, which would be too late to plan for less.
+    if (!is_cpu_) {
+      checked([&] {
+        queue_.enqueueMigrateMemObjects({memory->buffer}, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
+      });
+    }
     return memory;
   }
 
@@ -204,33 +240,35 @@ class Context : public backend::Context {
       Copy& copy = copies_.emplace_back(Copy{{bytes, bytes + to.size_bytes}});
       return copy.sent = send(Queue::main, to, copy.bytes.data());
     }
-    return marked([&](cl::Event* event) {
+    return marked(ledger_, "a write", [&](cl::Event* event) {
       queue_.enqueueWriteBuffer(buffer_of(to), CL_TRUE, to.offset_bytes, to.size_bytes, from, nullptr, event);
     });
   }
 
   MarkerPtr read(const Range& from, void* to) override {
-    return marked([&](cl::Event* event) {
+    MarkerPtr done = marked(ledger_, "a read", [&](cl::Event* event) {
       queue_.enqueueReadBuffer(buffer_of(from), CL_TRUE, from.offset_bytes, from.size_bytes, to, nullptr,
                                event);
     });
+    ledger_->check();
+    return done;
   }
 
   MarkerPtr zero(const Range& range) override {
-    return marked([&](cl::Event* event) {
+    return marked(ledger_, "a fill", [&](cl::Event* event) {
       queue_.enqueueFillBuffer(buffer_of(range), cl_uchar{0}, range.offset_bytes, range.size_bytes, nullptr,
                                event);
     });
   }
 
   MarkerPtr send(Queue which, const Range& to, const void* from) override {
-    return flushed(which, [&](const cl::CommandQueue& queue, cl::Event* event) {
+    return flushed(which, "a write", [&](const cl::CommandQueue& queue, cl::Event* event) {
       queue.enqueueWriteBuffer(buffer_of(to), CL_FALSE, to.offset_bytes, to.size_bytes, from, nullptr, event);
     });
   }
 
   MarkerPtr fetch(const Range& from, void* to) override {
-    return flushed(Queue::fetch, [&](const cl::CommandQueue& queue, cl::Event* event) {
+    return flushed(Queue::fetch, "a read", [&](const cl::CommandQueue& queue, cl::Event* event) {
       queue.enqueueReadBuffer(buffer_of(from), CL_FALSE, from.offset_bytes, from.size_bytes, to, nullptr,
                               event);
     });
@@ -246,7 +284,7 @@ class Context : public backend::Context {
   }
 
   MarkerPtr mark(Queue which) override {
-    return flushed(which, [](cl::CommandQueue& queue, cl::Event* event) {
+    return flushed(which, "a marker", [](cl::CommandQueue& queue, cl::Event* event) {
       queue.enqueueMarkerWithWaitList(nullptr, event);
     });
   }
@@ -257,8 +295,10 @@ class Context : public backend::Context {
 
   void finish() override {
     const auto [send, fetch] = sides_so_far();
-    for (const cl_int status : {drain(queue_), drain(send), drain(fetch)}) {
-      if (status != CL_SUCCESS) throw DeviceError(describe(cl::Error(status, "clFinish")));
+    const std::array statuses{drain(queue_), drain(send), drain(fetch)};
+    ledger_->check();
+    for (const cl_int status : statuses) {
+      if (status != CL_SUCCESS) raise(cl::Error(status, "clFinish"));
     }
   }
 
@@ -308,8 +348,8 @@ class Context : public backend::Context {
   }
 
   template <class Call>
-  MarkerPtr flushed(Queue which, const Call& enqueue) {
-    return marked([&](cl::Event* event) {
+  MarkerPtr flushed(Queue which, const char* command, const Call& enqueue) {
+    return marked(ledger_, command, [&](cl::Event* event) {
       cl::CommandQueue& queue = queue_for(which);
       enqueue(queue, event);
       queue.flush();
@@ -317,14 +357,18 @@ class Context : public backend::Context {
   }
 
   std::unique_ptr<Module> build(const cl::Program& program, std::string_view source) {
-    try {
-      program.build(std::vector{device_}, flags_.c_str());
-    } catch (const cl::Error& error) {
-      throw DeviceError(
-          fmt::format("{}\n{}", describe(error),
-                      with_true_places(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_), source)));
+    // Not the bindings' build, which reports a missing log in place of the failure.
+    if (const cl_int status = clBuildProgram(program(), 1, &device_(), flags_.c_str(), nullptr, nullptr);
+        status != 0) {
+      std::string message = describe(cl::Error(status, "clBuildProgram"));
+      try {
+        message += '\n' + with_true_places(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_), source);
+      } catch (const cl::Error&) {
+        message += ", and no log";
+      }
+      throw DeviceError(message);
     }
-    return std::make_unique<Module>(queue_, program);
+    return std::make_unique<Module>(queue_, ledger_, program);
   }
 
   std::optional<LiveNumber> number_;
@@ -333,6 +377,7 @@ class Context : public backend::Context {
   cl::CommandQueue queue_;
   std::array<cl::CommandQueue, 2> sides_;
   std::mutex sides_mutex_;  // finish() may come from another thread.
+  LedgerPtr ledger_ = std::make_shared<Ledger>();
   std::deque<Copy> copies_;
   bool is_cpu_;
   bool is_rusticl_;

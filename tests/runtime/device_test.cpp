@@ -161,6 +161,10 @@ TEST_CASE("misuse of a kernel is named") {
                 shift.launch({{1}, {device.info().max_group_size + 1}}, {}, buffer, 0));
     CHECK_FAILS(InputError, "argument 2 starts at byte 4", shift.launch({}, {}, buffer.slice(1, 1), 0));
     CHECK_FAILS(InputError, "another Device", shift.launch({}, {}, foreign, 0));
+    CHECK_FAILS(InputError, "a grid of 1 x 65536 x 1 groups", shift.launch({{1, 65536}}, {}, buffer, 0));
+    if (device.info().backend != "cuda") return;  // OpenCL leaves this to the driver.
+    const auto narrow = program.kernel<Kernel<In<u32>, Out<u32>, u32>>("shift");
+    CHECK_FAILS(DeviceError, "parameter 3 takes 8 bytes, not 4", narrow.launch({}, {}, buffer, 0));
   });
 }
 

@@ -20,12 +20,16 @@ Inventory announce_devices() {
 
 }  // namespace
 
-void on_every_device(const std::function<void(Device&)>& body, DeviceOptions options) {
+const std::vector<DeviceInfo>& tested_devices() {
   static const Inventory inventory = announce_devices();
   REQUIRE_FALSE(inventory.devices.empty());
+  return inventory.devices;
+}
+
+void on_every_device(const std::function<void(Device&)>& body, DeviceOptions options) {
   // Asking PoCL for a binary to cache makes it compile twice, and it has a cache of its own.
   if (!options.cache_directory) options.cache_directory = "";
-  for (const DeviceInfo& info : inventory.devices) {
+  for (const DeviceInfo& info : tested_devices()) {
     for (const Shape shape : {Shape::cpu, Shape::gpu}) {
       if (shape == Shape::cpu && info.own_shape() != Shape::cpu) continue;
       const std::string where = info.id + ", " + std::string(to_string(shape)) + " shape";

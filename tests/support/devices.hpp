@@ -10,7 +10,10 @@
 
 namespace equirun::test {
 
-/// Runs `body` on every device, a CPU in both shapes. Having no device is a failure.
+/// All that are present, or the one that EQUIRUN_TEST_ON names. Having none is a failure.
+const std::vector<DeviceInfo>& tested_devices();
+
+/// Runs `body` on every device, a CPU in both shapes.
 void on_every_device(const std::function<void(Device&)>& body, DeviceOptions options = {});
 
 /// Whether EQUIRUN_TEST_FULL asks for the slow, exhaustive form of the tests that have one.

@@ -12,7 +12,7 @@ from command_case import BINARY, CommandCase
 BRIEF = ["bench", "--size=small", "--repeats=2", "--device-memory=64M"]
 TWO_DEVICES = {"POCL_DEVICES": "basic pthread"}
 FAULTY = {
-    "LD_PRELOAD": str(Path(BINARY).parents[1] / "lib/fakes/libfailing_launches.so"),
+    "LD_PRELOAD": str(Path(BINARY).parents[1] / "lib/fakes/libfailing_driver.so"),
     "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
 }
 
@@ -50,7 +50,7 @@ class BenchTest(CommandCase):
         causes = {"refuse": "CL_OUT_OF_RESOURCES", "crash": "crashed", "hang": "no answer in 8 s", "lost": "has digest"}
         for failure, cause in causes.items():
             with self.subTest(failure):
-                env = FAULTY | {"FAILING_KERNEL": "scan_spread", "FAILURE": failure, "GOOD_LAUNCHES": "3"}
+                env = FAULTY | {"FAILING_KERNEL": "scan_spread", "FAILURE": failure, "GOOD_CALLS": "3"}
                 flags = ["--device=cpu", "--only=scan,top-k", *(["--timeout=8"] if failure == "hang" else [])]
                 scan, top = self.report(*BRIEF, *flags, env=env, status=1)["devices"][0]["cases"]
                 self.assertIn(cause, scan["error"])

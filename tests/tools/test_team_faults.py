@@ -28,8 +28,8 @@ from team_case import (
 SAVING = ["--split=even", "--checkpoint=saved"]
 ENDLESS = [*LDA, *SAVING, "--checkpoint-every=0", "--iterations=10000000"]
 FAILING = {
-    "LD_PRELOAD": str(LIBRARIES / "fakes/libfailing_launches.so"),
-    "GOOD_LAUNCHES": "200",
+    "LD_PRELOAD": str(LIBRARIES / "fakes/libfailing_driver.so"),
+    "GOOD_CALLS": "200",
     "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
 }
 

@@ -9,6 +9,7 @@ namespace {
 
 /// A step may turn a label into two links.
 constexpr std::size_t links_per_step = 2;
+constexpr std::size_t moves_per_module = 7;
 
 u32 capacity_for(std::size_t categories) {
   return narrow<u32>(round_up(categories, 16) | 16);
@@ -67,21 +68,34 @@ Arena::Arena(DeviceEngine& engine, std::size_t feature_count, const std::vector<
     module.links = module.link_capacity = narrow<u32>(fields[index].links.size());
     most_categories = std::max(most_categories, module.categories);
   }
-  words = lay_out();
+  engine_.within_free_memory([&] {
+    Buffer<float> own = lay_out();
+    device_modules = engine_.device.upload<host::Module>(modules);
+    words = std::move(own);
+  });
   for (std::size_t index = 0; index < stored.size(); ++index) {
     upload(stored[index], modules[index], fields[index].labels, fields[index].links);
   }
-  device_modules = engine_.device.upload<host::Module>(modules);
   engine_.settle.launch(engine_.grid({most_categories, modules.size()}), words, device_modules, features);
 }
 
-Buffer<float> Arena::lay_out() {
+u64 Arena::place_modules() {
   u64 end = 0;
   for (host::Module& module : modules) {
     module.base = end;
     end = host::sections_of(module, features).end;
   }
-  Buffer<float> buffer = engine_.device.allocate<float>(end);
+  return end * sizeof(float);
+}
+
+Buffer<float> Arena::lay_out() {
+  const u64 bytes = place_modules();
+  u64 categories = 0;
+  for (const host::Module& module : modules) categories += module.categories;
+  const std::string needs = fmt::format("{} categories of {} features need", categories, features);
+  require_buffer(engine_.device, bytes, needs);
+  require_memory(engine_.device, bytes, needs);
+  Buffer<float> buffer = engine_.device.allocate<float>(bytes / sizeof(float));
   engine_.device.zero(buffer.view());
   return buffer;
 }
@@ -137,27 +151,47 @@ std::size_t Arena::room(std::size_t module) const {
                                             : std::min<std::size_t>(by_links, own.capacity - own.categories);
 }
 
+bool Arena::grow(std::span<const std::size_t> steps, std::size_t round, std::size_t share, u64 most_bytes) {
+  bool is_least = true;
+  for (std::size_t index = 0; index < modules.size(); ++index) {
+    host::Module& module = modules[index];
+    if (steps[index] == 0) continue;
+    const std::size_t least = std::min<std::size_t>(steps[index], WINDOW);
+    const std::size_t ample = std::max<std::size_t>(std::min(steps[index], round), module.categories / 2);
+    const std::size_t spare = std::max(ample / share, least);
+    is_least &= spare == least;
+    module.capacity =
+        std::max(module.capacity,
+                 capacity_for(std::min<std::size_t>(module.categories + spare, module.max_categories)));
+    module.link_capacity = std::max(
+        module.link_capacity, narrow<u32>(module.links + module.links / 2 / share + links_per_step * spare));
+  }
+  return place_modules() <= most_bytes || (is_least && share > 1);
+}
+
 void Arena::make_room(std::span<const std::size_t> steps) {
   // A round ends in a wait, so it should be long; but spare categories cost memory, and time to clear.
   const std::size_t category_bytes = std::size_t{16} * host::stride_of(features) + 160;
   const std::size_t spare_bytes = std::min<std::size_t>(engine_.piece_bytes(), 8 << 20);
   const std::size_t round =
       std::clamp<std::size_t>(spare_bytes / category_bytes / modules.size(), std::size_t{2} * WINDOW, 2048);
-  bool enough = true;
-  for (std::size_t index = 0; index < modules.size(); ++index)
-    enough &= room(index) >= std::min(steps[index], round / 2);
-  if (enough) return;
+  const auto has_room = [&](std::size_t wanted) {
+    for (std::size_t index = 0; index < modules.size(); ++index) {
+      if (room(index) < std::min(steps[index], wanted)) return false;
+    }
+    return true;
+  };
+  if (has_room(round / 2)) return;
 
+  const bool can_go_on = has_room(WINDOW);
   const std::vector<host::Module> old = modules;
-  for (std::size_t index = 0; index < modules.size(); ++index) {
-    host::Module& module = modules[index];
-    if (steps[index] == 0) continue;
-    const std::size_t spare = std::max<std::size_t>(std::min(steps[index], round), module.categories / 2);
-    module.capacity =
-        std::max(module.capacity,
-                 capacity_for(std::min<std::size_t>(module.categories + spare, module.max_categories)));
-    module.link_capacity =
-        std::max(module.link_capacity, narrow<u32>(module.links + module.links / 2 + links_per_step * spare));
+  const View<host::Move> all_moves =
+      engine_.scratch.moves.get<host::Move>(engine_.device, moves_per_module * old.size());
+  const u64 most_bytes = std::min(engine_.device.info().max_buffer_bytes, free_memory(engine_.device));
+  // Near a limit the spare room shrinks, down to one window's.
+  for (std::size_t share = 1; !grow(steps, round, share, most_bytes); share *= 2) {
+    modules = old;
+    if (can_go_on) return;
   }
   Buffer<float> larger;
   try {
@@ -180,8 +214,9 @@ void Arena::make_room(std::span<const std::size_t> steps) {
       moves.push_back({from.*part, to.*part, count});
     moves.push_back({from.links, to.links, old[index].links * sizeof(host::Link) / sizeof(float)});
   }
-  engine_.move.launch(engine_.grid({moves.size(), divide_up(engine_.units(), modules.size())}),
-                      engine_.fill<host::Move>(engine_.scratch.moves, moves), words, larger);
+  engine_.device.write(all_moves.slice(0, moves.size()), moves);
+  engine_.move.launch(engine_.grid({moves.size(), divide_up(engine_.units(), modules.size())}), all_moves,
+                      words, larger);
   words = std::move(larger);
 }
 

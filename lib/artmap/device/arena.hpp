@@ -22,7 +22,11 @@ class Arena {
   Buffer<float> words;
 
  private:
-  /// Gives each module its base, in a new buffer of zeros.
+  /// Gives each module its base, and returns the bytes that they take.
+  u64 place_modules();
+  /// Raises the capacities by that share of what is ample. False if that exceeds `most_bytes` and less might do.
+  bool grow(std::span<const std::size_t> steps, std::size_t round, std::size_t share, u64 most_bytes);
+  /// A new buffer of zeros for the modules. Throws, naming the need, if the device cannot hold it.
   Buffer<float> lay_out();
   void upload(const Module& stored, const host::Module& module, std::span<const std::int32_t> labels,
               std::span<const host::Link> links);

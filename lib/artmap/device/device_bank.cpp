@@ -1,15 +1,14 @@
 // Learning goes in rounds. The host gives each module as many steps as it has room for, queues them all, and
 // waits once to see how many categories there now are.
 #include <algorithm>
+#include <optional>
 
 #include "lib/artmap/device/arena.hpp"
+#include "lib/artmap/device/stage.hpp"
 
 namespace equirun::artmap {
 
 namespace {
-
-/// Rows times categories times features for one group in one launch: some tens of milliseconds.
-constexpr std::size_t round_work = std::size_t{1} << 30;
 
 class DeviceBank : public Bank {
  public:
@@ -18,42 +17,35 @@ class DeviceBank : public Bank {
 
   void learn(const Matrix& rows, std::span<Lesson> lessons, const Watch& watch,
              const std::function<void(double)>& progress) override {
-    Device& device = engine_.device;
-    Rows order;
-    std::vector<u32> outcomes;
-    std::vector<std::size_t> left;
-    for (std::size_t index = 0; index < lessons.size(); ++index) {
-      arena_.modules[index].first_step = order.size();
-      order.insert(order.end(), lessons[index].rows.begin(), lessons[index].rows.end());
-      outcomes.insert(outcomes.end(), lessons[index].outcomes.begin(), lessons[index].outcomes.end());
-      left.push_back(lessons[index].rows.size());
-    }
-    auto& scratch = engine_.scratch;
-    const bool tallied = watch.outcomes != 0 && !watch.on_votes;
-    const Steps steps{engine_.fill(scratch.rows, rows.values()), engine_.fill<u32>(scratch.order, order),
-                      engine_.fill<u32>(scratch.outcomes, outcomes),
-                      scratch.chosen.get<u32>(device, order.size()),
-                      scratch.guesses.get<host::Guess>(device, tallied ? left.front() : 0)};
-
-    for (std::size_t done = 0; done < order.size();) {
-      arena_.make_room(left);
-      plan_round(left, watch.outcomes);
-      run_round(steps, watch);
-      for (std::size_t index = 0; index < left.size(); ++index) {
-        host::Module& module = arena_.modules[index];
-        module.first_step += module.steps;
-        left[index] -= module.steps;
-        done += module.steps;
-      }
-      if (progress) progress(static_cast<double>(done) / static_cast<double>(order.size()));
-    }
-
-    if (tallied) engine_.take_guesses(steps.guesses, watch.outcomes, 0, *watch.guesses);
-    const std::vector<u32> chosen = device.download(steps.chosen);
-    auto next = chosen.begin();
+    std::size_t total = 0;
     for (Lesson& lesson : lessons) {
-      const auto end = next + std::ssize(lesson.rows);
-      lesson.chosen.assign(std::exchange(next, end), end);
+      total += lesson.rows.size();
+      lesson.chosen.clear();
+    }
+    std::optional<Stage> stage;
+    const auto close_stage = [&] {
+      if (stage) stage->hand_over(watch);
+      stage.reset();
+    };
+    for (std::size_t done = 0; done < total;) {
+      Out<std::int64_t> votes;
+      const auto prepare = [&] {
+        if (!stage) stage.emplace(engine_, rows, lessons, watch.outcomes != 0 && !watch.on_votes);
+        arena_.make_room(stage->left);
+        plan_round(*stage, watch.outcomes);
+        votes = engine_.scratch.votes.get<std::int64_t>(
+            engine_.device, std::size_t{arena_.modules.front().steps} * watch.outcomes);
+      };
+      engine_.within_free_memory(prepare, close_stage);
+      run_round(*stage, votes, watch);
+      for (std::size_t index = 0; index < lessons.size(); ++index) {
+        const u32 steps = arena_.modules[index].steps;
+        stage->next[index] += steps;
+        stage->left[index] -= steps;
+        done += steps;
+      }
+      if (std::ranges::max(stage->left) == 0) close_stage();
+      if (progress) progress(static_cast<double>(done) / static_cast<double>(total));
     }
   }
 
@@ -65,14 +57,6 @@ class DeviceBank : public Bank {
   }
 
  private:
-  struct Steps {
-    In<float> rows;
-    In<u32> order;
-    In<u32> outcomes;
-    Out<u32> chosen;
-    Out<host::Guess> guesses;
-  };
-
   [[nodiscard]] std::size_t work_per_row(const host::Module& module) const {
     return std::size_t{module.categories + WINDOW} * host::stride_of(arena_.features);
   }
@@ -88,10 +72,17 @@ class DeviceBank : public Bank {
     return work;
   }
 
-  void plan_round(std::span<const std::size_t> left, std::size_t watched_outcomes) {
+  /// The steps that a module's group can take in a launch, if it has to screen every category for each.
+  [[nodiscard]] std::size_t steps_per_launch(const host::Module& module) const {
+    return engine_.unit_work() / 2 / divide_up(arena_.modules.size(), engine_.units()) / work_per_row(module);
+  }
+
+  void plan_round(const Stage& stage, std::size_t watched_outcomes) {
+    const std::vector<std::size_t>& left = stage.left;
     for (std::size_t index = 0; index < left.size(); ++index) {
       host::Module& module = arena_.modules[index];
-      std::size_t most = round_work / work_per_row(module);
+      module.first_step = stage.next[index];
+      std::size_t most = steps_per_launch(module);
       if (index == 0 && watched_outcomes != 0)
         most = std::min(most, engine_.piece_bytes() / 2 / sizeof(std::int64_t) / watched_outcomes);
       most = std::min(std::max<std::size_t>(most, WINDOW), arena_.room(index));
@@ -112,46 +103,54 @@ class DeviceBank : public Bank {
     return largest >= engine_.tuning.grid_from && 3 * total <= 2 * largest * engine_.units();
   }
 
-  void run_round(const Steps& steps, const Watch& watch) {
-    Device& device = engine_.device;
-    const host::Module first = arena_.modules.front();
-    const auto votes =
-        engine_.scratch.votes.get<std::int64_t>(device, std::size_t{first.steps} * watch.outcomes);
-    device.write(arena_.device_modules.view(), arena_.modules);
-    device.zero(votes);
-
+  void queue_passes(const Stage& stage, Out<std::int64_t> votes, u32 watched_outcomes) {
     const std::size_t count = arena_.modules.size();
-    const auto passes = [&](u32 first_pass, u32 last_pass, bool compact) {
+    const bool compact = !wants_grid();
+    u32 windows = 0;
+    u32 part = WINDOW;
+    for (const host::Module& module : arena_.modules) {
+      windows = std::max(windows, narrow<u32>(divide_up(module.steps, WINDOW)));
+      part = narrow<u32>(std::clamp<std::size_t>(steps_per_launch(module), 1, part));
+    }
+    const auto passes = [&](u32 first_pass, u32 last_pass, u32 part_first = 0, u32 part_end = WINDOW) {
+      const Work whole = work_of(std::max(last_pass - first_pass, 1U), compact && part_first == 0);
       engine_.learn
-          .launch(engine_.grid({count}), arena_.words, arena_.device_modules, arena_.features, steps.rows,
-                  steps.order, steps.outcomes, steps.chosen, votes, watch.outcomes, first_pass, last_pass,
-                  compact ? 1 : 0)
-          .counts_as(work_of(compact ? last_pass : 1, compact));
+          .launch(engine_.grid({count}), arena_.words, arena_.device_modules, arena_.features, stage.rows,
+                  stage.order, stage.outcomes, stage.chosen, votes, watched_outcomes, first_pass, last_pass,
+                  part_first, part_end, compact ? 1 : 0)
+          .counts_as(whole);
     };
-    const auto windows =
-        narrow<u32>(divide_up(std::ranges::max(arena_.modules, {}, &host::Module::steps).steps, WINDOW));
-    if (wants_grid()) {
-      const std::size_t spans = host::spans_of(arena_.features);
-      const std::size_t runs = divide_up(engine_.units() * 2, spans * std::min<std::size_t>(count, 4));
-      passes(0, 0, false);
-      for (u32 window = 0; window < windows; ++window) {
+    if (compact && part == WINDOW) return passes(0, windows);
+
+    const std::size_t spans = host::spans_of(arena_.features);
+    const std::size_t runs = divide_up(engine_.units() * 2, spans * std::min<std::size_t>(count, 4));
+    passes(0, 0);
+    for (u32 window = 0; window < windows; ++window) {
+      if (!compact) {
         engine_.score_window
             .launch(engine_.grid({spans, runs, count}), arena_.words, arena_.device_modules, arena_.features,
                     window)
             .counts_as(work_of(1, true));
-        passes(window + 1, window + 1, false);
       }
-    } else {
-      passes(0, windows, true);
+      for (u32 first = 0; first < WINDOW; first += part)
+        passes(window + 1, window + 1, first, std::min<u32>(first + part, WINDOW));
     }
+  }
+
+  void run_round(const Stage& stage, Out<std::int64_t> votes, const Watch& watch) {
+    Device& device = engine_.device;
+    const host::Module first = arena_.modules.front();
+    device.write(arena_.device_modules.view(), arena_.modules);
+    device.zero(votes);
+    queue_passes(stage, votes, watch.outcomes);
 
     if (watch.on_votes) {
       const std::vector<std::int64_t> all = device.download(votes);
       for (std::size_t step = 0; step < first.steps; ++step)
         watch.on_votes(std::span(all).subspan(step * watch.outcomes, watch.outcomes));
     } else if (watch.outcomes != 0) {
-      engine_.tally.launch(engine_.grid({first.steps}), votes, watch.outcomes, steps.outcomes,
-                           narrow<u32>(first.first_step), steps.guesses);
+      engine_.tally.launch(engine_.grid({first.steps}), votes, watch.outcomes, stage.outcomes,
+                           narrow<u32>(first.first_step), stage.guesses);
     }
     device.read(arena_.device_modules.view(), std::span(arena_.modules));
     for (const host::Module& module : arena_.modules) {

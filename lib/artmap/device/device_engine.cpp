@@ -48,7 +48,7 @@ DeviceEngine::DeviceEngine(Device& on, const Tuning& settings) : device(on), tun
   take(poll, "poll");
   take(classify, "classify");
   take(regress, "regress");
-  device.warm_up([&] { launch_idly(); });
+  device.warm_up([&] { within_free_memory([&] { launch_idly(); }); });
 }
 
 void DeviceEngine::launch_idly() {
@@ -66,7 +66,7 @@ void DeviceEngine::launch_idly() {
   move.launch(one, as(host::Move{}), zeros, zeros);
   settle.launch(one, zeros, modules, 1);
   score_window.launch(one, zeros, modules, 1, 0);
-  learn.launch(one, zeros, modules, 1, zeros, words, words, words, votes, 0, 0, 0, 0);
+  learn.launch(one, zeros, modules, 1, zeros, words, words, words, votes, 0, 0, 0, 0, 0, 0);
   stage.launch(one, zeros, empty, 1, zeros, 1, written, words);
   score_rows.launch({{1}, {tuning.tile_group()}}, zeros, empty, 1, zeros, zeros);
   poll.launch(one, zeros, 0, zeros, 0, 0, words, as(host::Ballot{}), 0, 0, zeros);
@@ -82,7 +82,15 @@ u64 DeviceEngine::memory_bytes() const {
 }
 
 std::size_t DeviceEngine::piece_bytes() const {
-  return std::min<u64>({tuning.piece_bytes, device.memory_budget() / 8, device.info().max_buffer_bytes});
+  return std::min<u64>({tuning.piece_bytes, device.memory_budget() / 8, free_memory(device) / 4,
+                        device.info().max_buffer_bytes});
+}
+
+void DeviceEngine::within_free_memory(const std::function<void()>& work, const std::function<void()>& save) {
+  device.within_free_memory(work, [&] {
+    if (save) save();
+    scratch = {};
+  });
 }
 
 Grid DeviceEngine::row_grid(std::size_t rows, std::size_t along_y) const {

@@ -2,6 +2,7 @@
 
 #include "lib/artmap/engine.hpp"
 #include "lib/artmap/layout.hpp"
+#include "lib/kernels/limits.hpp"
 #include "lib/kernels/source.hpp"
 #include "lib/primitives/launcher.hpp"
 
@@ -46,6 +47,10 @@ class DeviceEngine : public Engine {
   [[nodiscard]] std::size_t units() const {
     return std::max(primitives::info_in_use(device).compute_units, 1U);
   }
+  /// The multiplications for one of them in a launch.
+  [[nodiscard]] u64 unit_work() const { return equirun::unit_work(device.info(), tuning.target.shape); }
+  /// As Device's does. It releases the scratch, once `save` has taken what is needed from there.
+  void within_free_memory(const std::function<void()>& work, const std::function<void()>& save = {});
   /// What scratch may take now.
   [[nodiscard]] std::size_t piece_bytes() const;
 
@@ -69,7 +74,7 @@ class DeviceEngine : public Engine {
   Kernel<Out<float>, In<host::Module>, u32> settle;
   Kernel<Out<float>, In<host::Module>, u32, u32> score_window;
   Kernel<Out<float>, Out<host::Module>, u32, In<float>, In<u32>, In<u32>, Out<u32>, Out<std::int64_t>, u32,
-         u32, u32, u32>
+         u32, u32, u32, u32, u32>
       learn;
   Kernel<In<std::int64_t>, u32, In<u32>, u32, Out<host::Guess>> tally;
   Kernel<Out<float>, host::Module, u32, In<float>, u32, Out<float>, Out<u32>> stage;

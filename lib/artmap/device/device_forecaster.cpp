@@ -9,10 +9,8 @@ namespace equirun::artmap {
 
 namespace {
 
-/// Multiplications in one launch: a millisecond or two on a large GPU, and well under a second on a small one.
+/// Cells in one launch: a millisecond or two on a large GPU.
 constexpr std::size_t piece_work = std::size_t{1} << 35;
-/// CUDA's grids are no longer than this along axes 1 and 2.
-constexpr std::size_t axis_limit = 65'535;
 
 /// The categories of all members as one module. It needs no map field.
 std::vector<Module> pooled(const ArtmapModel& model) {
@@ -107,14 +105,23 @@ class DeviceForecaster : public Forecaster {
     const Polls polls(model);
     members_ = narrow<u32>(polls.member_starts.size() - 1);
     outcomes_ = narrow<u32>(polls.starts.size() - 1);
-    member_starts_ = device_.upload<u32>(polls.member_starts);
-    starts_ = device_.upload<u32>(polls.starts);
-    ballots_ = device_.upload<host::Ballot>(polls.ballots);
-    costs_ = device_.upload<float>(scaled_costs(costs.values()));
-    gaussians_ = device_.upload<float>(target_gaussians(model));
+    engine_.within_free_memory([&] {
+      member_starts_ = device_.upload<u32>(polls.member_starts);
+      starts_ = device_.upload<u32>(polls.starts);
+      ballots_ = device_.upload<host::Ballot>(polls.ballots);
+      costs_ = device_.upload<float>(scaled_costs(costs.values()));
+      gaussians_ = device_.upload<float>(target_gaussians(model));
+    });
   }
 
   ArtmapPredictions predict(const Examples& examples, bool with_probabilities) override {
+    ArtmapPredictions all;
+    engine_.within_free_memory([&] { all = in_pieces(examples, with_probabilities); });
+    return all;
+  }
+
+ private:
+  ArtmapPredictions in_pieces(const Examples& examples, bool with_probabilities) {
     const std::size_t count = examples.size();
     ArtmapPredictions all = blank_predictions(count, outcomes_, targets_, with_probabilities);
     const Out<u32> not_finite = engine_.scratch.flag.get<u32>(device_, 1);
@@ -147,7 +154,6 @@ class DeviceForecaster : public Forecaster {
     return all;
   }
 
- private:
   [[nodiscard]] const host::Module& module() const { return arena_.modules.front(); }
   [[nodiscard]] std::size_t distances_per_row() const {
     return std::size_t{host::spans_of(arena_.features)} * module().categories;
@@ -159,9 +165,10 @@ class DeviceForecaster : public Forecaster {
     const std::size_t row_bytes =
         sizeof(float) * (2 * stride + distances_per_row() + members_ + outcomes_ + 2 * targets_ + 4);
     const std::size_t row_work = stride * module().categories + costs_.size();
+    const std::size_t work = std::min(piece_work, engine_.units() * engine_.unit_work() / 4);
     const std::size_t tile = engine_.tuning.tile_rows();
     const std::size_t tiles = std::clamp<std::size_t>(
-        std::min(engine_.piece_bytes() / row_bytes, piece_work / row_work) / tile, 1, axis_limit);
+        std::min(engine_.piece_bytes() / row_bytes, work / row_work) / tile, 1, Grid::most_groups.z);
     return round_up(divide_up(rows + 1, divide_up(rows + 1, tiles * tile)), tile);
   }
 

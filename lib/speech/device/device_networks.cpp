@@ -1,6 +1,7 @@
 #include "lib/speech/device/device_networks.hpp"
 
 #include "lib/kernels/knobs.hpp"
+#include "lib/kernels/limits.hpp"
 #include "lib/support/require.hpp"
 
 namespace equirun::speech {
@@ -9,19 +10,11 @@ namespace {
 
 /// A CPU does best with slices that stay in its cache. A GPU's only have to be short enough for a watchdog.
 u64 default_slice_bytes(const Device& device) {
-  const u64 per_core = knobs::speech_slice_mib.in(device.tuning()) << 20;
-  return device.info().type == DeviceType::cpu ? per_core * primitives::choose_tuning(device).units
-                                               : u64{4} << 30;
-}
-
-/// The memory left beside `fixed_bytes`, which must be at least `least_bytes`.
-u64 spare_bytes(const Device& device, u64 fixed_bytes, u64 least_bytes) {
-  const u64 taken = device.usage().memory_bytes + fixed_bytes;
-  require(taken + least_bytes <= device.memory_budget(),
-          "this network needs at least {} MiB of device memory, and {} may use {:.1f} MiB",
-          divide_up(taken + least_bytes, 1 << 20), device.info().id,
-          static_cast<double>(device.memory_budget()) / (1 << 20));
-  return device.memory_budget() - taken;
+  const primitives::Tuning tuning = primitives::choose_tuning(device);
+  const u64 best = device.info().type == DeviceType::cpu
+                       ? tuning.units * (knobs::speech_slice_mib.in(device.tuning()) << 20)
+                       : u64{4} << 30;
+  return std::min(best, tuning.units * unit_work(device.info(), tuning.target.shape) / 64);
 }
 
 }  // namespace
@@ -40,7 +33,12 @@ DeviceNetworks::Slicing DeviceNetworks::slice(const Topology& topology, const Ba
     slicing.room = slicing.room.at_least(needs.emplace_back(topology, batch, units, unit, pass));
     table_bytes += needs.back().tables() * sizeof(float);
   }
-  const u64 spare = spare_bytes(kernels_.device, Stack::fixed_bytes(topology, pass), slicing.room.bytes());
+  const u64 fixed_bytes = Stack::fixed_bytes(topology, pass);
+  require_buffer(kernels_.device,
+                 std::max(slicing.room.largest_bytes(), Stack::largest_fixed_bytes(topology, pass)),
+                 "this network needs");
+  require_memory(kernels_.device, fixed_bytes + slicing.room.bytes(), "this network needs at least");
+  const u64 spare = free_memory(kernels_.device) - fixed_bytes;
   const u64 most = std::min(spare, std::max(slice_bytes, slicing.room.bytes()));
 
   Needs last = nothing;
@@ -72,16 +70,20 @@ void Gradient::add_up(std::span<const float> weights, bool closing) {
 
 std::shared_ptr<Gradient> DeviceNetworks::gradient(const Topology& topology, const Batch& batch,
                                                    const Units& units, Range some) {
-  const Slicing slicing = slice(topology, batch, units, some, Pass::both);
-  auto made =
-      std::make_shared<Gradient>(Gradient{kernels_.device, {kernels_, topology, slicing.room, Pass::both}});
-  for (const Range range : slicing.slices) {
-    made->streamed.push_back(make_slice(topology, batch, units, range, Pass::both));
-    if (!slicing.all_tables_fit) continue;
-    made->resident.push_back(upload_slice(kernels_.device, made->streamed.back()));
-    made->streamed.clear();
-  }
-  return made;
+  std::shared_ptr<Gradient> ready;
+  kernels_.device.within_free_memory([&] {
+    const Slicing slicing = slice(topology, batch, units, some, Pass::both);
+    auto made =
+        std::make_shared<Gradient>(Gradient{kernels_.device, {kernels_, topology, slicing.room, Pass::both}});
+    for (const Range range : slicing.slices) {
+      made->streamed.push_back(make_slice(topology, batch, units, range, Pass::both));
+      if (!slicing.all_tables_fit) continue;
+      made->resident.push_back(upload_slice(kernels_.device, made->streamed.back()));
+      made->streamed.clear();
+    }
+    ready = std::move(made);
+  });
+  return ready;
 }
 
 Objective DeviceNetworks::loss(const Topology& topology, const Batch& batch) {
@@ -104,18 +106,20 @@ Matrix DeviceNetworks::logits(const Topology& topology, std::span<const float> w
 void DeviceNetworks::fill_logits(const Topology& topology, std::span<const float> weights, const Batch& batch,
                                  const Units& units, Range some, Matrix& all) {
   if (some.size() == 0) return;
-  const Slicing slicing = slice(topology, batch, units, some, Pass::forward);
-  Stack stack(kernels_, topology, slicing.room, Pass::forward);
-  stack.set_weights(weights);
-  std::size_t place = units.stretches[units.units[some.first].first].spans.first;
-  for (const Range range : slicing.slices) {
-    const DeviceSlice current =
-        upload_slice(kernels_.device, make_slice(topology, batch, units, range, Pass::forward));
-    const MatrixView<float> top = stack.forward(current);
-    const std::vector<float> found = kernels_.device.download(top.values.slice(0, top.rows * top.pitch));
-    for (std::size_t row = 0; row < top.rows; ++row)
-      std::copy_n(&found[row * top.pitch], all.columns(), all.row(units.order[place++]).begin());
-  }
+  kernels_.device.within_free_memory([&] {
+    const Slicing slicing = slice(topology, batch, units, some, Pass::forward);
+    Stack stack(kernels_, topology, slicing.room, Pass::forward);
+    stack.set_weights(weights);
+    std::size_t place = units.stretches[units.units[some.first].first].spans.first;
+    for (const Range range : slicing.slices) {
+      const DeviceSlice current =
+          upload_slice(kernels_.device, make_slice(topology, batch, units, range, Pass::forward));
+      const MatrixView<float> top = stack.forward(current);
+      const std::vector<float> found = kernels_.device.download(top.values.slice(0, top.rows * top.pitch));
+      for (std::size_t row = 0; row < top.rows; ++row)
+        std::copy_n(&found[row * top.pitch], all.columns(), all.row(units.order[place++]).begin());
+    }
+  });
 }
 
 }  // namespace equirun::speech

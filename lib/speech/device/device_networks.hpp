@@ -41,7 +41,7 @@ class DeviceNetworks final : public Networks {
     bool all_tables_fit = false;
   };
 
-  /// Groups as many units as fit. Throws InputError, naming the memory that would do, if one does not.
+  /// Groups as many units as fit. Throws, naming the memory that would do, if one does not.
   [[nodiscard]] Slicing slice(const Topology& topology, const Batch& batch, const Units& units, Range some,
                               Pass pass) const;
 

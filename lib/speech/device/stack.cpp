@@ -26,6 +26,13 @@ u64 Stack::fixed_bytes(const Topology& topology, Pass pass) {
   return floats * sizeof(float) + small_buffers;
 }
 
+u64 Stack::largest_fixed_bytes(const Topology& topology, Pass pass) {
+  u64 floats = topology.parameters;
+  for (const PaddedLayer& layer : padded_layers(topology, pass))
+    floats = std::max({floats, layer.weight_floats(), pass == Pass::both ? 2 * layer.gradient_floats() : 0});
+  return floats * sizeof(float);
+}
+
 Stack::Stack(NetworkKernels& kernels, const Topology& topology, const Needs& room, Pass pass)
     : kernels_(kernels),
       packed_(kernels.device.allocate<float>(topology.parameters)),

@@ -9,6 +9,7 @@ class Stack {
  public:
   /// What it takes beside a slice's Needs.
   static u64 fixed_bytes(const Topology& topology, Pass pass);
+  static u64 largest_fixed_bytes(const Topology& topology, Pass pass);
 
   /// For slices that need no more than `room`.
   Stack(NetworkKernels& kernels, const Topology& topology, const Needs& room, Pass pass);

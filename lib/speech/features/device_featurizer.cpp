@@ -98,7 +98,10 @@ Matrix DeviceFeaturizer::all_cepstra(const Energies& sound) {
 }
 
 void DeviceFeaturizer::fill_cepstra(const Energies& sound, Range some, Matrix& result) {
-  if (some.size() == 0) return;
+  if (some.size() != 0) device_.within_free_memory([&] { try_cepstra(sound, some, result); });
+}
+
+void DeviceFeaturizer::try_cepstra(const Energies& sound, Range some, Matrix& result) {
   const Matrix& recorded = sound.bands.frames;
   if (sound.script == nullptr) {
     return cepstra(sound.bands, some, result, [&](u32 first, u32 /*count*/, Out<float> energies) {

@@ -37,6 +37,7 @@ class DeviceFeaturizer final : public PiecewiseFeaturizer {
 
   Matrix all_cepstra(const Energies& sound) override;
   /// For the recordings of `layout`.
+  void try_cepstra(const Energies& sound, Range some, Matrix& result);
   void cepstra(const Batch& layout, Range some, Matrix& result, const Fill& fill);
   [[nodiscard]] u32 piece_frames() const;
   [[nodiscard]] std::size_t groups_for(u32 frames) const;

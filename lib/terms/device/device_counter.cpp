@@ -9,14 +9,23 @@
 namespace equirun::terms {
 
 Counted DeviceCounter::hottest(const CountRequest& request) {
-  const Tables tables = count(request, false);
-  Counted counted{rank(tables, request), tables.method, tables.matches.pieces};
-  if (tables.method == TermMethod::sort && request.examples != 0 && !counted.words.empty())
-    look_up_examples(request, counted);
+  Counted counted;
+  work_.within_free_memory([&] {
+    const Tables tables = fill_tables(request, false);
+    counted = {rank(tables, request), tables.method, tables.matches.pieces};
+    if (tables.method == TermMethod::sort && request.examples != 0 && !counted.words.empty())
+      look_up_examples(request, counted);
+  });
   return counted;
 }
 
 DeviceCounter::Tables DeviceCounter::count(const CountRequest& request, bool all_words) {
+  Tables tables;
+  work_.within_free_memory([&] { tables = fill_tables(request, all_words); });
+  return tables;
+}
+
+DeviceCounter::Tables DeviceCounter::fill_tables(const CountRequest& request, bool all_words) {
   Tables tables{choose_method(request)};
   work_.plan(request, tables.method);
   if (request.previous != nullptr)
@@ -34,16 +43,19 @@ std::vector<CountedWord> DeviceCounter::rank(const Tables& tables, const CountRe
 }
 
 std::vector<u32> DeviceCounter::count_pairs(const PostSet& matches, std::span<const u32> words) {
-  work_.plan_pairs(matches, words.size());
   std::vector<std::uint16_t> places(work_.collection.words(), UINT16_MAX);
   for (std::size_t place = 0; place < words.size(); ++place)
     places[words[place]] = narrow<std::uint16_t>(place);
-  const auto sent = work_.second_table.get<std::uint16_t>(work_.device, places.size());
-  work_.device.write(sent, places);
-  return work_.device.download(tally<In<std::uint16_t>, u32>("terms_count_pairs", matches, matches.count(),
-                                                             words.size() * words.size(), work_.table, sent,
-                                                             narrow<u32>(words.size()))
-                                   .bins);
+  Totals totals;
+  work_.within_free_memory([&] {
+    work_.plan_pairs(matches, words.size());
+    const auto sent = work_.second_table.get<std::uint16_t>(work_.device, places.size());
+    work_.device.write(sent, places);
+    totals = tally<In<std::uint16_t>, u32>("terms_count_pairs", matches, matches.count(),
+                                           words.size() * words.size(), work_.table, sent,
+                                           narrow<u32>(words.size()));
+  });
+  return work_.device.download(totals.bins);
 }
 
 /// The count method takes time for every word of the index, and the sort method for its many launches.
@@ -69,8 +81,9 @@ DeviceCounter::Totals DeviceCounter::tally(const char* kernel, const PostSet& ma
   work_.device.zero(tables);
   const std::size_t counted = work_.pieces.for_each(matches, work_.piece_size, [&](const Piece& piece) {
     const std::size_t work = std::min(tokens, piece.tokens.size()) + 16 * piece.masks();
-    walk<Parameters..., Out<u32>>(launcher, count_file(launcher.tuning), kernel, piece, piece.masks(),
-                                  primitives::tally_groups(launcher, work, copies), arguments..., tables);
+    walk<Parameters..., Out<u32>>(launcher, count_file(launcher.tuning, piece.long_posts), kernel, piece,
+                                  piece.masks(), primitives::tally_groups(launcher, work, copies),
+                                  arguments..., tables);
     return true;
   });
   if (copies > 1) primitives::histogram_merge(launcher, tables, tables.slice(0, bins));

@@ -33,6 +33,7 @@ class DeviceCounter : public Counter {
   std::vector<CountedWord> rank(const Tables& tables, const CountRequest& request);
 
  private:
+  Tables fill_tables(const CountRequest& request, bool all_words);
   TermMethod choose_method(const CountRequest& request);
   template <class... Parameters>
   Totals tally(const char* kernel, const PostSet& matches, std::size_t posts, std::size_t bins,

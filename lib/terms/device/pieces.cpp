@@ -6,6 +6,15 @@
 
 namespace equirun::terms {
 
+bool Pieces::has_long_posts(std::span<const u32> starts) const {
+  // Each step of a team waits for memory.
+  const u64 most = device_.info().launch_work >> 12;
+  for (std::size_t first = 0; first < starts.size(); first += 32) {
+    if (starts[std::min(first + 32, starts.size() - 1)] - starts[first] > most) return true;
+  }
+  return false;
+}
+
 void Pieces::make_resident(std::size_t max_size) {
   const store::Numbers& starts = collection_.post_starts;
   std::vector<std::size_t> cuts{first_};
@@ -24,7 +33,7 @@ void Pieces::make_resident(std::size_t max_size) {
     for (std::size_t post = first; post <= end; ++post)
       own_starts[post - first] = narrow<u32>(starts[post] - starts[first]);
     resident_.push_back({first, device_.upload(collection_.tokens.subspan(starts[first], own_starts.back())),
-                         device_.upload<u32>(own_starts)});
+                         device_.upload<u32>(own_starts), has_long_posts(own_starts)});
     resident_size_ = std::max(resident_size_, size_of(first, end));
   }
 }
@@ -36,7 +45,10 @@ std::size_t Pieces::for_each(const PostSet& matches, std::size_t max_size, const
 std::size_t Pieces::for_each_resident(const PostSet& matches, const Use& use) {
   std::size_t pieces = 0;
   for (const Resident& resident : resident_) {
-    Piece piece{.tokens = resident.tokens, .starts = resident.starts, .first_post = resident.first_post};
+    Piece piece{.tokens = resident.tokens,
+                .starts = resident.starts,
+                .first_post = resident.first_post,
+                .long_posts = resident.long_posts};
     const std::span<const u64> bits = matches.part(piece.first_post, piece.first_post + piece.posts());
     if (std::ranges::all_of(bits, [](u64 word) { return word == 0; })) continue;
     const bool all = std::ranges::all_of(bits.first(bits.size() - 1), [](u64 word) { return ~word == 0; }) &&
@@ -97,7 +109,10 @@ Piece Pieces::pack(std::span<const u32> posts) {
   const Out<u32> both = sent_.get<u32>(device_, gap + starts.size());
   device_.write(both.slice(0, tokens.size()), tokens);
   device_.write(both.slice(gap, starts.size()), starts);
-  return {.tokens = both.slice(0, tokens.size()), .starts = both.slice(gap, starts.size()), .places = posts};
+  return {.tokens = both.slice(0, tokens.size()),
+          .starts = both.slice(gap, starts.size()),
+          .places = posts,
+          .long_posts = has_long_posts(starts)};
 }
 
 }  // namespace equirun::terms

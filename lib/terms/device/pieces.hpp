@@ -21,6 +21,8 @@ struct Piece {
   std::size_t first_post = 0;
   std::span<const u32> places;
 
+  bool long_posts = false;  ///< Some mask's tokens would keep a small team busy for too long.
+
   [[nodiscard]] u32 posts() const { return narrow<u32>(starts.size() - 1); }
   [[nodiscard]] std::size_t masks() const { return divide_up(posts(), 32); }
   [[nodiscard]] u64 index_post(u32 post) const { return places.empty() ? first_post + post : places[post]; }
@@ -50,17 +52,23 @@ class Pieces {
   std::size_t for_each(const PostSet& matches, std::size_t max_size, const Use& use);
 
   void release_memory() { sent_ = {}; }
+  void evict() {
+    resident_.clear();
+    resident_size_ = 0;
+  }
 
  private:
   struct Resident {
     std::size_t first_post;
     Buffer<u32> tokens;
     Buffer<u32> starts;
+    bool long_posts;
   };
 
   [[nodiscard]] std::size_t size_of(std::size_t first, std::size_t end) const {
     return collection_.post_starts[end] - collection_.post_starts[first] + end - first;
   }
+  [[nodiscard]] bool has_long_posts(std::span<const u32> starts) const;
   std::size_t for_each_resident(const PostSet& matches, const Use& use);
   std::size_t for_each_packed(const PostSet& matches, std::size_t max_size, const Use& use);
   Piece pack(std::span<const u32> posts);

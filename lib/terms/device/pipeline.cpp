@@ -10,7 +10,7 @@ Pipeline::Pipeline(Primitives& primitives, std::size_t words)
     : primitives_(primitives), launcher_(primitives.launcher()), device_(launcher_.device), words_(words) {}
 
 void Pipeline::gather(In<u32> list, bool wanted) {
-  const primitives::KernelFile file = pipeline_file(launcher_.tuning);
+  const primitives::KernelFile file = pipeline_file(launcher_.tuning, piece_.long_posts);
   const std::size_t masks = piece_.masks();
   const Out<u32> offsets = scratch_.sizes.get<u32>(device_, masks + 1);
   walk<Out<u32>>(launcher_, file, "terms_measure", piece_, masks + 1, launcher_.split(masks).groups(),

@@ -5,12 +5,18 @@
 
 namespace equirun::terms {
 
-inline primitives::KernelFile count_file(const primitives::Tuning& tuning) {
-  return primitives::tally_file("terms/count.cl", tuning);
+/// A whole group takes each mask of long posts.
+inline primitives::KernelFile for_posts(primitives::KernelFile file, bool long_posts) {
+  file.defines["LONG_POSTS"] = long_posts && file.group_size > 1;
+  return file;
 }
 
-inline primitives::KernelFile pipeline_file(const primitives::Tuning& tuning) {
-  return primitives::typed_file("terms/pipeline.cl", tuning.group_size, {});
+inline primitives::KernelFile count_file(const primitives::Tuning& tuning, bool long_posts = false) {
+  return for_posts(primitives::tally_file("terms/count.cl", tuning), long_posts);
+}
+
+inline primitives::KernelFile pipeline_file(const primitives::Tuning& tuning, bool long_posts = false) {
+  return for_posts(primitives::typed_file("terms/pipeline.cl", tuning.group_size, {}), long_posts);
 }
 
 inline primitives::KernelFile rank_file(const primitives::Tuning& tuning, bool sparse, bool relative) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/support/require.hpp"
+#include "lib/kernels/limits.hpp"
 
 namespace equirun::terms {
 
@@ -24,7 +24,22 @@ Workspace::Workspace(Device& on, const Collection& posts, StopWords stop_words, 
       ranker(primitives),
       stop_words_(std::move(stop_words)),
       max_piece_(std::min<std::size_t>(options.max_piece, on.info().max_buffer_bytes / sizeof(u64))) {
-  if (options.resident) try_to_reside();
+  if (options.resident) within_free_memory([&] { try_to_reside(); });
+}
+
+void Workspace::within_free_memory(const std::function<void()>& work) {
+  device.within_free_memory(work, [&] {
+    release_scratch();
+    pieces.evict();
+  });
+}
+
+void Workspace::release_scratch() {
+  table = {}, second_table = {};
+  primitives.release_memory();
+  pieces.release_memory();
+  pipeline.release_memory();
+  ranker.release_memory();
 }
 
 u64 Workspace::unsent_bytes() const {
@@ -53,8 +68,8 @@ bool Workspace::roomy() const {
 // Posts stay on the device only if any query then still has room, and in pieces of a useful size.
 void Workspace::try_to_reside() {
   const u64 taken = pieces.whole_size() * Pieces::bytes_per_unit + most_fixed_bytes();
-  if (taken >= free_bytes()) return;
-  const std::size_t fitting = (free_bytes() - taken) / sort_bytes_per_unit;
+  if (taken >= free_memory(device)) return;
+  const std::size_t fitting = (free_memory(device) - taken) / sort_bytes_per_unit;
   if (fitting >= std::min(largest_piece(), std::size_t{1} << 20))
     pieces.make_resident(std::min(fitting, max_piece_));
 }
@@ -74,28 +89,21 @@ void Workspace::plan_pairs(const PostSet& matches, std::size_t words) {
 }
 
 void Workspace::fit(Needs needs, u64 later_fixed_bytes, std::initializer_list<const PostSet*> posts) {
+  require_buffer(device, collection.words() * table_bytes_per_word + sizeof(u32), "the index's words need");
   const u64 base_bytes = unsent_bytes() + small_buffers_bytes;
   const u64 most_bytes = base_bytes + std::max(needs.fixed_bytes, later_fixed_bytes);
   // Scratch memory is kept for the next query, unless that could run short.
-  if (most_bytes + largest_piece() * needs.bytes_per_unit + small_buffers_bytes > free_bytes()) {
-    table = {}, second_table = {};
-    primitives.release_memory();
-    pieces.release_memory();
-    pipeline.release_memory();
-    ranker.release_memory();
-
+  if (most_bytes + largest_piece() * needs.bytes_per_unit + small_buffers_bytes > free_memory(device)) {
+    release_scratch();
     std::size_t least_size = std::max(least_piece, pieces.resident_size());
     for (const PostSet* set : posts) {
       if (set != nullptr)
         set->for_each(
             [&](std::size_t post) { least_size = std::max(least_size, collection.post(post).size() + 1); });
     }
-    const u64 least_bytes = most_bytes + least_size * needs.bytes_per_unit;
-    require(least_bytes <= free_bytes(),
-            "this query needs at least {}K of device memory, but there is {}K; see --device-memory",
-            divide_up(device.usage().memory_bytes + least_bytes, 1024), device.memory_budget() / 1024);
+    require_memory(device, most_bytes + least_size * needs.bytes_per_unit, "this query needs at least");
   }
-  const u64 room = free_bytes() - base_bytes - needs.fixed_bytes;
+  const u64 room = free_memory(device) - base_bytes - needs.fixed_bytes;
   piece_size = std::min(largest_piece(), room / needs.bytes_per_unit);
   spare_bytes = room - piece_size * needs.bytes_per_unit;
   if (unsent_bytes() != 0) send_word_tables();

@@ -10,10 +10,12 @@ class Workspace {
  public:
   Workspace(Device& on, const Collection& posts, StopWords stop_words, const CounterOptions& options);
 
-  /// Makes room for a request, or throws InputError with the least memory that would do for all of it.
+  /// Makes room for a request, or throws with the least memory that would do for all of it.
   void plan(const CountRequest& request, TermMethod method);
   /// The same for counting the pairs of `words` words.
   void plan_pairs(const PostSet& matches, std::size_t words);
+  /// As Device's does. The posts give way to the query.
+  void within_free_memory(const std::function<void()>& work);
   /// Whether the sort method can take the largest pieces.
   [[nodiscard]] bool roomy() const;
 
@@ -37,12 +39,12 @@ class Workspace {
     std::size_t bytes_per_unit = Pieces::bytes_per_unit;
   };
 
-  [[nodiscard]] u64 free_bytes() const { return device.memory_budget() - device.usage().memory_bytes; }
   [[nodiscard]] u64 unsent_bytes() const;
   [[nodiscard]] u64 pair_bytes(std::size_t words) const;
   [[nodiscard]] u64 most_fixed_bytes() const;
   [[nodiscard]] std::size_t largest_piece() const;
   void try_to_reside();
+  void release_scratch();
   void fit(Needs needs, u64 later_fixed_bytes, std::initializer_list<const PostSet*> posts);
   void send_word_tables();
 

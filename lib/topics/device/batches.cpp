@@ -20,9 +20,10 @@ std::size_t place_pieces(const PerPiece<std::size_t>& sizes, std::span<std::byte
 
 }  // namespace
 
-Batches::Batches(Device& device, const Problem& problem, const Plan& plan)
+Batches::Batches(Device& device, const Problem& problem, const Plan& plan, StintLimits limits)
     : device_(device),
       plan_(plan),
+      limits_(limits),
       row_bytes_(Geometry(problem.options()).row_bytes()),
       held_(plan.batches.size()),
       shared_(plan.shared_rooms) {
@@ -90,6 +91,9 @@ void Batches::build(std::size_t index, unsigned threads) {
   held.sizes = batch.sizes;
   batch.layout.build(threads, [&](Piece piece, std::span<const std::byte> bytes) {
     held.sizes[piece] = bytes.size();
+    if (piece == word_tasks || piece == doc_tasks || piece == held_out_tasks || piece == whole_rows)
+      held.stints[piece] =
+          limits_.cut({reinterpret_cast<const Task*>(bytes.data()), bytes.size() / sizeof(Task)});
     if (batch.resident) return device_.write(held.room[piece].slice(0, bytes.size()), bytes);
     held.waiting[piece] = held.waiting[piece].first(bytes.size());
     std::ranges::copy(bytes, held.waiting[piece].begin());
@@ -125,7 +129,7 @@ void Batches::for_each(std::size_t first, std::size_t end, Pieces uses, Pieces c
   for (std::size_t index = first; index < end; ++index) {
     Held& held = held_[index];
     SharedRoom* shared = plan_.batches[index].resident ? nullptr : &shared_[next_shared_++ % shared_.size()];
-    BatchView view{plan_.batches[index].layout};
+    BatchView view{plan_.batches[index].layout, held.stints};
     for (unsigned piece = 0; piece < piece_count; ++piece)
       view.pieces[piece] = (shared != nullptr ? shared->room : held.room)[piece].slice(0, held.sizes[piece]);
     if (shared != nullptr) {

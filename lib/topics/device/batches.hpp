@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "lib/topics/device/plan.hpp"
+#include "lib/topics/device/stints.hpp"
 
 namespace equirun::topics {
 
@@ -12,6 +13,7 @@ namespace equirun::topics {
 struct Side {
   In<Task> tasks;
   In<Entry> entries;
+  std::span<const Stint> stints;
 };
 
 /// A batch while it is on the device.
@@ -20,9 +22,12 @@ struct BatchView {
   [[nodiscard]] Out<T> as(Piece piece) const {
     return Out<T>(pieces[piece].region());
   }
-  [[nodiscard]] Side side(Piece tasks, Piece entries) const { return {as<Task>(tasks), as<Entry>(entries)}; }
+  [[nodiscard]] Side side(Piece tasks, Piece entries) const {
+    return {as<Task>(tasks), as<Entry>(entries), stints[tasks]};
+  }
 
   const Layout& layout;
+  const PerPiece<std::vector<Stint>>& stints;
   PerPiece<Out<std::byte>> pieces;
 };
 
@@ -32,7 +37,7 @@ class Batches {
   using Pieces = std::initializer_list<Piece>;
   using Work = std::function<void(const BatchView&)>;
 
-  Batches(Device& device, const Problem& problem, const Plan& plan);
+  Batches(Device& device, const Problem& problem, const Plan& plan, StintLimits limits);
   Batches(const Batches&) = delete;
   Batches& operator=(const Batches&) = delete;
   ~Batches();
@@ -55,8 +60,9 @@ class Batches {
 
   struct Held {
     PerPiece<std::size_t> sizes{};  // As built.
-    Room room;                      // If it is resident.
-    HostBuffer memory;              // If it waits, but not on disk.
+    PerPiece<std::vector<Stint>> stints;
+    Room room;          // If it is resident.
+    HostBuffer memory;  // If it waits, but not on disk.
     PerPiece<std::span<std::byte>> waiting;
     Event returned;  // Nothing of its last turn is still on its way.
   };
@@ -77,6 +83,7 @@ class Batches {
 
   Device& device_;
   const Plan& plan_;
+  StintLimits limits_;
   std::size_t row_bytes_;
   HostArray<std::byte> disk_;
   std::vector<Held> held_;

@@ -21,29 +21,6 @@ float fixed_scale(const Problem& problem) {
   return std::ldexp(1.0F, std::min(61 - static_cast<int>(std::bit_width(tokens)), 40));
 }
 
-Variant choose_variant(const Device& device, const Problem& problem, const std::optional<Tuning>& forced) {
-  const DeviceInfo& info = device.info();
-  const TopicOptions& options = problem.options();
-  if (options.double_precision && !info.has_double) {
-    throw DeviceError(
-        fmt::format("{} ({}) has no doubles, which --precision double needs; 'equirun devices' lists others",
-                    info.id, info.name));
-  }
-  const Tuning tuning =
-      choose_tuning(kernel_target(device), info.max_group_size, Geometry(options), device.tuning());
-  if (!forced && device.options().shape.value_or(tuning.target.shape) != tuning.target.shape) {
-    throw DeviceError(fmt::format("{} ({}) has groups of {} items, too few for {} topics in the gpu shape",
-                                  info.id, info.name, info.max_group_size, problem.topics()));
-  }
-  const std::vector<double>& alpha = problem.first_priors().alpha;
-  return {.options = options,
-          .tuning = forced.value_or(tuning),
-          .parting = choose_parting(info, problem),
-          .asymmetric =
-              options.learn_alpha || std::ranges::adjacent_find(alpha, std::not_equal_to()) != alpha.end(),
-          .frozen = problem.goal() == Goal::infer};
-}
-
 std::size_t summed_words(const Problem& problem) {
   return problem.goal() == Goal::infer ? 0 : problem.words();
 }
@@ -67,6 +44,31 @@ Piece piece_of(Table table) {
 
 }  // namespace
 
+Variant choose_variant(const Device& device, const Problem& problem, const std::optional<Tuning>& forced) {
+  const DeviceInfo& info = device.info();
+  const TopicOptions& options = problem.options();
+  if (options.double_precision && !info.has_double) {
+    throw DeviceError(
+        fmt::format("{} ({}) has no doubles, which --precision double needs; 'equirun devices' lists others",
+                    info.id, info.name));
+  }
+  const Tuning tuning =
+      choose_tuning(kernel_target(device), info.max_group_size, Geometry(options), device.tuning());
+  if (!forced && device.options().shape.value_or(tuning.target.shape) != tuning.target.shape) {
+    throw DeviceError(fmt::format("{} ({}) has groups of {} items, too few for {} topics in the gpu shape",
+                                  info.id, info.name, info.max_group_size, problem.topics()));
+  }
+  const std::vector<double>& alpha = problem.first_priors().alpha;
+  Variant variant{.options = options,
+                  .tuning = forced.value_or(tuning),
+                  .parting = choose_parting(info, problem),
+                  .asymmetric = options.learn_alpha ||
+                                std::ranges::adjacent_find(alpha, std::not_equal_to()) != alpha.end(),
+                  .frozen = problem.goal() == Goal::infer};
+  variant.long_documents = long_documents(problem, {device, variant}) != 0;
+  return variant;
+}
+
 Engine::Engine(Device& device, const Problem& of, const EngineOverrides& overrides, Demand demand)
     : Trainer(of),
       device_(device),
@@ -85,7 +87,7 @@ Engine::Engine(Device& device, const Problem& of, const EngineOverrides& overrid
       alpha_(device.allocate<std::byte>(geometry_.row_bytes())),
       beta_(device.allocate<std::byte>(geometry_.row_bytes())),
       scores_(device.allocate<std::int64_t>(Kernels::score_counters)),
-      batches_(device, of, plan_) {
+      batches_(device, of, plan_, {device, variant_}) {
   device.zero(topic_sums_.view());
   used_ = make_row(std::vector<double>(of.topics(), 1), 0);
   for (std::size_t first = 0; first < of.base().rows(); first += of.piece_rows()) {
@@ -228,10 +230,12 @@ TopicRun Engine::run() const {
 
 std::unique_ptr<Engine> make_engine(Device& device, const Problem& problem,
                                     const EngineOverrides& overrides) {
-  if (problem.collapsed()) return make_collapsed_engine(device, problem, overrides);
-  if (problem.options().method == TopicMethod::plsa_dense)
-    return make_dense_engine(device, problem, overrides);
-  return make_sparse_engine(device, problem, overrides);
+  const auto make = problem.collapsed()                                   ? make_collapsed_engine
+                    : problem.options().method == TopicMethod::plsa_dense ? make_dense_engine
+                                                                          : make_sparse_engine;
+  std::unique_ptr<Engine> engine;
+  device.within_free_memory([&] { engine = make(device, problem, overrides); });
+  return engine;
 }
 
 }  // namespace equirun::topics

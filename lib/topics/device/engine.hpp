@@ -18,6 +18,9 @@ struct EngineOverrides {
   std::optional<Portion> portion;  ///< By default, everything.
 };
 
+/// Throws DeviceError if the device lacks what the options need.
+Variant choose_variant(const Device& device, const Problem& problem, const std::optional<Tuning>& forced);
+
 /// What the methods share on a device. The word tables stay there, and so do as many batches as fit.
 class Engine : public Trainer {
  public:

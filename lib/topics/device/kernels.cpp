@@ -31,7 +31,7 @@ Kernels::Kernels(Device& device, const Variant& variant, float to_fixed)
   device.warm_up([&] {
     Idle idle(device, variant);
     Buffer<std::byte> row = device.allocate<std::byte>(geometry_.row_bytes());
-    score_.launch(grid_of(1), idle.tasks, 1, {}, idle.input, idle.inputs, idle.input, idle.input,
+    score_.launch(grid_of(1), idle.tasks, 0, 1, {}, idle.input, idle.inputs, idle.input, idle.input,
                   Out<std::int64_t>(idle.output.view().region()), 1);
     settle_.launch(grid_of(1), idle.output, 0, 1, 0, {}, {}, row, {}, idle.input, 1);
     invert_.launch(grid_of(1), idle.output, idle.input, row, {}, 1, 1);
@@ -42,25 +42,27 @@ Grid Kernels::grid_of(std::size_t items) const {
   return {.groups = {divide_up(items, tuning_.group_size)}, .group_size = {tuning_.group_size}};
 }
 
-Grid Kernels::walk_grid(const Side& side, std::size_t most_runs) const {
+Grid Kernels::walk_grid(const Stint& stint, std::size_t most_runs) const {
   const std::size_t runs_per_core = std::min(most_runs, tuning_.runs_per_core);
-  return grid_of(tuning_.cpu_shape() ? std::min(side.tasks.size(), runs_per_core * compute_units_)
-                                     : side.tasks.size() * slices_);
+  return grid_of(tuning_.cpu_shape() ? std::min<std::size_t>(stint.count, runs_per_core * compute_units_)
+                                     : stint.count * slices_);
 }
 
-Work Kernels::walk_work(const Side& side, std::size_t task_rows, std::size_t pair_rows,
+Work Kernels::walk_work(const Stint& stint, std::size_t task_rows, std::size_t pair_rows,
                         std::size_t flops_per_topic) const {
-  const std::size_t pairs = side.entries.size();
-  return {pairs * sizeof(Entry) + (side.tasks.size() * task_rows + pairs * pair_rows) * geometry_.row_bytes(),
+  const std::size_t pairs = stint.pairs;
+  return {pairs * sizeof(Entry) + (stint.count * task_rows + pairs * pair_rows) * geometry_.row_bytes(),
           pairs * geometry_.columns() * flops_per_topic};
 }
 
 void Kernels::topic_score(const Side& side, Rows documents, Parts words, Rows inverse_totals, Rows alpha,
                           Out<std::int64_t> scores, float score_to_fixed) const {
-  score_
-      .launch(walk_grid(side), side.tasks, narrow<u32>(side.tasks.size()), side.entries, documents, words,
-              inverse_totals, alpha, scores, score_to_fixed)
-      .counts_as(walk_work(side, 1, 0, 2));
+  for (const Stint& stint : side.stints) {
+    score_
+        .launch(walk_grid(stint), side.tasks, stint.first, stint.count, side.entries, documents, words,
+                inverse_totals, alpha, scores, score_to_fixed)
+        .counts_as(walk_work(stint, 1, 0, 2));
+  }
 }
 
 void Kernels::topic_settle(const Settling& settling) const {

@@ -47,9 +47,9 @@ class Kernels {
 
   [[nodiscard]] Grid grid_of(std::size_t items) const;
   /// For a kernel that walks tasks. In the cpu shape, each core takes at most that many runs of them.
-  [[nodiscard]] Grid walk_grid(const Side& side, std::size_t most_runs = SIZE_MAX) const;
+  [[nodiscard]] Grid walk_grid(const Stint& stint, std::size_t most_runs = SIZE_MAX) const;
   /// For the profile: a walk that passes so many rows through memory for each task and each pair.
-  [[nodiscard]] Work walk_work(const Side& side, std::size_t task_rows, std::size_t pair_rows,
+  [[nodiscard]] Work walk_work(const Stint& stint, std::size_t task_rows, std::size_t pair_rows,
                                std::size_t flops_per_topic) const;
 
   void topic_score(const Side& side, Rows documents, Parts words, Rows inverse_totals, Rows alpha,
@@ -67,7 +67,7 @@ class Kernels {
   std::size_t compute_units_;
   float to_fixed_;
   Program program_;
-  Kernel<In<Task>, u32, In<Entry>, Rows, Parts, Rows, Rows, Out<std::int64_t>, float> score_;
+  Kernel<In<Task>, u32, u32, In<Entry>, Rows, Parts, Rows, Rows, Out<std::int64_t>, float> score_;
   Kernel<Rows, u32, u32, u32, In<u32>, Rows, Rows, Rows, Rows, float> settle_;
   Kernel<Rows, Rows, Rows, Rows, float, float> invert_;
 };

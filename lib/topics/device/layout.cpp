@@ -107,17 +107,31 @@ std::vector<Shard> cut_shards(const Problem& problem, std::size_t count, std::si
   constexpr std::size_t least_count = 16;
   std::uint64_t most_work = 1 << 23;
   // Shares must also fit in the least buffer that OpenCL promises.
-  if (problem.collapsed()) most_work = (96 << 20) / Geometry(problem.options()).row_bytes();
-  if (count == 0) count = round_up(divide_up(work, most_work), std::max(least_count, step));
+  const std::size_t row_bytes = Geometry(problem.options()).row_bytes();
+  if (problem.collapsed()) most_work = (96 << 20) / row_bytes;
 
-  std::vector<Shard> shards;
-  std::size_t end = 0;
-  for (std::size_t index = 1; index <= count; ++index) {
-    const std::size_t first = end;
-    while (work_before(end) < work / count * index + work % count * index / count) ++end;
-    if (end > first) shards.push_back({first, end});
+  const auto cut = [&](std::size_t parts) {
+    std::vector<Shard> shards;
+    std::size_t end = 0;
+    for (std::size_t index = 1; index <= parts; ++index) {
+      const std::size_t first = end;
+      while (work_before(end) < work / parts * index + work % parts * index / parts) ++end;
+      if (end > first) shards.push_back({first, end});
+    }
+    return shards;
+  };
+  if (count != 0) return cut(count);
+
+  // And so must the documents' rows, which outweigh their pairs when there are many topics.
+  const std::size_t most_documents = (128 << 20) / row_bytes;
+  const auto documents_of = [](Shard shard) { return shard.end - shard.first; };
+  for (count = divide_up(work, most_work);;) {
+    count = round_up(count, std::max(least_count, step));
+    std::vector<Shard> shards = cut(count);
+    const std::size_t largest = documents_of(std::ranges::max(shards, {}, documents_of));
+    if (largest <= most_documents) return shards;
+    count = divide_up(count * largest, most_documents);
   }
-  return shards;
 }
 
 bool Layout::has_word_side() const {

@@ -12,7 +12,7 @@
 
 namespace equirun::topics {
 
-/// Shards of about equal work, chosen by the corpus alone, and if shares are stored by their size too.
+/// Shards of about equal work, chosen by the corpus and the size of a row alone.
 /// Their number is a multiple of `step`, a power of two, unless `count` overrides it, for measuring.
 std::vector<Shard> cut_shards(const Problem& problem, std::size_t count = 0, std::size_t step = 1);
 

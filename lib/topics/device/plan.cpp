@@ -4,8 +4,7 @@
 #include <bit>
 #include <numeric>
 
-#include "lib/support/arithmetic.hpp"
-#include "lib/support/require.hpp"
+#include "lib/kernels/limits.hpp"
 
 namespace equirun::topics {
 
@@ -142,20 +141,9 @@ class Planner {
   }
 
   void require_room(const Plan& least, std::uint64_t needed) const {
-    const DeviceInfo& info = device_.info();
-    if (const std::size_t largest = std::ranges::max(least.room); largest > info.max_buffer_bytes) {
-      throw DeviceError(
-          fmt::format("a shard with {} topics needs a buffer of {} bytes, and the largest on {} ({}) is {}",
-                      problem_.topics(), largest, info.id, info.name, info.max_buffer_bytes));
-    }
-    if (in_use_ + needed > device_.memory_budget()) {
-      const std::string needs =
-          fmt::format("the word tables and one shard need {}K", divide_up(in_use_ + needed, 1024));
-      require(device_.options().memory_limit != device_.memory_budget(), "--device-memory is {}K, but {}",
-              device_.memory_budget() / 1024, needs);
-      throw DeviceError(fmt::format("{} ({}) offers {}K, but {}", info.id, info.name,
-                                    device_.memory_budget() / 1024, needs));
-    }
+    require_buffer(device_, std::ranges::max(least.room),
+                   fmt::format("a shard with {} topics needs", problem_.topics()));
+    require_memory(device_, needed, "the word tables and one shard need");
     problem_.require_memory(sharers_ * on_host(needed, staging(least, 1)));
   }
 

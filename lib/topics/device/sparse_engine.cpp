@@ -11,7 +11,7 @@ class SparseEngine : public Engine {
       : Engine(device, of, overrides), update_(kernels_.kernel<decltype(update_)>("topic_update")) {
     device.warm_up([&] {
       Idle idle(device, variant_);
-      update_.launch(kernels_.grid_of(1), idle.tasks, 1, {}, idle.outputs, idle.inputs, idle.outputs,
+      update_.launch(kernels_.grid_of(1), idle.tasks, 0, 1, {}, idle.outputs, idle.inputs, idle.outputs,
                      idle.input, idle.input, idle.input, 1);
     });
   }
@@ -65,14 +65,17 @@ class SparseEngine : public Engine {
   }
 
   void update(const Side& side, Parts own, Parts other, Parts sums, Rows own_prior, Rows other_prior) {
-    update_
-        .launch(kernels_.walk_grid(side), side.tasks, narrow<std::uint32_t>(side.tasks.size()), side.entries,
-                own, other, sums, inverse_totals_, own_prior, other_prior, to_fixed_)
-        .counts_as(
-            kernels_.walk_work(side, 2, 0, variant_.options.method == TopicMethod::lda_stream ? 13 : 4));
+    for (const Stint& stint : side.stints) {
+      update_
+          .launch(kernels_.walk_grid(stint), side.tasks, stint.first, stint.count, side.entries, own, other,
+                  sums, inverse_totals_, own_prior, other_prior, to_fixed_)
+          .counts_as(
+              kernels_.walk_work(stint, 2, 0, variant_.options.method == TopicMethod::lda_stream ? 13 : 4));
+    }
   }
 
-  Kernel<In<Task>, std::uint32_t, In<Entry>, Parts, Parts, Parts, Rows, Rows, Rows, float> update_;
+  Kernel<In<Task>, std::uint32_t, std::uint32_t, In<Entry>, Parts, Parts, Parts, Rows, Rows, Rows, float>
+      update_;
 };
 
 }  // namespace

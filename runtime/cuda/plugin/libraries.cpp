@@ -25,8 +25,10 @@ void Driver::check(CUresult result, const char* call) const {
   if (result == CUDA_SUCCESS) return;
   const char* text = nullptr;
   cuGetErrorString(result, &text);
-  throw DeviceError(std::string(call) + " gave '" + (text != nullptr ? text : "error") + "' (" +
-                    std::to_string(result) + ")");
+  const std::string message = std::string(call) + " gave '" + (text != nullptr ? text : "error") + "' (" +
+                              std::to_string(result) + ")";
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) throw DeviceMemoryError(message);
+  throw DeviceError(message);
 }
 
 void Compiler::check(nvrtcResult result, const char* call) const {

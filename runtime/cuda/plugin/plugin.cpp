@@ -32,6 +32,9 @@ int guarded(const Call& call) noexcept {
   try {
     call();
     return 0;
+  } catch (const DeviceMemoryError& error) {
+    error_text = error.what();
+    return EQUIRUN_OUT_OF_MEMORY;
   } catch (const std::exception& error) {
     error_text = error.what();
     return 1;
@@ -123,10 +126,13 @@ int device_info(uint32_t index, EquirunDeviceInfo* info) {
 
 int finish(EquirunContext* context) {
   return within(context, [&] {
-    CU(cuStreamSynchronize, context->stream);
-    for (CUstream side : context->sides) {
-      if (side != nullptr) CU(cuStreamSynchronize, side);
+    // Each is waited for even if another has failed, since the caller may go on to free what they use.
+    CUresult result = CUDA_SUCCESS;
+    for (CUstream stream : {context->stream, context->sides[0].load(), context->sides[1].load()}) {
+      const CUresult own = stream != nullptr ? driver().cuStreamSynchronize(stream) : CUDA_SUCCESS;
+      if (result == CUDA_SUCCESS) result = own;
     }
+    driver().check(result, "cuStreamSynchronize");
   });
 }
 
@@ -267,6 +273,13 @@ int find_function(EquirunContext* context, EquirunModule* module, const char* na
   });
 }
 
+int parameter_size(EquirunContext* context, EquirunFunction* function, size_t index, size_t* size_bytes) {
+  return within(context, [&] {
+    std::size_t offset = 0;
+    CU(parameter_info, reinterpret_cast<CUfunction>(function), index, &offset, size_bytes);
+  });
+}
+
 int launch(EquirunContext* context, EquirunFunction* function, const uint32_t groups[3],
            const uint32_t group_size[3], void** arguments) {
   return within(context, [&] {
@@ -289,8 +302,12 @@ int gemm(EquirunContext* context, const EquirunGemm* call) {
   return within(context, [&] {
     // A new handle rounds nothing to TF32: that has to be asked for.
     if (context->blas == nullptr) {
-      Blas::check(blas().create(&context->blas), "cublasCreate");
-      Blas::check(blas().set_stream(context->blas, context->stream), "cublasSetStream");
+      Blas::Handle made = nullptr;
+      Blas::check(blas().create(&made), "cublasCreate");
+      const int status = blas().set_stream(made, context->stream);
+      if (status != 0) blas().destroy(made);
+      Blas::check(status, "cublasSetStream");
+      context->blas = made;
     }
     if (call->rows == 0) return;
     Blas::check(call->is_double != 0 ? multiply(blas().dgemm, context->blas, *call)
@@ -353,7 +370,8 @@ constexpr EquirunPlugin table{.version = EQUIRUN_PLUGIN_VERSION,
                               .await_event = await_event,
                               .wait_event = wait_event,
                               .elapsed_ms = elapsed_ms,
-                              .release_event = release_event};
+                              .release_event = release_event,
+                              .parameter_size = parameter_size};
 
 }  // namespace
 

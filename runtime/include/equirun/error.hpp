@@ -23,6 +23,12 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
+/// The driver could not give memory, although the budget had room. Smaller pieces may do.
+class DeviceMemoryError : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
 /// The operating system failed us, as with a full disk.
 class SystemError : public Error {
  public:

@@ -189,8 +189,8 @@ TEST_CASE("too little memory is refused with an amount that works, and gives the
     Device small(any.info(), options);
     DeviceNetworks cramped(small, Gemm::automatic);
     const std::string message = test::message_of<InputError>([&] { cramped.loss(topology, batch); });
-    REQUIRE(message.starts_with("this network needs at least "));
-    options.memory_limit = std::stoull(message.substr(28)) << 20;
+    REQUIRE(message.starts_with("--device-memory is 64K, but this network needs at least "));
+    options.memory_limit = std::stoull(message.substr(message.rfind(' '))) << 10;
     Device enough(any.info(), options);
     DeviceNetworks networks(enough, Gemm::automatic);
     CHECK(evaluate(networks, topology, batch).digest() == known.digest);

@@ -35,7 +35,7 @@ struct DeviceOptions {
   std::optional<std::string> cache_directory;
   /// By default those saved for the device, its driver and the shape. Empty takes the defaults.
   std::optional<TunedSettings> tuning;
-  std::function<void(const std::string&)> warn;  ///< Hears of a damaged tuning file.
+  std::function<void(const std::string&)> warn;  ///< Hears of a damaged tuning file, and of scarce memory.
 };
 
 /// Macros for a kernel build.
@@ -85,6 +85,11 @@ class Device {
   [[nodiscard]] DeviceUsage usage() const;
   /// The most that may be allocated at one time.
   [[nodiscard]] std::uint64_t memory_budget() const;
+
+  /// Calls `work`, which sizes its buffers by memory_budget(). Another program may hold some of that memory. So on
+  /// a DeviceMemoryError this calls `release`, lowers the budget to what is free, and calls `work` again.
+  /// A call that comes ten seconds later starts from the whole budget.
+  void within_free_memory(const std::function<void()>& work, const std::function<void()>& release = {});
 
   /// The contents are undefined.
   template <class T>

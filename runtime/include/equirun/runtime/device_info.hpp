@@ -41,6 +41,9 @@ struct DeviceInfo {
   bool has_double = false;
   bool has_atomic_64 = false;
   bool has_cpu_shape = false;
+  /// The multiplications of a dense product that each compute unit gets in one launch, which then ends before a
+  /// display's watchdog fires. Other work is cut to match. It never changes a result.
+  std::uint64_t launch_work = std::uint64_t{1} << 31;
 
   [[nodiscard]] Shape own_shape() const {
     return type == DeviceType::cpu && has_cpu_shape ? Shape::cpu : Shape::gpu;

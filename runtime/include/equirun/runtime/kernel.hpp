@@ -24,6 +24,9 @@ struct Extent {
 
 /// A 1-D, 2-D or 3-D grid of groups. Launching one with no groups does nothing.
 struct Grid {
+  /// These are CUDA's limits. They hold on every device, so that what runs on one runs on all.
+  static constexpr Extent most_groups{0x7FFFFFFF, 65535, 65535};
+
   Extent groups;
   Extent group_size;
 };
