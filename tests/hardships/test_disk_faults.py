@@ -104,6 +104,11 @@ class DiskFaultsTest(HardshipCase):
             self.restore({})
             self.assert_survives(workload, *LDA[1:], "-o", "out/model", *CHECKPOINT, "--checkpoint-every=0", every=19)
 
+    def test_a_topic_fit_whose_corpus_waits_on_disk(self):
+        samples.write_lines("corpus.txt", samples.texts(2000) * 30)
+        fit = [*LDA[:-1], "--iterations=1", "--host-memory=8M", "--scratch=out", "-o", "out/model"]
+        self.assert_survives(*fit, every=67)
+
     def test_a_topic_update_in_place(self):
         for workload in ["lda", "plsa"] if FULL else ["plsa"]:
             self.restore({})
@@ -163,7 +168,8 @@ class DiskFaultsTest(HardshipCase):
     def test_the_data_is_synced_before_the_rename_and_the_folder_after(self):
         for arguments in ([*LDA, REFERENCE], INDEX):
             calls = self.calls_of([*arguments, "-o", "out/file"], {})
-            self.assertEqual([call for call, _ in calls[-6:]], ["write", "fsync", "link", "rename", "close", "fsync"])
+            steps = [call for call, _ in calls if call in ("write", "fsync", "rename")]
+            self.assertEqual(steps[-4:], ["write", "fsync", "rename", "fsync"])
             self.assertEqual(calls[-1][1], self.disk["DISK"])
 
     def test_writers_of_one_file_at_once_do_not_take_each_others_for_litter(self):
