@@ -36,11 +36,11 @@ Corpus one_document(u32 words, u32 count) {
 }
 
 Job many_topics(u32 share) {
-  return fit_of(topics::synthetic_corpus({160'000 / share, 20'000, 1000, 1500}), {.topics = 4096});
+  return fit_of(topics::synthetic_corpus({64'000 / share, 20'000, 1000, 1500}), {.topics = 4096});
 }
 
 Job long_document(u32 share) {
-  return fit_of(one_document(4'000'000 / share, 1), {.method = TopicMethod::lda_cvb, .topics = 48});
+  return fit_of(one_document((1U << 20) / share, 1), {.method = TopicMethod::lda_cvb, .topics = 48});
 }
 
 Job long_post(u32 share) {

@@ -41,7 +41,7 @@ struct Job {
   template <class Work>
   auto run_on_team(const Work& work) {
     return run([&] {
-      Lease lease(where);
+      Lease lease(where, &warnings);
       try {
         return work(lease.team());
       } catch (const DeviceError&) {

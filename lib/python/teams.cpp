@@ -12,7 +12,7 @@ namespace {
 struct IdleTeams {
   std::mutex starting;  ///< Not every driver can be started by two threads at once.
   std::mutex lending;
-  std::multimap<Where, std::unique_ptr<Team>> teams;
+  std::multimap<Where, std::unique_ptr<OpenTeam>> teams;
 };
 
 IdleTeams& idle() {
@@ -37,7 +37,14 @@ Inventory list_devices_in_turn() {
   return list_devices();
 }
 
-Lease::Lease(Where where) : where_(std::move(where)) {
+OpenTeam::OpenTeam(const Where& where)
+    : team(where.device, {.threads = where.threads, .warn = [this](const std::string& line) {
+                            const std::scoped_lock lock(mutex);
+                            warnings.push_back(line);
+                          }}) {}
+
+Lease::Lease(Where where, std::vector<std::string>* warnings)
+    : where_(std::move(where)), warnings_(warnings) {
   if (where_.device == "reference") return;
   require_usable_drivers();
   {
@@ -46,13 +53,19 @@ Lease::Lease(Where where) : where_(std::move(where)) {
   }
   if (team_) return;
   const std::scoped_lock lock(idle().starting);
-  team_ = std::make_unique<Team>(where_.device, DeviceOptions{.threads = where_.threads});
+  team_ = std::make_unique<OpenTeam>(where_);
+}
+
+void Lease::move_warnings(std::vector<std::string>& into) const {
+  if (!team_) return;
+  for (std::string& line : std::exchange(team_->warnings, {})) into.push_back(std::move(line));
 }
 
 Lease::~Lease() {
   if (!team_) return;
+  if (warnings_ != nullptr) move_warnings(*warnings_);
   try {
-    for (Device& device : team_->devices()) device.finish();  // No kernel may be left running at exit.
+    for (Device& device : team_->team.devices()) device.finish();  // No kernel may be left running at exit.
   } catch (const DeviceError&) {
     return;
   }

@@ -62,6 +62,7 @@ class Search {
       const std::scoped_lock lock(state_->mutex);
       HotTerms found = state_->search.hot(query, options);
       job.warnings = found.warnings;
+      state_->lease.move_warnings(job.warnings);
       return found;
     });
   }

@@ -1,5 +1,6 @@
 #include <equirun/team.hpp>
 
+#include "lib/team/choice.hpp"
 #include "lib/team/roster.hpp"
 
 namespace equirun {
@@ -8,7 +9,7 @@ Team::Team(std::vector<Device> devices, const Ranks& ranks, TeamSplit split)
     : roster_(std::make_unique<team::Roster>(std::move(devices), ranks, split)) {}
 
 Team::Team(std::string_view selector, const DeviceOptions& options, const Ranks& ranks, TeamSplit split)
-    : Team(open_devices(find_devices(selector, ranks), options, ranks), ranks, split) {}
+    : Team(team::open_chosen(find_devices(selector, ranks), selector, options, ranks), ranks, split) {}
 
 Team::Team(Team&&) noexcept = default;
 Team& Team::operator=(Team&&) noexcept = default;

@@ -42,6 +42,9 @@ namespace {
 // Keeps an unseen word's perplexity finite, and a product of two floors and 1 / tokens a normal float.
 constexpr double plsa_floor = 0x1p-30;
 
+// cvb and cvb0 sum a document in one chain of floats, which drifts by 0.2% over four times as many.
+constexpr std::size_t most_visited_pairs = 1 << 20;
+
 // Ranks may have been added to save memory, so they hold no more than this of what is not in their shards.
 constexpr std::uint64_t rank_piece_bytes = 4 << 20;
 
@@ -91,6 +94,14 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
   if (model_ == nullptr) {
     priors_.alpha.assign(topics(), corrected() ? options_.alpha : plsa_floor);
     priors_.beta = corrected() ? options_.beta.value_or(default_beta(options_.topics)) : plsa_floor;
+  }
+  for (std::size_t document = 0; collapsed() && words() > most_visited_pairs && document < documents();
+       ++document) {
+    const std::size_t length = corpus.document(document).size();
+    require(
+        length <= most_visited_pairs,
+        "document {} has {} distinct words, and --method {} takes up to {}; split it, or use --method stream",
+        document + 1, length, method_name(options_.method), most_visited_pairs);
   }
   seeds_ = find_seeds(corpus, options_);
   piece_rows_ = agree_on_piece_rows();

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "runtime/core/device_state.hpp"
+#include "runtime/core/discovery.hpp"
 #include "runtime/core/tuning_file.hpp"
 
 namespace equirun {
@@ -95,7 +96,7 @@ void Event::counts_as(Work work) const {
 }
 
 Device::Device(std::string_view selector, const DeviceOptions& options)
-    : Device(find_device(selector), options) {}
+    : Device(detail::open_selected(find_device(selector), selector, options)) {}
 
 Device::Device(const DeviceInfo& info, const DeviceOptions& options)
     : Device(info, attempt(info, "open", [&] { return backend::open(info, options); }), options) {}

@@ -216,7 +216,8 @@ std::string poison(const DeviceInfo& info) {
   if (!info.has_double) {
     for (const char* name : {"double", "double2", "double4", "double8", "double16"}) ban(name);
   }
-  if (!info.has_atomic_64) {
+  // NVIDIA defines its 32-bit atomics by these names.
+  if (!info.has_atomic_64 && !info.platform.starts_with("NVIDIA")) {
     for (const char* name : {"atom_add", "atom_cmpxchg", "atom_xchg", "atom_max", "atom_min", "atom_or"})
       ban(name);
   }

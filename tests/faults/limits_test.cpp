@@ -29,7 +29,7 @@ DeviceInfo meagre(DeviceInfo info, std::size_t max_group_size) {
 
 TEST_CASE("the faulty device enforces what it claims") {
   for (const Underlay& underlay : underlays()) {
-    if (underlay.info.backend != "opencl") continue;
+    if (!underlay.info.platform.ends_with("(PoCL)")) continue;
     Faults faults;
     Device device = underlay.device(meagre(underlay.info, 64), faults);
     const auto find = [&](const std::string& body) {

@@ -103,3 +103,25 @@ TEST_CASE("what exceeds the host's memory waits on disk, and gives the same bits
     }
   });
 }
+
+TEST_CASE("a shard's rows fit in the least buffer that OpenCL promises, however uneven the documents are") {
+  Corpus corpus{.vocabulary_size = 1000};
+  for (std::uint32_t document = 0; document < 101'000; ++document) {
+    for (std::uint32_t word = 0; word < (document < 1000 ? 1000 : 1); ++word)
+      corpus.pairs.push_back({word, 1});
+    corpus.offsets.push_back(corpus.pairs.size());
+  }
+  CHECK(topics::cut_shards(topics::Problem(corpus, {.topics = 1024})).size() == 16);
+  const std::vector<topics::Shard> shards = topics::cut_shards(topics::Problem(corpus, {.topics = 4096}));
+  CHECK(shards.size() == 32);
+  for (const topics::Shard shard : shards)
+    CHECK((shard.end - shard.first) * 4096 * sizeof(float) <= 128 << 20);
+}
+
+TEST_CASE("a document too long for cvb's sums is refused") {
+  Corpus corpus{.vocabulary_size = (1 << 20) + 1};
+  for (std::uint32_t word = 0; word < corpus.vocabulary_size; ++word) corpus.pairs.push_back({word, 1});
+  corpus.offsets.push_back(corpus.pairs.size());
+  CHECK_FAILS(InputError, "document 1 has 1048577 distinct words, and --method cvb0 takes up to 1048576",
+              topics::Problem(corpus, {.method = TopicMethod::lda_cvb0, .topics = 2}));
+}
