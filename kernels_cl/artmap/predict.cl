@@ -126,41 +126,48 @@ INLINE u64 own_start(u64 length) {
 }
 
 // P(outcome | row), from the outcome's ballots, which start at starts[outcome].
-// Axis 1 runs over stretches of `stretch` outcomes.
+// Axis 1 runs over stretches of `stretch` outcomes. A launch takes the ballots from `first_ballot` up to `end_ballot`,
+// and leaves an unfinished sum for the next.
 KERNEL_OF_GROUP(GROUP_SIZE)
 artmap_poll(GLOBAL const float* RESTRICT all_weights, u64 weights_length,
             GLOBAL const float* RESTRICT all_inverse_totals, u32 members, u32 row_count,
             GLOBAL const u32* RESTRICT starts, GLOBAL const Ballot* RESTRICT ballots, u32 outcomes,
-            u32 stretch, GLOBAL float* RESTRICT probabilities) {
+            u32 stretch, u32 first_ballot, u32 end_ballot, GLOBAL float* RESTRICT probabilities) {
   if (own_row() >= row_count) return;
   GLOBAL const float* weights = all_weights + own_start(weights_length);
   GLOBAL const float* inverse_totals = all_inverse_totals + own_start(members);
   const u32 first = group_index(1) * stretch;
   for (u32 outcome = first; outcome < least(first + stretch, outcomes); ++outcome) {
+    GLOBAL float* to = probabilities + own_start(outcomes) + (u64)outcome * WINDOW;
+    const u32 start = starts[outcome], end = starts[outcome + 1];
+    const bool begun = start < first_ballot;
+    if (begun ? end <= first_ballot : start >= end_ballot) continue;
     real sum = 0.0f;
-    for (u32 index = starts[outcome]; index < starts[outcome + 1]; ++index) {
+    if (begun) sum = real_at(to);
+    for (u32 index = begun ? first_ballot : start; index < least(end, end_ballot); ++index) {
       const Ballot ballot = ballots[index];
       sum = fma(real_at(weights + (u64)ballot.category * WINDOW),
                 ballot.share * real_at(inverse_totals + ballot.member * WINDOW), sum);
     }
-    real_at(probabilities + own_start(outcomes) + (u64)outcome * WINDOW) = sum < 1e-20f ? (real)0.0f
-                                                                           : sum < 1.0f ? sum
-                                                                                        : (real)1.0f;
+    if (end <= end_ballot) sum = sum < 1e-20f ? (real)0.0f : sum < 1.0f ? sum : (real)1.0f;
+    real_at(to) = sum;
   }
 }
 
 // Takes the likeliest class or, if `with_costs`, the one of least expected cost. Ties go to the lower index.
 // `truths` and `guesses` hold these rows from `first_row` on. A truth is NO_INDEX if unknown.
+// With costs, a launch weighs the classes from `first_class` up to `end_class`. Until the last, a guess holds the best
+// so far, with its merit for a probability.
 KERNEL_OF_GROUP(GROUP_SIZE)
 artmap_classify(GLOBAL const float* RESTRICT all_probabilities, u32 classes, u32 row_count,
-                GLOBAL const float* RESTRICT costs, u32 with_costs, u64 first_row,
-                GLOBAL const u32* RESTRICT truths, GLOBAL Guess* RESTRICT guesses) {
+                GLOBAL const float* RESTRICT costs, u32 with_costs, u32 first_class, u32 end_class,
+                u64 first_row, GLOBAL const u32* RESTRICT truths, GLOBAL Guess* RESTRICT guesses) {
   if (own_row() >= row_count) return;
   GLOBAL const float* probabilities = all_probabilities + own_start(classes);
   real best = -INFINITE;
   whole best_class = 0;
   if (with_costs) {
-    for (u32 predicted = 0; predicted < classes; ++predicted) {
+    for (u32 predicted = first_class; predicted < end_class; ++predicted) {
       real cost = 1e-30f;  // Never denormal.
       for (u64 truth = 0; truth < classes; ++truth) {
         cost = fma(real_at(probabilities + truth * WINDOW), (real)costs[truth * classes + predicted], cost);
@@ -178,12 +185,18 @@ artmap_classify(GLOBAL const float* RESTRICT all_probabilities, u32 classes, u32
   }
 
   i32 each[LANES];
+  float merits[LANES];
   unpack(best_class, each);
+  unpack(best, merits);
   for (u32 lane = 0; lane < LANES && own_row() + lane < row_count; ++lane) {
-    const u32 truth = truths[first_row + own_row() + lane];
-    const Guess guess = {(u32)each[lane], probabilities[(u64)each[lane] * WINDOW + lane],
-                         truth < classes ? probabilities[(u64)truth * WINDOW + lane] : 0.0f};
-    guesses[first_row + own_row() + lane] = guess;
+    const u64 row = first_row + own_row() + lane;
+    Guess guess = {(u32)each[lane], merits[lane], 0.0f};
+    if (first_class != 0 && !(guess.probability > guesses[row].probability)) guess = guesses[row];
+    if (end_class == classes) {
+      guess.probability = probabilities[(u64)guess.outcome * WINDOW + lane];
+      if (truths[row] < classes) guess.truth_probability = probabilities[(u64)truths[row] * WINDOW + lane];
+    }
+    guesses[row] = guess;
   }
 }
 

@@ -42,7 +42,7 @@ namespace {
 // Keeps an unseen word's perplexity finite, and a product of two floors and 1 / tokens a normal float.
 constexpr double plsa_floor = 0x1p-30;
 
-// cvb and cvb0 sum a document in one chain of floats, which drifts by 0.2% over four times as many.
+// cvb and cvb0 sum a document in one chain of floats, which can drift by 1% over this many.
 constexpr std::size_t most_visited_pairs = 1 << 20;
 
 // Ranks may have been added to save memory, so they hold no more than this of what is not in their shards.

@@ -53,7 +53,12 @@ Matrix gather(Trainer& trainer, Table table, const Priors& priors, Digest& diges
   const double expected = static_cast<double>(problem.tokens(Part::training)) +
                           row_prior * static_cast<double>(trainer.rows(table)) +
                           (of_words ? problem.base_total() : 0);
-  if (!(std::abs(found - expected) <= 1e-3 * expected)) {
+  // cvb and cvb0 sum a document in one chain, which may round the same way at each step.
+  std::uint32_t chain = 0;
+  for (std::size_t document = 0; problem.collapsed() && !of_words && document < problem.documents();
+       ++document)
+    chain = std::max(chain, problem.pairs(Part::training, document));
+  if (!(std::abs(found - expected) <= (1e-3 + chain * 0x1p-23) * expected)) {
     throw DeviceError(
         fmt::format("{} computed wrongly: the {}' weights add up to {}, not {}; try 'equirun check'",
                     trainer.name(), of_words ? "words" : "documents", found, expected));

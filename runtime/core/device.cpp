@@ -195,9 +195,16 @@ Event Device::mark() {
 }
 
 Event Device::zero_bytes(const detail::Region& region) {
-  if (region.size_bytes == 0) return {};
-  return state_->enqueue("zero", region.size_bytes,
-                         [&] { return state_->context->zero(state_->range(region, "zero")); });
+  // A fill is a kernel too, and a watchdog's limit holds for it.
+  const std::size_t most = std::max<std::size_t>(info().compute_units * info().launch_work / 64, 1 << 20);
+  const backend::Range whole = state_->range(region, "zero");
+  Event last;
+  for (std::size_t done = 0; done < whole.size_bytes; done += most) {
+    const backend::Range part{whole.memory, whole.offset_bytes + done,
+                              std::min(most, whole.size_bytes - done)};
+    last = state_->enqueue("zero", part.size_bytes, [&] { return state_->context->zero(part); });
+  }
+  return last;
 }
 
 void* Device::native_queue() const {

@@ -66,7 +66,7 @@ std::string learn_and_predict(Team& team) {
                                                           .blobs = 50,
                                                           .rows_per_blob = 8,
                                                           .deviation = 0.7F,
-                                                          .classes = 3,
+                                                          .classes = 30,
                                                           .targets = regresses ? 2U : 0U});
     ArtmapEngine engine(team, regresses ? ArtmapKernel::compact : ArtmapKernel::grid);
     ArtmapLearner learner(engine, ArtmapModel::blank(examples, {.members = 2}));
@@ -75,8 +75,15 @@ std::string learn_and_predict(Team& team) {
     digest.add_values(trace.predictions.confidences);
     digest.add_values(trace.predictions.means.values());
     digest.add_values(learner.model().digest());
-    const ArtmapPredictions found = ArtmapPredictor(engine, learner.model()).predict(examples, !regresses);
+    Matrix costs(regresses ? 0 : 30, 30);
+    for (std::size_t index = 0; index < costs.values().size(); ++index)
+      costs.values()[index] = static_cast<float>(index % 7);
+    const ArtmapPredictions found =
+        ArtmapPredictor(engine, learner.model(), costs).predict(examples, !regresses);
     digest.add_values((regresses ? found.means : found.probabilities).values());
+    digest.add_values(found.classes);
+    digest.add_values(found.confidences);
+    digest.add_values(found.truth_probabilities);
   }
   return digest.text();
 }

@@ -74,7 +74,9 @@ class DeviceBank : public Bank {
 
   /// The steps that a module's group can take in a launch, if it has to screen every category for each.
   [[nodiscard]] std::size_t steps_per_launch(const host::Module& module) const {
-    return engine_.unit_work() / 2 / divide_up(arena_.modules.size(), engine_.units()) / work_per_row(module);
+    constexpr std::size_t work_of_scans = 48;  // For each category, whatever its features.
+    return engine_.unit_work() / 2 / divide_up(arena_.modules.size(), engine_.units()) /
+           (work_per_row(module) + work_of_scans * module.categories);
   }
 
   void plan_round(const Stage& stage, std::size_t watched_outcomes) {

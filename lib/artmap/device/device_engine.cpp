@@ -69,8 +69,8 @@ void DeviceEngine::launch_idly() {
   learn.launch(one, zeros, modules, 1, zeros, words, words, words, votes, 0, 0, 0, 0, 0, 0);
   stage.launch(one, zeros, empty, 1, zeros, 1, written, words);
   score_rows.launch({{1}, {tuning.tile_group()}}, zeros, empty, 1, zeros, zeros);
-  poll.launch(one, zeros, 0, zeros, 0, 0, words, as(host::Ballot{}), 0, 0, zeros);
-  classify.launch(one, zeros, 0, 0, zeros, 0, 0, words, guesses);
+  poll.launch(one, zeros, 0, zeros, 0, 0, words, as(host::Ballot{}), 0, 0, 0, 0, zeros);
+  classify.launch(one, zeros, 0, 0, zeros, 0, 0, 0, 0, words, guesses);
   regress.launch(one, zeros, 0, 0, zeros, zeros);
   weigh.launch(one, zeros, empty, 1, words, zeros, written);
   tally.launch(one, votes, 0, words, 0, guesses);

@@ -80,8 +80,8 @@ class DeviceEngine : public Engine {
   Kernel<Out<float>, host::Module, u32, In<float>, u32, Out<float>, Out<u32>> stage;
   Kernel<Out<float>, host::Module, u32, In<float>, Out<float>> score_rows;
   Kernel<In<float>, host::Module, u32, In<u32>, Out<float>, Out<float>> weigh;
-  Kernel<In<float>, u64, In<float>, u32, u32, In<u32>, In<host::Ballot>, u32, u32, Out<float>> poll;
-  Kernel<In<float>, u32, u32, In<float>, u32, u64, In<u32>, Out<host::Guess>> classify;
+  Kernel<In<float>, u64, In<float>, u32, u32, In<u32>, In<host::Ballot>, u32, u32, u32, u32, Out<float>> poll;
+  Kernel<In<float>, u32, u32, In<float>, u32, u32, u32, u64, In<u32>, Out<host::Guess>> classify;
   Kernel<In<float>, u32, u32, In<float>, Out<float>> regress;
 
   /// Nothing stays here from one call of a bank or a forecaster to the next.

@@ -144,8 +144,7 @@ class DeviceForecaster : public Forecaster {
           regress(probabilities, first, rows, all);
           continue;
         }
-        engine_.classify.launch(engine_.row_grid(rows), probabilities, outcomes_, rows, costs_,
-                                costs_.size() == 0 ? 0 : 1, first - start, truths, guesses);
+        classify(probabilities, rows, first - start, truths, guesses);
         if (with_probabilities) fetch(probabilities, first, rows, all.probabilities);
       }
       engine_.take_guesses(guesses, outcomes_, start, all);
@@ -203,10 +202,26 @@ class DeviceForecaster : public Forecaster {
                 member_starts_, distances, totals)
         .counts_as({(distances.size() + padded * module().categories) * sizeof(float)});
     const std::size_t stretch = divide_up(outcomes_, tuning.cpu_shape() ? 1 : 256);
-    engine_.poll.launch(engine_.row_grid(rows, divide_up(outcomes_, stretch)), distances, distances_per_row(),
-                        totals, members_, rows, starts_, ballots_, outcomes_, narrow<u32>(stretch),
-                        probabilities);
+    // An item adds its ballots one by one, and waits for memory at each.
+    const u64 most = (engine_.unit_work() >> 13) + 1;
+    for (u64 first = 0; first <= ballots_.size(); first += most) {
+      engine_.poll.launch(engine_.row_grid(rows, divide_up(outcomes_, stretch)), distances,
+                          distances_per_row(), totals, members_, rows, starts_, ballots_, outcomes_,
+                          narrow<u32>(stretch), narrow<u32>(first),
+                          narrow<u32>(std::min<u64>(first + most, UINT32_MAX)), probabilities);
+    }
     return probabilities;
+  }
+
+  void classify(In<float> probabilities, u32 rows, u64 first_row, In<u32> truths, Out<host::Guess> guesses) {
+    const bool with_costs = costs_.size() != 0;
+    const u64 most = with_costs ? (engine_.unit_work() >> 10) / outcomes_ + 1 : outcomes_;
+    for (u64 first = 0; first < outcomes_; first += most) {
+      engine_.classify.launch(engine_.row_grid(rows), probabilities, outcomes_, rows, costs_,
+                              with_costs ? 1 : 0, narrow<u32>(first),
+                              narrow<u32>(std::min<u64>(first + most, outcomes_)), first_row, truths,
+                              guesses);
+    }
   }
 
   void fetch(In<float> probabilities, std::size_t first, u32 rows, Matrix& into) {
