@@ -87,6 +87,7 @@ Decoder::Decoder(Input input, io::Warnings& warnings)
   channels_ = info.channels;
   format_ = info.format;
   if (!input_.is_pipe() && static_cast<std::uint64_t>(info.frames) < endless) promised_ = info.frames;
+  check_density(promised_.value_or(0), input_.size());
   if (channels_ > 1) downmix_.emplace(channels_);
 }
 
@@ -180,6 +181,7 @@ bool Decoder::read(std::vector<float>& samples) {
   if ((format_ & SF_FORMAT_SUBMASK) > SF_FORMAT_PCM_U8) check_samples({to, count * channels_});
   if (downmix_ && count > 0) downmix_->mix({to, count * channels_}, std::span(samples).subspan(filled));
   decoded_ += count;
+  check_density(decoded_, shown_.position);
   ended_ = count < Downmix::block;
   if (ended_) check_end();
   return count > 0;
@@ -203,6 +205,17 @@ void Decoder::check_samples(std::span<float> samples) {
   }
   warnings_.add({input_.path()}, "has samples far beyond full scale, which is 1; they are taken as they are",
                 false);
+}
+
+void Decoder::check_density(std::uint64_t samples, std::uint64_t bytes) const {
+  // FLAC packs pure silence about 400 samples to a byte, and any real sound far less.
+  constexpr std::uint64_t free_samples = std::uint64_t{1} << 25;
+  constexpr std::uint64_t max_samples_per_byte = 1024;
+  if (samples <= free_samples || samples / max_samples_per_byte <= bytes) return;
+  io::reject_at(
+      {input_.path()},
+      "is damaged or cut short: it claims {:.0f} s in {} bytes, beyond the limit of {} samples a byte",
+      seconds(samples), bytes, max_samples_per_byte);
 }
 
 void Decoder::check_end() {

@@ -52,6 +52,7 @@ class Decoder {
   std::size_t read_block(float* to);
   void check_samples(std::span<float> samples);
   bool can_read_last_sample();
+  void check_density(std::uint64_t samples, std::uint64_t bytes) const;
   void check_end();
   void check_wave_length();
   [[nodiscard]] double seconds(std::uint64_t samples) const { return static_cast<double>(samples) / rate_; }

@@ -17,12 +17,16 @@ bool is_regular(const std::string& path) {
   return std::filesystem::is_regular_file(path, absent);
 }
 
+bool names_a_descriptor(const std::string& path) {
+  return path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+}
+
 class ListReader {
  public:
   ListReader(io::TextFile& file, SetBuilder& set)
       : file_(file),
         set_(set),
-        folder_(is_regular(file.path()) && !file.path().starts_with("/dev/")
+        folder_(is_regular(file.path()) && !names_a_descriptor(file.path())
                     ? file.path().substr(0, file.path().rfind('/') + 1)
                     : "") {
     const std::optional<char> delimiter =

@@ -3,10 +3,24 @@
 #include <algorithm>
 
 #include "lib/audio/decoder.hpp"
+#include "lib/io/normal_form.hpp"
 #include "lib/io/number.hpp"
+#include "lib/io/utf8.hpp"
 #include "lib/support/parallel.hpp"
 
 namespace equirun::audio {
+namespace {
+
+/// A folder's name may be any bytes, and a quoted field any text, but a model keeps its words as lines.
+bool is_plain_line(std::string_view text) {
+  for (io::Character next; !text.empty(); text.remove_prefix(next.size)) {
+    next = io::first_character(text);
+    if (!next.valid() || next.code == '\n') return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 std::optional<double> parse_seconds(std::string_view text) {
   double minutes = 0;
@@ -58,7 +72,15 @@ void SetBuilder::add_span(std::size_t recording, Interval interval, std::string_
   constexpr std::size_t max_spans = 1'000'000'000;
   require(lines_.size() < max_spans, "there are more than the limit of {} spans", max_spans);
   std::uint32_t word = LabelledSpan::no_word;
-  if (!label.empty()) word = words_.try_emplace(std::string(label), words_.size()).first->second;
+  if (!label.empty()) {
+    const auto [entry, fresh] = words_.try_emplace(io::composed(label), words_.size());
+    word = entry->second;
+    if (fresh && !is_plain_line(label)) {
+      const std::string& source = source_files_[sources_[recording].file];
+      io::reject_at({source.empty() ? set_.recordings[recording].path : source, line},
+                    "the label {} is not one line of UTF-8", io::excerpt(label));
+    }
+  }
   set_.recordings[recording].spans.push_back(
       {interval.start, interval.end, word, narrow<std::uint32_t>(lines_.size())});
   lines_.push_back(line);
@@ -97,7 +119,7 @@ void SetBuilder::sort_words() {
   for (const auto& [word, number] : words_) {
     sorted[number] = narrow<std::uint32_t>(set_.words.size());
     set_.words.push_back(word);
-    const auto [alike, fresh] = by_lower_case.try_emplace(io::to_lower(word), word);
+    const auto [alike, fresh] = by_lower_case.try_emplace(io::folded(word), word);
     if (!fresh && options.warn) {
       options.warn(fmt::format("the labels {} and {} differ only in case, but are taken as two words",
                                io::excerpt(alike->second), io::excerpt(word)));

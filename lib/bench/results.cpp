@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/bench/suite.hpp"
+#include "lib/io/json_bounds.hpp"
 #include "lib/io/text_file.hpp"
 
 namespace equirun::bench {
@@ -18,6 +19,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::string_view results_format = "equirun bench results";
 constexpr std::uint64_t results_format_version = 1;
+constexpr std::size_t max_results_bytes = std::size_t{8} << 20;
 
 // Each lists a record's fields once, for both writing and reading.
 
@@ -228,12 +230,10 @@ template Limits from_json(const Json&);
 
 Results read_results(const std::string& path) {
   io::Warnings warnings;
-  const std::string text = io::read_text(path, "auto", warnings);
+  const std::string text = io::read_text(path, "auto", warnings, max_results_bytes);
   try {
-    const Json json = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-      require(depth < 32, "its lists and objects lie too deep");
-      return true;
-    });
+    require(io::is_modest_json(text), "its lists and objects lie too deep, or have too many keys");
+    const Json json = Json::parse(text);
     require(json.is_object() && json.value("format", Json()) == results_format,
             "it does not hold the results of 'equirun bench'");
     std::uint64_t format_version = 0;

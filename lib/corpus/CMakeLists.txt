@@ -3,14 +3,17 @@ add_library(equirun_corpus STATIC
   ../io/decompress.cpp
   ../io/delimited.cpp
   ../io/diagnostics.cpp
+  ../io/east_asian.cpp
   ../io/exif.cpp
   ../io/fields.cpp
   ../io/folder.cpp
   ../io/held.cpp
   ../io/image.cpp
+  ../io/image_faults.cpp
   ../io/image_format.cpp
   ../io/json_lines.cpp
   ../io/lines.cpp
+  ../io/normal_form.cpp
   ../io/pnm.cpp
   ../io/records.cpp
   ../io/sheet.cpp

@@ -146,6 +146,12 @@ Corpus read_coordinates(io::TextFile& file, Header header, std::optional<WordLis
   const io::Place sizes{file.path(), file.line() - 1};
   if (header.documents == 0 || header.words == 0)
     io::reject_at(sizes, "the header describes an empty corpus");
+  // Other documents take memory only as their entries are read.
+  if (const std::uint64_t empty = header.documents - std::min(header.documents, 2 * header.entries);
+      empty > budget.memory_bytes / sizeof(std::uint64_t)) {
+    io::reject_at(sizes, "the header's {} documents, nearly all empty, need more than the {}M of host memory",
+                  header.documents, budget.memory_bytes >> 20);
+  }
   if (header.symmetric && header.documents != header.words) {
     io::reject_at(sizes, "a matrix of {} by {} cannot be symmetric", header.documents, header.words);
   }

@@ -152,7 +152,9 @@ void copy_labels(TextWorker& worker, bool named, Corpus& corpus) {
 }
 
 /// The known filter, and those of the file's stop words that take nothing from the known words.
-WordFilter with_more_stop_words(const KnownWords& known, const std::string& file, io::Warnings& warnings) {
+WordFilter with_more_stop_words(const ReadOptions& options, io::Warnings& warnings) {
+  const KnownWords& known = *options.known;
+  const std::string& file = options.extra_stop_words;
   WordFilter filter = known.filter;
   std::set<std::string_view> taken(known.words.begin(), known.words.end());
   for (std::string_view phrase : known.filter.phrases) {
@@ -161,7 +163,7 @@ WordFilter with_more_stop_words(const KnownWords& known, const std::string& file
   std::optional<text::Stemmer> stemmer;
   if (!filter.stemmer.empty()) stemmer.emplace(filter.stemmer);
   std::vector<std::string> kept;
-  for (std::string& word : text::load_stop_words("none", file, warnings)) {
+  for (std::string& word : text::load_stop_words("none", file, warnings, options.encoding)) {
     if (std::ranges::binary_search(known.filter.stop_words, word)) continue;
     (taken.contains(stemmer ? stemmer->stem(word) : std::string_view(word)) ? kept : filter.stop_words)
         .push_back(std::move(word));
@@ -178,11 +180,10 @@ WordFilter with_more_stop_words(const KnownWords& known, const std::string& file
 
 WordFilter text_filter(const ReadOptions& options, io::Warnings& warnings) {
   if (options.known) {
-    return options.extra_stop_words.empty()
-               ? options.known->filter
-               : with_more_stop_words(*options.known, options.extra_stop_words, warnings);
+    return options.extra_stop_words.empty() ? options.known->filter : with_more_stop_words(options, warnings);
   }
-  return {.stop_words = text::load_stop_words(options.stop_words, options.extra_stop_words, warnings),
+  return {.stop_words =
+              text::load_stop_words(options.stop_words, options.extra_stop_words, warnings, options.encoding),
           .stemmer = io::to_lower(options.stem)};
 }
 

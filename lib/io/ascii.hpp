@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -69,6 +70,13 @@ constexpr std::string_view take_token(std::string_view& text) {
   const std::string_view token(text.begin(), std::find_if(text.begin(), text.end(), is_space));
   text.remove_prefix(token.size());
   return token;
+}
+
+/// The length of the whole lines at the start of `text`.
+inline std::size_t lines_end(std::string_view text) {
+  // Unlike rfind, this looks at a vector at a time.
+  const void* const feed = text.empty() ? nullptr : memrchr(text.data(), '\n', text.size());
+  return feed == nullptr ? 0 : static_cast<const char*>(feed) - text.data() + 1;
 }
 
 inline std::uint64_t count_lines(std::string_view text) {

@@ -12,6 +12,7 @@
 
 #include "lib/io/ascii.hpp"
 #include "lib/io/decompress.hpp"
+#include "lib/io/east_asian.hpp"
 #include "lib/io/sniff.hpp"
 #include "lib/io/utf8.hpp"
 
@@ -24,16 +25,15 @@ constexpr std::string_view replacement_character = "\xef\xbf\xbd";
 class LineEnds {
  public:
   void rewrite(std::string& buffer, std::size_t start, bool last) {
-    if (std::exchange(held_cr_, false)) buffer.insert(start, 1, '\r');
-    if (!last && buffer.size() > start && buffer.back() == '\r') {
+    buffer.insert(start, std::exchange(held_crs_, 0), '\r');
+    for (; !last && held_crs_ < 2 && buffer.size() > start && buffer.back() == '\r'; ++held_crs_)
       buffer.pop_back();
-      held_cr_ = true;
-    }
     std::size_t in = buffer.find('\r', start);
     std::size_t out = in;
     std::uint64_t lone = 0;
     while (in < buffer.size()) {
-      const bool paired = buffer[in + 1] == '\n';
+      // Python's csv module writes CR CR LF on Windows, unless it is told otherwise.
+      const bool paired = buffer[in + 1] == '\n' || buffer.compare(in + 1, 2, "\r\n") == 0;
       const std::size_t next = std::min(buffer.find('\r', in + 1), buffer.size());
       in += paired ? 1 : 0;
       lone += paired ? 0 : 1;
@@ -52,14 +52,18 @@ class LineEnds {
 
  private:
   std::optional<bool> cr_ends_lines_;
-  bool held_cr_ = false;
+  std::size_t held_crs_ = 0;
 };
 
 class DecodedStream final : public Stream {
  public:
   DecodedStream(std::unique_ptr<Stream> source, std::string path, const std::string& encoding,
-                Warnings& warnings, Pace pace)
-      : source_(std::move(source)), path_(std::move(path)), warnings_(warnings), pace_(pace) {
+                Warnings& warnings, Pace pace, std::optional<std::string> main_encoding = {})
+      : source_(std::move(source)),
+        path_(std::move(path)),
+        warnings_(warnings),
+        pace_(pace),
+        main_encoding_(std::move(main_encoding)) {
     std::string_view head = sample(piece_bytes);
     // In UTF-16LE, a line ends one byte after its line feed.
     if (head.size() % 2 != 0 && head.find('\0') != std::string_view::npos)
@@ -73,7 +77,8 @@ class DecodedStream final : public Stream {
     } else if (const auto utf16 = unmarked_utf16(head)) {
       use_guess(*utf16);
     } else if (looks_binary(head)) {
-      not_text("holds binary data; if it is text, name its encoding with --encoding");
+      not_text(main_encoding_ ? "holds binary data; if it is text, save it as UTF-8"
+                              : "holds binary data; if it is text, name its encoding with --encoding");
     }
   }
 
@@ -104,8 +109,21 @@ class DecodedStream final : public Stream {
 
   void use_guess(const std::string& encoding) {
     use(encoding);
-    if (converter_)
-      warnings_.add({path_}, fmt::format("read as {}; if that is wrong, give --encoding", encoding));
+    if (converter_) warn_of_guess(encoding);
+  }
+
+  void warn_of_guess(std::string_view encoding) {
+    warnings_.add({path_}, fmt::format("read as {}; if that is wrong, {}", encoding,
+                                       main_encoding_ ? "save it as UTF-8" : "give --encoding"));
+  }
+
+  void choose_encoding(std::string_view text) {
+    const bool valid = simdjson::validate_utf8(text);
+    if (valid && passes_for_gb18030(text)) warn_of_guess("UTF-8, but it could be GB18030");
+    const std::string guess = valid ? "UTF-8" : guess_encoding(text);
+    const std::string main = to_lower(main_encoding_.value_or("auto"));
+    const bool main_is_legacy = main != "auto" && !main.starts_with("utf") && !main.starts_with("ucs");
+    use_guess(guess != "UTF-8" && main_is_legacy ? *main_encoding_ : guess);
   }
 
   /// The bytes that a guess may rest on.
@@ -129,8 +147,7 @@ class DecodedStream final : public Stream {
         // The sample then starts at that byte, however the pipe delivered it.
         piece = {piece.begin(), std::find_if_not(piece.begin(), piece.end(), is_ascii)};
       } else {
-        const std::string_view text = sample(4 * piece_bytes);
-        use_guess(simdjson::validate_utf8(text) ? "UTF-8" : guess_encoding(text));
+        choose_encoding(sample(4 * piece_bytes));
         std::tie(piece, last) = next_piece();
       }
     }
@@ -140,15 +157,37 @@ class DecodedStream final : public Stream {
     source_->skip(used);
     unfinished_bytes_ = piece.size() - used;
     line_ends_.rewrite(buffer, start, last);
+    drop_file_marks(buffer, start);
 
     const std::string_view added = std::string_view(buffer).substr(start);
     if (std::exchange(repaired_, false)) {
       warnings_.add({path_, line_ + count_lines(added.substr(0, added.find(replacement_character)))},
-                    fmt::format("replaced bytes that are not valid {}; check --encoding", encoding_),
+                    fmt::format("replaced bytes that are not valid {}; {}", encoding_,
+                                main_encoding_ ? "save it as UTF-8" : "check --encoding"),
                     !pace_.prompt);
     }
     line_ += count_lines(added);
     return !last;
+  }
+
+  /// Files that were joined keep their byte-order marks, and DOS's copy ends them with Ctrl-Z.
+  void drop_file_marks(std::string& buffer, std::size_t start) {
+    constexpr std::string_view order_mark = "\xef\xbb\xbf";
+    if (start == buffer.size()) return;
+    std::size_t out = std::min(buffer.find(order_mark, start), buffer.find('\x1a', start));
+    if (out != std::string::npos) {
+      for (std::string_view rest = std::string_view(buffer).substr(out); !rest.empty();) {
+        const bool starts_line = out == start ? at_line_start_ : buffer[out - 1] == '\n';
+        const std::size_t mark = !starts_line                   ? 0
+                                 : rest.starts_with(order_mark) ? order_mark.size()
+                                 : rest[0] == '\x1a'            ? 1
+                                                                : 0;
+        if (mark == 0) buffer[out++] = rest[0];
+        rest.remove_prefix(std::max<std::size_t>(mark, 1));
+      }
+      buffer.resize(out);
+    }
+    if (start < buffer.size()) at_line_start_ = buffer.back() == '\n';
   }
 
   std::size_t copy(std::string_view piece, std::string& buffer) {
@@ -156,11 +195,15 @@ class DecodedStream final : public Stream {
       buffer += piece;
       return piece.size();
     }
-    for (std::string_view rest = piece; !rest.empty();) {
-      const Character next = first_character(rest);
-      buffer += next.valid() ? rest.substr(0, next.size) : replacement_character;
-      rest.remove_prefix(next.size);
+    std::size_t copied = 0;
+    for (std::size_t at = 0; at < piece.size();) {
+      const Character next = is_ascii(piece[at]) ? Character{piece[at]} : first_character(piece.substr(at));
+      at += next.size;
+      if (next.valid()) continue;
+      buffer.append(piece, copied, at - 1 - copied).append(replacement_character);
+      copied = at;
     }
+    buffer.append(piece, copied);
     repaired_ = true;
     return piece.size();
   }
@@ -195,13 +238,15 @@ class DecodedStream final : public Stream {
   std::string path_;
   Warnings& warnings_;
   Pace pace_;
-  std::string encoding_;  ///< Empty while undecided.
+  std::optional<std::string> main_encoding_;  ///< Set for a side file.
+  std::string encoding_;                      ///< Empty while undecided.
   std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
   std::size_t unit_bytes_ = 1;
   std::size_t unfinished_bytes_ = 0;  ///< Of a character that the last piece cut short.
   LineEnds line_ends_;
   std::uint64_t line_ = 1;
   bool repaired_ = false;
+  bool at_line_start_ = true;
 };
 
 }  // namespace
@@ -209,6 +254,12 @@ class DecodedStream final : public Stream {
 std::unique_ptr<Stream> open_decoded(const std::string& path, const std::string& encoding,
                                      Warnings& warnings) {
   return decode(open_decompressed(path), path, encoding, warnings, {});
+}
+
+std::unique_ptr<Stream> open_side_file(const std::string& path, const std::string& main_encoding,
+                                       Warnings& warnings) {
+  return std::make_unique<DecodedStream>(open_decompressed(path), path, "auto", warnings, Pace{},
+                                         main_encoding);
 }
 
 std::unique_ptr<Stream> decode(std::unique_ptr<Stream> bytes, const std::string& path,

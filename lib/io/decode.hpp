@@ -20,7 +20,12 @@ class NotText : public InputError {
 std::unique_ptr<Stream> open_decoded(const std::string& path, const std::string& encoding,
                                      Warnings& warnings);
 
-/// The same for `bytes`, which open_decompressed gave for `path` at the same pace.
+/// The same for a file beside the main input, which --encoding need not be true of. Unless it is Unicode, it is
+/// taken to have the main input's encoding, if that was given.
+std::unique_ptr<Stream> open_side_file(const std::string& path, const std::string& main_encoding,
+                                       Warnings& warnings);
+
+/// As open_decoded, for `bytes`, which open_decompressed gave for `path` at the same pace.
 std::unique_ptr<Stream> decode(std::unique_ptr<Stream> bytes, const std::string& path,
                                const std::string& encoding, Warnings& warnings, Pace pace);
 

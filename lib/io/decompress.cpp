@@ -2,11 +2,13 @@
 
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <new>
 #include <utility>
 
 #include "lib/io/diagnostics.hpp"
+#include "lib/io/expansion.hpp"
 
 namespace equirun::io {
 namespace {
@@ -21,18 +23,56 @@ bool is_zstd(std::string_view head) {
   return skippable || head.starts_with("\x28\xb5\x2f\xfd");
 }
 
-class GzipStream final : public Stream {
+/// Holds a decompressor to the limit on expansion.
+class Unpacker : public Stream {
+ public:
+  [[nodiscard]] double share_read() const final { return source_->share_read(); }
+
+ protected:
+  Unpacker(std::unique_ptr<Stream> source, std::string path)
+      : source_(std::move(source)), path_(std::move(path)) {}
+
+  /// As refill.
+  virtual bool unpack(std::string& buffer) = 0;
+
+  void consume(std::size_t size) {
+    source_->skip(size);
+    packed_bytes_ += size;
+  }
+
+  std::unique_ptr<Stream> source_;
+  std::string path_;
+
+ private:
+  bool refill(std::string& buffer) final {
+    // A long stretch is followed to its end at once: unpacking is far quicker than what reads the result.
+    constexpr std::uint64_t long_stretch_bytes = 1 << 20;
+    bool more = true;
+    do {
+      const std::size_t start = buffer.size();
+      more = unpack(buffer);
+      unpacked_bytes_ += buffer.size() - start;
+      if (unpacked_bytes_ <= max_expansion * packed_bytes_) packed_bytes_ = unpacked_bytes_ = 0;
+      if (expands_too_far(packed_bytes_, unpacked_bytes_)) reject_expansion(path_, "unpack it first");
+    } while (more && unpacked_bytes_ > long_stretch_bytes);
+    return more;
+  }
+
+  // Of the latest stretch that expands more than it should.
+  std::uint64_t packed_bytes_ = 0;
+  std::uint64_t unpacked_bytes_ = 0;
+};
+
+class GzipStream final : public Unpacker {
  public:
   GzipStream(std::unique_ptr<Stream> source, std::string path)
-      : source_(std::move(source)), path_(std::move(path)) {
+      : Unpacker(std::move(source), std::move(path)) {
     isal_inflate_init(&state_);
     start_member();
   }
 
-  [[nodiscard]] double share_read() const override { return source_->share_read(); }
-
  private:
-  bool refill(std::string& buffer) override {
+  bool unpack(std::string& buffer) override {
     if (state_.block_state == ISAL_BLOCK_FINISH && !start_member()) return false;
     // A decoder that filled its output may hold more, which should not wait for a pipe.
     if (!output_full_ && source_->peek_some().empty()) cut_short();
@@ -71,7 +111,7 @@ class GzipStream final : public Stream {
     state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(input.data()));
     state_.avail_in = static_cast<std::uint32_t>(input.size());
     const int status = step(&state_);
-    source_->skip(input.size() - state_.avail_in);
+    consume(input.size() - state_.avail_in);
     return status;
   }
 
@@ -79,26 +119,22 @@ class GzipStream final : public Stream {
     reject_at({path_}, "the gzip data ends early; the file is truncated");
   }
 
-  std::unique_ptr<Stream> source_;
-  std::string path_;
   inflate_state state_{};
   bool output_full_ = false;
 };
 
-class ZstdStream final : public Stream {
+class ZstdStream final : public Unpacker {
  public:
   ZstdStream(std::unique_ptr<Stream> source, std::string path)
-      : source_(std::move(source)), path_(std::move(path)) {
+      : Unpacker(std::move(source), std::move(path)) {
     if (!context_) throw std::bad_alloc();
     // Large public dumps are made with --long=31, which the default limit refuses.
     const int widest = ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
     ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, widest);
   }
 
-  [[nodiscard]] double share_read() const override { return source_->share_read(); }
-
  private:
-  bool refill(std::string& buffer) override {
+  bool unpack(std::string& buffer) override {
     if (!output_full_ && source_->peek_some().empty()) {
       if (in_frame_) reject_at({path_}, "the zstd data ends early; the file is truncated");
       return false;
@@ -108,16 +144,18 @@ class ZstdStream final : public Stream {
     ZSTD_inBuffer in{input.data(), input.size(), 0};
     ZSTD_outBuffer out{buffer.data(), buffer.size(), buffer.size() - piece_bytes};
     const std::size_t status = ZSTD_decompressStream(context_.get(), &out, &in);
+    const ZSTD_ErrorCode error = ZSTD_getErrorCode(status);
+    if (error == ZSTD_error_frameParameter_windowTooLarge || error == ZSTD_error_memory_allocation)
+      reject_at({path_},
+                "its zstd window is larger than the limit of 2 GiB, or than the memory that is left");
     if (ZSTD_isError(status)) reject_at({path_}, "the zstd data is damaged ({})", ZSTD_getErrorName(status));
     buffer.resize(out.pos);
-    source_->skip(in.pos);
+    consume(in.pos);
     in_frame_ = status != 0;
     output_full_ = in_frame_ && out.pos == out.size;
     return true;
   }
 
-  std::unique_ptr<Stream> source_;
-  std::string path_;
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
   bool in_frame_ = false;
   bool output_full_ = false;

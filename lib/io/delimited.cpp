@@ -15,6 +15,7 @@ class DelimitedReader final : public RecordReader {
     const std::string_view head = file_.peek();
     const TableLayout layout = detect_layout(head, options);
     if (layout.first_row.empty()) reject_at({path_}, "is empty");
+    check_width(layout.first_row.size(), {path_});
     dialect_ = layout.dialect;
     header_ = layout.header;
 

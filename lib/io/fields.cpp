@@ -40,6 +40,7 @@ std::string undouble_quotes(std::string_view text) {
 
 void split_at_blanks(std::string_view line, Fields& fields, std::deque<std::string>& strings) {
   for (std::string_view token = take_token(line); !token.empty(); token = take_token(line)) {
+    if (fields.values.size() > max_fields) return;
     if (token.front() == '"') {
       const std::string_view rest(token.data(), line.data() + line.size());
       const QuotedField field = scan_quoted(rest, 0, ' ');
@@ -74,6 +75,10 @@ void take_record(std::string_view& text, Dialect dialect, Fields& fields, std::d
 
   std::size_t line_end = line_end_from(0);
   for (std::size_t at = 0; at <= line_end; ++at) {
+    if (fields.values.size() == max_fields) {
+      fields.values.push_back(text.substr(at, line_end - at));
+      break;
+    }
     while (at < line_end && text[at] == ' ') ++at;
     const bool opens = dialect.quotes && at < line_end && text[at] == '"';
     const QuotedField field = opens ? scan_quoted(text, at, dialect.delimiter) : QuotedField{};
@@ -96,6 +101,10 @@ void take_record(std::string_view& text, Dialect dialect, Fields& fields, std::d
   text.remove_prefix(std::min(line_end + 1, text.size()));
 }
 
+void check_width(std::size_t width, Place place) {
+  if (width > max_fields) reject_at(place, "has more than the limit of {} columns", max_fields);
+}
+
 void check_record(const Fields& fields, Dialect dialect, std::size_t width, std::size_t needed, Place place) {
   // Many programs write tab-separated text without quoting it, so there a stray quote is only text.
   if (!fields.misquoted.empty() && dialect.delimiter != '\t') {
@@ -103,6 +112,7 @@ void check_record(const Fields& fields, Dialect dialect, std::size_t width, std:
               "the field {} opens a quote that does not close at its end; a quote inside quotes is doubled",
               excerpt(fields.misquoted));
   }
+  check_width(fields.filled(), place);
   if (fields.filled() > width) {
     reject_at(place,
               "has {} fields where the table has {}, the last being {}; check the quotes and --delimiter",
@@ -115,7 +125,7 @@ void check_record(const Fields& fields, Dialect dialect, std::size_t width, std:
 }
 
 std::size_t records_end(std::string_view text, Dialect dialect) {
-  text = text.substr(0, text.rfind('\n') + 1);
+  text = text.substr(0, lines_end(text));
   if (!dialect.quotes || dialect.delimiter == ' ') return text.size();
   std::size_t record = 0;
   for (std::size_t at = 0, quote = text.find('"'); quote != npos; quote = text.find('"', at)) {

@@ -11,6 +11,8 @@
 
 namespace equirun::io {
 
+inline constexpr std::size_t max_fields = 131'072;
+
 struct Dialect {
   char delimiter = ',';  ///< A space stands for any run of blanks and tabs; a record is then one line.
   bool quotes = true;    ///< False for tab-separated files that use quotation marks as ordinary text.
@@ -30,7 +32,11 @@ struct Fields {
 
 /// Removes a record from the front of `text` and splits it. A quote is special only at the start of a field.
 /// Values point into `text`, or into `strings` where doubled quotes had to be undone.
+/// After max_fields values, it gives only one more and passes over the rest of the line.
 void take_record(std::string_view& text, Dialect dialect, Fields& fields, std::deque<std::string>& strings);
+
+/// Throws InputError for more than max_fields.
+void check_width(std::size_t width, Place place);
 
 /// Throws InputError for a quote that is left open, for more than `width` fields, or for fewer than `needed`.
 void check_record(const Fields& fields, Dialect dialect, std::size_t width, std::size_t needed, Place place);

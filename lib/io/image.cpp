@@ -1,12 +1,12 @@
 #include "lib/io/image.hpp"
 
-#include <isa-l/crc.h>
 #include <stb_image.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <new>
 
+#include "lib/io/image_faults.hpp"
 #include "lib/io/pnm.hpp"
 #include "lib/io/stream.hpp"
 
@@ -31,29 +31,6 @@ struct ImageFeed {
   }
   static int at_end(void* user) { return static_cast<ImageFeed*>(user)->rest.empty() ? 1 : 0; }
 };
-
-std::uint32_t png_number(std::string_view bytes, std::size_t at) {
-  std::uint32_t value = 0;
-  for (const char byte : bytes.substr(at, 4)) value = value << 8 | static_cast<unsigned char>(byte);
-  return value;
-}
-
-/// stb_image checks no checksum, and most damage to compressed data still decodes to something.
-std::optional<std::string_view> png_fault(std::string_view png) {
-  constexpr std::size_t signature = 8;
-  constexpr std::size_t frame = 12;  // Length, type and checksum.
-  for (png.remove_prefix(std::min(signature, png.size()));;) {
-    if (png.size() < frame || png_number(png, 0) > png.size() - frame) return "it is cut short";
-    const std::string_view chunk = png.substr(4, 4 + std::size_t{png_number(png, 0)});
-    // A capital marks a chunk that the pixels depend on.
-    if (chunk[0] <= 'Z' && crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(chunk.data()),
-                                           chunk.size()) != png_number(png, 4 + chunk.size())) {
-      return "a checksum is wrong";
-    }
-    if (chunk.starts_with("IEND")) return std::nullopt;
-    png.remove_prefix(8 + chunk.size());
-  }
-}
 
 }  // namespace
 
@@ -124,9 +101,10 @@ Image ImageFile::decode() const {
     return image;
   }
 
-  if (format_ == ImageFormat::png) {
-    if (const auto fault = png_fault(bytes)) reject_damaged(*fault);
-  }
+  const auto fault = format_ == ImageFormat::png    ? png_fault(bytes, decoding_bytes_)
+                     : format_ == ImageFormat::jpeg ? jpeg_fault(bytes, std::uint64_t{width_} * height_)
+                                                    : std::nullopt;
+  if (fault) reject_damaged(*fault);
   const stbi_io_callbacks callbacks{ImageFeed::read, ImageFeed::skip, ImageFeed::at_end};
   ImageFeed feed{bytes};
   int width = 0;

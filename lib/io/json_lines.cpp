@@ -3,6 +3,7 @@
 #include <map>
 
 #include "lib/io/ascii.hpp"
+#include "lib/io/fields.hpp"
 #include "lib/io/records.hpp"
 
 namespace equirun::io {
@@ -76,7 +77,10 @@ class JsonLinesReader final : public RecordReader {
 
  private:
   void add_columns(dom::object object, const std::string& prefix, const std::string& parent) {
+    constexpr std::size_t max_name_bytes = 1024;
     for (const dom::key_value_pair member : object) {
+      // Every nested name repeats those above it, so without this a small object could fill the memory.
+      if (prefix.size() + member.key.size() > max_name_bytes) continue;
       const std::string name = prefix + std::string(member.key);
       std::string pointer = parent + '/';
       for (const char c : member.key) pointer += c == '~' ? "~0" : c == '/' ? "~1" : std::string(1, c);
@@ -85,6 +89,7 @@ class JsonLinesReader final : public RecordReader {
         add_columns(nested, name + '.', pointer);
       } else if (pointers_.try_emplace(name, pointer).second) {
         columns_.push_back(name);
+        check_width(columns_.size(), {path_});
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/io/ascii.hpp"
+#include "lib/io/normal_form.hpp"
 #include "lib/io/number.hpp"
 
 namespace equirun::io {
@@ -17,7 +18,7 @@ std::size_t find_column(std::span<const std::string> columns, std::string_view c
                         std::string_view path) {
   for (const bool exact : {true, false}) {
     const auto matches = [&](std::string_view name) {
-      return exact ? name == column : equal_ignoring_case(name, column);
+      return exact ? name == column : folded(name) == folded(column);
     };
     const auto found = std::find_if(columns.begin(), columns.end(), matches);
     if (found == columns.end()) continue;

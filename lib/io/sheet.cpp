@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "lib/io/decode.hpp"
@@ -83,19 +84,29 @@ struct Extent {
   std::size_t last_column = 0;
   std::size_t last_row = 0;
   std::size_t cells = 0;
+  std::uint64_t rows = 0;          ///< Those with a value.
+  std::uint64_t shared_bytes = 0;  ///< Of the shared strings, each as often as it is used.
 };
 
 class ExtentReader final : public CellReader {
  public:
-  using CellReader::CellReader;
+  ExtentReader(const XmlArchive& archive, const Workbook& workbook)
+      : CellReader(archive), workbook_(workbook) {}
 
   Extent extent;
 
  private:
-  void cell(std::string /*value*/) override {
-    extent = {std::min(extent.first_column, column_), std::max(extent.last_column, column_), row_,
-              extent.cells + 1};
+  void cell(std::string value) override {
+    extent.first_column = std::min(extent.first_column, column_);
+    extent.last_column = std::max(extent.last_column, column_);
+    extent.rows += std::exchange(extent.last_row, row_) != row_ ? 1 : 0;
+    ++extent.cells;
+    const std::uint64_t index = type_ == "s" ? parse_index(value).value_or(UINT64_MAX) : UINT64_MAX;
+    if (index < workbook_.strings.size()) extent.shared_bytes += workbook_.strings[index].size();
+    archive_.check_expansion(extent.shared_bytes + extent.rows * (extent.last_column - extent.first_column));
   }
+
+  const Workbook& workbook_;
 };
 
 class CsvWriter final : public CellReader {
@@ -155,9 +166,11 @@ class SheetStream final : public Stream {
   SheetStream(std::unique_ptr<Stream> bytes, const std::string& path, Warnings& warnings)
       : archive_(std::move(bytes), path), workbook_(archive_) {
     std::vector<Extent> extents;
+    std::set<std::string_view> members;
     std::size_t most = 0;
     for (const Workbook::Sheet& sheet : workbook_.sheets) {
-      ExtentReader reader(archive_);
+      if (!members.insert(sheet.member).second) archive_.reject_damage("two of its sheets are the same part");
+      ExtentReader reader(archive_, workbook_);
       archive_.parse(sheet.member, reader);
       most = std::max(most, extents.emplace_back(reader.extent).cells);
     }

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "lib/io/ascii.hpp"
+#include "lib/io/east_asian.hpp"
 #include "lib/io/utf8.hpp"
 
 namespace equirun::io {
@@ -100,6 +101,12 @@ std::string guess_encoding(std::string_view sample) {
     ++(next.valid() ? valid : invalid);
     at += next.size;
   }
+  // A short word in a double-byte code may well hold a valid sequence by chance.
+  if (valid >= 3 * invalid) return "UTF-8";
+
+  constexpr std::size_t enough_for_statistics = 128;
+  const std::optional<std::string_view> east_asian = east_asian_encoding(sample);
+  if (east_asian && valid + invalid < enough_for_statistics) return std::string(*east_asian);
   if (valid >= invalid) return "UTF-8";
 
   // A few scattered bytes are too little for statistics, and likeliest to be Western accents or quotes.
@@ -112,6 +119,12 @@ std::string guess_encoding(std::string_view sample) {
   uchardet_handle_data(detector.get(), sample.data(), sample.size());
   uchardet_data_end(detector.get());
   std::string guess = uchardet_get_charset(detector.get());
+  constexpr std::string_view other_latin = " WINDOWS-1250 ISO-8859-2 WINDOWS-1257 ISO-8859-13 WINDOWS-1258 ";
+  // Eastern letters that would be signs such as ³ in Western text.
+  const bool eastern = sample.find_first_of("\x9f\xa5\xaf\xb1\xb3\xb6\xb9\xbc") != std::string_view::npos;
+  if (invalid < 8 && !eastern && other_latin.find(' ' + guess + ' ') != std::string_view::npos)
+    return std::string(western);
+
   // Files are mostly in the wider form of an encoding. The rare Latin ones are mostly mistakes for Western
   // text.
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> likelier{{
@@ -123,7 +136,9 @@ std::string guess_encoding(std::string_view sample) {
        "  ASCII UTF-8 ISO-8859-1 ISO-8859-3 ISO-8859-4 ISO-8859-10 IBM852 MAC-CENTRALEUROPE VISCII "},
   }};
   for (const auto& [encoding, guesses] : likelier) {
-    if (guesses.find(' ' + guess + ' ') != std::string_view::npos) return std::string(encoding);
+    if (guesses.find(' ' + guess + ' ') == std::string_view::npos) continue;
+    // uchardet gives up on Big5 at the first of Hong Kong's characters.
+    return std::string(encoding == western ? east_asian.value_or(western) : encoding);
   }
   return guess;
 }

@@ -61,9 +61,12 @@ class FileStream final : public Stream {
 }  // namespace
 
 std::string_view Stream::peek(std::size_t size) {
+  constexpr std::size_t roomy_bytes = std::size_t{257} << 20;  // For the longest record.
   while (buffer_.size() - start_ < size && !ended_) {
     buffer_.erase(0, start_);
     start_ = 0;
+    // Room costs nothing until it is used, whereas growing by steps would touch and copy twice as much.
+    if (buffer_.size() > roomy_bytes / 32 && buffer_.capacity() < roomy_bytes) buffer_.reserve(roomy_bytes);
     ended_ = !refill(buffer_);
   }
   return at_hand().substr(0, size);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "lib/io/ascii.hpp"
+#include "lib/io/normal_form.hpp"
 #include "lib/io/number.hpp"
 
 namespace equirun::io {
@@ -114,9 +115,10 @@ class Sample {
     }
 
     const bool may_have_header = options.header.value_or(true);
+    const std::string known = folded(options.known_column);
     const auto has_name = [&](const Row& row) {
       const auto matches = [&](std::string_view value) {
-        return equal_ignoring_case(value, options.known_column);
+        return value.size() <= 4 * known.size() && folded(value) == known;
       };
       return may_have_header && !options.known_column.empty() && !is_number(options.known_column) &&
              count(row.values, matches) > 0;

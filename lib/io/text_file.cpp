@@ -6,6 +6,15 @@
 #include "lib/io/decode.hpp"
 
 namespace equirun::io {
+namespace {
+
+std::string whole_text(Stream& stream, const std::string& path, std::size_t most_bytes) {
+  const std::string_view text = stream.peek(most_bytes + 1);
+  if (text.size() > most_bytes) reject_at({path}, "is longer than the limit of {} MiB", most_bytes >> 20);
+  return std::string(text);
+}
+
+}  // namespace
 
 TextFile::TextFile(const std::string& path, const std::string& encoding, Warnings& warnings)
     : TextFile(path, open_decoded(path, encoding, warnings), warnings, {}) {}
@@ -39,6 +48,15 @@ std::string_view TextFile::peek(const RecordsEnd& records_end) {
   return peek(chunk_bytes, records_end);
 }
 
+std::string_view TextFile::peek_lines(std::size_t lines) {
+  const std::string_view text = stream_->peek_lines(max_record_bytes + 1, lines);
+  if (text.size() <= max_record_bytes) return text;
+  const std::size_t whole = lines_end(text);
+  reject_at({path_, line_ + count_lines(text.substr(0, whole))},
+            "the line that starts with {}{} is longer than the limit of {} MiB", excerpt(text.substr(whole)),
+            whole > 0 ? ", with those before it," : "", max_record_bytes >> 20);
+}
+
 void TextFile::skip(std::size_t size) {
   line_ += count_lines(stream_->peek(size));
   stream_->skip(size);
@@ -63,13 +81,13 @@ bool TextFile::read_line(Chunk& line) {
   return take(line_end(text) > 0 ? text.substr(0, line_end(text)) : text, line);
 }
 
-std::string read_text(const std::string& path, const std::string& encoding, Warnings& warnings) {
-  const std::unique_ptr<Stream> stream = open_decoded(path, encoding, warnings);
-  const std::string_view text = stream->peek(TextFile::max_record_bytes + 1);
-  if (text.size() > TextFile::max_record_bytes) {
-    reject_at({path}, "is longer than the limit of {} MiB", TextFile::max_record_bytes >> 20);
-  }
-  return std::string(text);
+std::string read_text(const std::string& path, const std::string& encoding, Warnings& warnings,
+                      std::size_t most_bytes) {
+  return whole_text(*open_decoded(path, encoding, warnings), path, most_bytes);
+}
+
+std::string read_side_file(const std::string& path, const std::string& main_encoding, Warnings& warnings) {
+  return whole_text(*open_side_file(path, main_encoding, warnings), path, TextFile::max_record_bytes);
 }
 
 }  // namespace equirun::io

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "lib/io/ascii.hpp"
 #include "lib/io/diagnostics.hpp"
 #include "lib/io/stream.hpp"
 
@@ -42,8 +43,8 @@ class TextFile {
 
   /// What read() would give next, without moving on. The view lasts until the next call.
   std::string_view peek(const RecordsEnd& records_end = lines_end);
-  /// The next `lines` lines, or all that are left, likewise.
-  std::string_view peek_lines(std::size_t lines) { return stream_->peek_lines(max_record_bytes, lines); }
+  /// The next `lines` lines, or all that are left, likewise. Together they may be as long as one record.
+  std::string_view peek_lines(std::size_t lines);
   /// Moves past text that a peek has shown.
   void skip(std::size_t size);
 
@@ -52,7 +53,6 @@ class TextFile {
   bool read_line(Chunk& line);
 
  private:
-  static std::size_t lines_end(std::string_view text) { return text.rfind('\n') + 1; }
   std::string_view peek(std::size_t window, const RecordsEnd& records_end);
   bool take(std::string_view text, Chunk& chunk);
 
@@ -64,7 +64,11 @@ class TextFile {
   std::uint64_t line_ = 1;
 };
 
-/// All of a text file, which may be as long as one record.
-std::string read_text(const std::string& path, const std::string& encoding, Warnings& warnings);
+/// All of a text file, which may be as long as one record, or as `most_bytes`.
+std::string read_text(const std::string& path, const std::string& encoding, Warnings& warnings,
+                      std::size_t most_bytes = TextFile::max_record_bytes);
+
+/// The same for a list of words beside the main input. See open_side_file.
+std::string read_side_file(const std::string& path, const std::string& main_encoding, Warnings& warnings);
 
 }  // namespace equirun::io

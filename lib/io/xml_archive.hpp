@@ -1,6 +1,7 @@
 // XML files in a zip archive, as Office keeps its documents.
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <memory>
 #include <string>
@@ -41,6 +42,9 @@ class XmlArchive {
   [[nodiscard]] bool has(const std::string& member) const;
   /// Shows all of `member` to `handler`.
   void parse(const std::string& member, XmlHandler& handler) const;
+  /// Throws if an archive of this size should not come to so much.
+  void check_expansion(std::uint64_t unpacked_bytes) const;
+
   [[noreturn]] void reject_damage(std::string_view cause) const;
 
  private:
@@ -49,6 +53,9 @@ class XmlArchive {
   std::unique_ptr<Stream> bytes_;
   std::string path_;
   std::unique_ptr<zip, void (*)(zip*)> zip_;
+  std::uint64_t size_bytes_ = 0;
+  mutable std::uint64_t unpacked_bytes_ =
+      0;  ///< Of all that was parsed, since one part may be named many times.
 };
 
 /// Shows a member of an archive to a handler, a piece at a time. Both must outlive it.
@@ -70,6 +77,9 @@ class XmlParser {
   std::unique_ptr<zip_file, int (*)(zip_file*)> file_;
   std::unique_ptr<XML_ParserStruct, void (*)(XML_ParserStruct*)> parser_;
   std::exception_ptr failure_;
+  std::uint64_t left_bytes_ = 0;
+  std::uint64_t quiet_bytes_ = 0;  ///< Since Expat last reported anything.
+  std::size_t depth_ = 0;
 };
 
 }  // namespace equirun::io

@@ -56,17 +56,27 @@ class Expansion {
     const std::size_t open = directive.find_first_of("\"<");
     const std::size_t close = directive.find_first_of("\">", open + 1);
     require(open != directive.npos && close != directive.npos, "{}:{}: #include needs a path in quotes",
-            place.file, place.line);
+            io::printable(place.file), place.line);
     return directive.substr(open + 1, close - open - 1);
   }
 
   void include(const IncludedFile& file, const FindInclude& find) {
     if (std::ranges::count(open_, file.name) != 0) return;  // Its guard would leave it empty.
+    // Guards are for the compiler to see, so files that each include the next twice would double every time.
+    if (++includes_ > max_includes || text.size() > max_bytes || open_.size() > max_depth) {
+      reject("{}: its includes go beyond the limit of {} files, {} levels or {} MiB",
+             io::printable(open_.front()), max_includes, max_depth, max_bytes >> 20);
+    }
     text += detail::line_directive(file.name, 1);
     add(file.name, file.text, file.embedded ? find_embedded : find);
   }
 
+  static constexpr std::size_t max_includes = 10'000;
+  static constexpr std::size_t max_depth = 200;
+  static constexpr std::size_t max_bytes = std::size_t{32} << 20;
+
   std::vector<std::string> open_;
+  std::size_t includes_ = 0;
 };
 
 }  // namespace
@@ -78,7 +88,8 @@ KernelTarget kernel_target(const Device& device) {
 
 IncludedFile find_embedded(std::string_view path, io::Place from) {
   const kernels::File* file = find_file(path);
-  require(file != nullptr, "{}:{}: equirun has no kernel file '{}'", from.file, from.line, path);
+  require(file != nullptr, "{}:{}: equirun has no kernel file '{}'", io::printable(from.file), from.line,
+          io::printable(path));
   return {std::string(path), std::string(file->text), true};
 }
 

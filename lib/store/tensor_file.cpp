@@ -5,6 +5,7 @@
 
 #include "lib/io/ascii.hpp"
 #include "lib/io/diagnostics.hpp"
+#include "lib/io/json_bounds.hpp"
 #include "lib/store/output_file.hpp"
 #include "lib/support/digest.hpp"
 #include "lib/support/page_vector.hpp"
@@ -21,6 +22,7 @@ using Bytes = std::span<const std::byte>;
 constexpr std::string_view opening = R"({"__metadata__":{"checksum":")";
 constexpr std::size_t size_bytes = sizeof(std::uint64_t);
 constexpr std::size_t checksum_digits = 32;
+constexpr std::size_t max_header_bytes = std::size_t{8} << 20;
 
 std::size_t element_bytes(std::string_view type) {
   return type == "U64" || type == "F64" ? 8 : type == "F32" || type == "U32" ? 4 : type == "U16" ? 2 : 1;
@@ -130,23 +132,26 @@ std::string join_lines(const std::vector<std::string>& words) {
 }
 
 std::string TensorFile::format_of(const std::string& path) {
-  return TensorFile(path).text("format");
+  return TensorFile(path, nullptr).text("format");
 }
 
-TensorFile::TensorFile(const std::string& path) : path_(io::printable(path)), file_(path) {
+TensorFile::TensorFile(const std::string& path, const FileFormat* format)
+    : path_(io::printable(path)), file_(path) {
   const Bytes all = file_.bytes();
   require(all.size() > size_bytes && as_text(all.subspan(size_bytes)).starts_with(opening),
           "{} is not a file that equirun saved", path_);
   std::uint64_t header_bytes = 0;
   std::memcpy(&header_bytes, all.data(), size_bytes);
   if (header_bytes > all.size() - size_bytes) reject_damaged("it is cut short");
-  if (header_bytes % 8 != 0 || header_bytes < opening.size() + checksum_digits)
+  if (header_bytes % 8 != 0 || header_bytes > max_header_bytes ||
+      header_bytes < opening.size() + checksum_digits)
     reject_damaged("its header's size is wrong");
   header_ = as_text(all.subspan(size_bytes, header_bytes));
   data_ = all.subspan(size_bytes + header_bytes);
   summary_.size_bytes = all.size();
+  if (!io::is_modest_json(header_)) reject_damaged("its header is malformed");
   try {
-    parse_header();
+    parse_header(format);
   } catch (const Json::exception&) {
     reject_damaged("its header is malformed");
   }
@@ -156,7 +161,10 @@ TensorFile::TensorFile(const std::string& path, FileFormat format) : TensorFile(
   verify();
 }
 
-TensorFile::TensorFile(const std::string& path, FileFormat format, Unverified /*tag*/) : TensorFile(path) {
+TensorFile::TensorFile(const std::string& path, FileFormat format, Unverified /*tag*/)
+    : TensorFile(path, &format) {}
+
+void TensorFile::adopt(FileFormat format) {
   in_blocks_ = format.in_blocks;
   require(text("format") == format.name, "{} holds {}, not '{}'", path_, io::excerpt(text("format")),
           format.name);
@@ -167,13 +175,19 @@ TensorFile::TensorFile(const std::string& path, FileFormat format, Unverified /*
           format.version);
 }
 
-void TensorFile::parse_header() {
+void TensorFile::parse_header(const FileFormat* format) {
   Json entries = Json::parse(header_);
   entries.at("__metadata__").get_to(set_.metadata);
+  if (format == nullptr) return;
+  adopt(*format);  // First, since a newer version may have tensors that make no sense here.
   entries.erase("__metadata__");
 
   std::size_t used = 0;
   for (const auto& [name, entry] : entries.items()) {
+    for (const char* key : {"shape", "data_offsets"}) {
+      if (!std::ranges::all_of(entry.at(key), &Json::is_number_unsigned))
+        reject_damaged("a tensor's size is wrong");
+    }
     Tensor tensor{entry.at("dtype"), entry.at("shape")};
     const auto [begin, end] = entry.at("data_offsets").get<std::pair<std::uint64_t, std::uint64_t>>();
     std::uint64_t size = element_bytes(tensor.type);

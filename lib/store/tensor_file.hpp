@@ -123,9 +123,10 @@ class TensorFile {
   [[noreturn]] void reject_unknown(const std::string& key) const;
 
  private:
-  /// Reads the header, and verifies nothing else.
-  explicit TensorFile(const std::string& path);
-  void parse_header();
+  /// Reads the header, and verifies nothing else. Without a format, it reads only the metadata.
+  TensorFile(const std::string& path, const FileFormat* format);
+  void parse_header(const FileFormat* format);
+  void adopt(FileFormat format);
   [[nodiscard]] const ContentCheck* first_failure(std::span<const ContentCheck> checks,
                                                   std::span<const std::byte> block) const;
 

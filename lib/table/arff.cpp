@@ -151,6 +151,7 @@ class ArffSource final : public Source {
     fields_.values.clear();
     do {
       fields_.values.push_back(line.value(",\t%"));
+      io::check_width(fields_.values.size(), line.place());
     } while (line.accept(',') || !line.ended());
     io::check_record(fields_, {}, nominals_.size(), nominals_.size(), line.place());
     for (std::size_t column = 0; column < nominals_.size(); ++column)

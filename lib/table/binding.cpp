@@ -5,6 +5,7 @@
 #include <map>
 
 #include "lib/io/ascii.hpp"
+#include "lib/io/normal_form.hpp"
 #include "lib/io/records.hpp"
 
 namespace equirun::table {
@@ -63,7 +64,7 @@ class Binder {
 
   void match_names() {
     for (const bool exact : {true, false}) {
-      const auto key = [&](const std::string& name) { return exact ? name : io::to_lower(name); };
+      const auto key = [&](const std::string& name) { return exact ? name : io::folded(name); };
       // Columns of one name are paired in their order.
       std::multimap<std::string, std::size_t> free;
       for (const std::size_t column : free_columns()) free.emplace(key(heading_.names[column]), column);

@@ -4,6 +4,7 @@
 
 #include "lib/io/ascii.hpp"
 #include "lib/io/decompress.hpp"
+#include "lib/io/normal_form.hpp"
 #include "lib/io/sheet.hpp"
 #include "lib/io/table_layout.hpp"
 #include "lib/table/head.hpp"
@@ -17,7 +18,7 @@ class CostReader {
  public:
   CostReader(const std::string& path, const TableSchema& schema)
       : path_(path),
-        text_(read_all(path)),
+        text_(read_all(path, schema.classes.size())),
         head_(text_, dialect_of(text_)),
         size_(schema.classes.size()),
         class_indices_(index_labels(schema.classes)),
@@ -27,7 +28,11 @@ class CostReader {
     }
   }
 
-  Matrix read() {
+  Matrix read(io::Warnings& warnings) {
+    while (records_.size() > size_ && is_title(*records_.front())) {
+      warnings.add(place_of(*records_.front()), "skipped a line above the costs");
+      records_.erase(records_.begin());
+    }
     if (records_.empty()) io::reject_at({path_}, "has no costs");
     const Head::Record& top = *records_.front();
     const bool has_header = is_header(top);
@@ -56,13 +61,32 @@ class CostReader {
   }
 
  private:
-  static std::string read_all(const std::string& path) {
+  static std::string read_all(const std::string& path, std::size_t classes) {
+    constexpr std::size_t other_lines = 1000;
     io::Warnings unused;  // A wrong guess of the encoding shows as an unknown class.
     io::TextFile file = io::open_text_or_sheet(io::open_decompressed(path), path, "auto", unused);
-    const std::string_view text = file.peek_lines(SIZE_MAX);
-    if (text.size() == io::TextFile::max_record_bytes)
-      io::reject_at({path}, "is longer than the limit of {} MiB", text.size() >> 20);
+    const std::string_view text = file.peek_lines(2 * classes + other_lines);
+    if (io::count_lines(text) == 2 * classes + other_lines)
+      io::reject_at({path}, "has far more lines than the costs of {} classes take", classes);
     return std::string(text);
+  }
+
+  [[nodiscard]] bool is_title(const Head::Record& top) const {
+    if (top.filled() >= size_ && records_.size() <= size_ + 1) return false;
+    const std::string_view last = top.values[top.filled() - 1];
+    return !head_.notation.parse(top.values.front()).is_number() && !find_class(top.values.front()) &&
+           !find_class(last);
+  }
+
+  /// As it is written, or else the only one that differs in case or Unicode form.
+  [[nodiscard]] std::optional<std::uint32_t> find_class(std::string_view value) const {
+    std::string scratch;
+    const std::string_view label = label_of(head_.notation.parse(value), scratch);
+    if (const auto found = class_indices_.find(label); found != class_indices_.end()) return found->second;
+    const std::string wanted = io::folded(label);
+    const auto alike = [&](const auto& entry) { return io::folded(entry.first) == wanted; };
+    if (std::ranges::count_if(class_indices_, alike) != 1) return std::nullopt;
+    return std::ranges::find_if(class_indices_, alike)->second;
   }
 
   /// Classes may be numbers, and then only the count of rows tells.
@@ -83,14 +107,12 @@ class CostReader {
   }
 
   std::uint32_t class_of(const Head::Record& record, std::size_t column, std::vector<bool>& seen) const {
-    std::string scratch;
     const std::string_view value = record.values[column];
-    const auto found = class_indices_.find(label_of(head_.notation.parse(value), scratch));
-    if (found == class_indices_.end())
-      io::reject_at(place_of(record), "{} is not one of the classes", io::excerpt(value));
-    if (seen[found->second]) io::reject_at(place_of(record), "the class {} comes twice", io::excerpt(value));
-    seen[found->second] = true;
-    return found->second;
+    const std::optional<std::uint32_t> found = find_class(value);
+    if (!found) io::reject_at(place_of(record), "{} is not one of the classes", io::excerpt(value));
+    if (seen[*found]) io::reject_at(place_of(record), "the class {} comes twice", io::excerpt(value));
+    seen[*found] = true;
+    return *found;
   }
 
   /// The header may have a corner above the column of classes.
@@ -125,10 +147,14 @@ class CostReader {
 }  // namespace
 }  // namespace table
 
-Matrix read_costs(const std::string& path, const TableSchema& schema) {
+Matrix read_costs(const std::string& path, const TableSchema& schema,
+                  const std::function<void(const std::string&)>& warn) {
   require(schema.task == Task::classify && !schema.classes.empty(),
           "--costs applies only to a model with classes");
-  return table::CostReader(path, schema).read();
+  io::Warnings warnings;
+  Matrix costs = table::CostReader(path, schema).read(warnings);
+  if (warn) warnings.report(warn);
+  return costs;
 }
 
 }  // namespace equirun

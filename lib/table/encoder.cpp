@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "lib/io/normal_form.hpp"
 #include "lib/table/column_survey.hpp"
 #include "lib/table/limits.hpp"
 #include "lib/table/lookalikes.hpp"
@@ -12,6 +13,12 @@ namespace equirun::table {
 namespace {
 
 constexpr double max_magnitude = Examples::max_magnitude;
+
+/// As it is written, or else with its accents composed.
+auto find_label(const LabelMap<std::uint32_t>& indices, std::string_view label) {
+  const auto found = indices.find(label);
+  return found != indices.end() ? found : indices.find(io::composed(label));
+}
 
 float standard_score(double value, Scaling scaling) {
   return static_cast<float>(
@@ -52,7 +59,7 @@ void Encoder::add(const Row& row) {
   float* const features = &features_[rows_ * width_];
   for (const NumberInput& input : numbers_) features[input.offset] = standardise(row, input);
   for (const CategoryInput& input : categories_) {
-    const auto found = input.indices.find(label_of(row.cells[input.column], scratch_));
+    const auto found = find_label(input.indices, label_of(row.cells[input.column], scratch_));
     if (found == input.indices.end()) {
       unknown_.add(row, *input.about, row.cells[input.column]);
     } else {
@@ -129,6 +136,9 @@ std::uint32_t Encoder::class_of(const Row& row) {
   if (!has_targets_ || lacks_target(row)) return Examples::no_class;
   const std::string_view label = label_of(row.cells[targets_[0].column], scratch_);
   if (const auto known = class_indices_.find(label); known != class_indices_.end()) return known->second;
+  if (const auto known = find_label(class_indices_, label);
+      known != class_indices_.end() && known->second < known_classes_)
+    return known->second;
   check_label({path_, row.line}, *targets_[0].about, label);
   if (schema_.classes.size() == max_classes) {
     io::reject_at({path_, row.line},

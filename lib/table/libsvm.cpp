@@ -24,6 +24,7 @@ std::string_view take_label(std::string_view& line) {
 struct IndexRange {
   std::uint64_t first = 1;
   std::uint64_t end = 1;
+  bool beyond = false;  ///< Some index is above the limit.
 
   /// Returns false for a blank line or a comment. Faults are left for the reading of the row to report.
   bool include(std::string_view line) {
@@ -31,6 +32,7 @@ struct IndexRange {
     const bool is_row = labelled || !io::trim(line).empty();
     for (std::string_view pair = io::take_token(line); !pair.empty(); pair = io::take_token(line)) {
       const std::optional<std::uint64_t> index = io::parse_index(io::take_until(pair, ':'));
+      beyond |= index > max_features;
       if (!index || *index > max_features) continue;
       first = std::min(first, *index);
       end = std::max(end, *index + 1);
@@ -65,7 +67,9 @@ class LibsvmSource final : public Source {
     if (schema != nullptr) {
       adopt_columns(*schema);
     } else {
-      use(find_indices(text_.file, encoding));
+      const IndexRange range = find_indices(text_.file, encoding);
+      use(range);
+      for (Row row; range.beyond && LibsvmSource::next(row, true);) continue;  // Its row then reports it.
     }
   }
 

@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "lib/io/fields.hpp"
+
 namespace equirun::table {
 
 inline constexpr std::size_t max_features = 65'536;  ///< With an indicator for each category.
-inline constexpr std::size_t max_columns = 2 * max_features;
+inline constexpr std::size_t max_columns = io::max_fields;
 inline constexpr std::size_t max_classes = 1'048'576;
 /// More different numbers than this are quantities, and not codes.
 inline constexpr std::size_t max_codes = 20;

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "lib/io/ascii.hpp"
+#include "lib/io/normal_form.hpp"
 #include "lib/table/binding.hpp"
 #include "lib/table/head.hpp"
 
@@ -16,7 +17,7 @@ class Recogniser {
     labels_.insert(schema_.classes.begin(), schema_.classes.end());
     for (const TableColumn& column : schema_.columns) {
       labels_.insert(column.categories.begin(), column.categories.end());
-      if (schema_.named) names_.insert(io::to_lower(column.name));
+      if (schema_.named) names_.insert(io::folded(column.name));
     }
   }
 
@@ -66,8 +67,8 @@ class Recogniser {
   }
 
   [[nodiscard]] std::size_t count_names(const Head::Record& record) const {
-    return std::ranges::count_if(
-        record.values, [&](std::string_view value) { return names_.contains(io::to_lower(value)); });
+    return std::ranges::count_if(record.values,
+                                 [&](std::string_view value) { return names_.contains(io::folded(value)); });
   }
 
   [[nodiscard]] bool is_header(const Head::Record& record, std::size_t names, std::size_t values) const {

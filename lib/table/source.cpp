@@ -45,8 +45,7 @@ void refuse_layout_flags(const std::string& path, const TableFormat& format, std
 }  // namespace
 
 void Source::set_width(std::uint64_t width) {
-  if (width > max_columns)
-    io::reject_at({heading_.path}, "has {} columns; the limit is {}", width, max_columns);
+  io::check_width(width, {heading_.path});
   heading_.names.resize(width);
   for (std::size_t index = 0; index < width; ++index) {
     if (heading_.names[index].empty()) heading_.names[index] = std::to_string(index + 1);

@@ -4,6 +4,7 @@
 
 #include "lib/io/ascii.hpp"
 #include "lib/io/diagnostics.hpp"
+#include "lib/io/normal_form.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/text/tokenizer.hpp"
 
@@ -18,8 +19,9 @@ constexpr std::size_t max_listed = 10;
 const StoredColumn& find_column(const IndexData& data, std::string_view name) {
   auto found = std::ranges::find(data.columns, name, &StoredColumn::name);
   if (found == data.columns.end()) {
-    found = std::ranges::find_if(
-        data.columns, [&](const StoredColumn& column) { return io::equal_ignoring_case(column.name, name); });
+    found = std::ranges::find_if(data.columns, [&](const StoredColumn& column) {
+      return io::folded(column.name) == io::folded(name);
+    });
   }
   if (found != data.columns.end()) return *found;
   reject("the index has no column {}; it keeps those given to --keep-columns: {}", io::excerpt(name),

@@ -19,6 +19,13 @@ std::span<const std::string> continuing(std::span<const std::string> names, std:
   return {first, std::ranges::upper_bound(first, names.end(), wanted, {}, byte)};
 }
 
+/// A spreadsheet saves its column with quotes, and with delimiters for the empty cells beside it.
+std::string_view without_cell_marks(std::string_view line) {
+  line = io::trim(line.substr(0, line.find_last_not_of(",; \t\r") + 1));
+  const bool quoted = line.size() > 1 && line.starts_with('"') && line.ends_with('"');
+  return quoted ? line.substr(1, line.size() - 2) : line;
+}
+
 /// Drops the words that end at or before `at`.
 void advance(std::span<const Word>& words, const char* at) {
   while (!words.empty() && words.front().text.data() + words.front().text.size() <= at)
@@ -33,14 +40,17 @@ std::string with_single_spaces(std::string_view text) {
   return result;
 }
 
-std::vector<std::string> read_names(const std::string& path, io::Warnings& warnings) {
-  const std::string text = io::read_text(path, "auto", warnings);
+std::vector<std::string> read_names(const std::string& path, io::Warnings& warnings,
+                                    const std::string& main_encoding) {
+  const std::string text = io::read_side_file(path, main_encoding, warnings);
   std::vector<std::string> names;
   Tokenizer tokenizer;
   io::Place place{path, 1};
   for (std::string_view rest = text; !rest.empty(); ++place.line) {
-    const std::string_view line = io::trim(io::take_until(rest, '\n'));
+    const std::string_view line = without_cell_marks(io::take_until(rest, '\n'));
     if (line.empty()) continue;
+    if (line.find('\t') != std::string_view::npos)
+      warnings.add(place, "has a tab, but all of a line is one name");
     const bool has_word = !tokenizer.split(line).empty();
     std::string name = with_single_spaces(tokenizer.normalized());
     if (has_word && io::first_character(name).size < name.size()) {

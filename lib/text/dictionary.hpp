@@ -16,7 +16,8 @@ namespace equirun::text {
 std::string with_single_spaces(std::string_view text);
 
 /// Reads a name from each line. They come back normalised, with single spaces, distinct and in byte order.
-std::vector<std::string> read_names(const std::string& path, io::Warnings& warnings);
+std::vector<std::string> read_names(const std::string& path, io::Warnings& warnings,
+                                    const std::string& main_encoding = "auto");
 
 /// Finds names in tokenized text.
 class Dictionary {

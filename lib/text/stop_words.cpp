@@ -112,15 +112,21 @@ bool straddles_particle(std::string_view word) {
 }
 
 std::vector<std::string> load_stop_words(const std::string& list, const std::string& extra,
-                                         io::Warnings& warnings) {
+                                         io::Warnings& warnings, const std::string& main_encoding) {
   std::set<std::string> terms;
+  const auto add_file = [&](const std::string& path) {
+    std::set<std::string> own;
+    add_terms(io::read_side_file(path, main_encoding, warnings), own);
+    if (own.empty()) warnings.add({path}, "has no stop words");
+    terms.merge(own);
+  };
   if (list == "auto") {
     add_terms(english, terms);
     add_terms(chinese, terms);
   } else if (list != "none") {
-    add_terms(io::read_text(list, "auto", warnings), terms);
+    add_file(list);
   }
-  if (!extra.empty()) add_terms(io::read_text(extra, "auto", warnings), terms);
+  if (!extra.empty()) add_file(extra);
   return {terms.begin(), terms.end()};
 }
 

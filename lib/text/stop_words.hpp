@@ -12,7 +12,7 @@ namespace equirun::text {
 /// so words may be separated and capitalised in any way. A # starts a comment that runs to the end of its
 /// line.
 std::vector<std::string> load_stop_words(const std::string& list, const std::string& extra,
-                                         io::Warnings& warnings);
+                                         io::Warnings& warnings, const std::string& main_encoding = "auto");
 
 /// Whether `word` is a Chinese bigram that only joins a particle or a pronoun, such as 的, to its neighbour.
 bool straddles_particle(std::string_view word);

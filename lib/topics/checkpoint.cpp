@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstring>
 #include <equirun/version.hpp>
 #include <filesystem>
@@ -55,6 +56,11 @@ void copy_out(Trainer& trainer, Table table, std::uint64_t first, std::span<std:
 template <class Stored>
 void copy_in(const store::Tensor& tensor, std::size_t first, std::span<double> out) {
   std::copy_n(reinterpret_cast<const Stored*>(tensor.bytes.data()) + first, out.size(), out.begin());
+}
+
+/// Far beyond any count of tokens, and not NaN.
+bool is_weight(double value) {
+  return std::abs(value) < 0x1p60;
 }
 
 store::Tensor doubles_tensor(const std::vector<double>& values) {
@@ -113,6 +119,9 @@ void Checkpoint::read_position(store::TensorFile& file, Position& position) cons
   const auto likelihoods = file.elements<double>("log_likelihoods", "F64", 1);
   if (position.priors.alpha.size() != topics || sweeps.size() != likelihoods.size())
     file.reject_damaged("a tensor has the wrong shape");
+  const auto positive = [](double prior) { return prior > 0 && is_weight(prior); };
+  if (!positive(position.priors.beta) || !std::ranges::all_of(position.priors.alpha, positive))
+    file.reject_damaged("a prior is out of range");
   for (std::size_t index = 0; index < sweeps.size(); ++index)
     position.scores.push_back({sweeps[index], likelihoods[index]});
 }
@@ -135,6 +144,7 @@ bool Checkpoint::load(Position& position) const {
     trainer_.write_all(table, [&](std::size_t first, std::span<double> rows) {
       if (file) {
         (doubles ? copy_in<double> : copy_in<float>)(*tensor, first * topics, rows);
+        if (!std::ranges::all_of(rows, is_weight)) file->reject_damaged("a weight is out of range");
         file->release();
       }
       world.broadcast(std::as_writable_bytes(rows), 0);

@@ -67,7 +67,11 @@ std::vector<std::vector<std::string>> topics::find_seed_words(const std::vector<
 std::vector<std::vector<std::string>> read_seed_words(const std::string& path, const Corpus& corpus,
                                                       const std::function<void(const std::string&)>& warn) {
   io::Warnings warnings;
-  const std::string text = io::read_text(path, "auto", warnings);
+  std::string text = io::read_side_file(path, "auto", warnings);
+  for (const std::string_view separator : {"，", "、", "；", "\u3000", "\u00a0"}) {
+    for (std::size_t at = text.find(separator); at != std::string::npos; at = text.find(separator, at))
+      text.replace(at, separator.size(), separator.size(), ' ');
+  }
   std::vector<topics::TypedSeeds> typed;
   std::uint64_t number = 0;
   for (std::string_view rest = text; !rest.empty();) {

@@ -110,7 +110,9 @@ class TableReader {
 
 /// Reads a square table of costs, with a row for each true class and a column for each predicted one.
 /// They are labelled with the classes, or else follow class_order(). The result follows `schema.classes`.
-Matrix read_costs(const std::string& path, const TableSchema& schema);
+/// Titles above them are skipped, with a line for `warn`.
+Matrix read_costs(const std::string& path, const TableSchema& schema,
+                  const std::function<void(const std::string&)>& warn = {});
 
 }  // namespace equirun
 #pragma GCC visibility pop

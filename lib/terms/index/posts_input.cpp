@@ -6,6 +6,7 @@
 
 #include "lib/corpus/source.hpp"
 #include "lib/io/ascii.hpp"
+#include "lib/io/normal_form.hpp"
 #include "lib/text/dictionary.hpp"
 
 namespace equirun::terms {
@@ -34,7 +35,8 @@ PostsInput open_with(const PostsOrigin& origin, const IndexOptions& options, io:
       .deduplicate = options.deduplicate};
   require(!options.time_column.empty() || settings.time_format == io::TimeFormat::detect,
           "--time-format needs --time-column");
-  if (!options.dictionary.empty()) settings.names = text::read_names(options.dictionary, warnings);
+  if (!options.dictionary.empty())
+    settings.names = text::read_names(options.dictionary, warnings, options.reading.encoding);
 
   corpus::Source opened = origin.held.empty() ? corpus::open_source(path, options.reading, warnings)
                                               : corpus::open_held(path, origin.held, options.reading);
@@ -76,7 +78,7 @@ PostsInput open_with(const PostsOrigin& origin, const IndexOptions& options, io:
 /// `given` is the flag's value, and `found` the name of the column that it gave.
 void require_same(std::string_view flag, const std::string& stored, const std::string& given,
                   const std::string& found) {
-  if (given == stored || io::equal_ignoring_case(found, stored)) return;
+  if (given == stored || io::folded(found) == io::folded(stored)) return;
   reject_change(stored.empty() ? fmt::format("without {}", flag)
                                : fmt::format("with {} {}", flag, io::excerpt(stored)));
 }

@@ -206,3 +206,11 @@ TEST_CASE("a pipe can be read again while its set is held") {
   const Pipe pipe(takes, takes.path("a.wav") + ",yes\n");
   CHECK(takes.read("pipe") == "a.wav whole yes 0-1; ");
 }
+
+TEST_CASE("a label is one line of UTF-8, with its accents composed") {
+  Takes takes{"a.wav", "words/\xca\xd6/a.wav"};
+  CHECK(takes.list("a.wav,ze\u0301ro\na.wav,zéro\n") == "a.wav whole zéro 0-1; a.wav whole zéro 0-1; ");
+  CHECK_FAILS(InputError, "line 2: the label \"a\\x0ab\" is not one line",
+              takes.list("path,label\na.wav,\"a\nb\"\n"));
+  CHECK_FAILS(InputError, "a.wav: the label \"\\xca\\xd6\" is not one line of UTF-8", takes.read("words"));
+}

@@ -107,6 +107,24 @@ TEST_CASE("columns give the text, the names and what is kept") {
         R"(error: f: columns 1 and 2 are both called "Text"; give --text-column a number)");
 }
 
+TEST_CASE("a file of stop words is Unicode, or has the encoding that was given for the corpus") {
+  const TempDir folder;
+  const std::string corpus = folder.write("f",
+                                          "\xb3\xf3"
+                                          "d\xbc tea\n");
+  const auto without = [&](std::string_view words) {
+    return describe_path(folder, corpus, {.encoding = "iso-8859-2", .stop_words = folder.write("s", words)});
+  };
+  CHECK(without("łódź") == "1[tea:1]");
+  CHECK(without("\xb3\xf3"
+                "d\xbc") == "1[tea:1] ! s: read as iso-8859-2; if that is wrong, save it as UTF-8");
+  CHECK(without("# none\n") == "1[tea:1 łódź:1] ! s: has no stop words");
+}
+
+TEST_CASE("a column's name matches in any case and Unicode form") {
+  CHECK(describe("id,RE\u0301SUME\u0301\n1,tea\n", {.text_column = "résumé"}) == "1[tea:1]");
+}
+
 TEST_CASE("an option that cannot take effect is an error") {
   CHECK(describe("cats\n", {.vocab = "v"}) ==
         "error: f: --vocab does not apply to raw text with a document on each line");

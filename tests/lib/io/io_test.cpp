@@ -160,6 +160,40 @@ TEST_CASE("encodings become UTF-8") {
   CHECK((decoded(long_ascii + "caf\xe9!") == long_ascii + "café!" + guessed("WINDOWS-1252")));
 }
 
+TEST_CASE("a word or two tell the East Asian encodings from each other, and from Western text") {
+  const std::string late = repeat("plain\n", 60'000);
+  for (const auto& [bytes, text, name] :
+       std::initializer_list<std::array<std::string, 3>>{{"\xca\xd6\xbb\xfa\n", "手机\n", "GB18030"},
+                                                         {"\xa4\xe2\xbe\xf7\n", "手機\n", "BIG5-HKSCS"},
+                                                         {"1,\xa8k\n2,\xa4k\n", "1,男\n2,女\n", "BIG5-HKSCS"},
+                                                         {"\x83\\\x83t\x83g\n", "ソフト\n", "CP932"},
+                                                         {"\xe9t\xe9 \xe0 l\x92\xe9"
+                                                          "cole\n",
+                                                          "été à l’école\n", "WINDOWS-1252"},
+                                                         {"Gr\xfc\xdf"
+                                                          "e, \x93we\x92re\x94\n",
+                                                          "Grüße, “we’re”\n", "WINDOWS-1252"}}) {
+    const std::string expected =
+        fmt::format("{} ! f: read as {}; if that is wrong, give --encoding", text, name);
+    CHECK(decoded(bytes) == expected);
+    CHECK((decoded(late + bytes) == late + expected));
+  }
+}
+
+TEST_CASE("a word of GB18030 that happens to be valid UTF-8 gets a warning") {
+  CHECK(decoded("\xc4\xbf\xc2\xbc") ==
+        "Ŀ¼ ! f: read as UTF-8, but it could be GB18030; if that is wrong, give --encoding");
+  for (const char* text : {"£5", "é à", "да", "żaba", "手機"}) CHECK(decoded(text) == text);
+}
+
+TEST_CASE("the marks of joined files are dropped, wherever a piece ends") {
+  CHECK(decoded("\ufeff\ufeffa\r\r\n\ufeffb\ufeff\x1a\n\x1a") == "a\nb\ufeff\x1a\n");
+  for (std::size_t before = io::Stream::piece_bytes - 6; before <= io::Stream::piece_bytes; ++before) {
+    const std::string padding(before, 'x');
+    CHECK((decoded(padding + "\r\r\n\ufeffz") == padding + "\nz"));
+  }
+}
+
 TEST_CASE("line ends become LF, and pieces split neither them nor characters") {
   CHECK(decoded("a\r\nb\r\n") == "a\nb\n");
   CHECK(decoded("a\rb\r") == "a\nb\n");

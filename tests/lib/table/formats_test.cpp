@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(Tables, "damaged text names its line") {
   CHECK(fit("\n\n") == "error: t: has no rows");
   CHECK(fit("x,y\n") == "error: t: has no rows");
   CHECK_CONTAINS(fit("1\n2\n"), "has no column left to learn from");
-  CHECK_CONTAINS(fit(repeat("1,", 131'072) + "1\n"), "has 131073 columns; the limit is 131072");
+  CHECK_CONTAINS(fit(repeat("1,", 131'072) + "1\n"), "has more than the limit of 131072 columns");
   format.format = "parquet";
   CHECK_CONTAINS(fit("1,a\n"), "--format \"parquet\" is unknown");
 }

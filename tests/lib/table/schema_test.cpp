@@ -89,6 +89,12 @@ TEST_CASE_FIXTURE(Tables, "a schema survives its text, and damage to that is fou
   }
 }
 
+TEST_CASE_FIXTURE(Tables, "names match in any case, and labels with their accents apart") {
+  const std::string expected = fit("région,x,y\nété,1,thé\nsud,2,eau\n");
+  CHECK(apply("x,RE\u0301GION,y\n1,e\u0301te\u0301,the\u0301\n2,sud,eau\n", Use::test) == expected);
+  CHECK(warnings.empty());
+}
+
 TEST_CASE_FIXTURE(Tables, "costs are plain or labelled") {
   const auto costs = [&](std::string_view text) {
     return outcome(folder, [&] {
@@ -99,7 +105,8 @@ TEST_CASE_FIXTURE(Tables, "costs are plain or labelled") {
     });
   };
   fit("1,yes\n2,no\n");
-  for (const char* text : {"0,1.5\n5,0\n", "# costs\n0 1.5\n5 0\n", "0;1,5\n5;0\n", "yes,no\n0,5\n1.5,0\n",
+  for (const char* text : {"Costs,,\n\ntruth,NO,Yes\nno,0,1.5\nyes,5,0\n", "sep=;\n0;1,5\n5;0\n",
+                           "0,1.5\n5,0\n", "# costs\n0 1.5\n5 0\n", "0;1,5\n5;0\n", "yes,no\n0,5\n1.5,0\n",
                            "truth,no,yes\nyes,5,0\nno,0,1.5\n", "no,yes\nno,0,1.5\nyes,5,0\n"}) {
     INFO(text);
     CHECK(costs(text) == "0 5 1.5 0 ");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/text/dictionary.hpp"
 #include "lib/text/lexicon.hpp"
 #include "lib/text/stop_words.hpp"
 #include "lib/text/tokenizer.hpp"
@@ -89,6 +90,13 @@ TEST_CASE("a lexicon numbers words in order of arrival") {
   }
   CHECK(right == 2 * all.size());
   CHECK(lexicon.size() == all.size());
+}
+
+TEST_CASE("names lose the quotes and delimiters of a spreadsheet") {
+  const TempDir folder;
+  io::Warnings warnings;
+  CHECK(text::read_names(folder.write("f", "\"Washington, DC\",\nNew York;;\n"), warnings) ==
+        std::vector<std::string>{"new york", "washington, dc"});
 }
 
 TEST_CASE("stop words are normalised like text") {
