@@ -1,0 +1,50 @@
+// libFuzzer's entry points. EQUIRUN_FUZZ_TARGET names the target; tools/fuzz sets it.
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "tests/fuzz/target.hpp"
+#include "tests/support/skip.hpp"
+
+namespace {
+
+using equirun::fuzz::Target;
+
+Target chosen_target;
+
+/// Writes the seeds into `folder`, and the dictionary beside it.
+void write_seeds(const Target& target, const std::string& folder) {
+  std::filesystem::create_directories(folder);
+  std::size_t number = 0;
+  for (const std::string& input : target.seeds())
+    std::ofstream(fmt::format("{}/seed_{}", folder, number++), std::ios::binary) << input;
+  std::ofstream dictionary(folder + ".dict");
+  for (const std::string& word : keywords(target)) {
+    dictionary << '"';
+    for (const char byte : word) dictionary << fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+    dictionary << "\"\n";
+  }
+}
+
+}  // namespace
+
+void equirun::test::skip(std::string_view /*reason*/) {}
+
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  const char* const name = std::getenv("EQUIRUN_FUZZ_TARGET");
+  for (const Target& target : equirun::fuzz::all_targets()) {
+    if (name == nullptr) fmt::print("{}\n", target.name);
+    if (name == nullptr || target.name != name) continue;
+    chosen_target = target;
+    if (const char* const folder = std::getenv("EQUIRUN_FUZZ_SEEDS")) write_seeds(target, folder);
+    return 0;
+  }
+  if (name != nullptr) fmt::print(stderr, "There is no target {}.\n", name);
+  std::exit(name == nullptr ? 0 : 2);
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  chosen_target.run({reinterpret_cast<const char*>(data), size});
+  return 0;
+}

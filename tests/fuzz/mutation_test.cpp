@@ -1,0 +1,62 @@
+// The fuzzers' targets without a fuzzer: each seed, and a fixed series of blind changes to it.
+#include <doctest/doctest.h>
+
+#include <cstdlib>
+#include <random>
+
+#include "lib/io/diagnostics.hpp"
+#include "tests/fuzz/target.hpp"
+
+namespace equirun::fuzz {
+namespace {
+
+void mutate(std::string& input, const std::vector<std::string>& words, std::mt19937& random) {
+  const std::size_t at = random() % (input.size() + 1);
+  const std::size_t length = 1 + random() % 8;
+  const std::string& word = words[random() % words.size()];
+  switch (random() % 8) {
+    case 0:
+      input.resize(at);
+      break;
+    case 1:
+      input.erase(at, length);
+      break;
+    case 2:
+      input.insert(at, input.substr(random() % (input.size() + 1), 4 * length));
+      break;
+    case 3:
+      input.insert(at, word);
+      break;
+    case 4:
+      input.replace(at, word.size(), word);
+      break;
+    case 5:
+      input.replace(at, 1, 1, static_cast<char>('0' + random() % 10));
+      break;
+    default:
+      input.replace(at, 1, 1, static_cast<char>(random()));
+  }
+}
+
+TEST_CASE("every seed is accepted, and changed ones are accepted or refused in plain words") {
+  const int rounds = std::getenv("EQUIRUN_TEST_FULL") != nullptr ? 100'000 : 1'000;
+  for (const Target& target : all_targets()) {
+    INFO(std::string(target.name));
+    const std::vector<std::string> seeds = target.seeds();
+    for (const std::string& input : seeds) CHECK_MESSAGE(target.run(input), io::printable(input));
+    const std::vector<std::string> words = keywords(target);
+    std::mt19937 random(1);
+    int accepted = 0;
+    for (int round = 0; round < rounds; ++round) {
+      std::string input = seeds[round % seeds.size()];
+      for (auto changes = 1 + random() % 3; changes > 0; --changes) mutate(input, words, random);
+      INFO(io::printable(input));
+      REQUIRE_NOTHROW(accepted += target.run(input) ? 1 : 0);
+    }
+    CHECK(accepted > 0);
+    CHECK(accepted < rounds);
+  }
+}
+
+}  // namespace
+}  // namespace equirun::fuzz

@@ -1,0 +1,104 @@
+// Markup, the tokenizer, previews, names, stop words, seed words, times and zones.
+#include <array>
+#include <equirun/read_corpus.hpp>
+#include <equirun/topics.hpp>
+
+#include "lib/io/ascii.hpp"
+#include "lib/io/time_column.hpp"
+#include "lib/text/dictionary.hpp"
+#include "lib/text/markup.hpp"
+#include "lib/text/preview.hpp"
+#include "lib/text/stop_words.hpp"
+#include "tests/fuzz/target.hpp"
+
+namespace equirun::fuzz {
+namespace {
+
+void split_text(std::string_view text, std::span<const std::string> names) {
+  // The copy has no room after it, so that reading past the end shows.
+  const std::vector<char> exact(text.begin(), text.end());
+  text = {exact.data(), exact.size()};
+  text::Tokenizer tokenizer;
+  const std::span<const text::Word> words = tokenizer.split(text);
+  const std::string_view normal = tokenizer.normalized();
+  for (const text::Word& word : words) {
+    expect(!word.text.empty() && word.text.begin() >= normal.begin() && word.text.end() <= normal.end(),
+           "a word lies in the normalised text");
+    static_cast<void>(text::straddles_particle(word.text));
+  }
+  std::vector<text::Dictionary::Match> matches;
+  text::Dictionary(names).find(normal, words, matches);
+
+  std::string buffer;
+  std::vector<text::Replacement> replaced;
+  const std::size_t stripped = text::strip_markup(text, buffer, &replaced).size();
+  for (const text::Replacement& each : replaced)
+    expect(each.start < each.end && each.end <= text.size() && each.stripped_end <= stripped,
+           "markup has a place");
+  expect(text::preview(text).size() <= 4 * 241, "a preview is short");
+}
+
+void parse_times(std::string_view input) {
+  const auto format = static_cast<io::TimeFormat>(take_choice(input, 5));
+  const io::TimeZone zone(take_part(input));
+  io::Warnings warnings;
+  io::TimeParser parser(zone, format, warnings);
+  for (std::uint64_t line = 1; !input.empty(); ++line) {
+    const std::string_view value = io::take_until(input, '\n');
+    static_cast<void>(zone.parse_iso(value));
+    const std::int64_t time = parser.parse(value, {"times", line}).day_first;
+    if (time == io::no_time) continue;
+    expect(!zone.format(time).empty(), "a time can be written");
+    expect(zone.start_of(static_cast<io::TimeUnit>(line % 7), time, 2) > time, "later units start later");
+  }
+  io::OrderEvidence all;
+  all.add(parser.evidence());
+  static_cast<void>(all.conclude(warnings));
+}
+
+bool run_text(std::string_view input) {
+  const std::size_t use = take_choice(input, 5);
+  static const Corpus corpus = corpus_from_texts(
+      std::array<std::string, 2>{"green tea runs", "black coffee 手機殼"}, {.stem = "english", .threads = 1});
+  return accepts([&] {
+    io::Warnings warnings;
+    if (use == 0) split_text(input, {});
+    if (use == 1) {
+      const std::vector<std::string> names =
+          text::read_names(scratch_file("names", take_part(input)), warnings);
+      split_text(input, names);
+    }
+    if (use == 2) text::load_stop_words(scratch_file("stop", input), "", warnings);
+    if (use == 3) read_seed_words(scratch_file("seeds", input), corpus);
+    if (use == 4) parse_times(input);
+  });
+}
+
+std::vector<std::string> text_seeds() {
+  return {
+      seed({0}, {"Don’t <b class=\"x\">RE-READ</b> www.example.org http://a.b/c?d [url=x]y[/url] [PS4] <!-- "
+                 "c -->"}),
+      seed({0}, {"Stra&szlig;e &#x4e2d;&#20013; &amp;lt; ＰＳ４ \x1b[1;31m買iPhone手機殼 한국어 e\xcc\x81 ﷺ "
+                 "<script>x</script>"}),
+      seed({1}, {"電訊盈科\nNew  York\nAT&T\nx\n", "我買電訊盈科 New\tYork, New Yorker at&t"}),
+      seed({2}, {"# mine\nThe, AND 我們 # more\n"}),
+      seed({3}, {"# topics\ngreen, \"Tea\"; running\n手機殼 absent\n"}),
+      seed({4, 0},
+           {"UTC", "2015-02-24T11:35:52.5Z\n20150224\n2015-02\n1424806552000\n42059,5\nNA\n1,424,806,552"}),
+      seed({4, 0}, {"America/New_York",
+                    "Tue, 24 Feb 2015 11:35:52 PST\nTue Feb 24 19:35:52 +0000 2015\n2015-03-08 02:30\n"
+                    "February 24th, 2015 at 7:35 p.m.\n24/Feb/2015:11:35:52 -0800\n2015-11-01 01:30 EST"}),
+      seed({4, 0}, {"+08:00", "2019年2月3日 星期日 下午3時05分\n2019년 2월 3일\n01/02/24\n25.02.2024 19:35"}),
+      seed({4, 4}, {"GMT-3", "12\n-5.5"}),
+  };
+}
+
+}  // namespace
+
+const Target text_target{"text", run_text, text_seeds,
+                         "<a </a> <br/> <style> <!-- --> [quote [/img] https:// www. &# &#x &nbsp; \x1b[ ’ "
+                         "\xe2\x80\x8d \xef\xbc\x87 ｶﾞ ㍿ 的 "
+                         "\xf0\xa0\x80\x80 年 月 日 上午 오후 a.m. PM UTC CST sept +23:59 24:00 :60 9999 "
+                         "0000 1e11 Asia/Hong_Kong Pacific/Apia"};
+
+}  // namespace equirun::fuzz
