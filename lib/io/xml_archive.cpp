@@ -86,7 +86,8 @@ XmlParser::XmlParser(const XmlArchive& archive, const std::string& member, XmlHa
   zip_stat(archive.zip_.get(), member.c_str(), ZIP_FL_NOCASE, &status);
   left_bytes_ = status.size;
   archive.check_expansion(left_bytes_);
-  archive.check_expansion(archive.unpacked_bytes_ += left_bytes_);
+  archive.unpacked_bytes_ += left_bytes_;
+  archive.check_expansion(archive.unpacked_bytes_);
 
   XML_SetUserData(parser_.get(), this);
   XML_SetStartDoctypeDeclHandler(parser_.get(), [](void* self, const char*, const char*, const char*, int) {
@@ -118,7 +119,8 @@ bool XmlParser::parse_piece() {
   if (size < 0) archive_.reject_damage(zip_file_strerror(file_.get()));
   if (std::cmp_greater(size, left_bytes_)) archive_.reject_damage("a part is longer than its directory says");
   left_bytes_ -= size;
-  if ((quiet_bytes_ += size) > max_tag_bytes) archive_.reject_damage("its XML has a tag that does not end");
+  quiet_bytes_ += size;
+  if (quiet_bytes_ > max_tag_bytes) archive_.reject_damage("its XML has a tag that does not end");
   const XML_Status status = XML_ParseBuffer(parser_.get(), static_cast<int>(size), size == 0);
   if (failure_) std::rethrow_exception(failure_);
   if (status != XML_STATUS_OK) archive_.reject_damage(XML_ErrorString(XML_GetErrorCode(parser_.get())));

@@ -40,17 +40,20 @@ bool run_workbook(std::string_view input) {
 }
 
 std::vector<std::string> workbook_seeds() {
-  const std::string parts = seed(
-      {},
-      {R"(<l><r Id="a" Type="/worksheet" Target="a"/><r Id="b" Type="/worksheet" Target="/xl/b"/>)"
-       R"(<r Type="/sharedStrings" Target="s"/><r Type="/styles" Target="y"/></l>)",
-       R"(<w><p date1904="0"/><sheet name="A" r:id="a"/><sheet name="B" state="visible" r:id="b"/></w>)",
-       R"(<s><si><t>x</t></si><si><r><t>a,"b_x000D_&#10;</t></r><rPh><t>d</t></rPh></si></s>)",
-       R"(<s><numFmt numFmtId="164" formatCode="[Red]\a&quot;m&quot;d"/><cellXfs><xf numFmtId="0"/>)"
-       R"(<xf numFmtId="164"/><xf numFmtId="22"/></cellXfs></s>)",
-       R"(<d><row r="2"><c r="B2" t="s"><v>1</v></c><c t="inlineStr"><is><t>y</t></is></c></row>)"
-       R"(<row><c s="1"><v>45351.5</v></c><c t="b"><v>1</v></c><c><f>1</f></c><c><v>5.0999</v></c></row></d>)",
-       R"(<d><row><c><v>1</v></c></row></d>)"});
+  const std::string parts =
+      R"(<l><r Id="a" Type="/worksheet" Target="a"/><r Id="b" Type="/worksheet" Target="/xl/b"/>)"
+      R"(<r Type="/sharedStrings" Target="s"/><r Type="/styles" Target="y"/></l>)"
+      "\f"
+      R"(<w><p date1904="0"/><sheet name="A" r:id="a"/><sheet name="B" state="visible" r:id="b"/></w>)"
+      "\f"
+      R"(<s><si><t>x</t></si><si><r><t>a,"b_x000D_&#10;</t></r><rPh><t>d</t></rPh></si></s>)"
+      "\f"
+      R"(<s><numFmt numFmtId="164" formatCode="[Red]\a&quot;m&quot;d"/><cellXfs><xf numFmtId="0"/>)"
+      R"(<xf numFmtId="164"/><xf numFmtId="22"/></cellXfs></s>)"
+      "\f"
+      R"(<d><row r="2"><c r="B2" t="s"><v>1</v></c><c t="inlineStr"><is><t>y</t></is></c></row>)"
+      R"(<row><c s="1"><v>45351.5</v></c><c t="b"><v>1</v></c><c><f>1</f></c><c><v>5.0999</v></c></row></d>)"
+      "\f<d><row><c><v>1</v></c></row></d>";
   return {seed({0}, {parts}), seed({1}, {test::read_file(pack_workbook(parts, ZIP_CM_DEFLATE))})};
 }
 
