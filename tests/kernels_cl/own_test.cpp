@@ -57,6 +57,14 @@ TEST_CASE("an error in a user's file, or in one that it includes, is reported at
                 build_text(device, "held.cl", "\n#include \"common/lanes.cl\""));
     CHECK_FAILS(InputError, "held.cl:1: #include needs a path",
                 build_text(device, "held.cl", "#include NAME"));
+    CHECK_FAILS(InputError, "h\\x1b:1: #include needs", build_text(device, "h\x1b", "#include"));
+
+    for (int level = 0; level < 40; ++level) {
+      const std::string next = "#include \"" + std::to_string(level + 1) + "\"\n";
+      folder.write(std::to_string(level), next + next);
+    }
+    folder.write("40", "");
+    CHECK_FAILS(InputError, "beyond the limit of 10000 files", build_file(device, folder.path("0")));
   });
 }
 

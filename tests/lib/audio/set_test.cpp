@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <equirun/audio.hpp>
 #include <equirun/error.hpp>
 
 #include "lib/audio/bands.hpp"
 #include "tests/lib/audio/sounds.hpp"
 #include "tests/support/errors.hpp"
+#include "tests/support/skip.hpp"
 
 using namespace equirun;
 using namespace equirun::test;
@@ -213,4 +215,13 @@ TEST_CASE("a label is one line of UTF-8, with its accents composed") {
   CHECK_FAILS(InputError, "line 2: the label \"a\\x0ab\" is not one line",
               takes.list("path,label\na.wav,\"a\nb\"\n"));
   CHECK_FAILS(InputError, "a.wav: the label \"\\xca\\xd6\" is not one line of UTF-8", takes.read("words"));
+}
+
+TEST_CASE("a list under /dev/shm is a file like any other") {
+  if (!std::filesystem::is_directory("/dev/shm")) return skip("there is no /dev/shm");
+  const std::string usual = std::filesystem::temp_directory_path();
+  setenv("TMPDIR", "/dev/shm", 1);
+  Takes takes{"a.wav"};
+  setenv("TMPDIR", usual.c_str(), 1);
+  CHECK(takes.list("a.wav,yes\n") == "a.wav whole yes 0-1; ");
 }
