@@ -165,6 +165,10 @@ std::string why_too_old(const std::string& version) {
 std::string why_unusable(const cl::Device& device) {
   if (device.getInfo<CL_DEVICE_AVAILABLE>() == 0) return "is not available";
   if (device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == 0) return "has no compiler";
+  if (device.getInfo<CL_DEVICE_ENDIAN_LITTLE>() == 0) return "is big-endian";
+  if (device.getInfo<CL_DEVICE_PROFILE>().starts_with("EMBEDDED") &&
+      device.getInfo<CL_DEVICE_EXTENSIONS>().find("cles_khr_int64") == std::string::npos)
+    return "has no 64-bit integers";
   return why_too_old(device.getInfo<CL_DEVICE_VERSION>());
 }
 

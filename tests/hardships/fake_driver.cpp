@@ -73,6 +73,10 @@ cl_int device_info(cl_device_id /*device*/, cl_device_info what, std::size_t roo
     case CL_DEVICE_EXTENSIONS:
     case CL_DRIVER_VERSION:
       return answer.text("1");
+    case CL_DEVICE_PROFILE:
+      return answer.text(has_fault("embedded") ? "EMBEDDED_PROFILE" : "FULL_PROFILE");
+    case CL_DEVICE_ENDIAN_LITTLE:
+      return answer.number<cl_bool>(!has_fault("big-endian"));
     case CL_DEVICE_TYPE:
       return answer.number<cl_device_type>(CL_DEVICE_TYPE_GPU);
     case CL_DEVICE_AVAILABLE:

@@ -19,6 +19,8 @@ REASONS = {
     "old device": ("Paper GPU, has OpenCL 1.1, and equirun needs 1.2", True),
     "unavailable": ("Paper GPU, is not available", True),
     "no compiler": ("Paper GPU, has no compiler", True),
+    "embedded": ("Paper GPU, has no 64-bit integers", True),
+    "big-endian": ("Paper GPU, is big-endian", True),
 }
 
 
