@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 
 #include "lib/audio/analyser.hpp"
 #include "lib/audio/bands.hpp"
@@ -11,7 +12,7 @@ std::size_t default_load_bytes(Device& device) {
   const std::uint64_t best = device.info().type == DeviceType::cpu ? 2 << 20 : 16 << 20;
   // Each buffer grows to its own largest use, and all then stay within a quarter of the budget.
   std::size_t bytes = 0;
-  // Sound is decoded only once, so a shortage has to show before the first load.
+  // Sound is decoded only once, so the loads have to be sized before the first.
   device.within_free_memory([&] {
     bytes = std::min({best, device.memory_budget() / 8, device.info().max_buffer_bytes / 2});
     static_cast<void>(device.allocate<std::byte>(2 * bytes));
@@ -30,12 +31,15 @@ class DeviceBandReader final : public BandReader {
     const Framing framing(settings);
     Feeds feeds(recordings, device_.options().threads, warnings_);
     Loader loader(feeds, framing, load_bytes_ / sizeof(float));
-    Analyser analyser(device_, framing);
+    std::optional<Analyser> analyser;
     Load load;
     std::vector<LoadedPiece> pieces;
     std::vector<float> energies;
     for (bool more = loader.next(load); more;) {
-      const View<const float> result = analyser.analyse(load);
+      View<const float> result;
+      device_.within_free_memory(
+          [&] { result = (analyser ? *analyser : analyser.emplace(device_, framing)).analyse(load); },
+          [&] { analyser.reset(); });
       pieces.swap(load.pieces);
       more = loader.next(load);  // While the device works.
       energies.resize(result.size());
