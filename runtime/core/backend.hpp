@@ -85,6 +85,7 @@ class Context : public Handle {
   /// These two are done with the host's memory when they return.
   virtual std::shared_ptr<Marker> write(const Range& to, const void* from) = 0;
   virtual std::shared_ptr<Marker> read(const Range& from, void* to) = 0;
+  /// Of up to 1 GiB.
   virtual std::shared_ptr<Marker> zero(const Range& range) = 0;
   /// These two use the host's memory, pinned or not, until the marker is reached.
   virtual std::shared_ptr<Marker> send(Queue queue, const Range& to, const void* from) = 0;

@@ -195,7 +195,7 @@ Event Device::mark() {
 }
 
 Event Device::zero_bytes(const detail::Region& region) {
-  // A fill is a kernel too, and a watchdog's limit holds for it. NVIDIA's OpenCL never ends one of over 4 GiB.
+  // A fill is a kernel too, and a watchdog's limit holds for it.
   const std::size_t most =
       std::clamp<std::size_t>(info().compute_units * info().launch_work / 64, 1 << 20, 1 << 30);
   const backend::Range whole = state_->range(region, "zero");

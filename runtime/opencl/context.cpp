@@ -220,12 +220,7 @@ class Context : public backend::Context {
       return is_cpu_ && size_bytes >= 2 * huge_page ? in_huge_pages(context_, size_bytes)
                                                     : cl::Buffer(context_, CL_MEM_READ_WRITE, size_bytes);
     });
-    // A GPU's driver takes the memory at its first use, which would be too late to plan for less.
-    if (!is_cpu_) {
-      checked([&] {
-        queue_.enqueueMigrateMemObjects({memory->buffer}, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
-      });
-    }
+    if (!is_cpu_) checked([&] { commit(memory->buffer); });
     return memory;
   }
 
@@ -256,8 +251,13 @@ class Context : public backend::Context {
 
   MarkerPtr zero(const Range& range) override {
     return marked(ledger_, "a fill", [&](cl::Event* event) {
-      queue_.enqueueFillBuffer(buffer_of(range), cl_uchar{0}, range.offset_bytes, range.size_bytes, nullptr,
-                               event);
+      // NVIDIA's fill counts in 32 bits: from 2 GiB on it crashes, or clears another place.
+      const std::size_t origin = range.offset_bytes >> 29 << 29;
+      const cl_buffer_region part{origin, range.offset_bytes - origin + range.size_bytes};
+      queue_.enqueueFillBuffer(origin == 0
+                                   ? buffer_of(range)
+                                   : buffer_of(range).createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &part),
+                               cl_uchar{0}, range.offset_bytes - origin, range.size_bytes, nullptr, event);
     });
   }
 
@@ -327,6 +327,14 @@ class Context : public backend::Context {
     MarkerPtr sent;
   };
 
+  /// A GPU's driver takes the memory at its first use, which would be too late to plan for less. This use has a queue
+  /// of its own, so that it neither waits for other work nor overtakes any. A migration crashes NVIDIA's driver.
+  void commit(const cl::Buffer& buffer) {
+    if (commits_() == nullptr) commits_ = cl::CommandQueue(context_, device_);
+    constexpr cl_uchar byte = 0;
+    commits_.enqueueWriteBuffer(buffer, CL_TRUE, 0, 1, &byte);
+  }
+
   /// Mesa 22's Rusticl waits only for work that was not flushed yet, so it is given some.
   cl_int drain(const cl::CommandQueue& queue) const {
     if (queue() == nullptr) return CL_SUCCESS;
@@ -375,6 +383,7 @@ class Context : public backend::Context {
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue queue_;
+  cl::CommandQueue commits_;
   std::array<cl::CommandQueue, 2> sides_;
   std::mutex sides_mutex_;  // finish() may come from another thread.
   LedgerPtr ledger_ = std::make_shared<Ledger>();

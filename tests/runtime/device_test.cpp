@@ -11,6 +11,7 @@
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/skip.hpp"
 
 using namespace equirun;
 using test::on_every_device;
@@ -145,6 +146,23 @@ TEST_CASE("launches run in order, take 64-bit values and empty views, and skip e
     shift.launch({{0}}, {}, second.view(), 0).wait();
     first = {};  // Queued work keeps what it needs.
     CHECK(second.read() == std::vector<u32>(5, 10));
+  });
+}
+
+TEST_CASE("zeroing ends in the right place, also beyond 4 GiB") {
+  on_every_device([](Device& device) {
+    const std::size_t size = std::size_t{device.info().type == DeviceType::cpu ? 600U : 5000U} << 20;
+    if (size > device.info().max_buffer_bytes)
+      return test::skip(device.info().id + " has no buffer that large");
+    Buffer<std::uint8_t> bytes = device.allocate<std::uint8_t>(size);
+    // A CPU would take long to touch all its pages.
+    const std::size_t first = device.info().type == DeviceType::cpu ? size - 1000 : 3;
+    const std::array places{first - 1, first, first + (size - first) / 2, size - 2, size - 1};
+    for (const std::size_t place : places)
+      device.write(bytes.slice(place, 1), std::array<std::uint8_t, 1>{7});
+    device.zero(bytes.slice(first, size - 1 - first));
+    for (const std::size_t place : places)
+      CHECK(device.download(bytes.slice(place, 1))[0] == (place == first - 1 || place == size - 1 ? 7 : 0));
   });
 }
 
