@@ -116,12 +116,8 @@ else()
   skipped_test(command "Python 3.10 is not installed")
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt)
-  add_subdirectory(fuzz)
-endif()
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/hardships/CMakeLists.txt)
-  add_subdirectory(hardships)
-endif()
+add_subdirectory(fuzz)
+add_subdirectory(hardships)
 
 if(EQUIRUN_PYTHON)
   foreach(path lib/python/test_topics lib/python/test_artmap lib/python/test_others lib/python/test_process

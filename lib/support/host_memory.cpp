@@ -1,5 +1,6 @@
 #include "lib/support/host_memory.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -30,9 +31,13 @@ std::uint64_t control_group_memory_bytes(const std::string& membership, const st
 }
 
 std::uint64_t installed_memory_bytes() {
-  static const std::uint64_t bytes =
-      std::min(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
-               control_group_memory_bytes("/proc/self/cgroup", "/sys/fs/cgroup"));
+  static const std::uint64_t bytes = [] {
+    rlimit address_space{RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &address_space);
+    return std::min<std::uint64_t>(
+        {static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+         control_group_memory_bytes("/proc/self/cgroup", "/sys/fs/cgroup"), address_space.rlim_cur});
+  }();
   return bytes;
 }
 

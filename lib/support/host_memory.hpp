@@ -6,7 +6,7 @@
 
 namespace equirun {
 
-/// The machine's memory, or the limit of the process's control group if that is less.
+/// The machine's memory, or the limit of the process's control group or address space if that is less.
 std::uint64_t installed_memory_bytes();
 
 /// The least limit on memory of the groups that the file `membership` lists, as /proc/self/cgroup does, and of

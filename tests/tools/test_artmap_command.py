@@ -196,6 +196,8 @@ class Predict(ArtmapCase):
             if float(row["p_NA"]) > 0.002:
                 self.assertEqual(row["prediction"], "NA")
         self.assertLess(self.report(*predict, "--costs=costs.csv")["accuracy"], report["accuracy"])
+        Path("titled.csv").write_text("Costs of mistakes\n" + Path("costs.csv").read_text())
+        self.assertIn("skipped a line above the costs", self.run_command(*predict, "--costs=titled.csv")[1])
 
     def test_a_class_that_the_model_never_saw_counts_as_a_mistake(self):
         Path("elms.csv").write_text(HEADER + plants(10, 5, ("elm",)))

@@ -195,8 +195,11 @@ std::int64_t Engine::score(Part part) {
     kernels_.topic_score(batch.side(tasks, entries), batch.pieces[doc_rows], words_, inverse_totals_, alpha_,
                          scores_, score_scale(problem, part));
   });
-  const std::vector<std::int64_t> scores = device_.download(scores_.view());
-  return std::reduce(scores.begin(), scores.end());
+  return total_score(device_.download(scores_.view()));
+}
+
+std::int64_t total_score(std::span<const std::int64_t> scores) {
+  return static_cast<std::int64_t>(std::accumulate(scores.begin(), scores.end(), std::uint64_t{0}));
 }
 
 double likelihood_of(const Problem& problem, const Priors& priors, Part part, std::int64_t score) {

@@ -95,6 +95,8 @@ class Engine : public Trainer {
 
 /// What the engines of a team exchange after a block.
 std::uint64_t sum_bytes(const Problem& problem);
+/// It wraps as the kernels do, which only a forged checkpoint brings about.
+std::int64_t total_score(std::span<const std::int64_t> scores);
 /// The log-likelihood, from the total of their scores.
 double likelihood_of(const Problem& problem, const Priors& priors, Part part, std::int64_t score);
 

@@ -137,7 +137,7 @@ class SplitEngine : public Trainer {
   double log_likelihood(Part part) override {
     std::vector<std::int64_t> scores(engines_.size());
     crew_.each([&](std::size_t seat) { scores[seat] = engines_[seat]->score(part); });
-    std::int64_t total = std::reduce(scores.begin(), scores.end());
+    std::int64_t total = total_score(scores);
     roster_.world().add({&total, 1});
     return likelihood_of(problem, priors_, part, total);
   }

@@ -85,6 +85,10 @@ class Limits(CommandCase):
         self.refuse(EXPANDS, zstd_bomb(23), CORPUS)
         self.refuse("zstd window is larger than the limit", zstd_bomb(41), CORPUS)
 
+    @unittest.skipIf(os.environ.get("EQUIRUN_SANITIZE"), "the sanitizers allow no cap on memory")
+    def test_a_header_within_the_limits_but_beyond_the_cap(self):
+        self.refuse("of host memory", b"1000000000\n5\n1\n1 1 1\n", CORPUS)
+
     def test_repetitive_input_within_the_allowance_is_read(self):
         Path("input").write_bytes(gzip.compress(b"green tea" + b" " * MIB + b"\n") * 8)
         self.assertEqual(self.report(*CORPUS, "--iterations", "1")["documents"], 8)

@@ -56,7 +56,7 @@ void LearnCommand::take_tables(TableReader reader, const ArtmapOptions& options)
   require(!whole || save_every_ == 0,
           "--save-every is for a stream, and these options read the whole table first");
   take_table(std::move(reader), whole);
-  if (!costs_path_.empty()) costs_ = read_costs(costs_path_, table().schema());
+  if (!costs_path_.empty()) costs_ = read_costs(costs_path_, table().schema(), format().warn);
   if (folds)
     require(*folds <= held_rows()->size(), "--folds {} is more than the {} rows", *folds,
             held_rows()->size());

@@ -35,7 +35,7 @@ class PredictCommand : public TableWorkload {
 
   void read() override {
     stored_ = load_artmap(model_path_);
-    if (!costs_path_.empty()) costs_ = read_costs(costs_path_, stored_.schema);
+    if (!costs_path_.empty()) costs_ = read_costs(costs_path_, stored_.schema, format().warn);
     take_table({table_path, format(), stored_.schema, TableReader::Use::predict, targets_}, false);
   }
 

@@ -181,7 +181,7 @@ class HttpServer::Engine : public httplib::Server {
     try {
       return handler(request.path, target);
     } catch (const std::exception& error) {
-      fmt::print(stderr, "equirun: {}\n", error.what());
+      std::fprintf(stderr, "equirun: %s\n", error.what());
       return Reply::error(500, error.what());
     }
   }

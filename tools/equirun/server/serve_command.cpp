@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/io/diagnostics.hpp"
+#include "lib/team/choice.hpp"
 #include "tools/equirun/interrupt.hpp"
 #include "tools/equirun/search_flags.hpp"
 #include "tools/equirun/server/api.hpp"
@@ -45,7 +46,9 @@ class ServeCommand : public Command {
       console_.warn("there is no authentication: whoever can reach this address can read every post");
 
     std::optional<Team> team;
-    if (!target.empty()) team.emplace(open_devices(target, device_.options), Ranks(), device_.split);
+    if (!target.empty())
+      team.emplace(team::open_chosen(target, selector_of(device_), device_.options, {}), Ranks(),
+                   device_.split);
     handle_interrupts();  // A driver's compiler may have put in its own handler.
     const SearchOptions options = search_options(words_, device_, console_, true);
     TermSearch search = team ? TermSearch(*team, index, options) : TermSearch(index, options);
