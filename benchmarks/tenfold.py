@@ -72,7 +72,9 @@ def main() -> None:
             words = line.split() + ([] if line.startswith("terms index") else [f"--device={arguments.device}"])
             once, ten = (measure(arguments.equirun.resolve(), words, Path(name), count) for name in (usual, tenfold))
             assert ten[2] == 10 * once[2], f"{line} took {ten[2]} {count}, not ten times {once[2]}"
-            print(f"| `{words[0]} {words[1]}` | {once[0]:.2f} | {once[1]:.0f} | {ten[0]:.2f} | {ten[1]:.0f} |", flush=True)
+            print(
+                f"| `{words[0]} {words[1]}` | {once[0]:.2f} | {once[1]:.0f} | {ten[0]:.2f} | {ten[1]:.0f} |", flush=True
+            )
 
 
 if __name__ == "__main__":
