@@ -13,7 +13,7 @@ target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 function(isolate_tests)
   set_property(TEST ${ARGN} PROPERTY ENVIRONMENT
     EQUIRUN_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/equirun POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
-    ASAN_OPTIONS=intercept_tls_get_addr=0
+    ASAN_OPTIONS=intercept_tls_get_addr=0 TSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/mpi_races.txt
     EQUIRUN_DEVICE= EQUIRUN_TUNING_DIR= LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/driver_leaks.txt)
 endfunction()
 
