@@ -25,6 +25,8 @@ TEST_CASE("both models match the reference, with the same bits everywhere, for a
     counts.insert(counts.end(), {2, 7, 16, 48, 65, 128, 161, 256, 512, 641, 1030, 2048, 2561});
   for (const std::uint32_t count : counts) {
     for (const TopicMethod method : {lda, plsa}) {
+      // Each takes two builds, and PLSA's kernels are LDA's less a step.
+      if (method == plsa && count != 17 && count != 300 && !test::full_run()) continue;
       check_everywhere(small_corpus(), {.method = method, .topics = count, .holdout = 0.1, .iterations = 3});
     }
   }

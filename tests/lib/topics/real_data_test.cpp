@@ -53,10 +53,10 @@ TEST_CASE("KOS and NIPS have one digest on every device, for any threads, reside
         options.threads = threads;
         options.resident_shards = at_a_time;
         const auto check = [&](Device& device) {
-          // A CPU takes minutes over the gpu shape, so short runs give it the smaller corpus, once.
+          // A CPU takes minutes over the gpu shape, so short runs give it the smaller corpus with 64 topics, once.
           const bool slow = device.info().type == DeviceType::cpu && device.shape() == Shape::gpu;
           if (slow && !test::full_run() &&
-              (known.corpus != "kos" || threads != 2 || at_a_time != known.topics % 2))
+              (known.corpus != "kos" || known.topics != 64 || threads != 2 || at_a_time != known.topics % 2))
             return;
           last = fit_topics(device, *corpus, options);
           CHECK(last->model.training.digest == known.digest);
