@@ -1,4 +1,4 @@
-// The limit on what compressed input may unpack to. docs/input.md states it.
+// The limit on what compressed input may unpack to. docs/limits.md states it.
 #pragma once
 
 #include <cstdint>
