@@ -60,8 +60,9 @@ Matrix gather(Trainer& trainer, Table table, const Priors& priors, Digest& diges
     chain = std::max(chain, problem.pairs(Part::training, document));
   if (!(std::abs(found - expected) <= (1e-3 + chain * 0x1p-23) * expected)) {
     throw DeviceError(
-        fmt::format("{} computed wrongly: the {}' weights add up to {}, not {}; try 'equirun check'",
-                    trainer.name(), of_words ? "words" : "documents", found, expected));
+        fmt::format("{} computed wrongly: the {}' weights add up to {}, not {}; try 'equirun check'{}",
+                    trainer.name(), of_words ? "words" : "documents", found, expected,
+                    problem.options().resume ? ", also where the checkpoint was written" : ""));
   }
   values.resize(kept_rows * topics);
   return {kept_rows, topics, std::move(values)};

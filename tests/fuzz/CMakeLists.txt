@@ -1,5 +1,5 @@
-set(targets audio_target.cpp corpus_target.cpp image_target.cpp request_target.cpp stored_kinds.cpp stored_targets.cpp
-            table_target.cpp target.cpp text_target.cpp workbook_target.cpp
+set(targets audio_targets.cpp corpus_targets.cpp image_targets.cpp request_targets.cpp stored_kinds.cpp stored_targets.cpp
+            table_targets.cpp target.cpp text_targets.cpp workbook_targets.cpp
             ${PROJECT_SOURCE_DIR}/tools/equirun/server/parameters.cpp)
 set(libraries libisal libzip libzstd sndfile stb)
 list(TRANSFORM libraries PREPEND PkgConfig::equirun_)

@@ -15,7 +15,8 @@ TEST_CASE("every cut, every altered byte and any addition is refused, in every s
     INFO(std::string(kind.sample));
     const std::string whole = stored_file(kind.sample);
     const auto refused = [&](std::string_view bytes) {
-      return !accepts([&] { kind.use(scratch_file("damaged", bytes)); });
+      const Target reader{.read = [&](std::string_view file) { kind.use(scratch_file("damaged", file)); }};
+      return !reader.accepts(bytes);
     };
     CHECK_FALSE(refused(whole));
     CHECK(refused(whole + '\0'));

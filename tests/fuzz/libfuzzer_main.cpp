@@ -1,4 +1,5 @@
 // libFuzzer's entry points. EQUIRUN_FUZZ_TARGET names the target; tools/fuzz sets it.
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
@@ -37,6 +38,8 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     if (name == nullptr) fmt::print("{}\n", target.name);
     if (name == nullptr || target.name != name) continue;
     chosen_target = target;
+    // libFuzzer's own limit goes by the clock, which gives less on a busy machine. It ends in order at SIGUSR1.
+    static_cast<void>(std::signal(SIGXCPU, [](int /*signal*/) { static_cast<void>(std::raise(SIGUSR1)); }));
     if (const char* const folder = std::getenv("EQUIRUN_FUZZ_SEEDS")) write_seeds(target, folder);
     return 0;
   }
@@ -45,6 +48,6 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  chosen_target.run({reinterpret_cast<const char*>(data), size});
+  static_cast<void>(chosen_target.accepts({reinterpret_cast<const char*>(data), size}));
   return 0;
 }

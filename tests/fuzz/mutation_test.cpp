@@ -39,11 +39,11 @@ void mutate(std::string& input, const std::vector<std::string>& words, std::mt19
 }
 
 TEST_CASE("every seed is accepted, and changed ones are accepted or refused in plain words") {
-  const int rounds = std::getenv("EQUIRUN_TEST_FULL") != nullptr ? 100'000 : 1'000;
+  const int rounds = std::getenv("EQUIRUN_TEST_FULL") != nullptr ? 30'000 : 300;
   for (const Target& target : all_targets()) {
     INFO(std::string(target.name));
     const std::vector<std::string> seeds = target.seeds();
-    for (const std::string& input : seeds) CHECK_MESSAGE(target.run(input), io::printable(input));
+    for (const std::string& input : seeds) CHECK_MESSAGE(target.accepts(input), io::printable(input));
     const std::vector<std::string> words = keywords(target);
     std::mt19937 random(1);
     int accepted = 0;
@@ -51,10 +51,10 @@ TEST_CASE("every seed is accepted, and changed ones are accepted or refused in p
       std::string input = seeds[round % seeds.size()];
       for (auto changes = 1 + random() % 3; changes > 0; --changes) mutate(input, words, random);
       INFO(io::printable(input));
-      REQUIRE_NOTHROW(accepted += target.run(input) ? 1 : 0);
+      REQUIRE_NOTHROW(accepted += target.accepts(input) ? 1 : 0);
     }
     CHECK(accepted > 0);
-    CHECK(accepted < rounds);
+    if (target.name != "markup") CHECK(accepted < rounds);  // Any bytes are text.
   }
 }
 

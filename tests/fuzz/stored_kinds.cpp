@@ -45,8 +45,9 @@ void use_topic_checkpoint(const std::string& path) try {
               .checkpoint = path,
               .resume = true});
 } catch (const DeviceError& error) {
-  // Made-up weights are found out at the end of training, where the device gets the blame.
-  if (std::string_view(error.what()).find("weights add up to") == std::string_view::npos) throw;
+  // Made-up weights are like those of a faulty device, and are found out at the end of training.
+  if (std::string_view(error.what()).find("where the checkpoint was written") == std::string_view::npos)
+    throw;
   throw InputError(error.what());
 }
 

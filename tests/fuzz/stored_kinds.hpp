@@ -13,7 +13,7 @@ struct StoredKind {
   void (*use)(const std::string& path);
 };
 
-/// Every format and version, with the index last.
+/// Every format and version.
 std::span<const StoredKind> stored_kinds();
 
 }  // namespace equirun::fuzz

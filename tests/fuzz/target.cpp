@@ -1,5 +1,6 @@
 #include "tests/fuzz/target.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "lib/io/ascii.hpp"
@@ -16,9 +17,12 @@ const test::TempDir& scratch_folder() {
 
 }  // namespace
 
-std::vector<Target> all_targets() {
-  return {corpus_target, table_target,   workbook_target, text_target, image_target,
-          audio_target,  request_target, model_target,    index_target};
+Targets all_targets() {
+  Targets all;
+  for (const auto group : {corpus_targets, table_targets, workbook_targets, text_targets, image_targets,
+                           audio_targets, request_targets, stored_targets})
+    std::ranges::move(group(), std::back_inserter(all));
+  return all;
 }
 
 std::vector<std::string> keywords(const Target& target) {
@@ -28,9 +32,9 @@ std::vector<std::string> keywords(const Target& target) {
   return words;
 }
 
-bool accepts(const std::function<void()>& read) {
+bool Target::accepts(std::string_view input) const {
   try {
-    read();
+    read(input);
     return true;
   } catch (const InputError& error) {
     if (io::printable(error.what()) != error.what())

@@ -11,32 +11,40 @@
 
 namespace equirun::fuzz {
 
-/// Some parsers behind one entry point.
+/// One parser, which every input reaches.
 struct Target {
   std::string_view name;
-  /// Takes any bytes. Returns whether they were accepted; whatever it throws is a finding.
-  bool (*run)(std::string_view input);
+  /// Takes any bytes. Throws InputError to refuse them; whatever else it throws is a finding.
+  std::function<void(std::string_view input)> read;
   /// Inputs that are all accepted.
-  std::vector<std::string> (*seeds)();
-  /// The keywords of its formats, with spaces between.
+  std::function<std::vector<std::string>()> seeds;
+  /// The keywords of its format, with spaces between.
   std::string_view dictionary;
+
+  /// Whether `input` is accepted. A refusal's message must be one line of UTF-8.
+  [[nodiscard]] bool accepts(std::string_view input) const;
 };
 
-extern const Target corpus_target, table_target, workbook_target, text_target, image_target, audio_target,
-    request_target, model_target, index_target;
+using Targets = std::vector<Target>;
+using Seeds = std::vector<std::string>;
 
-std::vector<Target> all_targets();
+Targets audio_targets();
+Targets corpus_targets();
+Targets image_targets();
+Targets request_targets();
+Targets stored_targets();
+Targets table_targets();
+Targets text_targets();
+Targets workbook_targets();
+Targets all_targets();
 
 std::vector<std::string> keywords(const Target& target);
-
-/// Returns false if `read` throws InputError, whose message must be one line of UTF-8.
-bool accepts(const std::function<void()>& read);
 
 /// For what must hold of anything that was accepted. An InputError from `check` is a finding too.
 void must_pass(const std::function<void()>& check);
 void expect(bool holds, const char* what);
 
-/// Removes the first byte, which picks a reader or an option, and returns it modulo `count`.
+/// Removes the first byte, which picks an option, and returns it modulo `count`.
 std::size_t take_choice(std::string_view& input, std::size_t count);
 
 /// A seed: the choices, each as a byte, and then the parts with form feeds between.

@@ -29,17 +29,15 @@ std::string pack_workbook(std::string_view parts, zip_int32_t method) {
   return path;
 }
 
-bool run_workbook(std::string_view input) {
+void read_workbook(std::string_view input) {
   const bool packed = take_choice(input, 2) == 1;
   const std::string path = packed ? scratch_file("packed", input) : pack_workbook(input, ZIP_CM_STORE);
-  return accepts([&] {
-    io::Warnings warnings;
-    io::TextFile sheet = io::open_text_or_sheet(io::open_decompressed(path), path, "auto", warnings);
-    for (io::Chunk chunk; sheet.read(chunk);) expect(chunk.text.ends_with('\n'), "a chunk is whole lines");
-  });
+  io::Warnings warnings;
+  io::TextFile sheet = io::open_text_or_sheet(io::open_decompressed(path), path, "auto", warnings);
+  for (io::Chunk chunk; sheet.read(chunk);) expect(chunk.text.ends_with('\n'), "a chunk is whole lines");
 }
 
-std::vector<std::string> workbook_seeds() {
+Seeds workbook_seeds() {
   const std::string parts =
       R"(<l><r Id="a" Type="/worksheet" Target="a"/><r Id="b" Type="/worksheet" Target="/xl/b"/>)"
       R"(<r Type="/sharedStrings" Target="s"/><r Type="/styles" Target="y"/></l>)"
@@ -59,9 +57,12 @@ std::vector<std::string> workbook_seeds() {
 
 }  // namespace
 
-const Target workbook_target{
-    "workbook", run_workbook, workbook_seeds,
-    "<row> </row> <row/> <c> </c> <c/> <v> </v> <t> </t> <si> </si> <f/> <rPh> </rPh> XFD 1048576 hidden str "
-    "_x0000_ _x005F_ [h] 2958465 1e308 &#x10FFFF; <![CDATA[ ]]> <!DOCTYPE <!ENTITY PK\1\2 PK\5\6 PK\6\6"};
+Targets workbook_targets() {
+  return {
+      {"workbook", read_workbook, workbook_seeds,
+       "<row> </row> <row/> <c> </c> <c/> <v> </v> <t> </t> <si> </si> <f/> <rPh> </rPh> XFD 1048576 hidden "
+       "str "
+       "_x0000_ _x005F_ [h] 2958465 1e308 &#x10FFFF; <![CDATA[ ]]> <!DOCTYPE <!ENTITY PK\1\2 PK\5\6 PK\6\6"}};
+}
 
 }  // namespace equirun::fuzz

@@ -24,23 +24,31 @@ void mend_png_checksums(std::string& png) {
   }
 }
 
-bool run_image(std::string_view input) {
+void decode_image(std::string_view bytes) {
+  io::Warnings warnings;
+  const io::ImageFile file(scratch_file("image", bytes), warnings);
+  if (file.decoding_bytes() > 4 << 20) return;  // As --host-memory would have it.
+  const io::Image image = file.decode();
+  const std::size_t size = std::size_t{4} * image.width * image.height;
+  expect(size > 0 && size <= file.decoding_bytes(), "an image has the size that its header gave");
+  const std::vector<std::uint8_t> pixels(image.rgba.get(), image.rgba.get() + size);
+  expect(pixels.size() == size, "every pixel can be read");
+}
+
+void read_image(std::string_view input) {
   const bool mend = take_choice(input, 2) == 1;
   std::string bytes(input);
   if (mend) mend_png_checksums(bytes);
-  return accepts([&] {
-    io::Warnings warnings;
-    const io::ImageFile file(scratch_file("image", bytes), warnings);
-    if (file.decoding_bytes() > 4 << 20) return;  // As --host-memory would have it.
-    const io::Image image = file.decode();
-    const std::size_t size = std::size_t{4} * image.width * image.height;
-    expect(size > 0 && size <= file.decoding_bytes(), "an image has the size that its header gave");
-    const std::vector<std::uint8_t> pixels(image.rgba.get(), image.rgba.get() + size);
-    expect(pixels.size() == size, "every pixel can be read");
-  });
+  decode_image(bytes);
 }
 
-std::vector<std::string> image_seeds() {
+/// stb_image is kept out of it: the input follows a PNM's mark.
+void read_pnm(std::string_view input) {
+  const std::size_t kind = 1 + take_choice(input, 6);
+  decode_image(fmt::format("P{}\n{}", kind, input));
+}
+
+Seeds image_seeds() {
   std::string pixels(4 * 3 * 2, '\0');
   std::iota(pixels.begin(), pixels.end(), 'a');
   const auto append = [](void* file, void* bytes, int size) {
@@ -60,20 +68,22 @@ std::vector<std::string> image_seeds() {
       seed({0}, {bmp}),
       seed({0}, {jpeg}),
       seed({0}, {"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2\x44\1\0;"sv}),
-      seed({0}, {"P1\n# note\n3 2\n010 101"}),
-      seed({0}, {"P2 2 1 300\n0 300"}),
-      seed({0}, {"P3 1 1 7\n1 2 3"}),
-      seed({0}, {"P4 9 1\nab"}),
-      seed({0}, {"P5 1 1 65535\nab"}),
-      seed({0}, {"P6 2 1 255\nabcdef"}),
   };
+}
+
+Seeds pnm_seeds() {
+  return {seed({0}, {"# note\n3 2\n010 101"}), seed({1}, {"2 1 300\n0 300"}),
+          seed({2}, {"1 1 7\n1 2 3"}),         seed({3}, {"9 1\nab"}),
+          seed({4}, {"1 1 65535\nab"}),        seed({5}, {"2 1 255\nabcdef"})};
 }
 
 }  // namespace
 
-const Target image_target{
-    "image", run_image, image_seeds,
-    "IHDR PLTE tRNS IDAT IEND acTL CgBI Exif II* \xff\xc2 \xff\xc4 \xff\xda \xff\xdd \xff\xd9 "
-    "NETSCAPE2.0 \x21\xf9\x04 RIFF WEBP ftypavif 65535 1048576"};
+Targets image_targets() {
+  return {{"image", read_image, image_seeds,
+           "IHDR PLTE tRNS IDAT IEND acTL CgBI Exif II* \xff\xc2 \xff\xc4 \xff\xda \xff\xdd \xff\xd9 "
+           "NETSCAPE2.0 \x21\xf9\x04 RIFF WEBP ftypavif"},
+          {"pnm", read_pnm, pnm_seeds, "# 0 255 256 65535 1048576 4294967296"}};
+}
 
 }  // namespace equirun::fuzz

@@ -38,23 +38,22 @@ void decode_recording(std::string_view input) {
          "a recording has sound");
 }
 
-void read_labels(std::string_view input) {
+/// The input is the file set/a.txt, beside the recording set/a.wav. `opened` is either, or their folder.
+void read_labels(std::string_view input, const char* format, std::string_view opened) {
   static const std::string recording =
       scratch_file("set/a.wav", recording_file(SF_FORMAT_WAV | SF_FORMAT_PCM_U8, 1, 3000, 1000));
-  constexpr std::array formats{"", "list", "audacity"};
   constexpr std::array<std::optional<bool>, 3> headers{std::nullopt, true, false};
-  const AudioOptions options{.format = formats[take_choice(input, formats.size())],
+  const AudioOptions options{.format = format,
                              .header = headers[take_choice(input, headers.size())],
                              .threads = 1,
                              .warn = [](const std::string& /*line*/) {}};
-  const std::size_t start = take_choice(input, 3);
   // Only files of the scratch folder may be named.
   std::string text(input);
   std::erase(text, '/');
   for (std::size_t at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 1))
     text.insert(at + 1, 1, '\t');
-  const std::array paths{scratch_file("set/a.txt", text), recording, scratch_path("set")};
-  const AudioSet set = read_audio_set(paths[start], options);
+  scratch_file("set/a.txt", text);
+  const AudioSet set = read_audio_set(scratch_path(opened), options);
   for (const Recording& each : set.recordings) {
     for (const LabelledSpan& span : each.spans) {
       expect(span.start >= 0 && span.start < span.end && span.end <= each.seconds,
@@ -64,35 +63,48 @@ void read_labels(std::string_view input) {
   }
 }
 
-bool run_audio(std::string_view input) {
-  const auto read = take_choice(input, 2) == 0 ? read_labels : decode_recording;
-  return accepts([&] { read(input); });
+void read_list(std::string_view input) {
+  const char* const format = take_choice(input, 2) == 0 ? "" : "list";
+  read_labels(input, format, "set/a.txt");
 }
 
-std::vector<std::string> audio_seeds() {
+void read_label_track(std::string_view input) {
+  const char* const opened = take_choice(input, 2) == 0 ? "set/a.wav" : "set";
+  read_labels(input, "audacity", opened);
+}
+
+Seeds list_seeds() {
+  return {seed({0, 0}, {"Clips\npath,label,start,end\na.wav,yes,,\n\"a.wav\",7.0,0.5,0:01.5\na.wav,,2,3\n"}),
+          seed({1, 2}, {"0,5;1;a.wav;no\n1;2;a.wav;No\n"}),
+          seed({0, 0}, {"Word\tFile name\tOffset\nyes\ta.wav\t1\n"})};
+}
+
+Seeds label_track_seeds() {
+  return {seed({0, 0}, {"0.5\t1.0\tyes\n\\\t100\t200\n1\t1\tpoint\n2,0\t3,0\t\n"}),
+          seed({1, 0}, {"Labels\n0.5 1.0 two words\n"})};
+}
+
+Seeds recording_seeds() {
   const std::string wave = recording_file(SF_FORMAT_WAV | SF_FORMAT_PCM_16, 2, 20);
   return {
-      seed({0, 0, 0, 0},
-           {"Clips\npath,label,start,end\na.wav,yes,,\n\"a.wav\",7.0,0.5,0:01.5\na.wav,,2,3\n"}),
-      seed({0, 1, 2, 0}, {"0,5;1;a.wav;no\n1;2;a.wav;No\n"}),
-      seed({0, 0, 0, 0}, {"Word\tFile name\tOffset\nyes\ta.wav\t1\n"}),
-      seed({0, 0, 0, 1}, {"0.5\t1.0\tyes\n\\\t100\t200\n1\t1\tpoint\n2,0\t3,0\t\n"}),
-      seed({0, 2, 0, 2}, {"Labels\n0.5 1.0 two words\n"}),
-      seed({1}, {wave}),
-      seed({1}, {std::string(wave).replace(40, 4, "\xff\xff\xff\xff")}),
-      seed({1}, {recording_file(SF_FORMAT_WAVEX | SF_FORMAT_FLOAT, 3, 8)}),
-      seed({1}, {recording_file(SF_FORMAT_AIFF | SF_FORMAT_PCM_24, 1, 20)}),
-      seed({1}, {recording_file(SF_FORMAT_FLAC | SF_FORMAT_PCM_16, 1, 40)}),
-      seed({1}, {recording_file(SF_FORMAT_OGG | SF_FORMAT_OPUS, 1, 400)}),
-      seed({1}, {recording_file(SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, 1, 400)}),
+      wave,
+      std::string(wave).replace(40, 4, "\xff\xff\xff\xff"),
+      recording_file(SF_FORMAT_WAVEX | SF_FORMAT_FLOAT, 3, 8),
+      recording_file(SF_FORMAT_AIFF | SF_FORMAT_PCM_24, 1, 20),
+      recording_file(SF_FORMAT_FLAC | SF_FORMAT_PCM_16, 1, 40),
+      recording_file(SF_FORMAT_OGG | SF_FORMAT_OPUS, 1, 400),
+      recording_file(SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, 1, 400),
   };
 }
 
 }  // namespace
 
-const Target audio_target{
-    "audio", run_audio, audio_seeds,
-    "path file label word start end onset a.wav .flac 1:02:03.5 1e9 .0 \"\" sep=; RIFF WAVE "
-    "data LIST fact RF64 fLaC OggS ID3 Xing ftyp \xff\xff\xff\x7f"};
+Targets audio_targets() {
+  return {{"audio_list", read_list, list_seeds,
+           "path file label word start end onset a.wav .flac 1:02:03.5 1e9 .0 \"\" sep=;"},
+          {"label_track", read_label_track, label_track_seeds, "\\\t 1:02:03.5 1e9 nan -1 0,5 \"\""},
+          {"recording", decode_recording, recording_seeds,
+           "RIFF WAVE data LIST fact RF64 fLaC OggS ID3 Xing ftyp \xff\xff\xff\x7f"}};
+}
 
 }  // namespace equirun::fuzz

@@ -56,49 +56,53 @@ void parse_times(std::string_view input) {
   static_cast<void>(all.conclude(warnings));
 }
 
-bool run_text(std::string_view input) {
-  const std::size_t use = take_choice(input, 5);
-  static const Corpus corpus = corpus_from_texts(
-      std::array<std::string, 2>{"green tea runs", "black coffee 手機殼"}, {.stem = "english", .threads = 1});
-  return accepts([&] {
-    io::Warnings warnings;
-    if (use == 0) split_text(input, {});
-    if (use == 1) {
-      const std::vector<std::string> names =
-          text::read_names(scratch_file("names", take_part(input)), warnings);
-      split_text(input, names);
-    }
-    if (use == 2) text::load_stop_words(scratch_file("stop", input), "", warnings);
-    if (use == 3) read_seed_words(scratch_file("seeds", input), corpus);
-    if (use == 4) parse_times(input);
-  });
+/// The three kinds of list are read alike, so each gets every input.
+void read_word_lists(std::string_view input) {
+  static const Corpus corpus =
+      corpus_from_texts(std::array<std::string, 2>{"green tea runs", "black coffee 手機殼 電訊盈科 New York"},
+                        {.stem = "english", .threads = 1});
+  const std::string list = scratch_file("list", take_part(input));
+  io::Warnings warnings;
+  text::load_stop_words(list, "", warnings);
+  split_text(input, text::read_names(list, warnings));
+  read_seed_words(list, corpus);
 }
 
-std::vector<std::string> text_seeds() {
+Seeds markup_seeds() {
+  return {"Don’t <b class=\"x\">RE-READ</b> www.example.org http://a.b/c?d [url=x]y[/url] [PS4] <!-- c -->",
+          "Stra&szlig;e &#x4e2d;&#20013; &amp;lt; ＰＳ４ \x1b[1;31m買iPhone手機殼 한국어 e\xcc\x81 ﷺ "
+          "<script>x</script>"};
+}
+
+Seeds word_list_seeds() {
+  return {seed({}, {"電訊盈科\nNew  York\ntea AT&T\n", "我買電訊盈科 New\tYork, New Yorker at&t"}),
+          "# mine\nThe, TEA 我們 # more\n", "# topics\ngreen, \"Tea\"; running\n手機殼 absent\n"};
+}
+
+Seeds time_seeds() {
   return {
-      seed({0}, {"Don’t <b class=\"x\">RE-READ</b> www.example.org http://a.b/c?d [url=x]y[/url] [PS4] <!-- "
-                 "c -->"}),
-      seed({0}, {"Stra&szlig;e &#x4e2d;&#20013; &amp;lt; ＰＳ４ \x1b[1;31m買iPhone手機殼 한국어 e\xcc\x81 ﷺ "
-                 "<script>x</script>"}),
-      seed({1}, {"電訊盈科\nNew  York\nAT&T\nx\n", "我買電訊盈科 New\tYork, New Yorker at&t"}),
-      seed({2}, {"# mine\nThe, AND 我們 # more\n"}),
-      seed({3}, {"# topics\ngreen, \"Tea\"; running\n手機殼 absent\n"}),
-      seed({4, 0},
+      seed({0},
            {"UTC", "2015-02-24T11:35:52.5Z\n20150224\n2015-02\n1424806552000\n42059,5\nNA\n1,424,806,552"}),
-      seed({4, 0}, {"America/New_York",
-                    "Tue, 24 Feb 2015 11:35:52 PST\nTue Feb 24 19:35:52 +0000 2015\n2015-03-08 02:30\n"
-                    "February 24th, 2015 at 7:35 p.m.\n24/Feb/2015:11:35:52 -0800\n2015-11-01 01:30 EST"}),
-      seed({4, 0}, {"+08:00", "2019年2月3日 星期日 下午3時05分\n2019년 2월 3일\n01/02/24\n25.02.2024 19:35"}),
-      seed({4, 4}, {"GMT-3", "12\n-5.5"}),
+      seed({0}, {"America/New_York",
+                 "Tue, 24 Feb 2015 11:35:52 PST\nTue Feb 24 19:35:52 +0000 2015\n2015-03-08 02:30\n"
+                 "February 24th, 2015 at 7:35 p.m.\n24/Feb/2015:11:35:52 -0800\n2015-11-01 01:30 EST"}),
+      seed({0}, {"+08:00", "2019年2月3日 星期日 下午3時05分\n2019년 2월 3일\n01/02/24\n25.02.2024 19:35"}),
+      seed({4}, {"GMT-3", "12\n-5.5"}),
   };
 }
 
 }  // namespace
 
-const Target text_target{"text", run_text, text_seeds,
-                         "<a </a> <br/> <style> <!-- --> [quote [/img] https:// www. &# &#x &nbsp; \x1b[ ’ "
-                         "\xe2\x80\x8d \xef\xbc\x87 ｶﾞ ㍿ 的 "
-                         "\xf0\xa0\x80\x80 年 月 日 上午 오후 a.m. PM UTC CST sept +23:59 24:00 :60 9999 "
-                         "0000 1e11 Asia/Hong_Kong Pacific/Apia"};
+Targets text_targets() {
+  return {
+      {"markup", [](std::string_view input) { split_text(input, {}); }, markup_seeds,
+       "<a </a> <br/> <style> <!-- --> [quote [/img] https:// www. &# &#x &nbsp; \x1b[ ’ \xe2\x80\x8d "
+       "\xef\xbc\x87 ｶﾞ ㍿ 的 \xf0\xa0\x80\x80"},
+      {"word_lists", read_word_lists, word_list_seeds,
+       "# \"\" green tea running 手機殼 ’ ｶﾞ \xef\xbb\xbf \xff\xfe"},
+      {"times", parse_times, time_seeds,
+       "年 月 日 上午 오후 a.m. PM UTC CST sept +23:59 24:00 :60 9999 0000 1e11 Asia/Hong_Kong Pacific/Apia"},
+  };
+}
 
 }  // namespace equirun::fuzz
