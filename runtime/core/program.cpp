@@ -47,6 +47,10 @@ Event launch(LoadedKernel& kernel, const Grid& grid, std::span<const Argument> a
     throw InputError(fmt::format("{} on {}: groups of {} items; the device takes 1 to {}", kernel.name,
                                  device.info.id, grid.group_size.volume(), device.info.max_group_size));
   }
+  if (grid.group_size.z > Grid::deepest_group) {
+    throw InputError(fmt::format("{} on {}: groups of {} items along z; the most is {}", kernel.name,
+                                 device.info.id, grid.group_size.z, Grid::deepest_group));
+  }
   const Extent& groups = grid.groups;
   if (std::min({groups.x, groups.y, groups.z}) == 0) return {};
   if (constexpr Extent most = Grid::most_groups;

@@ -151,12 +151,28 @@ class Function : public backend::Function {
       }
       const Extent& size = grid.group_size;
       const cl::NDRange items(grid.groups.x * size.x, grid.groups.y * size.y, grid.groups.z * size.z);
-      queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, items, {size.x, size.y, size.z}, nullptr, event);
+      try {
+        queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, items, {size.x, size.y, size.z}, nullptr, event);
+      } catch (const cl::Error& error) {
+        if (error.err() == CL_INVALID_WORK_GROUP_SIZE) explain_group(error, size);
+        throw;
+      }
       queue_.flush();
     });
   }
 
  private:
+  /// A kernel may take less than its device. That is not asked beforehand, since NVIDIA's answer is too low.
+  void explain_group(const cl::Error& error, const Extent& size) const {
+    const cl::Device device = queue_.getInfo<CL_QUEUE_DEVICE>();
+    const auto fixed = kernel_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
+    const std::string takes =
+        fixed[0] != 0 ? fmt::format("{}", fmt::join(fixed, " x "))
+                      : fmt::format("up to {}", kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
+    throw DeviceError(fmt::format("{}: groups of {} x {} x {} items, and the kernel takes {}",
+                                  describe(error), size.x, size.y, size.z, takes));
+  }
+
   cl::CommandQueue queue_;
   LedgerPtr ledger_;
   std::string name_;
@@ -333,6 +349,8 @@ class Context : public backend::Context {
     if (commits_() == nullptr) commits_ = cl::CommandQueue(context_, device_);
     constexpr cl_uchar byte = 0;
     commits_.enqueueWriteBuffer(buffer, CL_TRUE, 0, 1, &byte);
+    // In 1.2, a blocking write need only have copied its bytes, and could land after the first real one.
+    commits_.finish();
   }
 
   /// Mesa 22's Rusticl waits only for work that was not flushed yet, so it is given some.

@@ -1,11 +1,12 @@
 # These are loaded before the sanitizers' run-time is ready, or by a driver's loader.
-foreach(name failing_disk fake_driver user_locale)
+foreach(name failing_disk fake_driver late_writes user_locale)
   add_library(${name} MODULE ${name}.cpp)
   target_compile_options(${name} PRIVATE -fno-sanitize=all)
   target_link_options(${name} PRIVATE -fno-sanitize=all)
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fakes)
 endforeach()
 target_include_directories(fake_driver SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_include_directories(late_writes SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 
 if(Python3_FOUND)
   foreach(name disk_faults odd_outputs surroundings broken_drivers)

@@ -5,7 +5,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from hardship_case import FAKES, LDA, HardshipCase
+from hardship_case import FAKES, LDA, HardshipCase, preloading
 
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 # By the fake driver's fault: why it is missing, and whether it had claimed a GPU.
@@ -78,6 +78,10 @@ class BrokenDriversTest(HardshipCase):
         self.assertEqual(self.report(*LDA, "--device=auto/cpu", env=self.env)["digest"], self.digest)
         os.remove("vendors/pocl.icd")
         self.assert_refused(reason, *LDA, status=3, env=self.env)
+
+    def test_a_gpu_whose_blocking_writes_land_late(self):
+        report = self.report(*LDA, "--device=gpu", "--shape=cpu", env=self.env | preloading("late_writes"))
+        self.assertEqual(report["digest"], self.digest)
 
     def test_a_cuda_plugin_that_is_of_another_version_or_has_no_driver(self):
         for name, reason in (("other_version", "has version 999"), ("no_driver", "the fake driver is too old")):

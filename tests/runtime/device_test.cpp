@@ -180,7 +180,13 @@ TEST_CASE("misuse of a kernel is named") {
     CHECK_FAILS(InputError, "argument 2 starts at byte 4", shift.launch({}, {}, buffer.slice(1, 1), 0));
     CHECK_FAILS(InputError, "another Device", shift.launch({}, {}, foreign, 0));
     CHECK_FAILS(InputError, "a grid of 1 x 65536 x 1 groups", shift.launch({{1, 65536}}, {}, buffer, 0));
-    if (device.info().backend != "cuda") return;  // OpenCL leaves this to the driver.
+    CHECK_FAILS(InputError, "65 items along z", shift.launch({{1}, {1, 1, 65}}, {}, buffer, 0));
+    if (device.info().backend != "cuda") {
+      const Source fixed{"fixed", "kernel __attribute__((reqd_work_group_size(4, 1, 1))) void idle() {}"};
+      CHECK_FAILS(DeviceError, "groups of 8 x 1 x 1 items, and the kernel takes 4 x 1 x 1",
+                  device.build(fixed).kernel<Kernel<>>("idle").launch({{1}, {8}}));
+      return;  // It leaves the sizes of arguments to the driver.
+    }
     const auto narrow = program.kernel<Kernel<In<u32>, Out<u32>, u32>>("shift");
     CHECK_FAILS(DeviceError, "parameter 3 takes 8 bytes, not 4", narrow.launch({}, {}, buffer, 0));
   });

@@ -26,6 +26,7 @@ struct Extent {
 struct Grid {
   /// These are CUDA's limits. They hold on every device, so that what runs on one runs on all.
   static constexpr Extent most_groups{0x7FFFFFFF, 65535, 65535};
+  static constexpr std::size_t deepest_group = 64;  ///< Along z.
 
   Extent groups;
   Extent group_size;
