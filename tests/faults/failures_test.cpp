@@ -18,10 +18,10 @@ std::vector<std::size_t> points_among(std::size_t count) {
 }
 
 /// As a GPU it gets pinned memory, and in its own shape the programs of the other tests.
-Device gpu_like(const Underlay& underlay, Faults& faults) {
+Device gpu_like(const Underlay& underlay, Faults& faults, std::function<void(const std::string&)> warn = {}) {
   DeviceInfo posing = underlay.info;
   posing.type = DeviceType::gpu;
-  return underlay.device(posing, faults, {.shape = underlay.info.own_shape()});
+  return underlay.device(posing, faults, {.shape = underlay.info.own_shape(), .warn = std::move(warn)});
 }
 
 void check_report(const std::string& message, const Underlay& underlay, Call call) {
@@ -125,13 +125,10 @@ TEST_CASE("with less memory free than the device claims, smaller pieces give the
            free_bytes = free_bytes / 5 * (full_run() ? 4 : 3)) {
         INFO(free_bytes, " bytes");
         Faults faults{.free_bytes = free_bytes};
-        DeviceInfo posing = underlay.info;
-        posing.type = DeviceType::gpu;
         std::size_t warnings = 0;
         try {
-          const DeviceOptions options{.shape = underlay.info.own_shape(),
-                                      .warn = [&](const std::string&) { ++warnings; }};
-          CHECK(each.on(underlay.device(posing, faults, options)) == plain_digest(each));
+          const auto warn = [&](const std::string& /*line*/) { ++warnings; };
+          CHECK(each.on(gpu_like(underlay, faults, warn)) == plain_digest(each));
           CHECK(warnings == (faults.injected != 0 ? 1 : 0));
           rescues += warnings;
         } catch (const DeviceError& error) {
@@ -140,8 +137,7 @@ TEST_CASE("with less memory free than the device claims, smaller pieces give the
         CHECK(faults.handles == 0);
       }
       if (!each.name.ends_with("in turns")) CHECK(rescues != 0);
-      CHECK_MESSAGE((refusal.find("K, but ") != std::string::npos || refusal.ends_with(" are in use")),
-                    refusal);
+      CHECK_MESSAGE(refusal.find("K, but ") != std::string::npos, refusal);
     }
   }
 }

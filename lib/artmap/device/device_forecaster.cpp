@@ -105,12 +105,20 @@ class DeviceForecaster : public Forecaster {
     const Polls polls(model);
     members_ = narrow<u32>(polls.member_starts.size() - 1);
     outcomes_ = narrow<u32>(polls.starts.size() - 1);
+    const std::vector<float> scaled = scaled_costs(costs.values());
+    const std::vector<float> gaussians = target_gaussians(model);
+    const std::array sizes{std::span(polls.member_starts).size_bytes(), std::span(polls.starts).size_bytes(),
+                           std::span(polls.ballots).size_bytes(), std::span(scaled).size_bytes(),
+                           std::span(gaussians).size_bytes()};
+    constexpr std::string_view needs = "the model's votes and costs need";
+    require_buffer(device_, std::ranges::max(sizes), needs);
     engine_.within_free_memory([&] {
-      member_starts_ = device_.upload<u32>(polls.member_starts);
-      starts_ = device_.upload<u32>(polls.starts);
-      ballots_ = device_.upload<host::Ballot>(polls.ballots);
-      costs_ = device_.upload<float>(scaled_costs(costs.values()));
-      gaussians_ = device_.upload<float>(target_gaussians(model));
+      require_memory(device_, std::reduce(sizes.begin(), sizes.end()), needs);
+      // All at once, so that a failed try keeps none.
+      std::tie(member_starts_, starts_, ballots_, costs_, gaussians_) =
+          std::tuple{device_.upload<u32>(polls.member_starts), device_.upload<u32>(polls.starts),
+                     device_.upload<host::Ballot>(polls.ballots), device_.upload<float>(scaled),
+                     device_.upload<float>(gaussians)};
     });
   }
 

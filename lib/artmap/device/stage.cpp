@@ -1,7 +1,6 @@
 #include "lib/artmap/device/stage.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace equirun::artmap {
 
