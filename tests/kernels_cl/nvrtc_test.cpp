@@ -36,7 +36,7 @@ TEST_CASE("every kernel compiles with NVRTC") {
   };
   for (const std::uint32_t count : {7, 300, 4096}) compile_topics({{.topics = count}}, 80);
   compile_topics({.options = {.topics = 64}, .parting = {4, 10}, .asymmetric = true, .frozen = true}, 80);
-  compile_topics({.options = {.method = TopicMethod::lda_cvb, .topics = 64}, .long_documents = true}, 80);
+  compile_topics({.options = {.method = TopicMethod::lda_cvb, .topics = 64}, .long_documents = 1}, 80);
   compile_topics({.options = {.method = TopicMethod::lda_cvb0, .topics = 4096}, .parting = {32, 10}}, 75,
                  Math::fast);
   compile_topics({{.method = TopicMethod::plsa_sparse, .topics = 7}}, 75, Math::fast);

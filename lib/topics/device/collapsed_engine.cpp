@@ -9,18 +9,10 @@ std::size_t words_with_variance(const Problem& problem) {
   return problem.options().method == TopicMethod::lda_cvb ? problem.words() : 0;
 }
 
-/// For the statistics of documents that take several launches.
-std::size_t carried_bytes(const Device& device, const Problem& problem, const EngineOverrides& overrides) {
-  const Variant variant = choose_variant(device, problem, overrides.tuning);
-  const StintLimits limits(device, variant);
-  return 2 * round_up(long_documents(problem, limits), limits.tasks_per_group) *
-         Geometry(problem.options()).row_bytes();
-}
-
-Demand own_demand(const Device& device, const Problem& problem, const EngineOverrides& overrides) {
+Demand own_demand(const Problem& problem) {
   const Geometry geometry(problem.options());
   return {words_with_variance(problem) * (geometry.row_bytes() + geometry.sum_row_bytes()) +
-          2 * geometry.row_bytes() + carried_bytes(device, problem, overrides)};
+          2 * geometry.row_bytes()};
 }
 
 /// As in share.cl.
@@ -34,12 +26,12 @@ struct Leg {
 class CollapsedEngine : public Engine {
  public:
   CollapsedEngine(Device& device, const Problem& of, const EngineOverrides& overrides)
-      : Engine(device, of, overrides, own_demand(device, of, overrides)),
+      : Engine(device, of, overrides, own_demand(of)),
         variances_(device, words_with_variance(of), geometry_.row_bytes(), variant_.parting),
         variance_sums_(device, words_with_variance(of), geometry_.sum_row_bytes(), variant_.parting),
         zeros_(make_row(std::vector<double>(of.topics()), 0)),
         topic_variances_(device.allocate<std::byte>(geometry_.row_bytes())),
-        carried_(device.allocate<std::byte>(carried_bytes(device, of, overrides))),
+        carried_(device.allocate<std::byte>(carried_bytes(variant_))),
         leg_(StintLimits(device, variant_).leg),
         visit_(kernels_.kernel<decltype(visit_)>("collapsed_visit")),
         tally_(kernels_.kernel<decltype(tally_)>("collapsed_tally")) {

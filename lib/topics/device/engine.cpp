@@ -25,11 +25,11 @@ std::size_t summed_words(const Problem& problem) {
   return problem.goal() == Goal::infer ? 0 : problem.words();
 }
 
-Demand with_word_tables(const Problem& problem, Demand demand) {
+Demand with_tables(const Problem& problem, const Variant& variant, Demand demand) {
   const Geometry geometry(problem.options());
   // A dozen more rows hold the priors, the totals and the operands of idle launches.
   demand.bytes += (problem.words() + problem.base().rows() + 12) * geometry.row_bytes() +
-                  summed_words(problem) * geometry.sum_row_bytes() + 2048;
+                  summed_words(problem) * geometry.sum_row_bytes() + carried_bytes(variant) + 2048;
   return demand;
 }
 
@@ -65,7 +65,7 @@ Variant choose_variant(const Device& device, const Problem& problem, const std::
                   .asymmetric = options.learn_alpha ||
                                 std::ranges::adjacent_find(alpha, std::not_equal_to()) != alpha.end(),
                   .frozen = problem.goal() == Goal::infer};
-  variant.long_documents = long_documents(problem, {device, variant}) != 0;
+  variant.long_documents = long_documents(problem, {device, variant});
   return variant;
 }
 
@@ -75,7 +75,7 @@ Engine::Engine(Device& device, const Problem& of, const EngineOverrides& overrid
       geometry_(of.options()),
       variant_(choose_variant(device, of, overrides.tuning)),
       portion_(overrides.portion ? *overrides.portion : Portion{{of, overrides.shards, overrides.blocks}}),
-      plan_(make_plan(device, of, portion_, {geometry_, variant_.tuning}, with_word_tables(of, demand))),
+      plan_(make_plan(device, of, portion_, {geometry_, variant_.tuning}, with_tables(of, variant_, demand))),
       to_fixed_(fixed_scale(of)),
       kernels_(device, variant_, to_fixed_),
       words_(device, of.words(), geometry_.row_bytes(), variant_.parting),

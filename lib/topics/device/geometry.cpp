@@ -54,7 +54,7 @@ Source Variant::source() const {
                           {"VARIANCES", options.method == TopicMethod::lda_cvb},
                           {"ASYMMETRIC", asymmetric},
                           {"FROZEN", frozen},
-                          {"LONG_DOCUMENTS", long_documents},
+                          {"LONG_DOCUMENTS", long_documents != 0},
                           {"PARTS", parting.pointers},
                           {"PART_SHIFT", parting.shift},
                           {"GROUP_SIZE", tuning.group_size},

@@ -65,9 +65,9 @@ struct Variant {
   TopicOptions options;
   Tuning tuning;
   Parting parting;
-  bool asymmetric = false;      ///< Alpha may differ among the topics.
-  bool frozen = false;          ///< For inference.
-  bool long_documents = false;  ///< Some take several launches; see StintLimits::leg.
+  bool asymmetric = false;         ///< Alpha may differ among the topics.
+  bool frozen = false;             ///< For inference.
+  std::size_t long_documents = 0;  ///< Those that take several launches; see StintLimits::leg.
 
   [[nodiscard]] Source source() const;
 };

@@ -48,4 +48,10 @@ std::size_t long_documents(const Problem& problem, const StintLimits& limits) {
   return count;
 }
 
+std::size_t carried_bytes(const Variant& variant) {
+  const Geometry geometry(variant.options);
+  return 2 * round_up(variant.long_documents, Schedule(geometry, variant.tuning).tasks_per_group) *
+         geometry.row_bytes();
+}
+
 }  // namespace equirun::topics

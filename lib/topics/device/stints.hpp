@@ -30,4 +30,7 @@ struct StintLimits {
 /// How many exceed the limits' leg.
 std::size_t long_documents(const Problem& problem, const StintLimits& limits);
 
+/// For the statistics that those documents carry from one launch to the next.
+std::size_t carried_bytes(const Variant& variant);
+
 }  // namespace equirun::topics
