@@ -23,10 +23,11 @@ void Primitives::search_any(const Array& sorted, const Array& wanted, bool or_eq
                     "values");
   const u32 size = launcher_->split(sorted.size()).count;
   const u32 total = launcher_->split(wanted.size()).count;
-  // Each step of a search may wait for memory.
+  // Each step of a search may wait for memory, and a CPU's core has no other searches to go on with.
   const DeviceInfo& info = launcher_->device.info();
+  const unsigned cost_bits = info.type == DeviceType::cpu ? 15 : 12;
   const std::size_t most =
-      round_up((launcher_->tuning.units * unit_work(info, launcher_->tuning.target.shape) >> 12) + 1,
+      round_up((launcher_->tuning.units * unit_work(info, launcher_->tuning.target.shape) >> cost_bits) + 1,
                info.view_alignment_bytes);
   for (std::size_t first = 0; first < total; first += most) {
     const std::size_t count = std::min(most, total - first);
