@@ -4,7 +4,6 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <optional>
 #include <tuple>
@@ -20,6 +19,8 @@ namespace equirun::io {
 namespace {
 
 constexpr std::string_view replacement_character = "\xef\xbf\xbd";
+/// Such a line is not text, and would take seconds to reach the limit on its length.
+constexpr std::size_t most_repairs_in_line = 1 << 20;
 
 /// Rewrites CRLF as LF, a piece at a time. A lone CR ends a line only in a file that mostly uses those.
 class LineEnds {
@@ -28,29 +29,36 @@ class LineEnds {
     buffer.insert(start, std::exchange(held_crs_, 0), '\r');
     for (; !last && held_crs_ < 2 && buffer.size() > start && buffer.back() == '\r'; ++held_crs_)
       buffer.pop_back();
-    std::size_t in = buffer.find('\r', start);
-    std::size_t out = in;
-    std::uint64_t lone = 0;
-    while (in < buffer.size()) {
-      // Python's csv module writes CR CR LF on Windows, unless it is told otherwise.
-      const bool paired = buffer[in + 1] == '\n' || buffer.compare(in + 1, 2, "\r\n") == 0;
-      const std::size_t next = std::min(buffer.find('\r', in + 1), buffer.size());
-      in += paired ? 1 : 0;
-      lone += paired ? 0 : 1;
-      std::char_traits<char>::move(&buffer[out], &buffer[in], next - in);
-      out += next - in;
-      in = next;
-    }
-    if (out != std::string::npos) buffer.resize(out);
+    const std::size_t first_cr = buffer.find('\r', start);
+    if (first_cr != std::string::npos) drop_paired_crs(buffer, first_cr);
 
     if (!cr_ends_lines_) {
-      const std::uint64_t feeds = count_lines(std::string_view(buffer).substr(start));
+      const std::string_view added = std::string_view(buffer).substr(start);
+      const auto lone = static_cast<std::uint64_t>(std::ranges::count(added, '\r'));
+      const std::uint64_t feeds = count_lines(added);
       if (lone + feeds > 0) cr_ends_lines_ = lone > feeds;
     }
-    if (lone > 0 && *cr_ends_lines_) std::replace(&buffer[start], &buffer[buffer.size()], '\r', '\n');
+    if (first_cr != std::string::npos && cr_ends_lines_.value_or(false))
+      std::replace(&buffer[first_cr], &buffer[buffer.size()], '\r', '\n');
   }
 
  private:
+  static void drop_paired_crs(std::string& buffer, std::size_t start) {
+    std::size_t out = start;
+    for (std::string_view rest = std::string_view(buffer).substr(start); !rest.empty();) {
+      const std::size_t feed = rest.find('\n');
+      const bool ended = feed != std::string_view::npos;
+      std::string_view line = rest.substr(0, feed);
+      rest.remove_prefix(line.size() + (ended ? 1 : 0));
+      // Python's csv module writes CR CR LF on Windows, unless it is told otherwise.
+      for (int crs = 0; ended && crs < 2 && line.ends_with('\r'); ++crs) line.remove_suffix(1);
+      std::char_traits<char>::move(&buffer[out], line.data(), line.size());
+      out += line.size();
+      if (ended) buffer[out++] = '\n';
+    }
+    buffer.resize(out);
+  }
+
   std::optional<bool> cr_ends_lines_;
   std::size_t held_crs_ = 0;
 };
@@ -160,13 +168,19 @@ class DecodedStream final : public Stream {
     drop_file_marks(buffer, start);
 
     const std::string_view added = std::string_view(buffer).substr(start);
-    if (std::exchange(repaired_, false)) {
+    if (const std::size_t repairs = std::exchange(repairs_, 0)) {
+      repairs_in_line_ += repairs;
       warnings_.add({path_, line_ + count_lines(added.substr(0, added.find(replacement_character)))},
                     fmt::format("replaced bytes that are not valid {}; {}", encoding_,
                                 main_encoding_ ? "save it as UTF-8" : "check --encoding"),
                     !pace_.prompt);
     }
-    line_ += count_lines(added);
+    const std::uint64_t lines = count_lines(added);
+    line_ += lines;
+    if (lines != 0) repairs_in_line_ = 0;
+    if (repairs_in_line_ > most_repairs_in_line)
+      reject_at({path_, line_}, "has more than the limit of {} bytes that are not valid {}",
+                most_repairs_in_line, encoding_);
     return !last;
   }
 
@@ -202,22 +216,23 @@ class DecodedStream final : public Stream {
       if (next.valid()) continue;
       buffer.append(piece, copied, at - 1 - copied).append(replacement_character);
       copied = at;
+      ++repairs_;
     }
     buffer.append(piece, copied);
-    repaired_ = true;
     return piece.size();
   }
 
   std::size_t convert(std::string_view piece, bool last, std::string& buffer) {
     char* in = const_cast<char*>(piece.data());
     std::size_t in_left = piece.size();
-    std::array<char, 4096> converted{};
+    // With room for all: glibc converts in two steps, and does the first again whenever the second runs out of it.
+    converted_.resize(std::max(converted_.size(), 4 * piece.size() + 16));
     const auto step = [&](char** from) {
-      char* out = converted.data();
-      std::size_t out_left = converted.size();
+      char* out = converted_.data();
+      std::size_t out_left = converted_.size();
       const bool done = iconv(converter_.get(), from, &in_left, &out, &out_left) != SIZE_MAX;
       const int failure = done ? 0 : errno;
-      buffer.append(converted.data(), out);
+      buffer.append(converted_.data(), out);
       return failure;
     };
     while (in_left > 0) {
@@ -228,7 +243,7 @@ class DecodedStream final : public Stream {
       const std::size_t bad = std::min(unit_bytes_, in_left);
       in += bad;
       in_left -= bad;
-      repaired_ = true;
+      ++repairs_;
     }
     if (last) step(nullptr);  // Some converters hold a letter back in case an accent follows.
     return piece.size() - in_left;
@@ -241,11 +256,13 @@ class DecodedStream final : public Stream {
   std::optional<std::string> main_encoding_;  ///< Set for a side file.
   std::string encoding_;                      ///< Empty while undecided.
   std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
+  std::string converted_;
   std::size_t unit_bytes_ = 1;
   std::size_t unfinished_bytes_ = 0;  ///< Of a character that the last piece cut short.
   LineEnds line_ends_;
   std::uint64_t line_ = 1;
-  bool repaired_ = false;
+  std::size_t repairs_ = 0;  ///< In this piece.
+  std::size_t repairs_in_line_ = 0;
   bool at_line_start_ = true;
 };
 

@@ -99,6 +99,13 @@ class Limits(CommandCase):
         for command in (CORPUS, TABLE):
             self.assert_refused("is longer than the limit of 256 MiB", *command, preexec_fn=cap_memory)
 
+    def test_a_line_of_invalid_bytes(self):
+        for encoding in ("utf-8", "gb18030"):
+            command = (*CORPUS, "--encoding", encoding)
+            self.refuse("line 2: has more than the limit of 1048576 bytes", b"tea\n" + b"\xff" * 2 * MIB, command)
+            Path("input").write_bytes((b"tea " + b"\xff" * (MIB // 2) + b"\n") * 3)
+            self.assertEqual(self.report(*command, "--iterations", "1")["documents"], 3)
+
     def test_wide_rows(self):
         wide = b"1," * (32 * MIB) + b"1\n"
         self.refuse(TOO_WIDE, wide[-MIB:], POSTS)
