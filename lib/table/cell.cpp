@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "lib/io/ascii.hpp"
+#include "lib/io/normal_form.hpp"
 #include "lib/io/number.hpp"
 #include "lib/table/limits.hpp"
 
@@ -64,10 +65,14 @@ std::vector<std::uint32_t> label_order(std::span<const std::string> labels) {
   cells.reserve(labels.size());
   for (const std::string& label : labels) cells.push_back(parse_cell(label));
   const bool by_value = std::ranges::all_of(cells, &Cell::is_number);
+  // Or else a file that keeps its accents apart would give the features in another order.
+  std::vector<std::string> composed(labels.size());
+  std::ranges::transform(labels, composed.begin(), io::composed);
   std::vector<std::uint32_t> order(labels.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
-    return by_value ? cells[a].number < cells[b].number : labels[a] < labels[b];
+    return by_value ? cells[a].number < cells[b].number
+                    : std::tie(composed[a], labels[a]) < std::tie(composed[b], labels[b]);
   });
   return order;
 }

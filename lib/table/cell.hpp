@@ -62,7 +62,7 @@ inline double parse_short_decimal(std::string_view text) {
 /// It may point into `scratch`.
 std::string_view label_of(const Cell& cell, std::string& scratch);
 
-/// Indices of `labels` as people list them: by value if all are numbers, or else by their bytes.
+/// Indices of `labels` as people list them: by value if all are numbers, or else by their bytes in NFC.
 std::vector<std::uint32_t> label_order(std::span<const std::string> labels);
 
 struct LabelHash : std::hash<std::string_view> {

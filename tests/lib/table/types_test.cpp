@@ -68,6 +68,15 @@ TEST_CASE_FIXTURE(Tables, "words among numbers are categories only if they keep 
   CHECK(fit("1,a\n1e-999,a\n") == "1>a; 0>a");
 }
 
+TEST_CASE_FIXTURE(Tables, "categories and classes have one order, however their accents are written") {
+  fit("x,y\n\u00e9cru,\u00e9cru\nfig,fig\nelm,elm\n");
+  const Examples composed = rows;
+  const std::vector<std::uint32_t> order = schema.class_order();
+  fit("x,y\ne\u0301cru,e\u0301cru\nfig,fig\nelm,elm\n");
+  CHECK(same_examples(rows, composed));
+  CHECK(schema.class_order() == order);
+}
+
 TEST_CASE_FIXTURE(Tables, "ids, names, totals and units get a warning") {
   fit(counted_lines(30, "{0},{0}.5,name{0},a\n") + "Total,1,b,a\n", {.ignore = {"1"}});
   CHECK_CONTAINS(warnings, "column 3 has 31 different values in 31 rows, like names or free text");
