@@ -223,6 +223,7 @@ Corpus read_text_corpus(const TextSource& source, const std::string& path, const
   const bool in_order = options.phrases || !filter.phrases.empty();
   TokenRows tokens{.tokens = budget.array<Token>()};
   text::Lexicon lexicon;
+  io::BlankTexts blanks;
   io::run_pipeline<TextWorker>(
       budget.threads, [&](TextWorker& worker) { return reader.read(worker.records); },
       [&](TextWorker& worker) {
@@ -235,7 +236,9 @@ Corpus read_text_corpus(const TextSource& source, const std::string& path, const
         if (lexicon.size() > Corpus::max_words)
           io::reject_at({path}, "has more distinct words than the limit of {}", Corpus::max_words);
         copy_labels(worker, columns.id.has_value(), corpus);
+        blanks.count(worker.records);
       });
+  blanks.warn(reader, "documents", warnings);
   if (in_order) count_with_phrases(std::exchange(tokens, {}), lexicon, corpus, path, options, budget);
   if (options.phrases && filter.phrases.empty()) warnings.add({path}, "--phrases found none");
   if (corpus.documents() == 0) io::reject_at({path}, "the corpus is empty: it has no text");

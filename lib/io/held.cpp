@@ -32,6 +32,8 @@ class HeldReader final : public RecordReader {
     return size_ == 0 ? 1 : static_cast<double>(next_) / static_cast<double>(size_);
   }
 
+  [[nodiscard]] bool is_held() const override { return true; }
+
   /// Holds the fields to what a file's decoder would let through.
   void parse(RecordBatch& batch) const override {
     for (std::size_t record = 0; record < batch.size(); ++record) {

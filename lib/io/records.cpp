@@ -44,4 +44,15 @@ std::optional<char> given_delimiter(std::string_view delimiter, std::string_view
   return delimiter[0];
 }
 
+void BlankTexts::count(const RecordBatch& batch) {
+  for (std::size_t record = 0; record < batch.size(); ++record) {
+    if (trim(batch[record][0]).empty() && count_++ == 0) first_ = batch.places[record];
+  }
+}
+
+void BlankTexts::warn(const RecordReader& reader, std::string_view records, Warnings& warnings) const {
+  if (count_ == 0 || reader.is_held()) return;
+  warnings.add(first_, fmt::format("{} without text, kept as empty ones: {}", records, count_));
+}
+
 }  // namespace equirun::io

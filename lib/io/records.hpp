@@ -63,6 +63,7 @@ class RecordReader {
   [[nodiscard]] virtual double share_read() const = 0;
   /// Fills in the fields of a fetched batch. For any number of threads at once.
   virtual void parse(RecordBatch& batch) const = 0;
+  [[nodiscard]] virtual bool is_held() const { return false; }
 
  protected:
   explicit RecordReader(std::string path) : path_(std::move(path)) {}
@@ -70,6 +71,19 @@ class RecordReader {
   std::string path_;
   std::vector<std::string> columns_;
   std::vector<std::size_t> selected_;
+};
+
+/// Counts the records whose first field is blank. In a file, they may be spacing or a row of totals.
+class BlankTexts {
+ public:
+  /// For parsed batches, in order.
+  void count(const RecordBatch& batch);
+  /// `records` is what they are to the user, such as "posts".
+  void warn(const RecordReader& reader, std::string_view records, Warnings& warnings) const;
+
+ private:
+  Place first_;
+  std::uint64_t count_ = 0;
 };
 
 /// A record for each line, blank ones too, with the one column "text".

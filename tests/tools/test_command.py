@@ -28,7 +28,7 @@ class CommandTest(CommandCase):
         super().setUp()
         draw = random.Random(1)
         self.lines = [" ".join(["The", *draw.choices(THEMES[index % 3], k=20)]) for index in range(30)]
-        self.lines[4] = ""
+        self.lines[4] = "the"  # A stop word, so an empty document.
         Path("corpus.txt").write_text("\n".join(self.lines) + "\n")
 
     def test_fit_finds_the_themes_and_reports_every_field(self):

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 
+#include "lib/io/ascii.hpp"
 #include "lib/io/pipeline.hpp"
 #include "lib/store/file_lock.hpp"
 #include "lib/terms/index/analyzer.hpp"
@@ -78,6 +79,7 @@ void append_input(PostsInput& input, const IndexOptions& options, MemoryBudget& 
   const Analysis analysis{input.settings, dictionary, draft.vocabulary, warnings};
   std::atomic<std::uint64_t> workers_bytes{0};
   std::uint64_t posts_read = 0;
+  io::BlankTexts blanks;
 
   // The threads take at most a quarter of the memory, since nobody knows yet what the words will need.
   io::run_pipeline<Worker>(
@@ -98,12 +100,14 @@ void append_input(PostsInput& input, const IndexOptions& options, MemoryBudget& 
       },
       [&](Worker& worker) {
         posts_read += worker.batch.size();
+        blanks.count(worker.records);
         draft.append(worker.batch, workers_bytes);
         const double expected =
             worker.share_read > 0 ? static_cast<double>(posts_read) / worker.share_read : 0;
         if (options.progress) options.progress(posts_read, static_cast<std::uint64_t>(expected));
       },
       [](Worker& worker) { worker.batch.copies.finish(); });
+  blanks.warn(*input.reader, "posts", warnings);
 #ifdef __GLIBC__
   malloc_trim(0);  // The next stages count on the threads' memory.
 #endif
@@ -118,7 +122,9 @@ void warn_of_lookalikes(const text::Lexicon& values, const std::string& column, 
   std::map<std::string, std::string_view> by_normal_form;
   for (std::uint32_t code = 0; code < values.size(); ++code) {
     if (tokenizer.split(values[code]).empty()) continue;
-    const auto [earlier, is_new] = by_normal_form.emplace(tokenizer.normalized(), values[code]);
+    std::string_view normal = io::trim(tokenizer.normalized());
+    if (normal.ends_with('.')) normal.remove_suffix(1);
+    const auto [earlier, is_new] = by_normal_form.emplace(normal, values[code]);
     if (is_new) continue;
     return warnings.add(
         place, fmt::format("the column {} has values that look alike but are kept apart, such as {} and {}",

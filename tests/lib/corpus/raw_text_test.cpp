@@ -10,7 +10,7 @@ namespace {
 
 TEST_CASE("each line is a document, and the vocabulary is in byte order") {
   CHECK(describe("The zoo said: Émus, apes and APES!\n\nit is a\nzoo") ==
-        "1[apes:2 zoo:1 émus:1] 2[] 3[] 4[zoo:1]");
+        "1[apes:2 zoo:1 émus:1] 2[] 3[] 4[zoo:1] ! f, line 2: documents without text, kept as empty ones: 1");
   CHECK(describe("the zoo\n", {.stop_words = "none"}) == "1[the:1 zoo:1]");
   const TempDir folder;
   const ReadOptions extra{.extra_stop_words = folder.write("extra", "Zoo")};
@@ -33,6 +33,16 @@ TEST_CASE("texts in memory give the corpus of a file, in any number of batches")
               corpus_from_texts(texts));
   CHECK_FAILS(InputError, "--delimiter does not apply", corpus_from_texts(texts, {.delimiter = ","}));
   CHECK_FAILS(InputError, "it has no text", corpus_from_texts({}));
+}
+
+TEST_CASE("documents without text are counted in a warning, unless a program gave them") {
+  std::string warnings;
+  const ReadOptions options{.warn = [&](const std::string& line) { warnings += line; }};
+  CHECK(corpus_from_texts(std::vector<std::string>{"tea", ""}, options).documents() == 2);
+  CHECK(warnings.empty());
+  const TempDir folder;
+  CHECK(read_corpus(folder.write("f", "tea\nit is\n \npot\n\n"), options).documents() == 5);
+  CHECK_CONTAINS(warnings, "f, line 3: documents without text, kept as empty ones: 2");
 }
 
 TEST_CASE("frequency limits count documents, and are inclusive") {
@@ -94,12 +104,16 @@ TEST_CASE("a file with columns needs --text-column, and the error lists them") {
 
 TEST_CASE("columns give the text, the names and what is kept") {
   const ReadOptions options{.text_column = "Text", .id_column = "1", .keep_columns = {"kind"}};
-  const char* const expected = "a,kind=pet[cats:1 purr:1] b,kind=[]";
-  CHECK(describe("id,kind,text\na,pet,\"cats,\npurr\"\nb,,\n", options) == expected);
+  const auto expected = [](int line) {
+    return fmt::format(
+        "a,kind=pet[cats:1 purr:1] b,kind=[] ! f, line {}: documents without text, kept as empty ones: 1",
+        line);
+  };
+  CHECK(describe("id,kind,text\na,pet,\"cats,\npurr\"\nb,,\n", options) == expected(4));
   CHECK(describe(R"({"id": "a", "kind": "pet", "text": "cats\npurr"})"
                  "\n"
                  R"({"id": "b", "kind": null, "text": ""})",
-                 options) == expected);
+                 options) == expected(2));
   CHECK(describe("a:cats\n", {.delimiter = ":", .header = false, .text_column = "2"}) == "1[cats:1]");
   CHECK(describe("id,body\n1,cats\n", options) ==
         R"(error: f: has no column "Text" for --text-column; its columns are "id", "body")");
@@ -144,10 +158,12 @@ TEST_CASE("a folder's text files come in byte order, and the rest are reported")
   folder.write("d/empty.txt", "");
   folder.write("d/picture", std::string(64, '\1'));
   std::filesystem::create_directory_symlink(folder.path("d"), folder.path("d/loop"));
-  CHECK(describe_path(folder, folder.path("d"), {.exclude = {"READ*", "old/", "*.md"}}) ==
-        "Z.txt[cats:2] a-z.txt[cats:2] a/z.txt[cats:2] b.txt[cats:2] empty.txt[]"
-        R"( ! d: --exclude "*.md" matches nothing ! d/loop: skipped: a link to a folder)"
-        " ! d/.git: skipped: hidden ! d/picture: skipped: not text");
+  CHECK(
+      describe_path(folder, folder.path("d"), {.exclude = {"READ*", "old/", "*.md"}}) ==
+      "Z.txt[cats:2] a-z.txt[cats:2] a/z.txt[cats:2] b.txt[cats:2] empty.txt[]"
+      R"( ! d: --exclude "*.md" matches nothing ! d/empty.txt: documents without text, kept as empty ones: 1)"
+      " ! d/loop: skipped: a link to a folder"
+      " ! d/.git: skipped: hidden ! d/picture: skipped: not text");
 }
 
 TEST_CASE("raw text gives one result on any number of threads") {

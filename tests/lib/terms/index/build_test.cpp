@@ -195,6 +195,13 @@ TEST_CASE_FIXTURE(
   CHECK(index.data().columns[0].values[0] == "Food");
   CHECK(index.data().columns[0].codes[0] == 2);
   CHECK_CONTAINS(warnings, "look alike but are kept apart, such as \"food\" and \"Food\"");
+  build_table("1,2020,food,tea\n2,2020,food.,van\n");
+  CHECK_CONTAINS(warnings, "such as \"food\" and \"food.\"");
+}
+
+TEST_CASE_FIXTURE(Indexing, "posts without text are kept, with a warning") {
+  CHECK(build_table("1,2020,food,tea\nTotal,2020,food,\n").summary().posts == 2);
+  CHECK_CONTAINS(warnings, "line 3: posts without text, kept as empty ones: 1");
 }
 
 TEST_CASE_FIXTURE(Indexing, "a folder's posts are named by their paths") {
