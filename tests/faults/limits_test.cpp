@@ -4,9 +4,11 @@
 #include <numeric>
 
 #include "lib/artmap/synthetic.hpp"
+#include "runtime/core/backend.hpp"
 #include "tests/faults/workloads.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
+#include "tests/support/skip.hpp"
 
 namespace equirun::test {
 
@@ -32,14 +34,22 @@ TEST_CASE("the faulty device enforces what it claims") {
     if (!underlay.info.platform.ends_with("(PoCL)")) continue;
     Faults faults;
     Device device = underlay.device(meagre(underlay.info, 64), faults);
+    const auto source = [](const std::string& body) {
+      return "kernel void f(global long* x) {" + body + "}";
+    };
     const auto find = [&](const std::string& body) {
-      return device.build({"own.cl", "kernel void f(global long* x) {" + body + "}"})
-          .kernel<Kernel<Out<std::int64_t>>>("f");
+      return device.build({"own.cl", source(body)}).kernel<Kernel<Out<std::int64_t>>>("f");
     };
     CHECK_FAILS(DeviceError, "build own.cl", find("*x = (double)*x / 3;"));
     CHECK_FAILS(DeviceError, "build own.cl", find("atom_add(x, 1);"));
-    CHECK_FAILS(DeviceError, "of local memory",
-                find("local int all[5000]; all[x[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); x[1] = all[x[2]];"));
+    const std::string greedy =
+        "local int all[5000]; all[x[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); x[1] = all[x[2]];";
+    if (backend::open(underlay.info, {})->compile(source(greedy))->function("f")->local_memory_bytes() == 0) {
+      skip(
+          "this PoCL, like 5.0, does not count a kernel's local memory, so that limit is not enforced on it");
+      continue;
+    }
+    CHECK_FAILS(DeviceError, "of local memory", find(greedy));
   }
 }
 
