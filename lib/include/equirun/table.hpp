@@ -63,7 +63,7 @@ struct TableSchema {
   [[nodiscard]] std::vector<std::string> feature_names() const;
   [[nodiscard]] std::vector<Scaling> feature_scalings() const;
   [[nodiscard]] std::vector<TableColumn> targets() const;
-  /// Indices of `classes` as people list them: by value if all are numbers, or else by their bytes.
+  /// Indices of `classes` as people list them: by value if all are numbers, or else by their bytes in NFC.
   [[nodiscard]] std::vector<std::uint32_t> class_order() const;
 
   bool operator==(const TableSchema&) const = default;
