@@ -26,7 +26,7 @@ def write_corpus(seed=1):
     draw = random.Random(seed)
     themes = [[f"{letter}{letter}{other}" for other in "abcdefghijklmnop"] for letter in "xyz"]
     lines = [" ".join(draw.choices(themes[index % 3] * 4 + themes[0], k=index % 40)) for index in range(600)]
-    Path("corpus.txt").write_text("\n".join(lines) + "\n")
+    Path("corpus.txt").write_text("".join(f"the {line}\n" for line in lines))
 
 
 def write_table():
