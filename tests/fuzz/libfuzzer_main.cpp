@@ -38,9 +38,11 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     if (name == nullptr) fmt::print("{}\n", target.name);
     if (name == nullptr || target.name != name) continue;
     chosen_target = target;
+    if (const char* const folder = std::getenv("EQUIRUN_FUZZ_SEEDS")) write_seeds(target, folder);
+    // Seeds may open a device, whose compiler takes this signal, and libFuzzer would then leave it be.
+    static_cast<void>(std::signal(SIGUSR1, SIG_DFL));
     // libFuzzer's own limit goes by the clock, which gives less on a busy machine. It ends in order at SIGUSR1.
     static_cast<void>(std::signal(SIGXCPU, [](int /*signal*/) { static_cast<void>(std::raise(SIGUSR1)); }));
-    if (const char* const folder = std::getenv("EQUIRUN_FUZZ_SEEDS")) write_seeds(target, folder);
     return 0;
   }
   if (name != nullptr) fmt::print(stderr, "There is no target {}.\n", name);
