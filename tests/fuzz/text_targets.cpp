@@ -56,7 +56,7 @@ void parse_times(std::string_view input) {
   static_cast<void>(all.conclude(warnings));
 }
 
-/// The three kinds of list are read alike, so each gets every input.
+/// The input is read as each kind of list in turn, until one refuses it.
 void read_word_lists(std::string_view input) {
   static const Corpus corpus =
       corpus_from_texts(std::array<std::string, 2>{"green tea runs", "black coffee 手機殼 電訊盈科 New York"},
