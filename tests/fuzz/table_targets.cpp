@@ -1,4 +1,4 @@
-// Separated text, ARFF, LIBSVM and .npy, to learn from and for a schema; and costs.
+// Separated text, ARFF, LIBSVM and .npy, to learn from and for a schema; costs; and a schema's text.
 #include <array>
 #include <cmath>
 #include <equirun/table.hpp>
@@ -59,6 +59,17 @@ void read_separated(std::string_view input) {
   read_table(input, format);
 }
 
+void read_schema(std::string_view input) {
+  read_for(table::schema_from_json(input), plant_rows, {});
+}
+
+Seeds schema_seeds() {
+  // Nearly any change to the first is refused. A long class has room for some that are not.
+  TableSchema wordy = plant_schema();
+  wordy.classes.emplace_back(400, 'a');
+  return {table::schema_to_json(plant_schema()), table::schema_to_json(wordy)};
+}
+
 std::string npy_file(std::string_view type, std::string_view order, std::string_view values) {
   const std::string header =
       fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': (2, 2), }}\n", type, order);
@@ -109,6 +120,7 @@ Targets table_targets() {
        "@attribute @data @relation numeric string date relational {} ? \\' 1e140 height kind ill yes fern"},
       {"libsvm", reader_of("libsvm"), libsvm_seeds, "qid: # nan inf 1e140 1e-400 0: 4294967296:"},
       {"npy", reader_of("npy"), npy_seeds, "'descr' 'shape' True <f8 <f4 |b1 <u8 <U4 \2 100000000000"},
+      {"schema", read_schema, schema_seeds, R"("regress" "ignored" "target" null 1e140 1e-400 65536)"},
       {"costs", [](std::string_view input) { read_costs(scratch_file("costs", input), plant_schema()); },
        [] {
          return Seeds{"0,1\n5,0\n", "# costs\ntruth;no;yes\nno;0;1,5\nyes;5;0\n"};

@@ -14,6 +14,8 @@
 namespace equirun::fuzz {
 namespace {
 
+using namespace std::string_view_literals;
+
 void split_text(std::string_view text, std::span<const std::string> names) {
   // The copy has no room after it, so that reading past the end shows.
   const std::vector<char> exact(text.begin(), text.end());
@@ -56,16 +58,23 @@ void parse_times(std::string_view input) {
   static_cast<void>(all.conclude(warnings));
 }
 
-/// The input is read as each kind of list in turn, until one refuses it.
-void read_word_lists(std::string_view input) {
+void read_stop_list(std::string_view input) {
+  io::Warnings warnings;
+  text::load_stop_words(scratch_file("list", input), "", warnings);
+}
+
+/// The names are then sought in the input's second part.
+void read_name_list(std::string_view input) {
+  io::Warnings warnings;
+  const std::vector<std::string> names = text::read_names(scratch_file("list", take_part(input)), warnings);
+  split_text(input, names);
+}
+
+void read_seed_list(std::string_view input) {
   static const Corpus corpus =
       corpus_from_texts(std::array<std::string, 2>{"green tea runs", "black coffee 手機殼 電訊盈科 New York"},
                         {.stem = "english", .threads = 1});
-  const std::string list = scratch_file("list", take_part(input));
-  io::Warnings warnings;
-  text::load_stop_words(list, "", warnings);
-  split_text(input, text::read_names(list, warnings));
-  read_seed_words(list, corpus);
+  read_seed_words(scratch_file("list", input), corpus);
 }
 
 Seeds markup_seeds() {
@@ -94,12 +103,14 @@ Seeds time_seeds() {
 }  // namespace
 
 Targets text_targets() {
+  constexpr std::string_view of_lists = "# \"\" green tea running 手機殼 ’ ｶﾞ \xef\xbb\xbf \xff\xfe \0"sv;
   return {
       {"markup", [](std::string_view input) { split_text(input, {}); }, markup_seeds,
        "<a </a> <br/> <style> <!-- --> [quote [/img] https:// www. &# &#x &nbsp; \x1b[ ’ \xe2\x80\x8d "
        "\xef\xbc\x87 ｶﾞ ㍿ 的 \xf0\xa0\x80\x80"},
-      {"word_lists", read_word_lists, word_list_seeds,
-       "# \"\" green tea running 手機殼 ’ ｶﾞ \xef\xbb\xbf \xff\xfe"},
+      {"stop_words", read_stop_list, word_list_seeds, of_lists},
+      {"names", read_name_list, word_list_seeds, of_lists},
+      {"seed_words", read_seed_list, word_list_seeds, of_lists},
       {"times", parse_times, time_seeds,
        "年 月 日 上午 오후 a.m. PM UTC CST sept +23:59 24:00 :60 9999 0000 1e11 Asia/Hong_Kong Pacific/Apia"},
   };
