@@ -6,7 +6,7 @@ target_link_libraries(equirun_team PUBLIC equirun_primitives equirun_store PRIVA
 if(EQUIRUN_MPI)
   find_package(MPI 3.0 QUIET COMPONENTS C)
 endif()
-if(TARGET MPI::MPI_C)
+if(EQUIRUN_MPI AND MPI_C_FOUND)  # CMake makes the target MPI::MPI_C even where there is no MPI.
   message(STATUS "MPI plugin: MPI ${MPI_C_VERSION}")
   add_library(equirun_mpi MODULE mpi/plugin.cpp)
   target_include_directories(equirun_mpi PRIVATE ${PROJECT_SOURCE_DIR})

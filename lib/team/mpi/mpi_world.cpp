@@ -26,8 +26,7 @@ const EquirunMpi& load_mpi() {
   } catch (const DeviceError& error) {
     throw SystemError(
         fmt::format("cannot run as one of several ranks: {}; install Open MPI ('sudo apt install "
-                    "libopenmpi-dev') and build "
-                    "equirun again",
+                    "libopenmpi-dev') and build equirun from source",
                     error.what()));
   }
 }
