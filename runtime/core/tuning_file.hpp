@@ -9,6 +9,9 @@ namespace equirun::detail {
 class TuningFile {
  public:
   explicit TuningFile(const Device& device);
+  /// `device` is the description that the file must hold.
+  TuningFile(std::string device, std::filesystem::path path)
+      : device_(std::move(device)), path_(std::move(path)) {}
 
   /// Empty if there is no folder for it.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }

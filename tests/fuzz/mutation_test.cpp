@@ -48,8 +48,10 @@ TEST_CASE("every seed is accepted, and changed ones are accepted or refused in p
     std::mt19937 random(1);
     int accepted = 0;
     for (int round = 0; round < rounds; ++round) {
-      std::string input = seeds[round % seeds.size()];
+      const std::string& original = seeds[round % seeds.size()];
+      std::string input = original;
       for (auto changes = 1 + random() % 3; changes > 0; --changes) mutate(input, words, random);
+      while (input == original) mutate(input, words, random);
       INFO(io::printable(input));
       REQUIRE_NOTHROW(accepted += target.accepts(input) ? 1 : 0);
     }

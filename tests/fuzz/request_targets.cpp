@@ -6,7 +6,7 @@
 #include "lib/kernels/source.hpp"
 #include "lib/speech/topology.hpp"
 #include "runtime/core/tuning_file.hpp"
-#include "tests/fuzz/cpu.hpp"
+#include "runtime/core/user_files.hpp"
 #include "tests/fuzz/posts.hpp"
 #include "tests/support/files.hpp"
 #include "tools/equirun/server/parameters.hpp"
@@ -44,26 +44,20 @@ void expand_includes(std::string_view input) {
   });
 }
 
-const detail::TuningFile& tuning_file() {
-  static const detail::TuningFile file = [] {
-    setenv("EQUIRUN_TUNING_DIR", scratch_path("").c_str(), 1);
-    return detail::TuningFile(cpu_device());
-  }();
-  return file;
-}
-
+/// The input is the lines of settings. They get a true head and checksum, so that the parser decides.
 void load_tuning(std::string_view input) {
-  scratch_file(tuning_file().path().filename().string(), input);
+  const std::string text = fmt::format("equirun tuning 1\ndevice: Processor\n{}", input);
+  const std::string sealed = fmt::format("{}checksum: {}\n", text, detail::hash_text(text));
+  const detail::TuningFile file("Processor", scratch_file("tuning", sealed));
   std::string warning;
-  const TunedSettings settings = tuning_file().load([&](const std::string& line) { warning = line; });
-  if (warning.empty()) return;
-  expect(settings.empty(), "a damaged file gives the defaults");
-  throw InputError(warning);
+  const TunedSettings settings = file.load([&](const std::string& line) { warning = line; });
+  expect(std::ssize(settings) == (warning.empty() ? std::ranges::count(input, '\n') : 0),
+         "a file gives a setting for each line, or else the defaults");
+  if (!warning.empty()) throw InputError(warning);
 }
 
 Seeds tuning_seeds() {
-  tuning_file().save({{"sort.bucket_kib", 128}});
-  return {test::read_file(tuning_file().path())};
+  return {"sort.bucket_kib = 128\n", "a = 0\nmatrix.tile = 4294967295\ntopics.runs_per_core = 8\n"};
 }
 
 Seeds query_seeds() {
@@ -103,7 +97,7 @@ Targets request_targets() {
       {"includes", expand_includes, include_seeds, "#include #pragma once #if #elif #endif \\\n /* */ //"},
       {"results", [](std::string_view input) { bench::read_results(scratch_file("results", input)); },
        results_seeds, json},
-      {"tuning", load_tuning, tuning_seeds, json},
+      {"tuning", load_tuning, tuning_seeds, "= \n -1 007 4294967296 checksum: device:"},
   };
 }
 

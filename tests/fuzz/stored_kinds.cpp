@@ -7,7 +7,6 @@
 
 #include "lib/speech/checkpoint.hpp"
 #include "lib/speech/synthetic.hpp"
-#include "tests/fuzz/cpu.hpp"
 #include "tests/fuzz/posts.hpp"
 
 namespace equirun::fuzz {
@@ -32,6 +31,11 @@ void use_topic_model(const std::string& path) {
   const TopicOptions options{.iterations = 2, .threads = 1};
   infer_topics(TopicEngine::reference(), model, read(false), options);
   update_topics(TopicEngine::reference(), model, read(true), options);
+}
+
+Device& cpu_device() {
+  static Device device("cpu", {.threads = 1, .cache_directory = "", .tuning = TunedSettings()});
+  return device;
 }
 
 /// The reference keeps no checkpoints.
