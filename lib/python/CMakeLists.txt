@@ -4,26 +4,22 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 set(Python_EXECUTABLE ${Python_EXECUTABLE} CACHE FILEPATH "The interpreter to build and test the package for")
 
-# nanobind's own sources are built without our warnings, and apart.
-get_directory_property(our_options COMPILE_OPTIONS)
-set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
-set(unity ${CMAKE_UNITY_BUILD})
-set(CMAKE_UNITY_BUILD OFF)
-nanobind_add_module(equirun_python STABLE_ABI NB_SUPPRESS_WARNINGS
+# With nanobind's library in a package of its own, the module needs only the stable ABI of Python 3.10.
+nanobind_add_module(equirun_python BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS
   artmap.cpp job.cpp module.cpp primitives.cpp speech.cpp teams.cpp terms.cpp topics.cpp)
-target_compile_options(equirun_python PRIVATE ${our_options})
 target_link_libraries(equirun_python PRIVATE equirun_core)
 # Nothing but its entry is exported, so that a process may load libequirun too.
 target_link_options(equirun_python PRIVATE LINKER:--exclude-libs,ALL)
 
 # The build folder's python is a place to import the package from.
 set(package ${PROJECT_BINARY_DIR}/python/equirun)
-set_target_properties(equirun_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} UNITY_BUILD ${unity})
+set_target_properties(equirun_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/equirun CONFIGURE_DEPENDS equirun/*.py equirun/*.pyi equirun/py.typed)
 file(MAKE_DIRECTORY ${package})
 foreach(source IN LISTS sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/equirun/${source} ${package}/${source} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_equirun_launcher.py ${package}/../_equirun_launcher.py SYMBOLIC)
 file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/equirun ${package}/equirun SYMBOLIC)
 
 # The stub is kept among the sources, for editors and mypy. This writes it again after a change to the bindings,

@@ -32,11 +32,7 @@ std::string find_plugin(const char* variable, const char* file) {
   const bool in_program = loaded_from.empty();
   const fs::path folder =
       (in_program ? fs::read_symlink("/proc/self/exe", ignored) : loaded_from).parent_path();
-  const fs::path usual = folder / (in_program ? EQUIRUN_PLUGINS_FROM_BIN : "equirun") / file;
-  // The Python package has the plugins beside its module. `pip install --target` keeps only those, and puts bin beside it.
-  const fs::path in_package = folder / (in_program ? "../equirun" : ".") / file;
-  return (!fs::exists(usual, ignored) && fs::exists(in_package, ignored) ? in_package : usual)
-      .lexically_normal();
+  return (folder / (in_program ? EQUIRUN_PLUGINS_FROM_BIN : "equirun") / file).lexically_normal();
 }
 
 }  // namespace equirun::detail

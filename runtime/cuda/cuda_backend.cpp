@@ -288,16 +288,17 @@ DeviceInfo describe_device(const EquirunPlugin& plugin, unsigned index) {
 
 void list(Inventory& inventory) {
   const char* remedy =
-      "for an NVIDIA GPU, install the CUDA toolkit ('sudo apt install nvidia-cuda-toolkit') and "
-      "build equirun again";
+      "to use an NVIDIA GPU through CUDA, install equirun with pip, or install the CUDA toolkit and build "
+      "again";
   try {
-    const std::string path = plugin_path();
-    const EquirunPlugin& plugin = load_plugin(path);
-    remedy =
-        "for an NVIDIA GPU, install its driver ('nvidia-smi' should list the card) and the toolkit's NVRTC";
+    const EquirunPlugin& plugin = load_plugin(plugin_path());
+    remedy = "for an NVIDIA GPU, install its driver ('nvidia-smi' should list the card)";
     std::uint32_t count = 0;
     check(plugin, plugin.device_count(&count));
     if (count == 0) throw DeviceError("the driver lists no GPU");
+    remedy =
+        "for NVRTC, run \"pip install 'equirun[cuda]'\" if pip installed equirun, or else \"sudo apt install "
+        "nvidia-cuda-toolkit\"";
     for (unsigned index = 0; index < count; ++index)
       inventory.devices.push_back(describe_device(plugin, index));
   } catch (const DeviceError& error) {

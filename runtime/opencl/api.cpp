@@ -41,6 +41,12 @@ const char* error_name(cl_int code) {
 
 }  // namespace
 
+std::string trimmed(const std::string& text) {
+  const std::string_view padding(" \r\n\0", 4);
+  const std::size_t first = text.find_first_not_of(padding);
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(padding) + 1 - first);
+}
+
 std::string describe(const cl::Error& error) {
   return fmt::format("{} gave {} ({})", error.what(), error_name(error.err()), error.err());
 }

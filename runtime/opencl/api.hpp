@@ -12,6 +12,9 @@
 
 namespace equirun::opencl {
 
+/// Without the spaces and NULs that drivers pad their answers with.
+std::string trimmed(const std::string& text);
+
 std::string describe(const cl::Error& error);
 /// Throws DeviceMemoryError or DeviceError.
 [[noreturn]] void raise(const cl::Error& error);

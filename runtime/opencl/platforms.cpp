@@ -1,18 +1,14 @@
-#include <dlfcn.h>
+// The devices of each platform, and why any cannot be used.
 #include <fmt/format.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <mutex>
-#include <sstream>
 
 #include "runtime/core/discovery.hpp"
-#include "runtime/core/user_files.hpp"
-#include "runtime/opencl/api.hpp"
+#include "runtime/opencl/drivers.hpp"
 #include "runtime/opencl/opencl_backend.hpp"
 
 namespace equirun::opencl {
@@ -23,12 +19,6 @@ struct Found {
   cl::Device device;
   DeviceInfo info;
 };
-
-std::string trimmed(const std::string& text) {
-  const std::string_view padding(" \r\n\0", 4);
-  const std::size_t first = text.find_first_not_of(padding);
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(padding) + 1 - first);
-}
 
 // NVIDIA has no sub-group extension, but from Kepler on takes shuffles as inline PTX.
 unsigned shuffle_width(const cl::Device& device, const std::string& extensions) {
@@ -70,90 +60,6 @@ DeviceInfo describe_device(const cl::Device& device, const std::string& platform
   // llvmpipe plays a GPU, and Mesa 22's silently ends an item's loops after 65,535 turns.
   info.has_cpu_shape = !info.name.starts_with("llvmpipe");
   return info;
-}
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-/// PoCL runs kernels from its cache. Without one it offers no device, and with a full one it ends the process.
-void find_pocl_a_cache() {
-  std::filesystem::path usual = variable("POCL_CACHE_DIR");
-  const std::string xdg = variable("XDG_CACHE_HOME");
-  const std::filesystem::path root = detail::user_cache_root();
-  const bool pocl_agrees =
-      std::getenv("POCL_CACHE_DIR") != nullptr ? !usual.empty() : xdg.empty() || xdg == root;
-  if (usual.empty() && !root.empty()) usual = root / "pocl/kcache";
-  const bool usable = !usual.empty() && detail::can_hold_libraries(usual);
-  if (usable && pocl_agrees) return;
-  const std::filesystem::path folder = usable ? usual : detail::spare_cache_directory();
-  if (!folder.empty()) setenv("POCL_CACHE_DIR", folder.c_str(), 1);
-}
-
-/// PoCL aborts unless it finds ld, and a service may have no $PATH.
-void find_pocl_a_linker() {
-  std::istringstream folders(variable("PATH"));
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (access((folder + "/ld").c_str(), X_OK) == 0) return;
-  }
-  if (access("/usr/bin/ld", X_OK) == 0) setenv("COMPILER_PATH", "/usr/bin", 0);
-}
-
-std::vector<cl::Platform> list_platforms() {
-  // The environment is the whole process's, so these touch it only where PoCL would go wrong.
-  [[maybe_unused]] static const bool prepared = (find_pocl_a_cache(), find_pocl_a_linker(), true);
-  // The loader that comes with CUDA cuts this list at its first colon, in place, and child processes would then lack
-  // the other drivers.
-  char* const drivers = std::getenv("OCL_ICD_FILENAMES");
-  const std::string whole = drivers != nullptr ? drivers : "";
-  std::vector<cl::Platform> platforms;
-  try {
-    cl::Platform::get(&platforms);
-  } catch (const cl::Error&) {
-    platforms.clear();  // The loader reports an empty list as an error.
-  }
-  if (drivers != nullptr && whole != drivers) whole.copy(drivers, whole.size());
-  return platforms;
-}
-
-/// The files that name drivers to the loader.
-std::vector<std::filesystem::path> driver_files() {
-  std::string folder = variable("OCL_ICD_VENDORS");
-  if (folder.empty()) folder = variable("OPENCL_VENDOR_PATH");
-  std::vector<std::filesystem::path> files;
-  std::error_code absent;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(folder.empty() ? "/etc/OpenCL/vendors" : folder, absent)) {
-    if (entry.path().extension() == ".icd") files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
-/// Empty if the loader has kept `library`. This loads nothing.
-std::string why_dropped(const std::string& library) {
-  if (library.empty()) return "it names no library";
-  dlerror();
-  if (void* const handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
-    dlclose(handle);
-    return "";
-  }
-  const char* error = dlerror();
-  return error != nullptr ? error
-                          : library + " has no platform that answers, or lacks a library that 'ldd' names";
-}
-
-/// The loader drops a broken driver without a word.
-void explain_dropped_drivers(std::size_t platforms, std::vector<Absence>& absences) {
-  const std::vector<std::filesystem::path> files = driver_files();
-  if (platforms >= files.size()) return;
-  for (const std::filesystem::path& file : files) {
-    const std::string why = why_dropped(trimmed(detail::read_file(file).value_or("")));
-    if (!why.empty())
-      absences.push_back({.reason = fmt::format("{}: {}", file.string(), why),
-                          .remedy = "install that driver again, or remove the file"});
-  }
 }
 
 /// Empty if `version`, such as "OpenCL 3.0 CUDA", will do.
@@ -228,16 +134,8 @@ void add_platform(const cl::Platform& platform, std::vector<Found>& found, std::
 }
 
 std::vector<Found> enumerate(std::vector<Absence>& absences) {
-  const std::vector<cl::Platform> platforms = list_platforms();
-  if (platforms.empty()) {
-    absences.push_back({.reason = "no OpenCL platform is installed",
-                        .remedy =
-                            "for the CPU run 'sudo apt install pocl-opencl-icd', and for a GPU install its "
-                            "vendor's OpenCL driver"});
-  }
-  explain_dropped_drivers(platforms.size(), absences);
   std::vector<Found> found;
-  for (const cl::Platform& platform : platforms) add_platform(platform, found, absences);
+  for (const cl::Platform& platform : find_platforms(absences)) add_platform(platform, found, absences);
   return found;
 }
 
@@ -278,16 +176,23 @@ cl::Device limit_cores(const Found& whole, unsigned threads) {
 }  // namespace
 
 void list(Inventory& inventory) {
+  bool cpu_listed = false;
   bool nvidia_listed = false;
   for (const Found& found : enumerate(inventory.absences)) {
     inventory.devices.push_back(found.info);
+    cpu_listed = cpu_listed || found.info.type == DeviceType::cpu;
     nvidia_listed = nvidia_listed || found.info.platform.starts_with("NVIDIA");
+  }
+  if (!cpu_listed) {
+    inventory.absences.push_back({.reason = "there is no runtime for the CPU",
+                                  .remedy = "run \"pip install 'equirun[cpu]'\" if pip installed equirun, or "
+                                            "else \"sudo apt install pocl-opencl-icd\""});
   }
   std::error_code ignored;
   if (!nvidia_listed && std::filesystem::exists("/dev/nvidiactl", ignored)) {
     inventory.absences.push_back(
-        {.reason = "NVIDIA's driver is loaded, but its OpenCL platform is not registered",
-         .remedy = "put the line 'libnvidia-opencl.so.1' in /etc/OpenCL/vendors/nvidia.icd"});
+        {.reason = "NVIDIA's driver is loaded, but offers no OpenCL device",
+         .remedy = "install its libnvidia-opencl.so.1, which Debian has in nvidia-opencl-icd"});
   }
 }
 

@@ -28,7 +28,7 @@ install(FILES tools/packaging/equirun-config.cmake ${PROJECT_BINARY_DIR}/equirun
   DESTINATION ${config_folder})
 
 set(doc_folder ${CMAKE_INSTALL_DATADIR}/doc/equirun)
-install(FILES README.md DESTINATION ${doc_folder})
+install(FILES README.md CHANGELOG.md DESTINATION ${doc_folder})
 install(FILES LICENSE DESTINATION ${doc_folder} RENAME copyright)
 if(TARGET equirun_mpi)
   install(FILES LICENSE DESTINATION ${doc_folder}-mpi RENAME copyright COMPONENT mpi)

@@ -1,5 +1,7 @@
 """Topic models, Bayesian ARTMAP, hot terms and a spoken-word detector, with the same bits on any CPU or GPU."""
 
+import _equirun_launcher
+
 from . import _core
 from ._artmap import BayesianARTMAPClassifier, BayesianARTMAPRegressor
 from ._calls import DeviceError, InputWarning
@@ -10,6 +12,8 @@ from ._terms import Cluster, HotTerms, Post, Term
 from ._topics import LDA, PLSA
 
 __version__: str = _core.version()
+
+_equirun_launcher.expose_libraries()
 
 __all__ = [
     "LDA",

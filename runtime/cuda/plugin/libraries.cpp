@@ -1,22 +1,62 @@
 #include "runtime/cuda/plugin/libraries.hpp"
 
+#include <algorithm>
 #include <string>
+#include <vector>
+
+#include "runtime/core/vendor_library.hpp"
 
 namespace equirun::cuda {
 
 namespace {
 
-/// Tries the system's search path, and then the toolkit that the plugin was built with.
-detail::SharedLibrary open_library(const std::string& what, const std::string& file) {
-  try {
-    return detail::SharedLibrary(file);
-  } catch (const DeviceError& error) {
-    try {
-      return detail::SharedLibrary(EQUIRUN_CUDA_LIBRARY_DIR "/" + file);
-    } catch (const DeviceError&) {
-      throw DeviceError(what + " is not installed (" + error.what() + ")");
+constexpr int oldest_major = 11;
+constexpr int newest_major = 13;
+
+/// Takes the first that loads. A toolkit's folder need not be on the system's search path.
+detail::SharedLibrary open_library(const std::string& what, const std::vector<std::string>& files) {
+  std::string first_error;
+  for (const std::string& file : files) {
+    for (const std::string& path : {detail::vendor_library_path(file), EQUIRUN_CUDA_LIBRARY_DIR "/" + file}) {
+      try {
+        return detail::open_vendor_library(path);
+      } catch (const DeviceError& error) {
+        if (first_error.empty()) first_error = error.what();
+      }
     }
   }
+  throw DeviceError(what + " is not installed (" + first_error + ")");
+}
+
+/// The newest CUDA whose code the driver runs, and which still supports every card.
+int newest_usable_major() {
+  try {
+    const Driver& api = driver();
+    int version = 0;
+    int cards = 0;
+    api.check(api.cuDriverGetVersion(&version), "cuDriverGetVersion");
+    api.check(api.cuDeviceGetCount(&cards), "cuDeviceGetCount");
+    for (int index = 0; index < cards; ++index) {
+      CUdevice card = 0;
+      std::pair<int, int> capability;
+      api.cuDeviceGet(&card, index);
+      api.cuDeviceGetAttribute(&capability.first, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, card);
+      api.cuDeviceGetAttribute(&capability.second, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, card);
+      if (capability < std::pair(7, 5)) version = std::min(version, 12'000);  // CUDA 13 starts at sm_75.
+    }
+    return std::max(version / 1000, oldest_major);
+  } catch (const DeviceError&) {
+    return newest_major;  // Compiling needs no driver.
+  }
+}
+
+/// The files of a toolkit's library that would serve, the newest first. CUDA 11 numbers each in its own way.
+std::vector<std::string> usable_versions(const std::string& stem, const char* in_cuda_11) {
+  std::vector<std::string> files;
+  for (int major = newest_usable_major(); major > oldest_major; --major)
+    files.push_back(stem + std::to_string(major));
+  files.push_back(stem + in_cuda_11);
+  return files;
 }
 
 }  // namespace
@@ -41,7 +81,7 @@ void Blas::check(int status, const char* call) {
 
 const Driver& driver() {
   static const Driver instance = [] {
-    Driver loaded{open_library("NVIDIA's driver", "libcuda.so.1")};
+    Driver loaded{open_library("NVIDIA's driver", {"libcuda.so.1"})};
     loaded.check(loaded.cuInit(0), "cuInit");
     return loaded;
   }();
@@ -49,14 +89,12 @@ const Driver& driver() {
 }
 
 const Compiler& compiler() {
-  constexpr int major = CUDA_VERSION / 1000;
-  static const Compiler instance{
-      open_library("NVRTC", "libnvrtc.so." + (major == 11 ? "11.2" : std::to_string(major)))};
+  static const Compiler instance{open_library("NVRTC", usable_versions("libnvrtc.so.", "11.2"))};
   return instance;
 }
 
 const Blas& blas() {
-  static const Blas instance{open_library("cuBLAS", "libcublas.so." + std::to_string(CUDA_VERSION / 1000))};
+  static const Blas instance{open_library("cuBLAS", usable_versions("libcublas.so.", "11"))};
   return instance;
 }
 

@@ -34,6 +34,9 @@ The folder of tuned settings, by default \fItuning\fR in the kernel cache. Empty
 .BR EQUIRUN_CUDA_PLUGIN ", " EQUIRUN_MPI_PLUGIN
 The plugins' paths, if they are not those installed with the command.
 .TP
+.B EQUIRUN_LIBRARY_PATH
+Folders, between colons, that hold NVRTC or Intel's CPU runtime. A command from pip adds pip's own.
+.TP
 .B EQUIRUN_MPI
 With \fBoff\fR, processes under one launcher are separate jobs.
 .TP

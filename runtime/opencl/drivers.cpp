@@ -1,0 +1,168 @@
+#include "runtime/opencl/drivers.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+
+#include "runtime/core/user_files.hpp"
+#include "runtime/core/vendor_library.hpp"
+
+namespace equirun::opencl {
+
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// PoCL runs kernels from its cache. Without one it offers no device, and with a full one it ends the process.
+void find_pocl_a_cache() {
+  std::filesystem::path usual = variable("POCL_CACHE_DIR");
+  const std::string xdg = variable("XDG_CACHE_HOME");
+  const std::filesystem::path root = detail::user_cache_root();
+  const bool pocl_agrees =
+      std::getenv("POCL_CACHE_DIR") != nullptr ? !usual.empty() : xdg.empty() || xdg == root;
+  if (usual.empty() && !root.empty()) usual = root / "pocl/kcache";
+  const bool usable = !usual.empty() && detail::can_hold_libraries(usual);
+  if (usable && pocl_agrees) return;
+  const std::filesystem::path folder = usable ? usual : detail::spare_cache_directory();
+  if (!folder.empty()) setenv("POCL_CACHE_DIR", folder.c_str(), 1);
+}
+
+/// PoCL aborts unless it finds ld, and a service may have no $PATH.
+void find_pocl_a_linker() {
+  std::istringstream folders(variable("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (access((folder + "/ld").c_str(), X_OK) == 0) return;
+  }
+  if (access("/usr/bin/ld", X_OK) == 0) setenv("COMPILER_PATH", "/usr/bin", 0);
+}
+
+std::vector<cl::Platform> registered_platforms() {
+  // The environment is the whole process's, so these touch it only where PoCL would go wrong.
+  [[maybe_unused]] static const bool prepared = (find_pocl_a_cache(), find_pocl_a_linker(), true);
+  // The loader that comes with CUDA cuts this list at its first colon, in place, and child processes would then lack
+  // the other drivers.
+  char* const drivers = std::getenv("OCL_ICD_FILENAMES");
+  const std::string whole = drivers != nullptr ? drivers : "";
+  std::vector<cl::Platform> platforms;
+  try {
+    cl::Platform::get(&platforms);
+  } catch (const cl::Error&) {
+    platforms.clear();  // The loader reports an empty list as an error.
+  }
+  if (drivers != nullptr && whole != drivers) whole.copy(drivers, whole.size());
+  return platforms;
+}
+
+/// Empty unless the user has replaced the system's folder of ICD files.
+std::string chosen_vendors() {
+  const std::string folder = variable("OCL_ICD_VENDORS");
+  return folder.empty() ? variable("OPENCL_VENDOR_PATH") : folder;
+}
+
+/// The files that name drivers to the loader.
+std::vector<std::filesystem::path> driver_files() {
+  const std::string folder = chosen_vendors();
+  std::vector<std::filesystem::path> files;
+  std::error_code absent;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(folder.empty() ? "/etc/OpenCL/vendors" : folder, absent)) {
+    if (entry.path().extension() == ".icd") files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+/// Empty if the loader has kept `library`. This loads nothing.
+std::string why_dropped(const std::string& library) {
+  if (library.empty()) return "it names no library";
+  dlerror();
+  if (void* const handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
+    dlclose(handle);
+    return "";
+  }
+  const char* error = dlerror();
+  return error != nullptr ? error
+                          : library + " has no platform that answers, or lacks a library that 'ldd' names";
+}
+
+/// The loader drops a broken driver without a word.
+void explain_dropped_drivers(std::size_t platforms, std::vector<Absence>& absences) {
+  const std::vector<std::filesystem::path> files = driver_files();
+  if (platforms >= files.size()) return;
+  for (const std::filesystem::path& file : files) {
+    const std::string why = why_dropped(trimmed(detail::read_file(file).value_or("")));
+    if (!why.empty())
+      absences.push_back({.reason = fmt::format("{}: {}", file.string(), why),
+                          .remedy = "install that driver again, or remove the file"});
+  }
+}
+
+struct KnownDriver {
+  std::string_view platform;
+  const char* library;
+};
+
+/// Containers get NVIDIA's driver without its ICD file, and pip cannot write one for Intel's CPU runtime.
+constexpr std::array unregistered_drivers{KnownDriver{"NVIDIA CUDA", "libnvidia-opencl.so.1"},
+                                          KnownDriver{"Intel(R) OpenCL", "libintelocl.so"}};
+
+bool has_name(const cl::Platform& platform, std::string_view wanted) {
+  std::array<char, 256> name{};
+  clGetPlatformInfo(platform(), CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
+  return name.data() == wanted;
+}
+
+/// Asks a driver for its platform, as the loader would. The loader passes on calls for a platform that it did not
+/// list, since every OpenCL object starts with its driver's table of functions. Null if there is none.
+cl_platform_id platform_in(const detail::SharedLibrary& driver) {
+  const auto extension = driver.get<void*(const char*)>("clGetExtensionFunctionAddress");
+  const auto list =
+      reinterpret_cast<cl_int (*)(cl_uint, cl_platform_id*, cl_uint*)>(extension("clIcdGetPlatformIDsKHR"));
+  cl_platform_id platform = nullptr;
+  if (list == nullptr || list(1, &platform, nullptr) != CL_SUCCESS || platform == nullptr) return nullptr;
+  // Under cl_khr_icd 2.0, a loader takes the table from here instead.
+  if (void* const set_table = extension("clIcdSetPlatformDispatchDataKHR"))
+    reinterpret_cast<cl_int (*)(cl_platform_id, void*)>(set_table)(platform,
+                                                                   *reinterpret_cast<void**>(platform));
+  return platform;
+}
+
+void add_unregistered_drivers(std::vector<cl::Platform>& platforms, std::vector<Absence>& absences) {
+  for (const KnownDriver& driver : unregistered_drivers) {
+    if (std::ranges::any_of(platforms, [&](const auto& each) { return has_name(each, driver.platform); }))
+      continue;
+    const std::string path = detail::vendor_library_path(driver.library);
+    try {
+      if (cl_platform_id platform = platform_in(detail::open_vendor_library(path)))
+        platforms.emplace_back(platform);
+    } catch (const DeviceError& error) {
+      if (path != driver.library)  // It is there, and broken.
+        absences.push_back({.reason = fmt::format("{} does not load: {}", path, error.what()),
+                            .remedy = "install that driver again"});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<cl::Platform> find_platforms(std::vector<Absence>& absences) {
+  std::vector<cl::Platform> platforms = registered_platforms();
+  explain_dropped_drivers(platforms.size(), absences);
+  const std::string vendors = chosen_vendors();
+  if (vendors.empty()) {
+    add_unregistered_drivers(platforms, absences);
+  } else if (platforms.empty()) {
+    absences.push_back({.reason = fmt::format("only the drivers in {} are used, and none loads", vendors),
+                        .remedy = "unset OCL_ICD_VENDORS and OPENCL_VENDOR_PATH"});
+  }
+  return platforms;
+}
+
+}  // namespace equirun::opencl
