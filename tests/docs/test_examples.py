@@ -1,140 +1,20 @@
-"""Runs the examples of the README and the manual on generated files, and holds the pages against the code.
+"""Runs the examples of the README and the manual, and holds the pages against the code."""
 
-Blocks marked python, cpp, sh and console are run. Those marked c or c++ are excerpts of the tutorial.
-"""
-
-import contextlib
-import gzip
 import inspect
-import io
-import os
 import re
-import shlex
-import shutil
-import subprocess
 import textwrap
 import unittest
-from pathlib import Path
 
-import pandas as pd
-import samples
-import sounds
-from command_case import BINARY, CommandCase
+from command_case import CommandCase
+from manual_case import CHECKOUT, ManualExamples, blocks
 
 import equirun
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-BUILD = Path(BINARY).parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-DATA = Path(os.environ["EQUIRUN_DATA"]).resolve() if os.environ.get("EQUIRUN_DATA") else None
-PATH = {"PATH": f"{Path(BINARY).parent}:{os.environ['PATH']}"}
-
-# Of a line that matches, only the flags are checked. The command's own tests run its like.
-NOT_RUN = {
-    r"cuda:|mpirun|srun|/data/tmp": "it needs a GPU or a cluster",
-    r"equirun (bench|tune|report)": "it times the machine, or reads such times",
-    r"terms serve": "it does not end",
-    r"^(sensor|sox) ": "it needs another program",
-    r"photos/|\.xlsx": "these samples have no images and no workbook",
-}
-BRIEF_SPEECH = " --batches 1 --iterations 2 --batch-seconds 10"
 
 
-def blocks(page, *languages):
-    found = re.findall(r"^```(\S*)\n(.*?)^```$", page.read_text(), re.S | re.M)
-    return [code for language, code in found if language in languages]
-
-
-def write_samples():
-    news = [f"{text} in New York" if index % 2 else text for index, text in enumerate(samples.texts())]
-    samples.write_lines("news.txt", news)
-    samples.write_lines("today.txt", samples.texts(10, seed=2))
-    Path("news").mkdir()
-    for number, text in enumerate(news):
-        Path(f"news/{number}.txt").write_text(text)
-    samples.write_lines("vocab.kos.txt", ["one", "two", "three"])
-    Path("docword.kos.txt.gz").write_bytes(gzip.compress(b"2\n3\n3\n1 1 20\n1 2 10\n2 3 30\n"))
-
-    samples.write_csv("posts.csv", samples.posts())
-    posts = pd.read_csv("posts.csv")
-    posts = posts.assign(title=posts["text"], board=posts["airline"])
-    for name in ("posts.csv", "later.csv", "tweets.csv.gz"):
-        posts.to_csv(name, index=False)
-    for seed, name in enumerate(("digits.csv", "held_out.csv", "more.csv", "new.csv")):
-        samples.write_csv(name, samples.table(90, seed))
-    samples.write_csv("cars.csv", [("weight", "origin", "name", "mpg", "year"), *list(samples.table(90))[1:]])
-
-    clips, words = samples.write_clips("clips")
-    for name in ("train.csv", "test.csv", "held_out_clips.csv"):
-        samples.write_csv(name, [("path", "label"), *zip(clips, words, strict=True)])
-    shutil.copy(clips[0], "clip.wav")
-    sounds.save("meeting.flac", sounds.wav(sounds.sentence(["up", "down"], 1)[0]))  # The content tells the format.
-
-
-class ExamplesTest(CommandCase):
-    def shell(self, line):
-        done = subprocess.run(["bash", "-c", line], capture_output=True, text=True, env=os.environ | PATH)
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        return done.stdout
-
-    def assert_flags_exist(self, line):
-        words = shlex.split(line[line.index("equirun ") :], comments=True)[1:]
-        for place, word in enumerate(words):
-            if re.fullmatch(r"--[a-z-]+", word):
-                self.assertIn(f"{word}\t", self.run_command("__complete", *words[: place + 1])[0])
-
-    def test_command_lines(self):
-        write_samples()
-        ran = 0
-        for page in PAGES:
-            for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
-                if not re.search(r"(^|\s)equirun ", line):
-                    continue
-                with self.subTest(page=page.name, line=line):
-                    if any(re.search(pattern, line) for pattern in NOT_RUN):
-                        self.assert_flags_exist(line)
-                        continue
-                    if "speech fit" in line:
-                        line = line.split("  #")[0].replace("held_out", "held_out_clips") + BRIEF_SPEECH
-                    self.shell(line)
-                    ran += 1
-        self.assertGreater(ran, 40)
-
-    @unittest.skipUnless(DATA, "EQUIRUN_DATA is not set")
-    def test_transcripts_print_what_they_show(self):
-        for path in (DATA / "posts").iterdir():
-            Path(path.name).symlink_to(path)
-        transcript = "".join(blocks(CHECKOUT / "docs/terms.md", "console")).replace("\\\n", "")
-        steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", transcript, re.M)
-        self.assertGreater(len(steps), 4)
-        for line, shown in steps:
-            self.assertIn(shown, self.shell(line))
-
-    def test_python(self):
-        write_samples()
-        self.shell("equirun lda fit news.txt --topics 20 --ldavis news.json -o news.model")
-        self.shell("equirun terms index posts.csv --text-column text -o posts.index")
-        pages = [page for page in PAGES if blocks(page, "python")]
-        self.assertGreater(len(pages), 8)
-        for page in pages:
-            with self.subTest(page.name), contextlib.redirect_stdout(io.StringIO()):
-                exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
-
-    def test_cpp(self):
-        write_samples()
-        self.shell("equirun terms index posts.csv --text-column text -o air.index")
-        examples = [code for page in PAGES for code in blocks(page, "cpp")]
-        self.assertGreater(len(examples), 7)
-        includes = re.findall(r"^#include .*\n", "".join(examples), re.M)
-        bodies = [re.sub(r"^#include .*\n", "", code, flags=re.M) for code in examples]
-        main = "".join(f"{{\n{body}}}\n" for body in bodies)
-        Path("examples.cpp").write_text(f"{''.join(includes)}#include <iostream>\nint main() {{\n{main}}}\n")
-        folders = [f"-I{CHECKOUT / folder}/include" for folder in ("lib", "runtime")]
-        library = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lequirun"]
-        self.shell(shlex.join(["c++", "-std=c++20", "-Wall", "-Werror", *folders, "examples.cpp", *library]))
-        self.assertIn("bag 40 United lost my bag", self.shell("./a.out"))
-        for name in ("news.model", "digits.model", "words.model"):
-            self.assertEqual(len(self.report("show", name)["digest"]), 32)
+class ExamplesTest(ManualExamples, CommandCase):
+    pages = {page.name: page.read_text() for page in PAGES}
 
 
 class PagesTest(unittest.TestCase):
@@ -143,7 +23,7 @@ class PagesTest(unittest.TestCase):
             return re.sub(r"\n +", "\n", textwrap.dedent(text))
 
         files = squeezed("".join(path.read_text() for path in CHECKOUT.glob("docs/kmeans/kmeans.*")))
-        excerpts = blocks(CHECKOUT / "docs/kernels.md", "c", "c++")
+        excerpts = blocks((CHECKOUT / "docs/kernels.md").read_text(), "c", "c++")
         self.assertEqual(len(excerpts), 4)
         for excerpt in excerpts:
             self.assertIn(squeezed(excerpt), files)
