@@ -5,12 +5,12 @@
 build_packages=(
   build-essential cmake ninja-build pkg-config
   ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
-  doctest-dev libcli11-dev libfmt-dev libisal-dev libsimdjson-dev libuchardet-dev libutf8proc-dev
-  libboost-dev libcpp-httplib-dev librapidcheck-dev
-  libxxhash-dev libzstd-dev nlohmann-json3-dev
-  libcctz-dev tzdata libexpat1-dev libzip-dev libsndfile1-dev libclblast-dev
-  libstb-dev libstemmer-dev
+  libcctz-dev libcli11-dev libcpp-httplib-dev libexpat1-dev libfmt-dev libisal-dev libsimdjson-dev libsndfile1-dev
+  libstb-dev libstemmer-dev libuchardet-dev libutf8proc-dev libxxhash-dev libzip-dev libzstd-dev nlohmann-json3-dev
+  tzdata
 )
+# shellcheck disable=SC2034  # Likewise.
+test_packages=(doctest-dev librapidcheck-dev libboost-dev libclblast-dev fish zsh groff-base locales)
 # shellcheck disable=SC2034  # Likewise. Only jobs of several ranks need these.
 mpi_packages=(libopenmpi-dev openmpi-bin)
 
@@ -42,6 +42,7 @@ install_python_packages() {
 # Makes build/python, which builds and tests the Python package, and sets python_options to CMake's flags for that.
 prepare_python() {
   install_python_packages build/python tests/requirements.txt
+  local site=("$PWD"/build/python/lib/python3*/site-packages)  # It has NVIDIA's headers and NVRTC too.
   # shellcheck disable=SC2034  # For the caller.
-  python_options=(-DEQUIRUN_PYTHON=ON "-DPython_EXECUTABLE=$PWD/build/python/bin/python")
+  python_options=(-DEQUIRUN_PYTHON=ON "-DPython_EXECUTABLE=$PWD/build/python/bin/python" "-DCMAKE_PREFIX_PATH=${site[0]}")
 }

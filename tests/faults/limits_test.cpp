@@ -31,7 +31,10 @@ DeviceInfo meagre(DeviceInfo info, std::size_t max_group_size) {
 
 TEST_CASE("the faulty device enforces what it claims") {
   for (const Underlay& underlay : underlays()) {
-    if (!underlay.info.platform.ends_with("(PoCL)")) continue;
+    if (!underlay.info.platform.ends_with("(PoCL)")) {
+      skip("the faulty device's own limits on " + underlay.info.id + ", which is not PoCL");
+      continue;
+    }
     Faults faults;
     Device device = underlay.device(meagre(underlay.info, 64), faults);
     const auto source = [](const std::string& body) {

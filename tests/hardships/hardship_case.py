@@ -12,6 +12,8 @@ FULL = os.environ.get("EQUIRUN_TEST_FULL") == "1"
 FAKES = Path(BINARY).parents[1] / "lib/fakes"
 # The leak checker needs a list that another user may be unable to read.
 LENIENT = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0:intercept_tls_get_addr=0", "LSAN_OPTIONS": ""}
+# What finds the libraries and the drivers, and nothing that names a cache.
+BARE = LENIENT | {name: value for name, value in os.environ.items() if name.startswith(("OCL_", "LD_LIBRARY"))}
 # Root ignores permissions. This user has no entry in /etc/passwd.
 STRANGER = {"user": 54321, "group": 54321, "extra_groups": []} if os.geteuid() == 0 else {}
 
@@ -37,17 +39,13 @@ class HardshipCase(CommandCase):
         samples.write_csv("posts.csv", samples.posts(20))
         samples.write_csv("table.csv", samples.table(30))
 
-    def skipTest(self, reason):
-        print(f"SKIPPED: {self.id()}: {reason}")
-        super().skipTest(reason)
-
     def install_for_stranger(self, folder="bin"):
         """Opens the test's folder to all, and returns a copy of the command there."""
         os.chmod(".", 0o777)
         os.makedirs(folder)
         command = os.path.abspath(shutil.copy(BINARY, folder))
         try:
-            subprocess.run([command, "--version"], env=LENIENT, capture_output=True, check=True, **STRANGER)
+            subprocess.run([command, "--version"], env=BARE, capture_output=True, check=True, **STRANGER)
         except OSError as error:
             self.skipTest(f"cannot run as another user: {error}")
         return command

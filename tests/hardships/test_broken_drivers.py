@@ -5,6 +5,7 @@ import shutil
 import unittest
 from pathlib import Path
 
+from command_case import only_drivers_in
 from hardship_case import FAKES, LDA, HardshipCase, preloading
 
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
@@ -29,13 +30,8 @@ class BrokenDriversTest(HardshipCase):
         super().setUp()
         if not POCL.exists():
             self.skipTest("PoCL is not installed")
-        os.mkdir("vendors")
+        self.env = only_drivers_in("vendors")
         shutil.copy(POCL, "vendors")
-        self.env = {
-            "OCL_ICD_VENDORS": os.path.abspath("vendors"),
-            "OCL_ICD_FILENAMES": "",
-            "EQUIRUN_CUDA_PLUGIN": "none",
-        }
         self.digest = self.report(*LDA, env=self.env)["digest"]
 
     def register(self, library):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import samples
 from command_case import BINARY
-from hardship_case import ARTMAP, INDEX, LDA, LENIENT, REFERENCE, SPEECH, STRANGER, HardshipCase
+from hardship_case import ARTMAP, BARE, INDEX, LDA, REFERENCE, SPEECH, STRANGER, HardshipCase
 
 FIT = [*LDA, REFERENCE]
 
@@ -109,7 +109,7 @@ class OddOutputsTest(HardshipCase):
         self.assertEqual((found.st_uid, found.st_gid, stat.S_IMODE(found.st_mode)), (*owners, 0o640))
 
     def test_a_file_that_may_not_be_replaced_is_refused_before_the_work(self):
-        options = {"executable": self.install_for_stranger(), "env": LENIENT, **STRANGER}
+        options = {"executable": self.install_for_stranger(), "env": BARE, **STRANGER}
         cases = [(0o777, 0o444, "Permission denied"), (0o555, 0o666, "Permission denied")]
         for folder_mode, file_mode, part in cases + ([(0o1777, 0o666, "only its owner")] if STRANGER else []):
             model = Path(oct(folder_mode), "model")

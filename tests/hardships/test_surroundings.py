@@ -11,10 +11,10 @@ import samples
 from command_case import BINARY
 from hardship_case import (
     ARTMAP,
+    BARE,
     FULL,
     INDEX,
     LDA,
-    LENIENT,
     REFERENCE,
     SPEECH,
     STRANGER,
@@ -24,8 +24,6 @@ from hardship_case import (
 )
 
 ODD = "Zoë's 模型 (2)"
-# What finds the drivers, and nothing that names a cache.
-BARE = LENIENT | {name: value for name, value in os.environ.items() if name.startswith(("OCL_", "LD_LIBRARY"))}
 
 
 class SurroundingsTest(HardshipCase):

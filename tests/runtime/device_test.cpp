@@ -11,7 +11,6 @@
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/files.hpp"
-#include "tests/support/skip.hpp"
 
 using namespace equirun;
 using test::on_every_device;
@@ -152,8 +151,7 @@ TEST_CASE("launches run in order, take 64-bit values and empty views, and skip e
 TEST_CASE("zeroing ends in the right place, also beyond 4 GiB") {
   on_every_device([](Device& device) {
     const std::size_t size = std::size_t{device.info().type == DeviceType::cpu ? 600U : 5000U} << 20;
-    if (size > device.info().max_buffer_bytes)
-      return test::skip(device.info().id + " has no buffer that large");
+    if (size > device.info().max_buffer_bytes) return test::skip_on(device, "it has no buffer that large");
     Buffer<std::uint8_t> bytes = device.allocate<std::uint8_t>(size);
     // A CPU would take long to touch all its pages.
     const std::size_t first = device.info().type == DeviceType::cpu ? size - 1000 : 3;
@@ -185,7 +183,7 @@ TEST_CASE("misuse of a kernel is named") {
       const Source fixed{"fixed", "kernel __attribute__((reqd_work_group_size(4, 1, 1))) void idle() {}"};
       CHECK_FAILS(DeviceError, "groups of 8 x 1 x 1 items, and the kernel takes 4 x 1 x 1",
                   device.build(fixed).kernel<Kernel<>>("idle").launch({{1}, {8}}));
-      return;  // It leaves the sizes of arguments to the driver.
+      return test::skip_on(device, "OpenCL leaves the sizes of arguments to the driver");
     }
     const auto narrow = program.kernel<Kernel<In<u32>, Out<u32>, u32>>("shift");
     CHECK_FAILS(DeviceError, "parameter 3 takes 8 bytes, not 4", narrow.launch({}, {}, buffer, 0));
@@ -336,7 +334,7 @@ TEST_CASE("selectors pick one device or say why not") {
 
 TEST_CASE("a large write goes through pinned memory, and frees the host's at once") {
   on_every_device([](Device& usual) {
-    if (usual.shape() == Shape::cpu) return;
+    if (usual.shape() == Shape::cpu) return test::skip_on(usual, "it concerns the gpu shape");
     Device device = opened_as_gpu(usual.info(), {.profile = true});
     // More than once round the ring, with a short last part.
     std::vector<u32> values((42 << 18) + 5);

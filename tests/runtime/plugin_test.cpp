@@ -41,7 +41,7 @@ std::string why_absent(const std::string& path) {
 TEST_CASE("a missing or faulty plugin is explained, and OpenCL still works") {
   const test::TempDir folder;
   CHECK_CONTAINS(why_absent(folder.path("none.so")), "cuda: there is no plugin at");
-  CHECK_CONTAINS(why_absent(folder.path("none.so")), "install the CUDA toolkit");
+  CHECK_CONTAINS(why_absent(folder.path("none.so")), "install equirun with pip");
   CHECK_CONTAINS(why_absent(folder.write("text.so", "not a library")), "text.so");
   CHECK_CONTAINS(why_absent(fake("fake_other_entry")), "is not an equirun plugin");
   CHECK_CONTAINS(why_absent(fake("fake_other_version")), "has version 999, but this equirun needs version 6");

@@ -1,5 +1,7 @@
 #include "tests/support/devices.hpp"
 
+#include <fmt/core.h>
+
 #include <cstdlib>
 #include <iostream>
 
@@ -39,6 +41,17 @@ void on_every_device(const std::function<void(Device&)>& body, DeviceOptions opt
       body(device);
     }
   }
+}
+
+void skip_on(const Device& device, std::string_view reason) {
+  skip(fmt::format("\"{}\" on {}, {} shape: {}", doctest::getContextOptions()->currentTest->m_name,
+                   device.info().id, to_string(device.shape()), reason));
+}
+
+bool skips_slow_shape(const Device& device) {
+  const bool slow = device.info().type == DeviceType::cpu && device.shape() == Shape::gpu;
+  if (slow) skip_on(device, "a CPU would take too long");
+  return slow;
 }
 
 bool full_run() {

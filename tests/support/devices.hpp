@@ -16,6 +16,12 @@ const std::vector<DeviceInfo>& tested_devices();
 /// Runs `body` on every device, a CPU in both shapes.
 void on_every_device(const std::function<void(Device&)>& body, DeviceOptions options = {});
 
+/// Says that the running test leaves something out on `device`, and why. The caller then returns.
+void skip_on(const Device& device, std::string_view reason);
+
+/// Whether `device` is a CPU in the gpu shape, which compiles and runs slowly. If so, this says that it is skipped.
+bool skips_slow_shape(const Device& device);
+
 /// Whether EQUIRUN_TEST_FULL asks for the slow, exhaustive form of the tests that have one.
 bool full_run();
 

@@ -11,8 +11,21 @@ from pathlib import Path
 BINARY = str(Path(sys.argv.pop(1)).resolve())
 
 
+def only_drivers_in(folder):
+    """The variables that hide every other driver. CUDA's OpenCL loader needs the slash, and reads a second list."""
+    os.makedirs(folder, exist_ok=True)
+    return {"OCL_ICD_VENDORS": f"{os.path.abspath(folder)}/", "OCL_ICD_FILENAMES": "", "EQUIRUN_CUDA_PLUGIN": "none"}
+
+
 class CommandCase(unittest.TestCase):
     """Runs each test in a fresh folder."""
+
+    def run(self, result):
+        """tools/test lists what was skipped from these lines."""
+        before = len(result.skipped)
+        super().run(result)
+        for test, reason in result.skipped[before:]:
+            print(f"SKIPPED: {test.id().removeprefix('__main__.')}: {reason}")
 
     def setUp(self):
         folder = tempfile.TemporaryDirectory()

@@ -7,14 +7,15 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 import time
+import unittest
 from pathlib import Path
 
 from command_case import BINARY, CommandCase
 from sounds import PITCHES, save, sentence, spoken, wav
 
 LIBRARIES = Path(BINARY).parent.parent / "lib"
-HAS_MPI = shutil.which("mpirun") is not None and (LIBRARIES / "equirun/libequirun_mpi.so").exists()
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 THREE_DEVICES = {"POCL_DEVICES": "pthread pthread pthread"}
 
@@ -101,3 +102,10 @@ class TeamCase(CommandCase):
             if job.poll() is not None:
                 self.fail(job.communicate())
             time.sleep(0.01)
+
+
+def mpi_main(subject):
+    if shutil.which("mpirun") is None or not (LIBRARIES / "equirun/libequirun_mpi.so").exists():
+        print(f"SKIPPED: {subject}, as MPI is not installed")
+        sys.exit(77)
+    unittest.main()

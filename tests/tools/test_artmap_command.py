@@ -212,7 +212,6 @@ class Predict(ArtmapCase):
 class RealTables(CommandCase):
     def test_every_table_can_be_learnt(self):
         if "EQUIRUN_DATA" not in os.environ:
-            print("SKIPPED: EQUIRUN_DATA is not set")
             self.skipTest("EQUIRUN_DATA is not set")
         label_first = ("segmentation", "balance", "wine", "zip", "auto-mpg")
         for path in sorted(Path(os.environ["EQUIRUN_DATA"], "tables").iterdir()):

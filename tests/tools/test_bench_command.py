@@ -39,8 +39,13 @@ class BenchTest(CommandCase):
         self.assertIn("mine", self.run_command("report", "out")[0])
 
     def test_a_device_that_fails_leaves_the_others_running(self):
-        env = TWO_DEVICES | FAULTY | {"FAILING_DEVICE": "basic", "FAILURE": "crash"}
-        self.run_command(*BRIEF, "--only=scan", "--device=basic,pthread", "-o", "out", env=env, status=1)
+        first, second = (
+            each for each in self.report("devices", env=TWO_DEVICES)["devices"] if "PoCL" in each["platform"]
+        )
+        env = TWO_DEVICES | FAULTY | {"FAILING_DEVICE": first["name"], "FAILURE": "crash"}
+        self.run_command(
+            *BRIEF, "--only=scan", f"--device={first['id']},{second['id']}", "-o", "out", env=env, status=1
+        )
         broken, sound = json.loads(Path("out").read_text())["devices"]
         self.assertIn("crashed", broken["error"])
         self.assertEqual((sound["error"], sound["cases"][0]["error"]), ("", ""))

@@ -13,7 +13,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from command_case import BINARY, CommandCase
+from command_case import BINARY, CommandCase, only_drivers_in
 
 THEMES = [
     ["apple", "pear", "plum", "grape", "melon", "cherry"],
@@ -102,7 +102,7 @@ class CommandTest(CommandCase):
             self.assert_refused(flag.split("=")[0], *FIT, flag)
         self.assert_refused("--device-memory", *FIT, "--device-memory=1K")
         self.assert_refused("--device-memory", *FIT, "--device-memory=lots")
-        self.assert_refused("--host-memory is 1M", *FIT[:-1], "4096", "--host-memory=1M")
+        self.assert_refused("--host-memory is 1M", *FIT[:-1], "4096", "--host-memory=1M", "--device=cpu")
         Path("claim.txt").write_text("20000000\n90000000\n1\n1 1 1\n")
         self.assert_refused("host memory, but the machine has", "lda", "fit", "claim.txt", "--topics=4096")
         self.assert_refused("--topics", *FIT[:3])
@@ -135,8 +135,7 @@ class CommandTest(CommandCase):
         self.assertIn("same bits: yes", self.run_command("devices")[0])
         self.assertLessEqual({"id", "name", "backend", "type", "driver"}, self.report("devices")["devices"][0].keys())
         self.assert_refused("opencl:99", *FIT, "--device=opencl:99", status=3)
-        os.mkdir("vendors")
-        bare = {"OCL_ICD_VENDORS": os.path.abspath("vendors"), "EQUIRUN_CUDA_PLUGIN": "none.so"}
+        bare = only_drivers_in("vendors")
         self.assertIn("apt install pocl-opencl-icd", self.run_command("devices", env=bare)[0])
         for arguments in (FIT, ["check"], ["compare", "--", *FIT]):
             self.assert_refused("apt install pocl-opencl-icd", *arguments, status=3, env=bare)

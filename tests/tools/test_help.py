@@ -1,5 +1,6 @@
 """The man page, and the completions in the shells themselves."""
 
+import gzip
 import os
 import pty
 import re
@@ -50,10 +51,12 @@ class HelpTest(CommandCase):
         self.assertEqual(self.choices("nonsense", "--x=y"), [])
         self.assertEqual(self.choices(), [])
 
-    @unittest.skipUnless(shutil.which("man"), "man is not installed")
+    @unittest.skipUnless(shutil.which("groff"), "groff is not installed")
     def test_the_man_page_and_the_completions_have_every_flag_of_help(self):
-        page = Path(BINARY).parents[1] / "equirun.1.gz"
-        shown = subprocess.run(["man", "--warnings", "-l", page], capture_output=True, text=True, check=True)
+        page = gzip.decompress((Path(BINARY).parents[1] / "equirun.1.gz").read_bytes()).decode()
+        # Not man, which a minimised Ubuntu replaces with a notice.
+        groff = ["groff", "-ww", "-man", "-Tascii", "-P-cbou"]
+        shown = subprocess.run(groff, input=page, capture_output=True, text=True, check=True)
         self.assertEqual(shown.stderr, "")
         sections = dict(re.findall(r"^   equirun ([a-z]+(?: [a-z]+)?).*\n((?:(?:    .*)?\n)+)", shown.stdout, re.M))
         commands = self.commands()

@@ -13,7 +13,7 @@ import unittest
 from contextlib import contextmanager
 from pathlib import Path
 
-from command_case import BINARY, CommandCase
+from command_case import BINARY, CommandCase, only_drivers_in
 
 HEADER = "time,board,text\n"
 OLD = "2019-02-03 10:00,food,Green tea and more tea\n2019-02-04,phones,電訊盈科 😀\n"
@@ -49,8 +49,7 @@ class TermsIndexTest(CommandCase):
         return process
 
     def test_the_report_and_show_give_every_field_without_any_device(self):
-        os.mkdir("vendors")
-        bare = {"OCL_ICD_VENDORS": os.path.abspath("vendors"), "EQUIRUN_CUDA_PLUGIN": "none.so"}
+        bare = only_drivers_in("vendors")
         report = self.report(*INDEX, "--device=gpu", "--shape=gpu", "--seed=3", "--threads=2", env=bare)
         self.assertEqual([report[key] for key in ("posts", "terms", "vocabulary_size", "ranks")], [2, 8, 7, 1])
         self.assertEqual(report["first_time"], "2019-02-03T10:00:00+08:00")

@@ -79,8 +79,7 @@ TEST_CASE("a GPU keeps the bits with smaller groups, older warps or none") {
   const Examples examples = synthetic_examples(
       {.features = 270, .blobs = 300, .rows_per_blob = 3, .deviation = 0.6F, .classes = 4});
   on_every_device([&](Device& device) {
-    // A CPU's gpu shape has no warps anyway, and compiles slowly.
-    if (device.info().type == DeviceType::cpu) return;
+    if (device.info().type == DeviceType::cpu) return test::skip_on(device, "a CPU has no warps");
     const auto run = [&](const artmap::Tuning& tuning) {
       ArtmapEngine engine(std::make_unique<artmap::DeviceEngine>(device, tuning));
       const ArtmapModel model = fitted(engine, examples);

@@ -25,7 +25,7 @@ TEST_CASE("the defaults reach their accuracy on digits, with one digest") {
     ArtmapEngine reference = ArtmapEngine::reference();
     const ArtmapModel expected = small ? fitted(reference, training) : ArtmapModel();
     on_every_device([&](Device& device) {
-      if (!small && device.info().type == DeviceType::cpu && device.shape() == Shape::gpu) return;
+      if (!small && test::skips_slow_shape(device)) return;
       for (const ArtmapKernel kernel : {ArtmapKernel::compact, ArtmapKernel::grid}) {
         ArtmapEngine engine(device, kernel);
         const ArtmapModel model = fitted(engine, training);

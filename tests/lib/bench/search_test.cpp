@@ -102,8 +102,7 @@ TEST_CASE("every value of every knob keeps the digests") {
     const std::vector<Dial> dials = dials_for(device);
     CHECK(dials.size() > 5);
     for (const Dial& dial : dials) CHECK_FALSE(dial.cases.empty());
-    // A CPU takes minutes to compile the gpu shape so many times.
-    if (device.shape() == Shape::gpu && device.info().type == DeviceType::cpu) return;
+    if (test::skips_slow_shape(device)) return;
     // The knobs all turn at once, from their least values to their greatest.
     for (const std::size_t place :
          test::full_run() ? std::vector<std::size_t>{0, 1, 2, 3, 4} : std::vector<std::size_t>{0}) {

@@ -16,8 +16,7 @@ using namespace equirun::bench;
 namespace {
 
 void check_case(Device& device, const Case& each) {
-  if (device.info().type == DeviceType::cpu && device.shape() == Shape::gpu)
-    return;  // Other suites try that.
+  if (test::skips_slow_shape(device)) return;  // Other suites try that.
   for (const Size size : std::span(all_sizes).first(test::full_run() ? all_sizes.size() : 1)) {
     const Input input = each.generate(size);
     const std::unique_ptr<Job> job = input.open(device);

@@ -4,13 +4,11 @@ import gzip
 import os
 import resource
 import struct
-import sys
 import unittest
 import zipfile
 import zlib
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
 from command_case import CommandCase
 
 MIB = 1 << 20

@@ -3,7 +3,6 @@
 #include "lib/matrix/multiplier.hpp"
 #include "tests/lib/matrix/products.hpp"
 #include "tests/support/errors.hpp"
-#include "tests/support/skip.hpp"
 
 namespace equirun::test {
 
@@ -12,7 +11,7 @@ namespace {
 using matrix::Squash;
 
 bool builds_are_cheap(const Device& device) {
-  return full_run() || device.shape() == Shape::cpu || device.info().type != DeviceType::cpu;
+  return full_run() || !skips_slow_shape(device);
 }
 
 /// Packed rows that start anywhere, with an alpha and a beta.
@@ -73,7 +72,7 @@ TEST_CASE("so has every form of it, in floats and doubles") {
     MatrixProduct product(device);
     if (!device.info().has_double) {
       CHECK_FAILS(DeviceError, "has no doubles", check_product<double>(device, product, {1, 1, 1}));
-      skip(device.info().id + " has no doubles");
+      skip_on(device, "it has no doubles");
     }
     for (unsigned form = builds_are_cheap(device) ? 0 : 15; form < 16; ++form) {
       ProductCase sizes = awkward(75, 141, 403, (form & 1) != 0, (form & 2) != 0);
@@ -112,7 +111,7 @@ TEST_CASE("a layer's products have them too") {
 // NVIDIA's cards divide by a short cut.
 TEST_CASE("squashing divides as the host does") {
   on_every_device([](Device& device) {
-    if (device.info().shuffle_width == 0) return;
+    if (device.info().shuffle_width == 0) return skip_on(device, "only NVIDIA's cards take the short cut");
     constexpr std::size_t count = 1 << 22;
     MatrixProduct product(device);
     Buffer<float> buffer = device.allocate<float>(count);
@@ -169,7 +168,8 @@ TEST_CASE("tiles, blocks and the cuts between launches leave no trace") {
 
 TEST_CASE("a device that is too small for the gpu shape gets the cpu shape") {
   on_every_device([](Device& device) {
-    if (device.shape() != Shape::gpu || !device.info().has_cpu_shape) return;
+    if (device.shape() != Shape::gpu || !device.info().has_cpu_shape)
+      return skip_on(device, "it has no other shape to fall back on");
     DeviceInfo small = device.info();
     small.max_group_size = 16;
     small.local_memory_bytes = 8 << 10;
@@ -182,7 +182,7 @@ TEST_CASE("a device that is too small for the gpu shape gets the cpu shape") {
 
 TEST_CASE("CLBlast and cuBLAS agree with the loop, and keep all of a float's precision") {
   const auto check = [](Device& device) {
-    if (device.info().type == DeviceType::cpu && device.shape() == Shape::gpu) return;
+    if (skips_slow_shape(device)) return;
     const bool cuda = device.info().backend == "cuda";
     CHECK_FAILS(InputError, cuda ? "needs an OpenCL device" : "needs a CUDA device",
                 MatrixProduct(device, cuda ? Gemm::clblast : Gemm::cublas));
@@ -192,14 +192,15 @@ TEST_CASE("CLBlast and cuBLAS agree with the loop, and keep all of a float's pre
       product.emplace(device, cuda ? Gemm::cublas : Gemm::clblast);
     } catch (const DeviceError& error) {
       CHECK_CONTAINS(error.what(), "is not installed");
-      return skip(error.what());
+      return skip_on(device, error.what());
     }
     // Sums of this many terms differ by a few 1e-6 with their order, and by 1e-3 in TF32.
     constexpr double tolerance = 5e-5;
     check_product<float>(device, *product, awkward(37, 53, 71), tolerance);
     check_product<float>(device, *product, awkward(5, 3, 0));
     check_layer(device, *product, {13, 48, 92}, Squash::softsign, tolerance);
-    if (!full_run() && device.info().type == DeviceType::cpu) return;
+    if (!full_run() && device.info().type == DeviceType::cpu)
+      return skip_on(device, "transposes, pieces and doubles need EQUIRUN_TEST_FULL");
     check_product<float>(device, *product, awkward(37, 53, 71, false, true), tolerance);
     check_pieces(device, *product, 92, 48, {0, 7, 71}, tolerance);
     if (device.info().has_double)

@@ -303,7 +303,7 @@ TEST_CASE("Borrow-Bit sort") {
 
 TEST_CASE("devices with small groups, little local memory or no shuffles") {
   test::on_every_device([](Device& device) {
-    if (device.shape() == Shape::cpu) return;
+    if (device.shape() == Shape::cpu) return test::skip_on(device, "it concerns the gpu shape");
     for (const std::size_t most_items : {1, 64, 192}) {
       CAPTURE(most_items);
       DeviceInfo small = device.info();

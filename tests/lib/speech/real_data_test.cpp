@@ -28,7 +28,7 @@ TEST_CASE("spoken digits are learnt, with one digest") {
   const bool full = test::full_run();
   const SpeechOptions options = full ? SpeechOptions{} : SpeechOptions{.batches = 6, .batch_seconds = 200};
   test::on_every_device([&](Device& device) {
-    if (device.info().type == DeviceType::cpu && device.shape() == Shape::gpu) return;
+    if (test::skips_slow_shape(device)) return;
     SpeechEngine engine(device);
     const SpeechModel model = fit_speech(engine, training, options).model;
     const Matrix found = predict_speech(engine, model, held_out);

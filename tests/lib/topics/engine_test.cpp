@@ -211,8 +211,7 @@ TEST_CASE("the self-test passes, with exact and with fast arithmetic") {
   for (const Math math : {Math::exact, Math::fast}) {
     on_every_device(
         [&](Device& device) {
-          if (math == Math::fast && device.info().type == DeviceType::cpu && device.shape() == Shape::gpu)
-            return;
+          if (math == Math::fast && test::skips_slow_shape(device)) return;
           const std::vector<CheckResult> results = self_test(device);
           CHECK(results.size() == (math == Math::exact ? 8 : 7));
           for (const CheckResult& result : results)

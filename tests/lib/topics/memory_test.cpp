@@ -82,7 +82,7 @@ TEST_CASE("what exceeds the host's memory waits on disk, and gives the same bits
   Corpus on_disk = corpus;
   on_disk.pairs.move_to_disk(folder.path());
   on_every_device([&](Device& device) {
-    if (device.info().type == DeviceType::cpu && device.shape() == Shape::gpu) return;
+    if (test::skips_slow_shape(device)) return;
     for (const TopicMethod method : {lda, cvb0}) {
       TopicOptions options{.method = method, .topics = 17, .holdout = 0.1, .iterations = 2};
       const TopicFit usual = fit_topics(device, corpus, options);

@@ -54,10 +54,8 @@ TEST_CASE("KOS and NIPS have one digest on every device, for any threads, reside
         options.resident_shards = at_a_time;
         const auto check = [&](Device& device) {
           // A CPU takes minutes over the gpu shape, so short runs give it the smaller corpus with 64 topics, once.
-          const bool slow = device.info().type == DeviceType::cpu && device.shape() == Shape::gpu;
-          if (slow && !test::full_run() &&
-              (known.corpus != "kos" || known.topics != 64 || threads != 2 || at_a_time != known.topics % 2))
-            return;
+          const bool brief = known.corpus == "kos" && known.topics == 64 && threads == 2 && at_a_time == 0;
+          if (!brief && !test::full_run() && test::skips_slow_shape(device)) return;
           last = fit_topics(device, *corpus, options);
           CHECK(last->model.training.digest == known.digest);
           CHECK(last->run.resident_shards == (at_a_time == 0 ? 16 : 1));

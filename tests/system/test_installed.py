@@ -40,7 +40,7 @@ class InstalledTest(RouteCase):
         Path("CMakeLists.txt").write_text(PROJECT)
         Path("topics.cpp").write_text(TOPICS_CPP)
         self.build_project(".", "build", f"-DCMAKE_PREFIX_PATH={usr}", "-Dwanted=0.1")
-        self.assert_program_works("build/topics")
+        self.assert_program_works("build/topics", has_plugin("cuda"))
         self.assertIn("version", self.run_tool("cmake", "build", "-Dwanted=99", status=1).stderr)
 
     def test_a_moved_installation_has_no_internals_and_runs_the_tutorial(self):

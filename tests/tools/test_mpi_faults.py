@@ -4,20 +4,18 @@ import json
 import os
 import signal
 import subprocess
-import sys
-import unittest
 from pathlib import Path
 
 from command_case import BINARY
 from sounds import PITCHES, save, spoken, wav
 from team_case import (
-    HAS_MPI,
     LDA,
     LIBRARIES,
     MPIRUN,
     SPEECH,
     THREE_DEVICES,
     TeamCase,
+    mpi_main,
     on_ranks,
     own_lines,
     process_of,
@@ -168,8 +166,7 @@ class TwoHosts(FaultCase):
                 "link", "add", "cable", "netns", self.hosts[0], "type", "veth", "peer", "cable", "netns", self.hosts[1]
             )
         except (OSError, subprocess.CalledProcessError):
-            print("SKIPPED: ranks in network namespaces need iproute2, and the right to make them")
-            self.skipTest("no network namespaces")
+            self.skipTest("network namespaces need iproute2, and the right to make them")
         for number, host in enumerate(self.hosts, 1):
             self.ip("-n", host, "address", "add", f"192.0.2.{number}/24", "dev", "cable")
             for link in ("lo", "cable"):
@@ -204,7 +201,4 @@ class TwoHosts(FaultCase):
 
 
 if __name__ == "__main__":
-    if not HAS_MPI:
-        print("SKIPPED: MPI is not installed, so no faults of ranks were tried")
-        sys.exit(77)
-    unittest.main()
+    mpi_main("the faults of ranks")

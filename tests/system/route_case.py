@@ -3,15 +3,15 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import tarfile
 from pathlib import Path
 
 from command_case import BINARY, CommandCase
 
-CHECKOUT = Path(__file__).resolve().parents[3]
+CHECKOUT = Path(__file__).resolve().parents[2]
 BUILD = Path(BINARY).parents[1]
-FULL = os.environ.get("EQUIRUN_TEST_FULL") == "1"
 # Nothing may lead back to the build.
 CLEAN = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "LD_LIBRARY_PATH")}
 FIT = ["lda", "fit", "text", "--topics=10", "--json", "--quiet"]
@@ -52,6 +52,20 @@ class RouteCase(CommandCase):
         self.assertEqual(done.returncode, status, done.stdout[-4000:] + done.stderr[-4000:])
         return done
 
+    def clone(self):
+        """A repository that has the working tree as it stands."""
+        if not (CHECKOUT / ".git").exists():
+            self.skipTest("this is no git checkout")
+        listed = self.run_tool("git", "-C", CHECKOUT, "ls-files", "-coz", "--exclude-standard").stdout
+        clone = Path("clone").resolve()
+        for name in filter(lambda name: (CHECKOUT / name).is_file(), listed.split("\0")):
+            (clone / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, clone / name)
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+        for words in (["init", "-b", "main"], ["add", "."], [*author, "commit", "-m", "All"]):
+            self.run_tool("git", "-C", clone, *words)
+        return clone
+
     def build_project(self, source, folder, *flags):
         self.run_tool("cmake", "-S", source, "-B", folder, "-G", "Ninja", *flags)
         self.run_tool("cmake", "--build", folder)
@@ -64,15 +78,15 @@ class RouteCase(CommandCase):
             elif path.is_file() and path.read_bytes()[:4] == b"\x7fELF":
                 self.assertNotIn(str(CHECKOUT), self.run_tool("readelf", "--dynamic", path.resolve()).stdout)
 
-    def assert_finds_plugin(self, complaints):
+    def assert_finds_plugin(self, complaints, built):
         """Without a GPU the plugin still loads, and then misses the driver."""
-        self.assertEqual("there is no plugin" in complaints, not has_plugin("cuda"), complaints)
+        self.assertEqual("there is no plugin" in complaints, not built, complaints)
 
     def assert_command_works(self, command):
         self.assertEqual(json.loads(self.run_tool(command, *FIT).stdout)["digest"], self.digest)
-        self.assert_finds_plugin(self.run_tool(command, "devices").stdout)
+        self.assert_finds_plugin(self.run_tool(command, "devices").stdout, has_plugin("cuda"))
 
-    def assert_program_works(self, *words):
-        done = self.run_tool(*words)
+    def assert_program_works(self, program, has_cuda_plugin):
+        done = self.run_tool(program)
         self.assertEqual(done.stdout, self.digest)
-        self.assert_finds_plugin(done.stderr)
+        self.assert_finds_plugin(done.stderr, has_cuda_plugin)
