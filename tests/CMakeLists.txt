@@ -101,5 +101,6 @@ python_test(mpi_digests tools/test_mpi_digests.py SYSTEM SECONDS 40)
 python_test(mpi_faults tools/test_mpi_faults.py SYSTEM SECONDS 50)
 python_test(installed system/test_installed.py PACKAGE SYSTEM SECONDS 20)
 python_test(fetch_content system/test_fetch_content.py SYSTEM SECONDS 150)
-python_test(fresh_root system/test_fresh_root.py SYSTEM SECONDS 900)
-set_tests_properties(fresh_root PROPERTIES TIMEOUT 4000)
+# It fills every core by itself, and comes last so as to reuse the kernels that the others have compiled.
+python_test(fresh_root system/test_fresh_root.py SYSTEM)
+set_tests_properties(fresh_root PROPERTIES COST -1 RUN_SERIAL ON TIMEOUT 4000)

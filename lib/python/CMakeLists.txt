@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 set(Python_EXECUTABLE ${Python_EXECUTABLE} CACHE FILEPATH "The interpreter to build and test the package for")
 
 # With nanobind's library in a package of its own, the module needs only the stable ABI of Python 3.10.
-nanobind_add_module(equirun_python BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS
+nanobind_add_module(equirun_python BACKEND_MODULE nanobind_backend BACKEND_PYPI nanobind_backend NB_SUPPRESS_WARNINGS
   artmap.cpp job.cpp module.cpp primitives.cpp speech.cpp teams.cpp terms.cpp topics.cpp)
 target_link_libraries(equirun_python PRIVATE equirun_core)
 # Nothing but its entry is exported, so that a process may load libequirun too.

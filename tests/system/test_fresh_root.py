@@ -1,6 +1,7 @@
 """The README's routes, word for word, each alone in a minimal Debian root that has no MPI and no CUDA.
 
-The roots share compiled objects through ccache, which still needs every header. EQUIRUN_TEST_FULL=1 turns that off.
+To save time, the roots share objects through ccache, which still needs every header, and the run of tools/test starts
+with the host's compiled kernels. EQUIRUN_TEST_FULL=1 turns both off.
 """
 
 import json
@@ -22,6 +23,7 @@ README = (CHECKOUT / "README.md").read_text()
 APT_LINE = re.search(r"^sudo apt update && .*?[^\\]$", (CHECKOUT / "docs/install.md").read_text(), re.S | re.M)[0]
 # Every build lies two folders below its sources, so that their relative paths agree.
 CCACHE = {
+    "CXX": "c++",
     "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
     "CCACHE_DIR": "/var/cache/shared/ccache",
     "CCACHE_BASEDIR": HOME,
@@ -84,7 +86,11 @@ class FreshRootTest(RouteCase):
         self.assertIn(self.digest, self.shell(root, f"equirun/build/release/bin/equirun {' '.join(FIT)}"))
 
     def test_the_tests(self):
-        output = self.build(self.root_with_checkout(), f"cd equirun\n{readme_line('tools/test ')}")
+        root = self.root_with_checkout()
+        if not FULL:
+            self.shell(root, "mkdir equirun/build")
+            root.give(Path(os.environ["POCL_CACHE_DIR"]).parent, "equirun/build/cache")
+        output = self.build(root, f"cd equirun\n{readme_line('tools/test ')}")
         self.assertRegex(output, "(?s)MPI plugin: not built.*100% tests passed")
         self.assertRegex(output, r"nvrtc \.+ +Passed")
 
