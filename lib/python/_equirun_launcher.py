@@ -7,13 +7,12 @@ _NVIDIA_FOLDERS = ("nvidia/cuda_nvrtc/lib", "nvidia/cublas/lib", "nvidia/cu13/li
 
 
 def expose_libraries() -> None:
-    """Adds the folders in which pip puts NVRTC and Intel's CPU runtime to EQUIRUN_LIBRARY_PATH."""
+    """Adds the folders in which pip puts NVRTC, and the prefix's lib for Intel's runtime, to EQUIRUN_LIBRARY_PATH."""
     folders = os.environ.get("EQUIRUN_LIBRARY_PATH", "").split(os.pathsep)
-    for site in filter(os.path.isabs, sys.path):
-        # Intel's libraries go to the prefix's lib. `pip install --target` takes the target for the prefix.
-        prefix_lib = "../../../lib" if site.endswith("-packages") else "lib"
-        found = (os.path.normpath(os.path.join(site, folder)) for folder in (prefix_lib, *_NVIDIA_FOLDERS))
-        folders += filter(os.path.isdir, found)
+    for site in sys.path:
+        if os.path.isabs(site):
+            places = [*_NVIDIA_FOLDERS, "../../../lib"] if site.endswith("-packages") else _NVIDIA_FOLDERS
+            folders += filter(os.path.isdir, (os.path.normpath(os.path.join(site, place)) for place in places))
     os.environ["EQUIRUN_LIBRARY_PATH"] = os.pathsep.join(dict.fromkeys(filter(None, folders)))
 
 

@@ -107,11 +107,12 @@ void explain_dropped_drivers(std::size_t platforms, std::vector<Absence>& absenc
 struct KnownDriver {
   std::string_view platform;
   const char* library;
+  bool allows_spaces = true;  ///< Intel's runtime 2026 looks for itself among the words of /proc/self/maps.
 };
 
 /// Containers get NVIDIA's driver without its ICD file, and pip cannot write one for Intel's CPU runtime.
 constexpr std::array unregistered_drivers{KnownDriver{"NVIDIA CUDA", "libnvidia-opencl.so.1"},
-                                          KnownDriver{"Intel(R) OpenCL", "libintelocl.so"}};
+                                          KnownDriver{"Intel(R) OpenCL", "libintelocl.so", false}};
 
 bool has_name(const cl::Platform& platform, std::string_view wanted) {
   std::array<char, 256> name{};
@@ -139,6 +140,13 @@ void add_unregistered_drivers(std::vector<cl::Platform>& platforms, std::vector<
     if (std::ranges::any_of(platforms, [&](const auto& each) { return has_name(each, driver.platform); }))
       continue;
     const std::string path = detail::vendor_library_path(driver.library);
+    std::error_code absent;
+    if (!driver.allows_spaces &&
+        std::filesystem::canonical(path, absent).string().find(' ') != std::string::npos) {
+      absences.push_back({.reason = fmt::format("{} cannot start from a path that has a space", path),
+                          .remedy = "make the Python environment again, in a folder without one"});
+      continue;
+    }
     try {
       if (cl_platform_id platform = platform_in(detail::open_vendor_library(path)))
         platforms.emplace_back(platform);
@@ -155,14 +163,20 @@ void add_unregistered_drivers(std::vector<cl::Platform>& platforms, std::vector<
 std::vector<cl::Platform> find_platforms(std::vector<Absence>& absences) {
   std::vector<cl::Platform> platforms = registered_platforms();
   explain_dropped_drivers(platforms.size(), absences);
-  const std::string vendors = chosen_vendors();
-  if (vendors.empty()) {
-    add_unregistered_drivers(platforms, absences);
-  } else if (platforms.empty()) {
-    absences.push_back({.reason = fmt::format("only the drivers in {} are used, and none loads", vendors),
-                        .remedy = "unset OCL_ICD_VENDORS and OPENCL_VENDOR_PATH"});
-  }
+  if (chosen_vendors().empty()) add_unregistered_drivers(platforms, absences);
   return platforms;
+}
+
+std::string how_to_get_a_cpu_driver() {
+  const std::string vendors = chosen_vendors();
+  const std::string install =
+      "run \"pip install 'equirun[cpu]'\" if pip installed equirun, or else \"sudo apt install "
+      "pocl-opencl-icd\"";
+  if (vendors.empty()) return install;
+  return fmt::format(
+      "unset OCL_ICD_VENDORS and OPENCL_VENDOR_PATH, which allow only the drivers in {}; if none "
+      "is installed, {}",
+      vendors, install);
 }
 
 }  // namespace equirun::opencl

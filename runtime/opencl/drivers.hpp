@@ -10,4 +10,7 @@ namespace equirun::opencl {
 /// Each driver that does not load adds to `absences`.
 std::vector<cl::Platform> find_platforms(std::vector<Absence>& absences);
 
+/// The remedy when no platform has the CPU.
+std::string how_to_get_a_cpu_driver();
+
 }  // namespace equirun::opencl

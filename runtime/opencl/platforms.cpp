@@ -183,11 +183,8 @@ void list(Inventory& inventory) {
     cpu_listed = cpu_listed || found.info.type == DeviceType::cpu;
     nvidia_listed = nvidia_listed || found.info.platform.starts_with("NVIDIA");
   }
-  if (!cpu_listed) {
-    inventory.absences.push_back({.reason = "there is no runtime for the CPU",
-                                  .remedy = "run \"pip install 'equirun[cpu]'\" if pip installed equirun, or "
-                                            "else \"sudo apt install pocl-opencl-icd\""});
-  }
+  if (!cpu_listed)
+    inventory.absences.push_back({.reason = "no driver offers the CPU", .remedy = how_to_get_a_cpu_driver()});
   std::error_code ignored;
   if (!nvidia_listed && std::filesystem::exists("/dev/nvidiactl", ignored)) {
     inventory.absences.push_back(

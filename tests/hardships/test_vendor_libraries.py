@@ -13,10 +13,9 @@ class VendorLibrariesTest(HardshipCase):
     def setUp(self):
         super().setUp()
         self.env = {"EQUIRUN_LIBRARY_PATH": f"/proc/nowhere::{os.getcwd()}"}
+        self.env |= dict.fromkeys(("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"), "")
 
     def test_opencl_drivers_without_icd_files(self):
-        for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"):
-            self.env[name] = ""
         registered = "".join(path.read_text() for path in Path("/etc/OpenCL/vendors").glob("*.icd"))
         for library in ("libnvidia-opencl.so.1", "libintelocl.so"):
             with self.subTest(library):
@@ -31,6 +30,15 @@ class VendorLibrariesTest(HardshipCase):
                 self.assertIn(f"{library} does not load", self.run_command("devices", env=self.env)[0])
                 self.run_command(*LDA, env=self.env)
                 os.remove(library)
+
+    def test_intels_runtime_in_a_folder_with_a_space(self):
+        if "Intel(R) OpenCL" in self.run_command("devices")[0]:
+            self.skipTest("this machine has that runtime already")
+        os.mkdir("my env")
+        shutil.copy(FAKES / "libfake_driver.so", "my env/libintelocl.so")
+        listed = self.run_command("devices", env=self.env | {"EQUIRUN_LIBRARY_PATH": "my env"})[0]
+        self.assertIn("cannot start from a path that has a space", listed)
+        self.assertNotIn("Paper GPU", listed)
 
     def test_the_newest_nvrtc_that_the_driver_and_the_card_allow(self):
         if not (FAKES.parent / "equirun/libequirun_cuda.so").exists():

@@ -104,7 +104,7 @@ class FreshRootTest(RouteCase):
 
     def test_the_wheel(self):
         builder = self.root_with_checkout()
-        self.build(builder, f"cd equirun\n{readme_line('tools/wheel ')}")
+        self.build(builder, "cd equirun\ntools/wheel")
         (wheel,) = builder.home.glob("equirun/dist/*")
         self.check_contents(wheel)
 
@@ -119,7 +119,8 @@ class FreshRootTest(RouteCase):
         self.check_no_runtime(root)
         self.shell(root, f"{ACTIVATE}{readme_line('pip install ')}")
         self.assertEqual(self.assert_fits(root)["backend"], "opencl")
-        self.assertIn(" 0 failed", self.shell(root, f"{ACTIVATE}equirun check --shape=cpu"))
+        self.assertIn(" 0 failed", self.shell(root, f"{ACTIVATE}python -m equirun check --shape=cpu"))
+        self.check_one_thread_is_one(root)
         self.check_user_install(root)
         self.check_cuda_extra(root)
         self.check_working_folder_is_not_searched(root)
@@ -142,6 +143,12 @@ class FreshRootTest(RouteCase):
             message = self.shell(root, ACTIVATE + script, status)
             self.assertIn("pip install 'equirun[cpu]'", message)
             self.assertIn("sudo apt install pocl-opencl-icd", message)
+
+    def check_one_thread_is_one(self, root):
+        """Two threads at work would use about twice as much processor time as passes."""
+        fit = f"equirun {' '.join(FIT)} --iterations=1000 --threads=1"
+        percent = self.shell(root, f"{ACTIVATE}TIMEFORMAT=%P; {{ time {fit} >/dev/null; }} 2>&1")
+        self.assertLess(float(percent), 110)
 
     def check_user_install(self, root):
         """`pip install --user`, for the system's Python. The dependencies are links to the environment's."""
