@@ -151,6 +151,9 @@ INLINE Search group_search(const Art* art, const Step* step, LOCAL Choice* choic
     search.count = art->counts[search.category];
     const float present_volume = art->volumes[search.category];
     const Moments moments = first_moments(art, search.category, step->row);
+#if !SHUFFLE_WIDTH
+    group_meet();  // Orders nothing, but without it Intel's CPU runtime 2026.2 compiles the votes wrongly.
+#endif
     if (search.turn == 0 && step->watched) own_votes(art, step, &scan, score_of_rank(choice.top));
     search.weights = weights_of(art, search.count + 1);
     search.volume = group_volume_after(art, search.category, search.weights, step->row, moments, sums);

@@ -61,7 +61,8 @@ struct Verdict {
 
 Verdict verdict(const Device& device, double error, const std::string& digest, std::string_view known) {
   // Short float sums leave some parts in a million; a wrong formula leaves parts in a hundred.
-  constexpr double tolerance = 1e-4;
+  // A driver's native functions may be coarser: Intel's CPU runtime leaves 5e-4 in cvb.
+  const double tolerance = device.options().math == Math::exact ? 1e-4 : 2e-3;
   if (!(error <= tolerance)) return {false, fmt::format("differs from the reference by {:.1e}", error)};
   if (device.options().math == Math::exact && digest != known) {
     return {false, fmt::format("close to the reference, but digest {} is not {}", digest, known)};

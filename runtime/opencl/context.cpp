@@ -42,15 +42,6 @@ bool confuses_equal_programs(const cl::Device& device) {
          std::strtol(device.getInfo<CL_DRIVER_VERSION>().c_str(), nullptr, 10) < 7;
 }
 
-cl_command_queue_properties queue_properties(const cl::Device& device, const DeviceOptions& options) {
-  // Intel's CPU runtime works on the waiting thread and at least one more, unless that thread runs the kernels itself.
-  const bool alone =
-      device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>() == 1 &&
-      device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_intel_exec_by_local_thread") != std::string::npos;
-  return (options.profile ? CL_QUEUE_PROFILING_ENABLE : 0) |
-         (alone ? CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL : 0);
-}
-
 constexpr std::size_t huge_page = 2 << 20;
 
 // A CPU driver's own buffers have small pages, and gathering from a large table then misses the TLB.
@@ -218,7 +209,7 @@ class Context : public backend::Context {
   Context(const cl::Device& device, const DeviceOptions& options)
       : device_(device),
         context_(device),
-        queue_(context_, device, queue_properties(device, options)),
+        queue_(context_, device, options.profile ? CL_QUEUE_PROFILING_ENABLE : 0),
         is_cpu_((device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0),
         is_rusticl_(platform_of(device).starts_with("rusticl")),
         version_(device.getInfo<CL_DEVICE_VERSION>()) {

@@ -24,7 +24,7 @@ class Release(ManualExamples):
 
     def check_transcript(self, line, shown):
         """A later version may correct a result, so the command need only work."""
-        self.assertEqual(bool(self.shell(line)), bool(shown))
+        self.shell(line)
 
     def assert_all_remain(self, name, present):
         recorded = set((self.folder / name).read_text().splitlines())

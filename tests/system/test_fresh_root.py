@@ -15,6 +15,7 @@ import unittest
 import zipfile
 from pathlib import Path
 
+import samples
 from debian_root import HOME, DebianRoot, why_impossible
 from route_case import BUILD, CHECKOUT, FIT, RouteCase
 
@@ -119,8 +120,7 @@ class FreshRootTest(RouteCase):
         self.check_no_runtime(root)
         self.shell(root, f"{ACTIVATE}{readme_line('pip install ')}")
         self.assertEqual(self.assert_fits(root)["backend"], "opencl")
-        self.assertIn(" 0 failed", self.shell(root, f"{ACTIVATE}python -m equirun check --shape=cpu"))
-        self.check_one_thread_is_one(root)
+        self.check_intels_arithmetic(root)
         self.check_user_install(root)
         self.check_cuda_extra(root)
         self.check_working_folder_is_not_searched(root)
@@ -144,11 +144,14 @@ class FreshRootTest(RouteCase):
             self.assertIn("pip install 'equirun[cpu]'", message)
             self.assertIn("sudo apt install pocl-opencl-icd", message)
 
-    def check_one_thread_is_one(self, root):
-        """Two threads at work would use about twice as much processor time as passes."""
-        fit = f"equirun {' '.join(FIT)} --iterations=1000 --threads=1"
-        percent = self.shell(root, f"{ACTIVATE}TIMEFORMAT=%P; {{ time {fit} >/dev/null; }} 2>&1")
-        self.assertLess(float(percent), 110)
+    def check_intels_arithmetic(self, root):
+        for flags in ("", "--math=fast --shape=cpu"):
+            self.assertIn(" 0 failed", self.shell(root, f"{ACTIVATE}python -m equirun check {flags}"))
+        samples.write_csv(root.home / "table.csv", samples.table(300))
+        expected = self.report("artmap", "fit", root.home / "table.csv")["prequential_log_loss"]
+        for shape in ("cpu", "gpu"):
+            report = json.loads(self.shell(root, f"{ACTIVATE}equirun artmap fit table.csv --shape={shape} --json"))
+            self.assertEqual(report["prequential_log_loss"], expected)
 
     def check_user_install(self, root):
         """`pip install --user`, for the system's Python. The dependencies are links to the environment's."""
