@@ -28,6 +28,7 @@ CCACHE = {
     "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
     "CCACHE_DIR": "/var/cache/shared/ccache",
     "CCACHE_BASEDIR": HOME,
+    "CCACHE_SLOPPINESS": "locale",  # Python sets LC_CTYPE.
     "SKBUILD_BUILD_DIR": "build/pip",
     "TMPDIR": HOME,
 }
