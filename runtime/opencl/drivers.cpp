@@ -169,7 +169,7 @@ std::vector<cl::Platform> find_platforms(std::vector<Absence>& absences) {
 
 std::string how_to_get_a_cpu_driver() {
   const std::string vendors = chosen_vendors();
-  const std::string install =
+  constexpr const char* install =
       "run \"pip install 'equirun[cpu]'\" if pip installed equirun, or else \"sudo apt install "
       "pocl-opencl-icd\"";
   if (vendors.empty()) return install;
