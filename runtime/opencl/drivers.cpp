@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <sstream>
 
 #include "runtime/core/user_files.hpp"
@@ -104,15 +105,32 @@ void explain_dropped_drivers(std::size_t platforms, std::vector<Absence>& absenc
   }
 }
 
+/// Why Intel's CPU runtime 2026 must not be loaded from `path`, if so.
+std::optional<Absence> intel_obstacle(const std::string& path) {
+  std::error_code absent;
+  // It finds its own folder by splitting /proc/self/maps at spaces.
+  if (std::filesystem::canonical(path, absent).string().find(' ') != std::string::npos) {
+    return Absence{.reason = fmt::format("{} cannot start from a path that has a space", path),
+                   .remedy = "make the Python environment again, in a folder without one"};
+  }
+  // Such a file can turn on relaxed math, or replace the kernels.
+  if (std::filesystem::exists("cl.cfg", absent)) {
+    return Absence{
+        .reason = "Intel's CPU runtime would obey the cl.cfg in this folder, which can change results",
+        .remedy = "rename that file, or work in another folder"};
+  }
+  return std::nullopt;
+}
+
 struct KnownDriver {
   std::string_view platform;
   const char* library;
-  bool allows_spaces = true;  ///< Intel's runtime 2026 looks for itself among the words of /proc/self/maps.
+  std::optional<Absence> (*obstacle)(const std::string& path) = nullptr;
 };
 
 /// Containers get NVIDIA's driver without its ICD file, and pip cannot write one for Intel's CPU runtime.
 constexpr std::array unregistered_drivers{KnownDriver{"NVIDIA CUDA", "libnvidia-opencl.so.1"},
-                                          KnownDriver{"Intel(R) OpenCL", "libintelocl.so", false}};
+                                          KnownDriver{"Intel(R) OpenCL", "libintelocl.so", intel_obstacle}};
 
 bool has_name(const cl::Platform& platform, std::string_view wanted) {
   std::array<char, 256> name{};
@@ -140,11 +158,8 @@ void add_unregistered_drivers(std::vector<cl::Platform>& platforms, std::vector<
     if (std::ranges::any_of(platforms, [&](const auto& each) { return has_name(each, driver.platform); }))
       continue;
     const std::string path = detail::vendor_library_path(driver.library);
-    std::error_code absent;
-    if (!driver.allows_spaces &&
-        std::filesystem::canonical(path, absent).string().find(' ') != std::string::npos) {
-      absences.push_back({.reason = fmt::format("{} cannot start from a path that has a space", path),
-                          .remedy = "make the Python environment again, in a folder without one"});
+    if (const auto absence = driver.obstacle != nullptr ? driver.obstacle(path) : std::nullopt) {
+      absences.push_back(*absence);
       continue;
     }
     try {

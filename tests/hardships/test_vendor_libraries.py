@@ -40,6 +40,15 @@ class VendorLibrariesTest(HardshipCase):
         self.assertIn("cannot start from a path that has a space", listed)
         self.assertNotIn("Paper GPU", listed)
 
+    def test_intels_runtime_is_not_loaded_where_it_would_obey_the_working_folder(self):
+        if "Intel(R) OpenCL" in self.run_command("devices")[0]:
+            self.skipTest("this machine has that runtime already")
+        shutil.copy(FAKES / "libfake_driver.so", "libintelocl.so")
+        Path("cl.cfg").write_text("CL_CONFIG_USE_FAST_RELAXED_MATH = True\n")
+        listed = self.run_command("devices", env=self.env)[0]
+        self.assertIn("would obey the cl.cfg", listed)
+        self.assertNotIn("Paper GPU", listed)
+
     def test_the_newest_nvrtc_that_the_driver_and_the_card_allow(self):
         if not (FAKES.parent / "equirun/libequirun_cuda.so").exists():
             self.skipTest("the CUDA plugin was not built")
