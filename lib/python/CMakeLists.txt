@@ -21,6 +21,7 @@ foreach(source IN LISTS sources)
 endforeach()
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_equirun_launcher.py ${package}/../_equirun_launcher.py SYMBOLIC)
 file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/equirun ${package}/equirun SYMBOLIC)
+file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
 
 # The stub is kept among the sources, for editors and mypy. This writes it again after a change to the bindings,
 # for `tools/lint --fix` to tidy.

@@ -1,4 +1,4 @@
-"""Starts the command. This stands outside the package, whose import would add scikit-learn's second to every run."""
+"""Starts the command. This module is outside the package, since importing that loads scikit-learn, which is slow."""
 
 import os
 import sys
