@@ -4,13 +4,13 @@
 #include <equirun/equirun.hpp>
 
 #include "benchmarks/program.hpp"
-#include "lib/artmap/synthetic.hpp"
-#include "lib/speech/device/device_networks.hpp"
-#include "lib/speech/synthetic.hpp"
-#include "lib/support/digest.hpp"
-#include "lib/support/require.hpp"
-#include "lib/terms/synthetic.hpp"
-#include "lib/topics/synthetic.hpp"
+#include "lib/workloads/artmap/synthetic.hpp"
+#include "lib/workloads/speech/device/device_networks.hpp"
+#include "lib/workloads/speech/synthetic.hpp"
+#include "lib/base/digest.hpp"
+#include "lib/base/require.hpp"
+#include "lib/workloads/terms/synthetic.hpp"
+#include "lib/workloads/topics/synthetic.hpp"
 
 using namespace equirun;
 

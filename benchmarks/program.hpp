@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <exception>
 
-#include "tools/equirun/flags.hpp"
+#include "tools/equirun/cli/flags.hpp"
 
 namespace equirun::benchmarks {
 

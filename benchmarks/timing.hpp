@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "lib/support/stopwatch.hpp"
+#include "lib/base/stopwatch.hpp"
 
 namespace equirun::benchmarks {
 

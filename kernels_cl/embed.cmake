@@ -1,15 +1,17 @@
-# embed_files(TARGET FUNCTION HEADER GLOB...) makes a library that holds the text files under the current folder that
-# match. It defines FUNCTION, which HEADER declares, and runs this file as a script to write the table.
+# embed_files(TARGET FOLDER NAMESPACE FUNCTION GLOB...) makes a library that holds the text files under the folder that
+# match. It defines NAMESPACE::FUNCTION(), which gives them, and runs this file as a script to write the table.
 if(NOT CMAKE_SCRIPT_MODE_FILE)
-  function(embed_files target function header)
-    file(GLOB_RECURSE files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${ARGN})
-    set(table ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
+  function(embed_files target folder namespace function)
+    list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE globs)
+    file(GLOB_RECURSE paths CONFIGURE_DEPENDS ${globs})
+    string(REPLACE "${folder}/" "" files "${paths}")
+    set(table ${CMAKE_CURRENT_BINARY_DIR}/${target}/embedded.cpp)
     add_custom_command(
       OUTPUT ${table}
-      COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" -DFUNCTION=${function} -DHEADER=${header} -DOUTPUT=${table}
+      COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" -DNAMESPACE=${namespace} -DFUNCTION=${function} -DOUTPUT=${table}
               -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
-      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-      DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_FILE} ${files}
+      WORKING_DIRECTORY ${folder}
+      DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_FILE} ${paths}
       COMMENT "Embedding the files of ${target}"
       VERBATIM)
     add_library(${target} STATIC ${table})
@@ -24,9 +26,11 @@ foreach(file IN LISTS FILES)
   file(READ ${file} text)
   string(APPEND entries "{\"${file}\", R\"equirun(${text})equirun\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"${HEADER}\"
-std::span<const equirun::EmbeddedFile> ${FUNCTION}() {
+file(WRITE ${OUTPUT} "#include \"kernels_cl/embedded.hpp\"
+namespace ${NAMESPACE} {
+std::span<const EmbeddedFile> ${FUNCTION}() {
 static constexpr EmbeddedFile table[] = {\n${entries}};
 return table;
+}
 }
 ")

@@ -1,36 +1,50 @@
-add_library(equirun_support STATIC support/digest.cpp support/host_array.cpp support/host_memory.cpp support/parallel.cpp support/version.cpp)
-target_include_directories(equirun_support PUBLIC include ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime/include)
-target_link_libraries(equirun_support PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::equirun_libxxhash)
-set_source_files_properties(support/version.cpp PROPERTIES COMPILE_DEFINITIONS EQUIRUN_VERSION="${PROJECT_VERSION}")
+include(layers.cmake)
 
-add_subdirectory(adapters)
-add_subdirectory(corpus)
-add_subdirectory(store)
-add_subdirectory(table)
-add_subdirectory(terms/index)
-add_subdirectory(primitives)
-add_subdirectory(team)
-add_subdirectory(terms)
-add_subdirectory(terms/browse)
-add_subdirectory(artmap)
-add_subdirectory(matrix)
-add_subdirectory(topics)
-add_subdirectory(topics/views)
-add_subdirectory(audio)
-add_subdirectory(speech)
+# The layers, from the lowest. Each may use only those that it names, and what they use; tests/test_layers.py checks.
+equirun_layer(base USES runtime kernels
+  PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::equirun_libutf8proc PkgConfig::equirun_libxxhash)
 
-# The command, the Python module and the tests link to this, and may use what is not public.
-set(parts topic_views topics speech features audio matrix artmap table browse terms index team store corpus primitives
-          kernels runtime support)
-list(TRANSFORM parts PREPEND equirun_)
-add_library(equirun_core STATIC checks/probe.cpp checks/self_test.cpp kernels/user_files.cpp)
-target_link_libraries(equirun_core PUBLIC ${parts} PRIVATE nlohmann_json::nlohmann_json)
+equirun_layer(data/io USES base
+  PRIVATE PkgConfig::equirun_expat PkgConfig::equirun_libisal PkgConfig::equirun_libzip PkgConfig::equirun_libzstd
+          PkgConfig::equirun_uchardet simdjson::simdjson ${EQUIRUN_CCTZ_LIBRARY})
+equirun_layer(data/store USES io PRIVATE nlohmann_json::nlohmann_json)
+equirun_layer(data/text USES io PRIVATE ${EQUIRUN_STEMMER_LIBRARY})
+equirun_layer(data/image USES io PUBLIC PkgConfig::equirun_stb)
+equirun_layer(data/corpus USES text image)
+equirun_layer(data/table USES io PRIVATE nlohmann_json::nlohmann_json)
+equirun_layer(data/sound USES io PRIVATE PkgConfig::equirun_sndfile)
+
+equirun_layer(compute USES base)
+equirun_layer(compute/primitives USES compute PRIVATE ${CMAKE_DL_LIBS})
+equirun_layer(compute/distributed USES primitives PRIVATE ${CMAKE_DL_LIBS})
+add_subdirectory(compute/distributed/mpi)
+
+equirun_layer(report USES store distributed PUBLIC nlohmann_json::nlohmann_json)
+
+set(workloads topics terms artmap speech)
+foreach(workload IN LISTS workloads)
+  equirun_layer(workloads/${workload} USES corpus table sound report)
+endforeach()
+equirun_layer(workloads USES ${workloads})
+
+equirun_layer(study USES workloads)
+
+set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS EQUIRUN_VERSION="${PROJECT_VERSION}")
+target_include_directories(equirun_base PUBLIC include)
+# Nothing in these is hot, and they compile much sooner so.
+foreach(layer report study)
+  target_compile_options(equirun_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
+# The command, the Python module and the tests link to this.
+add_library(equirun_core INTERFACE)
+target_link_libraries(equirun_core INTERFACE equirun_study)
 
 # Users link to this. It has the same objects, exports what the public headers declare, and keeps our dependencies
 # out of their builds.
 add_library(equirun SHARED)
-foreach(part equirun_core ${parts})
-  target_sources(equirun PRIVATE $<TARGET_OBJECTS:${part}>)
+foreach(part runtime ${layer_names})
+  target_sources(equirun PRIVATE $<TARGET_OBJECTS:equirun_${part}>)
 endforeach()
 target_link_libraries(equirun PRIVATE equirun_core)
 target_link_options(equirun PRIVATE LINKER:--gc-sections LINKER:-Bsymbolic-functions)
@@ -42,9 +56,7 @@ set_target_properties(equirun PROPERTIES
   LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 add_library(equirun::equirun ALIAS equirun)
 
-if(EQUIRUN_COMMAND)
-  add_subdirectory(bench)
-endif()
+add_subdirectory(bindings/adapters)
 if(EQUIRUN_PYTHON)
-  add_subdirectory(python)
+  add_subdirectory(bindings/python)
 endif()

@@ -42,7 +42,7 @@ typedef u32 Sum;
 #define sum_of(value, flag) (flag)
 #endif
 
-#include "primitives/group_scan.cl"
+#include "group/scan.cl"
 
 typedef struct {
   Four values;

@@ -1,7 +1,7 @@
 // A group sorts a tile by its digit in local memory, so that it writes runs of neighbours and not single keys.
 // A team is 32 items, a bit each of a mask. It ranks KEYS_PER_ITEM rows of 32 neighbouring keys, in order.
 #pragma once
-#include "primitives/group_sum.cl"
+#include "group/sum.cl"
 
 #define DIGITS (1 << DIGIT_BITS)
 #define TEAMS (GROUP_SIZE / 32)

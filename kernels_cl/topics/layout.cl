@@ -1,4 +1,4 @@
-// What the topic kernels read. lib/topics/device/layout.hpp builds it.
+// What the topic kernels read. lib/workloads/topics/device/layout.hpp builds it.
 //
 // A table has a row for each document or word, and a column for each topic: the prior plus the topic's
 // expected count. A row is BLOCKS blocks of DEPTH vectors, padded. BLOCKS is a power of two.

@@ -79,7 +79,7 @@ class ManualExamples:
 
     def compile(self, source, *flags):
         """Makes a.out."""
-        folders = [f"-I{CHECKOUT / folder}/include" for folder in ("lib", "lib/adapters", "runtime")]
+        folders = [f"-I{CHECKOUT / folder}/include" for folder in ("lib", "lib/bindings/adapters", "runtime")]
         library = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lequirun"]
         self.shell(shlex.join(["c++", "-std=c++20", *folders, source, *library, *flags]))
 

@@ -1,10 +1,9 @@
 set(targets audio_targets.cpp corpus_targets.cpp image_targets.cpp request_targets.cpp stored_kinds.cpp stored_targets.cpp
             table_targets.cpp target.cpp text_targets.cpp workbook_targets.cpp
-            ${PROJECT_SOURCE_DIR}/tools/equirun/server/parameters.cpp)
+            ${PROJECT_SOURCE_DIR}/tools/equirun/terms/parameters.cpp)
 set(libraries libisal libzip libzstd sndfile stb)
 list(TRANSFORM libraries PREPEND PkgConfig::equirun_)
-list(APPEND libraries equirun_bench equirun_flags)
-add_compile_definitions(EQUIRUN_STORED_DIR="${PROJECT_SOURCE_DIR}/tests/stored")
+list(APPEND libraries equirun_core equirun_flags)
 
 equirun_test(mutations SOURCES ${targets} damage_test.cpp mutation_test.cpp LIBRARIES ${libraries})
 

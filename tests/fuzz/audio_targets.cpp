@@ -5,7 +5,7 @@
 #include <cmath>
 #include <equirun/audio.hpp>
 
-#include "lib/audio/decoder.hpp"
+#include "lib/data/sound/decoder.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/support/files.hpp"
 

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <equirun/digest.hpp>
 
-#include "lib/io/ascii.hpp"
-#include "lib/support/digest.hpp"
+#include "lib/base/ascii.hpp"
+#include "lib/base/digest.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace equirun::fuzz {

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "lib/io/image.hpp"
+#include "lib/data/image/image.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace equirun::fuzz {

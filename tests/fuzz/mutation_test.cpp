@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "lib/io/diagnostics.hpp"
+#include "lib/base/diagnostics.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace equirun::fuzz {

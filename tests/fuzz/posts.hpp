@@ -2,8 +2,8 @@
 
 #include <equirun/hot_terms.hpp>
 
-#include "lib/terms/browse/browse.hpp"
-#include "lib/terms/index_data.hpp"
+#include "lib/workloads/terms/browse/browse.hpp"
+#include "lib/workloads/terms/index_data.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace equirun::fuzz {

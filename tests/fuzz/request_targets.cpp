@@ -2,14 +2,14 @@
 // tuned settings and of benchmark results.
 #include <cstdlib>
 
-#include "lib/bench/results.hpp"
-#include "lib/kernels/source.hpp"
-#include "lib/speech/topology.hpp"
+#include "lib/study/results.hpp"
+#include "lib/compute/source.hpp"
+#include "lib/workloads/speech/topology.hpp"
 #include "runtime/core/tuning_file.hpp"
 #include "runtime/core/user_files.hpp"
 #include "tests/fuzz/posts.hpp"
 #include "tests/support/files.hpp"
-#include "tools/equirun/server/parameters.hpp"
+#include "tools/equirun/terms/parameters.hpp"
 
 namespace equirun::fuzz {
 namespace {

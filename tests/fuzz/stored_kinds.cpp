@@ -5,8 +5,8 @@
 #include <equirun/speech.hpp>
 #include <equirun/topics.hpp>
 
-#include "lib/speech/checkpoint.hpp"
-#include "lib/speech/synthetic.hpp"
+#include "lib/workloads/speech/checkpoint.hpp"
+#include "lib/workloads/speech/synthetic.hpp"
 #include "tests/fuzz/posts.hpp"
 
 namespace equirun::fuzz {
@@ -61,7 +61,7 @@ void use_artmap(const std::string& path) {
   expect(stored.schema.feature_names().size() == model.features, "every feature has a name");
   Examples rows{.features = Matrix(2, model.features)};
   rows.features.row(1)[0] = 1;
-  ArtmapEngine engine = ArtmapEngine::reference();
+  ArtmapEngine engine = ArtmapEngine(Context::reference());
   for (const std::uint32_t predicted : ArtmapPredictor(engine, model).predict(rows, true).classes)
     expect(predicted < stored.schema.classes.size(), "a prediction is one of the classes");
   if (model.targets == 0) rows.classes = {0, 1};
@@ -73,7 +73,7 @@ void use_artmap(const std::string& path) {
 void use_speech_model(const std::string& path) {
   static const speech::SyntheticTape tape(1, 1);
   const SpeechModel model = load_speech_model(path);
-  SpeechEngine engine = SpeechEngine::reference();
+  SpeechEngine engine = SpeechEngine(Context::reference());
   expect(predict_speech(engine, model, tape.audio()).columns() == model.words.size(),
          "every word has a score");
   for (const Detection& found : detect_words(engine, model, tape.recording()).found)

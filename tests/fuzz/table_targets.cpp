@@ -3,7 +3,7 @@
 #include <cmath>
 #include <equirun/table.hpp>
 
-#include "lib/table/schema_text.hpp"
+#include "lib/data/table/schema_text.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace equirun::fuzz {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "lib/io/ascii.hpp"
-#include "lib/io/diagnostics.hpp"
+#include "lib/base/ascii.hpp"
+#include "lib/base/diagnostics.hpp"
 #include "tests/support/files.hpp"
 
 namespace equirun::fuzz {

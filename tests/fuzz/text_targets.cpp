@@ -3,12 +3,12 @@
 #include <equirun/read_corpus.hpp>
 #include <equirun/topics.hpp>
 
-#include "lib/io/ascii.hpp"
-#include "lib/io/time_column.hpp"
-#include "lib/text/dictionary.hpp"
-#include "lib/text/markup.hpp"
-#include "lib/text/preview.hpp"
-#include "lib/text/stop_words.hpp"
+#include "lib/base/ascii.hpp"
+#include "lib/data/io/time_column.hpp"
+#include "lib/data/text/dictionary.hpp"
+#include "lib/data/text/markup.hpp"
+#include "lib/data/text/preview.hpp"
+#include "lib/data/text/stop_words.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace equirun::fuzz {

@@ -4,9 +4,9 @@
 #include <array>
 #include <filesystem>
 
-#include "lib/io/ascii.hpp"
-#include "lib/io/decompress.hpp"
-#include "lib/io/sheet.hpp"
+#include "lib/base/ascii.hpp"
+#include "lib/data/io/decompress.hpp"
+#include "lib/data/io/sheet.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/support/files.hpp"
 

@@ -1,8 +1,8 @@
 #include <cfloat>
 #include <limits>
 
-#include "lib/kernels/host_math.hpp"
-#include "lib/support/parallel.hpp"
+#include "lib/base/host_math.hpp"
+#include "lib/base/parallel.hpp"
 #include "tests/support/devices.hpp"
 
 using namespace equirun;

@@ -1,7 +1,7 @@
 // Kernels from outside the tree, through the public API.
 #include <equirun/kernels.hpp>
 
-#include "lib/kernels/host_math.hpp"
+#include "lib/base/host_math.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/files.hpp"

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <functional>
 
-#include "lib/kernels/source.hpp"
+#include "lib/compute/source.hpp"
 
 namespace equirun::test {
 

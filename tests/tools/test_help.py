@@ -12,7 +12,7 @@ from pathlib import Path
 
 from command_case import BINARY, CommandCase
 
-SCRIPTS = Path(__file__).resolve().parents[2] / "tools/equirun/help"
+SCRIPTS = Path(__file__).resolve().parents[2] / "tools/equirun/cli/help"
 SHELLS = {
     "bash": (["--norc", "-i"], f"source '{SCRIPTS}/equirun.bash'"),
     "zsh": (["-f", "-i"], "bindkey -e; fpath=($PWD $fpath); autoload compinit; compinit -u -D"),

@@ -4,9 +4,9 @@
 #include <equirun/error.hpp>
 #include <system_error>
 
-#include "tools/equirun/agreement.hpp"
-#include "tools/equirun/interrupt.hpp"
-#include "tools/equirun/workload.hpp"
+#include "tools/equirun/cli/agreement.hpp"
+#include "tools/equirun/cli/interrupt.hpp"
+#include "tools/equirun/cli/workload_command.hpp"
 
 namespace {
 
@@ -18,7 +18,7 @@ ExitStatus run_arguments(const std::vector<std::string>& arguments, Ranks& ranks
     throw std::system_error(errno, std::generic_category(), "cannot open /dev/null");
   require_same_arguments(ranks, arguments);
   const std::unique_ptr<Command> command = parse_command(arguments);
-  if (auto* workload = dynamic_cast<Workload*>(command.get())) {
+  if (auto* workload = dynamic_cast<WorkloadCommand*>(command.get())) {
     workload->ranks = ranks;
     return workload->run();
   }
@@ -28,9 +28,9 @@ ExitStatus run_arguments(const std::vector<std::string>& arguments, Ranks& ranks
   return command && first ? command->run() : exit_done;
 }
 
-ExitStatus fail(const Ranks& ranks, const char* message, ExitStatus status) {
+ExitStatus fail(const Ranks& ranks, const std::string& message, ExitStatus status) {
   if (ranks.count() > 1) ranks.fail(status, message);
-  std::fprintf(stderr, "equirun: %s\n", message);
+  std::fprintf(stderr, "equirun: %s\n", message.c_str());
   return status;
 }
 
@@ -51,12 +51,14 @@ int main(int argc, char** argv) {
     ranks.finish();
     return status;
   } catch (const equirun::InputError& error) {
-    return fail(ranks, error.what(), exit_bad_input);
+    return fail(ranks, error.message().spelled(flag_of), exit_bad_input);
+  } catch (const equirun::Error& error) {
+    return fail(ranks, error.message().spelled(flag_of), exit_failure);
   } catch (const std::bad_alloc&) {
     return fail(ranks, "out of memory", exit_failure);
   } catch (const std::system_error& error) {
     if (std::ferror(stdout) == 0) return fail(ranks, error.what(), exit_failure);
-    return fail(ranks, ("cannot write to standard output: " + error.code().message()).c_str(), exit_failure);
+    return fail(ranks, "cannot write to standard output: " + error.code().message(), exit_failure);
   } catch (const std::exception& error) {
     return fail(ranks, error.what(), exit_failure);
   }

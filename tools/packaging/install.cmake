@@ -18,7 +18,7 @@ endif()
 
 install(TARGETS equirun equirun_opencl equirun_boost_compute EXPORT equirun-targets
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY runtime/include/ lib/include/ lib/adapters/include/ TYPE INCLUDE)
+install(DIRECTORY runtime/include/ lib/include/ lib/bindings/adapters/include/ TYPE INCLUDE)
 
 include(CMakePackageConfigHelpers)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/equirun)

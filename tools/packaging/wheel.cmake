@@ -2,7 +2,7 @@
 # libraries that auditwheel bundles, wherever an installer puts scripts. _equirun_launcher starts the command.
 install(TARGETS equirun_python DESTINATION equirun)
 install(TARGETS equirun_command DESTINATION equirun/bin)
-install(FILES lib/python/_equirun_launcher.py DESTINATION .)
+install(FILES lib/bindings/python/_equirun_launcher.py DESTINATION .)
 install_command_help(${SKBUILD_DATA_DIR}/share)
 
 foreach(plugin equirun_cuda equirun_mpi)

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <equirun/artmap_model.hpp>
-#include <equirun/team.hpp>
+#include <equirun/report.hpp>
 #include <functional>
 #include <map>
 #include <memory>
@@ -25,16 +25,14 @@ enum class ArtmapKernel { automatic, compact, grid };
 /// Where the work is done. It must outlive what uses it, and its device or team must outlive it.
 class ArtmapEngine {
  public:
-  explicit ArtmapEngine(Device& device, ArtmapKernel kernel = ArtmapKernel::automatic);
-  explicit ArtmapEngine(Team& team, ArtmapKernel kernel = ArtmapKernel::automatic);
-  /// The textbook formulas, in sequential double precision.
-  static ArtmapEngine reference();
+  explicit ArtmapEngine(const Context& context, ArtmapKernel kernel = ArtmapKernel::automatic);
   explicit ArtmapEngine(std::unique_ptr<artmap::Engine> engine);
   ArtmapEngine(ArtmapEngine&&) noexcept;
   ~ArtmapEngine();
 
   /// Nothing for the reference.
   [[nodiscard]] std::optional<Shape> shape() const;
+  [[nodiscard]] const HostContext& context() const { return context_; }
   [[nodiscard]] artmap::Engine& internals() const { return *engine_; }
 
   /// Called now and then while models learn, with the share of the call that is done. It may throw to
@@ -42,6 +40,7 @@ class ArtmapEngine {
   std::function<void(double)> progress;
 
  private:
+  HostContext context_;
   std::unique_ptr<artmap::Engine> engine_;
 };
 

@@ -7,6 +7,8 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <equirun/host_context.hpp>
+#include <equirun/options.hpp>
 
 #pragma GCC visibility push(default)
 namespace equirun {
@@ -49,13 +51,14 @@ struct AudioOptions {
   std::string encoding;
   std::string delimiter;
   std::optional<bool> header;
-  unsigned threads = 0;
-  std::function<void(const std::string&)> warn;
+  Warn warn;  ///< In place of the context's.
 };
+
+OptionList options_of(AudioOptions& options);
 
 /// Reads the labels, and opens every recording. Throws InputError, naming the file and any line, for a recording
 /// that cannot be read or a span outside its recording.
-AudioSet read_audio_set(const std::string& path, const AudioOptions& options = {});
+AudioSet read_audio_set(const std::string& path, const AudioOptions& options = {}, const HostContext& context = {});
 
 }  // namespace equirun
 #pragma GCC visibility pop

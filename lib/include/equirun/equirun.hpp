@@ -5,7 +5,9 @@
 #include <equirun/artmap_model.hpp>
 #include <equirun/audio.hpp>
 #include <equirun/check.hpp>
+#include <equirun/context.hpp>
 #include <equirun/corpus.hpp>
+#include <equirun/report.hpp>
 #include <equirun/digest.hpp>
 #include <equirun/error.hpp>
 #include <equirun/examples.hpp>
@@ -14,6 +16,7 @@
 #include <equirun/kernels.hpp>
 #include <equirun/matrix.hpp>
 #include <equirun/matrix_product.hpp>
+#include <equirun/outputs.hpp>
 #include <equirun/post_query.hpp>
 #include <equirun/primitives.hpp>
 #include <equirun/ranks.hpp>

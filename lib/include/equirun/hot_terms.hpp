@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <equirun/post_query.hpp>
-#include <equirun/team.hpp>
+#include <equirun/report.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -31,8 +31,7 @@ struct SearchOptions {
   std::optional<double> max_df;
   /// Keeps the posts on the device if they fit. Otherwise each query sends the ones that match.
   bool resident = true;
-  unsigned threads = 0;  ///< For the host's share of the work; 0 uses every core.
-  std::function<void(const std::string&)> warn;
+  Warn warn;
 };
 
 struct HotOptions {
@@ -86,11 +85,8 @@ struct HotTerms {
 /// Answers queries on one index. For one thread at a time.
 class TermSearch {
  public:
-  /// The device or the team must outlive this.
-  TermSearch(Device& device, const TermIndex& index, const SearchOptions& options = {});
-  TermSearch(Team& team, const TermIndex& index, const SearchOptions& options = {});
-  /// The reference: sequential C++ that reads every post.
-  explicit TermSearch(const TermIndex& index, const SearchOptions& options = {});
+  /// The reference reads every post.
+  TermSearch(const Context& context, const TermIndex& index, const SearchOptions& options = {});
   TermSearch(TermSearch&&) noexcept;
   TermSearch& operator=(TermSearch&&) noexcept;
   ~TermSearch();

@@ -7,6 +7,9 @@
 #include <span>
 #include <string>
 #include <vector>
+#include <equirun/host_context.hpp>
+#include <equirun/options.hpp>
+#include <variant>
 
 #pragma GCC visibility push(default)
 namespace equirun {
@@ -34,7 +37,7 @@ struct KnownWords {
   bool grow = false;
 };
 
-/// Each field is the command's flag of the same name. Whatever is unset is detected or takes its default.
+/// Whatever is unset is detected or takes its default.
 struct ReadOptions {
   std::string format = "auto";  ///< auto, lines, csv, tsv, xlsx, jsonl, uci, ldac, mm, text or images.
   std::string encoding = "auto";
@@ -60,23 +63,37 @@ struct ReadOptions {
   /// The corpus then starts with these words, at the same indices, and text is treated as their filter says.
   std::optional<KnownWords> known;
   bool keep_previews = false;  ///< Fills Corpus::previews.
-
-  /// In bytes; 0 stands for all the machine has. Pairs that would take over a quarter of it go to disk.
-  std::uint64_t host_memory_limit = 0;
-  std::optional<std::uint64_t> pair_memory;  ///< In bytes; a lower limit than that quarter.
-  std::string scratch;                       ///< The folder for them; see HostArray::move_to_disk.
-
-  unsigned threads = 0;  ///< 0 uses every core. The result does not depend on it.
-  /// Receives a line for each kind of thing that was skipped, repaired or guessed, on the calling thread,
-  /// once reading has succeeded.
-  std::function<void(const std::string&)> warn;
+  /// In bytes. Pairs go to disk once they take more than this, or than a quarter of the context's memory.
+  std::optional<std::uint64_t> pair_memory;
+  Warn warn;  ///< In place of the context's. Warnings come once reading has succeeded.
+  /// With `known` words that do not grow, documents that have none of them are no error.
+  bool allow_empty = false;
 };
 
+OptionList options_of(ReadOptions& options);
+
 /// Reads a file, a folder, or standard input for "-". Throws InputError naming the file, line and value.
-Corpus read_corpus(const std::string& path, const ReadOptions& options = {});
+Corpus read_corpus(const std::string& path, const ReadOptions& options = {}, const HostContext& context = {});
 
 /// The same for texts in UTF-8, each of which is a document.
-Corpus corpus_from_texts(std::span<const std::string> texts, const ReadOptions& options = {});
+Corpus corpus_from_texts(std::span<const std::string> texts, const ReadOptions& options = {},
+                         const HostContext& context = {});
+
+/// A sparse matrix with a row for each document, as SciPy holds one. A row's words may come in any order, and more than once.
+struct CompressedRows {
+  template <class... Types>
+  using SpanOfAny = std::variant<std::span<const Types>...>;
+
+  SpanOfAny<std::int32_t, std::int64_t> offsets;
+  SpanOfAny<std::int32_t, std::int64_t> words;
+  SpanOfAny<std::int32_t, std::int64_t, float, double> counts;
+  std::uint64_t columns = 0;
+  std::vector<std::string> names;  ///< One for each column, or none.
+};
+
+/// The same for counts. Gives nothing unless the offsets rise, the words are in range and the counts are whole.
+std::optional<Corpus> corpus_from_counts(const CompressedRows& rows, const ReadOptions& options = {},
+                                         const HostContext& context = {});
 
 }  // namespace equirun
 #pragma GCC visibility pop

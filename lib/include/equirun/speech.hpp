@@ -5,7 +5,7 @@
 #include <equirun/audio.hpp>
 #include <equirun/matrix_product.hpp>
 #include <equirun/speech_model.hpp>
-#include <equirun/team.hpp>
+#include <equirun/report.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -22,25 +22,22 @@ struct Engine;
 /// Where the work is done. Its device or team must outlive it.
 class SpeechEngine {
  public:
-  explicit SpeechEngine(Device& device, Gemm gemm = Gemm::automatic);
-  explicit SpeechEngine(Team& team, Gemm gemm = Gemm::automatic);
-  /// The textbook formulas, in sequential double precision.
-  static SpeechEngine reference();
+  explicit SpeechEngine(const Context& context, Gemm gemm = Gemm::automatic);
   SpeechEngine(SpeechEngine&&) noexcept;
   ~SpeechEngine();
 
   /// Both are nothing for the reference.
   [[nodiscard]] std::optional<Shape> shape() const;
   [[nodiscard]] std::optional<Gemm> gemm() const;
+  [[nodiscard]] const HostContext& context() const { return context_; }
   [[nodiscard]] speech::Engine& internals() const { return *engine_; }
 
   /// Called now and then with the seconds of sound that a call has read, and with their total, or 0 if unknown.
   std::function<void(double done, double total)> reading;
-  std::function<void(const std::string&)> warn;
+  Warn warn;
 
  private:
-  explicit SpeechEngine(std::unique_ptr<speech::Engine> engine);
-
+  HostContext context_;
   std::unique_ptr<speech::Engine> engine_;
 };
 

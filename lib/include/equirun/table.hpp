@@ -7,19 +7,22 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <equirun/host_context.hpp>
+#include <equirun/options.hpp>
 
 #pragma GCC visibility push(default)
 namespace equirun {
 
-/// How a file is written. Each field is the command's flag of the same name; whatever is unset is detected.
+/// How a file is written. Whatever is unset is detected.
 struct TableFormat {
   std::string format = "auto";  ///< auto, csv, tsv, spaces, xlsx, arff, libsvm or npy.
   std::string encoding = "auto";
   std::string delimiter;  ///< One character, or "tab".
   std::optional<bool> header;
-  /// Receives a line for each kind of thing that was skipped, repaired or guessed, on the calling thread.
-  std::function<void(const std::string&)> warn;
+  Warn warn;  ///< In place of the context's.
 };
+
+OptionList options_of(TableFormat& format);
 
 /// What the columns are for. A column is a name, or a number from 1.
 struct TableRoles {
@@ -28,6 +31,8 @@ struct TableRoles {
   std::vector<std::string> categorical;
   std::optional<Task> task;
 };
+
+OptionList options_of(TableRoles& roles);
 
 /// A feature or a target is (value - mean) / scale.
 struct Scaling {
@@ -82,11 +87,11 @@ class TableReader {
   /// For learning, with a new schema. Types and scaling come from all of `scale_from`, or if that is empty
   /// from all of `path`, or from its first 1,000 rows if it can be read only once.
   TableReader(const std::string& path, const TableFormat& format, const TableRoles& roles,
-              const std::string& scale_from = {});
+              const std::string& scale_from = {}, const HostContext& context = {});
   /// With a known schema. Named columns are matched by name, and ignored ones may be absent.
   /// `targets` says where this table has its targets, if not where the schema does; {"none"} if nowhere.
   TableReader(const std::string& path, const TableFormat& format, TableSchema schema, Use use,
-              const std::vector<std::string>& targets = {});
+              const std::vector<std::string>& targets = {}, const HostContext& context = {});
   TableReader(TableReader&&) noexcept;
   TableReader& operator=(TableReader&&) noexcept;
   ~TableReader();
@@ -112,7 +117,7 @@ class TableReader {
 /// They are labelled with the classes, or else follow class_order(). The result follows `schema.classes`.
 /// Titles above them are skipped, with a line for `warn`.
 Matrix read_costs(const std::string& path, const TableSchema& schema,
-                  const std::function<void(const std::string&)>& warn = {});
+                  const Warn& warn = {});
 
 }  // namespace equirun
 #pragma GCC visibility pop

@@ -23,9 +23,6 @@ struct IndexOptions {
   std::string time_format;  ///< auto, dmy, mdy, ymd or unix, for times that can be read in several ways.
   std::string dictionary;   ///< A file with a name on each line, each of which is counted as one term.
   bool deduplicate = false;
-  std::uint64_t host_memory_limit = 0;  ///< In bytes; 0 takes the machine's memory.
-  /// Called after each batch, by one thread at a time. The second number is an estimate, or 0 for a pipe.
-  std::function<void(std::uint64_t posts_read, std::uint64_t posts_expected)> progress;
 };
 
 struct IndexSummary {
@@ -56,11 +53,11 @@ struct IndexSummary {
 /// Indexes a file, a folder, or standard input for "-". The result does not depend on threads or memory.
 /// Throws InputError or SystemError, and then leaves an older file at `index_path` whole.
 IndexSummary build_term_index(const std::string& posts_path, const std::string& index_path,
-                              const IndexOptions& options = {});
+                              const IndexOptions& options = {}, const HostContext& context = {});
 
 /// Writes the index that the old posts followed by the new would give. The two indexes may be one file.
 IndexSummary update_term_index(const std::string& old_index_path, const std::string& posts_path,
-                               const std::string& index_path, const IndexOptions& options = {});
+                               const std::string& index_path, const IndexOptions& options = {}, const HostContext& context = {});
 
 struct Post {
   std::string id;  ///< Its id column's value or its file's path; otherwise its record's number, from 1.

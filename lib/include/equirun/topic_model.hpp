@@ -73,6 +73,7 @@ struct TopicSummary {
   double diversity = 0;
 };
 
+inline constexpr std::size_t default_top_words = 10;
 inline constexpr std::size_t coherence_words = 10;
 inline constexpr std::size_t diversity_words = 25;
 
@@ -94,6 +95,28 @@ struct TopicQuality {
 
 TopicQuality mean_quality(const std::vector<TopicSummary>& topics);
 
+struct TopicMap {
+  static constexpr std::size_t neighbours = 4;
+
+  struct Neighbour {
+    std::uint32_t topic = 0;
+    double distance = 0;  ///< The root of the Jensen-Shannon divergence in bits: from 0 to 1.
+  };
+  struct Place {
+    double x = 0;
+    double y = 0;
+    std::vector<Neighbour> nearest;  ///< By the distance itself, not by the map.
+  };
+
+  std::vector<Place> places;
+  double explained = 1;  ///< The share of the squared distances that the two axes keep.
+  double cutoff = 0;     ///< A topic's smaller probabilities were pooled, as if of one word.
+};
+
+/// Lays the topics out by classical multidimensional scaling. Exact distances need a term for each word and
+/// pair of topics; `cutoff` rises until there are at most `max_terms`, for which 0 picks a few seconds of work.
+TopicMap map_topics(const TopicModel& model, unsigned threads = 0, std::uint64_t max_terms = 0);
+
 /// Scales each column to sum to 1: P(word | topic) from `word_topic`.
 Matrix normalize_columns(Matrix weights);
 /// Scales each row to sum to 1: P(topic | document) from `doc_topic`.
@@ -104,6 +127,15 @@ void write_topic_words(const TopicModel& model, const std::string& path, unsigne
 /// Writes CSV: `document`, the corpus's kept columns, and `topic_0,...` with P(topic | document).
 void write_doc_topics(const Corpus& corpus, const Matrix& doc_topic, const std::string& path,
                       unsigned threads = 0);
+
+/// Writes the arguments of pyLDAvis.prepare as a JSON object. The corpus has the model's vocabulary.
+void write_ldavis(const TopicModel& model, const Corpus& corpus, const Matrix& doc_topic,
+                  const std::string& path, unsigned threads = 0);
+
+/// Whether there are words, and all are those of images.
+bool are_image_words(const std::vector<std::string>& words);
+/// Writes a PNG sheet with a picture of each topic. Throws InputError unless are_image_words.
+void write_topic_images(const TopicModel& model, const std::string& path);
 
 /// Writes a safetensors file. A failure leaves an older file whole.
 void save_topic_model(const TopicModel& model, const std::string& path);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <equirun/corpus.hpp>
-#include <equirun/team.hpp>
+#include <equirun/report.hpp>
 #include <equirun/topic_model.hpp>
 #include <functional>
 #include <optional>
@@ -12,12 +12,6 @@
 
 #pragma GCC visibility push(default)
 namespace equirun {
-
-struct TopicProgress {
-  std::uint32_t iteration = 0;
-  /// The sweep on which training will end; while waiting for convergence, an estimate.
-  std::uint32_t expected_iterations = 0;
-};
 
 /// Fewer topics each hold more of the vocabulary. This follows the beta that is learned from news and papers.
 constexpr double default_beta(std::uint32_t topics) {
@@ -53,23 +47,33 @@ struct TopicOptions {
   std::uint32_t max_iterations = 1000;
 
   // Nothing below changes the result.
-  unsigned threads = 0;               ///< For the host's part; 0 uses every core.
   std::uint32_t resident_shards = 0;  ///< The most shards on the device at a time; 0 for as many as fit.
-  /// In bytes; 0 stands for all the machine has. What does not fit waits on disk.
-  std::uint64_t host_memory_limit = 0;
-  std::string scratch;        ///< The folder for that; see HostArray::move_to_disk.
   bool record_curve = false;  ///< Scores more sweeps than stopping needs.
 
-  /// A file that takes the state of training every `checkpoint_seconds`, and at the end.
+  /// A file that takes the state of training every `checkpoint_seconds`, at the end, and on a stop.
   std::string checkpoint;
   double checkpoint_seconds = 60;
   bool resume = false;  ///< Goes on from the checkpoint, if it exists, to the bits of an unbroken run.
-  /// Called between sweeps. It may throw to abandon training, which saves any checkpoint first.
-  std::function<void(const TopicProgress&)> progress;
 
   /// Throws InputError for a value out of range.
   void validate() const;
 };
+
+/// Those of the workload that `options.method` belongs to. It lacks `topics` and `seed_words`.
+OptionList options_of(TopicOptions& options);
+
+enum class TopicCriterion { perplexity, coherence };
+
+/// The arguments of choose_topics.
+struct TopicChoice {
+  std::vector<std::uint32_t> topics;
+  TopicCriterion choose = TopicCriterion::perplexity;
+
+  /// Throws InputError if choose_topics would refuse these.
+  void validate(TopicOptions options) const;
+};
+
+OptionList options_of(TopicChoice& choice);
 
 /// How the work was done.
 struct TopicRun {
@@ -119,54 +123,50 @@ struct TopicInference {
   TopicRun run;
 };
 
-/// Where the work is done: on a device or a team, which must outlive this, or by the reference.
-class TopicEngine {
- public:
-  TopicEngine(Device& device) : device_(&device) {}
-  TopicEngine(Team& team) : device_(team.only_device()), team_(&team) {}
-  /// From the same start, by the textbook formulas in sequential double precision.
-  static TopicEngine reference() { return {}; }
-
-  /// Null unless it is one device.
-  [[nodiscard]] Device* device() const { return device_; }
-  [[nodiscard]] Team* team() const { return team_; }
-
- private:
-  TopicEngine() = default;
-
-  Device* device_ = nullptr;
-  Team* team_ = nullptr;
-};
+/// Topic models keep nothing on a device between calls, so their engine is just the context.
+using TopicEngine = Context;
 
 /// Trains LDA or PLSA. With Math::exact, the result's bits depend on the corpus and the options alone.
-TopicFit fit_topics(TopicEngine engine, const Corpus& corpus, const TopicOptions& options);
+TopicFit fit_topics(const Context& context, const Corpus& corpus, const TopicOptions& options);
 
 /// For TopicOptions::seed_words: reads a line of words for each topic, treating them as the corpus's text was treated.
-/// Words that the corpus lacks are skipped, with a line for `warn`.
-std::vector<std::vector<std::string>> read_seed_words(
-    const std::string& path, const Corpus& corpus, const std::function<void(const std::string&)>& warn = {});
-
-enum class TopicCriterion { perplexity, coherence };
+/// Words that the corpus lacks are skipped, with a warning. The file is in UTF-8, or has a byte-order mark.
+std::vector<std::vector<std::string>> read_seed_words(const std::string& path, const Corpus& corpus, const Warn& warn = {});
+/// The same for words as people type them, in a list for each topic.
+std::vector<std::vector<std::string>> find_seed_words(const std::vector<std::vector<std::string>>& typed,
+                                                      const Corpus& corpus, const Warn& warn = {});
 
 /// Fits each number of topics, and returns the best fit. If the options hold no tokens out, a tenth is held out to
 /// compare, and the best number is then fitted to them all.
-TopicFit choose_topics(TopicEngine engine, const Corpus& corpus, const TopicOptions& options,
+TopicFit choose_topics(const Context& context, const Corpus& corpus, const TopicOptions& options,
                        const std::vector<std::uint32_t>& counts,
                        TopicCriterion criterion = TopicCriterion::perplexity);
 
 /// Trains on new documents, with the model's counts standing for the earlier ones. The corpus was read with
 /// known_words(model, true). The method, the number of topics and the first priors are the model's.
-TopicFit update_topics(TopicEngine engine, const TopicModel& model, const Corpus& corpus,
+TopicFit update_topics(const Context& context, const TopicModel& model, const Corpus& corpus,
                        const TopicOptions& options = {});
 
 /// Finds the topics of new documents, read with known_words(model). No document affects another's result.
 /// Of the options that change a result, `iterations` and `holdout` apply.
-TopicInference infer_topics(TopicEngine engine, const TopicModel& model, const Corpus& corpus,
+TopicInference infer_topics(const Context& context, const TopicModel& model, const Corpus& corpus,
                             const TopicOptions& options = {});
 
 /// Names the first value whose bits differ, with both values; nothing if all agree.
 std::optional<std::string> first_difference(const TopicFit& a, const TopicFit& b);
 std::optional<std::string> first_difference(const TopicInference& a, const TopicInference& b);
+
+/// What the command prints, with the `top` likeliest words of each topic. `earlier` is the model that was updated.
+Summary describe(const TopicModel& model, std::size_t top = default_top_words);
+Summary describe(const TopicFit& fit, const Corpus& corpus, const TopicModel* earlier = nullptr,
+                 std::size_t top = default_top_words);
+Summary describe(const TopicInference& inference, const TopicModel& model, const Corpus& corpus,
+                 std::size_t top = default_top_words);
+
+/// A page for exploring the topics. It quotes the documents if the corpus has previews, and its heading is the
+/// last part of `corpus_path`.
+Report topic_report(const TopicFit& fit, const Corpus& corpus, const std::string& corpus_path = {},
+                    const HostContext& context = {});
 
 }  // namespace equirun
 #pragma GCC visibility pop

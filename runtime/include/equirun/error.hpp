@@ -1,5 +1,7 @@
 #pragma once
 
+#include <equirun/message.hpp>
+#include <memory>
 #include <stdexcept>
 
 #pragma GCC visibility push(default)
@@ -8,7 +10,13 @@ namespace equirun {
 /// Base of everything equirun throws. The message is fit to show to a user.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(const Message& message)
+      : std::runtime_error(static_cast<const std::string&>(message)), message_(std::make_shared<Message>(message)) {}
+
+  [[nodiscard]] const Message& message() const { return *message_; }
+
+ private:
+  std::shared_ptr<const Message> message_;  // Copying an exception must not throw.
 };
 
 /// A file, an option or an argument is wrong. The message is one line.
@@ -33,6 +41,12 @@ class DeviceMemoryError : public DeviceError {
 class SystemError : public Error {
  public:
   using Error::Error;
+};
+
+/// A context's `stop` ended the work.
+class Stopped : public Error {
+ public:
+  Stopped() : Error("the work was stopped") {}
 };
 
 }  // namespace equirun

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "lib/support/require.hpp"
+#include "lib/base/require.hpp"
 #include "tools/equirun/artmap/learn_command.hpp"
 
 namespace equirun::cli {

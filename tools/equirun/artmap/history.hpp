@@ -3,8 +3,8 @@
 #include <equirun/artmap.hpp>
 #include <vector>
 
-#include "lib/support/stopwatch.hpp"
-#include "tools/equirun/console.hpp"
+#include "lib/base/stopwatch.hpp"
+#include "tools/equirun/cli/console.hpp"
 
 namespace equirun::cli {
 

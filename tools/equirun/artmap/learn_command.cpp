@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "lib/io/diagnostics.hpp"
-#include "lib/table/source.hpp"
-#include "tools/equirun/interrupt.hpp"
+#include "lib/base/diagnostics.hpp"
+#include "lib/data/table/source.hpp"
+#include "tools/equirun/cli/interrupt.hpp"
 
 namespace equirun::cli {
 

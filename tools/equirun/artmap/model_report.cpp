@@ -5,7 +5,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "lib/io/diagnostics.hpp"
+#include "lib/base/diagnostics.hpp"
 
 namespace equirun::cli {
 

@@ -2,7 +2,7 @@
 
 #include <equirun/artmap_model.hpp>
 
-#include "tools/equirun/console.hpp"
+#include "tools/equirun/cli/console.hpp"
 
 namespace equirun::cli {
 

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/equirun/artmap/model_report.hpp"
-#include "tools/equirun/artmap/page/files.hpp"
+#include "lib/workloads/artmap/page/files.hpp"
 #include "tools/equirun/artmap/score_report.hpp"
-#include "tools/equirun/page/page.hpp"
+#include "lib/report/page.hpp"
 
 namespace equirun::cli {
 

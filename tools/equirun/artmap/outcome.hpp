@@ -3,7 +3,7 @@
 
 #include "tools/equirun/artmap/history.hpp"
 #include "tools/equirun/artmap/predictions.hpp"
-#include "tools/equirun/workload.hpp"
+#include "tools/equirun/cli/workload_command.hpp"
 
 namespace equirun::cli {
 

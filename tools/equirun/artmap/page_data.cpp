@@ -8,11 +8,11 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "lib/io/number.hpp"
+#include "lib/base/number.hpp"
 #include "tools/equirun/artmap/model_report.hpp"
 #include "tools/equirun/artmap/outcome.hpp"
 #include "tools/equirun/artmap/score_report.hpp"
-#include "tools/equirun/page/page.hpp"
+#include "lib/report/page.hpp"
 
 namespace equirun::cli {
 

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <system_error>
 
-#include "lib/store/csv.hpp"
+#include "lib/report/csv.hpp"
 
 namespace equirun::cli {
 
@@ -17,16 +17,16 @@ PredictionSink::PredictionSink(const std::string& path, const TableSchema& schem
   std::vector<std::string> header;
   if (schema.task == Task::classify) {
     header.emplace_back("prediction");
-    for (const std::string& label : schema.classes) class_cells_.push_back(store::csv_cell(label));
+    for (const std::string& label : schema.classes) class_cells_.push_back(report::csv_cell(label));
     for (const std::uint32_t index : class_order_)
-      header.push_back(store::csv_cell("p_" + schema.classes[index]));
+      header.push_back(report::csv_cell("p_" + schema.classes[index]));
   } else {
     const std::vector<TableColumn> targets = schema.targets();
     for (const TableColumn& target : targets) {
       targets_.push_back(target.scalings[0]);
       for (const std::string kind : {"prediction", "spread"}) {
         header.push_back(targets.size() == 1 ? kind
-                                             : store::csv_cell(fmt::format("{}_{}", kind, target.name)));
+                                             : report::csv_cell(fmt::format("{}_{}", kind, target.name)));
       }
     }
   }

@@ -3,8 +3,8 @@
 #include <equirun/artmap.hpp>
 #include <memory>
 
-#include "lib/store/output_file.hpp"
-#include "lib/support/digest.hpp"
+#include "lib/data/store/output_file.hpp"
+#include "lib/base/digest.hpp"
 
 namespace equirun::cli {
 

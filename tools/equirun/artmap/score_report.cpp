@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "lib/io/diagnostics.hpp"
+#include "lib/base/diagnostics.hpp"
 #include "tools/equirun/artmap/model_report.hpp"
 
 namespace equirun::cli {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/equirun/artmap/history.hpp"
-#include "tools/equirun/confusion_report.hpp"
+#include "lib/report/confusion.hpp"
 
 namespace equirun::cli {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/support/host_memory.hpp"
+#include "lib/base/host_memory.hpp"
 
 namespace equirun::cli {
 
@@ -81,7 +81,7 @@ void TableWorkload::for_each_batch(const std::function<void(const Examples&)>& t
 }
 
 ArtmapEngine TableWorkload::engine_on(Team* on) const {
-  return on != nullptr ? ArtmapEngine(*on, kernel) : ArtmapEngine::reference();
+  return on != nullptr ? ArtmapEngine(*on, kernel) : ArtmapEngine(Context::reference());
 }
 
 }  // namespace equirun::cli

@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "lib/store/file_lock.hpp"
-#include "tools/equirun/agreement.hpp"
+#include <equirun/outputs.hpp>
+#include "tools/equirun/cli/agreement.hpp"
 #include "tools/equirun/artmap/learn_command.hpp"
 
 namespace equirun::cli {
@@ -50,7 +50,7 @@ class ArtmapUpdateCommand : public LearnCommand {
   std::string model_path_;
   std::vector<std::string> targets_;
   std::optional<std::uint64_t> seed_;
-  std::optional<store::FileLock> lock_;
+  std::optional<FileLock> lock_;
   StoredArtmap stored_;
 };
 

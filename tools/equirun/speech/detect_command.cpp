@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "lib/io/diagnostics.hpp"
-#include "lib/store/output_file.hpp"
+#include "lib/base/diagnostics.hpp"
+#include "lib/data/store/output_file.hpp"
 #include "tools/equirun/speech/speech_workload.hpp"
 #include "tools/equirun/speech/summaries.hpp"
 

@@ -6,12 +6,12 @@
 #include <equirun/version.hpp>
 #include <nlohmann/json.hpp>
 
-#include "lib/io/diagnostics.hpp"
-#include "lib/store/csv.hpp"
-#include "lib/support/digest.hpp"
-#include "tools/equirun/confusion_report.hpp"
-#include "tools/equirun/page/page.hpp"
-#include "tools/equirun/speech/page/files.hpp"
+#include "lib/base/diagnostics.hpp"
+#include "lib/report/csv.hpp"
+#include "lib/base/digest.hpp"
+#include "lib/report/confusion.hpp"
+#include "lib/report/page.hpp"
+#include "lib/workloads/speech/page/files.hpp"
 #include "tools/equirun/speech/summaries.hpp"
 
 namespace equirun::cli {
@@ -189,7 +189,7 @@ void HeardSet::write_csv(const std::string& path, unsigned threads) const {
     texts.push_back(model_.words[row.word]);
     return texts;
   };
-  store::write_csv(path, header, cells, probabilities_, threads);
+  report::write_csv(path, header, cells, probabilities_, threads);
 }
 
 void HeardSet::write_report(const std::string& path, Json page) const {

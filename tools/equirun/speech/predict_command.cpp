@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "tools/equirun/page/page.hpp"
+#include "lib/report/page.hpp"
 #include "tools/equirun/speech/heard_set.hpp"
 #include "tools/equirun/speech/speech_workload.hpp"
 #include "tools/equirun/speech/summaries.hpp"

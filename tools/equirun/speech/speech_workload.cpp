@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "lib/io/diagnostics.hpp"
-#include "tools/equirun/outputs.hpp"
+#include "lib/base/diagnostics.hpp"
+#include <equirun/outputs.hpp>
 
 namespace equirun::cli {
 
@@ -80,7 +80,7 @@ void SpeechWorkload::check_labels(const AudioSet& audio, const std::string& path
 }
 
 std::unique_ptr<Result> SpeechWorkload::compute(Team* on) {
-  SpeechEngine engine = on != nullptr ? SpeechEngine(*on, gemm_) : SpeechEngine::reference();
+  SpeechEngine engine = on != nullptr ? SpeechEngine(*on, gemm_) : SpeechEngine(Context::reference());
   engine.reading = [this](double done, double total) { show_progress("second", done, total); };
   engine.warn = [this](const std::string& line) {
     if (bar_) bar_->erase();

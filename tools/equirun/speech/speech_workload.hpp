@@ -2,7 +2,7 @@
 
 #include <equirun/speech.hpp>
 
-#include "tools/equirun/workload.hpp"
+#include "tools/equirun/cli/workload_command.hpp"
 
 namespace equirun::cli {
 

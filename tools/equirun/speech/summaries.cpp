@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "lib/io/diagnostics.hpp"
+#include "lib/base/diagnostics.hpp"
 
 namespace equirun::cli {
 

@@ -3,7 +3,7 @@
 
 #include <equirun/speech.hpp>
 
-#include "tools/equirun/console.hpp"
+#include "tools/equirun/cli/console.hpp"
 
 namespace equirun::cli {
 

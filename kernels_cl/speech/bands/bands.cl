@@ -1,0 +1,120 @@
+// From samples to the energies of mel bands. lib/workloads/speech/bands/band_tables.hpp describes the tables.
+// The build defines WINDOW, BANDS, GROUP_SIZE, and BINS, which is half the size of the FFT.
+#include "speech/bands/frames.cl"
+
+#define PRE_EMPHASIS 0.97f
+#define ENERGY_FLOOR 1e-12f
+#define PARTS 8
+#define ODD_STAGES ((BINS & 0xAAAA) != 0)
+
+typedef struct {
+  value re;
+  value im;
+} Complex;
+
+INLINE Complex turned(Complex z, GLOBAL const float* turns, u32 turn) {
+  const value re = turns[2 * turn];
+  const value im = turns[2 * turn + 1];
+  const Complex product = {fma(z.re, re, -(z.im * im)), fma(z.im, re, z.re * im)};
+  return product;
+}
+
+INLINE value tapered(SHARED const value* samples, value mean, GLOBAL const float* taper, u32 i) {
+  if (i >= WINDOW) return 0.0f;
+  return fma((value)-PRE_EMPHASIS, samples[i == 0 ? 0 : i - 1] - mean, samples[i] - mean) * taper[i];
+}
+
+INLINE Complex tapered_pair(SHARED const value* samples, value mean, GLOBAL const float* taper, u32 i) {
+  const Complex pair = {tapered(samples, mean, taper, 2 * i), tapered(samples, mean, taper, 2 * i + 1)};
+  return pair;
+}
+
+INLINE void butterfly(Complex* even, Complex* odd, GLOBAL const float* turns, u32 turn) {
+  const Complex term = turned(*odd, turns, turn);
+  odd->re = even->re - term.re;
+  odd->im = even->im - term.im;
+  even->re += term.re;
+  even->im += term.im;
+}
+
+// Stage s of a radix-2 FFT joins transforms of 2^s points. This takes four points through `stage` and the next.
+INLINE void two_stages(SHARED Complex* points, GLOBAL const float* turns, u32 stage, u32 index) {
+  const u32 size = 1u << stage;
+  const u32 within = index & (size - 1);
+  const u32 turn = within * (BINS / 2 >> stage);
+  points += 4 * index - 3 * within;
+  Complex a = points[0], b = points[size], c = points[2 * size], d = points[3 * size];
+  butterfly(&a, &b, turns, 2 * turn);
+  butterfly(&c, &d, turns, 2 * turn);
+  butterfly(&a, &c, turns, turn);
+  butterfly(&b, &d, turns, turn + BINS / 2);
+  points[0] = a;
+  points[size] = b;
+  points[2 * size] = c;
+  points[3 * size] = d;
+}
+
+// The even and odd samples went in as real and imaginary parts. This parts them, and gives four times the power.
+INLINE value power_at(SHARED const Complex* points, GLOBAL const float* turns, u32 bin) {
+  const Complex a = points[bin];
+  const Complex b = points[BINS - bin];
+  const Complex of_odd = {a.im + b.im, b.re - a.re};
+  const Complex odd = turned(of_odd, turns, bin);
+  const value re = (a.re + b.re) + odd.re;
+  const value im = (a.im - b.im) + odd.im;
+  return fma(re, re, im * im);
+}
+
+// Frame f is the WINDOW samples of `sound` from starts[f].
+// Grid:    1-D, a group for each frame, or for each 16 in the cpu shape.
+// Owner:   a group writes its frames' rows of `energies`.
+// Order:   for the mean, part p adds samples p, p + PARTS, ..., and the parts are added in order. A band
+//          starts at the floor, which swallows whatever might be denormal, and adds its bins from low to high.
+// Repeats: same bits in both shapes, for any GROUP_SIZE and on every device.
+KERNEL_OF_GROUP(GROUP_SIZE)
+audio_bands(GLOBAL const float* sound, GLOBAL const u32* starts, GLOBAL const float* taper,
+            GLOBAL const float* turns, GLOBAL const float* slopes, GLOBAL const u32* reversed,
+            GLOBAL const u32* edges, GLOBAL float* energies) {
+  SHARED_ARRAY value values[PADDED_WINDOW];  // The samples, and later the powers.
+  SHARED_ARRAY Complex points[BINS];
+  SHARED_ARRAY value sums[BANDS];
+  load_frames(sound, starts, values);
+  next_step();
+
+  FOR_OWN (part, 0, PARTS) {
+    value sum = 0.0f;
+    for (u32 i = part; i < WINDOW; i += PARTS) sum += values[i];
+    sums[part] = sum;
+  }
+  next_step();
+
+  value total = 0.0f;
+  for (u32 part = 0; part < PARTS; ++part) total += sums[part];
+  const value mean = total * (1.0f / WINDOW);
+  FOR_OWN (i, 0, BINS / 2) {
+    Complex even = tapered_pair(values, mean, taper, i);
+    Complex odd = tapered_pair(values, mean, taper, i + BINS / 2);
+    if (ODD_STAGES) butterfly(&even, &odd, turns, 0);
+    points[reversed[i]] = even;
+    points[reversed[i] + 1] = odd;
+  }
+  next_step();
+
+  NO_UNROLL
+  for (u32 stage = ODD_STAGES; (1u << stage) < BINS; stage += 2) {
+    FOR_OWN (index, 0, BINS / 4) two_stages(points, turns, stage, index);
+    next_step();
+  }
+
+  FOR_OWN (bin, 1, BINS) values[bin] = power_at(points, turns, bin);
+  next_step();
+
+  FOR_OWN (band, 0, BANDS) {
+    value energy = ENERGY_FLOOR;
+    for (u32 bin = edges[band]; bin < edges[band + 2]; ++bin)
+      energy = fma((value)slopes[2 * bin + (bin < edges[band + 1] ? 0 : 1)], values[bin], energy);
+    sums[band] = energy;
+  }
+  next_step();
+  store_frames(sums, energies);
+}

@@ -1,0 +1,34 @@
+#include "lib/base/scratch.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "lib/base/diagnostics.hpp"
+
+namespace equirun {
+
+std::string scratch_folder(const std::string& given) {
+  if (!given.empty()) return given;
+  const char* const folder = std::getenv("TMPDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";
+}
+
+int open_scratch_file(const std::string& given) {
+  const std::string folder = scratch_folder(given);
+  std::string name = folder + "/.equirun-XXXXXX";
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) {
+    const std::string cause = std::generic_category().message(errno);
+    reject("cannot keep a cache in {}: {}; " OPTION("scratch") " names another folder", io::printable(folder), cause);
+  }
+  unlink(name.c_str());
+  return descriptor;
+}
+
+void remove_unfinished_output() {
+  if (const char* const name = unfinished_output) unlink(name);
+}
+
+}  // namespace equirun

@@ -1,0 +1,48 @@
+"""Topic models, Bayesian ARTMAP, hot terms and a spoken-word detector, with the same bits on any CPU or GPU."""
+
+import _equirun_launcher
+
+from . import _core
+if hasattr(_core, "Artmap"):  # SCAFFOLD
+    from ._artmap import BayesianARTMAPClassifier, BayesianARTMAPRegressor
+from ._calls import DeviceError, InputWarning
+from ._context import Context
+from ._report import Report
+from ._devices import Device, devices
+from ._primitives import scan, sort
+if hasattr(_core, "SpeechModel"):  # SCAFFOLD
+    from ._speech import Detection, WordDetector
+if hasattr(_core, "Index"):  # SCAFFOLD
+    from ._terms import Cluster, HotTerms, Post, Term
+from ._topics import LDA, PLSA
+
+__version__: str = _core.version()
+
+_equirun_launcher.expose_libraries()
+
+__all__ = [
+    "LDA",
+    "PLSA",
+    "BayesianARTMAPClassifier",
+    "BayesianARTMAPRegressor",
+    "Cluster",
+    "Context",
+    "Detection",
+    "Device",
+    "DeviceError",
+    "HotTerms",
+    "InputWarning",
+    "Post",
+    "Report",
+    "Term",
+    "WordDetector",
+    "devices",
+    "scan",
+    "sort",
+]
+
+# Pickles hold these names, and must outlast any change to the private modules.
+for _name in __all__:
+    if _name in globals():  # SCAFFOLD
+        globals()[_name].__module__ = __name__
+del _name

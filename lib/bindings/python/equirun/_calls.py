@@ -1,0 +1,137 @@
+"""A call into the C++ library: its options, its progress, and its errors and warnings in Python's terms."""
+
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import FrameType
+from typing import NoReturn
+
+from . import _core
+from ._checks import whole
+from ._context import Context, PathLike
+from ._options import Options, fill, spelling
+
+
+class DeviceError(RuntimeError):
+    """A device is missing, or it or its driver failed."""
+
+
+class InputWarning(UserWarning):
+    """Something in the input was skipped, repaired or guessed."""
+
+
+def warn(message: str, category: type[Warning] = InputWarning) -> None:
+    """Warns at the line that called into this package."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").split(".")[0] in ("equirun", "contextlib", "sklearn"):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
+
+
+def existing(path: PathLike) -> str:
+    """Raises Python's own error for a missing file."""
+    if path != "-":
+        os.stat(path)
+    return os.fspath(path)
+
+
+def _threads(n_jobs: object) -> int:
+    if n_jobs is None:
+        # joblib sets this in its workers, so that they share the cores.
+        given = os.environ.get("OMP_NUM_THREADS", "")
+        return min(int(given), 4096) if given.isdecimal() else 0
+    count = whole("n_jobs", n_jobs, -4096, 4096)
+    if count == 0:
+        raise ValueError("n_jobs must not be 0; None and -1 take every core")
+    return count if count > 0 else max(len(os.sched_getaffinity(0)) + 1 + count, 1)
+
+
+class Job(_core.Job):
+    """`names` has the parameter for each option that Python calls by another name."""
+
+    def __init__(self, names: Mapping[str, str], cleanup: ExitStack, scratch: PathLike | None) -> None:
+        super().__init__()
+        self.names, self._cleanup, self._scratch = {"texts": "X", **names}, cleanup, scratch
+
+    def spell(self, marked: str) -> str:
+        """Gives a message of the library with Python's names for its options."""
+        return _core.spell(marked, spelling(self.names))
+
+    def fill(self, options: Options, values: Mapping[str, object], skip: Collection[str] = ()) -> Options:
+        """Sets each option for which `values` has a parameter that is not None, but for those with the ids in `skip`."""
+        fill([each for each in options.declared() if each.id not in skip], values, self.names, self.scratch_folder)
+        return options
+
+    def scratch_folder(self) -> Path:
+        """A new folder that lasts as long as the call."""
+        parent = self._scratch or os.environ.get("TMPDIR") or "/var/tmp"
+        return Path(self._cleanup.enter_context(TemporaryDirectory(prefix="equirun-", dir=parent)))
+
+    def guard_checkpoint(self, path: PathLike | None, inputs: Iterable[object]) -> None:
+        """Refuses a path that cannot be written or is an input, and lets SIGTERM stop the work as Ctrl-C does."""
+        if path is None:
+            return
+        _core.check_outputs([path], [each for each in inputs if isinstance(each, str | os.PathLike)])
+        if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, _leave)
+            self._cleanup.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+
+
+def _leave(number: int, _: FrameType | None) -> NoReturn:
+    raise SystemExit(128 + number)
+
+
+@contextmanager
+def _progress_bar(wanted: bool | None) -> Iterator[Callable[[str], None] | None]:
+    watched = "ipykernel" in sys.modules or getattr(sys.stderr, "isatty", bool)()
+    shown_from, width = time.monotonic() + (0 if wanted else 1), 0
+
+    def draw(line: str) -> None:
+        nonlocal width
+        if time.monotonic() >= shown_from:
+            width = max(width, len(line))  # A notebook takes no codes that erase.
+            print(f"\r{line:{width}}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield draw if wanted or wanted is None and watched else None
+    finally:
+        if width:
+            print(f"\r{'':{width}}\r", end="", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def call(device: object = None, n_jobs: object = None, names: Mapping[str, str] | None = None) -> Iterator[Job]:
+    """Gives a job for the library's functions."""
+    context = Context(device) if device is None or isinstance(device, str) else device
+    if not isinstance(context, Context):
+        raise TypeError(f"device must be a name such as 'cpu', the id of one of devices(), or a Context, not {device!r}")
+    if n_jobs is not None or context.threads is None:
+        context = replace(context, threads=_threads(n_jobs))
+    with ExitStack() as cleanup:
+        job = Job(names or {}, cleanup, context.scratch)
+        job.draw = cleanup.enter_context(_progress_bar(context.progress))
+        try:
+            yield job.fill(job, vars(context))
+        except _core.Failure as failure:
+            kind, message = failure.args
+            raise {"input": ValueError, "device": DeviceError, "system": OSError}[kind](job.spell(message)) from None
+        except (KeyboardInterrupt, SystemExit):
+            _pass_on(job)  # One may say where a checkpoint is.
+            raise
+    _pass_on(job)
+
+
+def _pass_on(job: Job) -> None:
+    if job.profile:
+        print(job.spell(job.profile), end="")
+    for line in job.warnings:
+        warn(job.spell(line))

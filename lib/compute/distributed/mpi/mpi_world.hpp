@@ -1,0 +1,13 @@
+#pragma once
+
+#include "lib/compute/distributed/group.hpp"
+
+namespace equirun::team {
+
+/// Whether the environment says that this process is a rank of an MPI job, and perhaps not the only one.
+bool under_launcher();
+
+/// Throws SystemError if the plugin is missing, or MPI fails.
+std::unique_ptr<World> join_by_mpi();
+
+}  // namespace equirun::team

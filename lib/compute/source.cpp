@@ -1,0 +1,114 @@
+#include "lib/compute/source.hpp"
+
+#include <algorithm>
+#include <equirun/digest.hpp>
+
+#include "kernels_cl/embedded.hpp"
+#include "lib/base/ascii.hpp"
+#include "runtime/core/line_directive.hpp"
+
+namespace equirun {
+
+namespace {
+
+const kernels::File* find_file(std::string_view path) {
+  for (const kernels::File& file : kernels::files()) {
+    if (file.path == path) return &file;
+  }
+  return nullptr;
+}
+
+/// Drivers differ in how they find headers, and their caches miss changes to them, so they get none.
+class Expansion {
+ public:
+  std::string text;
+
+  void add(std::string_view name, std::string_view rest, const FindInclude& find) {
+    open_.emplace_back(name);
+    // `#pragma once` becomes an include guard, which still works inside the branches of an #if.
+    bool guarded = false;
+    for (std::size_t number = 1; !rest.empty(); ++number) {
+      const std::string_view line = io::take_until(rest, '\n');
+      const std::string_view directive = directive_in(line);
+      if (directive.starts_with("pragma once") && !std::exchange(guarded, true)) {
+        text += fmt::format("#ifndef ONCE_{0}\n#define ONCE_{0}\n", digest_of(name));
+      } else if (directive.starts_with("include")) {
+        include(find(path_in(directive, {name, number}), {name, number}), find);
+      } else {
+        text.append(line).push_back('\n');
+        // A skipped branch skips its #line directives too, and the count would then be off.
+        if (line.ends_with('\\') || !(directive.starts_with("el") || directive.starts_with("endif")))
+          continue;
+      }
+      text += detail::line_directive(name, number + 1);
+    }
+    if (guarded) text += "#endif\n";
+    open_.pop_back();
+  }
+
+ private:
+  static std::string_view directive_in(std::string_view line) {
+    line = io::trim(line);
+    return line.starts_with('#') ? io::trim(line.substr(1)) : std::string_view();
+  }
+
+  static std::string_view path_in(std::string_view directive, io::Place place) {
+    const std::size_t open = directive.find_first_of("\"<");
+    const std::size_t close = directive.find_first_of("\">", open + 1);
+    require(open != directive.npos && close != directive.npos, "{}:{}: #include needs a path in quotes",
+            io::printable(place.file), place.line);
+    return directive.substr(open + 1, close - open - 1);
+  }
+
+  void include(const IncludedFile& file, const FindInclude& find) {
+    if (std::ranges::count(open_, file.name) != 0) return;  // Its guard would leave it empty.
+    // Guards are for the compiler to see, so files that each include the next twice would double every time.
+    if (++includes_ > max_includes || text.size() > max_bytes || open_.size() > max_depth) {
+      reject("{}: its includes go beyond the limit of {} files, {} levels or {} MiB",
+             io::printable(open_.front()), max_includes, max_depth, max_bytes >> 20);
+    }
+    text += detail::line_directive(file.name, 1);
+    add(file.name, file.text, file.embedded ? find_embedded : find);
+  }
+
+  static constexpr std::size_t max_includes = 10'000;
+  static constexpr std::size_t max_depth = 200;
+  static constexpr std::size_t max_bytes = std::size_t{32} << 20;
+
+  std::vector<std::string> open_;
+  std::size_t includes_ = 0;
+};
+
+}  // namespace
+
+KernelTarget kernel_target(const Device& device) {
+  return {device.shape(), device.options().math, device.info().shuffle_width, device.info().has_atomic_64,
+          device.info().has_warp_reduce};
+}
+
+IncludedFile find_embedded(std::string_view path, io::Place from) {
+  const kernels::File* file = find_file(path);
+  require(file != nullptr, "{}:{}: equirun has no kernel file '{}'", io::printable(from.file), from.line,
+          io::printable(path));
+  return {std::string(path), std::string(file->text), true};
+}
+
+Source kernel_source(const std::string& name, std::string_view text, const KernelTarget& target,
+                     Defines defines, const FindInclude& find) {
+  defines["SHAPE_CPU"] = target.shape == Shape::cpu ? 1 : 0;
+  defines["MATH_FAST"] = target.math == Math::fast ? 1 : 0;
+  defines["SHUFFLE_WIDTH"] = target.shuffle_width;
+  defines["HAS_ATOMIC_64"] = target.has_atomic_64 ? 1 : 0;
+  defines["HAS_WARP_REDUCE"] = target.has_warp_reduce ? 1 : 0;
+  Expansion expansion;
+  expansion.add(name, text, find);
+  return {name, std::move(expansion.text), std::move(defines)};
+}
+
+Source embedded_source(const std::string& path, const KernelTarget& target, Defines defines) {
+  const kernels::File* file = find_file(path);
+  require(file != nullptr, "equirun has no kernel file '{}'", path);
+  return kernel_source(path, file->text, target, std::move(defines));
+}
+
+}  // namespace equirun

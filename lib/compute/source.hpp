@@ -1,0 +1,42 @@
+#pragma once
+
+#include <equirun/runtime/device.hpp>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "lib/base/diagnostics.hpp"
+
+namespace equirun {
+
+/// What a kernel is built for.
+struct KernelTarget {
+  Shape shape = Shape::gpu;
+  Math math = Math::exact;
+  unsigned shuffle_width = 0;
+  bool has_atomic_64 = false;
+  bool has_warp_reduce = false;
+};
+
+KernelTarget kernel_target(const Device& device);
+
+struct IncludedFile {
+  std::string name;
+  std::string text;
+  bool embedded = false;  ///< It is one of kernels_cl, as is all that it includes.
+};
+
+/// Finds the file that `#include "path"` means at that place, or throws InputError.
+using FindInclude = std::function<IncludedFile(std::string_view path, io::Place from)>;
+
+IncludedFile find_embedded(std::string_view path, io::Place from);
+
+/// Prepares kernel text for Device::build: defines the target's macros, and replaces each line
+/// `#include "path"` by that file. The compiler's messages keep each file's name and lines.
+Source kernel_source(const std::string& name, std::string_view text, const KernelTarget& target,
+                     Defines defines = {}, const FindInclude& find = find_embedded);
+
+/// The same for one of equirun's own files.
+Source embedded_source(const std::string& path, const KernelTarget& target, Defines defines = {});
+
+}  // namespace equirun

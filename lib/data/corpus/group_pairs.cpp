@@ -1,0 +1,119 @@
+#include "lib/data/corpus/group_pairs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+
+#include "lib/data/corpus/windows.hpp"
+#include "lib/base/parallel.hpp"
+
+namespace equirun::corpus {
+namespace {
+
+constexpr unsigned flag_bits = 8;
+
+/// An American flag sort of the documents from `first` to `end`, at most 2^bits. The offsets already give each bucket's bounds.
+void flag_sort(Corpus& corpus, std::span<std::uint32_t> documents, std::size_t first, std::size_t end,
+               unsigned bits, unsigned threads) {
+  const unsigned shift = bits - std::min(bits, flag_bits);
+  const std::size_t buckets = std::size_t{1} << (bits - shift);
+  const auto start = [&](std::size_t bucket) {
+    return corpus.offsets[std::min(first + (bucket << shift), end)];
+  };
+  if (bits == 0 || start(buckets) - start(0) < 2) return;
+
+  Pair* const pairs = corpus.pairs.data();
+  std::array<std::uint64_t, std::size_t{1} << flag_bits> next{};
+  for (std::size_t bucket = 0; bucket < buckets; ++bucket) next[bucket] = start(bucket);
+  // Each swap puts one pair in its place. Sweeping on, and not following the displaced pair, lets loads
+  // overlap.
+  for (bool moved = true; moved;) {
+    moved = false;
+    for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
+      for (std::uint64_t from = next[bucket], last = start(bucket + 1); from < last; ++from) {
+        const std::uint64_t to = next[(documents[from] - first) >> shift]++;
+        std::swap(documents[from], documents[to]);
+        std::swap(pairs[from], pairs[to]);
+        moved = true;
+      }
+    }
+  }
+  if (shift == 0) return;
+  parallel_for(buckets, threads, [&](std::size_t bucket, unsigned /*worker*/) {
+    flag_sort(corpus, documents, first + (bucket << shift), end, shift, 1);
+  });
+}
+
+/// Copies each pair, with its document, into the range that its pile of documents will fill. `firsts` has each
+/// pile's first document.
+void deal_into_piles(Corpus& corpus, HostArray<std::uint32_t>& documents, std::span<const std::size_t> firsts,
+                     const Budget& budget) {
+  HostArray<Pair> dealt_pairs = budget.array<Pair>();
+  HostArray<std::uint32_t> dealt_documents = budget.array<std::uint32_t>();
+  dealt_pairs.resize(documents.size());
+  dealt_documents.resize(documents.size());
+
+  struct Pile {
+    std::uint64_t next;
+    std::vector<Pair> pairs;
+    std::vector<std::uint32_t> documents;
+  };
+  const std::size_t buffered = std::clamp<std::size_t>(budget.most_pairs / 2 / firsts.size(), 256, 1 << 16);
+  std::vector<Pile> piles;
+  for (const std::size_t first : firsts) {
+    Pile& pile = piles.emplace_back(Pile{corpus.offsets[first]});
+    pile.pairs.reserve(buffered);
+    pile.documents.reserve(buffered);
+  }
+  const auto flush = [&](Pile& pile) {
+    dealt_pairs.write(pile.next, pile.pairs.data(), pile.pairs.size());
+    dealt_documents.write(pile.next, pile.documents.data(), pile.documents.size());
+    pile.next += pile.pairs.size();
+    pile.pairs.clear();
+    pile.documents.clear();
+  };
+
+  std::size_t index = 0;
+  corpus.pairs.for_each_piece([&](std::span<const Pair> piece) {
+    for (const Pair pair : piece) {
+      const std::uint32_t document = documents[index++];
+      Pile& pile = piles[std::upper_bound(firsts.begin(), firsts.end(), document) - firsts.begin() - 1];
+      pile.pairs.push_back(pair);
+      pile.documents.push_back(document);
+      if (pile.pairs.size() == buffered) flush(pile);
+    }
+    documents.release(index - piece.size(), piece.size());
+  });
+  for (Pile& pile : piles) flush(pile);
+  corpus.pairs = std::move(dealt_pairs);
+  documents = std::move(dealt_documents);
+}
+
+}  // namespace
+
+void group_by_document(Corpus& corpus, HostArray<std::uint32_t> documents, const Budget& budget) {
+  std::vector<std::uint64_t>& offsets = corpus.offsets;
+  offsets.clear();
+  documents.for_each_piece([&](std::span<const std::uint32_t> piece) {
+    offsets.resize(std::max(offsets.size(), std::size_t{std::ranges::max(piece)} + 2));
+    for (const std::uint32_t document : piece) ++offsets[document + 1];
+  });
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+
+  std::vector<std::size_t> firsts{0};
+  while (firsts.back() < corpus.documents())
+    firsts.push_back(window_end(offsets, firsts.back(), budget.most_pairs));
+  const std::size_t piles = firsts.size() - 1;
+  if (piles > 1) deal_into_piles(corpus, documents, std::span(firsts).first(piles), budget);
+  for (std::size_t pile = 0; pile < piles; ++pile) {
+    const std::size_t first = firsts[pile];
+    const std::size_t end = firsts[pile + 1];
+    flag_sort(corpus, documents, first, end, static_cast<unsigned>(std::bit_width(end - first - 1)),
+              budget.threads);
+    corpus.release(first, end);
+    documents.release(offsets[first], offsets[end] - offsets[first]);
+  }
+}
+
+}  // namespace equirun::corpus

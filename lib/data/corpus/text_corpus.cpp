@@ -1,0 +1,261 @@
+#include "lib/data/corpus/text_corpus.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include "lib/data/corpus/collocations.hpp"
+#include "lib/data/corpus/rows.hpp"
+#include "lib/data/corpus/vocabulary.hpp"
+#include "lib/base/ascii.hpp"
+#include "lib/data/io/pipeline.hpp"
+#include "lib/data/text/lexicon.hpp"
+#include "lib/data/text/preview.hpp"
+#include "lib/data/text/stemmer.hpp"
+#include "lib/data/text/stop_words.hpp"
+#include "lib/data/text/tokenizer.hpp"
+
+namespace equirun::corpus {
+namespace {
+
+/// Numbers terms for one thread, so that threads share nothing until they merge. The stop words have the lowest ids.
+class LocalTerms {
+ public:
+  explicit LocalTerms(const WordFilter& filter) {
+    for (const std::string& word : filter.stop_words) words_.intern(word);
+    stop_words_ = words_.size();
+    shared_ids_.resize(stop_words_);
+    if (!filter.stemmer.empty()) stemmer_.emplace(filter.stemmer);
+  }
+
+  std::uint32_t intern(std::string_view word) { return words_.intern(word); }
+  [[nodiscard]] bool is_stop_word(std::uint32_t id) const { return id < stop_words_; }
+  [[nodiscard]] std::size_t size() const { return words_.size(); }
+
+  /// Replaces each id by that of the first word with the same stem, if there is a stemmer.
+  void conflate(std::span<std::uint32_t> ids) {
+    if (!stemmer_) return;
+    for (auto id = static_cast<std::uint32_t>(stop_words_ + stem_of_.size()); id < words_.size(); ++id) {
+      stem_of_.push_back(stems_.intern(stemmer_->stem(words_[id])));
+      first_with_stem_.resize(stems_.size(), id);
+    }
+    for (std::uint32_t& id : ids) {
+      if (!is_stop_word(id)) id = first_with_stem_[stem_of_[id - stop_words_]];
+    }
+  }
+
+  /// Adds the new terms to `shared`, and gives each local id's id there.
+  std::span<const std::uint32_t> share(text::Lexicon& shared) {
+    for (auto id = static_cast<std::uint32_t>(shared_ids_.size()); id < words_.size(); ++id)
+      shared_ids_.push_back(shared.intern(stemmer_ ? stems_[stem_of_[id - stop_words_]] : words_[id]));
+    return shared_ids_;
+  }
+
+ private:
+  text::Lexicon words_;
+  text::Lexicon stems_;
+  std::uint32_t stop_words_;
+  std::optional<text::Stemmer> stemmer_;
+  std::vector<std::uint32_t> stem_of_;  ///< From the first word that is no stop word.
+  std::vector<std::uint32_t> first_with_stem_;
+  std::vector<std::uint32_t> shared_ids_;
+};
+
+class TextWorker {
+ public:
+  io::RecordBatch records;
+  std::vector<std::string> previews;
+
+  void count_terms(const WordFilter& filter) {
+    LocalTerms& terms = terms_ ? *terms_ : terms_.emplace(filter);
+    rows_.clear();
+    for (std::size_t record = 0; record < records.size(); ++record) {
+      ids_.clear();
+      for (const text::Word& word : tokenizer_.split(records[record][0])) {
+        if (word.is_term) ids_.push_back(terms.intern(word.text));
+      }
+      terms.conflate(ids_);
+      counts_.resize(terms.size());
+      // Whether a term is new to the document is too hard to predict for a branch.
+      std::size_t distinct = 0;
+      for (const std::uint32_t id : ids_) {
+        ids_[distinct] = id;
+        distinct += std::size_t{counts_[id]++ == 0} & std::size_t{!terms.is_stop_word(id)};
+      }
+      for (const std::uint32_t id : std::span(ids_).first(distinct)) {
+        rows_.pairs.push_back({id, std::exchange(counts_[id], 0)});
+      }
+      rows_.end_row();
+    }
+  }
+
+  void merge_counts(text::Lexicon& lexicon, Corpus& corpus, std::string_view path) {
+    const std::span<const std::uint32_t> shared_ids = terms_->share(lexicon);
+    for (Pair& pair : rows_.pairs) pair.word = shared_ids[pair.word];
+    rows_.append_to(corpus, path);
+  }
+
+  /// Keeps the order of the terms, for phrases.
+  void list_terms(const WordFilter& filter) {
+    LocalTerms& terms = terms_ ? *terms_ : terms_.emplace(filter);
+    ids_.clear();
+    tokens_.clear();
+    token_ends_.clear();
+    for (std::size_t record = 0; record < records.size(); ++record) {
+      const text::Word* left = nullptr;
+      for (const text::Word& word : tokenizer_.split(records[record][0])) {
+        const std::uint32_t id = word.is_term ? terms.intern(word.text) : 0;
+        const bool counts = word.is_term && !terms.is_stop_word(id);
+        if (counts) {
+          ids_.push_back(id);
+          tokens_.push_back({.attached = left != nullptr && may_join(*left, word)});
+        }
+        left = counts ? &word : nullptr;
+      }
+      token_ends_.push_back(tokens_.size());
+    }
+    terms.conflate(ids_);
+  }
+
+  void merge_list(text::Lexicon& lexicon, TokenRows& rows) {
+    const std::span<const std::uint32_t> shared_ids = terms_->share(lexicon);
+    for (std::size_t index = 0; index < ids_.size(); ++index)
+      tokens_[index].term = shared_ids[ids_[index]] & INT32_MAX;
+    for (const std::size_t end : token_ends_) rows.offsets.push_back(rows.tokens.size() + end);
+    rows.tokens.append(tokens_.data(), tokens_.size());
+  }
+
+  void make_previews() {
+    previews.clear();
+    for (std::size_t record = 0; record < records.size(); ++record)
+      previews.push_back(text::preview(records[record][0]));
+  }
+
+ private:
+  std::optional<LocalTerms> terms_;
+  text::Tokenizer tokenizer_;
+  std::vector<std::uint32_t> ids_;
+  std::vector<std::uint32_t> counts_;  ///< By id; zero between documents, but for the stop words.
+  Rows rows_;
+  std::vector<Token> tokens_;
+  std::vector<std::size_t> token_ends_;
+};
+
+void copy_labels(TextWorker& worker, bool named, Corpus& corpus) {
+  for (std::size_t record = 0; record < worker.records.size(); ++record) {
+    auto field = worker.records[record].begin() + 1;
+    if (named) corpus.document_names.emplace_back(*field++);
+    for (Column& column : corpus.kept_columns) column.values.emplace_back(*field++);
+  }
+  std::ranges::move(worker.previews, std::back_inserter(corpus.previews));
+}
+
+/// The known filter, and those of the file's stop words that take nothing from the known words.
+WordFilter with_more_stop_words(const ReadOptions& options, io::Warnings& warnings) {
+  const KnownWords& known = *options.known;
+  const std::string& file = options.extra_stop_words;
+  WordFilter filter = known.filter;
+  std::set<std::string_view> taken(known.words.begin(), known.words.end());
+  for (std::string_view phrase : known.filter.phrases) {
+    while (!phrase.empty()) taken.insert(io::take_until(phrase, phrase_joint));
+  }
+  std::optional<text::Stemmer> stemmer;
+  if (!filter.stemmer.empty()) stemmer.emplace(filter.stemmer);
+  std::vector<std::string> kept;
+  for (std::string& word : text::load_stop_words("none", file, warnings, options.encoding)) {
+    if (std::ranges::binary_search(known.filter.stop_words, word)) continue;
+    (taken.contains(stemmer ? stemmer->stem(word) : std::string_view(word)) ? kept : filter.stop_words)
+        .push_back(std::move(word));
+  }
+  std::ranges::sort(filter.stop_words);
+  if (!kept.empty()) {
+    warnings.add({file}, "the model keeps the words that it has: " +
+                             io::excerpt_list(kept.size(), 5, [&](std::size_t index) -> std::string_view {
+                               return kept[index];
+                             }));
+  }
+  return filter;
+}
+
+WordFilter text_filter(const ReadOptions& options, io::Warnings& warnings) {
+  if (options.known) {
+    return options.extra_stop_words.empty() ? options.known->filter : with_more_stop_words(options, warnings);
+  }
+  return {.stop_words =
+              text::load_stop_words(options.stop_words, options.extra_stop_words, warnings, options.encoding),
+          .stemmer = io::to_lower(options.stem)};
+}
+
+/// Gives the corpus its rows, with the filter's phrases joined. With --phrases, it first finds them.
+void count_with_phrases(const TokenRows& rows, text::Lexicon& lexicon, Corpus& corpus,
+                        const std::string& path, const ReadOptions& options, const Budget& budget) {
+  PhraseSet phrases(lexicon);
+  for (const std::string& name : corpus.filter.phrases) phrases.add(name);
+  if (options.phrases) {
+    corpus.filter.phrases = find_phrases(rows, options.phrase_threshold.value_or(default_phrase_threshold),
+                                         frequency_limits(options, rows.offsets.size() - 1), budget, phrases);
+  }
+  Rows counted;
+  const auto flush = [&] {
+    counted.append_to(corpus, path);
+    counted.clear();
+  };
+  phrases.count(rows, [&](std::span<const Pair> pairs) {
+    constexpr std::size_t batch = std::size_t{1} << 15;
+    counted.pairs.insert(counted.pairs.end(), pairs.begin(), pairs.end());
+    counted.end_row();
+    if (counted.pairs.size() + counted.ends.size() >= batch) flush();
+  });
+  flush();
+}
+
+}  // namespace
+
+Corpus read_text_corpus(const TextSource& source, const std::string& path, const ReadOptions& options,
+                        const Budget& budget, io::Warnings& warnings) {
+  io::RecordReader& reader = *source.reader;
+  const TextColumns& columns = source.columns;
+  Corpus corpus{.pairs = budget.array<Pair>(), .filter = text_filter(options, warnings)};
+  for (const std::size_t column : columns.kept) corpus.kept_columns.push_back({reader.columns()[column]});
+  const WordFilter& filter = corpus.filter;
+
+  const bool in_order = options.phrases || !filter.phrases.empty();
+  TokenRows tokens{.tokens = budget.array<Token>()};
+  text::Lexicon lexicon;
+  io::BlankTexts blanks;
+  io::run_pipeline<TextWorker>(
+      budget.threads, [&](TextWorker& worker) { return reader.read(worker.records); },
+      [&](TextWorker& worker) {
+        reader.parse(worker.records);
+        in_order ? worker.list_terms(filter) : worker.count_terms(filter);
+        if (options.keep_previews) worker.make_previews();
+      },
+      [&](TextWorker& worker) {
+        in_order ? worker.merge_list(lexicon, tokens) : worker.merge_counts(lexicon, corpus, path);
+        if (lexicon.size() > Corpus::max_words)
+          io::reject_at({path}, "has more distinct words than the limit of {}", Corpus::max_words);
+        copy_labels(worker, columns.id.has_value(), corpus);
+        blanks.count(worker.records);
+      });
+  blanks.warn(reader, "documents", warnings);
+  if (in_order) count_with_phrases(std::exchange(tokens, {}), lexicon, corpus, path, options, budget);
+  if (options.phrases && filter.phrases.empty()) warnings.add({path}, OPTION("phrases") " found none");
+  if (corpus.documents() == 0) io::reject_at({path}, "the corpus is empty: it has no text");
+  if (corpus.pairs.empty()) {
+    throw NoWords({path},
+                  fmt::format("the corpus is empty: it has no word of two or more characters{}",
+                              filter.stop_words.empty() ? ""
+                              : options.known           ? " but stop words"
+                                                        : " but stop words; try " OPTION("stop_words=none")),
+                  corpus.documents());
+  }
+
+  std::vector<std::string_view> names(lexicon.size());
+  for (std::uint32_t id = 0; id < names.size(); ++id) names[id] = lexicon[id];
+  choose_vocabulary(corpus, names, frequency_limits(options, corpus.documents()), options.known, path,
+                    budget.threads);
+  return corpus;
+}
+
+}  // namespace equirun::corpus

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "lib/base/ascii.hpp"
+#include "lib/base/diagnostics.hpp"
+#include "lib/data/io/stream.hpp"
+
+namespace equirun::io {
+
+/// Whole records, to be parsed apart from the rest of the file. The text ends with a line feed.
+struct Chunk {
+  std::string text;
+  std::uint64_t first_line = 1;
+};
+
+/// A text file, or standard input for "-", handed out in numbered lines or chunks. See open_decoded.
+class TextFile {
+ public:
+  /// Small enough to stay in a core's cache from reading to parsing.
+  static constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
+  static constexpr std::size_t max_record_bytes = std::size_t{256} << 20;
+
+  /// Gives the length of the whole records at the start of its argument, or 0 if the first is incomplete.
+  using RecordsEnd = std::function<std::size_t(std::string_view)>;
+
+  TextFile(const std::string& path, const std::string& encoding, Warnings& warnings);
+  /// Takes over `text`, which is as decode gives it. At a prompt pace, a chunk is the records that have come.
+  TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Pace pace,
+           bool is_sheet = false);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] Warnings& warnings() const { return *warnings_; }
+  /// Whether it is a workbook's sheet, written as CSV.
+  [[nodiscard]] bool is_sheet() const { return is_sheet_; }
+  /// The number of the next line.
+  [[nodiscard]] std::uint64_t line() const { return line_; }
+  [[nodiscard]] double share_read() const { return stream_->share_read(); }
+
+  /// What read() would give next, without moving on. The view lasts until the next call.
+  std::string_view peek(const RecordsEnd& records_end = lines_end);
+  /// The next `lines` lines, or all that are left, likewise. Together they may be as long as one record.
+  std::string_view peek_lines(std::size_t lines);
+  /// Moves past text that a peek has shown.
+  void skip(std::size_t size);
+
+  /// Both return false at the end of the file.
+  bool read(Chunk& chunk, const RecordsEnd& records_end = lines_end);
+  bool read_line(Chunk& line);
+
+ private:
+  std::string_view peek(std::size_t window, const RecordsEnd& records_end);
+  bool take(std::string_view text, Chunk& chunk);
+
+  std::string path_;
+  Warnings* warnings_;
+  std::unique_ptr<Stream> stream_;
+  bool prompt_;
+  bool is_sheet_;
+  std::uint64_t line_ = 1;
+};
+
+/// All of a text file, which may be as long as one record, or as `most_bytes`.
+std::string read_text(const std::string& path, const std::string& encoding, Warnings& warnings,
+                      std::size_t most_bytes = TextFile::max_record_bytes);
+
+/// The same for a list of words beside the main input. See open_side_file.
+std::string read_side_file(const std::string& path, const std::string& main_encoding, Warnings& warnings);
+
+}  // namespace equirun::io

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <equirun/matrix.hpp>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace equirun::report {
+
+/// `text` as a cell: quoted if need be, and behind an apostrophe if a spreadsheet would run it as a formula.
+std::string csv_cell(std::string_view text);
+
+/// Writes `header`, then for each row `labels(row)` and its numbers, which read back exactly.
+/// `labels` is called from several threads. With `as_shares`, each row is scaled to sum to 1.
+void write_csv(const std::string& path, const std::vector<std::string>& header,
+               const std::function<std::vector<std::string>(std::size_t row)>& labels, const Matrix& numbers,
+               unsigned threads, bool as_shares = false);
+
+}  // namespace equirun::report

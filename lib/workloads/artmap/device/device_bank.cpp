@@ -1,0 +1,176 @@
+// Learning goes in rounds. The host gives each module as many steps as it has room for, queues them all, and
+// waits once to see how many categories there now are.
+#include <algorithm>
+#include <optional>
+
+#include "lib/workloads/artmap/device/arena.hpp"
+#include "lib/workloads/artmap/device/stage.hpp"
+
+namespace equirun::artmap {
+
+namespace {
+
+class DeviceBank : public Bank {
+ public:
+  DeviceBank(DeviceEngine& engine, std::size_t features, const std::vector<Module>& modules)
+      : engine_(engine), arena_(engine, features, modules) {}
+
+  void learn(const Matrix& rows, std::span<Lesson> lessons, const Watch& watch,
+             const std::function<void(double)>& progress) override {
+    std::size_t total = 0;
+    for (Lesson& lesson : lessons) {
+      total += lesson.rows.size();
+      lesson.chosen.clear();
+    }
+    std::optional<Stage> stage;
+    const auto close_stage = [&] {
+      if (stage) stage->hand_over(watch);
+      stage.reset();
+    };
+    for (std::size_t done = 0; done < total;) {
+      Out<std::int64_t> votes;
+      const auto prepare = [&] {
+        if (!stage) stage.emplace(engine_, rows, lessons, watch.outcomes != 0 && !watch.on_votes);
+        arena_.make_room(stage->left);
+        plan_round(*stage, watch.outcomes);
+        votes = engine_.scratch.votes.get<std::int64_t>(
+            engine_.device, std::size_t{arena_.modules.front().steps} * watch.outcomes);
+      };
+      engine_.within_free_memory(prepare, close_stage);
+      run_round(*stage, votes, watch);
+      for (std::size_t index = 0; index < lessons.size(); ++index) {
+        const u32 steps = arena_.modules[index].steps;
+        stage->next[index] += steps;
+        stage->left[index] -= steps;
+        done += steps;
+      }
+      if (std::ranges::max(stage->left) == 0) close_stage();
+      if (progress) progress(static_cast<double>(done) / static_cast<double>(total));
+    }
+  }
+
+  [[nodiscard]] std::vector<Module> modules() override {
+    std::vector<Module> all;
+    all.reserve(arena_.modules.size());
+    for (std::size_t index = 0; index < arena_.modules.size(); ++index) all.push_back(arena_.download(index));
+    return all;
+  }
+
+ private:
+  [[nodiscard]] std::size_t work_per_row(const host::Module& module) const {
+    return std::size_t{module.categories + WINDOW} * host::stride_of(arena_.features);
+  }
+
+  /// For the profile. Scoring takes two fmas for each row, category and feature; learning, those of one category.
+  [[nodiscard]] Work work_of(std::size_t windows, bool scores) const {
+    Work work;
+    for (const host::Module& module : arena_.modules) {
+      const std::size_t cells = windows * (scores ? module.categories + WINDOW : WINDOW) * arena_.features;
+      work.bytes += 2 * sizeof(float) * cells;
+      work.flops += 4 * cells * WINDOW;
+    }
+    return work;
+  }
+
+  /// The steps that a module's group can take in a launch, if it has to screen every category for each.
+  [[nodiscard]] std::size_t steps_per_launch(const host::Module& module) const {
+    constexpr std::size_t work_of_scans = 48;  // For each category, whatever its features.
+    return engine_.unit_work() / 2 / divide_up(arena_.modules.size(), engine_.units()) /
+           (work_per_row(module) + work_of_scans * module.categories);
+  }
+
+  void plan_round(const Stage& stage, std::size_t watched_outcomes) {
+    const std::vector<std::size_t>& left = stage.left;
+    for (std::size_t index = 0; index < left.size(); ++index) {
+      host::Module& module = arena_.modules[index];
+      module.first_step = stage.next[index];
+      std::size_t most = steps_per_launch(module);
+      if (index == 0 && watched_outcomes != 0)
+        most = std::min(most, engine_.piece_bytes() / 2 / sizeof(std::int64_t) / watched_outcomes);
+      most = std::min(std::max<std::size_t>(most, WINDOW), arena_.room(index));
+      module.steps = narrow<u32>(left[index] <= most ? left[index] : most / WINDOW * WINDOW);
+    }
+  }
+
+  [[nodiscard]] bool wants_grid() const {
+    if (engine_.tuning.kernel != ArtmapKernel::automatic) return engine_.tuning.kernel == ArtmapKernel::grid;
+    std::size_t total = 0;
+    std::size_t largest = 0;
+    for (const host::Module& module : arena_.modules) {
+      if (module.steps == 0) continue;
+      total += work_per_row(module);
+      largest = std::max(largest, work_per_row(module));
+    }
+    // A group each is as good, unless that leaves much of the device idle.
+    return largest >= engine_.tuning.grid_from && 3 * total <= 2 * largest * engine_.units();
+  }
+
+  void queue_passes(const Stage& stage, Out<std::int64_t> votes, u32 watched_outcomes) {
+    const std::size_t count = arena_.modules.size();
+    const bool compact = !wants_grid();
+    u32 windows = 0;
+    u32 part = WINDOW;
+    for (const host::Module& module : arena_.modules) {
+      windows = std::max(windows, narrow<u32>(divide_up(module.steps, WINDOW)));
+      part = narrow<u32>(std::clamp<std::size_t>(steps_per_launch(module), 1, part));
+    }
+    const auto passes = [&](u32 first_pass, u32 last_pass, u32 part_first = 0, u32 part_end = WINDOW) {
+      const Work whole = work_of(std::max(last_pass - first_pass, 1U), compact && part_first == 0);
+      engine_.learn
+          .launch(engine_.grid({count}), arena_.words, arena_.device_modules, arena_.features, stage.rows,
+                  stage.order, stage.outcomes, stage.chosen, votes, watched_outcomes, first_pass, last_pass,
+                  part_first, part_end, compact ? 1 : 0)
+          .counts_as(whole);
+    };
+    if (compact && part == WINDOW) return passes(0, windows);
+
+    const std::size_t spans = host::spans_of(arena_.features);
+    const std::size_t runs = divide_up(engine_.units() * 2, spans * std::min<std::size_t>(count, 4));
+    passes(0, 0);
+    for (u32 window = 0; window < windows; ++window) {
+      if (!compact) {
+        engine_.score_window
+            .launch(engine_.grid({spans, runs, count}), arena_.words, arena_.device_modules, arena_.features,
+                    window)
+            .counts_as(work_of(1, true));
+      }
+      for (u32 first = 0; first < WINDOW; first += part)
+        passes(window + 1, window + 1, first, std::min<u32>(first + part, WINDOW));
+    }
+  }
+
+  void run_round(const Stage& stage, Out<std::int64_t> votes, const Watch& watch) {
+    Device& device = engine_.device;
+    const host::Module first = arena_.modules.front();
+    device.write(arena_.device_modules.view(), arena_.modules);
+    device.zero(votes);
+    queue_passes(stage, votes, watch.outcomes);
+
+    if (watch.on_votes) {
+      const std::vector<std::int64_t> all = device.download(votes);
+      for (std::size_t step = 0; step < first.steps; ++step)
+        watch.on_votes(std::span(all).subspan(step * watch.outcomes, watch.outcomes));
+    } else if (watch.outcomes != 0) {
+      engine_.tally.launch(engine_.grid({first.steps}), votes, watch.outcomes, stage.outcomes,
+                           narrow<u32>(first.first_step), stage.guesses);
+    }
+    device.read(arena_.device_modules.view(), std::span(arena_.modules));
+    for (const host::Module& module : arena_.modules) {
+      const bool has_learnt = module.steps == 0 || module.categories != 0;
+      engine_.require_sane(
+          has_learnt && module.categories <= module.capacity && module.links <= module.link_capacity,
+          "a number of categories");
+    }
+  }
+
+  DeviceEngine& engine_;
+  Arena arena_;
+};
+
+}  // namespace
+
+std::unique_ptr<Bank> DeviceEngine::bank(std::size_t features, std::vector<Module> modules) {
+  return std::make_unique<DeviceBank>(*this, features, modules);
+}
+
+}  // namespace equirun::artmap

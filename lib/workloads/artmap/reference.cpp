@@ -1,0 +1,187 @@
+#include "lib/workloads/artmap/reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/workloads/artmap/layout.hpp"
+#include "lib/workloads/artmap/reference_art.hpp"
+#include "lib/base/arithmetic.hpp"
+#include "lib/base/host_memory.hpp"
+
+namespace equirun::artmap {
+
+namespace {
+
+void store_guess(ArtmapPredictions& into, std::size_t row, const std::vector<double>& probabilities,
+                 std::size_t chosen, u32 truth) {
+  into.classes[row] = probabilities[chosen] == 0 && std::ranges::max(probabilities) == 0
+                          ? Examples::no_class
+                          : narrow<u32>(chosen);
+  into.confidences[row] = static_cast<float>(probabilities[chosen]);
+  into.truth_probabilities[row] = truth < probabilities.size() ? static_cast<float>(probabilities[truth]) : 0;
+}
+
+std::size_t likeliest(const std::vector<double>& probabilities) {
+  return std::ranges::max_element(probabilities) - probabilities.begin();
+}
+
+class ReferenceBank : public Bank {
+ public:
+  ReferenceBank(std::size_t features, const std::vector<Module>& modules)
+      : features_(features), arts_(modules.begin(), modules.end()) {}
+
+  void learn(const Matrix& rows, std::span<Lesson> lessons, const Watch& watch,
+             const std::function<void(double)>& progress) override {
+    for (std::size_t index = 0; index < arts_.size(); ++index) {
+      Art& art = arts_[index];
+      Lesson& lesson = lessons[index];
+      lesson.chosen.clear();
+      for (std::size_t step = 0; step < lesson.rows.size(); ++step) {
+        const std::vector<double> row = clamped(rows.row(lesson.rows[step]));
+        const std::vector<double> scores = art.scores(row);
+        const u32 outcome = lesson.outcomes[step];
+        if (index == 0 && watch.outcomes != 0)
+          show(watch, step, art.posterior(scores, watch.outcomes), outcome);
+        art.learn(lesson.chosen.emplace_back(art.decide(row, scores, outcome).category), row, outcome);
+        if (progress)
+          progress((static_cast<double>(index) +
+                    static_cast<double>(step) / static_cast<double>(lesson.rows.size())) /
+                   static_cast<double>(arts_.size()));
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<Module> modules() override {
+    std::vector<Module> all;
+    all.reserve(arts_.size());
+    for (const Art& art : arts_) all.push_back(art.module(features_));
+    return all;
+  }
+
+ private:
+  static void show(const Watch& watch, std::size_t step, const std::vector<double>& probabilities,
+                   u32 outcome) {
+    if (!watch.on_votes)
+      return store_guess(*watch.guesses, step, probabilities, likeliest(probabilities), outcome);
+    std::vector<std::int64_t> votes;
+    votes.reserve(probabilities.size());
+    for (const double probability : probabilities) votes.push_back(std::llround(probability * VOTE_SCALE));
+    watch.on_votes(votes);
+  }
+
+  std::size_t features_;
+  std::vector<Art> arts_;
+};
+
+class ReferenceForecaster : public Forecaster {
+ public:
+  ReferenceForecaster(ArtmapModel model, Matrix costs) : model_(std::move(model)), costs_(std::move(costs)) {
+    std::erase_if(model_.members, [](const ArtmapMember& member) { return member.inputs.size() == 0; });
+    for (const ArtmapMember& member : model_.members)
+      arts_.emplace_back(Module{model_.options, member.inputs, member.map_field});
+  }
+
+  ArtmapPredictions predict(const Examples& examples, bool with_probabilities) override {
+    require_finite(examples.features, "feature");
+    ArtmapPredictions all =
+        blank_predictions(examples.size(), model_.classes, model_.targets, with_probabilities);
+    for (std::size_t row = 0; row < examples.size(); ++row) {
+      const std::vector<double> values = clamped(examples.features.row(row));
+      if (model_.task() == Task::classify) {
+        classify(values, examples.classes.empty() ? Examples::no_class : examples.classes[row], all, row);
+      } else {
+        regress(values, all.means.row(row), all.spreads.row(row));
+      }
+    }
+    return all;
+  }
+
+ private:
+  /// The member's part in the ensemble's average.
+  [[nodiscard]] std::vector<double> share_of(std::size_t member, const std::vector<double>& row,
+                                             std::size_t outcomes) const {
+    std::vector<double> probabilities = arts_[member].posterior(arts_[member].scores(row), outcomes);
+    for (double& probability : probabilities) probability /= static_cast<double>(arts_.size());
+    return probabilities;
+  }
+
+  void classify(const std::vector<double>& values, u32 truth, ArtmapPredictions& into,
+                std::size_t row) const {
+    std::vector<double> probabilities(model_.classes);
+    for (std::size_t member = 0; member < arts_.size(); ++member) {
+      std::ranges::transform(probabilities, share_of(member, values, model_.classes), probabilities.begin(),
+                             std::plus());
+    }
+    std::vector<double> gains(costs_.rows());
+    for (std::size_t k = 0; k < gains.size(); ++k) {
+      for (std::size_t chosen = 0; chosen < gains.size(); ++chosen)
+        gains[chosen] -= probabilities[k] * costs_.row(k)[chosen];
+    }
+    store_guess(into, row, probabilities, likeliest(gains.empty() ? probabilities : gains), truth);
+    for (std::size_t k = 0; k < into.probabilities.columns(); ++k)
+      into.probabilities.row(row)[k] = static_cast<float>(probabilities[k]);
+  }
+
+  void regress(const std::vector<double>& values, std::span<float> means, std::span<float> spreads) const {
+    std::vector<double> sums(means.size());
+    std::vector<double> squares(means.size());
+    for (std::size_t member = 0; member < arts_.size(); ++member) {
+      const ArtCategories& targets = model_.members[member].targets;
+      const std::vector<double> probabilities = share_of(member, values, targets.size());
+      for (std::size_t k = 0; k < targets.size(); ++k) {
+        for (std::size_t t = 0; t < means.size(); ++t) {
+          const double mean = targets.means.row(k)[t];
+          const double variance = model_.options.variance_of(targets.squares.row(k)[t], targets.counts[k],
+                                                             model_.options.target_width);
+          sums[t] += probabilities[k] * mean;
+          squares[t] += probabilities[k] * (variance + mean * mean);
+        }
+      }
+    }
+    for (std::size_t t = 0; t < means.size(); ++t) {
+      means[t] = static_cast<float>(sums[t]);
+      spreads[t] = static_cast<float>(std::sqrt(std::max(squares[t] - sums[t] * sums[t], 0.0)));
+    }
+  }
+
+  ArtmapModel model_;
+  Matrix costs_;
+  std::vector<Art> arts_;
+};
+
+class ReferenceEngine : public Engine {
+ public:
+  [[nodiscard]] std::optional<Shape> shape() const override { return std::nullopt; }
+  [[nodiscard]] u64 memory_bytes() const override { return installed_memory_bytes() / 4; }
+
+  std::unique_ptr<Bank> bank(std::size_t features, std::vector<Module> modules) override {
+    return std::make_unique<ReferenceBank>(features, modules);
+  }
+
+  std::unique_ptr<Forecaster> forecaster(const ArtmapModel& model, const Matrix& costs) override {
+    return std::make_unique<ReferenceForecaster>(model, costs);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> reference_engine() {
+  return std::make_unique<ReferenceEngine>();
+}
+
+double reference_margin(const ArtmapModel& model, const Examples& examples) {
+  const auto decide = [](const Module& module, const Matrix& rows, u32 outcome) {
+    const Art art(module);
+    const std::vector<double> values = clamped(rows.row(0));
+    return art.decide(values, art.scores(values), outcome);
+  };
+  const ArtmapMember& member = model.members.front();
+  const Decision outcome = model.task() == Task::classify
+                               ? Decision{examples.classes[0], INFINITY}
+                               : decide(target_module(model.options, member.targets), examples.targets, 0);
+  return std::min(
+      outcome.margin,
+      decide({model.options, member.inputs, member.map_field}, examples.features, outcome.category).margin);
+}
+
+}  // namespace equirun::artmap

@@ -1,0 +1,208 @@
+// The search for settings: candidates race over folds of the training rows, and the laggards drop out.
+// Square roots are correctly rounded and sums have a fixed order, so every machine makes the same choice.
+#include "lib/workloads/artmap/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "lib/workloads/artmap/trials.hpp"
+#include "lib/base/require.hpp"
+
+namespace equirun {
+
+namespace artmap {
+
+namespace {
+
+// Both count the rows held out.
+constexpr std::size_t rows_per_round = 1000;
+constexpr std::size_t rows_per_race = 8000;
+
+/// What matters most is a new category's deviation, so each lambda gets the widths that give the same ones.
+std::vector<double> widths_for(const ArtmapOptions& options, double least_deviation) {
+  // The published rule forgets that deviation at a category's second row.
+  const double share = options.variance == ArtmapVariance::floor ? std::sqrt(options.lambda) : 0.5;
+  std::vector<double> widths;
+  for (const double deviation : {0.1, 0.14, 0.2, 0.28, 0.4, 0.56, 0.8, 1.0}) {
+    if (deviation >= least_deviation) widths.push_back(std::round(100 * deviation / share) / 100);
+  }
+  return widths;
+}
+
+/// In order of preference. A low lambda comes first: it makes few categories, and gains most from an ensemble.
+std::vector<ArtmapOptions> candidates_of(ArtmapOptions options, const ArtmapSearch& search) {
+  std::vector<ArtmapOptions> candidates;
+  const auto add = [&](double min_probability, const std::vector<double>& lambdas, double least_deviation) {
+    options.min_probability = min_probability;
+    for (const double lambda : search.lambdas.empty() ? lambdas : search.lambdas) {
+      options.lambda = lambda;
+      options.validate();
+      for (const double width :
+           search.widths.empty() ? widths_for(options, least_deviation) : search.widths) {
+        options.width = width;
+        options.validate();
+        candidates.push_back(options);
+      }
+    }
+  };
+  const std::vector<double> lambdas{0.04, 0.25, 0.5};
+  for (const double min_probability : search.min_probabilities) add(min_probability, lambdas, 0);
+  if (search.min_probabilities.empty()) {
+    // Match tracking keeps a category to one outcome, so all values above 0 act alike.
+    add(0.9, lambdas, 0);
+    // Without it, a low lambda lets a few categories take every row, and narrow ones are much as with it.
+    add(0, {lambdas.back()}, 0.28);
+  }
+  return candidates;
+}
+
+/// Several members give probabilities that say more than a count of errors. A lone model is overconfident,
+/// and would be chosen for its doubts and not for being right.
+bool judged_by_probabilities(const ArtmapOptions& options) {
+  return options.members >= 4;
+}
+
+/// The squared error of the means, or of the probabilities (Brier's score), or without those 1 for a mistake.
+double loss_of(const ArtmapPredictions& predictions, const Examples& held_out, std::size_t row) {
+  double loss = 0;
+  if (held_out.classes.empty()) {
+    for (std::size_t target = 0; target < held_out.targets.columns(); ++target) {
+      const double error = double{predictions.means.row(row)[target]} - held_out.targets.row(row)[target];
+      loss += error * error;
+    }
+    return loss;
+  }
+  if (predictions.probabilities.rows() == 0) return predictions.classes[row] == held_out.classes[row] ? 0 : 1;
+  for (const double probability : predictions.probabilities.row(row)) loss += probability * probability;
+  return std::max(loss + 1 - 2 * double{predictions.truth_probabilities[row]}, 0.0);
+}
+
+struct Candidate {
+  ArtmapOptions options;
+  double rows = 0;
+  double loss = 0;
+  double squares = 0;
+
+  void add(const ArtmapPredictions& predictions, const Examples& held_out) {
+    for (std::size_t row = 0; row < held_out.size(); ++row) {
+      const double row_loss = loss_of(predictions, held_out, row);
+      rows += 1;
+      loss += row_loss;
+      squares += row_loss * row_loss;
+    }
+  }
+
+  /// Of `loss`.
+  [[nodiscard]] double standard_error() const {
+    return std::sqrt(std::max(squares - loss * loss / rows, 0.0));
+  }
+};
+
+/// At most `most` of the rows, evenly spaced.
+Rows thinned(const Rows& rows, std::size_t most) {
+  Rows kept(std::min(rows.size(), most));
+  for (std::size_t index = 0; index < kept.size(); ++index)
+    kept[index] = rows[index * rows.size() / kept.size()];
+  return kept;
+}
+
+/// The search within one set of rows.
+class Race {
+ public:
+  Race(const Examples& examples, const Rows& rows, const std::vector<ArtmapOptions>& candidates) {
+    require(rows.size() >= 2, "a search needs at least 2 rows to learn from");
+    for (const ArtmapOptions& options : candidates) candidates_.push_back({options});
+    // A small table feels the loss of a fifth of its rows, and can afford more folds and members.
+    const bool small = rows.size() <= rows_per_round;
+    most_orders_ = small ? 8 : 4;
+    const auto folds = static_cast<u32>(std::min<std::size_t>(small ? 10 : 5, rows.size()));
+    splits_ = stratified_folds(examples, rows, folds, candidates.front().seed);
+    for (Split& split : splits_) split.held_out = thinned(split.held_out, rows_per_race);
+  }
+
+  /// Appends the trials of the next round, if there is one, and for each the candidate that it tries.
+  void enter_round(std::vector<Trial>& trials, std::vector<Candidate*>& entrants) {
+    if (candidates_.size() == 1) return;
+    const std::size_t goal = std::min(held_out_ + rows_per_round, rows_per_race);
+    for (; held_out_ < goal && next_split_ < splits_.size(); ++next_split_) {
+      held_out_ += splits_[next_split_].held_out.size();
+      for (Candidate& candidate : candidates_) {
+        ArtmapOptions options = candidate.options;
+        options.seed += next_split_;  // Or every fold would share the luck of one set of orders.
+        if (options.ensemble_by == EnsembleBy::orders)
+          options.members = std::min(options.members, most_orders_);
+        trials.push_back({options, &splits_[next_split_]});
+        entrants.push_back(&candidate);
+      }
+    }
+  }
+
+  /// Drops those whose loss is above the least by more than so many of its standard errors.
+  void keep_within(double standard_errors) {
+    if (candidates_.size() == 1) return;
+    const Candidate& best = *std::ranges::min_element(candidates_, {}, &Candidate::loss);
+    const double limit = best.loss + standard_errors * best.standard_error();
+    std::erase_if(candidates_, [&](const Candidate& candidate) { return candidate.loss > limit; });
+  }
+
+  [[nodiscard]] const ArtmapOptions& preferred() const { return candidates_.front().options; }
+
+ private:
+  std::vector<Candidate> candidates_;
+  std::vector<Split> splits_;
+  std::size_t next_split_ = 0;
+  std::size_t held_out_ = 0;
+  u32 most_orders_ = 1;
+};
+
+}  // namespace
+
+std::vector<ArtmapOptions> search_each(ArtmapEngine& engine, const Examples& examples,
+                                       const std::vector<Rows>& sets, const ArtmapOptions& options,
+                                       const ArtmapSearch& search) {
+  const bool classify = !examples.classes.empty();
+  const bool with_probabilities = classify && judged_by_probabilities(options);
+  const std::vector<ArtmapOptions> candidates = candidates_of(options, search);
+  std::vector<Race> races;
+  races.reserve(sets.size());
+  for (const Rows& rows : sets) races.emplace_back(examples, rows, candidates);
+
+  for (double done = 0;;) {
+    std::vector<Trial> trials;
+    std::vector<Candidate*> entrants;
+    for (Race& race : races) race.enter_round(trials, entrants);
+    if (trials.empty()) break;
+    const Split* current = nullptr;
+    Examples held_out;
+    const auto judge = [&](std::size_t index, const ArtmapModel& model) {
+      if (std::exchange(current, trials[index].split) != trials[index].split)
+        held_out = select_rows(examples, current->held_out);
+      entrants[index]->add(ArtmapPredictor(engine, model).predict(held_out, with_probabilities), held_out);
+    };
+    // How many rounds remain is unknown, but each has fewer candidates.
+    const double after = done + 0.7 * (1 - done);
+    train_all(engine, examples, trials, judge, std::exchange(done, after), after);
+    for (Race& race : races) race.keep_within(2);
+  }
+  if (engine.progress) engine.progress(1);
+
+  std::vector<ArtmapOptions> chosen;
+  for (Race& race : races) {
+    // Among classifiers, the best of many near ties is mostly the luckiest, so preference decides.
+    race.keep_within(classify ? 1 : 0);
+    chosen.push_back(race.preferred());
+  }
+  return chosen;
+}
+
+}  // namespace artmap
+
+ArtmapOptions search_artmap(ArtmapEngine& engine, const Examples& examples, const ArtmapOptions& options,
+                            const ArtmapSearch& search) {
+  artmap::check_for_trials(examples, options);
+  return artmap::search_each(engine, examples, {artmap::first_rows(examples.size())}, options, search)
+      .front();
+}
+
+}  // namespace equirun

@@ -1,0 +1,45 @@
+// The kernels of kernels_cl/audio, and the device memory that they work in.
+#pragma once
+
+#include <map>
+
+#include "lib/workloads/speech/bands/load.hpp"
+#include "lib/compute/source.hpp"
+#include "lib/compute/primitives/launcher.hpp"
+
+namespace equirun::audio {
+
+/// `group_size` is 1 in the cpu shape.
+Source resample_source(const KernelTarget& target, std::size_t group_size);
+Source bands_source(const KernelTarget& target, std::size_t group_size, const Framing& framing);
+
+class Analyser {
+ public:
+  Analyser(Device& device, const Framing& framing);
+
+  /// Queues the work. The view holds the energies of the load's frames, until the next call.
+  View<const float> analyse(const Load& load);
+  /// The first step of that. The view holds the samples at the model's rate, where first_sample() says.
+  View<const float> resample(const Load& load);
+  static std::size_t first_sample(const Load& load, const LoadedPiece& piece);
+
+ private:
+  using u32 = std::uint32_t;
+  using Resample = Kernel<u32, In<ResampledBlock>, u32, In<float>, u32, Out<float>>;
+  using Bands = Kernel<In<float>, In<u32>, In<float>, In<float>, In<float>, In<u32>, In<u32>, Out<float>>;
+
+  View<const float> weights_for(u32 rate);
+
+  Device& device_;
+  Framing framing_;
+  std::size_t group_size_;
+  std::optional<Resample> resample_;
+  std::optional<Bands> bands_;
+  Buffer<float> taper_, turns_, slopes_;
+  Buffer<u32> reversed_, edges_;
+  primitives::Scratch sound_, blocks_, weights_, starts_, energies_;
+  std::map<u32, std::vector<float>> weights_by_rate_;
+  u32 rate_on_device_ = 0;
+};
+
+}  // namespace equirun::audio

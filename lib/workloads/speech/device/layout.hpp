@@ -1,0 +1,67 @@
+// How a network lies in device memory.
+#pragma once
+
+#include "lib/base/host_math.hpp"
+#include "lib/workloads/speech/topology.hpp"
+#include "lib/base/arithmetic.hpp"
+
+namespace equirun::host {
+#include "speech/tables.cl"
+}  // namespace equirun::host
+
+namespace equirun::speech {
+
+enum class Pass { forward, both };
+
+constexpr u32 vector_floats = 16;
+
+constexpr u32 pitch_of(std::size_t values) {
+  return static_cast<u32>(round_up(values, vector_floats));
+}
+
+/// A layer with its rows padded to whole vectors. The padding's weights are 0.
+struct PaddedLayer : Layer {
+  u32 pitch = pitch_of(units);
+  u32 pitch_below = pitch_of(inputs);
+  /// Whether weights lie below, so that derivatives must pass through it.
+  bool passes_back = false;
+  /// Whether it works on tiles of spectra in place of windows.
+  bool spectral = false;
+
+  /// Values that a window takes from each row. Those that derivatives come back to must start on a vector.
+  [[nodiscard]] u32 channels() const { return passes_back || kind == output ? pitch_below : inputs; }
+  /// With the bias's 1.
+  [[nodiscard]] u32 window() const { return width * channels() + 1; }
+  /// Word pooling follows each span's parts with a row of 1s, so its rows are the output layer's windows as they lie.
+  [[nodiscard]] u32 window_pitch() const {
+    return kind == output ? (width + 1) * pitch_below : pitch_of((width - 1) * channels() + pitch_below + 1);
+  }
+  [[nodiscard]] std::size_t weight_floats() const {
+    return has_weights() ? std::size_t{window()} * pitch : 0;
+  }
+  /// Rows that one tile gives.
+  [[nodiscard]] u32 tile_rows() const { return TILE_POINTS + 1 - width; }
+  /// In the form in which it is summed.
+  [[nodiscard]] std::size_t gradient_floats() const {
+    return spectral ? std::size_t{TILE_POINTS} * SPECTRAL_CHANNELS * pitch : weight_floats();
+  }
+};
+
+inline std::vector<PaddedLayer> padded_layers(const Topology& topology, Pass pass) {
+  std::vector<PaddedLayer> layers;
+  layers.reserve(topology.layers.size());
+  bool weights_below = false;
+  for (const Layer& layer : topology.layers) {
+    layers.push_back({layer});
+    layers.back().passes_back = weights_below;
+    weights_below = weights_below || layer.has_weights();
+  }
+  // A tile's rounding depends on all its frames, and a prediction must not depend on the spans near it. So spectra
+  // serve only in training, and there only for the widths at which they save time.
+  PaddedLayer& first = layers.front();
+  first.spectral =
+      pass == Pass::both && first.kind == Layer::convolution && first.width >= 11 && first.width <= 49;
+  return layers;
+}
+
+}  // namespace equirun::speech

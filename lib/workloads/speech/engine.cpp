@@ -1,0 +1,42 @@
+#include "lib/workloads/speech/engine.hpp"
+
+#include "lib/workloads/speech/device/device_networks.hpp"
+#include "lib/workloads/speech/device/split_networks.hpp"
+#include "lib/workloads/speech/features/split_featurizer.hpp"
+
+namespace equirun {
+
+SpeechEngine::SpeechEngine(const Context& context, Gemm gemm) : context_(context) {
+  if (context.device() == nullptr && context.team() == nullptr) {
+    engine_ = std::make_unique<speech::Engine>(speech::Engine{
+        audio::reference_band_reader(), speech::reference_featurizer(), speech::reference_networks()});
+    return;
+  }
+  Device& device = context.device() != nullptr ? *context.device() : context.team()->devices().front();
+  auto networks = std::make_unique<speech::DeviceNetworks>(device, gemm);
+  const Gemm chosen = networks->gemm();
+  engine_ = std::make_unique<speech::Engine>(speech::Engine{audio::device_band_reader(device),
+                                                            speech::device_featurizer(device),
+                                                            std::move(networks), device.shape(), chosen});
+  if (context.device() != nullptr) return;
+  engine_->features = speech::split_featurizer(context.team()->internals());
+  engine_->networks = speech::split_networks(context.team()->internals(), gemm);
+  engine_->ranks = context.ranks();
+}
+
+SpeechEngine::SpeechEngine(SpeechEngine&&) noexcept = default;
+SpeechEngine::~SpeechEngine() = default;
+
+std::optional<Shape> SpeechEngine::shape() const {
+  return engine_->shape;
+}
+
+std::optional<Gemm> SpeechEngine::gemm() const {
+  return engine_->gemm;
+}
+
+float speech::probability_of(float logit) {
+  return 1 / (1 + host::exact_exp(std::min(-logit, 80.0F)));
+}
+
+}  // namespace equirun

@@ -1,0 +1,47 @@
+// Which spans of a recording are tried as words.
+#pragma once
+
+#include <cmath>
+
+#include "lib/workloads/speech/network.hpp"
+
+namespace equirun::speech {
+
+/// A span that may be a word.
+struct Hit {
+  u64 first = 0;
+  u64 end = 0;
+  float logit = -INFINITY;
+  u32 word = 0;
+
+  [[nodiscard]] u64 size() const { return end - first; }
+};
+
+/// Each cell of frames first gets a rough look, from its middle and with every second length. Only where that shows
+/// some promise are all its starts tried, with the best length and its neighbours.
+class Sweep {
+ public:
+  static constexpr u32 step = 2;
+  static constexpr u32 cell = 3 * step;
+
+  explicit Sweep(const SpeechModel& model);
+
+  /// A span from a cell ends no further than this from the cell's start.
+  [[nodiscard]] u32 reach() const { return cell + lengths_.back(); }
+
+  /// For each start in the cells from frame `starts.first`, its best span, if that reaches `least_logit`.
+  /// Ties go to the shorter span, and then to the earlier word. `logits_of` gives a row for each span.
+  [[nodiscard]] std::vector<Hit> hits(Range starts, u32 frames, float least_logit,
+                                      const std::function<Matrix(std::vector<Span>)>& logits_of) const;
+
+ private:
+  [[nodiscard]] u32 index_of(u64 length) const;
+  /// The best of each run of spans with one start. A word may stray from its own lengths by `slack` of them.
+  [[nodiscard]] std::vector<Hit> best_by_start(std::span<const Span> spans, const Matrix& logits,
+                                               u32 slack) const;
+
+  std::vector<u32> lengths_;
+  std::vector<Range> words_;  // For each word, the indices of the lengths that it can have.
+};
+
+}  // namespace equirun::speech

@@ -1,0 +1,191 @@
+#include "lib/workloads/terms/index/build.hpp"
+
+#include <malloc.h>
+
+#include <filesystem>
+#include <map>
+
+#include "lib/base/ascii.hpp"
+#include "lib/data/io/pipeline.hpp"
+#include <equirun/outputs.hpp>
+#include "lib/workloads/terms/index/analyzer.hpp"
+#include "lib/workloads/terms/index/stored_index.hpp"
+#include "lib/workloads/terms/index/write_index.hpp"
+#include "lib/base/stop.hpp"
+
+namespace equirun {
+namespace terms {
+namespace {
+
+/// The most that a thread holds for a batch: the text in its several forms, its words, and their tokens.
+constexpr std::uint64_t batch_bytes(std::uint64_t text_bytes, std::uint64_t fields) {
+  // One long post needs more, since the buffers of a single post then grow too.
+  return (text_bytes > 2 * io::TextFile::chunk_bytes ? 64 : 24) * text_bytes + 64 * fields;
+}
+constexpr std::uint64_t usual_batch_bytes = batch_bytes(io::TextFile::chunk_bytes, 0);
+
+/// Passes an index's posts to the draft as if they had just been read.
+void append_stored(const StoredIndex& index, Draft& draft) {
+  const IndexData& data = index.data;
+  Batch batch;
+  const auto flush = [&] {
+    draft.append(batch, 2 * usual_batch_bytes);
+    batch.copies.finish();
+    batch.reset(data.columns.size(), 0);
+    index.file.release();
+  };
+  batch.reset(data.columns.size(), 0);
+
+  // The words come first and in order, so the tokens' ids stay right.
+  for (std::size_t word = 0; word < data.words.size(); ++word) {
+    batch.new_words.intern(data.words[word]);
+    if (batch.new_words.size() == 1U << 14) flush();
+  }
+  flush();
+  if (draft.vocabulary.words().size() != data.words.size()) index.file.reject_damaged("it has a word twice");
+
+  for (std::size_t post = 0; post < data.texts.size(); ++post) {
+    batch.tokens.add_row(data.collection.post(post));
+    batch.texts.add_row(data.texts[post]);
+    if (index.settings.has_ids()) batch.ids.add_row(data.ids[post]);
+    if (index.settings.has_times()) batch.times.push_back({index.time(post), index.time(post)});
+    for (std::size_t column = 0; column < data.columns.size(); ++column) {
+      const StoredColumn& stored = data.columns[column];
+      batch.columns[column].codes.push_back(
+          batch.columns[column].values.intern(stored.values[stored.codes[post]]));
+    }
+    if (batch.texts.items.size() + 32 * batch.size() >= 2 * io::TextFile::chunk_bytes) flush();
+  }
+  flush();
+
+  std::vector<std::uint32_t> duplicates;
+  for (std::size_t next = 0; next < data.duplicates.size(); duplicates.clear()) {
+    while (next < data.duplicates.size() && duplicates.size() < 1U << 16)
+      duplicates.push_back(static_cast<std::uint32_t>(data.duplicates[next++]));
+    draft.duplicates.append(duplicates);
+    flush();
+  }
+}
+
+void append_input(PostsInput& input, const HostContext& context, MemoryBudget& budget, Draft& draft,
+                  io::Warnings& warnings) {
+  struct Worker {
+    io::RecordBatch records;
+    Analyzer analyzer;
+    Batch batch;
+    std::uint64_t bytes = 0;  ///< For its largest batch.
+    double share_read = 0;
+  };
+  const text::Dictionary dictionary(input.settings.names);
+  const Analysis analysis{input.settings, dictionary, draft.vocabulary, warnings};
+  std::atomic<std::uint64_t> workers_bytes{0};
+  std::uint64_t posts_read = 0;
+  io::BlankTexts blanks;
+
+  // The threads take at most a quarter of the memory, since nobody knows yet what the words will need.
+  io::run_pipeline<Worker>(
+      budget.threads_for(4 * usual_batch_bytes, 0),
+      [&](Worker& worker) {
+        const bool more = input.reader->read(worker.records);
+        worker.share_read = input.reader->share_read();
+        return more;
+      },
+      [&](Worker& worker) {
+        input.reader->parse(worker.records);
+        std::uint64_t text_bytes = 0;
+        for (const std::string_view field : worker.records.fields) text_bytes += field.size();
+        if (const std::uint64_t bytes = batch_bytes(text_bytes, worker.records.fields.size());
+            bytes > worker.bytes)
+          budget.require(workers_bytes += bytes - std::exchange(worker.bytes, bytes));
+        worker.analyzer.analyze(worker.records, analysis, worker.batch);
+      },
+      [&](Worker& worker) {
+        posts_read += worker.batch.size();
+        blanks.count(worker.records);
+        draft.append(worker.batch, workers_bytes);
+        const double expected =
+            worker.share_read > 0 ? static_cast<double>(posts_read) / worker.share_read : 0;
+        report_progress(context, {"post", posts_read, static_cast<std::uint64_t>(expected), true});
+      },
+      [](Worker& worker) { worker.batch.copies.finish(); });
+  blanks.warn(*input.reader, "posts", warnings);
+#ifdef __GLIBC__
+  malloc_trim(0);  // The next stages count on the threads' memory.
+#endif
+}
+
+/// A filter tells "Food" from "food", which their author may not have meant.
+void warn_of_lookalikes(const text::Lexicon& values, const std::string& column, io::Place place,
+                        io::Warnings& warnings) {
+  constexpr std::uint32_t most_categories = 10'000;
+  if (values.size() > most_categories) return;
+  text::Tokenizer tokenizer;
+  std::map<std::string, std::string_view> by_normal_form;
+  for (std::uint32_t code = 0; code < values.size(); ++code) {
+    if (tokenizer.split(values[code]).empty()) continue;
+    std::string_view normal = io::trim(tokenizer.normalized());
+    if (normal.ends_with('.')) normal.remove_suffix(1);
+    const auto [earlier, is_new] = by_normal_form.emplace(normal, values[code]);
+    if (is_new) continue;
+    return warnings.add(
+        place, fmt::format("the column {} has values that look alike but are kept apart, such as {} and {}",
+                           io::excerpt(column), io::excerpt(earlier->second), io::excerpt(values[code])));
+  }
+}
+
+void check_output(const std::string& path) {
+  std::error_code absent;
+  require(!std::filesystem::is_other(path, absent), "cannot write {}: an index needs a regular file",
+          io::printable(path));
+  store::OutputFile::check_writable(path);
+}
+
+IndexSummary build(const StoredIndex* old, const PostsOrigin& posts, const std::string& index_path,
+                   const IndexOptions& options, const HostContext& context) {
+  io::Warnings warnings;
+  PostsInput input = open_posts(posts, options, old != nullptr ? &old->settings : nullptr, warnings);
+  Settings& settings = input.settings;
+  MemoryBudget budget(context);
+  // The dictionary is held by an old index's settings too, and once more to be written.
+  for (const std::string& name : settings.names) budget.set_aside(3 * (sizeof(std::string) + name.size()));
+  Draft draft(settings, budget);
+  if (old != nullptr) append_stored(*old, draft);
+  append_input(input, context, budget, draft, warnings);
+  draft.close();
+  budget.end_reading();
+  if (draft.posts() == 0) io::reject_at({posts.path}, "has no posts");
+  if (const io::TimeFormat shown = draft.date_order.conclude(warnings); shown != io::TimeFormat::detect)
+    settings.time_format = shown;
+  if (draft.tokens.items.size() == 0) warnings.add({posts.path}, "no post has a word");
+  for (std::size_t column = 0; column < draft.columns.size(); ++column)
+    warn_of_lookalikes(draft.columns[column].values, settings.kept_columns[column], {posts.path}, warnings);
+  warnings.report(options.reading.warn ? options.reading.warn : context.warn);
+  return write_index(draft, settings, budget, index_path);
+}
+
+}  // namespace
+
+IndexSummary index_posts(const std::optional<std::string>& old_index_path, const PostsOrigin& posts,
+                         const std::string& index_path, const IndexOptions& options, const HostContext& context) {
+  const StopScope stoppable(context);
+  check_output(index_path);
+  if (!old_index_path) return build(nullptr, posts, index_path, options, context);
+  // Without this, one of two updates at once would silently lose its posts.
+  const FileLock lock(*old_index_path, index_path);
+  const StoredIndex old(*old_index_path, {.threads = context.threads, .stay_resident = false});
+  return build(&old, posts, index_path, options, context);
+}
+
+}  // namespace terms
+
+IndexSummary build_term_index(const std::string& posts_path, const std::string& index_path,
+                              const IndexOptions& options, const HostContext& context) {
+  return terms::index_posts(std::nullopt, {posts_path}, index_path, options, context);
+}
+
+IndexSummary update_term_index(const std::string& old_index_path, const std::string& posts_path,
+                               const std::string& index_path, const IndexOptions& options, const HostContext& context) {
+  return terms::index_posts(old_index_path, {posts_path}, index_path, options, context);
+}
+
+}  // namespace equirun

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "lib/data/io/records.hpp"
+#include "lib/workloads/terms/index/header.hpp"
+
+namespace equirun::terms {
+
+/// Posts, opened with the columns that Analyzer expects, and the settings by which to index them.
+struct PostsInput {
+  std::unique_ptr<io::RecordReader> reader;
+  Settings settings;
+};
+
+/// A path, or with `held` only a name for those columns.
+struct PostsOrigin {
+  std::string path;
+  std::vector<io::HeldColumn> held;
+};
+
+/// `stored` is null for a new index. Throws InputError if the options or the input conflict with it.
+PostsInput open_posts(const PostsOrigin& origin, const IndexOptions& options, const Settings* stored,
+                      io::Warnings& warnings);
+
+}  // namespace equirun::terms

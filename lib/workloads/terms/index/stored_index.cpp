@@ -1,0 +1,148 @@
+#include "lib/workloads/terms/index/stored_index.hpp"
+
+#include <algorithm>
+#include <equirun/corpus.hpp>
+
+namespace equirun::terms {
+namespace {
+
+/// Gives a file's arrays, and notes what each must satisfy. A checksum shows accidents, but anyone can forge it.
+class CheckedArrays {
+ public:
+  explicit CheckedArrays(const store::TensorFile& file) : file_(file) {}
+
+  void expect(bool condition, const std::string& name) const {
+    if (!condition) file_.reject_damaged(fmt::format("'{}' does not fit the rest", name));
+  }
+
+  template <class T>
+  [[nodiscard]] std::span<const T> exactly(const std::string& name) const {
+    const std::span<const std::byte> bytes = file_.tensor(name, fmt::format("U{}", 8 * sizeof(T)), 1).bytes;
+    return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+  }
+
+  /// `count` numbers, whose bits within `mask` are below `bound`.
+  store::Numbers below(const std::string& name, std::uint64_t count, std::uint64_t bound,
+                       std::uint64_t mask = UINT64_MAX) {
+    const store::Numbers numbers = file_.numbers(name);
+    expect(numbers.size() == count && (count == 0 || bound > 0), name);
+    numbers.visit([&]<class T>(std::span<const T> values) {
+      const auto most = static_cast<T>(std::min<std::uint64_t>(bound - 1, std::numeric_limits<T>::max()));
+      const auto passes = [values, most, kept = static_cast<T>(mask)](std::size_t first, std::size_t end) {
+        T beyond = 0;
+        for (const T value : values.subspan(first, end - first)) beyond |= T{(value & kept) > most};
+        return beyond == 0;
+      };
+      checks.push_back({name, passes});
+    });
+    return numbers;
+  }
+
+  /// Offsets that rise from 0 to `total`, in steps of at most `max_step`.
+  store::Numbers starts(const std::string& name, std::uint64_t total, std::uint64_t max_step = UINT64_MAX) {
+    const store::Numbers numbers = file_.numbers(name);
+    expect(!numbers.empty() && numbers[0] == 0 && numbers[numbers.size() - 1] == total, name);
+    numbers.visit([&]<class T>(std::span<const T> values) {
+      const auto passes = [values, most = static_cast<T>(std::min(max_step, total))](std::size_t first,
+                                                                                     std::size_t end) {
+        T wrong = 0;
+        for (std::size_t at = std::max<std::size_t>(first, 1); at < end; ++at) {
+          wrong |= T{values[at] < values[at - 1]};
+          wrong |= T{static_cast<T>(values[at] - values[at - 1]) > most};
+        }
+        return wrong == 0;
+      };
+      checks.push_back({name, passes});
+    });
+    return numbers;
+  }
+
+  store::Strings strings(const std::string& name, std::optional<std::uint64_t> count = {}) {
+    const std::string_view bytes = file_.characters(name + ".bytes");
+    const store::Strings strings{bytes, starts(name + ".starts", bytes.size())};
+    expect(strings.size() == count.value_or(strings.size()), name);
+    return strings;
+  }
+
+  std::vector<store::ContentCheck> checks;
+
+ private:
+  const store::TensorFile& file_;
+};
+
+Postings open_postings(CheckedArrays& arrays, std::uint64_t posts) {
+  Postings postings{.first_keys = arrays.exactly<std::uint64_t>("postings.first_keys"),
+                    .distances = arrays.exactly<std::uint64_t>("postings.distances")};
+  arrays.expect(!postings.distances.empty(), "postings.distances");
+  postings.segment_starts = arrays.starts("postings.segment_starts", posts, Postings::max_segment_posts);
+  postings.segment_blocks = arrays.starts("postings.segment_blocks", postings.first_keys.size());
+  postings.block_starts =
+      arrays.starts("postings.block_starts", postings.distances.size() - 1, Postings::max_distance_bits);
+  arrays.expect(postings.block_starts.size() == postings.first_keys.size() + 1, "postings.block_starts");
+  arrays.expect(postings.segment_blocks.size() == postings.segment_starts.size(), "postings.segment_blocks");
+  for (std::size_t segment = 0; segment < postings.segments(); ++segment)
+    arrays.expect(postings.segment_starts[segment] % 64 == 0, "postings.segment_starts");
+  return postings;
+}
+
+}  // namespace
+
+StoredIndex::StoredIndex(const std::string& path, store::VerifyOptions options)
+    : file(path, index_format, store::TensorFile::Unverified{}) {
+  std::vector<store::ContentCheck> checks;
+  try {
+    checks = describe();
+  } catch (const InputError&) {
+    file.verify(options);  // Plain damage is the likelier cause, and the clearer message.
+    throw;
+  }
+  file.verify(options, checks);
+  summary.digest = file.summary().digest;
+}
+
+std::vector<store::ContentCheck> StoredIndex::describe() {
+  settings = read_settings(file);
+  summary = settings.summary();
+  read_totals(file, summary);
+  CheckedArrays arrays(file);
+
+  data.words = arrays.strings("words");
+  data.texts = arrays.strings("texts");
+  const std::uint64_t words = data.words.size();
+  const std::uint64_t posts = data.texts.size();
+  arrays.expect(words <= Corpus::max_words && posts > 0 && posts <= max_posts, "texts");
+
+  Collection& collection = data.collection;
+  collection.tokens = arrays.exactly<std::uint32_t>("tokens");
+  arrays.below("tokens", collection.tokens.size(), 2 * words, TOKEN_BIN_MASK);
+  collection.post_starts = arrays.starts("post_starts", collection.tokens.size());
+  arrays.expect(collection.posts() == posts, "post_starts");
+  collection.word_posts = arrays.below("word_posts", words, posts + 1);
+  data.postings = open_postings(arrays, posts);
+
+  if (settings.has_ids()) data.ids = arrays.strings("ids", posts);
+  for (const std::string& name : settings.kept_columns) {
+    const std::string prefix = column_key(data.columns.size());
+    const store::Strings values = arrays.strings(prefix);
+    data.columns.push_back({name, values, arrays.below(prefix + ".codes", posts, values.size())});
+  }
+  if (settings.has_times()) {
+    constexpr std::int64_t furthest = std::int64_t{1} << 40;
+    const std::int64_t first = summary.first_time.value_or(1);
+    const std::int64_t last = summary.last_time.value_or(0);
+    arrays.expect(first > -furthest && last < furthest && first <= last + 1, "times");
+    data.time_origin = first - 1;
+    data.times = arrays.below("times", posts, last - data.time_origin + 1);
+  }
+  data.zone = settings.zone;
+  data.duplicates = arrays.below("duplicates", file.numbers("duplicates").size(), posts + 1);
+
+  summary.posts = posts;
+  summary.vocabulary_size = words;
+  summary.duplicates_removed = data.duplicates.size();
+  summary.file_bytes = file.summary().size_bytes;
+  summary.text_bytes = data.texts.bytes.size() + data.ids.bytes.size();
+  return std::move(arrays.checks);
+}
+
+}  // namespace equirun::terms

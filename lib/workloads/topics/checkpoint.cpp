@@ -1,0 +1,166 @@
+#include "lib/workloads/topics/checkpoint.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstring>
+#include <equirun/version.hpp>
+#include <filesystem>
+
+#include "lib/base/diagnostics.hpp"
+#include "lib/compute/distributed/group.hpp"
+#include "lib/workloads/topics/settings.hpp"
+
+namespace equirun::topics {
+
+namespace {
+
+constexpr store::FileFormat checkpoint_format{"equirun topic checkpoint", 1, true};
+
+constexpr std::array stored_tables{
+    std::pair(Table::documents, "doc_topic"), std::pair(Table::words, "word_topic"),
+    std::pair(Table::inverse_totals, "inverse_totals"), std::pair(Table::shares, "shares")};
+
+/// The rows that rank 0 wants next while it saves, or none at the end.
+struct Request {
+  Table table = Table::documents;
+  std::size_t first = 0;
+  std::size_t values = 0;
+};
+
+/// Has the other ranks, which are in serve_requests(), read along.
+std::vector<double> request(Trainer& trainer, Request wanted) {
+  trainer.problem.world().share(0, wanted);
+  std::vector<double> rows(wanted.values);
+  if (!rows.empty()) trainer.read(wanted.table, wanted.first, rows);
+  return rows;
+}
+
+void serve_requests(Trainer& trainer) {
+  while (!request(trainer, {}).empty()) continue;
+}
+
+/// Reads the elements from `first` on, which need not be whole rows.
+template <class Stored>
+void copy_out(Trainer& trainer, Table table, std::uint64_t first, std::span<std::byte> out) {
+  const std::size_t topics = trainer.problem.topics();
+  const std::size_t count = out.size() / sizeof(Stored);
+  const std::vector<double> rows =
+      request(trainer, {table, first / topics, round_up(first % topics + count, topics)});
+  std::vector<Stored> values(count);
+  std::transform(&rows[first % topics], &rows[first % topics] + count, values.begin(),
+                 [](double value) { return static_cast<Stored>(value); });
+  std::memcpy(out.data(), values.data(), out.size());
+}
+
+template <class Stored>
+void copy_in(const store::Tensor& tensor, std::size_t first, std::span<double> out) {
+  std::copy_n(reinterpret_cast<const Stored*>(tensor.bytes.data()) + first, out.size(), out.begin());
+}
+
+/// The format writes an option's id with two dashes before it, and dashes for its underscores.
+std::string key_of(const Message& setting) {
+  return "setting " + setting.spelled([](std::string_view id, std::string_view /*value*/) {
+    std::string key = "__" + std::string(id);
+    std::ranges::replace(key, '_', '-');
+    return key;
+  });
+}
+
+/// Far beyond any count of tokens, and not NaN.
+bool is_weight(double value) {
+  return std::abs(value) < 0x1p60;
+}
+
+store::Tensor doubles_tensor(const std::vector<double>& values) {
+  return {"F64", {values.size()}, std::as_bytes(std::span(values))};
+}
+
+}  // namespace
+
+Checkpoint::Checkpoint(Trainer& trainer)
+    : trainer_(trainer),
+      path_(trainer.problem.options().checkpoint),
+      settings_(settings_of(trainer.problem, trainer.math())) {}
+
+void Checkpoint::save(const Position& position) const {
+  if (trainer_.problem.ranks().rank() != 0) return serve_requests(trainer_);
+  store::TensorSet set;
+  for (const auto& [name, value] : settings_) set.metadata[key_of(name)] = value;
+  set.metadata["equirun_version"] = version();
+  set.metadata["iterations"] = std::to_string(position.sweeps);
+  set.metadata["beta"] = fmt::format("{}", position.priors.beta);
+
+  std::vector<std::uint32_t> sweeps(position.scores.size());
+  std::vector<double> likelihoods(sweeps.size());
+  std::ranges::transform(position.scores, sweeps.begin(), &Score::sweep);
+  std::ranges::transform(position.scores, likelihoods.begin(), &Score::likelihood);
+  set.tensors = {{"alpha", doubles_tensor(position.priors.alpha)},
+                 {"scored_sweeps", {"U32", {sweeps.size()}, std::as_bytes(std::span(sweeps))}},
+                 {"log_likelihoods", doubles_tensor(likelihoods)}};
+  const bool doubles = trainer_.problem.options().double_precision;
+  for (const auto& stored : stored_tables) {
+    set.tensors[stored.second] = {.type = doubles ? "F64" : "F32",
+                                  .shape = {trainer_.rows(stored.first), trainer_.problem.topics()},
+                                  .produce = [&](std::uint64_t first, std::span<std::byte> out) {
+                                    (doubles ? copy_out<double> : copy_out<float>)(trainer_, stored.first,
+                                                                                   first, out);
+                                  }};
+  }
+  // On one thread, which the device belongs to.
+  store::write_tensors(path_, checkpoint_format, set, 1);
+  request(trainer_, {});
+}
+
+void Checkpoint::read_position(store::TensorFile& file, Position& position) const {
+  file.verify({.threads = trainer_.problem.context().threads, .stay_resident = false});
+  for (const auto& [name, value] : settings_) {
+    const std::string& then = file.text(key_of(name));
+    require(then == value, "cannot resume from {}: its {} is {}, and this run's is {}", io::printable(path_),
+            name, io::printable(then), value);
+  }
+
+  const std::size_t topics = trainer_.problem.topics();
+  file.read_number("iterations", position.sweeps);
+  file.read_number("beta", position.priors.beta);
+  position.priors.alpha = file.elements<double>("alpha", "F64", 1);
+  const auto sweeps = file.elements<std::uint32_t>("scored_sweeps", "U32", 1);
+  const auto likelihoods = file.elements<double>("log_likelihoods", "F64", 1);
+  if (position.priors.alpha.size() != topics || sweeps.size() != likelihoods.size())
+    file.reject_damaged("a tensor has the wrong shape");
+  const auto positive = [](double prior) { return prior > 0 && is_weight(prior); };
+  if (!positive(position.priors.beta) || !std::ranges::all_of(position.priors.alpha, positive))
+    file.reject_damaged("a prior is out of range");
+  for (std::size_t index = 0; index < sweeps.size(); ++index)
+    position.scores.push_back({sweeps[index], likelihoods[index]});
+}
+
+bool Checkpoint::load(Position& position) const {
+  team::World& world = trainer_.problem.world();
+  std::optional<store::TensorFile> file;
+  std::error_code error;
+  if (world.rank() == 0 && (std::filesystem::exists(path_, error) || error))
+    read_position(file.emplace(path_, checkpoint_format, store::TensorFile::Unverified{}), position);
+  if (!trainer_.problem.ranks().any(file.has_value())) return false;
+  world.share(0, position.sweeps, position.priors.alpha, position.priors.beta, position.scores);
+
+  const std::size_t topics = trainer_.problem.topics();
+  const bool doubles = trainer_.problem.options().double_precision;
+  for (const auto& [table, name] : stored_tables) {
+    const store::Tensor* tensor = file ? &file->tensor(name, doubles ? "F64" : "F32", 2) : nullptr;
+    if (file && tensor->shape != std::vector<std::uint64_t>{trainer_.rows(table), topics})
+      file->reject_damaged("a tensor has the wrong shape");
+    trainer_.write_all(table, [&](std::size_t first, std::span<double> rows) {
+      if (file) {
+        (doubles ? copy_in<double> : copy_in<float>)(*tensor, first * topics, rows);
+        if (!std::ranges::all_of(rows, is_weight)) file->reject_damaged("a weight is out of range");
+        file->release();
+      }
+      world.broadcast(std::as_writable_bytes(rows), 0);
+    });
+  }
+  trainer_.take_up(position.priors);
+  return true;
+}
+
+}  // namespace equirun::topics

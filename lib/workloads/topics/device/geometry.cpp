@@ -1,0 +1,66 @@
+#include "lib/workloads/topics/device/geometry.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "lib/compute/tuning.hpp"
+#include "lib/base/arithmetic.hpp"
+#include "lib/workloads/topics/problem.hpp"
+
+namespace equirun::topics {
+
+Geometry::Geometry(const TopicOptions& options) : doubles(options.double_precision) {
+  // As many vectors of a row as an item's registers hold.
+  const std::size_t most = stores_shares(options.method) || doubles ? 3 : 5;
+  const std::size_t vectors = divide_up(options.topics, 16);
+  blocks = std::bit_ceil(divide_up(vectors, most));
+  depth = divide_up(vectors, blocks);
+}
+
+Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geometry& geometry,
+                     const TunedSettings& tuned) {
+  const std::size_t least_group = std::max<std::size_t>(geometry.slices(Shape::gpu), target.shuffle_width);
+  if (least_group > max_group_size) target.shape = Shape::cpu;
+  if (target.shape == Shape::cpu) {
+    // A bunch's rows should stay in the first-level cache.
+    const std::size_t pairs = knobs::topic_bunch_bytes.in(tuned) / geometry.row_bytes();
+    return {.target = target,
+            .bunch_vectors = std::clamp<std::size_t>(pairs / 16, 1, 4),
+            .runs_per_core = knobs::topic_runs.in(tuned)};
+  }
+  // Without shuffles, more pairs share each barrier.
+  const bool long_blocks = geometry.depth > (geometry.doubles ? 1 : 2);
+  const std::size_t group_size = std::min(knobs::topic_group.in(tuned), std::bit_floor(max_group_size));
+  return {.target = target,
+          .group_size = std::max(least_group, group_size),
+          .pairs_at_once = long_blocks ? knobs::topic_pairs.in(tuned, target.shuffle_width != 0 ? 2 : 4) : 4};
+}
+
+Schedule::Schedule(const Geometry& geometry, const Tuning& tuning)
+    : in_order(tuning.cpu_shape()),
+      tasks_per_group(in_order ? 1 : tuning.group_size / geometry.slices(Shape::gpu)) {}
+
+Source Variant::source() const {
+  const Geometry geometry(options);
+  const bool collapsed = stores_shares(options.method);
+  const char* path = collapsed                                   ? "topics/collapsed.cl"
+                     : options.method == TopicMethod::plsa_dense ? "topics/dense.cl"
+                                                                 : "topics/sparse.cl";
+  return embedded_source(path, tuning.target,
+                         {{"BLOCKS", geometry.blocks},
+                          {"DEPTH", geometry.depth},
+                          {"LANES_DOUBLE", geometry.doubles},
+                          {"CORRECTED", options.method == TopicMethod::lda_stream},
+                          {"VARIANCES", options.method == TopicMethod::lda_cvb},
+                          {"ASYMMETRIC", asymmetric},
+                          {"FROZEN", frozen},
+                          {"LONG_DOCUMENTS", long_documents != 0},
+                          {"PARTS", parting.pointers},
+                          {"PART_SHIFT", parting.shift},
+                          {"GROUP_SIZE", tuning.group_size},
+                          {"PAIRS_AT_ONCE", collapsed ? 1 : tuning.pairs_at_once},
+                          {"BUNCH_VECTORS", tuning.bunch_vectors},
+                          {"RUN", tuning.dense_run()}});
+}
+
+}  // namespace equirun::topics

@@ -1,0 +1,87 @@
+// The pairs of some shards, laid out for the kernels. See kernels_cl/topics/layout.cl.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "lib/workloads/topics/device/geometry.hpp"
+#include "lib/workloads/topics/problem.hpp"
+
+namespace equirun::topics {
+
+/// Shards of about equal work, chosen by the corpus and the size of a row alone.
+/// Their number is a multiple of `step`, a power of two, unless `count` overrides it, for measuring.
+std::vector<Shard> cut_shards(const Problem& problem, std::size_t count = 0, std::size_t step = 1);
+
+struct Entry {
+  std::uint32_t row;
+  float count;
+};
+
+struct Task {
+  static constexpr std::uint32_t in_place = ~0U;
+
+  std::uint32_t row;
+  std::uint32_t begin;
+  std::uint32_t length;
+  std::uint32_t slot;
+};
+
+/// The arrays of a batch of shards. A method leaves those that it does not need empty.
+enum Piece : unsigned {
+  word_tasks,
+  word_entries,  ///< Their rows are documents, or where shares are stored, those.
+  doc_tasks,
+  doc_entries,
+  held_out_tasks,
+  held_out_entries,
+  long_rows,   ///< The documents with several tasks, which add up in the slot of the same index.
+  whole_rows,  ///< A task for each document, over doc_entries.
+  doc_rows,    ///< Of Table::documents.
+  share_rows,  ///< Of Table::shares.
+  scratch,     ///< On the device only, and zero at first: the slots, or the dense method's R phi.
+  piece_count
+};
+
+template <class T>
+using PerPiece = std::array<T, piece_count>;
+
+/// Lays out neighbouring shards, whose documents are then numbered from 0.
+class Layout {
+ public:
+  using Sink = std::function<void(Piece, std::span<const std::byte>)>;
+
+  Layout(const Problem& problem, std::span<const Shard> shards, Schedule schedule)
+      : problem_(problem), shards_(shards), schedule_(schedule) {}
+
+  [[nodiscard]] std::span<const Shard> shards() const { return shards_; }
+  [[nodiscard]] std::size_t first_document() const { return shards_.front().first; }
+  [[nodiscard]] std::size_t documents() const { return shards_.back().end - first_document(); }
+  /// Where the batch's part of doc_rows or share_rows starts and ends in the whole table.
+  [[nodiscard]] Shard rows(Piece piece) const;
+
+  /// In bytes. The word tasks may take less.
+  [[nodiscard]] PerPiece<std::size_t> sizes() const;
+  /// Makes the tasks and entries, a side at a time, so that the host never holds two.
+  void build(unsigned threads, const Sink& sink) const;
+
+ private:
+  [[nodiscard]] bool has_word_side() const;
+  [[nodiscard]] bool has_whole_rows() const;
+  [[nodiscard]] bool has_slots() const;
+  [[nodiscard]] std::size_t pairs(Part part, Shard documents) const {
+    return problem_.pairs_before(part, documents.end) - problem_.pairs_before(part, documents.first);
+  }
+  [[nodiscard]] std::size_t word_task_bound() const;
+  void build_by_document(Part part, unsigned threads, const Sink& sink) const;
+  void build_by_word(unsigned threads, const Sink& sink) const;
+
+  const Problem& problem_;
+  std::span<const Shard> shards_;
+  Schedule schedule_;
+};
+
+}  // namespace equirun::topics

@@ -1,0 +1,196 @@
+#include "lib/workloads/topics/problem.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <unordered_map>
+
+#include "lib/data/corpus/windows.hpp"
+#include "lib/base/diagnostics.hpp"
+#include "lib/base/host_memory.hpp"
+#include "lib/base/parallel.hpp"
+#include "lib/compute/distributed/group.hpp"
+
+namespace equirun {
+
+namespace topics {
+
+namespace {
+
+// Keeps an unseen word's perplexity finite, and a product of two floors and 1 / tokens a normal float.
+constexpr double plsa_floor = 0x1p-30;
+
+// cvb and cvb0 sum a document in one chain of floats, which can drift by 1% over this many.
+constexpr std::size_t most_visited_pairs = 1 << 20;
+
+// Ranks may have been added to save memory, so they hold no more than this of what is not in their shards.
+constexpr std::uint64_t rank_piece_bytes = 4 << 20;
+
+std::vector<std::vector<std::uint32_t>> find_seeds(const Corpus& corpus, const TopicOptions& options) {
+  constexpr std::uint32_t missing = UINT32_MAX;
+  std::unordered_map<std::string, std::uint32_t> index;
+  for (const std::vector<std::string>& words : options.seed_words) {
+    for (const std::string& word : words) index.emplace(word, missing);
+  }
+  for (std::uint32_t word = 0; word < corpus.vocabulary_size && !index.empty(); ++word) {
+    const auto found = index.find(corpus.word_name(word));
+    if (found != index.end()) found->second = word;
+  }
+  std::vector<std::vector<std::uint32_t>> seeds(options.seed_words.size());
+  for (std::size_t topic = 0; topic < seeds.size(); ++topic) {
+    for (const std::string& word : options.seed_words[topic]) {
+      require(index[word] != missing, "the seed word {} is not in the vocabulary", io::excerpt(word));
+      if (std::ranges::count(seeds[topic], index[word]) == 0) seeds[topic].push_back(index[word]);
+    }
+  }
+  return seeds;
+}
+
+}  // namespace
+
+double Priors::alpha_total() const {
+  return std::accumulate(alpha.begin(), alpha.end(), 0.0);
+}
+
+void for_each_document(const Corpus& corpus, unsigned threads,
+                       const std::function<void(std::size_t document, unsigned worker)>& visit) {
+  corpus::for_each_window(corpus.offsets, corpus.pairs, [&](std::size_t first, std::size_t end) {
+    constexpr std::size_t run = 256;
+    parallel_for(divide_up(end - first, run), threads, [&](std::size_t index, unsigned worker) {
+      const std::size_t start = first + index * run;
+      for (std::size_t document = start; document < std::min(start + run, end); ++document)
+        visit(document, worker);
+    });
+  });
+}
+
+Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const TopicModel* model, Ranks ranks)
+    : corpus_(corpus), options_(std::move(options)), goal_(goal), model_(model), context_(context), ranks_(context.ranks()) {
+  if (model_ != nullptr) adopt_model();
+  options_.validate();
+  corpus.validate();
+  if (model_ == nullptr) {
+    priors_.alpha.assign(topics(), corrected() ? options_.alpha : plsa_floor);
+    priors_.beta = corrected() ? options_.beta.value_or(default_beta(options_.topics)) : plsa_floor;
+  }
+  for (std::size_t document = 0; collapsed() && words() > most_visited_pairs && document < documents();
+       ++document) {
+    const std::size_t length = corpus.document(document).size();
+    require(
+        length <= most_visited_pairs,
+        "document {} has {} distinct words, and " OPTION("method") " {} takes up to {}; split it, or use " OPTION("method=stream"),
+        document + 1, length, method_name(options_.method), most_visited_pairs);
+  }
+  seeds_ = find_seeds(corpus, options_);
+  piece_rows_ = agree_on_piece_rows();
+  require_memory(0);
+  split_tokens();
+  if (goal_ == Goal::update || !seeds_.empty()) fill_base();
+}
+
+void Problem::adopt_model() {
+  model_->validate();
+  const std::size_t known = model_->word_topic.rows();
+  require(goal_ == Goal::update ? words() >= known : words() == known,
+          "the corpus has {} words and the model {}; read the corpus with the model's known_words()", words(),
+          known);
+  for (std::size_t word = 0; word < known && !corpus_.words.empty() && !model_->words.empty(); ++word) {
+    if (corpus_.words.at(word) == model_->words[word]) continue;
+    reject("word {} is {} in the corpus and {} in the model; read the corpus with the model's known_words()",
+           word, io::excerpt(corpus_.words[word]), io::excerpt(model_->words[word]));
+  }
+  options_.method = model_->method;
+  options_.topics = narrow<std::uint32_t>(model_->topics());
+  options_.double_precision = model_->double_precision;
+  priors_ = {model_->alpha, model_->beta};
+  if (goal_ == Goal::update) return;
+  // With the words frozen, the methods of a workload come to the same.
+  options_.method = corrected() ? TopicMethod::lda_stream : TopicMethod::plsa_sparse;
+  options_.learn_alpha = options_.learn_beta = false;
+  options_.seed_words.clear();
+}
+
+void Problem::split_tokens() {
+  held_out_per_million_ = static_cast<std::uint64_t>(std::llround(options_.holdout * million));
+  token_offsets_.resize(documents() + 1);
+  for_each_document(corpus_, context_.threads, [&](std::size_t document, unsigned /*worker*/) {
+    for (const Pair pair : corpus_.document(document)) token_offsets_[document + 1] += pair.count;
+  });
+  std::partial_sum(token_offsets_.begin(), token_offsets_.end(), token_offsets_.begin());
+  if (held_out_per_million_ == 0) return;
+  require(tokens(Part::held_out) > 0, OPTION("holdout") " {} withholds none of the {} tokens", options_.holdout,
+          token_offsets_.back());
+
+  pair_offsets_.fill(std::vector<std::uint64_t>(documents() + 1));
+  for_each_document(corpus_, context_.threads, [&](std::size_t document, unsigned /*worker*/) {
+    for (const Part part : {Part::training, Part::held_out}) {
+      std::uint64_t& length = pair_offsets_[static_cast<std::size_t>(part)][document + 1];
+      for_each_pair(part, document, [&](auto, auto) { ++length; });
+    }
+  });
+  for (auto& offsets : pair_offsets_) std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+}
+
+void Problem::fill_base() {
+  base_ = Matrix(words(), topics());
+  if (model_ != nullptr) {
+    const auto beta = static_cast<float>(priors_.beta);
+    std::ranges::transform(model_->word_topic.values(), base_.values().begin(),
+                           [&](float weight) { return std::max(weight - beta, 0.0F); });
+  }
+  const std::vector<std::uint64_t> counts = seeds_.empty() ? std::vector<std::uint64_t>() : word_counts();
+  for (std::size_t topic = 0; topic < seeds_.size(); ++topic) {
+    for (const std::uint32_t word : seeds_[topic])
+      base_.row(word)[topic] += static_cast<float>(options_.seed_weight * static_cast<double>(counts[word]));
+  }
+  base_total_ = std::accumulate(base_.values().begin(), base_.values().end(), 0.0);
+  require(base_total_ + static_cast<double>(tokens(Part::training)) <= Corpus::max_tokens,
+          "the model would hold more tokens than the limit of {}", Corpus::max_tokens);
+}
+
+std::vector<std::uint64_t> Problem::word_counts() const {
+  const unsigned workers = std::min(thread_count(context_.threads), 8U);
+  std::vector<std::vector<std::uint64_t>> counts(workers, std::vector<std::uint64_t>(words()));
+  for_each_document(corpus_, workers, [&](std::size_t document, unsigned worker) {
+    for_each_pair(Part::training, document, [&](auto word, auto count) { counts[worker][word] += count; });
+  });
+  for (unsigned worker = 1; worker < workers; ++worker)
+    std::ranges::transform(counts[0], counts[worker], counts[0].begin(), std::plus());
+  return std::move(counts[0]);
+}
+
+std::uint64_t Problem::memory_limit() const {
+  return context_.host_memory != 0 ? context_.host_memory
+                                         : installed_memory_bytes() / world().neighbours();
+}
+
+bool Problem::result_on_disk() const {
+  return doc_topic_bytes() > (ranks_.count() > 1 ? rank_piece_bytes : memory_limit() / 4);
+}
+
+std::size_t Problem::agree_on_piece_rows() const {
+  const std::uint64_t bytes =
+      std::min<std::uint64_t>(memory_limit() / 128, ranks_.count() > 1 ? rank_piece_bytes : 32 << 20);
+  return std::max<std::size_t>(std::ranges::min(world().gather(bytes)) / (topics() * sizeof(double)), 1);
+}
+
+std::uint64_t Problem::own_memory() const {
+  const std::size_t word_tables =
+      1 + (model_ != nullptr ? 1 : 0) + (goal_ == Goal::update || !seeds_.empty() ? 1 : 0);
+  return (corpus_.pairs.on_disk() ? 0 : corpus_.pairs.size() * sizeof(Pair)) +
+         documents() * sizeof(std::uint64_t) * (options_.holdout == 0 ? 2 : 4) +
+         (result_on_disk() ? 0 : doc_topic_bytes()) + word_tables * words() * topics() * sizeof(float) +
+         2 * piece_rows() * topics() * sizeof(double);
+}
+
+void Problem::require_memory(std::uint64_t working_bytes) const {
+  const std::uint64_t needed = own_memory() + working_bytes;
+  require_host_memory(needed, context_.host_memory);
+  require(needed <= memory_limit(),
+          "a rank needs {}M of memory, and each of the {} on this host has {}M; start fewer, or set "
+          OPTION("host_memory"),
+          divide_up(needed, 1 << 20), world().neighbours(), memory_limit() >> 20);
+}
+
+}  // namespace topics
+
+}  // namespace equirun

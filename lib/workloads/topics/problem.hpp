@@ -1,0 +1,148 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <equirun/topics.hpp>
+#include <functional>
+#include <vector>
+
+namespace equirun::topics {
+
+enum class Part { training, held_out };
+
+/// Updating and inferring start from a model. Inferring leaves its words as they are.
+enum class Goal { fit, update, infer };
+
+constexpr bool stores_shares(TopicMethod method) {
+  return method == TopicMethod::lda_cvb || method == TopicMethod::lda_cvb0;
+}
+
+/// A run of documents. Float sums never cross a shard's boundary, so the bits depend on where those lie.
+struct Shard {
+  std::size_t first;
+  std::size_t end;
+};
+
+struct Priors {
+  std::vector<double> alpha;
+  double beta = 0;
+
+  [[nodiscard]] double alpha_total() const;
+};
+
+/// A corpus split into training and held-out tokens, with the model's constants. It copies no pair.
+class Problem {
+ public:
+  /// Validates all, and refers to the corpus and the model from then on. The model overrides the options.
+  Problem(const Corpus& corpus, TopicOptions options, Goal goal = Goal::fit,
+          const TopicModel* model = nullptr, const Context& context = Context::reference());
+
+  [[nodiscard]] const Corpus& corpus() const { return corpus_; }
+  [[nodiscard]] const TopicOptions& options() const { return options_; }
+  [[nodiscard]] const HostContext& context() const { return context_; }
+  [[nodiscard]] const Ranks& ranks() const { return ranks_; }
+  [[nodiscard]] team::World& world() const { return ranks_.internals(); }
+  [[nodiscard]] Goal goal() const { return goal_; }
+  /// Null in a fit.
+  [[nodiscard]] const TopicModel* model() const { return model_; }
+  [[nodiscard]] std::size_t documents() const { return corpus_.documents(); }
+  [[nodiscard]] std::size_t words() const { return corpus_.vocabulary_size; }
+  [[nodiscard]] std::size_t topics() const { return options_.topics; }
+
+  /// Whether a pair's own share is taken out, as in LDA.
+  [[nodiscard]] bool corrected() const { return workload_name(options_.method) == "lda"; }
+  [[nodiscard]] bool collapsed() const { return stores_shares(options_.method); }
+  [[nodiscard]] const Priors& first_priors() const { return priors_; }
+  /// Counts that the words have before any document: an updated model's, and the seeds'. It may be empty.
+  [[nodiscard]] const Matrix& base() const { return base_; }
+  [[nodiscard]] double base_total() const { return base_total_; }
+  /// For each seeded topic, its words.
+  [[nodiscard]] const std::vector<std::vector<std::uint32_t>>& seeds() const { return seeds_; }
+
+  [[nodiscard]] std::uint64_t memory_limit() const;
+  /// What the corpus and the result leave of that.
+  [[nodiscard]] std::uint64_t spare_memory() const { return memory_limit() - own_memory(); }
+  /// Throws InputError if `working_bytes` exceeds spare_memory().
+  void require_memory(std::uint64_t working_bytes) const;
+  [[nodiscard]] bool result_on_disk() const;
+  /// How many rows of a table the host handles at a time. It is the same on every rank.
+  [[nodiscard]] std::size_t piece_rows() const { return piece_rows_; }
+
+  /// The tokens of `part` in the documents before `document`.
+  [[nodiscard]] std::uint64_t tokens_before(Part part, std::size_t document) const {
+    return in_part(part, token_offsets_[document]);
+  }
+  [[nodiscard]] std::uint64_t tokens(Part part) const { return tokens_before(part, documents()); }
+  [[nodiscard]] std::uint64_t tokens(Part part, std::size_t document) const {
+    return tokens_before(part, document + 1) - tokens_before(part, document);
+  }
+  [[nodiscard]] std::uint64_t pairs_before(Part part, std::size_t document) const {
+    if (held_out_per_million_ == 0) return part == Part::training ? corpus_.offsets[document] : 0;
+    return pair_offsets_[static_cast<std::size_t>(part)][document];
+  }
+  [[nodiscard]] std::uint32_t pairs(Part part, std::size_t document) const {
+    return static_cast<std::uint32_t>(pairs_before(part, document + 1) - pairs_before(part, document));
+  }
+  /// `holds` is true of the first documents, and then false.
+  template <class Holds>
+  [[nodiscard]] std::size_t last_document_where(const Holds& holds) const {
+    std::size_t low = 0;
+    for (std::size_t high = documents(); high - low > 1;) {
+      const std::size_t middle = low + (high - low) / 2;
+      (holds(middle) ? low : high) = middle;
+    }
+    return low;
+  }
+  /// Each word's training tokens.
+  [[nodiscard]] std::vector<std::uint64_t> word_counts() const;
+
+  /// Calls visit(word, count) for each word with tokens in `part`, in ascending order.
+  template <class Visit>
+  void for_each_pair(Part part, std::size_t document, const Visit& visit) const {
+    std::uint64_t position = token_offsets_[document];
+    std::uint64_t before = in_part(part, position);
+    for (const Pair pair : corpus_.document(document)) {
+      position += pair.count;
+      const std::uint64_t after = in_part(part, position);
+      if (after > before) visit(pair.word, static_cast<std::uint32_t>(after - before));
+      before = after;
+    }
+  }
+
+ private:
+  static constexpr std::uint64_t million = 1'000'000;
+
+  /// How many of the corpus's first `tokens` belong to `part`. The held-out ones are evenly spaced.
+  [[nodiscard]] std::uint64_t in_part(Part part, std::uint64_t tokens) const {
+    const std::uint64_t held_out = tokens * held_out_per_million_ / million;
+    return part == Part::held_out ? held_out : tokens - held_out;
+  }
+
+  [[nodiscard]] std::uint64_t doc_topic_bytes() const { return documents() * topics() * sizeof(float); }
+  [[nodiscard]] std::uint64_t own_memory() const;
+  [[nodiscard]] std::size_t agree_on_piece_rows() const;
+  void adopt_model();
+  void split_tokens();
+  void fill_base();
+
+  const Corpus& corpus_;
+  TopicOptions options_;
+  Goal goal_;
+  const TopicModel* model_;
+  HostContext context_;
+  Ranks ranks_;
+  std::size_t piece_rows_ = 1;
+  Priors priors_;
+  Matrix base_;
+  double base_total_ = 0;
+  std::vector<std::vector<std::uint32_t>> seeds_;
+  std::uint64_t held_out_per_million_ = 0;
+  std::vector<std::uint64_t> token_offsets_;
+  std::array<std::vector<std::uint64_t>, 2> pair_offsets_;  // Only if tokens are held out.
+};
+
+/// Calls visit(document, worker) for every document, on one thread in order, and releases the pairs behind it.
+void for_each_document(const Corpus& corpus, unsigned threads,
+                       const std::function<void(std::size_t document, unsigned worker)>& visit);
+
+}  // namespace equirun::topics

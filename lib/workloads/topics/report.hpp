@@ -1,0 +1,12 @@
+#pragma once
+
+#include "lib/report/page.hpp"
+
+namespace equirun::topics {
+
+std::span<const EmbeddedFile> page_files();
+
+/// What `show` prints of a stored file. `top` is the number of words to list for each topic.
+Summary describe_file(const std::string& path, std::size_t top);
+
+}  // namespace equirun::topics

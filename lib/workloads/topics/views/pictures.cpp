@@ -1,0 +1,78 @@
+#include <algorithm>
+#include <cmath>
+
+#include "lib/base/diagnostics.hpp"
+#include "lib/base/require.hpp"
+#include "lib/workloads/topics/views/counts.hpp"
+#include "lib/workloads/topics/views/views.hpp"
+
+namespace equirun {
+
+namespace {
+
+class Palette {
+ public:
+  void add(ImageWord word, double weight) {
+    Region& region = regions_.at(word.row * ImageWord::grid + word.column);
+    region.colour[0] += weight * ImageWord::brightness(word.red);
+    region.colour[1] += weight * ImageWord::brightness(word.green);
+    region.colour[2] += weight * ImageWord::brightness(word.blue);
+    region.weight += weight;
+  }
+
+  [[nodiscard]] RegionPicture picture() const {
+    const double heaviest = std::ranges::max(regions_, {}, &Region::weight).weight;
+    const auto byte = [](double value) { return static_cast<std::uint8_t>(std::lround(value)); };
+    RegionPicture picture{};
+    for (std::size_t index = 0; index < picture.size(); ++index) {
+      const auto& [colour, weight] = regions_[index];
+      if (weight == 0) continue;
+      picture[index] = {byte(colour[0] / weight), byte(colour[1] / weight), byte(colour[2] / weight),
+                        byte(255 * weight / heaviest)};
+    }
+    return picture;
+  }
+
+ private:
+  struct Region {
+    std::array<double, 3> colour;
+    double weight;
+  };
+  std::array<Region, std::tuple_size_v<RegionPicture>> regions_{};
+};
+
+ImageWord image_word_of(const std::string& name) {
+  const std::optional<ImageWord> word = ImageWord::parse(name);
+  if (!word) reject("the word {} is not a colour in a region of an image", io::excerpt(name));
+  return *word;
+}
+
+}  // namespace
+
+bool are_image_words(const std::vector<std::string>& words) {
+  return !words.empty() && std::ranges::all_of(words, [](const std::string& word) {
+    return ImageWord::parse(word).has_value();
+  });
+}
+
+std::vector<RegionPicture> topic_pictures(const TopicModel& model) {
+  std::vector<Palette> palettes(model.topics());
+  for (std::size_t index = 0; index < model.word_topic.rows(); ++index) {
+    const ImageWord word = image_word_of(model.word_name(index));
+    for (std::size_t topic = 0; topic < palettes.size(); ++topic)
+      palettes[topic].add(word, topics::without_prior(model, model.word_topic.row(index)[topic]));
+  }
+  std::vector<RegionPicture> pictures(palettes.size());
+  std::ranges::transform(palettes, pictures.begin(), &Palette::picture);
+  return pictures;
+}
+
+RegionPicture document_picture(const Corpus& corpus, std::size_t document) {
+  Palette palette;
+  for (const Pair pair : corpus.document(document))
+    palette.add(image_word_of(corpus.word_name(pair.word)), pair.count);
+  corpus.release(document, document + 1);
+  return palette.picture();
+}
+
+}  // namespace equirun

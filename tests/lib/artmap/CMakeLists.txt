@@ -1,4 +1,0 @@
-equirun_test(artmap
-  SOURCES files_test.cpp learn_test.cpp predict_test.cpp real_data_test.cpp trials_test.cpp
-  LIBRARIES test_devices equirun_artmap)
-target_compile_definitions(test_artmap PRIVATE EQUIRUN_STORED_DIR="${PROJECT_SOURCE_DIR}/tests/stored")

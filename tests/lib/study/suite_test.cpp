@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "lib/study/limits.hpp"
+#include "lib/study/measure.hpp"
+#include "lib/study/statistics.hpp"
+#include "tests/lib/study/fake_case.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/support/skip.hpp"
+
+using namespace equirun;
+using namespace equirun::bench;
+
+namespace {
+
+void check_case(Device& device, const Case& each) {
+  if (test::skips_slow_shape(device)) return;  // Other suites try that.
+  for (const Size size : std::span(all_sizes).first(test::full_run() ? all_sizes.size() : 1)) {
+    const Input input = each.generate(size);
+    const std::unique_ptr<Job> job = input.open(device);
+    job->reset();
+    job->run();
+    const std::string digest = job->digest();
+    const double error = job->error();
+    INFO(fmt::format("{} {}: error {:.1e}, digest {}", each.name, to_string(size), error, digest));
+    CHECK(error < 1e-4);
+    CHECK(digest == by_size(size, each.digests));
+    job->reset();
+    CHECK(job->digest() != digest);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("each case matches the reference, and has its stored digest") {
+  if (!test::full_run())
+    test::skip("the suite's medium and large sizes against the reference; set EQUIRUN_TEST_FULL");
+  for (const Case& each : suite()) {
+    SUBCASE(std::string(each.name).c_str()) {
+      test::on_every_device([&](Device& device) { check_case(device, each); });
+    }
+  }
+}
+
+TEST_CASE("results of this suite version that were stored have this suite's digests") {
+  const Results stored = read_results(EQUIRUN_STORED_DIR "/bench_results_v1.json");
+  REQUIRE(stored.devices.size() == 1);
+  const DeviceResult& device = stored.devices[0];
+  CHECK(device.passed());
+  CHECK(device.limits->flops_per_second > 0);
+  CHECK(device.cases.front().kernels.front().name == "topic_update");
+  if (stored.suite != suite_version) return test::skip("the stored results are of an earlier suite");
+  for (const Case& each : suite()) {
+    const CaseResult wanted = describe(each, Size::small);
+    REQUIRE(device.find(wanted) != nullptr);
+    CHECK(device.find(wanted)->digest == wanted.expected_digest);
+  }
+}
+
+TEST_CASE("no time is kept unless every run has the digest") {
+  const auto measured = [](const TunedSettings& tuning) {
+    Device device("cpu", {.profile = true, .tuning = tuning});
+    return measure(device, test::fake_case, Size::small, {3, 3}, std::nullopt);
+  };
+  const CaseResult good = measured({{"wrong_from", 5}});
+  CHECK(good.error.empty());
+  CHECK(good.samples.size() == 3);
+  CHECK(good.seconds->median == median(good.samples));
+  CHECK(good.seconds->kernel == 0);
+  REQUIRE(good.kernels.size() == 1);
+  CHECK(good.kernels[0].is_transfer);
+  CHECK(good.kernels[0].calls == 1);
+  CHECK(good.kernels[0].bytes == sizeof(int));
+
+  for (const std::uint32_t run : {1, 4}) {
+    const CaseResult bad = measured({{"wrong_from", run}});
+    CHECK(bad.error == fmt::format("run {} has digest wrong, not right", run));
+    CHECK_FALSE(bad.seconds);
+    CHECK(bad.samples.empty());
+  }
+}
+
+TEST_CASE("a kernel is held against the limit that it is nearest") {
+  const Limits limits{.copy_bytes_per_second = 100, .flops_per_second = 1000, .launch_seconds = 0.25};
+  const auto rated = [&](double calls, double bytes, double flops) {
+    const KernelResult kernel = rate({"kernel", false, calls, 4, bytes, flops}, limits);
+    return fmt::format("{} {}", kernel.limit, kernel.share);
+  };
+  CHECK(rated(1, 200, 1000) == "memory 0.5");
+  CHECK(rated(1, 200, 3000) == "arithmetic 0.75");
+  CHECK(rated(4, 50, 0) == "launches 0.25");
+  CHECK(rate({"write", true, 1, 4, 200}, limits).limit.empty());
+}
+
+TEST_CASE("the limits are measured, within a small memory budget too") {
+  test::on_every_device(
+      [](Device& device) {
+        const Limits limits = measure_limits(device);
+        for (const double value :
+             {limits.copy_bytes_per_second, limits.flops_per_second, limits.launch_seconds,
+              limits.upload_bytes_per_second, limits.round_trip_seconds}) {
+          CHECK(std::isnormal(value));
+        }
+      },
+      {.memory_limit = 32 << 20, .profile = true});
+}
+
+TEST_CASE("an outlier moves neither the median nor the spread") {
+  CHECK(median({4, 1, 2, 3}) == 2.5);
+  CHECK(median({9, 10, 11, 8, 1000}) == 10);
+  CHECK(spread({9, 10, 11, 8, 1000}) == doctest::Approx(0.14826));
+  CHECK(spread({5}) == 0);
+}
+
+TEST_CASE("cases are found by their names and their workloads'") {
+  CHECK(find_cases({}).size() == suite().size());
+  std::string names;
+  for (const Case* each : find_cases(std::vector<std::string>{"scan", "lda", "lda-cvb"}))
+    names += fmt::format("{} ", each->name);
+  CHECK(names == "lda-stream lda-cvb scan ");
+  CHECK_FAILS(InputError, "\"lad\" is no workload", find_cases(std::vector<std::string>{"lad"}));
+}

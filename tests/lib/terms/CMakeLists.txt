@@ -1,2 +1,0 @@
-equirun_test(term_search SECONDS 30 SOURCES counter_test.cpp query_test.cpp real_data_test.cpp search_test.cpp
-  LIBRARIES test_devices equirun_core)

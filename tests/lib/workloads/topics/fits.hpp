@@ -1,0 +1,85 @@
+// What the tests of the topic engine share.
+#pragma once
+
+#include <cmath>
+
+#include "lib/workloads/topics/checks.hpp"
+#include "lib/workloads/topics/device/engine.hpp"
+#include "lib/workloads/topics/reference.hpp"
+#include "lib/workloads/topics/synthetic.hpp"
+#include "lib/workloads/topics/training.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/errors.hpp"
+
+namespace equirun::test {
+
+inline constexpr TopicMethod lda = TopicMethod::lda_stream;
+inline constexpr TopicMethod cvb = TopicMethod::lda_cvb;
+inline constexpr TopicMethod cvb0 = TopicMethod::lda_cvb0;
+inline constexpr TopicMethod plsa = TopicMethod::plsa_sparse;
+inline constexpr TopicMethod dense = TopicMethod::plsa_dense;
+
+// Rounding in a few sweeps of float sums stays under 2e-5; a wrong term or a lost pair shows above 1e-3.
+inline constexpr double tolerance = 1e-4;
+
+/// With empty documents, unused words, and rows either side of every bunch and group size.
+inline const Corpus& small_corpus() {
+  static const Corpus corpus =
+      topics::synthetic_corpus({.documents = 131, .words = 701, .most_tokens = 110, .topics = 3});
+  return corpus;
+}
+
+/// Document d is of topic d % 3.
+inline const Corpus& planted_corpus() {
+  static const Corpus corpus = topics::synthetic_corpus(
+      {.documents = 90, .words = 600, .least_tokens = 100, .most_tokens = 200, .topics = 3});
+  return corpus;
+}
+
+inline bool all_positive(const Matrix& table) {
+  return std::ranges::all_of(table.values(), [](float x) { return std::isnormal(x) && x > 0; });
+}
+
+inline std::size_t top_topic(const Matrix& table, std::size_t row) {
+  return std::ranges::max_element(table.row(row)) - table.row(row).begin();
+}
+
+inline TopicFit fit_with(Device& device, const Corpus& corpus, const TopicOptions& options,
+                         const topics::EngineOverrides& overrides) {
+  const topics::Problem problem(corpus, options);
+  return topics::train(*topics::make_engine(device, problem, overrides));
+}
+
+/// Checks every device against the reference and against each other, and returns the last fit.
+/// With a `model`, it is an update.
+inline TopicFit check_everywhere(const Corpus& corpus, const TopicOptions& options,
+                                 const topics::EngineOverrides& overrides = {},
+                                 const TopicModel* model = nullptr) {
+  const topics::Problem problem(corpus, options, model != nullptr ? topics::Goal::update : topics::Goal::fit,
+                                model);
+  CAPTURE(problem.topics());
+  CAPTURE(method_name(problem.options().method));
+  const topics::Division division(problem, overrides.shards, overrides.blocks);
+  const TopicFit reference = topics::train(*topics::make_reference(problem, division.document_ends()));
+  const TopicTraining& expected = reference.model.training;
+  std::optional<TopicFit> previous;
+  on_every_device([&](Device& device) {
+    TopicFit fit = topics::train(*topics::make_engine(device, problem, overrides));
+    const TopicTraining& found = fit.model.training;
+    CHECK(fit.run.shape == device.shape());
+    CHECK(worst_relative_error(fit, reference) < (options.double_precision ? 2e-7 : tolerance));
+    CHECK(found.training_perplexity == doctest::Approx(expected.training_perplexity).epsilon(tolerance));
+    // PLSA's held-out score hangs on weights near the floor, where one integer has few digits.
+    const double held_out_tolerance =
+        problem.corrected() || options.double_precision ? tolerance : 100 * tolerance;
+    CHECK(found.perplexity.value_or(0) ==
+          doctest::Approx(expected.perplexity.value_or(0)).epsilon(held_out_tolerance));
+    CHECK(all_positive(fit.doc_topic));
+    CHECK(all_positive(fit.model.word_topic));
+    if (previous) CHECK(first_difference(fit, *previous).value_or("").empty());
+    previous = std::move(fit);
+  });
+  return *previous;
+}
+
+}  // namespace equirun::test

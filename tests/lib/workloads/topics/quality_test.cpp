@@ -1,0 +1,148 @@
+#include <numeric>
+
+#include "lib/base/host_math.hpp"
+#include "tests/lib/workloads/topics/fits.hpp"
+#include "tests/support/files.hpp"
+
+using namespace equirun;
+using namespace equirun::test;
+
+namespace {
+
+/// Drawn from LDA itself, by Polya's urn: each draw adds to the weight of what was drawn.
+Corpus drawn_from(const std::vector<double>& alpha, double beta, std::uint32_t words) {
+  std::uint64_t draws = 0;
+  const auto draw = [&](std::vector<double>& urn) {
+    double rest = std::accumulate(urn.begin(), urn.end(), 0.0) *
+                  host::random_unit(host::random_bits(1, 0, draws++).word[0]);
+    std::uint32_t index = 0;
+    while (index + 1 < urn.size() && (rest -= urn[index]) > 0) ++index;
+    ++urn[index];
+    return index;
+  };
+  std::vector topic_urns(alpha.size(), std::vector(words, beta));
+  Corpus corpus{.vocabulary_size = words};
+  for (int document = 0; document < 1000; ++document) {
+    std::vector<double> urn = alpha;
+    std::vector<std::uint32_t> counts(words);
+    for (int token = 0; token < 60; ++token) ++counts[draw(topic_urns[draw(urn)])];
+    for (std::uint32_t word = 0; word < words; ++word) {
+      if (counts[word] > 0) corpus.pairs.push_back({word, counts[word]});
+    }
+    corpus.offsets.push_back(corpus.pairs.size());
+  }
+  return corpus;
+}
+
+}  // namespace
+
+TEST_CASE("learning finds the priors that a corpus was drawn with") {
+  const std::vector<double> alpha{0.05, 0.15, 0.3, 0.9};
+  const TopicModel model = fit_topics(TopicEngine::reference(), drawn_from(alpha, 0.05, 800),
+                                      {.method = cvb0,
+                                       .topics = 4,
+                                       .beta = 0.01,
+                                       .learn_alpha = true,
+                                       .learn_beta = true,
+                                       .iterations = 150})
+                               .model;
+  std::vector<double> found = model.alpha;
+  std::ranges::sort(found);
+  for (std::size_t topic = 0; topic < 4; ++topic)
+    CHECK(found[topic] / alpha[topic] == doctest::Approx(1).epsilon(0.15));
+  // Means alone cannot tell a word that is surely in one topic from one that is a little in several.
+  CHECK((model.beta > 0.04 && model.beta < 0.08));
+}
+
+TEST_CASE("with learned priors, every device matches the reference") {
+  for (const TopicMethod method : {lda, cvb0}) {
+    const TopicModel model = check_everywhere(planted_corpus(), {.method = method,
+                                                                 .topics = 17,
+                                                                 .alpha = 1,
+                                                                 .beta = 1,
+                                                                 .learn_alpha = true,
+                                                                 .learn_beta = true,
+                                                                 .holdout = 0.1,
+                                                                 .iterations = 12})
+                                 .model;
+    CHECK(std::ranges::min(model.alpha) < std::ranges::max(model.alpha));
+    CHECK(model.beta != 1);
+  }
+}
+
+TEST_CASE("seed words put each topic in its place, in any order") {
+  const TopicFit free = fit_topics(TopicEngine::reference(), planted_corpus(), {.topics = 3});
+  const std::vector<TopicSummary> summaries = summarize(free.model, 2);
+  std::vector<std::size_t> kinds{0, 1, 2};
+  do {
+    TopicOptions options{.topics = 3};
+    for (const std::size_t kind : {kinds[0], kinds[1]})
+      options.seed_words.push_back(summaries[top_topic(free.doc_topic, kind)].words);
+    const TopicFit fit = fit_topics(TopicEngine::reference(), planted_corpus(), options);
+    for (std::size_t topic = 0; topic < 3; ++topic) CHECK(top_topic(fit.doc_topic, kinds[topic]) == topic);
+  } while (std::next_permutation(kinds.begin(), kinds.end()));
+
+  check_everywhere(small_corpus(),
+                   {.topics = 17, .seed_words = {{"5", "6"}, {}, {"6"}}, .seed_weight = 2, .iterations = 3});
+  CHECK_FAILS(InputError, "not in the vocabulary",
+              fit_topics(TopicEngine::reference(), planted_corpus(), {.topics = 3, .seed_words = {{"tea"}}}));
+  CHECK_FAILS(
+      InputError, "words for 2 topics",
+      fit_topics(TopicEngine::reference(), planted_corpus(), {.topics = 1, .seed_words = {{"1"}, {"2"}}}));
+}
+
+TEST_CASE("seed words are read as the corpus's text was") {
+  const TempDir folder;
+  const Corpus corpus{.vocabulary_size = 5,
+                      .words = {"elect", "prime_minist", "goal", "C++", "match"},
+                      .filter = {.stemmer = "english"}};
+  std::string warning;
+  const auto read = [&](const std::string& text) {
+    return read_seed_words(folder.write("seeds", text), corpus,
+                           [&](const std::string& line) { warning = line; });
+  };
+  CHECK(read("# politics\r\nElections, Prime_Minister\r\n\r\nGOALS; matches zebra\tC++\r\n") ==
+        std::vector<std::vector<std::string>>{{"elect", "prime_minist"}, {"goal", "match", "C++"}});
+  CHECK_CONTAINS(warning, "zebra");
+  CHECK_FAILS(InputError, "zebra", read("goal\nzebra\n"));
+  CHECK_FAILS(InputError, "has no seed words", read("# nothing\n"));
+}
+
+TEST_CASE("coherence is the mean NPMI of the top words' pairs, and diversity their share in no other topic") {
+  // Words 0 and 1 are never apart, and word 2 meets them in one of four documents.
+  const Corpus corpus{.offsets = {0, 2, 5, 6, 7},
+                      .pairs = {{0, 1}, {1, 5}, {0, 1}, {1, 1}, {2, 1}, {2, 3}, {2, 1}},
+                      .vocabulary_size = 3};
+  const double apart = std::log(0.25 / (0.5 * 0.75)) / -std::log(0.25);
+  CHECK(topic_coherence({.word_topic = Matrix(3, 1, {3, 2, 1})}, corpus).at(0) ==
+        doctest::Approx((1 + 2 * apart) / 3));
+  const Corpus never{.offsets = {0, 1, 2}, .pairs = {{0, 1}, {1, 1}}, .vocabulary_size = 2};
+  CHECK(topic_coherence({.word_topic = Matrix(2, 1, {1, 1})}, never).at(0) == -1);
+
+  // Topic 0 likes words 0 to 24, and topic 1 words 20 to 44.
+  TopicModel model{.word_topic = Matrix(50, 2)};
+  for (std::size_t word = 0; word < 50; ++word) {
+    model.word_topic.row(word)[0] = word < 25 ? 2 : 1;
+    model.word_topic.row(word)[1] = word >= 20 && word < 45 ? 2 : 1;
+  }
+  CHECK(mean_quality(summarize(model, 3)).diversity == doctest::Approx(0.8));
+}
+
+TEST_CASE(
+    "of several numbers of topics the best is kept, fitted to all the tokens unless some are held out") {
+  const TopicEngine engine = TopicEngine::reference();
+  const TopicFit chosen = choose_topics(engine, planted_corpus(), {}, {1, 3, 2});
+  REQUIRE(chosen.compared.size() == 3);
+  CHECK(chosen.compared[1].perplexity < chosen.compared[2].perplexity);
+  CHECK(chosen.model.training.digest ==
+        fit_topics(engine, planted_corpus(), {.topics = 3}).model.training.digest);
+
+  const TopicFit coherent =
+      choose_topics(engine, planted_corpus(), {.holdout = 0.2}, {1, 3, 2}, TopicCriterion::coherence);
+  const TopicCandidate best = std::ranges::max(coherent.compared, {}, &TopicCandidate::coherence);
+  CHECK(coherent.model.topics() == best.topics);
+  CHECK(coherent.model.training.perplexity == best.perplexity);
+  CHECK_FAILS(InputError, "has 3 twice", choose_topics(engine, planted_corpus(), {}, {3, 3}));
+  CHECK_FAILS(InputError, "checkpoint",
+              choose_topics(engine, planted_corpus(), {.checkpoint = "state"}, {2, 3}));
+}

@@ -1,0 +1,52 @@
+#include "tools/equirun/cli/interrupt.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <string_view>
+
+#include "lib/base/scratch.hpp"
+
+namespace equirun::cli {
+
+namespace {
+
+std::atomic<bool> deferring{false};
+// With no callbacks on it, a request takes no lock that a signal could find held.
+std::stop_source waiting;  // NOLINT(cert-err58-cpp): it only allocates a few bytes.
+
+void on_interrupt(int /*signal*/) {
+  if (!waiting.request_stop() || !deferring) DeferInterrupts::leave();
+}
+
+}  // namespace
+
+void handle_interrupts() {
+  struct sigaction action {};
+  action.sa_handler = on_interrupt;
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+DeferInterrupts::DeferInterrupts() {
+  deferring = true;
+}
+
+DeferInterrupts::~DeferInterrupts() {
+  deferring = false;
+  if (waiting.stop_requested()) leave();
+}
+
+std::stop_token DeferInterrupts::token() {
+  return waiting.get_token();
+}
+
+void DeferInterrupts::leave(bool say_so) {
+  remove_unfinished_output();
+  constexpr std::string_view message = "\nequirun: interrupted\n";
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), say_so ? message.size() : 0);
+  _exit(130);
+}
+
+}  // namespace equirun::cli

@@ -1,3 +1,0 @@
-add_subdirectory(page)
-target_sources(equirun_command PRIVATE topic_page.cpp)
-target_link_libraries(equirun_command PRIVATE equirun_topic_files)
