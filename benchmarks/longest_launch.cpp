@@ -4,11 +4,11 @@
 #include <equirun/equirun.hpp>
 
 #include "benchmarks/program.hpp"
+#include "lib/base/digest.hpp"
+#include "lib/base/require.hpp"
 #include "lib/workloads/artmap/synthetic.hpp"
 #include "lib/workloads/speech/device/device_networks.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
-#include "lib/base/digest.hpp"
-#include "lib/base/require.hpp"
 #include "lib/workloads/terms/synthetic.hpp"
 #include "lib/workloads/topics/synthetic.hpp"
 

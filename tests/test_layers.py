@@ -9,9 +9,7 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 BUILD = Path(sys.argv.pop(1)).parents[1]
 
 # Each layer's folder and the names of the layers that it uses, from the lowest.
-DECLARED = {
-    f"lib/{folder}": uses for folder, *uses in map(str.split, (BUILD / "layers.txt").read_text().splitlines())
-}
+DECLARED = {f"lib/{folder}": uses for folder, *uses in map(str.split, (BUILD / "layers.txt").read_text().splitlines())}
 FOLDERS = {Path(folder).name: folder for folder in DECLARED} | {"runtime": "runtime", "kernels": "kernels_cl"}
 
 
@@ -60,7 +58,9 @@ class LayersTest(unittest.TestCase):
                 self.assertEqual(private, [], name)
             elif not name.startswith("lib/bindings/"):
                 self.assertIsNotNone(layer_of(name), name)
-                self.assertEqual([each for each in private if layer_of(each) not in usable_from(layer_of(name))], [], name)
+                self.assertEqual(
+                    [each for each in private if layer_of(each) not in usable_from(layer_of(name))], [], name
+                )
 
     def test_the_command_and_python_take_nothing_private_but_the_base(self):
         # Python must also ask the runtime whether its process was forked.

@@ -9,11 +9,11 @@
 #include <thread>
 
 #include "benchmarks/program.hpp"
-#include "lib/compute/primitives/matrix/multiplier.hpp"
 #include "lib/base/arithmetic.hpp"
 #include "lib/base/page_vector.hpp"
 #include "lib/base/require.hpp"
 #include "lib/base/stopwatch.hpp"
+#include "lib/compute/primitives/matrix/multiplier.hpp"
 #include "runtime/core/shared_library.hpp"
 
 namespace {

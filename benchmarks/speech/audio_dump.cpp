@@ -3,10 +3,10 @@
 #include <cstdio>
 #include <equirun/audio.hpp>
 
+#include "lib/base/stopwatch.hpp"
 #include "lib/workloads/speech/bands/analyser.hpp"
 #include "lib/workloads/speech/bands/bands.hpp"
 #include "lib/workloads/speech/features.hpp"
-#include "lib/base/stopwatch.hpp"
 
 using namespace equirun;
 

@@ -6,10 +6,10 @@
 
 #include "benchmarks/program.hpp"
 #include "benchmarks/timing.hpp"
+#include "lib/base/digest.hpp"
+#include "lib/data/store/tensor_file.hpp"
 #include "lib/workloads/speech/device/device_networks.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
-#include "lib/data/store/tensor_file.hpp"
-#include "lib/base/digest.hpp"
 
 using namespace equirun;
 using namespace equirun::speech;

@@ -8,9 +8,9 @@
 #include <map>
 
 #include "benchmarks/program.hpp"
-#include "lib/data/store/output_file.hpp"
 #include "lib/base/require.hpp"
 #include "lib/base/stopwatch.hpp"
+#include "lib/data/store/output_file.hpp"
 #include "lib/workloads/topics/checks.hpp"
 #include "lib/workloads/topics/device/engine.hpp"
 #include "lib/workloads/topics/reference.hpp"

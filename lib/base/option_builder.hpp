@@ -80,7 +80,9 @@ class OptionBuilder {
     using Value = typename decltype(std::optional(field))::value_type;
     add(
         id, fmt::format("{}", fmt::join(names, "|")), std::move(help),
-        [=, &field](const std::string& text) { field = static_cast<Value>(first + index_of(id, names, text)); },
+        [=, &field](const std::string& text) {
+          field = static_cast<Value>(first + index_of(id, names, text));
+        },
         [=, &field] {
           const std::optional value(field);
           return value ? names.at(static_cast<std::size_t>(*value) - first) : "";
@@ -88,7 +90,8 @@ class OptionBuilder {
   }
 
   /// Throws InputError, listing the names, if `text` is none of them.
-  static std::size_t index_of(std::string_view id, const std::vector<std::string>& names, const std::string& text);
+  static std::size_t index_of(std::string_view id, const std::vector<std::string>& names,
+                              const std::string& text);
 
   std::string group;  ///< Of the options that are added next.
   OptionList list;

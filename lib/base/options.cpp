@@ -14,7 +14,8 @@ std::uint64_t parse_whole(std::string_view id, const std::string& text, std::uin
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   require(error != std::errc::invalid_argument && end == text.data() + text.size(),
           "{} takes a whole number without a sign, not {}", mention(id), io::excerpt(text));
-  require(error == std::errc{} && value <= most, "{} is {}, which is too large", mention(id), io::excerpt(text));
+  require(error == std::errc{} && value <= most, "{} is {}, which is too large", mention(id),
+          io::excerpt(text));
   return value;
 }
 
@@ -40,10 +41,12 @@ std::uint64_t parse_size(std::string_view id, const std::string& text) {
 }
 
 void Range::check(std::string_view id, double value) const {
-  if ((excludes_least ? value > least : value >= least) && (excludes_most ? value < most : value <= most)) return;
+  if ((excludes_least ? value > least : value >= least) && (excludes_most ? value < most : value <= most))
+    return;
   std::string allowed = fmt::format("{} {}", excludes_least ? "above" : "at least", least);
   if (most != unbounded) allowed += fmt::format(" and {} {}", excludes_most ? "below" : "at most", most);
-  if (most != unbounded && !excludes_least && !excludes_most) allowed = fmt::format("from {} to {}", least, most);
+  if (most != unbounded && !excludes_least && !excludes_most)
+    allowed = fmt::format("from {} to {}", least, most);
   reject("{} is {}; it must be {}", mention(id), value, allowed);
 }
 
@@ -76,8 +79,13 @@ Option& OptionBuilder::add(std::string id, std::string kind, std::string help,
                            std::function<void()> check) {
   if (!kind.empty() && help.find("(default") == std::string::npos && !get().empty())
     help += fmt::format(" (default: {})", get());
-  list.all.push_back({.id = std::move(id), .group = group, .kind = std::move(kind), .help = std::move(help),
-                      .set = std::move(set), .get = std::move(get), .check = std::move(check)});
+  list.all.push_back({.id = std::move(id),
+                      .group = group,
+                      .kind = std::move(kind),
+                      .help = std::move(help),
+                      .set = std::move(set),
+                      .get = std::move(get),
+                      .check = std::move(check)});
   return list.all.back();
 }
 
@@ -90,15 +98,22 @@ std::size_t OptionBuilder::index_of(std::string_view id, const std::vector<std::
 
 void OptionBuilder::toggle(const char* id, bool& field, std::string help) {
   add(
-      id, "", std::move(help), [id, &field](const std::string& text) { field = index_of(id, {"yes", "no"}, text) == 0; },
+      id, "", std::move(help),
+      [id, &field](const std::string& text) {
+        field = index_of(id, {"yes", "no"}, text) == 0;
+      },
       [&field] { return field ? "yes" : "no"; });
 }
 
 void OptionBuilder::yes_or_no(const char* id, std::optional<bool>& field, std::string help) {
   add(
       id, "yes|no", std::move(help),
-      [id, &field](const std::string& text) { field = index_of(id, {"yes", "no"}, text) == 0; },
-      [&field] { return !field ? "" : *field ? "yes" : "no"; });
+      [id, &field](const std::string& text) {
+        field = index_of(id, {"yes", "no"}, text) == 0;
+      },
+      [&field] { return !field   ? ""
+                        : *field ? "yes"
+                                 : "no"; });
 }
 
 void OptionBuilder::text(const char* id, std::string kind, std::string& field, std::string help) {
@@ -109,7 +124,8 @@ void OptionBuilder::text(const char* id, std::string kind, std::string& field, s
   add(id, std::move(kind), std::move(help), set, [&field] { return field; });
 }
 
-void OptionBuilder::texts(const char* id, const std::string& kind, std::vector<std::string>& field, std::string help) {
+void OptionBuilder::texts(const char* id, const std::string& kind, std::vector<std::string>& field,
+                          std::string help) {
   Option& option = add(
       id, kind, std::move(help), [&field](const std::string& text) { field.push_back(text); },
       [&field] { return fmt::format("{}", fmt::join(field, ",")); });

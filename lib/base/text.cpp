@@ -71,8 +71,8 @@ std::optional<std::string> ProgressBar::line(const Progress& progress) {
   const std::uint64_t total = std::max(done, given_total);
   const double step_seconds = since_first_.seconds() / static_cast<double>(done - first_done_);
   const auto left = static_cast<std::uint64_t>(step_seconds * static_cast<double>(total - done) + 1);
-  return fmt::format("[{:<{}}] {} {} of {}{}, {}:{:02} left", std::string(width * done / total, '#'), width, unit, done,
-                     estimated ? "about " : "", total, left / 60, left % 60);
+  return fmt::format("[{:<{}}] {} {} of {}{}, {}:{:02} left", std::string(width * done / total, '#'), width,
+                     unit, done, estimated ? "about " : "", total, left / 60, left % 60);
 }
 
 }  // namespace equirun

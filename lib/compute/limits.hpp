@@ -7,6 +7,7 @@
 #include <equirun/runtime/device.hpp>
 
 #include "lib/base/arithmetic.hpp"
+#include "lib/base/require.hpp"
 
 namespace equirun {
 

@@ -25,7 +25,8 @@ void Confusion::print_matrix(Writer& out, std::string_view source, std::string_v
   out.table("l" + std::string(labels.size(), 'r'), rows);
 }
 
-void Confusion::print_commonest_mistakes(Writer& out, std::string_view source, const std::string& units) const {
+void Confusion::print_commonest_mistakes(Writer& out, std::string_view source,
+                                         const std::string& units) const {
   std::vector<Cell> mistakes = cells;
   std::erase_if(mistakes, [](const Cell& cell) { return cell.truth == cell.predicted; });
   if (mistakes.empty()) return;

@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "lib/base/number.hpp"
-#include "lib/data/store/output_file.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/data/store/output_file.hpp"
 
 namespace equirun::report {
 

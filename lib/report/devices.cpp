@@ -27,11 +27,11 @@ void print_team(report::Writer& out, std::span<const DeviceReport> devices) {
   for (auto& row : rows) row.erase(row.begin(), row.begin() + (ranked ? 0 : 2));
   out.table(ranked ? "rlllrrrl" : "llrrrl", rows);
   if (!idle.empty()) {
-    out.print(
-        "Idle: {}. {}\n", fmt::join(idle, ", "),
-        devices.front().member.speed
-            ? "The job is no faster with more devices, by the speeds measured; " OPTION("split=even") " uses all."
-            : "The work has too few parts for all the devices.");
+    out.print("Idle: {}. {}\n", fmt::join(idle, ", "),
+              devices.front().member.speed
+                  ? "The job is no faster with more devices, by the speeds measured; " OPTION(
+                        "split=even") " uses all."
+                  : "The work has too few parts for all the devices.");
   }
   out.print("\n");
 }
@@ -54,9 +54,11 @@ std::vector<DeviceReport> report_devices(Team* team) {
 }
 
 Summary describe(std::span<const DeviceReport> devices) {
-  const DeviceReport reference{
-      {.device = {.id = "reference", .name = "double-precision C++", .backend = "reference", .driver = "none"},
-       .share = 1}};
+  const DeviceReport reference{{.device = {.id = "reference",
+                                           .name = "double-precision C++",
+                                           .backend = "reference",
+                                           .driver = "none"},
+                                .share = 1}};
   report::Writer out;
   report::Json& list = out.json["devices"];
   for (const auto& [member, usage, profile, label] : devices.empty() ? std::span(&reference, 1) : devices) {

@@ -4,8 +4,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "lib/data/store/output_file.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/data/store/output_file.hpp"
 
 namespace equirun::report {
 namespace {

@@ -45,15 +45,21 @@ Summary describe_profile(std::span<const DeviceReport> devices) {
   report::Json& steps = out.json["profile"] = report::Json::array();
   for (const DeviceReport& device : devices) {
     const double total = report::seconds_of(device.profile, false) + report::seconds_of(device.profile, true);
-    std::vector<std::vector<std::string>> rows{{"step", "calls", "total ms", "mean ms", "share", "GB/s", "GFLOP/s"}};
+    std::vector<std::vector<std::string>> rows{
+        {"step", "calls", "total ms", "mean ms", "share", "GB/s", "GFLOP/s"}};
     for (const report::Step& step : report::steps_of(device.profile)) {
       const auto calls = static_cast<std::uint64_t>(step.calls);
       rows.push_back({step.name, grouped(calls), fmt::format("{:.3f}", step.seconds * 1e3),
                       fmt::format("{:.3f}", step.seconds * 1e3 / step.calls),
                       total > 0 ? fmt::format("{:.1f}%", 100 * step.seconds / total) : "",
-                      report::rate_text(step.bytes, step.seconds), report::rate_text(step.flops, step.seconds)});
-      steps.push_back({{"name", step.name}, {"calls", calls}, {"seconds", step.seconds}, {"bytes", step.bytes},
-                       {"flops", step.flops}, {"device", &device - devices.data()}});
+                      report::rate_text(step.bytes, step.seconds),
+                      report::rate_text(step.flops, step.seconds)});
+      steps.push_back({{"name", step.name},
+                       {"calls", calls},
+                       {"seconds", step.seconds},
+                       {"bytes", step.bytes},
+                       {"flops", step.flops},
+                       {"device", &device - devices.data()}});
     }
     out.print("\nProfile of {}, {} shape:\n", device.label, to_string(device.member.shape));
     out.table("lrrrrrr", rows);

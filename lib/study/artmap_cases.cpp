@@ -2,10 +2,10 @@
 #include <equirun/artmap.hpp>
 #include <optional>
 
-#include "lib/workloads/artmap/synthetic.hpp"
+#include "lib/base/digest.hpp"
 #include "lib/study/cases.hpp"
 #include "lib/study/difference.hpp"
-#include "lib/base/digest.hpp"
+#include "lib/workloads/artmap/synthetic.hpp"
 
 namespace equirun::bench {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/base/stopwatch.hpp"
 #include "lib/study/measure.hpp"
 #include "lib/study/statistics.hpp"
-#include "lib/base/stopwatch.hpp"
 
 namespace equirun::bench {
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "lib/compute/primitives/programs.hpp"
 #include "lib/base/stopwatch.hpp"
+#include "lib/compute/primitives/programs.hpp"
 
 namespace equirun::bench {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lib/study/results.hpp"
 #include "lib/compute/source.hpp"
+#include "lib/study/results.hpp"
 
 namespace equirun::bench {
 

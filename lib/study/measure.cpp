@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "lib/study/statistics.hpp"
 #include "lib/base/parallel.hpp"
 #include "lib/base/stopwatch.hpp"
+#include "lib/study/statistics.hpp"
 
 namespace equirun::bench {
 
@@ -98,7 +98,8 @@ CaseResult measure(Device& device, const Case& of, Size size, const Repeats& rep
                     .upload = upload};
   result.samples = walls;
   result.programs_compiled = device.usage().programs_compiled - before.programs_compiled;
-  for (const report::Step& step : report::steps_of(all, walls.size())) result.kernels.push_back(rate(step, limits));
+  for (const report::Step& step : report::steps_of(all, walls.size()))
+    result.kernels.push_back(rate(step, limits));
   return result;
 }
 

@@ -5,9 +5,9 @@
 #include <equirun/primitives.hpp>
 #include <numeric>
 
-#include "lib/study/cases.hpp"
-#include "lib/base/host_math.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/base/host_math.hpp"
+#include "lib/study/cases.hpp"
 
 namespace equirun::bench {
 

@@ -7,9 +7,9 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "lib/study/suite.hpp"
 #include "lib/data/io/json_bounds.hpp"
 #include "lib/data/io/text_file.hpp"
+#include "lib/study/suite.hpp"
 
 namespace equirun::bench {
 

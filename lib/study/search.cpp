@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "lib/workloads/artmap/device/device_engine.hpp"
 #include "lib/compute/primitives/matrix/plan.hpp"
+#include "lib/workloads/artmap/device/device_engine.hpp"
 #include "lib/workloads/topics/device/geometry.hpp"
 
 namespace equirun::bench {

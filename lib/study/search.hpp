@@ -1,8 +1,8 @@
 // The search of `equirun tune`: one knob at a time, from the defaults.
 #pragma once
 
-#include "lib/study/duel.hpp"
 #include "lib/compute/tuning.hpp"
+#include "lib/study/duel.hpp"
 
 namespace equirun::bench {
 

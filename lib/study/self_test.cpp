@@ -6,11 +6,11 @@
 #include <equirun/topics.hpp>
 #include <functional>
 
-#include "lib/workloads/artmap/synthetic.hpp"
+#include "lib/base/digest.hpp"
 #include "lib/study/difference.hpp"
+#include "lib/workloads/artmap/synthetic.hpp"
 #include "lib/workloads/speech/engine.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
-#include "lib/base/digest.hpp"
 #include "lib/workloads/terms/synthetic.hpp"
 #include "lib/workloads/topics/checks.hpp"
 #include "lib/workloads/topics/device/plan.hpp"

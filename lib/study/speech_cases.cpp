@@ -1,9 +1,9 @@
 // A gradient, from weights on the host to the host; and the words of a WAV file, by an untrained network.
+#include "lib/base/digest.hpp"
 #include "lib/study/cases.hpp"
 #include "lib/study/difference.hpp"
 #include "lib/workloads/speech/engine.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
-#include "lib/base/digest.hpp"
 
 namespace equirun::bench {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lib/study/cases.hpp"
 #include "lib/base/diagnostics.hpp"
+#include "lib/study/cases.hpp"
 
 namespace equirun::bench {
 

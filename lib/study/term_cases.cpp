@@ -1,6 +1,6 @@
 // A run finds the 30 hottest terms of half the posts, which are on the device.
-#include "lib/study/cases.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/study/cases.hpp"
 #include "lib/workloads/terms/synthetic.hpp"
 #include "lib/workloads/topics/synthetic.hpp"
 

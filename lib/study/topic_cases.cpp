@@ -1,8 +1,8 @@
 // A run is a few sweeps over a corpus that is on the device, and then its likelihood.
 #include <cmath>
 
-#include "lib/study/cases.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/study/cases.hpp"
 #include "lib/workloads/topics/device/engine.hpp"
 #include "lib/workloads/topics/reference.hpp"
 #include "lib/workloads/topics/start.hpp"

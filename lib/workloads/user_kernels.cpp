@@ -3,8 +3,8 @@
 #include <equirun/kernels.hpp>
 #include <filesystem>
 
-#include "lib/data/io/text_file.hpp"
 #include "lib/compute/source.hpp"
+#include "lib/data/io/text_file.hpp"
 
 namespace equirun {
 

@@ -15,7 +15,8 @@ std::string Message::spelled(const OptionSpelling& spelling) const {
     if (close == std::string_view::npos) return text.append(rest);
     const std::string_view option = rest.substr(open + 1, close - open - 1);
     const std::string_view id = option.substr(0, option.find('='));
-    text.append(rest.substr(0, open)).append(spelling(id, option.substr(std::min(id.size() + 1, option.size()))));
+    text.append(rest.substr(0, open))
+        .append(spelling(id, option.substr(std::min(id.size() + 1, option.size()))));
     rest.remove_prefix(close + 1);
   }
 }

@@ -2,10 +2,10 @@
 #include <set>
 
 #include "kernels_cl/embedded.hpp"
+#include "lib/compute/primitives/matrix/plan.hpp"
+#include "lib/study/limits.hpp"
 #include "lib/workloads/artmap/device/device_engine.hpp"
 #include "lib/workloads/speech/bands/analyser.hpp"
-#include "lib/study/limits.hpp"
-#include "lib/compute/primitives/matrix/plan.hpp"
 #include "lib/workloads/speech/device/kernels.hpp"
 #include "lib/workloads/speech/features/device_featurizer.hpp"
 #include "lib/workloads/terms/device/programs.hpp"

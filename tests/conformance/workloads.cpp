@@ -4,9 +4,9 @@
 #include <equirun/speech.hpp>
 #include <equirun/topics.hpp>
 
+#include "lib/base/digest.hpp"
 #include "lib/workloads/artmap/synthetic.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
-#include "lib/base/digest.hpp"
 #include "lib/workloads/terms/synthetic.hpp"
 #include "lib/workloads/topics/synthetic.hpp"
 #include "tests/support/devices.hpp"

@@ -2,8 +2,8 @@
 // tuned settings and of benchmark results.
 #include <cstdlib>
 
-#include "lib/study/results.hpp"
 #include "lib/compute/source.hpp"
+#include "lib/study/results.hpp"
 #include "lib/workloads/speech/topology.hpp"
 #include "runtime/core/tuning_file.hpp"
 #include "runtime/core/user_files.hpp"

@@ -2,9 +2,9 @@
 #include <equirun/artmap.hpp>
 #include <numeric>
 
-#include "lib/workloads/artmap/engine.hpp"
 #include "lib/bindings/python/bindings.hpp"
 #include "lib/data/table/held.hpp"
+#include "lib/workloads/artmap/engine.hpp"
 
 namespace equirun::python {
 

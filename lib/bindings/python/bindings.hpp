@@ -16,11 +16,11 @@
 #include <filesystem>
 #include <memory>
 
-#include "lib/bindings/python/job.hpp"
-#include "lib/base/require.hpp"
-#include "lib/base/stop.hpp"
 #include <nanobind/stl/function.h>
 #include <equirun/report.hpp>
+#include "lib/base/require.hpp"
+#include "lib/base/stop.hpp"
+#include "lib/bindings/python/job.hpp"
 
 namespace equirun::python {
 
@@ -78,9 +78,9 @@ void bind_files(nb::class_<Model>& model_class, Load load, Save save) {
 /// Gives Python a struct of options, whose fields it sets through their declarations.
 template <class Options>
 nb::class_<Options> bind_options(nb::module_& module, const char* name) {
-  return nb::class_<Options>(module, name)
-      .def(nb::init<>())
-      .def("declared", [](Options& options) { return options_of(options).all; });
+  return nb::class_<Options>(module, name).def(nb::init<>()).def("declared", [](Options& options) {
+    return options_of(options).all;
+  });
 }
 
 void bind_primitives(nb::module_& module);

@@ -26,7 +26,6 @@ class Call {
   Call& operator=(const Call&) = delete;
   ~Call() { all().erase(entry_); }
 
-
   /// Returns whether there are any.
   static bool stop_all() {
     bool any = false;

@@ -54,7 +54,7 @@ class Job {
     }
   }
 
-  ContextOptions where;  ///< Its `host` is for readers and writers.
+  ContextOptions where;               ///< Its `host` is for readers and writers.
   std::vector<std::string> warnings;  ///< Marked, as in Message.
   std::string profile;
   /// Gets each new line of the progress bar, on the caller's thread. It may be null.

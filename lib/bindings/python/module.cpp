@@ -1,7 +1,7 @@
 #include <equirun/version.hpp>
 
-#include "lib/bindings/python/bindings.hpp"
 #include <equirun/outputs.hpp>
+#include "lib/bindings/python/bindings.hpp"
 
 namespace equirun::python {
 
@@ -28,7 +28,9 @@ void bind_errors(nb::module_& module) {
   module.def(
       "spell",
       [](const std::string& marked, const std::function<std::string(std::string, std::string)>& name) {
-        return Message(marked).spelled([&](std::string_view id, std::string_view value) { return name(std::string(id), std::string(value)); });
+        return Message(marked).spelled([&](std::string_view id, std::string_view value) {
+          return name(std::string(id), std::string(value));
+        });
       },
       "marked"_a, "name"_a);
 }
@@ -60,11 +62,17 @@ void bind_common(nb::module_& module) {
       .def_ro("json", &Summary::json);
   nb::class_<Report>(module, "Report").def_ro("html", &Report::html);
   module.def(
-      "save_report", [](Job& job, std::string html, const Path& path) { job.run([&] { Report{std::move(html)}.save(path); }); },
+      "save_report",
+      [](Job& job, std::string html, const Path& path) {
+        job.run([&] { Report{std::move(html)}.save(path); });
+      },
       "job"_a, "html"_a, "path"_a);
-  module.def("check_outputs", [](const std::vector<Path>& outputs, const std::vector<Path>& inputs) {
-    check_outputs({outputs.begin(), outputs.end()}, {inputs.begin(), inputs.end()});
-  }, "outputs"_a, "inputs"_a);
+  module.def(
+      "check_outputs",
+      [](const std::vector<Path>& outputs, const std::vector<Path>& inputs) {
+        check_outputs({outputs.begin(), outputs.end()}, {inputs.begin(), inputs.end()});
+      },
+      "outputs"_a, "inputs"_a);
 
   nb::class_<DeviceInfo>(module, "DeviceInfo")
       .def_ro("id", &DeviceInfo::id)
@@ -93,6 +101,6 @@ NB_MODULE(_core, module) {
   bind_primitives(module);
   bind_topics(module);
   if (bind_artmap != nullptr) bind_artmap(module);  // SCAFFOLD
-  if (bind_terms != nullptr) bind_terms(module);  // SCAFFOLD
+  if (bind_terms != nullptr) bind_terms(module);    // SCAFFOLD
   if (bind_speech != nullptr) bind_speech(module);  // SCAFFOLD
 }

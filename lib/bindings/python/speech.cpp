@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <equirun/speech.hpp>
 
-#include "lib/data/sound/set_builder.hpp"
 #include "lib/bindings/python/bindings.hpp"
+#include "lib/data/sound/set_builder.hpp"
 
 namespace equirun::python {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/core/fork.hpp"
 #include <fmt/format.h>
+#include "runtime/core/fork.hpp"
 
 namespace equirun::python {
 

@@ -14,10 +14,12 @@ bool point_at(const Numbers& array, std::variant<std::span<Types>...>& span) {
 }
 
 /// From SciPy's compressed rows. Gives nothing for any that need converting, rounding or a refusal.
-std::optional<Corpus> corpus_of_counts(Job& job, const Numbers& offsets, const Numbers& words, const Numbers& counts,
-                                       std::uint64_t width, std::vector<std::string> names, const ReadOptions& options) {
+std::optional<Corpus> corpus_of_counts(Job& job, const Numbers& offsets, const Numbers& words,
+                                       const Numbers& counts, std::uint64_t width,
+                                       std::vector<std::string> names, const ReadOptions& options) {
   CompressedRows rows{.columns = width, .names = std::move(names)};
-  if (!point_at(offsets, rows.offsets) || !point_at(words, rows.words) || !point_at(counts, rows.counts)) return std::nullopt;
+  if (!point_at(offsets, rows.offsets) || !point_at(words, rows.words) || !point_at(counts, rows.counts))
+    return std::nullopt;
   return job.run([&] { return corpus_from_counts(rows, options, job.where.host); });
 }
 
@@ -81,8 +83,8 @@ auto places_of(const TopicModel& model, Job& job) {
 using Candidate = std::tuple<std::uint32_t, std::uint32_t, double, double, double>;
 using History = std::tuple<bool, std::vector<std::pair<std::uint32_t, double>>, std::vector<Candidate>>;
 
-std::pair<TopicModel, History> train(Job& job, const TopicModel* earlier, const Corpus& corpus, const TopicOptions& options,
-                                     const TopicChoice& choice) {
+std::pair<TopicModel, History> train(Job& job, const TopicModel* earlier, const Corpus& corpus,
+                                     const TopicOptions& options, const TopicChoice& choice) {
   TopicFit fit = job.run_on_devices([&](const Context& context) {
     return earlier != nullptr ? update_topics(context, *earlier, corpus, options)
                               : choose_topics(context, corpus, options, choice.topics, choice.choose);
@@ -96,14 +98,15 @@ std::pair<TopicModel, History> train(Job& job, const TopicModel* earlier, const 
   return {std::move(fit.model), std::move(history)};
 }
 
-Report report_of(const TopicModel& model, Job& job, const Corpus& corpus, const TopicOptions& options, const History& history,
-                 const Path& heading) {
+Report report_of(const TopicModel& model, Job& job, const Corpus& corpus, const TopicOptions& options,
+                 const History& history, const Path& heading) {
   return job.run_on_devices([&](const Context& context) {
     const auto& [converged, curve, compared] = history;
     TopicFit fit{model, infer_topics(context, model, corpus, options).doc_topic, converged};
     for (const auto& [sweep, perplexity] : curve) fit.curve.push_back({sweep, perplexity});
     if (curve.empty()) fit.curve.push_back({model.training.iterations, model.training.training_perplexity});
-    for (const Candidate& candidate : compared) fit.compared.push_back(std::make_from_tuple<TopicCandidate>(candidate));
+    for (const Candidate& candidate : compared)
+      fit.compared.push_back(std::make_from_tuple<TopicCandidate>(candidate));
     return topic_report(fit, corpus, heading, context);
   });
 }
@@ -114,7 +117,8 @@ void bind_topic_options(nb::module_& module) {
       .def_static("for_plsa", [] { return TopicOptions{.method = TopicMethod::plsa_sparse}; })
       .def(
           "find_seed_words",
-          [](TopicOptions& options, Job& job, const std::vector<std::vector<std::string>>& typed, const Corpus& corpus) {
+          [](TopicOptions& options, Job& job, const std::vector<std::vector<std::string>>& typed,
+             const Corpus& corpus) {
             options.seed_words = job.run([&] { return find_seed_words(typed, corpus, job.where.host.warn); });
           },
           "job"_a, "typed"_a, "corpus"_a)
@@ -142,16 +146,20 @@ void bind_topics(nb::module_& module) {
               inferred.doc_topic = normalize_rows(std::move(inferred.doc_topic));
               return inferred;
             });
-            return std::pair(to_numpy(std::move(found.doc_topic)), found.perplexity.value_or(found.training_perplexity));
+            return std::pair(to_numpy(std::move(found.doc_topic)),
+                             found.perplexity.value_or(found.training_perplexity));
           },
           "job"_a, "corpus"_a, "options"_a)
       .def("report", report_of, "job"_a, "corpus"_a, "options"_a, "history"_a, "heading"_a)
       .def("describe", [](const TopicModel& model) { return describe(model); })
       .def(
           "write_images",
-          [](const TopicModel& model, Job& job, const Path& path) { job.run([&] { write_topic_images(model, path); }); },
+          [](const TopicModel& model, Job& job, const Path& path) {
+            job.run([&] { write_topic_images(model, path); });
+          },
           "job"_a, "path"_a)
-      .def_prop_ro("precision", [](const TopicModel& model) { return model.double_precision ? "double" : "single"; })
+      .def_prop_ro("precision",
+                   [](const TopicModel& model) { return model.double_precision ? "double" : "single"; })
       .def("places", places_of, "job"_a)
       .def("top_words", top_words, "count"_a)
       .def_prop_ro("method", [](const TopicModel& model) { return method_name(model.method); })

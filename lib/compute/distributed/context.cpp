@@ -42,15 +42,18 @@ OptionList options_of(ContextOptions& options) {
   add.text("device", "DEVICE", options.device,
            "auto, cpu, gpu, opencl:N, cuda:N, part of a name, a list of those, or all "
            "(default: $EQUIRUN_DEVICE, or auto; 'reference' is plain C++)");
-  add.choice("shape", options.opening.shape, {"cpu", "gpu"}, "Force the kernels' shape (default: the device's own)");
-  add.choice("math", options.opening.math, {"exact", "fast"}, "fast gives up the same bits for native functions");
-  add.number("threads", options.host.threads, "CPU threads, for the host and for a CPU device (default: every core)",
-             {0, 4096});
+  add.choice("shape", options.opening.shape, {"cpu", "gpu"},
+             "Force the kernels' shape (default: the device's own)");
+  add.choice("math", options.opening.math, {"exact", "fast"},
+             "fast gives up the same bits for native functions");
+  add.number("threads", options.host.threads,
+             "CPU threads, for the host and for a CPU device (default: every core)", {0, 4096});
   add.size("device_memory", options.opening.memory_limit,
            "The most device memory to use, such as 512M (default: 90% of it)");
   add.choice("split", options.split, {"auto", "even"},
              "Among several devices or MPI ranks: by measured speed, or equally");
-  add.size("host_memory", options.host.host_memory, "What exceeds this waits on disk (default: the machine's memory)");
+  add.size("host_memory", options.host.host_memory,
+           "What exceeds this waits on disk (default: the machine's memory)");
   add.text("scratch", "FOLDER", options.host.scratch, "Where it waits (default: $TMPDIR, or /var/tmp)");
   return add.list;
 }

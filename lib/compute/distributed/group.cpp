@@ -7,8 +7,8 @@
 #include <array>
 #include <cstring>
 
-#include "lib/base/scratch.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/base/scratch.hpp"
 
 namespace equirun::team {
 

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "lib/compute/limits.hpp"
 #include "lib/base/stopwatch.hpp"
 #include "lib/compute/distributed/exchange.hpp"
 #include "lib/compute/distributed/gauge.hpp"
+#include "lib/compute/limits.hpp"
 
 namespace equirun::team {
 

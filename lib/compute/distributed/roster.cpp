@@ -3,8 +3,8 @@
 #include <future>
 #include <numeric>
 
-#include "lib/compute/primitives/programs.hpp"
 #include "lib/base/require.hpp"
+#include "lib/compute/primitives/programs.hpp"
 
 namespace equirun::team {
 

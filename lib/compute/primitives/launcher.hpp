@@ -4,8 +4,8 @@
 #include <array>
 #include <map>
 
-#include "lib/compute/primitives/programs.hpp"
 #include "lib/base/arithmetic.hpp"
+#include "lib/compute/primitives/programs.hpp"
 
 namespace equirun::primitives {
 

@@ -1,6 +1,6 @@
 // The primitives of scan.cl.
-#include "lib/compute/primitives/launcher.hpp"
 #include "lib/base/require.hpp"
+#include "lib/compute/primitives/launcher.hpp"
 
 namespace equirun {
 

@@ -1,9 +1,9 @@
 // Binary search and top-k.
 #include <algorithm>
 
+#include "lib/base/require.hpp"
 #include "lib/compute/limits.hpp"
 #include "lib/compute/primitives/launcher.hpp"
-#include "lib/base/require.hpp"
 
 namespace equirun {
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "lib/compute/primitives/launcher.hpp"
 #include "lib/base/require.hpp"
+#include "lib/compute/primitives/launcher.hpp"
 
 namespace equirun {
 

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <limits>
 
-#include "lib/data/corpus/rows.hpp"
 #include "lib/base/arithmetic.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/data/corpus/rows.hpp"
 
 namespace equirun::corpus {
 namespace {

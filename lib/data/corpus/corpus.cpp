@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "lib/data/corpus/windows.hpp"
-#include "lib/data/corpus/word_name.hpp"
 #include "lib/base/diagnostics.hpp"
 #include "lib/base/require.hpp"
+#include "lib/data/corpus/windows.hpp"
+#include "lib/data/corpus/word_name.hpp"
 
 namespace equirun {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/data/image/image_format.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/data/image/image_format.hpp"
 
 namespace equirun::corpus {
 namespace {
@@ -22,8 +22,8 @@ bool sample_has_image(const std::vector<std::string>& files) {
 
 }  // namespace
 
-FileKind keep_one_kind(std::vector<std::string>& files, const std::string& folder, const ReadOptions& options, unsigned threads,
-                       io::Warnings& warnings) {
+FileKind keep_one_kind(std::vector<std::string>& files, const std::string& folder, const ReadOptions& options,
+                       unsigned threads, io::Warnings& warnings) {
   const bool detect = options.format == "auto";
   if (detect && !sample_has_image(files)) return FileKind::text;
 
@@ -33,14 +33,16 @@ FileKind keep_one_kind(std::vector<std::string>& files, const std::string& folde
   });
   const auto images = static_cast<std::size_t>(std::ranges::count(kinds, FileKind::image));
   if (detect && 2 * images == files.size())
-    io::reject_at({folder}, "has as many images as other files; give " OPTION("format=images") " or " OPTION("format=text"));
+    io::reject_at({folder}, "has as many images as other files; give " OPTION("format=images") " or " OPTION(
+                                "format=text"));
   const bool as_images = detect ? 2 * images > files.size() : options.format == "images";
   if (as_images && images == 0) io::reject_at({folder}, "the corpus is empty: it has no image");
 
   const FileKind kept = as_images ? FileKind::image : FileKind::text;
   std::string skipped = as_images ? "skipped: not an image" : "skipped: an image";
   if (detect)
-    skipped += as_images ? ", as most files are" : " among text; " OPTION("format=images") " reads the images instead";
+    skipped += as_images ? ", as most files are"
+                         : " among text; " OPTION("format=images") " reads the images instead";
   std::size_t index = 0;
   for (std::string& file : std::exchange(files, {})) {
     if (kinds[index++] == kept) {

@@ -5,8 +5,8 @@
 #include <bit>
 #include <numeric>
 
-#include "lib/data/corpus/windows.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/data/corpus/windows.hpp"
 
 namespace equirun::corpus {
 namespace {

@@ -4,12 +4,12 @@
 #include <mutex>
 #include <utility>
 
+#include "lib/base/arithmetic.hpp"
 #include "lib/data/corpus/image_word.hpp"
 #include "lib/data/corpus/rows.hpp"
 #include "lib/data/corpus/vocabulary.hpp"
 #include "lib/data/image/image.hpp"
 #include "lib/data/io/pipeline.hpp"
-#include "lib/base/arithmetic.hpp"
 
 namespace equirun::corpus {
 namespace {
@@ -126,7 +126,8 @@ Corpus read_image_corpus(const ImageSource& source, const std::string& path, con
       [&](ImageWorker& worker) {
         const io::ImageFile file(*worker.file, warnings);
         if (file.decoding_bytes() > decoding_bytes) {
-          io::reject_at({*worker.file}, "needs " OPTION("host_memory") " {}M to be decoded, but there are {}M",
+          io::reject_at({*worker.file},
+                        "needs " OPTION("host_memory") " {}M to be decoded, but there are {}M",
                         divide_up(2 * file.decoding_bytes(), 1 << 20), budget.memory_bytes >> 20);
         }
         const MemoryShare share(pool, file.decoding_bytes());

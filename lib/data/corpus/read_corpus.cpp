@@ -1,12 +1,12 @@
 #include <equirun/read_corpus.hpp>
 
+#include "lib/base/stop.hpp"
+#include "lib/data/corpus/compressed_rows.hpp"
 #include "lib/data/corpus/count_formats.hpp"
 #include "lib/data/corpus/image_corpus.hpp"
 #include "lib/data/corpus/source.hpp"
 #include "lib/data/corpus/text_corpus.hpp"
 #include "lib/data/corpus/vocabulary.hpp"
-#include "lib/base/stop.hpp"
-#include "lib/data/corpus/compressed_rows.hpp"
 #include "lib/data/io/format_options.hpp"
 #include "lib/data/text/word_options.hpp"
 
@@ -27,13 +27,15 @@ void check_known(const KnownWords& known, const ReadOptions& options) {
   refuse(!known.grow && !options.extra_stop_words.empty(), OPTION("extra_stop_words"));
   refuse(!known.grow && options.min_df, OPTION("min_df"));
   refuse(!known.grow && options.max_df, OPTION("max_df"));
-  require(options.vocab.empty() || !known.words.empty(),
-          "the model's words have no names for " OPTION("vocab") " to match; without it, words match by index");
+  require(
+      options.vocab.empty() || !known.words.empty(),
+      "the model's words have no names for " OPTION("vocab") " to match; without it, words match by index");
 }
 
 void check_values(const ReadOptions& options) {
   validate_ranges(options);
-  require(options.phrases || !options.phrase_threshold, OPTION("phrase_threshold") " needs " OPTION("phrases"));
+  require(options.phrases || !options.phrase_threshold,
+          OPTION("phrase_threshold") " needs " OPTION("phrases"));
   if (options.known) check_known(*options.known, options);
 }
 
@@ -44,8 +46,9 @@ void check_model_fits(const KnownWords& known, const corpus::Source& source, con
   if (!images && known.filter.images)
     io::reject_at({path}, "is not a folder of images, but the model was fitted to one");
   if (std::holds_alternative<corpus::TextSource>(source) && known.words.empty()) {
-    io::reject_at({path},
-                  "is raw text, but the model's words have no names; give counts, or fit it with " OPTION("vocab"));
+    io::reject_at(
+        {path},
+        "is raw text, but the model's words have no names; give counts, or fit it with " OPTION("vocab"));
   }
 }
 
@@ -64,9 +67,10 @@ Corpus read_counts(corpus::CountSource& source, const ReadOptions& options, cons
   // LDA-C has no header, so its highest id says little.
   if (options.vocab.empty() && source.format != Format::ldac &&
       result.vocabulary_size < options.known->vocabulary_size) {
-    file.warnings().add({file.path()},
-                        fmt::format("has {} words and the model {}; without " OPTION("vocab") " they match by index",
-                                    result.vocabulary_size, options.known->vocabulary_size));
+    file.warnings().add(
+        {file.path()},
+        fmt::format("has {} words and the model {}; without " OPTION("vocab") " they match by index",
+                    result.vocabulary_size, options.known->vocabulary_size));
   }
   corpus::adopt_vocabulary(result, *options.known, file.path(), budget.threads);
   return result;
@@ -104,29 +108,37 @@ Corpus read_checked(const std::string& path, const ReadOptions& options, const H
 
 OptionList options_of(ReadOptions& options) {
   OptionBuilder add("Input");
-  io::add_format_options(add, options, "lines, csv, tsv, xlsx, jsonl, uci, ldac, mm; for a folder, text or images");
-  add.text("text_column", "COLUMN", options.text_column, "The column with the text: a name, or a number from 1");
-  add.text("id_column", "COLUMN", options.id_column, "The column that names each document (default: its number)");
+  io::add_format_options(add, options,
+                         "lines, csv, tsv, xlsx, jsonl, uci, ldac, mm; for a folder, text or images");
+  add.text("text_column", "COLUMN", options.text_column,
+           "The column with the text: a name, or a number from 1");
+  add.text("id_column", "COLUMN", options.id_column,
+           "The column that names each document (default: its number)");
   add.texts("keep_columns", "A,B", options.keep_columns, "Columns to copy to per-document output");
   add.texts("exclude", "GLOB", options.exclude, "Files to leave out of a folder; may be repeated");
-  add.text("vocab", "FILE", options.vocab, "For counts: the words, one a line (default: their ids, or the model's words)");
+  add.text("vocab", "FILE", options.vocab,
+           "For counts: the words, one a line (default: their ids, or the model's words)");
   add.group = "Words of raw text";
   text::add_word_options(add, options);
-  add.text("stem", "LANGUAGE", options.stem, "Reduce words to their stems, such as in english (default: no stemming)");
+  add.text("stem", "LANGUAGE", options.stem,
+           "Reduce words to their stems, such as in english (default: no stemming)");
   add.toggle("phrases", options.phrases, "Join words that go together, as in prime_minister");
-  add.number("phrase_threshold", options.phrase_threshold,
-             fmt::format("How closely they must, as NPMI from 0 to 1 (default: {})", default_phrase_threshold), {0, 1});
+  add.number(
+      "phrase_threshold", options.phrase_threshold,
+      fmt::format("How closely they must, as NPMI from 0 to 1 (default: {})", default_phrase_threshold),
+      {0, 1});
   return add.list;
 }
 
 Corpus read_corpus(const std::string& path, const ReadOptions& options, const HostContext& context) {
   return read_checked(path, options, context, [&](const corpus::Budget& budget, io::Warnings& warnings) {
-    return read_source(corpus::open_source(path, options, warnings, corpus::Images::accept, budget.threads), path,
-                       options, budget, warnings);
+    return read_source(corpus::open_source(path, options, warnings, corpus::Images::accept, budget.threads),
+                       path, options, budget, warnings);
   });
 }
 
-Corpus corpus_from_texts(std::span<const std::string> texts, const ReadOptions& options, const HostContext& context) {
+Corpus corpus_from_texts(std::span<const std::string> texts, const ReadOptions& options,
+                         const HostContext& context) {
   const std::string name = io::held_texts;
   return read_checked(name, options, context, [&](const corpus::Budget& budget, io::Warnings& warnings) {
     return read_source(corpus::open_held(name, {{"text", texts}}, options), name, options, budget, warnings);
@@ -136,9 +148,10 @@ Corpus corpus_from_texts(std::span<const std::string> texts, const ReadOptions& 
 std::optional<Corpus> corpus_from_counts(const CompressedRows& rows, const ReadOptions& options,
                                          const HostContext& context) {
   const std::string name = io::held_texts;
-  require(rows.columns <= Corpus::max_words, "{} has {} columns; the limit is {}", name, rows.columns, Corpus::max_words);
-  require(rows.names.empty() || rows.names.size() == rows.columns, "the vocabulary has {} words, and {} has {} columns",
-          rows.names.size(), name, rows.columns);
+  require(rows.columns <= Corpus::max_words, "{} has {} columns; the limit is {}", name, rows.columns,
+          Corpus::max_words);
+  require(rows.names.empty() || rows.names.size() == rows.columns,
+          "the vocabulary has {} words, and {} has {} columns", rows.names.size(), name, rows.columns);
   corpus::check_held_counts(name, options);
   bool sound = false;
   Corpus read = read_checked(name, options, context, [&](const corpus::Budget& budget, io::Warnings&) {

@@ -4,10 +4,10 @@
 #include <array>
 #include <numeric>
 
-#include "lib/data/corpus/windows.hpp"
-#include "lib/base/diagnostics.hpp"
 #include "lib/base/arithmetic.hpp"
+#include "lib/base/diagnostics.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/data/corpus/windows.hpp"
 
 namespace equirun::corpus {
 namespace {

@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "lib/data/corpus/file_kind.hpp"
-#include "lib/data/io/decompress.hpp"
 #include "lib/data/image/image_format.hpp"
+#include "lib/data/io/decompress.hpp"
 #include "lib/data/io/sheet.hpp"
 
 namespace equirun::corpus {
@@ -57,8 +57,10 @@ io::TableOptions table_options(const ReadOptions& options) {
 TextSource with_columns(std::unique_ptr<io::RecordReader> reader, const std::string& path,
                         const ReadOptions& options) {
   if (options.text_column.empty()) {
-    io::reject_at({path}, "has the columns {}; choose one with " OPTION("text_column") ", or give " OPTION("format=lines"),
-                  reader->column_list());
+    io::reject_at(
+        {path},
+        "has the columns {}; choose one with " OPTION("text_column") ", or give " OPTION("format=lines"),
+        reader->column_list());
   }
   TextColumns columns{.text = reader->find_column(options.text_column, OPTION("text_column"))};
   if (!options.id_column.empty()) columns.id = reader->find_column(options.id_column, OPTION("id_column"));
@@ -100,8 +102,8 @@ void check_held_counts(const std::string& name, const ReadOptions& options) {
   check_options(options, name, counts, "counts or tokens, which are taken as they are");
 }
 
-Source open_source(const std::string& path, const ReadOptions& options, io::Warnings& warnings,
-                   Images images, unsigned threads) {
+Source open_source(const std::string& path, const ReadOptions& options, io::Warnings& warnings, Images images,
+                   unsigned threads) {
   std::error_code reported_on_opening;
   if (path != "-" && std::filesystem::is_directory(path, reported_on_opening))
     return open_documents(path, options, images, threads, warnings);

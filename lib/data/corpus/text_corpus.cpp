@@ -5,10 +5,10 @@
 #include <set>
 #include <utility>
 
+#include "lib/base/ascii.hpp"
 #include "lib/data/corpus/collocations.hpp"
 #include "lib/data/corpus/rows.hpp"
 #include "lib/data/corpus/vocabulary.hpp"
-#include "lib/base/ascii.hpp"
 #include "lib/data/io/pipeline.hpp"
 #include "lib/data/text/lexicon.hpp"
 #include "lib/data/text/preview.hpp"

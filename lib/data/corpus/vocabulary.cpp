@@ -4,8 +4,8 @@
 #include <functional>
 #include <numeric>
 
-#include "lib/data/corpus/rows.hpp"
 #include "lib/base/diagnostics.hpp"
+#include "lib/data/corpus/rows.hpp"
 #include "lib/data/text/lexicon.hpp"
 
 namespace equirun::corpus {
@@ -82,11 +82,12 @@ void renumber_as_known(Corpus& corpus, std::span<const std::uint32_t> new_ids, c
   const std::string listed =
       io::excerpt_list(std::min<std::size_t>(commonest.size(), 5), 5,
                        [&](std::size_t index) -> std::string_view { return commonest[index]; });
-  throw NoWords({path},
-                fmt::format("has no word that the model knows{}{}",
-                            known.grow ? ", and no new one within " OPTION("min_df") " and " OPTION("max_df") : "",
-                            commonest.empty() ? "" : "; its commonest are " + listed),
-                corpus.documents());
+  throw NoWords(
+      {path},
+      fmt::format("has no word that the model knows{}{}",
+                  known.grow ? ", and no new one within " OPTION("min_df") " and " OPTION("max_df") : "",
+                  commonest.empty() ? "" : "; its commonest are " + listed),
+      corpus.documents());
 }
 
 }  // namespace
@@ -137,7 +138,8 @@ void choose_vocabulary(Corpus& corpus, std::span<const std::string_view> names, 
   }
   if (added.empty()) {
     io::reject_at({path},
-                  "no word is left: " OPTION("min_df") " {} drops {} and " OPTION("max_df") " {} drops {}; try " OPTION("min_df=1") " " OPTION("max_df=1"),
+                  "no word is left: " OPTION("min_df") " {} drops {} and " OPTION(
+                      "max_df") " {} drops {}; try " OPTION("min_df=1") " " OPTION("max_df=1"),
                   limits.min_df, too_rare, limits.max_df, too_common.size());
   }
   std::ranges::sort(too_common);

@@ -1,5 +1,5 @@
-#include "lib/data/corpus/count_formats.hpp"
 #include "lib/base/ascii.hpp"
+#include "lib/data/corpus/count_formats.hpp"
 #include "lib/data/text/lexicon.hpp"
 
 namespace equirun::corpus {

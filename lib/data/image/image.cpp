@@ -62,7 +62,8 @@ ImageFile::ImageFile(std::string path, Warnings& warnings) : path_(std::move(pat
     // A BMP whose rows run downwards has a negative height.
     height_ = static_cast<std::uint32_t>(std::abs(std::int64_t{height}));
   } else {
-    reject_at({path_}, "is a {} image; convert it to PNG or JPEG, or " OPTION("exclude") " it", format_name(format_));
+    reject_at({path_}, "is a {} image; convert it to PNG or JPEG, or " OPTION("exclude") " it",
+              format_name(format_));
   }
 
   const std::uint64_t pixels = std::uint64_t{width_} * height_;
@@ -80,8 +81,8 @@ ImageFile::ImageFile(std::string path, Warnings& warnings) : path_(std::move(pat
 }
 
 void ImageFile::reject_damaged(std::string_view reason) const {
-  reject_at({path_}, "cannot decode this {} image: {}; repair it, or " OPTION("exclude") " it", format_name(format_),
-            printable(reason));
+  reject_at({path_}, "cannot decode this {} image: {}; repair it, or " OPTION("exclude") " it",
+            format_name(format_), printable(reason));
 }
 
 Image ImageFile::decode() const {

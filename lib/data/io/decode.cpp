@@ -10,10 +10,10 @@
 #include <utility>
 
 #include "lib/base/ascii.hpp"
+#include "lib/base/utf8.hpp"
 #include "lib/data/io/decompress.hpp"
 #include "lib/data/io/east_asian.hpp"
 #include "lib/data/io/sniff.hpp"
-#include "lib/base/utf8.hpp"
 
 namespace equirun::io {
 namespace {
@@ -85,8 +85,9 @@ class DecodedStream final : public Stream {
     } else if (const auto utf16 = unmarked_utf16(head)) {
       use_guess(*utf16);
     } else if (looks_binary(head)) {
-      not_text(main_encoding_ ? "holds binary data; if it is text, save it as UTF-8"
-                              : "holds binary data; if it is text, name its encoding with " OPTION("encoding"));
+      not_text(main_encoding_
+                   ? "holds binary data; if it is text, save it as UTF-8"
+                   : "holds binary data; if it is text, name its encoding with " OPTION("encoding"));
     }
   }
 

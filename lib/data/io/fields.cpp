@@ -114,9 +114,10 @@ void check_record(const Fields& fields, Dialect dialect, std::size_t width, std:
   }
   check_width(fields.filled(), place);
   if (fields.filled() > width) {
-    reject_at(place,
-              "has {} fields where the table has {}, the last being {}; check the quotes and " OPTION("delimiter"),
-              fields.filled(), width, excerpt(fields.values[fields.filled() - 1]));
+    reject_at(
+        place,
+        "has {} fields where the table has {}, the last being {}; check the quotes and " OPTION("delimiter"),
+        fields.filled(), width, excerpt(fields.values[fields.filled() - 1]));
   }
   if (fields.values.size() < needed) {
     reject_at(place, "has only {} of the table's {} fields, the last being {}", fields.values.size(), width,

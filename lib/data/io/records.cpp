@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "lib/base/ascii.hpp"
-#include "lib/data/io/normal_form.hpp"
 #include "lib/base/number.hpp"
+#include "lib/data/io/normal_form.hpp"
 
 namespace equirun::io {
 

@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "lib/data/io/decode.hpp"
 #include "lib/base/number.hpp"
+#include "lib/data/io/decode.hpp"
 #include "lib/data/io/sniff.hpp"
 #include "lib/data/io/workbook.hpp"
 

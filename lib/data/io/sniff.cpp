@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "lib/base/ascii.hpp"
-#include "lib/data/io/east_asian.hpp"
 #include "lib/base/utf8.hpp"
+#include "lib/data/io/east_asian.hpp"
 
 namespace equirun::io {
 namespace {

@@ -5,8 +5,8 @@
 #include <tuple>
 
 #include "lib/base/ascii.hpp"
-#include "lib/data/io/normal_form.hpp"
 #include "lib/base/number.hpp"
+#include "lib/data/io/normal_form.hpp"
 
 namespace equirun::io {
 namespace {

@@ -69,8 +69,8 @@ std::optional<double> parse_written_number(std::string_view value) {
 
 TimeFormat time_format_named(std::string_view name) {
   const auto found = std::ranges::find(format_names, name);
-  require(found != format_names.end(), OPTION("time_format") " {} is unknown; use auto, dmy, mdy, ymd or unix",
-          excerpt(name));
+  require(found != format_names.end(),
+          OPTION("time_format") " {} is unknown; use auto, dmy, mdy, ymd or unix", excerpt(name));
   return static_cast<TimeFormat>(found - format_names.begin());
 }
 
@@ -103,11 +103,13 @@ TimeFormat OrderEvidence::conclude(Warnings& warnings) const {
   }
   if (ambiguous_without_dots) {
     reject_at(ambiguous->place,
-              "the time {} may have the day or the month first; give " OPTION("time_format=dmy") " or mdy", value);
+              "the time {} may have the day or the month first; give " OPTION("time_format=dmy") " or mdy",
+              value);
   }
   warnings.add(
       ambiguous->place,
-      fmt::format("dates such as {} are read with the day first; if not, give " OPTION("time_format=mdy"), value));
+      fmt::format("dates such as {} are read with the day first; if not, give " OPTION("time_format=mdy"),
+                  value));
   return TimeFormat::day_first;
 }
 
@@ -139,11 +141,13 @@ std::int64_t TimeParser::from_number(double number) {
   if (format_ != TimeFormat::unix_seconds) {
     if (number >= 20'000 && number < 80'000) {  // From 1954 to 2119.
       constexpr double day_of_1970 = 25'569;
-      warn("numbers such as 42059.5 are read as a spreadsheet's days; for seconds, give " OPTION("time_format=unix"));
+      warn("numbers such as 42059.5 are read as a spreadsheet's days; for seconds, give " OPTION(
+          "time_format=unix"));
       return in_zone(std::llround((number - day_of_1970) * 86'400));
     }
     if (std::abs(number) < 1e8) {
-      reject_at(place_, "{} is too small to be taken for a Unix time; if it is one, give " OPTION("time_format=unix"),
+      reject_at(place_,
+                "{} is too small to be taken for a Unix time; if it is one, give " OPTION("time_format=unix"),
                 excerpt(value_));
     }
     // Milli-, micro- and nanoseconds: in the unit above, each would lie beyond the year 5000.
@@ -177,7 +181,8 @@ TimeReadings TimeParser::in_either_order(const TimeText& text) {
   if (format_ == TimeFormat::day_first || format_ == TimeFormat::month_first) {
     const std::int64_t time = format_ == TimeFormat::day_first ? both.day_first : both.month_first;
     if (time != no_time) return {time, time};
-    reject_at(place_, "the time {} does not fit " OPTION("time_format") " {}", excerpt(value_), name_of(format_));
+    reject_at(place_, "the time {} does not fit " OPTION("time_format") " {}", excerpt(value_),
+              name_of(format_));
   }
   auto& sighting = both.month_first == no_time ? evidence_.day_first
                    : both.day_first == no_time ? evidence_.month_first

@@ -2,14 +2,14 @@
 #include <equirun/audio.hpp>
 #include <filesystem>
 
-#include "lib/data/sound/decoder.hpp"
-#include "lib/data/sound/forms.hpp"
 #include "lib/base/ascii.hpp"
+#include "lib/base/stop.hpp"
 #include "lib/data/io/decompress.hpp"
+#include "lib/data/io/format_options.hpp"
 #include "lib/data/io/sheet.hpp"
 #include "lib/data/io/sniff.hpp"
-#include "lib/data/io/format_options.hpp"
-#include "lib/base/stop.hpp"
+#include "lib/data/sound/decoder.hpp"
+#include "lib/data/sound/forms.hpp"
 
 namespace equirun {
 namespace audio {

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "lib/base/diagnostics.hpp"
 #include "lib/data/sound/downmix.hpp"
 #include "lib/data/sound/input.hpp"
 #include "lib/data/sound/wave_header.hpp"
-#include "lib/base/diagnostics.hpp"
 
 struct sf_private_tag;
 struct SF_INFO;

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <set>
 
+#include "lib/data/io/records.hpp"
 #include "lib/data/sound/decoder.hpp"
 #include "lib/data/sound/forms.hpp"
-#include "lib/data/io/records.hpp"
 
 namespace equirun::audio {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "lib/data/sound/set_builder.hpp"
 #include "lib/data/io/text_file.hpp"
+#include "lib/data/sound/set_builder.hpp"
 
 namespace equirun::audio {
 

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "lib/data/sound/decoder.hpp"
-#include "lib/data/sound/forms.hpp"
 #include "lib/base/ascii.hpp"
 #include "lib/data/io/fields.hpp"
+#include "lib/data/sound/decoder.hpp"
+#include "lib/data/sound/forms.hpp"
 
 namespace equirun::audio {
 namespace {

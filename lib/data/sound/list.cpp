@@ -2,12 +2,12 @@
 #include <filesystem>
 #include <unordered_map>
 
-#include "lib/data/sound/decoder.hpp"
-#include "lib/data/sound/forms.hpp"
-#include "lib/data/sound/list_columns.hpp"
 #include "lib/base/ascii.hpp"
 #include "lib/base/number.hpp"
 #include "lib/data/io/table_layout.hpp"
+#include "lib/data/sound/decoder.hpp"
+#include "lib/data/sound/forms.hpp"
+#include "lib/data/sound/list_columns.hpp"
 
 namespace equirun::audio {
 namespace {

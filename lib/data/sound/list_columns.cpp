@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lib/data/sound/set_builder.hpp"
 #include "lib/base/ascii.hpp"
+#include "lib/data/sound/set_builder.hpp"
 
 namespace equirun::audio {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "lib/data/sound/decoder.hpp"
-#include "lib/data/io/normal_form.hpp"
 #include "lib/base/number.hpp"
-#include "lib/base/utf8.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/base/utf8.hpp"
+#include "lib/data/io/normal_form.hpp"
+#include "lib/data/sound/decoder.hpp"
 
 namespace equirun::audio {
 namespace {

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "lib/base/diagnostics.hpp"
-#include "lib/base/scratch.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/base/scratch.hpp"
 
 namespace equirun::store {
 

@@ -1,10 +1,10 @@
 #include <equirun/outputs.hpp>
 
-#include <algorithm>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <algorithm>
 #include <filesystem>
 
 #include "lib/data/io/records.hpp"
@@ -55,7 +55,8 @@ void check_outside_folder(const std::vector<std::string>& outputs, const std::st
                           const std::vector<std::string>& exclude) {
   for (const std::string& path : outputs) {
     require(!io::folder_includes(input, exclude, path),
-            "the output {} is a file of the input folder; write it elsewhere, or leave it out with " OPTION("exclude"),
+            "the output {} is a file of the input folder; write it elsewhere, or leave it out with " OPTION(
+                "exclude"),
             io::printable(path));
   }
 }

@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "lib/data/store/output_file.hpp"
-#include "lib/data/store/rows.hpp"
 #include "lib/base/page_vector.hpp"
 #include "lib/base/scratch.hpp"
+#include "lib/data/store/output_file.hpp"
+#include "lib/data/store/rows.hpp"
 
 namespace equirun::store {
 

@@ -5,11 +5,11 @@
 
 #include "lib/base/ascii.hpp"
 #include "lib/base/diagnostics.hpp"
-#include "lib/data/io/json_bounds.hpp"
-#include "lib/data/store/output_file.hpp"
 #include "lib/base/digest.hpp"
 #include "lib/base/page_vector.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/data/io/json_bounds.hpp"
+#include "lib/data/store/output_file.hpp"
 
 namespace equirun::store {
 

@@ -146,8 +146,8 @@ class Binder {
     if (targets_placed_ || fitting.front().targets == fitting.back().targets) return fitting.back();
     if (!prefers_targets_) {
       fail(
-          "has {} columns, so it lacks either the model's targets or its ignored columns; say which with "
-          OPTION("targets") " COLUMN|none",
+          "has {} columns, so it lacks either the model's targets or its ignored columns; say which "
+          "with " OPTION("targets") " COLUMN|none",
           width);
     }
     warnings_.add({heading_.path}, "taken to lack the ignored columns, and not the targets");
@@ -176,13 +176,15 @@ TableSchema outline_schema(const Heading& heading, const TableRoles& roles) {
   for (const std::string& name : roles.targets) {
     TableColumn& column = find(name, OPTION("targets"));
     if (column.role == Role::ignored)
-      io::reject_at({heading.path}, "column {} is given to both " OPTION("targets") " and " OPTION("ignore"), column_text(column));
+      io::reject_at({heading.path}, "column {} is given to both " OPTION("targets") " and " OPTION("ignore"),
+                    column_text(column));
     column.role = Role::target;
   }
   if (roles.targets.empty()) {
     TableColumn& column = heading.sparse ? schema.columns.front() : schema.columns.back();
     if (column.role == Role::ignored) {
-      io::reject_at({heading.path}, "column {} is ignored, so it cannot be the target; give " OPTION("targets"),
+      io::reject_at({heading.path},
+                    "column {} is ignored, so it cannot be the target; give " OPTION("targets"),
                     column_text(column));
     }
     column.role = Role::target;

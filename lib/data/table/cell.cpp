@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "lib/base/ascii.hpp"
-#include "lib/data/io/normal_form.hpp"
 #include "lib/base/number.hpp"
+#include "lib/data/io/normal_form.hpp"
 #include "lib/data/table/limits.hpp"
 
 namespace equirun::table {

@@ -86,9 +86,10 @@ bool ColumnSurvey::is_categorical() const {
     // Words beside a few codes, as in 2, 4, more, come again and again. A slip does not.
     if (texts_ > numbers || (whole_ && texts_ > 1 && 20 * texts_ >= rows_)) return true;
   }
-  reject_text(column_.role == TableColumn::Role::target
-                  ? "if it holds classes, give " OPTION("task=classify")
-                  : fmt::format("if it holds categories, give " OPTION("categorical={}"), column_text(column_)));
+  reject_text(
+      column_.role == TableColumn::Role::target
+          ? "if it holds classes, give " OPTION("task=classify")
+          : fmt::format("if it holds categories, give " OPTION("categorical={}"), column_text(column_)));
 }
 
 bool ColumnSurvey::holds_classes() const {
@@ -169,9 +170,9 @@ bool ColumnSurvey::looks_like_row_id() const {
 
 void ColumnSurvey::reject_text(std::string_view advice) const {
   const bool may_be_header = first_text_.in_first_row && io::parse_index(column_.name);
-  reject_number(
-      {path_, first_text_.line}, column_, {.text = first_text_.text},
-      fmt::format("{}{}", advice, may_be_header ? "; if the line is a header, give " OPTION("header=yes") : ""));
+  reject_number({path_, first_text_.line}, column_, {.text = first_text_.text},
+                fmt::format("{}{}", advice,
+                            may_be_header ? "; if the line is a header, give " OPTION("header=yes") : ""));
 }
 
 void ColumnSurvey::warn(io::Warnings& warnings, std::string_view message) const {
@@ -190,9 +191,10 @@ void reject_number(io::Place place, const TableColumn& column, const Cell& cell,
 
 void check_label(io::Place place, const TableColumn& column, std::string_view label) {
   if (label.size() <= max_label_bytes) return;
-  io::reject_at(place,
-                "column {0} has {1}, longer than the limit of {2} bytes; to leave it out, give " OPTION("ignore={0}"),
-                column_text(column), io::excerpt(label), max_label_bytes);
+  io::reject_at(
+      place,
+      "column {0} has {1}, longer than the limit of {2} bytes; to leave it out, give " OPTION("ignore={0}"),
+      column_text(column), io::excerpt(label), max_label_bytes);
 }
 
 }  // namespace equirun::table

@@ -147,8 +147,7 @@ class CostReader {
 }  // namespace
 }  // namespace table
 
-Matrix read_costs(const std::string& path, const TableSchema& schema,
-                  const Warn& warn) {
+Matrix read_costs(const std::string& path, const TableSchema& schema, const Warn& warn) {
   require(schema.task == Task::classify && !schema.classes.empty(),
           OPTION("costs") " applies only to a model with classes");
   io::Warnings warnings;

@@ -126,7 +126,8 @@ float Encoder::substitute(const Row& row, const NumberInput& input) {
     const bool target = input.about->role == TableColumn::Role::target;
     reject_number({path_, row.line}, *input.about, cell,
                   fmt::format("the model has it as numbers, so if it is not, fit with {}",
-                              target ? OPTION("task=classify") : OPTION("categorical") " " + column_text(*input.about)));
+                              target ? OPTION("task=classify")
+                                     : OPTION("categorical") " " + column_text(*input.about)));
   }
   missing_.add(row, *input.about, cell);
   return 0;
@@ -141,9 +142,10 @@ std::uint32_t Encoder::class_of(const Row& row) {
     return known->second;
   check_label({path_, row.line}, *targets_[0].about, label);
   if (schema_.classes.size() == max_classes) {
-    io::reject_at({path_, row.line},
-                  "the class {} is one more than the limit of {}; check " OPTION("targets") " and " OPTION("task"),
-                  io::excerpt(label), max_classes);
+    io::reject_at(
+        {path_, row.line},
+        "the class {} is one more than the limit of {}; check " OPTION("targets") " and " OPTION("task"),
+        io::excerpt(label), max_classes);
   }
   const auto index = static_cast<std::uint32_t>(schema_.classes.size());
   class_indices_.emplace(schema_.classes.emplace_back(label), index);

@@ -3,15 +3,15 @@
 #include <equirun/table.hpp>
 #include <exception>
 
-#include "lib/data/io/records.hpp"
 #include "lib/base/host_memory.hpp"
+#include "lib/base/stop.hpp"
+#include "lib/data/io/format_options.hpp"
+#include "lib/data/io/records.hpp"
 #include "lib/data/table/encoder.hpp"
 #include "lib/data/table/kept_rows.hpp"
 #include "lib/data/table/limits.hpp"
 #include "lib/data/table/schema_text.hpp"
 #include "lib/data/table/survey.hpp"
-#include "lib/data/io/format_options.hpp"
-#include "lib/base/stop.hpp"
 
 namespace equirun {
 namespace table {
@@ -53,7 +53,8 @@ OptionList options_of(TableFormat& format) {
 
 OptionList options_of(TableRoles& roles) {
   OptionBuilder add("Columns");
-  add.texts("targets", "A,B", roles.targets, "The columns to predict: names, or numbers from 1 (default: the last)");
+  add.texts("targets", "A,B", roles.targets,
+            "The columns to predict: names, or numbers from 1 (default: the last)");
   add.texts("ignore", "A,B", roles.ignore, "Columns to leave out");
   add.texts("categorical", "A,B", roles.categorical, "Columns whose numbers stand for categories");
   add.choice("task", roles.task, {"classify", "regress"}, "What to do with the targets (default: detected)");
@@ -128,9 +129,7 @@ struct TableReader::State {
                  false);
   }
 
-  void report() {
-    warnings.report_new(format.warn ? format.warn : context.warn);
-  }
+  void report() { warnings.report_new(format.warn ? format.warn : context.warn); }
 
   TableFormat format;
   HostContext context;
@@ -153,8 +152,8 @@ TableReader::TableReader(const std::string& path, const TableFormat& format, con
     : state_(std::make_unique<State>(path, format, context)) {
   const StopScope stoppable(context);
   State& state = *state_;
-  require(!state.piped || scale_from != path, "{} can be read only once, so it cannot be " OPTION("scale_from") " too",
-          io::Place{path}.text());
+  require(!state.piped || scale_from != path,
+          "{} can be read only once, so it cannot be " OPTION("scale_from") " too", io::Place{path}.text());
   state.source = table::open_source(path, format, nullptr, state.warnings);
   const std::unique_ptr<table::Source> other =
       scale_from.empty() ? nullptr : table::open_source(scale_from, format, nullptr, state.warnings);

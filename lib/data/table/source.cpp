@@ -63,7 +63,8 @@ std::unique_ptr<Source> open_source(const std::string& path, const TableFormat& 
                                                   "xlsx", "arff", "libsvm", "npy"};
   std::string_view name = format.format;
   require(std::ranges::count(known, name) > 0,
-          OPTION("format") " {} is unknown; use auto, csv, tsv, spaces, xlsx, arff, libsvm or npy", io::excerpt(name));
+          OPTION("format") " {} is unknown; use auto, csv, tsv, spaces, xlsx, arff, libsvm or npy",
+          io::excerpt(name));
   const bool blanks = format.delimiter == " " || (format.delimiter.empty() && name == "spaces");
   LayoutHints hints{.delimiter = blanks ? ' ' : io::given_delimiter(format.delimiter, name),
                     .header = format.header,

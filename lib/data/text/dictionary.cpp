@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "lib/base/ascii.hpp"
-#include "lib/data/io/text_file.hpp"
 #include "lib/base/utf8.hpp"
+#include "lib/data/io/text_file.hpp"
 
 namespace equirun::text {
 namespace {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <equirun/host_context.hpp>
+#include <equirun/options.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
-#include <equirun/host_context.hpp>
-#include <equirun/options.hpp>
 
 #pragma GCC visibility push(default)
 namespace equirun {
@@ -58,7 +58,8 @@ OptionList options_of(AudioOptions& options);
 
 /// Reads the labels, and opens every recording. Throws InputError, naming the file and any line, for a recording
 /// that cannot be read or a span outside its recording.
-AudioSet read_audio_set(const std::string& path, const AudioOptions& options = {}, const HostContext& context = {});
+AudioSet read_audio_set(const std::string& path, const AudioOptions& options = {},
+                        const HostContext& context = {});
 
 }  // namespace equirun
 #pragma GCC visibility pop

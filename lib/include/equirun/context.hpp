@@ -33,7 +33,8 @@ class Context : public HostContext {
 
 /// A context as the command's and Python's users describe it.
 struct ContextOptions {
-  std::string device;     ///< What find_devices takes, or "reference". By default $EQUIRUN_DEVICE, or else "auto".
+  std::string
+      device;  ///< What find_devices takes, or "reference". By default $EQUIRUN_DEVICE, or else "auto".
   DeviceOptions opening;  ///< Its threads are those of `host`.
   TeamSplit split = TeamSplit::automatic;
   std::string trace;  ///< A file for write_trace.

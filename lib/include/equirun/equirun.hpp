@@ -7,7 +7,6 @@
 #include <equirun/check.hpp>
 #include <equirun/context.hpp>
 #include <equirun/corpus.hpp>
-#include <equirun/report.hpp>
 #include <equirun/digest.hpp>
 #include <equirun/error.hpp>
 #include <equirun/examples.hpp>
@@ -21,6 +20,7 @@
 #include <equirun/primitives.hpp>
 #include <equirun/ranks.hpp>
 #include <equirun/read_corpus.hpp>
+#include <equirun/report.hpp>
 #include <equirun/runtime/device.hpp>
 #include <equirun/speech.hpp>
 #include <equirun/speech_model.hpp>

@@ -23,7 +23,7 @@ struct Option {
 
   std::function<void(const std::string&)> set;  ///< Throws InputError for text that is no value of this kind.
   std::function<std::string()> get;             ///< Gives text for `set`, or none if the option is unset.
-  std::function<void()> check;                  ///< Throws InputError if the value is out of range. It may be null.
+  std::function<void()> check;  ///< Throws InputError if the value is out of range. It may be null.
 };
 
 /// What `options_of` gives for a struct of options, which must outlive it.

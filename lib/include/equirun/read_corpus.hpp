@@ -2,14 +2,14 @@
 
 #include <cstdint>
 #include <equirun/corpus.hpp>
+#include <equirun/host_context.hpp>
+#include <equirun/options.hpp>
 #include <functional>
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
-#include <equirun/host_context.hpp>
-#include <equirun/options.hpp>
 #include <variant>
+#include <vector>
 
 #pragma GCC visibility push(default)
 namespace equirun {

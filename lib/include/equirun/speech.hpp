@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <equirun/audio.hpp>
 #include <equirun/matrix_product.hpp>
-#include <equirun/speech_model.hpp>
 #include <equirun/report.hpp>
+#include <equirun/speech_model.hpp>
 #include <functional>
 #include <memory>
 #include <optional>

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 #include <equirun/examples.hpp>
+#include <equirun/host_context.hpp>
+#include <equirun/options.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
-#include <equirun/host_context.hpp>
-#include <equirun/options.hpp>
 
 #pragma GCC visibility push(default)
 namespace equirun {
@@ -116,8 +116,7 @@ class TableReader {
 /// Reads a square table of costs, with a row for each true class and a column for each predicted one.
 /// They are labelled with the classes, or else follow class_order(). The result follows `schema.classes`.
 /// Titles above them are skipped, with a line for `warn`.
-Matrix read_costs(const std::string& path, const TableSchema& schema,
-                  const Warn& warn = {});
+Matrix read_costs(const std::string& path, const TableSchema& schema, const Warn& warn = {});
 
 }  // namespace equirun
 #pragma GCC visibility pop

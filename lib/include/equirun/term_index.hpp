@@ -57,7 +57,8 @@ IndexSummary build_term_index(const std::string& posts_path, const std::string& 
 
 /// Writes the index that the old posts followed by the new would give. The two indexes may be one file.
 IndexSummary update_term_index(const std::string& old_index_path, const std::string& posts_path,
-                               const std::string& index_path, const IndexOptions& options = {}, const HostContext& context = {});
+                               const std::string& index_path, const IndexOptions& options = {},
+                               const HostContext& context = {});
 
 struct Post {
   std::string id;  ///< Its id column's value or its file's path; otherwise its record's number, from 1.

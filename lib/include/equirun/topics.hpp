@@ -48,7 +48,7 @@ struct TopicOptions {
 
   // Nothing below changes the result.
   std::uint32_t resident_shards = 0;  ///< The most shards on the device at a time; 0 for as many as fit.
-  bool record_curve = false;  ///< Scores more sweeps than stopping needs.
+  bool record_curve = false;          ///< Scores more sweeps than stopping needs.
 
   /// A file that takes the state of training every `checkpoint_seconds`, at the end, and on a stop.
   std::string checkpoint;
@@ -131,7 +131,8 @@ TopicFit fit_topics(const Context& context, const Corpus& corpus, const TopicOpt
 
 /// For TopicOptions::seed_words: reads a line of words for each topic, treating them as the corpus's text was treated.
 /// Words that the corpus lacks are skipped, with a warning. The file is in UTF-8, or has a byte-order mark.
-std::vector<std::vector<std::string>> read_seed_words(const std::string& path, const Corpus& corpus, const Warn& warn = {});
+std::vector<std::vector<std::string>> read_seed_words(const std::string& path, const Corpus& corpus,
+                                                      const Warn& warn = {});
 /// The same for words as people type them, in a list for each topic.
 std::vector<std::vector<std::string>> find_seed_words(const std::vector<std::vector<std::string>>& typed,
                                                       const Corpus& corpus, const Warn& warn = {});

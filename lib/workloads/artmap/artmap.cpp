@@ -3,13 +3,13 @@
 #include <bit>
 #include <cmath>
 
+#include "lib/base/parallel.hpp"
+#include "lib/base/require.hpp"
 #include "lib/workloads/artmap/cohort.hpp"
 #include "lib/workloads/artmap/device/device_engine.hpp"
 #include "lib/workloads/artmap/orders.hpp"
 #include "lib/workloads/artmap/reference.hpp"
 #include "lib/workloads/artmap/split/split_engine.hpp"
-#include "lib/base/parallel.hpp"
-#include "lib/base/require.hpp"
 
 namespace equirun {
 
@@ -17,7 +17,8 @@ ArtmapEngine::ArtmapEngine(const Context& context, ArtmapKernel kernel) : contex
   if (Device* const device = context.device()) {
     engine_ = std::make_unique<artmap::DeviceEngine>(*device, artmap::choose_tuning(*device, kernel));
   } else {
-    engine_ = context.team() != nullptr ? artmap::split_engine(context.team()->internals(), kernel) : artmap::reference_engine();
+    engine_ = context.team() != nullptr ? artmap::split_engine(context.team()->internals(), kernel)
+                                        : artmap::reference_engine();
   }
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lib/workloads/artmap/orders.hpp"
 #include "lib/base/arithmetic.hpp"
 #include "lib/base/require.hpp"
+#include "lib/workloads/artmap/orders.hpp"
 
 namespace equirun::artmap {
 

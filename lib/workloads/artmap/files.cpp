@@ -2,9 +2,9 @@
 #include <equirun/artmap_model.hpp>
 #include <equirun/version.hpp>
 
+#include "lib/base/require.hpp"
 #include "lib/data/store/formats.hpp"
 #include "lib/data/store/tensor_file.hpp"
-#include "lib/base/require.hpp"
 #include "lib/data/table/schema_text.hpp"
 
 namespace equirun {

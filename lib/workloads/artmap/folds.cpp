@@ -1,9 +1,9 @@
 // Cross-validation.
 #include <algorithm>
 
+#include "lib/base/require.hpp"
 #include "lib/workloads/artmap/search.hpp"
 #include "lib/workloads/artmap/trials.hpp"
-#include "lib/base/require.hpp"
 
 namespace equirun {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lib/workloads/artmap/layout.hpp"
-#include "lib/workloads/artmap/reference_art.hpp"
 #include "lib/base/arithmetic.hpp"
 #include "lib/base/host_memory.hpp"
+#include "lib/workloads/artmap/layout.hpp"
+#include "lib/workloads/artmap/reference_art.hpp"
 
 namespace equirun::artmap {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lib/workloads/artmap/orders.hpp"
 #include "lib/base/arithmetic.hpp"
+#include "lib/workloads/artmap/orders.hpp"
 
 namespace equirun::artmap {
 

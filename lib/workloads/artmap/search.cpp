@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
-#include "lib/workloads/artmap/trials.hpp"
 #include "lib/base/require.hpp"
+#include "lib/workloads/artmap/trials.hpp"
 
 namespace equirun {
 

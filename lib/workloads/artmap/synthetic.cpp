@@ -1,7 +1,7 @@
 #include "lib/workloads/artmap/synthetic.hpp"
 
-#include "lib/base/host_math.hpp"
 #include "lib/base/arithmetic.hpp"
+#include "lib/base/host_math.hpp"
 #include "lib/base/parallel.hpp"
 
 namespace equirun::artmap {

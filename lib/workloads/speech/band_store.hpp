@@ -1,8 +1,8 @@
 // The band energies of a set of recordings, read once and then fetched in any order.
 #pragma once
 
-#include "lib/workloads/speech/engine.hpp"
 #include "lib/data/store/spill.hpp"
+#include "lib/workloads/speech/engine.hpp"
 
 namespace equirun::speech {
 

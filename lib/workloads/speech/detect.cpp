@@ -2,11 +2,11 @@
 
 #include <array>
 
-#include "lib/base/host_math.hpp"
-#include "lib/workloads/speech/suppression.hpp"
 #include "lib/base/arithmetic.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/base/host_math.hpp"
 #include "lib/base/require.hpp"
+#include "lib/workloads/speech/suppression.hpp"
 
 namespace equirun {
 

@@ -5,10 +5,10 @@
 #include <equirun/version.hpp>
 
 #include "lib/base/diagnostics.hpp"
-#include "lib/workloads/speech/checkpoint.hpp"
-#include "lib/workloads/speech/topology.hpp"
 #include "lib/data/store/formats.hpp"
 #include "lib/data/store/tensor_file.hpp"
+#include "lib/workloads/speech/checkpoint.hpp"
+#include "lib/workloads/speech/topology.hpp"
 
 namespace equirun {
 

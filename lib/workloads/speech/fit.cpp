@@ -1,14 +1,14 @@
 // Minibatch L-BFGS: some iterations on each batch, from a fresh history.
 #include <filesystem>
 
-#include "lib/base/host_math.hpp"
-#include "lib/workloads/speech/checkpoint.hpp"
-#include "lib/workloads/speech/predict.hpp"
-#include "lib/workloads/speech/syllabus.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/base/host_math.hpp"
 #include "lib/base/require.hpp"
 #include "lib/base/stopwatch.hpp"
 #include "lib/compute/distributed/group.hpp"
+#include "lib/workloads/speech/checkpoint.hpp"
+#include "lib/workloads/speech/predict.hpp"
+#include "lib/workloads/speech/syllabus.hpp"
 
 namespace equirun {
 

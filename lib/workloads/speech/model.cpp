@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "lib/base/host_math.hpp"
-#include "lib/workloads/speech/topology.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/base/host_math.hpp"
 #include "lib/base/require.hpp"
+#include "lib/workloads/speech/topology.hpp"
 
 namespace equirun {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "lib/data/sound/decoder.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/data/sound/decoder.hpp"
 
 namespace equirun {
 

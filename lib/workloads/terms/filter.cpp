@@ -4,8 +4,8 @@
 
 #include "lib/base/ascii.hpp"
 #include "lib/base/diagnostics.hpp"
-#include "lib/data/io/normal_form.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/data/io/normal_form.hpp"
 #include "lib/data/text/tokenizer.hpp"
 
 namespace equirun {
@@ -24,7 +24,8 @@ const StoredColumn& find_column(const IndexData& data, std::string_view name) {
     });
   }
   if (found != data.columns.end()) return *found;
-  reject("the index has no column {}; it keeps those given to " OPTION("keep_columns") ": {}", io::excerpt(name),
+  reject("the index has no column {}; it keeps those given to " OPTION("keep_columns") ": {}",
+         io::excerpt(name),
          io::excerpt_list(data.columns.size(), max_listed,
                           [&](std::size_t index) -> std::string_view { return data.columns[index].name; }));
 }
@@ -77,7 +78,8 @@ void keep_if(PostSet& posts, const store::Numbers& numbers, unsigned threads, co
 }  // namespace
 
 void require_times(const IndexData& data, std::string_view what) {
-  require(!data.times.empty(), "{} needs times, and the index was built without " OPTION("time_column"), what);
+  require(!data.times.empty(), "{} needs times, and the index was built without " OPTION("time_column"),
+          what);
 }
 
 PostSet apply_filter(const IndexData& data, const PostFilter& filter, PostSet posts, unsigned threads,
@@ -118,7 +120,8 @@ PostFilter parse_post_filter(const TermIndex& index, std::string_view from, std:
   };
   PostFilter filter{parse_time(OPTION("from"), from), parse_time(OPTION("to"), to)};
   for (std::string_view rest : where) {
-    require(rest.find('=') != std::string_view::npos, OPTION("where") " takes COLUMN=A,B, not {}", io::excerpt(rest));
+    require(rest.find('=') != std::string_view::npos, OPTION("where") " takes COLUMN=A,B, not {}",
+            io::excerpt(rest));
     const terms::StoredColumn& column = terms::find_column(data, io::trim(io::take_until(rest, '=')));
     std::vector<std::string>& values = filter.where.emplace_back(ColumnFilter{column.name}).values;
     do {

@@ -119,9 +119,11 @@ TermSearch::TermSearch(const Context& context, const TermIndex& index, const Sea
   const auto stop_words = choose_stop_words(index.data(), options);
   const bool reference = context.device() == nullptr && context.team() == nullptr;
   auto counter = reference ? reference_counter(posts, stop_words)
-                 : context.device() != nullptr ? device_counter(*context.device(), posts, stop_words, {options.resident})
-                                               : split_counter(*context.team(), posts, stop_words, {options.resident});
-  state_ = std::make_unique<State>(State{index, std::move(counter), reference ? 1 : context.threads, reference});
+                 : context.device() != nullptr
+                     ? device_counter(*context.device(), posts, stop_words, {options.resident})
+                     : split_counter(*context.team(), posts, stop_words, {options.resident});
+  state_ =
+      std::make_unique<State>(State{index, std::move(counter), reference ? 1 : context.threads, reference});
 }
 
 TermSearch::TermSearch(TermSearch&&) noexcept = default;

@@ -10,8 +10,8 @@ StopWords choose_stop_words(const IndexData& data, const SearchOptions& options)
   const std::size_t posts = data.collection.posts();
   const bool limits = options.stop_words != "none";
   const double max_df = options.max_df.value_or(limits ? default_max_df(posts) : 1);
-  require(max_df > 0 && max_df <= 1, OPTION("max_df") " {} must be a share of the posts, above 0 and at most 1",
-          max_df);
+  require(max_df > 0 && max_df <= 1,
+          OPTION("max_df") " {} must be a share of the posts, above 0 and at most 1", max_df);
   StopWords stop_words{.least_posts = options.min_df.value_or(limits ? default_min_df(posts) : 1)};
 
   io::Warnings warnings;

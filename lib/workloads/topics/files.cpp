@@ -2,8 +2,8 @@
 #include <equirun/version.hpp>
 
 #include "lib/base/diagnostics.hpp"
-#include "lib/report/csv.hpp"
 #include "lib/data/store/tensor_file.hpp"
+#include "lib/report/csv.hpp"
 
 namespace equirun {
 

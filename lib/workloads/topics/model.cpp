@@ -2,8 +2,8 @@
 #include <cmath>
 #include <equirun/topic_model.hpp>
 #include <numeric>
-#include "lib/data/corpus/word_name.hpp"
 #include "lib/base/require.hpp"
+#include "lib/data/corpus/word_name.hpp"
 #include "lib/workloads/topics/column_totals.hpp"
 
 namespace equirun {

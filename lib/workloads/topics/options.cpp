@@ -20,7 +20,8 @@ void add_prior(OptionBuilder& add, const char* id, Value& value, bool& learned, 
         return learned ? "auto" : given ? fmt::format("{}", *given) : "";
       },
       [id, &value] {
-        if (const std::optional given(value); given) Range{TopicOptions::min_prior, TopicOptions::max_prior}.check(id, *given);
+        if (const std::optional given(value); given)
+          Range{TopicOptions::min_prior, TopicOptions::max_prior}.check(id, *given);
       });
 }
 
@@ -30,7 +31,8 @@ OptionList options_of(TopicOptions& options) {
   OptionBuilder add("Model");
   if (workload_name(options.method) == "lda") {
     add.choice("method", options.method, {"stream", "cvb", "cvb0"}, "The algorithm");
-    add_prior(add, "alpha", options.alpha, options.learn_alpha, "A document's prior, per topic; auto learns it");
+    add_prior(add, "alpha", options.alpha, options.learn_alpha,
+              "A document's prior, per topic; auto learns it");
     add_prior(add, "beta", options.beta, options.learn_beta,
               "A topic's prior, per word; auto learns it (default: 4 / (topics + 12), but at least 0.01)");
   } else {
@@ -38,18 +40,23 @@ OptionList options_of(TopicOptions& options) {
                static_cast<std::size_t>(TopicMethod::plsa_sparse));
     add.choice("precision", options.double_precision, {"single", "double"}, "Of the arithmetic");
   }
-  add.number("seed_weight", options.seed_weight, "A seed word's extra count in its topic, relative to its own", {0, 100});
-  add.number("iterations", options.iterations, "Run exactly this many sweeps (default: until converged)", {1});
-  add.number("tolerance", options.tolerance, "Converged means less relative gain a sweep than this", Range::between(0, 1));
+  add.number("seed_weight", options.seed_weight,
+             "A seed word's extra count in its topic, relative to its own", {0, 100});
+  add.number("iterations", options.iterations, "Run exactly this many sweeps (default: until converged)",
+             {1});
+  add.number("tolerance", options.tolerance, "Converged means less relative gain a sweep than this",
+             Range::between(0, 1));
   add.number("max_iterations", options.max_iterations, "The most sweeps to wait for that", {1});
   add.number("holdout", options.holdout, "The share of tokens to withhold and score", {0, 0.999999});
   add.number("seed", options.seed, "For the random start");
   add.group = "Output";
-  add.text("checkpoint", "FILE", options.checkpoint, "Save the training now and then, at its end, and on Ctrl-C or SIGTERM");
+  add.text("checkpoint", "FILE", options.checkpoint,
+           "Save the training now and then, at its end, and on Ctrl-C or SIGTERM");
   add.number("checkpoint_seconds", options.checkpoint_seconds, "Seconds between checkpoints", {0});
   add.toggle("resume", options.resume, "Go on from the checkpoint, if it exists");
   add.group = "Device";
-  add.number("resident_shards", options.resident_shards, "The most shards on the device at a time (default: all that fit)");
+  add.number("resident_shards", options.resident_shards,
+             "The most shards on the device at a time (default: all that fit)");
   return add.list;
 }
 
@@ -59,16 +66,19 @@ void TopicOptions::validate() const {
   const bool lda = workload_name(method) == "lda";
   require(lda || !(learn_alpha || learn_beta), "PLSA has no prior to learn");
   require(!lda || !double_precision, OPTION("precision=double") " is for PLSA only");
-  require(seed_words.size() <= topics, OPTION("seed_words") " gives words for {} topics, and " OPTION("topics") " is {}",
+  require(seed_words.size() <= topics,
+          OPTION("seed_words") " gives words for {} topics, and " OPTION("topics") " is {}",
           seed_words.size(), topics);
-  require(holdout == 0 || holdout >= 1e-6, OPTION("holdout") " is {}; it must be 0, or at least 0.000001", holdout);
+  require(holdout == 0 || holdout >= 1e-6, OPTION("holdout") " is {}; it must be 0, or at least 0.000001",
+          holdout);
   require(!resume || !checkpoint.empty(), OPTION("resume") " needs " OPTION("checkpoint"));
 }
 
 OptionList options_of(TopicChoice& choice) {
   OptionBuilder add("Model");
   add.numbers("topics", choice.topics,
-              fmt::format("How many, from 1 to {}; several are compared, and the best is kept", TopicOptions::max_topics));
+              fmt::format("How many, from 1 to {}; several are compared, and the best is kept",
+                          TopicOptions::max_topics));
   add.choice("choose", choice.choose, {"perplexity", "coherence"},
              "What makes one of those best (default: perplexity, held out)");
   return add.list;
@@ -76,7 +86,8 @@ OptionList options_of(TopicChoice& choice) {
 
 void TopicChoice::validate(TopicOptions options) const {
   require(!topics.empty(), OPTION("topics") " is empty");
-  require(topics.size() == 1 || options.checkpoint.empty(), OPTION("checkpoint") " takes one number of topics, not several");
+  require(topics.size() == 1 || options.checkpoint.empty(),
+          OPTION("checkpoint") " takes one number of topics, not several");
   for (const std::uint32_t count : topics) {
     require(std::ranges::count(topics, count) == 1, OPTION("topics") " has {} twice", count);
     options.topics = count;

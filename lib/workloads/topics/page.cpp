@@ -139,7 +139,8 @@ void add_topic_documents(Json& page, const TopicFit& fit, const Corpus& corpus, 
 
 }  // namespace
 
-Report topic_report(const TopicFit& fit, const Corpus& corpus, const std::string& corpus_path, const HostContext& context) {
+Report topic_report(const TopicFit& fit, const Corpus& corpus, const std::string& corpus_path,
+                    const HostContext& context) {
   const StopScope stoppable(context);
   const bool images = are_image_words(fit.model.words);
   Json page = topic_page_head(fit, corpus);

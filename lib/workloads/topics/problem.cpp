@@ -4,11 +4,11 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "lib/data/corpus/windows.hpp"
 #include "lib/base/diagnostics.hpp"
 #include "lib/base/host_memory.hpp"
 #include "lib/base/parallel.hpp"
 #include "lib/compute/distributed/group.hpp"
+#include "lib/data/corpus/windows.hpp"
 
 namespace equirun {
 
@@ -63,8 +63,14 @@ void for_each_document(const Corpus& corpus, unsigned threads,
   });
 }
 
-Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const TopicModel* model, Ranks ranks)
-    : corpus_(corpus), options_(std::move(options)), goal_(goal), model_(model), context_(context), ranks_(context.ranks()) {
+Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const TopicModel* model,
+                 const Context& context)
+    : corpus_(corpus),
+      options_(std::move(options)),
+      goal_(goal),
+      model_(model),
+      context_(context),
+      ranks_(context.ranks()) {
   if (model_ != nullptr) adopt_model();
   options_.validate();
   corpus.validate();
@@ -75,10 +81,10 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
   for (std::size_t document = 0; collapsed() && words() > most_visited_pairs && document < documents();
        ++document) {
     const std::size_t length = corpus.document(document).size();
-    require(
-        length <= most_visited_pairs,
-        "document {} has {} distinct words, and " OPTION("method") " {} takes up to {}; split it, or use " OPTION("method=stream"),
-        document + 1, length, method_name(options_.method), most_visited_pairs);
+    require(length <= most_visited_pairs,
+            "document {} has {} distinct words, and " OPTION(
+                "method") " {} takes up to {}; split it, or use " OPTION("method=stream"),
+            document + 1, length, method_name(options_.method), most_visited_pairs);
   }
   seeds_ = find_seeds(corpus, options_);
   piece_rows_ = agree_on_piece_rows();
@@ -117,8 +123,8 @@ void Problem::split_tokens() {
   });
   std::partial_sum(token_offsets_.begin(), token_offsets_.end(), token_offsets_.begin());
   if (held_out_per_million_ == 0) return;
-  require(tokens(Part::held_out) > 0, OPTION("holdout") " {} withholds none of the {} tokens", options_.holdout,
-          token_offsets_.back());
+  require(tokens(Part::held_out) > 0, OPTION("holdout") " {} withholds none of the {} tokens",
+          options_.holdout, token_offsets_.back());
 
   pair_offsets_.fill(std::vector<std::uint64_t>(documents() + 1));
   for_each_document(corpus_, context_.threads, [&](std::size_t document, unsigned /*worker*/) {
@@ -159,8 +165,7 @@ std::vector<std::uint64_t> Problem::word_counts() const {
 }
 
 std::uint64_t Problem::memory_limit() const {
-  return context_.host_memory != 0 ? context_.host_memory
-                                         : installed_memory_bytes() / world().neighbours();
+  return context_.host_memory != 0 ? context_.host_memory : installed_memory_bytes() / world().neighbours();
 }
 
 bool Problem::result_on_disk() const {
@@ -186,8 +191,8 @@ void Problem::require_memory(std::uint64_t working_bytes) const {
   const std::uint64_t needed = own_memory() + working_bytes;
   require_host_memory(needed, context_.host_memory);
   require(needed <= memory_limit(),
-          "a rank needs {}M of memory, and each of the {} on this host has {}M; start fewer, or set "
-          OPTION("host_memory"),
+          "a rank needs {}M of memory, and each of the {} on this host has {}M; start fewer, or set " OPTION(
+              "host_memory"),
           divide_up(needed, 1 << 20), world().neighbours(), memory_limit() >> 20);
 }
 

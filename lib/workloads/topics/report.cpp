@@ -13,13 +13,16 @@ using report::Writer;
 std::string priors_text(const TopicModel& model) {
   if (workload_name(model.method) == "plsa") return model.double_precision ? ", double precision" : "";
   const auto [least, most] = std::ranges::minmax(model.alpha);
-  return fmt::format(", alpha {:.4g}{}, beta {:.4g}", least, least == most ? "" : fmt::format(" to {:.4g}", most), model.beta);
+  return fmt::format(", alpha {:.4g}{}, beta {:.4g}", least,
+                     least == most ? "" : fmt::format(" to {:.4g}", most), model.beta);
 }
 
-void add_sizes(Writer& out, std::uint64_t documents, std::uint64_t words, std::uint64_t pairs, std::uint64_t tokens) {
+void add_sizes(Writer& out, std::uint64_t documents, std::uint64_t words, std::uint64_t pairs,
+               std::uint64_t tokens) {
   out.print("{}, {}, {}, {}\n", counted(documents, "document", "documents"), counted(words, "word", "words"),
             counted(pairs, "pair", "pairs"), counted(tokens, "token", "tokens"));
-  out.json.update({{"documents", documents}, {"pairs", pairs}, {"tokens", tokens}, {"vocabulary_size", words}});
+  out.json.update(
+      {{"documents", documents}, {"pairs", pairs}, {"tokens", tokens}, {"vocabulary_size", words}});
 }
 
 void add_topics(Writer& out, const TopicModel& model, const std::vector<TopicSummary>& topics) {
@@ -41,7 +44,8 @@ void add_topics(Writer& out, const TopicModel& model, const std::vector<TopicSum
     if (topic.coherence) list.back()["coherence"] = *topic.coherence;
     list.back()["diversity"] = topic.diversity;
     rows.push_back({std::to_string(rows.size() - 1), fmt::format("{:.1f}%", 100 * topic.share),
-                    topic.coherence ? fmt::format("{:.2f}", *topic.coherence) : "", fmt::format("{:.2f}", topic.diversity),
+                    topic.coherence ? fmt::format("{:.2f}", *topic.coherence) : "",
+                    fmt::format("{:.2f}", topic.diversity),
                     io::printable(fmt::format("{}", fmt::join(topic.words, " ")))});
   }
   out.print("\n{}\n", table_text("rrrrl", rows));
@@ -54,14 +58,18 @@ void add_model(Writer& out, const TopicModel& model, std::size_t top) {
                    {"seed", training.seed},
                    {"iterations", training.iterations},
                    {"training_perplexity", training.training_perplexity}});
-  if (training.perplexity) out.json.update({{"holdout", training.holdout}, {"perplexity", *training.perplexity}});
+  if (training.perplexity)
+    out.json.update({{"holdout", training.holdout}, {"perplexity", *training.perplexity}});
   const std::vector<TopicSummary> topics = summarize(model, top);
   add_topics(out, model, topics);
 
-  out.print("{} ({}){}, seed {}, {}{}\nPerplexity {:.1f} in training", workload_name(model.method), method_name(model.method),
-            priors_text(model), training.seed, counted(training.iterations, "sweep", "sweeps"),
-            training.updates == 0 ? "" : fmt::format(" in update {}", training.updates), training.training_perplexity);
-  if (training.perplexity) out.print(", {:.1f} on the {:g}% held out", *training.perplexity, 100 * training.holdout);
+  out.print("{} ({}){}, seed {}, {}{}\nPerplexity {:.1f} in training", workload_name(model.method),
+            method_name(model.method), priors_text(model), training.seed,
+            counted(training.iterations, "sweep", "sweeps"),
+            training.updates == 0 ? "" : fmt::format(" in update {}", training.updates),
+            training.training_perplexity);
+  if (training.perplexity)
+    out.print(", {:.1f} on the {:g}% held out", *training.perplexity, 100 * training.holdout);
   const TopicQuality quality = mean_quality(topics);
   if (quality.coherence) out.print("; mean NPMI {:.3f}", *quality.coherence);
   out.print("; diversity {:.2f}\n", quality.diversity);
@@ -69,11 +77,12 @@ void add_model(Writer& out, const TopicModel& model, std::size_t top) {
 
 void add_candidates(Writer& out, const TopicFit& fit) {
   if (fit.compared.empty()) return;
-  std::vector<std::vector<std::string>> rows{{"topics", "sweeps", "held-out perplexity", "NPMI", "diversity", ""}};
+  std::vector<std::vector<std::string>> rows{
+      {"topics", "sweeps", "held-out perplexity", "NPMI", "diversity", ""}};
   for (const TopicCandidate& each : fit.compared) {
-    rows.push_back({std::to_string(each.topics), std::to_string(each.iterations), fmt::format("{:.1f}", each.perplexity),
-                    fmt::format("{:.3f}", each.coherence), fmt::format("{:.2f}", each.diversity),
-                    each.topics == fit.model.topics() ? "kept" : ""});
+    rows.push_back({std::to_string(each.topics), std::to_string(each.iterations),
+                    fmt::format("{:.1f}", each.perplexity), fmt::format("{:.3f}", each.coherence),
+                    fmt::format("{:.2f}", each.diversity), each.topics == fit.model.topics() ? "kept" : ""});
     out.json["compared"].push_back({{"topics", each.topics},
                                     {"iterations", each.iterations},
                                     {"perplexity", each.perplexity},
@@ -85,17 +94,22 @@ void add_candidates(Writer& out, const TopicFit& fit) {
 
 void add_unknown_words(Writer& out, const Corpus& corpus, std::string_view heading) {
   const auto& [words, tokens, commonest] = corpus.unknown;
-  out.json.update({{"unknown_words", words}, {"unknown_tokens", tokens}, {"commonest_unknown_words", commonest}});
+  out.json.update(
+      {{"unknown_words", words}, {"unknown_tokens", tokens}, {"commonest_unknown_words", commonest}});
   if (words == 0) return;
   const double share = static_cast<double>(tokens) / static_cast<double>(tokens + corpus.tokens());
   out.print("{}: {}, with {} ({:.1f}%), such as {}\n", heading, counted(words, "word", "words"),
-            counted(tokens, "token", "tokens"), 100 * share, io::printable(fmt::format("{}", fmt::join(commonest, " "))));
+            counted(tokens, "token", "tokens"), 100 * share,
+            io::printable(fmt::format("{}", fmt::join(commonest, " "))));
 }
 
 /// The text has only what is out of the ordinary.
 void add_run(Writer& out, const TopicRun& run) {
   out.json["seconds"]["sweeps"] = run.sweep_seconds;
-  out.json.update({{"shards", run.shards}, {"resident_shards", run.resident_shards}, {"blocks", run.blocks}, {"disk_bytes", run.disk_bytes}});
+  out.json.update({{"shards", run.shards},
+                   {"resident_shards", run.resident_shards},
+                   {"blocks", run.blocks},
+                   {"disk_bytes", run.disk_bytes}});
   if (run.resumed_after != 0) out.print("Resumed after sweep {}\n", run.resumed_after);
   if (run.resident_shards == run.shards) return;
   out.print("{} shards took turns on the device, {} at a time{}\n", run.shards, run.resident_shards,
@@ -119,7 +133,8 @@ Summary describe(const TopicFit& fit, const Corpus& corpus, const TopicModel* ea
   if (earlier != nullptr) {
     const std::size_t new_words = corpus.vocabulary_size - earlier->word_topic.rows();
     out.json.update({{"new_documents", corpus.documents()}, {"new_words", new_words}});
-    out.print("Added {} and {}\n", counted(corpus.documents(), "document", "documents"), counted(new_words, "new word", "new words"));
+    out.print("Added {} and {}\n", counted(corpus.documents(), "document", "documents"),
+              counted(new_words, "new word", "new words"));
     add_unknown_words(out, corpus, "Not added");
   }
   add_model(out, fit.model, top);
@@ -127,17 +142,21 @@ Summary describe(const TopicFit& fit, const Corpus& corpus, const TopicModel* ea
   return out.summary();
 }
 
-Summary describe(const TopicInference& inference, const TopicModel& model, const Corpus& corpus, std::size_t top) {
+Summary describe(const TopicInference& inference, const TopicModel& model, const Corpus& corpus,
+                 std::size_t top) {
   Writer out;
   add_sizes(out, corpus.documents(), corpus.vocabulary_size, corpus.pairs.size(), corpus.tokens());
   add_unknown_words(out, corpus, "Unknown to the model");
-  out.json.update({{"iterations", inference.iterations}, {"training_perplexity", inference.training_perplexity}});
+  out.json.update(
+      {{"iterations", inference.iterations}, {"training_perplexity", inference.training_perplexity}});
   if (inference.perplexity) out.json["perplexity"] = *inference.perplexity;
   std::vector<TopicSummary> topics = summarize(model, top);
   for (std::size_t topic = 0; topic < topics.size(); ++topic) topics[topic].share = inference.shares[topic];
   add_topics(out, model, topics);
-  out.print("Perplexity {:.1f} after {}{}\n", inference.training_perplexity, counted(inference.iterations, "sweep", "sweeps"),
-            inference.perplexity ? fmt::format(", {:.1f} on the tokens held out", *inference.perplexity) : "");
+  out.print(
+      "Perplexity {:.1f} after {}{}\n", inference.training_perplexity,
+      counted(inference.iterations, "sweep", "sweeps"),
+      inference.perplexity ? fmt::format(", {:.1f} on the tokens held out", *inference.perplexity) : "");
   add_run(out, inference.run);
   return out.summary();
 }

@@ -5,10 +5,10 @@
 #include <unordered_set>
 
 #include "lib/base/ascii.hpp"
+#include "lib/base/diagnostics.hpp"
 #include "lib/data/io/text_file.hpp"
 #include "lib/data/text/stemmer.hpp"
 #include "lib/data/text/tokenizer.hpp"
-#include "lib/base/diagnostics.hpp"
 
 namespace equirun {
 
@@ -47,9 +47,8 @@ struct TypedSeeds {
 };
 
 /// Warns, for `whole`, of words that the vocabulary lacks. Throws InputError if a topic is left with none.
-std::vector<std::vector<std::string>> match_seeds(const std::vector<TypedSeeds>& typed,
-                                                              const Corpus& corpus, io::Place whole,
-                                                              io::Warnings& warnings) {
+std::vector<std::vector<std::string>> match_seeds(const std::vector<TypedSeeds>& typed, const Corpus& corpus,
+                                                  io::Place whole, io::Warnings& warnings) {
   SeedFinder finder(corpus);
   std::vector<std::vector<std::string>> seeds;
   std::vector<std::string> missing;
@@ -74,7 +73,7 @@ std::vector<std::vector<std::string>> match_seeds(const std::vector<TypedSeeds>&
 
 std::vector<std::vector<std::string>> find_seed_words(const std::vector<std::vector<std::string>>& typed,
                                                       const Corpus& corpus, const Warn& warn) {
-  const io::Place place{"the seed words"};
+  const io::Place place{"seed_words"};
   std::vector<TypedSeeds> placed;
   placed.reserve(typed.size());
   for (const std::vector<std::string>& words : typed) placed.push_back({place, words});

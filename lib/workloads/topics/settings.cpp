@@ -33,18 +33,19 @@ Ranks::Facts settings_of(const Problem& problem, Math math) {
   const auto prior = [](bool learned, double value) {
     return fmt::format("{}{}", learned ? "auto from " : "", value);
   };
-  return {{"corpus", corpus_fingerprint(problem.corpus())},
-          {"model", problem.model() != nullptr ? problem.model()->training.digest : "none"},
-          {OPTION("method"), fmt::format("{} ({})", method_name(options.method), workload_name(options.method))},
-          {OPTION("topics"), std::to_string(options.topics)},
-          {OPTION("precision"), options.double_precision ? "double" : "single"},
-          {OPTION("math"), math == Math::fast ? "fast" : "exact"},
-          {OPTION("alpha"), prior(options.learn_alpha, problem.first_priors().alpha[0])},
-          {OPTION("beta"), prior(options.learn_beta, problem.first_priors().beta)},
-          {OPTION("holdout"), fmt::format("{}", options.holdout)},
-          {OPTION("seed"), std::to_string(options.seed)},
-          {OPTION("seed_words"), seeds_fingerprint(problem)},
-          {OPTION("seed_weight"), problem.seeds().empty() ? "unused" : fmt::format("{}", options.seed_weight)}};
+  return {
+      {"corpus", corpus_fingerprint(problem.corpus())},
+      {"model", problem.model() != nullptr ? problem.model()->training.digest : "none"},
+      {OPTION("method"), fmt::format("{} ({})", method_name(options.method), workload_name(options.method))},
+      {OPTION("topics"), std::to_string(options.topics)},
+      {OPTION("precision"), options.double_precision ? "double" : "single"},
+      {OPTION("math"), math == Math::fast ? "fast" : "exact"},
+      {OPTION("alpha"), prior(options.learn_alpha, problem.first_priors().alpha[0])},
+      {OPTION("beta"), prior(options.learn_beta, problem.first_priors().beta)},
+      {OPTION("holdout"), fmt::format("{}", options.holdout)},
+      {OPTION("seed"), std::to_string(options.seed)},
+      {OPTION("seed_words"), seeds_fingerprint(problem)},
+      {OPTION("seed_weight"), problem.seeds().empty() ? "unused" : fmt::format("{}", options.seed_weight)}};
 }
 
 void require_same_work(const Problem& problem, Math math) {
@@ -52,7 +53,8 @@ void require_same_work(const Problem& problem, Math math) {
   TopicOptions options = problem.options();
   if (!options.checkpoint.empty()) options.checkpoint = "one";  // Only rank 0 uses the path.
   Ranks::Facts facts = settings_of(problem, math);
-  const OptionList ending = options_of(options).only({"iterations", "max_iterations", "tolerance", "checkpoint", "resume"});
+  const OptionList ending =
+      options_of(options).only({"iterations", "max_iterations", "tolerance", "checkpoint", "resume"});
   for (const Option& option : ending.all)
     facts.emplace_back(mention(option.id), option.get().empty() ? "none" : option.get());
   facts.emplace_back("the scoring of a curve", options.record_curve ? "yes" : "no");

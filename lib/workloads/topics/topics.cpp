@@ -1,12 +1,12 @@
 #include <algorithm>
 
 #include "lib/base/require.hpp"
+#include "lib/base/stop.hpp"
 #include "lib/workloads/topics/checks.hpp"
 #include "lib/workloads/topics/device/split_engine.hpp"
 #include "lib/workloads/topics/reference.hpp"
 #include "lib/workloads/topics/settings.hpp"
 #include "lib/workloads/topics/training.hpp"
-#include "lib/base/stop.hpp"
 
 namespace equirun {
 
@@ -20,16 +20,21 @@ std::unique_ptr<topics::Trainer> trainer_for(const Context& context, const topic
 }
 
 /// With an `earlier` model, it is an update.
-TopicFit train_model(const Context& context, const Corpus& corpus, const TopicOptions& options, const TopicModel* earlier = nullptr) {
+TopicFit train_model(const Context& context, const Corpus& corpus, const TopicOptions& options,
+                     const TopicModel* earlier = nullptr) {
   const StopScope stoppable(context);
-  const topics::Problem problem(corpus, options, earlier != nullptr ? topics::Goal::update : topics::Goal::fit, earlier, context);
+  const topics::Problem problem(
+      corpus, options, earlier != nullptr ? topics::Goal::update : topics::Goal::fit, earlier, context);
   return topics::train(*trainer_for(context, problem));
 }
 
 TopicFit warn_if_overfitted(const Context& context, TopicFit fit) {
   const TopicModel& model = fit.model;
-  if (context.warn && workload_name(model.method) == "plsa" && model.training.perplexity > model.word_topic.rows())
-    context.warn("on held-out tokens this model is worse than guessing; PLSA has no prior and overfits, which lda avoids");
+  if (context.warn && workload_name(model.method) == "plsa" &&
+      model.training.perplexity > model.word_topic.rows())
+    context.warn(
+        "on held-out tokens this model is worse than guessing; PLSA has no prior and overfits, which lda "
+        "avoids");
   return fit;
 }
 
@@ -45,11 +50,13 @@ TopicFit fit_topics(const Context& context, const Corpus& corpus, const TopicOpt
   return warn_if_overfitted(context, train_model(context, corpus, options));
 }
 
-TopicFit update_topics(const Context& context, const TopicModel& model, const Corpus& corpus, const TopicOptions& options) {
+TopicFit update_topics(const Context& context, const TopicModel& model, const Corpus& corpus,
+                       const TopicOptions& options) {
   return warn_if_overfitted(context, train_model(context, corpus, options, &model));
 }
 
-TopicInference infer_topics(const Context& context, const TopicModel& model, const Corpus& corpus, const TopicOptions& options) {
+TopicInference infer_topics(const Context& context, const TopicModel& model, const Corpus& corpus,
+                            const TopicOptions& options) {
   const StopScope stoppable(context);
   const topics::Problem problem(corpus, options, topics::Goal::infer, &model, context);
   return topics::infer(*trainer_for(context, problem));

@@ -4,19 +4,19 @@
 
 #include <numeric>
 
-#include "lib/base/host_math.hpp"
+#include "lib/base/diagnostics.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/base/host_math.hpp"
 #include "lib/base/require.hpp"
+#include "lib/base/stop.hpp"
 #include "lib/base/stopwatch.hpp"
+#include "lib/base/text.hpp"
 #include "lib/compute/distributed/group.hpp"
 #include "lib/workloads/topics/checkpoint.hpp"
 #include "lib/workloads/topics/column_totals.hpp"
 #include "lib/workloads/topics/convergence.hpp"
 #include "lib/workloads/topics/priors.hpp"
 #include "lib/workloads/topics/start.hpp"
-#include "lib/base/stop.hpp"
-#include "lib/base/text.hpp"
-#include "lib/base/diagnostics.hpp"
 
 namespace equirun::topics {
 
@@ -102,7 +102,8 @@ bool sweep_to_end(Trainer& trainer, Position& position, std::optional<Checkpoint
         options.iterations ? limit : std::min<double>(limit, convergence.expected_sweeps(position.sweeps));
     std::exception_ptr abandoned;
     try {
-      report_progress(context, {"sweep", position.sweeps, static_cast<std::uint32_t>(expected), !options.iterations});
+      report_progress(context,
+                      {"sweep", position.sweeps, static_cast<std::uint32_t>(expected), !options.iterations});
       if (checkpoint && trainer.problem.ranks().any(context.stop.stop_requested())) throw Stopped();
     } catch (...) {
       abandoned = std::current_exception();
@@ -116,7 +117,8 @@ bool sweep_to_end(Trainer& trainer, Position& position, std::optional<Checkpoint
     }
     if (abandoned && checkpoint && context.warn) {
       context.warn(fmt::format("saved {} in {}; " OPTION("resume") " goes on from there",
-                               counted(position.sweeps, "sweep", "sweeps"), io::printable(options.checkpoint)));
+                               counted(position.sweeps, "sweep", "sweeps"),
+                               io::printable(options.checkpoint)));
     }
     if (abandoned) std::rethrow_exception(abandoned);
   }

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "tools/equirun/artmap/model_report.hpp"
-#include "lib/workloads/artmap/page/files.hpp"
-#include "tools/equirun/artmap/score_report.hpp"
 #include "lib/report/page.hpp"
+#include "lib/workloads/artmap/page/files.hpp"
+#include "tools/equirun/artmap/model_report.hpp"
+#include "tools/equirun/artmap/score_report.hpp"
 
 namespace equirun::cli {
 

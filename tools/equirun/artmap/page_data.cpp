@@ -9,10 +9,10 @@
 #include <numeric>
 
 #include "lib/base/number.hpp"
+#include "lib/report/page.hpp"
 #include "tools/equirun/artmap/model_report.hpp"
 #include "tools/equirun/artmap/outcome.hpp"
 #include "tools/equirun/artmap/score_report.hpp"
-#include "lib/report/page.hpp"
 
 namespace equirun::cli {
 

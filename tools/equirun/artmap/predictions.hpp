@@ -3,8 +3,8 @@
 #include <equirun/artmap.hpp>
 #include <memory>
 
-#include "lib/data/store/output_file.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/data/store/output_file.hpp"
 
 namespace equirun::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tools/equirun/artmap/history.hpp"
 #include "lib/report/confusion.hpp"
+#include "tools/equirun/artmap/history.hpp"
 
 namespace equirun::cli {
 

@@ -1,8 +1,8 @@
 #include <filesystem>
 
 #include <equirun/outputs.hpp>
-#include "tools/equirun/cli/agreement.hpp"
 #include "tools/equirun/artmap/learn_command.hpp"
+#include "tools/equirun/cli/agreement.hpp"
 
 namespace equirun::cli {
 

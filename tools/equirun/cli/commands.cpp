@@ -29,8 +29,9 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
   const About about{"equirun", "Runs the same workload on any CPU or GPU, and gets the same bits.",
                     "Example:\n  equirun lda fit news.txt --topics 20"};
   const auto declare = [&](Flags top) {
-    for (const auto add_family : {add_topic_commands, add_terms_commands, add_artmap_commands, add_speech_commands})
-      if (add_family != nullptr) add_family(top, add);  // SCAFFOLD
+    for (const auto add_family :
+         {add_topic_commands, add_terms_commands, add_artmap_commands, add_speech_commands})
+      if (add_family != nullptr) add_family(top, add);                          // SCAFFOLD
     if (add_study_commands != nullptr) add_study_commands(top, add, compared);  // SCAFFOLD
   };
   // For the build and for the shells' scripts, and so not listed.

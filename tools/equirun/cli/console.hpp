@@ -4,8 +4,8 @@
 #include <equirun/report.hpp>
 #include <nlohmann/json.hpp>
 
-#include "lib/base/text.hpp"
 #include <atomic>
+#include "lib/base/text.hpp"
 
 namespace equirun::cli {
 

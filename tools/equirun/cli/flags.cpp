@@ -5,9 +5,9 @@
 #include <CLI/CLI.hpp>
 #include <equirun/version.hpp>
 
+#include <map>
 #include "lib/base/ascii.hpp"
 #include "lib/base/diagnostics.hpp"
-#include <map>
 
 namespace equirun::cli {
 
@@ -53,14 +53,17 @@ void Flags::add(const OptionList& options) {
     const std::string help = option.help.spelled(flag_of);
     const auto set = [option](const std::string& word) {
       if (!option.comma_separated) option.set(word);
-      for (std::string_view rest = word; option.comma_separated && !rest.empty();) option.set(std::string(io::take_until(rest, ',')));
+      for (std::string_view rest = word; option.comma_separated && !rest.empty();)
+        option.set(std::string(io::take_until(rest, ',')));
       if (option.check) option.check();
     };
     const auto set_each = [set](const std::vector<std::string>& words) { std::ranges::for_each(words, set); };
-    CLI::Option* const flag =
-        option.kind.empty() ? app_->add_flag_callback(name, [set] { set("yes"); }, help)
-        : option.is_list    ? app_->add_option_function<std::vector<std::string>>(name, set_each, help)->allow_extra_args(false)
-                            : app_->add_option_function<std::string>(name, set, help);
+    CLI::Option* const flag = option.kind.empty() ? app_->add_flag_callback(
+                                                        name, [set] { set("yes"); }, help)
+                              : option.is_list
+                                  ? app_->add_option_function<std::vector<std::string>>(name, set_each, help)
+                                        ->allow_extra_args(false)
+                                  : app_->add_option_function<std::string>(name, set, help);
     flag->type_name(option.kind)->group(option.group);
   }
 }

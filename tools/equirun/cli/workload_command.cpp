@@ -66,7 +66,8 @@ Run WorkloadCommand::run_on(Team* team) {
   run.devices = report_devices(team);
   // A workload may have had to fall back on the other shape.
   if (run.devices.size() == 1) run.devices[0].member.shape = run.result->shape().value_or(Shape::cpu);
-  for (const DeviceReport& device : run.devices) run.compile_seconds = std::max(run.compile_seconds, device.usage.build_seconds);
+  for (const DeviceReport& device : run.devices)
+    run.compile_seconds = std::max(run.compile_seconds, device.usage.build_seconds);
   run.compute_seconds = std::max(run.total_seconds - read_seconds_ - run.compile_seconds, 0.0);
   return run;
 }
@@ -82,7 +83,11 @@ Json WorkloadCommand::to_json(const Run& run) const {
   merge(object, describe(run.devices));
   object.update({{"ranks", ranks.count()},
                  {"math", where.opening.math == Math::fast ? "fast" : "exact"},
-                 {"seconds", {{"read", read_seconds_}, {"compile", run.compile_seconds}, {"compute", run.compute_seconds}, {"total", run.total_seconds}}},
+                 {"seconds",
+                  {{"read", read_seconds_},
+                   {"compile", run.compile_seconds},
+                   {"compute", run.compute_seconds},
+                   {"total", run.total_seconds}}},
                  {"digest", run.result->digest()}});
   merge(object, run.result->summary());
   if (where.opening.profile) merge(object, describe_profile(run.devices));
@@ -115,7 +120,8 @@ ExitStatus WorkloadCommand::run() {
   fmt::print("\n");
   print_text(describe(run.devices).text);
   fmt::print("Time    read {}, compile {}, compute {}, total {}\n", duration_text(read_seconds_),
-             duration_text(run.compile_seconds), duration_text(run.compute_seconds), duration_text(run.total_seconds));
+             duration_text(run.compile_seconds), duration_text(run.compute_seconds),
+             duration_text(run.total_seconds));
   fmt::print("Digest  {}\n", run.result->digest());
   print_profile(run);
   return exit_done;

@@ -2,10 +2,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "lib/workloads/speech/predict.hpp"
-#include "lib/base/require.hpp"
 #include <equirun/outputs.hpp>
+#include "lib/base/require.hpp"
 #include "lib/report/page.hpp"
+#include "lib/workloads/speech/predict.hpp"
 #include "tools/equirun/speech/heard_set.hpp"
 #include "tools/equirun/speech/speech_workload.hpp"
 #include "tools/equirun/speech/summaries.hpp"

@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/base/diagnostics.hpp"
-#include "lib/report/csv.hpp"
 #include "lib/base/digest.hpp"
 #include "lib/report/confusion.hpp"
+#include "lib/report/csv.hpp"
 #include "lib/report/page.hpp"
 #include "lib/workloads/speech/page/files.hpp"
 #include "tools/equirun/speech/summaries.hpp"

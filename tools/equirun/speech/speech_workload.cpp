@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "lib/base/diagnostics.hpp"
 #include <equirun/outputs.hpp>
+#include "lib/base/diagnostics.hpp"
 
 namespace equirun::cli {
 

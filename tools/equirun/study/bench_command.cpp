@@ -3,14 +3,14 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "lib/study/limits.hpp"
-#include "lib/study/measure.hpp"
+#include <equirun/outputs.hpp>
 #include "lib/base/diagnostics.hpp"
 #include "lib/data/store/output_file.hpp"
-#include "tools/equirun/study/subprocess.hpp"
-#include "tools/equirun/study/sheets.hpp"
+#include "lib/study/limits.hpp"
+#include "lib/study/measure.hpp"
 #include "tools/equirun/cli/commands.hpp"
-#include <equirun/outputs.hpp>
+#include "tools/equirun/study/sheets.hpp"
+#include "tools/equirun/study/subprocess.hpp"
 
 namespace equirun::cli {
 

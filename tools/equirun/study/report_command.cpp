@@ -3,13 +3,13 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include <equirun/outputs.hpp>
 #include "lib/base/ascii.hpp"
 #include "lib/base/diagnostics.hpp"
-#include "tools/equirun/study/report_files.hpp"
 #include "tools/equirun/cli/commands.hpp"
 #include "tools/equirun/cli/interrupt.hpp"
-#include <equirun/outputs.hpp>
 #include "tools/equirun/cli/shared_flags.hpp"
+#include "tools/equirun/study/report_files.hpp"
 
 namespace equirun::cli {
 

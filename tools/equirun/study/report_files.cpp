@@ -6,10 +6,10 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/base/diagnostics.hpp"
-#include "lib/report/csv.hpp"
 #include "lib/data/store/output_file.hpp"
-#include "lib/study/page/files.hpp"
+#include "lib/report/csv.hpp"
 #include "lib/report/page.hpp"
+#include "lib/study/page/files.hpp"
 
 namespace equirun::cli {
 

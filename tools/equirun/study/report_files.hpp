@@ -1,8 +1,8 @@
 // The three forms of `equirun report`. Each throws as store::OutputFile does.
 #pragma once
 
-#include "tools/equirun/study/sheets.hpp"
 #include "tools/equirun/cli/console.hpp"
+#include "tools/equirun/study/sheets.hpp"
 
 namespace equirun::cli {
 

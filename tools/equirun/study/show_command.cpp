@@ -6,9 +6,9 @@
 #include "lib/data/store/tensor_file.hpp"
 #include "tools/equirun/artmap/model_report.hpp"
 #include "tools/equirun/cli/commands.hpp"
-#include "tools/equirun/terms/index_report.hpp"
 #include "tools/equirun/cli/shared_flags.hpp"
 #include "tools/equirun/speech/summaries.hpp"
+#include "tools/equirun/terms/index_report.hpp"
 #include "tools/equirun/topics/topic_report.hpp"
 
 namespace equirun::cli {

@@ -10,8 +10,8 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "lib/study/measure.hpp"
 #include "lib/base/diagnostics.hpp"
+#include "lib/study/measure.hpp"
 
 namespace equirun::cli {
 

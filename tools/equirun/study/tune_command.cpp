@@ -3,12 +3,12 @@
 #include <equirun/version.hpp>
 #include <nlohmann/json.hpp>
 
-#include "lib/study/search.hpp"
 #include "lib/base/diagnostics.hpp"
+#include "lib/study/search.hpp"
 #include "runtime/core/tuning_file.hpp"
-#include "tools/equirun/study/subprocess.hpp"
-#include "tools/equirun/study/sheets.hpp"
 #include "tools/equirun/cli/commands.hpp"
+#include "tools/equirun/study/sheets.hpp"
+#include "tools/equirun/study/subprocess.hpp"
 
 namespace equirun::cli {
 

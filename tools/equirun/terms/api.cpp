@@ -5,13 +5,13 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "lib/base/arithmetic.hpp"
 #include "lib/base/diagnostics.hpp"
 #include "lib/base/utf8.hpp"
-#include "lib/base/arithmetic.hpp"
 #include "lib/workloads/terms/browse/browse.hpp"
 #include "lib/workloads/terms/index_data.hpp"
-#include "tools/equirun/terms/explorer/files.hpp"
 #include "tools/equirun/cli/flags.hpp"
+#include "tools/equirun/terms/explorer/files.hpp"
 #include "tools/equirun/terms/hot_report.hpp"
 #include "tools/equirun/terms/index_report.hpp"
 

@@ -6,9 +6,9 @@
 #include "lib/base/diagnostics.hpp"
 #include "lib/base/utf8.hpp"
 #include "lib/compute/primitives/programs.hpp"
+#include "tools/equirun/cli/workload_command.hpp"
 #include "tools/equirun/terms/hot_report.hpp"
 #include "tools/equirun/terms/search_flags.hpp"
-#include "tools/equirun/cli/workload_command.hpp"
 
 namespace equirun::cli {
 

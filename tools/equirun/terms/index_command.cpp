@@ -3,12 +3,12 @@
 #include <equirun/version.hpp>
 #include <nlohmann/json.hpp>
 
+#include <equirun/outputs.hpp>
 #include "lib/base/require.hpp"
 #include "tools/equirun/cli/commands.hpp"
-#include "tools/equirun/terms/index_report.hpp"
-#include <equirun/outputs.hpp>
 #include "tools/equirun/cli/profile_report.hpp"
 #include "tools/equirun/cli/shared_flags.hpp"
+#include "tools/equirun/terms/index_report.hpp"
 
 namespace equirun::cli {
 

@@ -4,9 +4,9 @@
 #include "lib/base/diagnostics.hpp"
 #include "lib/compute/distributed/choice.hpp"
 #include "tools/equirun/cli/interrupt.hpp"
-#include "tools/equirun/terms/search_flags.hpp"
-#include "tools/equirun/terms/api.hpp"
 #include "tools/equirun/cli/workload_command.hpp"
+#include "tools/equirun/terms/api.hpp"
+#include "tools/equirun/terms/search_flags.hpp"
 
 namespace equirun::cli {
 

@@ -39,7 +39,8 @@ OptionList output_options(TopicTask& task) {
 
 class FitResult : public Result {
  public:
-  FitResult(TopicFit fit, const TopicTask& task, unsigned threads) : fit_(std::move(fit)), task_(task), threads_(threads) {}
+  FitResult(TopicFit fit, const TopicTask& task, unsigned threads)
+      : fit_(std::move(fit)), task_(task), threads_(threads) {}
 
   [[nodiscard]] std::string digest() const override { return fit_.model.training.digest; }
   [[nodiscard]] std::optional<Shape> shape() const override { return fit_.run.shape; }
@@ -54,7 +55,8 @@ class FitResult : public Result {
     if (!task_.output.empty() && !task_.model) save_topic_model(model, task_.output);
     if (!task_.doc_topics.empty()) write_doc_topics(task_.corpus, fit_.doc_topic, task_.doc_topics, threads_);
     if (!task_.topic_words.empty()) write_topic_words(model, task_.topic_words, threads_);
-    if (!task_.report.empty()) topic_report(fit_, task_.corpus, task_.corpus_path, {threads_}).save(task_.report);
+    if (!task_.report.empty())
+      topic_report(fit_, task_.corpus, task_.corpus_path, {threads_}).save(task_.report);
     if (!task_.ldavis.empty()) write_ldavis(model, task_.corpus, fit_.doc_topic, task_.ldavis, threads_);
     if (!task_.topic_images.empty()) write_topic_images(model, task_.topic_images);
     if (task_.model) save_topic_model(model, task_.output);
@@ -85,10 +87,13 @@ class InferResult : public Result {
 
   [[nodiscard]] std::string digest() const override { return found_.digest; }
   [[nodiscard]] std::optional<Shape> shape() const override { return found_.run.shape; }
-  [[nodiscard]] Summary summary() const override { return describe(found_, *task_.model, task_.corpus, task_.top); }
+  [[nodiscard]] Summary summary() const override {
+    return describe(found_, *task_.model, task_.corpus, task_.top);
+  }
 
   void write_files() const override {
-    if (!task_.doc_topics.empty()) write_doc_topics(task_.corpus, found_.doc_topic, task_.doc_topics, threads_);
+    if (!task_.doc_topics.empty())
+      write_doc_topics(task_.corpus, found_.doc_topic, task_.doc_topics, threads_);
   }
 
   [[nodiscard]] std::optional<std::string> first_difference(const Result& other) const override {
@@ -96,7 +101,8 @@ class InferResult : public Result {
   }
 
   [[nodiscard]] double deviation_from(const Result& other) const override {
-    return std::abs(found_.training_perplexity / dynamic_cast<const InferResult&>(other).found_.training_perplexity - 1);
+    return std::abs(
+        found_.training_perplexity / dynamic_cast<const InferResult&>(other).found_.training_perplexity - 1);
   }
 
  private:
@@ -108,19 +114,25 @@ class InferResult : public Result {
 class TopicCommand : public WorkloadCommand {
  public:
   /// `method` is the default of lda or of plsa.
-  explicit TopicCommand(TopicMethod method) : workload_(workload_name(method)) { task_.options.method = method; }
+  explicit TopicCommand(TopicMethod method) : workload_(workload_name(method)) {
+    task_.options.method = method;
+  }
 
  protected:
   void add_arguments(Flags& flags, bool with_model) {
     if (with_model) flags.argument("MODEL", fmt::format("Saved by '{} fit -o'", workload_), task_.model_path);
-    flags.argument("CORPUS", "A file, a folder, or - for standard input; gzip and zstd too", task_.corpus_path);
+    flags.argument("CORPUS", "A file, a folder, or - for standard input; gzip and zstd too",
+                   task_.corpus_path);
   }
 
   /// Those that remain when a model says how words are chosen.
-  OptionList reading_for_model() { return options_of(task_.reading).without({"stop_words", "stem", "phrases", "phrase_threshold"}); }
+  OptionList reading_for_model() {
+    return options_of(task_.reading).without({"stop_words", "stem", "phrases", "phrase_threshold"});
+  }
 
   void validate() const override {
-    require(!task_.options.resume || !repeated, "'compare' trains from the start on each device, so leave out --resume");
+    require(!task_.options.resume || !repeated,
+            "'compare' trains from the start on each device, so leave out --resume");
     choice_.validate(task_.options);
     check_outside_folder(output_paths(), task_.corpus_path, task_.reading.exclude);
     check_not_streamed(task_.options.checkpoint, "a checkpoint");
@@ -129,20 +141,23 @@ class TopicCommand : public WorkloadCommand {
   [[nodiscard]] std::vector<std::string> input_paths() const override {
     const ReadOptions& reading = task_.reading;
     // An update may write over its model.
-    return {task_.corpus_path, reading.vocab, stop_words_path(reading.stop_words), reading.extra_stop_words, seeds_path_,
-            task_.output.empty() ? task_.model_path : ""};
+    return {task_.corpus_path,        reading.vocab, stop_words_path(reading.stop_words),
+            reading.extra_stop_words, seeds_path_,   task_.output.empty() ? task_.model_path : ""};
   }
 
   [[nodiscard]] std::vector<std::string> output_paths() const override {
-    return {task_.output, task_.doc_topics, task_.topic_words, task_.report, task_.ldavis, task_.topic_images, task_.options.checkpoint};
+    return {task_.output, task_.doc_topics,   task_.topic_words,       task_.report,
+            task_.ldavis, task_.topic_images, task_.options.checkpoint};
   }
 
   void read(const HostContext& context) override {
     if (!task_.model_path.empty()) {
       const bool update = !task_.output.empty();
       if (update && writes()) lock_.emplace(task_.model_path, task_.output);
-      const std::string_view workload = workload_name(task_.model.emplace(load_topic_model(task_.model_path)).method);
-      require(workload == workload_, "{0} is a model of {1}; use 'equirun {1}'", io::printable(task_.model_path), workload);
+      const std::string_view workload =
+          workload_name(task_.model.emplace(load_topic_model(task_.model_path)).method);
+      require(workload == workload_, "{0} is a model of {1}; use 'equirun {1}'",
+              io::printable(task_.model_path), workload);
       task_.reading.known = known_words(*task_.model, update);
     }
     // A rank takes only its own shards into memory, and does not know them yet.
@@ -151,7 +166,8 @@ class TopicCommand : public WorkloadCommand {
     task_.corpus = read_corpus(task_.corpus_path, task_.reading, context);
     require(task_.topic_images.empty() || are_image_words(task_.corpus.words),
             "--topic-images needs a folder of images, and this corpus is of words");
-    if (!seeds_path_.empty()) task_.options.seed_words = read_seed_words(seeds_path_, task_.corpus, context.warn);
+    if (!seeds_path_.empty())
+      task_.options.seed_words = read_seed_words(seeds_path_, task_.corpus, context.warn);
   }
 
   [[nodiscard]] bool saves_on_stop() const override { return !task_.options.checkpoint.empty(); }
@@ -159,7 +175,8 @@ class TopicCommand : public WorkloadCommand {
   std::unique_ptr<Result> result_of(TopicFit fit, const Context& context) {
     task_.options.checkpoint.clear();  // Only the first run of 'compare' writes files.
     if (!task_.options.iterations && !fit.converged)
-      console.warn(fmt::format("not converged after {} sweeps; raise --max-iterations", task_.options.max_iterations));
+      console.warn(
+          fmt::format("not converged after {} sweeps; raise --max-iterations", task_.options.max_iterations));
     return std::make_unique<FitResult>(std::move(fit), task_, context.threads);
   }
 
@@ -177,14 +194,17 @@ class TopicFitCommand : public TopicCommand {
   using TopicCommand::TopicCommand;
 
   void declare(Flags parent, const std::function<void()>& chosen) override {
-    Flags flags = parent.command("fit", "Find the topics of a corpus",
-                                 fmt::format("equirun {} fit news.txt --topics 20 --report news.html -o news.model", workload_), chosen);
+    Flags flags = parent.command(
+        "fit", "Find the topics of a corpus",
+        fmt::format("equirun {} fit news.txt --topics 20 --report news.html -o news.model", workload_),
+        chosen);
     add_arguments(flags, false);
     choice_.topics.clear();
     flags.add(options_of(choice_));
     flags.make_required("topics");
     OptionBuilder add("Model");
-    add.text("seed_words", "FILE", seeds_path_, "A line of words for each of the first topics to gather around");
+    add.text("seed_words", "FILE", seeds_path_,
+             "A line of words for each of the first topics to gather around");
     flags.add(add.list);
     flags.add(options_of(task_.options));
     flags.add(output_options(task_));
@@ -194,7 +214,8 @@ class TopicFitCommand : public TopicCommand {
 
  private:
   std::unique_ptr<Result> compute(const Context& context) override {
-    return result_of(choose_topics(context, task_.corpus, task_.options, choice_.topics, choice_.choose), context);
+    return result_of(choose_topics(context, task_.corpus, task_.options, choice_.topics, choice_.choose),
+                     context);
   }
 };
 
@@ -203,8 +224,9 @@ class TopicUpdateCommand : public TopicCommand {
   using TopicCommand::TopicCommand;
 
   void declare(Flags parent, const std::function<void()>& chosen) override {
-    Flags flags = parent.command("update", "Add documents, and their new words, to a model",
-                                 fmt::format("equirun {} update news.model today.txt -o news.model", workload_), chosen);
+    Flags flags = parent.command(
+        "update", "Add documents, and their new words, to a model",
+        fmt::format("equirun {} update news.model today.txt -o news.model", workload_), chosen);
     add_arguments(flags, true);
     OptionList training = options_of(task_.options).without({"method", "seed_weight"});
     if (workload_ == "lda") {
@@ -223,8 +245,10 @@ class TopicUpdateCommand : public TopicCommand {
     add_common_flags(flags);
     OptionList reading = reading_for_model();
     reading["extra_stop_words"].help = "Words never to add";
-    reading["min_df"].help = "Add no word in fewer documents (default: the model's, or less for few documents)";
-    reading["max_df"].help = "Add no word in a larger share of them (default: the model's; 1 below 100 documents)";
+    reading["min_df"].help =
+        "Add no word in fewer documents (default: the model's, or less for few documents)";
+    reading["max_df"].help =
+        "Add no word in a larger share of them (default: the model's; 1 below 100 documents)";
     flags.add(reading);
   }
 
@@ -248,8 +272,9 @@ class TopicInferCommand : public TopicCommand {
   using TopicCommand::TopicCommand;
 
   void declare(Flags parent, const std::function<void()>& chosen) override {
-    Flags flags = parent.command("infer", "Find a model's topics in new documents",
-                                 fmt::format("equirun {} infer news.model today.txt --doc-topics today.csv", workload_), chosen);
+    Flags flags = parent.command(
+        "infer", "Find a model's topics in new documents",
+        fmt::format("equirun {} infer news.model today.txt --doc-topics today.csv", workload_), chosen);
     add_arguments(flags, true);
     OptionList inference = options_of(task_.options).only({"iterations", "holdout", "resident_shards"});
     inference["iterations"].help = fmt::format("Sweeps (default: {})", TopicOptions::infer_iterations);
@@ -261,15 +286,17 @@ class TopicInferCommand : public TopicCommand {
 
  private:
   std::unique_ptr<Result> compute(const Context& context) override {
-    return std::make_unique<InferResult>(infer_topics(context, *task_.model, task_.corpus, task_.options), task_, context.threads);
+    return std::make_unique<InferResult>(infer_topics(context, *task_.model, task_.corpus, task_.options),
+                                         task_, context.threads);
   }
 };
 
 }  // namespace
 
 void add_topic_commands(Flags top, const AddCommand& add) {
-  for (const auto& [method, summary] : {std::pair(TopicMethod::lda_stream, "Topics by latent Dirichlet allocation"),
-                                        std::pair(TopicMethod::plsa_sparse, "Topics by probabilistic latent semantic analysis")}) {
+  for (const auto& [method, summary] :
+       {std::pair(TopicMethod::lda_stream, "Topics by latent Dirichlet allocation"),
+        std::pair(TopicMethod::plsa_sparse, "Topics by probabilistic latent semantic analysis")}) {
     const Flags family = top.family(std::string(workload_name(method)), summary);
     add(family, std::make_unique<TopicFitCommand>(method));
     add(family, std::make_unique<TopicInferCommand>(method));

@@ -3,13 +3,15 @@
 import _equirun_launcher
 
 from . import _core
+
 if hasattr(_core, "Artmap"):  # SCAFFOLD
     from ._artmap import BayesianARTMAPClassifier, BayesianARTMAPRegressor
 from ._calls import DeviceError, InputWarning
 from ._context import Context
-from ._report import Report
 from ._devices import Device, devices
 from ._primitives import scan, sort
+from ._report import Report
+
 if hasattr(_core, "SpeechModel"):  # SCAFFOLD
     from ._speech import Detection, WordDetector
 if hasattr(_core, "Index"):  # SCAFFOLD

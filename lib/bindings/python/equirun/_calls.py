@@ -67,7 +67,7 @@ class Job(_core.Job):
         return _core.spell(marked, spelling(self.names))
 
     def fill(self, options: Options, values: Mapping[str, object], skip: Collection[str] = ()) -> Options:
-        """Sets each option for which `values` has a parameter that is not None, but for those with the ids in `skip`."""
+        """Sets each option for which `values` has a parameter that is not None, except the ids in `skip`."""
         fill([each for each in options.declared() if each.id not in skip], values, self.names, self.scratch_folder)
         return options
 
@@ -113,7 +113,9 @@ def call(device: object = None, n_jobs: object = None, names: Mapping[str, str] 
     """Gives a job for the library's functions."""
     context = Context(device) if device is None or isinstance(device, str) else device
     if not isinstance(context, Context):
-        raise TypeError(f"device must be a name such as 'cpu', the id of one of devices(), or a Context, not {device!r}")
+        raise TypeError(
+            f"device must be a name such as 'cpu', the id of one of devices(), or a Context, not {device!r}"
+        )
     if n_jobs is not None or context.threads is None:
         context = replace(context, threads=_threads(n_jobs))
     with ExitStack() as cleanup:

@@ -29,7 +29,9 @@ def spelling(names: Mapping[str, str]) -> Callable[[str, str], str]:
     return spell
 
 
-def fill(options: Iterable[_core.Option], values: Mapping[str, object], names: Mapping[str, str], folder: Callable[[], Path]) -> None:
+def fill(
+    options: Iterable[_core.Option], values: Mapping[str, object], names: Mapping[str, str], folder: Callable[[], Path]
+) -> None:
     """`folder` gives a place for the lists that the library reads from files."""
     for option in options:
         name = names.get(option.id, option.id)

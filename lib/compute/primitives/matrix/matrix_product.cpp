@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <equirun/matrix_product.hpp>
 
-#include "lib/compute/primitives/matrix/multiplier.hpp"
 #include "lib/base/require.hpp"
+#include "lib/compute/primitives/matrix/multiplier.hpp"
 
 namespace equirun {
 

@@ -1,8 +1,8 @@
 #include "lib/compute/primitives/matrix/multiplier.hpp"
 
-#include "lib/compute/primitives/matrix/vendors.hpp"
 #include "lib/base/arithmetic.hpp"
 #include "lib/base/require.hpp"
+#include "lib/compute/primitives/matrix/vendors.hpp"
 
 namespace equirun::matrix {
 
@@ -32,8 +32,8 @@ Gemm quickest(Device& device, bool doubles) {
 Gemm settle(Device& device, Gemm wanted) {
   if (wanted == Gemm::automatic) return quickest(device, false);
   if (wanted == Gemm::own) return wanted;
-  require(device.options().math == Math::fast, "{} does not keep the same bits, so it needs " OPTION("math=fast"),
-          to_string(wanted));
+  require(device.options().math == Math::fast,
+          "{} does not keep the same bits, so it needs " OPTION("math=fast"), to_string(wanted));
   require(wanted == vendor_of(device.info()), "{} needs {} device, which {} is not", to_string(wanted),
           wanted == Gemm::cublas ? "a CUDA" : "an OpenCL", device.info().id);
   load_vendor(wanted, device);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "lib/compute/tuning.hpp"
+#include "lib/base/arithmetic.hpp"
 #include "lib/compute/limits.hpp"
 #include "lib/compute/primitives/programs.hpp"
-#include "lib/base/arithmetic.hpp"
+#include "lib/compute/tuning.hpp"
 
 namespace equirun::matrix {
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "lib/compute/source.hpp"
 #include "lib/compute/primitives/matrix/job.hpp"
+#include "lib/compute/source.hpp"
 
 namespace equirun::matrix {
 

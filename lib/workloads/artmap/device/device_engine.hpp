@@ -1,10 +1,10 @@
 #pragma once
 
+#include "lib/compute/limits.hpp"
+#include "lib/compute/primitives/launcher.hpp"
+#include "lib/compute/source.hpp"
 #include "lib/workloads/artmap/engine.hpp"
 #include "lib/workloads/artmap/layout.hpp"
-#include "lib/compute/limits.hpp"
-#include "lib/compute/source.hpp"
-#include "lib/compute/primitives/launcher.hpp"
 
 namespace equirun::artmap {
 

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "lib/workloads/artmap/device/arena.hpp"
 #include "lib/base/require.hpp"
+#include "lib/workloads/artmap/device/arena.hpp"
 
 namespace equirun::artmap {
 

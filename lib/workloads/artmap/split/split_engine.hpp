@@ -2,8 +2,8 @@
 // candidates of a search. When predicting they share out the rows.
 #pragma once
 
-#include "lib/workloads/artmap/device/device_engine.hpp"
 #include "lib/compute/distributed/crew.hpp"
+#include "lib/workloads/artmap/device/device_engine.hpp"
 
 namespace equirun {
 

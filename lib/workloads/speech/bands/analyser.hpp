@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "lib/workloads/speech/bands/load.hpp"
-#include "lib/compute/source.hpp"
 #include "lib/compute/primitives/launcher.hpp"
+#include "lib/compute/source.hpp"
+#include "lib/workloads/speech/bands/load.hpp"
 
 namespace equirun::audio {
 

@@ -31,8 +31,7 @@ class BandReader {
   /// Throws InputError, naming the file, if one cannot be decoded to its end or holds no sound.
   /// A reader gives each warning once, however often it reads the file.
   virtual void read(std::span<const Recording> recordings, const FeatureSettings& settings,
-                    const std::function<void(const BandPiece&)>& take,
-                    const Warn& warn) = 0;
+                    const std::function<void(const BandPiece&)>& take, const Warn& warn) = 0;
 };
 
 /// It sends up to `load_bytes` to the device at once; 0 suits the device and its budget. Between reads it holds no

@@ -26,8 +26,7 @@ class DeviceBandReader final : public BandReader {
       : device_(device), load_bytes_(load_bytes == 0 ? default_load_bytes(device) : load_bytes) {}
 
   void read(std::span<const Recording> recordings, const FeatureSettings& settings,
-            const std::function<void(const BandPiece&)>& take,
-            const Warn& warn) override {
+            const std::function<void(const BandPiece&)>& take, const Warn& warn) override {
     const Framing framing(settings);
     Feeds feeds(recordings, device_.options().threads, warnings_);
     Loader loader(feeds, framing, load_bytes_ / sizeof(float));

@@ -5,8 +5,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "lib/workloads/speech/bands/bands.hpp"
 #include "lib/data/sound/decoder.hpp"
+#include "lib/workloads/speech/bands/bands.hpp"
 #include "lib/workloads/speech/bands/framing.hpp"
 
 namespace equirun::audio {
@@ -126,8 +126,7 @@ class PlainBands {
 class ReferenceBandReader final : public BandReader {
  public:
   void read(std::span<const Recording> recordings, const FeatureSettings& settings,
-            const std::function<void(const BandPiece&)>& take,
-            const Warn& warn) override {
+            const std::function<void(const BandPiece&)>& take, const Warn& warn) override {
     const PlainBands bands{Framing(settings)};
     for (std::size_t index = 0; index < recordings.size(); ++index) {
       Decoder decoder(Input(recordings[index]), warnings_);

@@ -1,8 +1,8 @@
 #include "lib/workloads/speech/device/device_networks.hpp"
 
-#include "lib/compute/tuning.hpp"
-#include "lib/compute/limits.hpp"
 #include "lib/base/require.hpp"
+#include "lib/compute/limits.hpp"
+#include "lib/compute/tuning.hpp"
 
 namespace equirun::speech {
 

@@ -3,8 +3,8 @@
 
 #include <equirun/matrix_product.hpp>
 
-#include "lib/compute/primitives/matrix/layers.hpp"
 #include "lib/compute/primitives/launcher.hpp"
+#include "lib/compute/primitives/matrix/layers.hpp"
 #include "lib/workloads/speech/device/slice.hpp"
 
 namespace equirun::speech {

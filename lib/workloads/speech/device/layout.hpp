@@ -1,9 +1,9 @@
 // How a network lies in device memory.
 #pragma once
 
+#include "lib/base/arithmetic.hpp"
 #include "lib/base/host_math.hpp"
 #include "lib/workloads/speech/topology.hpp"
-#include "lib/base/arithmetic.hpp"
 
 namespace equirun::host {
 #include "speech/tables.cl"

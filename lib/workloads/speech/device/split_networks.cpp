@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "lib/workloads/speech/device/device_networks.hpp"
 #include "lib/base/require.hpp"
 #include "lib/compute/distributed/crew.hpp"
+#include "lib/workloads/speech/device/device_networks.hpp"
 
 namespace equirun::speech {
 

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "lib/workloads/speech/features/device_featurizer.hpp"
 #include "lib/compute/distributed/crew.hpp"
+#include "lib/workloads/speech/features/device_featurizer.hpp"
 
 namespace equirun::speech {
 

@@ -1,8 +1,8 @@
 // What the kernels and the reference agree on. docs/features.md gives the formulas.
 #pragma once
 
-#include "lib/workloads/speech/bands/framing.hpp"
 #include "lib/base/host_math.hpp"
+#include "lib/workloads/speech/bands/framing.hpp"
 #include "lib/workloads/speech/features.hpp"
 
 namespace equirun::host {

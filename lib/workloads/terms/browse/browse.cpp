@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/base/utf8.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/base/utf8.hpp"
 #include "lib/workloads/terms/browse/browse.hpp"
 #include "lib/workloads/terms/browse/marks.hpp"
 #include "lib/workloads/terms/filter.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lib/workloads/terms/browse/origins.hpp"
 #include "lib/data/text/tokenizer.hpp"
+#include "lib/workloads/terms/browse/origins.hpp"
 
 namespace equirun::terms {
 

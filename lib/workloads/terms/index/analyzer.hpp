@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "lib/data/io/records.hpp"
+#include "lib/data/text/dictionary.hpp"
 #include "lib/workloads/terms/index/batch.hpp"
 #include "lib/workloads/terms/index/header.hpp"
 #include "lib/workloads/terms/index/vocabulary.hpp"
-#include "lib/data/text/dictionary.hpp"
 
 namespace equirun::terms {
 

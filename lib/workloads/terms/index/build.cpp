@@ -5,13 +5,13 @@
 #include <filesystem>
 #include <map>
 
-#include "lib/base/ascii.hpp"
-#include "lib/data/io/pipeline.hpp"
 #include <equirun/outputs.hpp>
+#include "lib/base/ascii.hpp"
+#include "lib/base/stop.hpp"
+#include "lib/data/io/pipeline.hpp"
 #include "lib/workloads/terms/index/analyzer.hpp"
 #include "lib/workloads/terms/index/stored_index.hpp"
 #include "lib/workloads/terms/index/write_index.hpp"
-#include "lib/base/stop.hpp"
 
 namespace equirun {
 namespace terms {
@@ -166,7 +166,8 @@ IndexSummary build(const StoredIndex* old, const PostsOrigin& posts, const std::
 }  // namespace
 
 IndexSummary index_posts(const std::optional<std::string>& old_index_path, const PostsOrigin& posts,
-                         const std::string& index_path, const IndexOptions& options, const HostContext& context) {
+                         const std::string& index_path, const IndexOptions& options,
+                         const HostContext& context) {
   const StopScope stoppable(context);
   check_output(index_path);
   if (!old_index_path) return build(nullptr, posts, index_path, options, context);
@@ -184,7 +185,8 @@ IndexSummary build_term_index(const std::string& posts_path, const std::string& 
 }
 
 IndexSummary update_term_index(const std::string& old_index_path, const std::string& posts_path,
-                               const std::string& index_path, const IndexOptions& options, const HostContext& context) {
+                               const std::string& index_path, const IndexOptions& options,
+                               const HostContext& context) {
   return terms::index_posts(old_index_path, {posts_path}, index_path, options, context);
 }
 

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <string>
 
-#include "lib/data/store/spill.hpp"
+#include <equirun/host_context.hpp>
 #include "lib/base/host_memory.hpp"
 #include "lib/base/parallel.hpp"
-#include <equirun/host_context.hpp>
+#include "lib/data/store/spill.hpp"
 
 namespace equirun::terms {
 
@@ -16,7 +16,9 @@ namespace equirun::terms {
 class MemoryBudget {
  public:
   explicit MemoryBudget(const HostContext& context)
-      : limit_bytes_(context.host_memory), threads_(thread_count(context.threads)), spills_(context.scratch) {}
+      : limit_bytes_(context.host_memory),
+        threads_(thread_count(context.threads)),
+        spills_(context.scratch) {}
 
   [[nodiscard]] store::SpillArea& spills() { return spills_; }
   [[nodiscard]] unsigned threads() const { return threads_; }

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "lib/data/corpus/source.hpp"
 #include "lib/base/ascii.hpp"
+#include "lib/data/corpus/source.hpp"
 #include "lib/data/io/normal_form.hpp"
 #include "lib/data/text/dictionary.hpp"
 
@@ -43,7 +43,8 @@ PostsInput open_with(const PostsOrigin& origin, const IndexOptions& options, io:
   auto* const source = std::get_if<corpus::TextSource>(&opened);
   if (source == nullptr) {
     io::reject_at(
-        {path}, "holds word counts, but an index needs the posts' text; if it is text, give " OPTION("format=lines"));
+        {path},
+        "holds word counts, but an index needs the posts' text; if it is text, give " OPTION("format=lines"));
   }
   io::RecordReader& reader = *source->reader;
   const auto name = [&](std::size_t column) {
@@ -59,8 +60,8 @@ PostsInput open_with(const PostsOrigin& origin, const IndexOptions& options, io:
   settings.text_column = name(source->columns.text);
   if (source->columns.id) settings.id_column = name(*source->columns.id);
   for (const std::size_t column : source->columns.kept) {
-    require(std::ranges::count(settings.kept_columns, name(column)) == 0, OPTION("keep_columns") " has {} twice",
-            io::excerpt(name(column)));
+    require(std::ranges::count(settings.kept_columns, name(column)) == 0,
+            OPTION("keep_columns") " has {} twice", io::excerpt(name(column)));
     settings.kept_columns.push_back(name(column));
   }
   if (!options.time_column.empty()) {
@@ -95,10 +96,12 @@ void require_same(const Settings& stored, const IndexOptions& given, const Setti
   require_same(OPTION("keep_columns"), list(stored.kept_columns), list(given.reading.keep_columns),
                list(found.kept_columns));
   require_same(OPTION("timezone"), stored.zone.name(), given.timezone, found.zone.name());
-  if (found.kept_columns.size() != stored.kept_columns.size()) reject_change("with other " OPTION("keep_columns"));
+  if (found.kept_columns.size() != stored.kept_columns.size())
+    reject_change("with other " OPTION("keep_columns"));
   if (found.deduplicate != stored.deduplicate) reject_change("without " OPTION("deduplicate"));
   if (!given.dictionary.empty() && found.names != stored.names)
-    reject_change(stored.names.empty() ? "without " OPTION("dictionary") : "with another " OPTION("dictionary"));
+    reject_change(stored.names.empty() ? "without " OPTION("dictionary")
+                                       : "with another " OPTION("dictionary"));
 }
 
 }  // namespace

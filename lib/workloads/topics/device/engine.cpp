@@ -48,9 +48,9 @@ Variant choose_variant(const Device& device, const Problem& problem, const std::
   const DeviceInfo& info = device.info();
   const TopicOptions& options = problem.options();
   if (options.double_precision && !info.has_double) {
-    throw DeviceError(
-        fmt::format("{} ({}) has no doubles, which " OPTION("precision=double") " needs; 'equirun devices' lists others",
-                    info.id, info.name));
+    throw DeviceError(fmt::format(
+        "{} ({}) has no doubles, which " OPTION("precision=double") " needs; 'equirun devices' lists others",
+        info.id, info.name));
   }
   const Tuning tuning =
       choose_tuning(kernel_target(device), info.max_group_size, Geometry(options), device.tuning());

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "lib/compute/tuning.hpp"
 #include "lib/base/arithmetic.hpp"
+#include "lib/compute/tuning.hpp"
 #include "lib/workloads/topics/problem.hpp"
 
 namespace equirun::topics {

@@ -5,8 +5,8 @@
 #include <tuple>
 #include <utility>
 
-#include "lib/base/host_math.hpp"
 #include "lib/base/arithmetic.hpp"
+#include "lib/base/host_math.hpp"
 #include "lib/base/page_vector.hpp"
 #include "lib/base/parallel.hpp"
 

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "lib/data/store/output_file.hpp"
 #include "lib/base/parallel.hpp"
 #include "lib/base/require.hpp"
+#include "lib/data/store/output_file.hpp"
 #include "lib/workloads/topics/column_totals.hpp"
 #include "lib/workloads/topics/views/views.hpp"
 

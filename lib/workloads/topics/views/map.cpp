@@ -4,8 +4,8 @@
 #include <numeric>
 #include <random>
 
-#include "lib/data/store/rows.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/data/store/rows.hpp"
 #include "lib/workloads/topics/column_totals.hpp"
 #include "lib/workloads/topics/views/views.hpp"
 

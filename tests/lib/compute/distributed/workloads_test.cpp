@@ -3,8 +3,8 @@
 #include "lib/workloads/speech/device/split_networks.hpp"
 #include "lib/workloads/terms/synthetic.hpp"
 #include "lib/workloads/topics/device/split_engine.hpp"
-#include "tests/lib/workloads/artmap/fixtures.hpp"
 #include "tests/lib/compute/distributed/teams.hpp"
+#include "tests/lib/workloads/artmap/fixtures.hpp"
 #include "tests/lib/workloads/topics/fits.hpp"
 
 using namespace equirun;

@@ -1,7 +1,7 @@
 #include <numeric>
 
-#include "lib/workloads/artmap/device/device_engine.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/workloads/artmap/device/device_engine.hpp"
 #include "tests/lib/workloads/artmap/fixtures.hpp"
 
 namespace equirun::test {

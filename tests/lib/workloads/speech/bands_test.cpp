@@ -5,8 +5,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "lib/workloads/speech/bands/analyser.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/workloads/speech/bands/analyser.hpp"
 #include "tests/lib/data/sound/sounds.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"

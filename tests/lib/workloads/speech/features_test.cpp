@@ -1,9 +1,9 @@
 #include <map>
 #include <numbers>
 
+#include "lib/base/digest.hpp"
 #include "lib/workloads/speech/features/background.hpp"
 #include "lib/workloads/speech/features/script.hpp"
-#include "lib/base/digest.hpp"
 #include "tests/lib/workloads/speech/sounds.hpp"
 #include "tests/support/devices.hpp"
 

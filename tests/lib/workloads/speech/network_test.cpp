@@ -1,8 +1,8 @@
 #include <map>
 
+#include "lib/base/digest.hpp"
 #include "lib/workloads/speech/device/device_networks.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
-#include "lib/base/digest.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 

@@ -2,9 +2,9 @@
 #include <equirun/topic_model.hpp>
 #include <filesystem>
 
-#include "lib/report/csv.hpp"
 #include "lib/data/store/output_file.hpp"
 #include "lib/data/store/tensor_file.hpp"
+#include "lib/report/csv.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/files.hpp"
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <random>
 
+#include "lib/data/text/tokenizer.hpp"
 #include "lib/workloads/terms/browse/browse.hpp"
 #include "lib/workloads/terms/browse/marks.hpp"
-#include "lib/data/text/tokenizer.hpp"
 #include "tests/lib/workloads/terms/index/fixtures.hpp"
 
 namespace equirun::test {

@@ -176,8 +176,7 @@ TEST_CASE_FIXTURE(Indexing, "an update refuses other settings") {
   CHECK_FAILS(InputError, "with time_column \"time\"", update(row, {.time_column = "id"}));
   CHECK_FAILS(InputError, "with timezone \"UTC\"", update(row, {.timezone = "+08:00"}));
   CHECK_FAILS(InputError, "without deduplicate", update(row, {.deduplicate = true}));
-  CHECK_FAILS(InputError, "without dictionary",
-              update(row, {.dictionary = folder.write("names", "van\n")}));
+  CHECK_FAILS(InputError, "without dictionary", update(row, {.dictionary = folder.write("names", "van\n")}));
   CHECK(update(row, {.reading = {.text_column = "4"}, .timezone = "+00:00"}).posts == 2);
   CHECK(update("").posts == 2);
 
