@@ -151,10 +151,10 @@ int main(int argc, char** argv) {
   u32 share = 1;
   return benchmarks::run_program(
       argc, argv, "Finds the longest launch of each workload on inputs chosen to make it long.",
-      [&](cli::Flags flags) {
-        flags.text("--device", "DEVICE", "(default: auto)", selector);
-        flags.text("--only", "TEXT", "The inputs whose names start so (default: all)", only);
-        flags.number("--divide", "Shrinks the inputs, which suit a large GPU, by this (default: 1)", share);
+      [&](cli::Flags& /*flags*/, OptionBuilder& add) {
+        add.text("device", "DEVICE", selector, "(default: auto)");
+        add.text("only", "TEXT", only, "The inputs whose names start so (default: all)");
+        add.number("divide", share, "Shrinks the inputs, which suit a large GPU, by this (default: 1)");
       },
       [&] { run(selector, only, std::max(share, 1U)); });
 }

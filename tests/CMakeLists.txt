@@ -21,6 +21,7 @@ foreach(folder lib/data lib/compute lib/workloads/topics lib/workloads/terms lib
                lib/study conformance)
   add_subdirectory(${folder})
 endforeach()
+equirun_test(base SOURCES lib/base/options_test.cpp)
 equirun_test(runtime SECONDS 10 SOURCES runtime/device_test.cpp runtime/plugin_test.cpp runtime/tuning_test.cpp
   LIBRARIES test_devices equirun_core ${CMAKE_DL_LIBS})
 equirun_test(common_kernels SECONDS 10 SOURCES kernels_cl/common_test.cpp kernels_cl/own_test.cpp LIBRARIES test_devices equirun_core)

@@ -128,26 +128,22 @@ void run(Settings settings) {
 
 int main(int argc, char** argv) {
   Settings settings;
-  const auto appender = [](std::vector<std::string>& list) {
-    return [&list](const std::string& word) { list.push_back(word); };
-  };
   return benchmarks::run_program(
       argc, argv, "Times ARTMAP's training and prediction.",
-      [&](cli::Flags flags) {
-        flags.repeated("--device", "DEVICE", "May be repeated (default: all)", appender(settings.devices));
-        flags.repeated("--kernel", "NAME", "auto, compact or grid; may be repeated",
-                       appender(settings.kernels));
-        flags.text("--table", "TABLE", "Classify this (default: Gaussian blobs)", settings.table);
-        flags.text("--test", "TABLE", "The rows to predict, with --table", settings.test);
-        flags.repeated("--target", "COLUMN", "(default: the last)", appender(settings.roles.targets));
-        flags.number("--features", "n (default: 256)", settings.blobs.features);
-        flags.number("--classes", "C (default: 2000)", settings.blobs.blobs);
-        flags.number("--rows-per-class", "L (default: 50)", settings.blobs.rows_per_blob);
-        flags.number("--width", "(default: 0.5)", settings.options.width);
-        flags.number("--ensemble", "(default: 1)", settings.options.members);
-        flags.number("--threads", "For a CPU (default: every core)", settings.device.threads);
-        flags.number("--repeats", "(default: 5)", settings.repeats);
-        flags.toggle("--profile", "Add the device's time by step", settings.device.profile);
+      [&](cli::Flags& /*flags*/, OptionBuilder& add) {
+        add.texts("device", "DEVICE", settings.devices, "May be repeated (default: all)");
+        add.texts("kernel", "NAME", settings.kernels, "auto, compact or grid; may be repeated");
+        add.text("table", "TABLE", settings.table, "Classify this (default: Gaussian blobs)");
+        add.text("test", "TABLE", settings.test, "The rows to predict, with --table");
+        add.texts("target", "COLUMN", settings.roles.targets, "(default: the last)");
+        add.number("features", settings.blobs.features, "n (default: 256)");
+        add.number("classes", settings.blobs.blobs, "C (default: 2000)");
+        add.number("rows_per_class", settings.blobs.rows_per_blob, "L (default: 50)");
+        add.number("width", settings.options.width, "(default: 0.5)");
+        add.number("ensemble", settings.options.members, "(default: 1)");
+        add.number("threads", settings.device.threads, "For a CPU (default: every core)");
+        add.number("repeats", settings.repeats, "(default: 5)");
+        add.toggle("profile", settings.device.profile, "Add the device's time by step");
       },
       [&] { run(settings); });
 }

@@ -272,17 +272,16 @@ void run(const Settings& settings) {
 
 int main(int argc, char** argv) {
   Settings settings;
-  const auto declare = [&](cli::Flags flags) {
-    flags.text("--device", "DEVICE", "Default: auto", settings.selector);
-    flags.number("--threads", "Default: all cores", settings.options.threads);
-    flags.number("--seconds", "For each timing. Default: 1", settings.seconds);
-    flags.repeated("--only", "TEXT", "The products whose names end so",
-                   [&](const std::string& text) { settings.only.push_back(text); });
-    flags.repeated("--tile", "SIZES", "Also try a gpu tile: rows,columns,depth,item rows,item columns",
-                   [&](const std::string& text) { settings.tiles.push_back(text); });
-    flags.toggle("--double", "Multiply doubles", settings.doubles);
-    flags.toggle("--no-vendor", "Leave out CLBlast or cuBLAS", settings.no_vendor);
-    flags.toggle("--no-openblas", "Leave out OpenBLAS", settings.no_openblas);
+  const auto declare = [&](cli::Flags& /*flags*/, OptionBuilder& add) {
+    add.text("device", "DEVICE", settings.selector, "(default: auto)");
+    add.number("threads", settings.options.threads, "(default: all cores)");
+    add.number("seconds", settings.seconds, "For each timing (default: 1)");
+    add.texts("only", "TEXT", settings.only, "The products whose names end so");
+    add.texts("tile", "SIZES", settings.tiles,
+              "Also try a gpu tile: rows,columns,depth,item rows,item columns");
+    add.toggle("double", settings.doubles, "Multiply doubles");
+    add.toggle("no_vendor", settings.no_vendor, "Leave out CLBlast or cuBLAS");
+    add.toggle("no_openblas", settings.no_openblas, "Leave out OpenBLAS");
   };
   return benchmarks::run_program(argc, argv, "Times the matrix product.", declare,
                                  [&] { settings.doubles ? run<double>(settings) : run<float>(settings); });

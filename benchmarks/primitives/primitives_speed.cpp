@@ -147,12 +147,12 @@ int main(int argc, char** argv) {
   std::string folder;
   DeviceOptions options;
   bool no_boost = false;
-  const auto declare = [&](cli::Flags flags) {
-    flags.text("--device", "DEVICE", "Default: auto", selector);
-    flags.number("--threads", "Default: all cores", options.threads);
-    flags.text("--save", "FOLDER", "For the inputs and answers, as raw 32-bit words", folder);
-    flags.toggle("--profile", "Add the time by kernel", options.profile);
-    flags.toggle("--no-boost", "Leave out Boost.Compute", no_boost);
+  const auto declare = [&](cli::Flags& /*flags*/, OptionBuilder& add) {
+    add.text("device", "DEVICE", selector, "(default: auto)");
+    add.number("threads", options.threads, "(default: all cores)");
+    add.text("save", "FOLDER", folder, "For the inputs and answers, as raw 32-bit words");
+    add.toggle("profile", options.profile, "Add the time by kernel");
+    add.toggle("no_boost", no_boost, "Leave out Boost.Compute");
   };
   return benchmarks::run_program(argc, argv, "Times the primitives.", declare, [&] {
     Device device(selector, options);

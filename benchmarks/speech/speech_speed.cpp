@@ -78,22 +78,18 @@ int main(int argc, char** argv) {
   Settings settings;
   return benchmarks::run_program(
       argc, argv, "Times a gradient of the word detector, on random frames that all lie in spans.",
-      [&](cli::Flags flags) {
-        flags.text("--device", "DEVICE", "(default: auto)", settings.selector);
-        flags.text("--layers", "TEXT", "(default: h1000w21)", settings.architecture.layers);
-        flags.text("--pooling", "NAME", "(default: mean)", settings.architecture.pooling);
-        flags.number("--frames", "(default: 36000)", settings.batch.frames);
-        flags.number("--words", "(default: 100)", settings.batch.words);
-        flags.choice("--math", {"exact", "fast"}, "(default: exact)", [&](const std::string& word) {
-          settings.device.math = word == "fast" ? Math::fast : Math::exact;
-        });
-        flags.value("--slice", "SIZE", "(default: what suits the device)", [&](const std::string& word) {
-          settings.slice_bytes = cli::parse_size("--slice", word);
-        });
-        flags.number("--threads", "For a CPU (default: every core)", settings.device.threads);
-        flags.number("--repeats", "(default: 9)", settings.repeats);
-        flags.toggle("--profile", "Add the device's time by step", settings.device.profile);
-        flags.text("--save", "FILE", "Write the work and its answer, for a peer", settings.save);
+      [&](cli::Flags& /*flags*/, OptionBuilder& add) {
+        add.text("device", "DEVICE", settings.selector, "(default: auto)");
+        add.text("layers", "TEXT", settings.architecture.layers, "(default: h1000w21)");
+        add.text("pooling", "NAME", settings.architecture.pooling, "(default: mean)");
+        add.number("frames", settings.batch.frames, "(default: 36000)");
+        add.number("words", settings.batch.words, "(default: 100)");
+        add.choice("math", settings.device.math, {"exact", "fast"}, "Of the kernels");
+        add.size("slice", settings.slice_bytes, "(default: what suits the device)");
+        add.number("threads", settings.device.threads, "For a CPU (default: every core)");
+        add.number("repeats", settings.repeats, "(default: 9)");
+        add.toggle("profile", settings.device.profile, "Add the device's time by step");
+        add.text("save", "FILE", settings.save, "Write the work and its answer, for a peer");
       },
       [&] { run(settings); });
 }

@@ -118,13 +118,11 @@ int main(int argc, char** argv) {
   std::size_t terms = 1'000'000'000;
   std::vector<std::string> selectors;
   std::uint64_t small_mib = 0;
-  const auto declare = [&](cli::Flags flags) {
-    flags.text("folder", "FOLDER", "For the posts and the index, about 25 bytes a term; both are removed",
-               folder);
-    flags.number("--terms", "Default: a billion", terms);
-    flags.repeated("--device", "DEVICE", "Default: auto",
-                   [&](const std::string& name) { selectors.push_back(name); });
-    flags.number("--also-within", "MiB of device memory for one more run, on the first device", small_mib);
+  const auto declare = [&](cli::Flags& flags, OptionBuilder& add) {
+    flags.argument("FOLDER", "For the posts and the index, about 25 bytes a term; both are removed", folder);
+    add.number("terms", terms, "(default: a billion)");
+    add.texts("device", "DEVICE", selectors, "(default: auto)");
+    add.number("also_within", small_mib, "MiB of device memory for one more run, on the first device");
   };
   std::string posts_path;
   std::string index_path;

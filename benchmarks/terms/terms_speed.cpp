@@ -16,18 +16,17 @@ int main(int argc, char** argv) {
   std::string method = "auto";
   unsigned repeats = 21;
   DeviceOptions options;
-  const auto declare = [&](cli::Flags flags) {
-    flags.text("index", "FILE", "From terms index", path);
-    flags.repeated("--query", "QUERY", "One to time",
-                   [&](const std::string& query) { queries.push_back(query); });
-    flags.text("--device", "DEVICE", "Default: cpu", selector);
-    flags.text("--method", "METHOD", "Default: auto", method);
-    flags.number("--threads", "Default: all cores", options.threads);
-    flags.number("--repeats", "Default: 21", repeats);
+  const auto declare = [&](cli::Flags& flags, OptionBuilder& add) {
+    flags.argument("INDEX", "From terms index", path);
+    add.texts("query", "QUERY", queries, "One to time");
+    add.text("device", "DEVICE", selector, "(default: cpu)");
+    add.text("method", "METHOD", method, "(default: auto)");
+    add.number("threads", options.threads, "(default: all cores)");
+    add.number("repeats", repeats, "(default: 21)");
   };
   return benchmarks::run_program(argc, argv, "Times hot-term queries, with no stop words.", declare, [&] {
     Device device(selector, options);
-    TermSearch search(device, TermIndex(path), {.stop_words = "none", .threads = options.threads});
+    TermSearch search(device, TermIndex(path), {.stop_words = "none"});
     for (const std::string& query : queries) {
       HotTerms found;
       const double elapsed_ms = benchmarks::median_ms(

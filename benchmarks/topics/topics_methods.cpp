@@ -71,7 +71,7 @@ void beside_the_reference(const std::string& name, const Corpus& corpus) {
     const Timed reference = timed_fit(TopicEngine::reference(), corpus, options);
     const double expected = reference.fit.model.training.perplexity.value_or(0);
     for (const unsigned threads : {1, 0}) {
-      Device device(name, {.threads = options.threads = threads});
+      Device device(name, {.threads = threads});
       const Timed ours = median_fit(device, corpus, options);
       const double found = ours.fit.model.training.perplexity.value_or(0);
       fmt::print("| {} | {} | {:.1f} ({:.0f}) | {:.2f} ({:.0f}) | {:.1f}x |\n", method_name(method),
@@ -131,12 +131,11 @@ int main(int argc, char** argv) {
   std::string corpus_path;
   bool paper = false;
   bool density = false;
-  const auto declare = [&](cli::Flags flags) {
-    flags.repeated("--device", "DEVICE", "Default: auto",
-                   [&](const std::string& name) { devices.push_back(name); });
-    flags.toggle("--paper", "Time cvb and cvb0 at the size of Masada's corpus", paper);
-    flags.text("--reference", "CORPUS", "Time them beside the reference, on the first device", corpus_path);
-    flags.toggle("--density", "Time dense and sparse PLSA as the counts grow denser", density);
+  const auto declare = [&](cli::Flags& /*flags*/, OptionBuilder& add) {
+    add.texts("device", "DEVICE", devices, "(default: auto)");
+    add.toggle("paper", paper, "Time cvb and cvb0 at the size of Masada's corpus");
+    add.text("reference", "CORPUS", corpus_path, "Time them beside the reference, on the first device");
+    add.toggle("density", density, "Time dense and sparse PLSA as the counts grow denser");
   };
   return benchmarks::run_program(argc, argv, "Times cvb, cvb0 and dense PLSA.", declare, [&] {
     require(paper || density || !corpus_path.empty(), "choose a study: see --help");

@@ -80,12 +80,13 @@ std::string measure(const Settings& settings, const Corpus& corpus, TopicOptions
   std::vector<double> laps;  // The first ends with the first sweep.
   options.resident_shards = setup.resident_shards;
   options.iterations = 1 + repeats * settings.sweeps;
-  options.progress = [&](const TopicProgress& progress) {
-    if ((progress.iteration - 1) % settings.sweeps != 0) return;
+  Context context(device, {.host_memory = settings.host_memory});
+  context.progress = [&](const Progress& progress) {
+    if ((progress.done - 1) % settings.sweeps != 0) return;
     device.finish();
     laps.push_back(stopwatch.lap());
   };
-  const topics::Problem problem(corpus, options);
+  const topics::Problem problem(corpus, options, topics::Goal::fit, nullptr, context);
   const TopicFit fit = topics::train(*topics::make_engine(device, problem, setup.overrides));
 
   const DeviceUsage usage = device.usage();
@@ -132,10 +133,7 @@ void run(const Settings& settings, const Corpus& corpus) {
       "| Device MiB | Process MiB | Disk MiB | Digest |\n"
       "| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |\n");
   for (const TopicMethod method : settings.methods) {
-    const TopicOptions options{.method = method,
-                               .topics = settings.topics,
-                               .iterations = 1,
-                               .host_memory_limit = settings.host_memory};
+    const TopicOptions options{.method = method, .topics = settings.topics, .iterations = 1};
     std::map<std::size_t, std::string> digest_by_shards;
     for (const DeviceInfo& info : devices) {
       std::uint64_t peak_bytes = 0;
@@ -167,34 +165,34 @@ int main(int argc, char** argv) {
   topics::SyntheticShape shape = nyt_shape;
   std::string corpus_path;
   std::string save_path;
-  const auto declare = [&](cli::Flags flags) {
-    flags.repeated("--device", "DEVICE", "Default: every one",
-                   [&](const std::string& name) { settings.devices.push_back(name); });
-    flags.repeated("--method", "NAME", "Default: sparse and stream", [&](const std::string& name) {
-      const auto* method = std::ranges::find(topic_methods, name, method_name);
-      require(method != topic_methods.end(), "there is no method {}", name);
-      settings.methods.push_back(*method);
-    });
-    flags.number("--documents", "Of the synthetic corpus (default: 300000)", shape.documents);
-    flags.number("--memory-share", "Also time with the word tables and this share of the other device memory",
-                 settings.memory_share);
-    flags.value("--host-memory", "SIZE", "Default: the machine's", [&](const std::string& size) {
-      settings.host_memory = cli::parse_size("--host-memory", size);
-    });
-    flags.text("--corpus", "FILE", "A corpus to take instead of the synthetic one", corpus_path);
-    flags.number("--topics", "Default: 64", settings.topics);
-    flags.number("--sweeps", "Sweeps in each of five timings (default: 4)", settings.sweeps);
-    flags.toggle("--shards", "Also time one shard in all, and one shard at a time", settings.shards);
-    flags.toggle("--reference", "Also check one sweep against the reference, which is slow",
-                 settings.reference);
-    flags.text("--save", "FILE", "Write the corpus for topics_torch.py", save_path);
+  const auto declare = [&](cli::Flags& /*flags*/, OptionBuilder& add) {
+    add.texts("device", "DEVICE", settings.devices, "(default: every one)");
+    add.add(
+           "method", "NAME", "(default: sparse and stream)",
+           [&](const std::string& name) {
+             const auto* method = std::ranges::find(topic_methods, name, method_name);
+             require(method != topic_methods.end(), "there is no method {}", name);
+             settings.methods.push_back(*method);
+           },
+           [] { return ""; })
+        .is_list = true;
+    add.number("documents", shape.documents, "Of the synthetic corpus (default: 300000)");
+    add.number("memory_share", settings.memory_share,
+               "Also time with the word tables and this share of the other device memory");
+    add.size("host_memory", settings.host_memory, "(default: the machine's)");
+    add.text("corpus", "FILE", corpus_path, "A corpus to take instead of the synthetic one");
+    add.number("topics", settings.topics, "(default: 64)");
+    add.number("sweeps", settings.sweeps, "Sweeps in each of five timings (default: 4)");
+    add.toggle("shards", settings.shards, "Also time one shard in all, and one shard at a time");
+    add.toggle("reference", settings.reference, "Also check one sweep against the reference, which is slow");
+    add.text("save", "FILE", save_path, "Write the corpus for topics_torch.py");
   };
   return benchmarks::run_program(argc, argv, "Times LDA and PLSA sweeps on every device.", declare, [&] {
     require(settings.sweeps > 0, "--sweeps must be at least 1");
     if (settings.methods.empty()) settings.methods = {TopicMethod::plsa_sparse, TopicMethod::lda_stream};
     const Corpus corpus = corpus_path.empty()
                               ? topics::synthetic_corpus(shape)
-                              : read_corpus(corpus_path, {.host_memory_limit = settings.host_memory});
+                              : read_corpus(corpus_path, {}, {.host_memory = settings.host_memory});
     if (!save_path.empty()) save(corpus, save_path);
     run(settings, corpus);
   });

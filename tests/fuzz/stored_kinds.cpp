@@ -24,13 +24,13 @@ void use_topic_model(const std::string& path) {
   const std::string text =
       counts ? "2 0:1 1:2\n" : fmt::format("new words {}\n", fmt::join(model.words, " "));
   const auto read = [&](bool grow) {
-    return read_corpus(
-        scratch_file("documents", text),
-        {.format = counts ? "ldac" : "lines", .known = known_words(model, grow), .threads = 1});
+    return read_corpus(scratch_file("documents", text),
+                       {.format = counts ? "ldac" : "lines", .known = known_words(model, grow)},
+                       {.threads = 1});
   };
-  const TopicOptions options{.iterations = 2, .threads = 1};
-  infer_topics(TopicEngine::reference(), model, read(false), options);
-  update_topics(TopicEngine::reference(), model, read(true), options);
+  const TopicOptions options{.iterations = 2};
+  infer_topics(Context::reference({.threads = 1}), model, read(false), options);
+  update_topics(Context::reference({.threads = 1}), model, read(true), options);
 }
 
 Device& cpu_device() {
@@ -45,7 +45,6 @@ void use_topic_checkpoint(const std::string& path) try {
               .topics = 17,
               .beta = 0.01,
               .max_iterations = 13,
-              .threads = 1,
               .checkpoint = path,
               .resume = true});
 } catch (const DeviceError& error) {
@@ -87,15 +86,14 @@ void use_speech_checkpoint(const std::string& path) {
 
 void use_index(const std::string& path) {
   const TermIndex index(path, 1);
-  TermSearch search(index, {.stop_words = "none", .threads = 1});
+  TermSearch search(Context::reference(), index, {.stop_words = "none"});
   for (const char* query : {"", "\"green tea\" OR 電訊盈科 OR t*", "-tea 機"})
     explore(index, search, query, {.rank = TermRank::significance, .phrases = true});
   const IndexSummary& summary = index.summary();
   if (!summary.columns.empty())
     explore(index, search, "", {.filter = {.where = {{summary.columns[0], {"FOOD"}}}}});
   if (summary.first_time) explore(index, search, "", {.rank = TermRank::rising});
-  update_term_index(path, scratch_file("posts", sample_posts), scratch_path("updated"),
-                    {.reading = {.threads = 1}});
+  update_term_index(path, scratch_file("posts", sample_posts), scratch_path("updated"), {}, {.threads = 1});
 }
 
 }  // namespace

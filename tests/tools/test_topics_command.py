@@ -66,8 +66,12 @@ class TopicsCommandTest(CommandCase):
         self.assertEqual(topic_of("pear", after), topic_of("pear", before))
         self.assertEqual(self.report("show", "model")["topics"], after["topics"])
 
-    def test_a_kill_or_ctrl_c_and_a_resume_give_the_digest_of_an_unbroken_run(self):
-        for method, sent, every in (("stream", signal.SIGKILL, 0), ("cvb0", signal.SIGINT, 0.2)):
+    def test_a_kill_or_an_interrupt_and_a_resume_give_the_digest_of_an_unbroken_run(self):
+        for method, sent, every in (
+            ("stream", signal.SIGKILL, 0),
+            ("cvb0", signal.SIGINT, 0.2),
+            ("cvb", signal.SIGTERM, 0.2),
+        ):
             fit = [*FIT, f"--method={method}"]
             saved = ["--checkpoint", method, "--resume"]
             command = [BINARY, *fit, *saved, f"--checkpoint-every={every}", "--iterations=1000000000", "-o", "model"]
@@ -76,13 +80,13 @@ class TopicsCommandTest(CommandCase):
                     time.sleep(0.01)
                 process.send_signal(sent)
                 errors = process.stderr.read()
-            self.assertEqual(process.returncode, 130 if sent == signal.SIGINT else -sent, errors)
+            self.assertEqual(process.returncode, 130 if sent != signal.SIGKILL else -sent, errors)
             self.assertFalse(os.path.exists("model"))
 
             sweeps = f"--iterations={int(errors.split('saved ')[1].split()[0].replace(',', '')) if errors else 2000}"
             resumed = self.report(*fit, *saved, sweeps, "--resident-shards=2")
             self.assertGreater(resumed["resumed_after"], 0)
-            if sent == signal.SIGINT:
+            if sent != signal.SIGKILL:
                 self.assertEqual(resumed["resumed_after"], resumed["iterations"])
             self.assertEqual(resumed["digest"], self.report(*fit, sweeps)["digest"])
             self.assert_refused("its --seed is 0", *fit, *saved, "--seed=1")

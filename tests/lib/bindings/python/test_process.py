@@ -76,6 +76,23 @@ class ProcessTest(CommandCase):
             expect("True")
         self.assertEqual(child.returncode, 0)
 
+    def test_sigterm_saves_a_checkpoint_as_ctrl_c_does(self):
+        body = "endless.set_params(checkpoint='state', checkpoint_seconds=0.1).fit(texts)"
+        for sent, status in ((signal.SIGINT, -signal.SIGINT), (signal.SIGTERM, 143)):
+            with subprocess.Popen(program(body), stderr=subprocess.PIPE, text=True) as process:
+                while not os.path.exists("state") and process.poll() is None:
+                    time.sleep(0.01)
+                process.send_signal(sent)
+                errors = process.communicate(timeout=PATIENCE)[1]
+            self.assertEqual(process.returncode, status, errors)
+            sweeps = int(errors.split("saved ")[1].split()[0].replace(",", ""))
+            digests = self.run_program(f"""
+                print(endless.set_params(max_iter={sweeps + 1}).fit(texts).digest_)
+                print(endless.set_params(checkpoint="state", resume=True).fit(texts).digest_)
+            """)
+            self.assertEqual(digests[0], digests[1])
+            os.remove("state")
+
     def test_a_terminals_ctrl_c_spares_the_drivers_linker(self):
         # PoCL runs ld, and aborts if that dies. This one gets what a terminal would send it, and then does its job.
         Path("ld").write_text(

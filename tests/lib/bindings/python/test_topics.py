@@ -1,8 +1,12 @@
 """LDA and PLSA in Python, against the command, scikit-learn, gensim and pyLDAvis."""
 
 import gzip
+import html
+import io
+import json
 import pickle
 import unittest
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +25,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import equirun
-from equirun import LDA, PLSA
+from equirun import LDA, PLSA, Context
 
 TEXTS = samples.texts()
 TOKENS = [text.split()[1:] for text in TEXTS]
@@ -290,10 +294,81 @@ class TopicsTest(PythonCase):
             ("n_jobs", 0),
         ]:
             self.refuses(name, LDA(**{name: value}).fit, TEXTS)
-        self.refuses("apply to strings", LDA(min_df=3).fit, self.counts)
+        self.refuses("min_df does not apply to counts", LDA(min_df=3).fit, self.counts)
         self.refuses("opencl:99", LDA(device="opencl:99").fit, TEXTS, error=equirun.DeviceError)
         self.refuses("not fitted", LDA().transform, TEXTS, error=NotFittedError)
         self.refuses("not fitted", LDA().save, "model", error=NotFittedError)
+
+    def test_a_list_of_topics_is_compared_as_the_command_does(self):
+        for choose in ("perplexity", "coherence"):
+            lda = repickled(LDA([2, 4, 6], choose=choose).fit(TEXTS))
+            expected = self.report("lda", "fit", "news.txt", "--topics=2,4,6", f"--choose={choose}")
+            self.assertEqual((lda.digest_, lda.n_components_), (expected["digest"], len(expected["topics"])))
+            self.assertEqual(
+                [(each["n_components"], each["perplexity"]) for each in lda.compared_],
+                [(each["topics"], each["perplexity"]) for each in expected["compared"]],
+            )
+        self.assertEqual(lda.partial_fit(TODAY).compared_, [])
+        self.refuses("n_components has 2 twice", LDA([2, 2]).fit, TEXTS)
+
+    def test_a_table_in_another_encoding_is_read_by_its_parameters(self):
+        rows = "".join(f"p{number};{text} café\n" for number, text in enumerate(TEXTS))
+        Path("posts.csv").write_text(f"id;body\n{rows}", encoding="cp1252")
+        lda = LDA(4, encoding="windows-1252", text_column="body", id_column=1, max_df=1.0)
+        flags = "--encoding=windows-1252", "--text-column=body", "--id-column=1", "--max-df=1"
+        self.assertEqual(lda.fit("posts.csv").digest_, self.report("lda", "fit", "posts.csv", FIT[2], *flags)["digest"])
+        self.assertIn("café", lda.words_)
+        assert_equal(lda.transform("posts.csv"), lda.transform([f"{text} café" for text in TEXTS]))
+        self.refuses('text_column, or give format="lines"', LDA(encoding="windows-1252").fit, "posts.csv")
+
+    def test_the_report_is_a_file_and_shows_in_a_notebook(self):
+        texts = [f"{text} </script>" for text in TEXTS]
+        lda = LDA(4).fit(texts)
+        report = lda.report(texts)
+        report.save("news.html")
+        self.assertEqual(Path("news.html").read_text(), report.html)
+        self.assertIn(lda.digest_, report.html)
+        self.assertIn(TEXTS[0].split()[-1], report.html)
+        self.assertEqual(html.unescape(report._repr_html_().split('srcdoc="')[1].split('"')[0]), report.html)
+        self.assertEqual(repickled(lda).report(texts), report)
+        lda.save("news.model")
+        self.assertIn(lda.digest_, LDA.load("news.model").report("news.txt").html)
+        self.assertEqual(lda.summary(), self.run_command("show", "news.model")[0])
+
+    def test_a_checkpoint_resumes_to_the_commands_bits(self):
+        LDA(4, max_iter=5, tol=0, checkpoint="state").fit(TEXTS)
+        resumed = self.report(*FIT, "--iterations=9", "--checkpoint=state", "--resume")
+        self.assertEqual(resumed["resumed_after"], 5)
+        lda = LDA(4, max_iter=12, tol=0, checkpoint=Path("state"), resume=True).fit("news.txt")
+        self.assertEqual(lda.digest_, self.report(*FIT, "--iterations=12")["digest"])
+        self.refuses("its random_state is 0", lda.set_params(random_state=1).fit, TEXTS)
+        self.refuses("named twice", LDA(checkpoint="news.txt").fit, "news.txt")
+
+    def test_a_context_says_where_and_how(self):
+        usual = LDA(4).fit(TEXTS).digest_
+        context = Context(shape="gpu", threads=1, host_memory="1G", device_memory=2**28, scratch=".", trace="t.json")
+        self.assertEqual(clone(LDA(4, device=context)).fit(TEXTS).digest_, usual)
+        self.assertTrue(json.loads(Path("t.json").read_text())["traceEvents"])
+        with redirect_stdout(io.StringIO()) as output:
+            LDA(4, device=Context(profile=True)).fit(TEXTS)
+        self.assertIn("topic_update", output.getvalue())
+        self.refuses("but host_memory is", LDA(4, device=Context(host_memory=1000)).fit, TEXTS)
+        self.refuses("device_memory is", LDA(4, device=Context(device_memory="1K")).fit, TEXTS)
+        self.refuses("math takes exact|fast", LDA(4, device=Context(math="rough")).fit, TEXTS)
+
+    def test_a_progress_bar_is_drawn_on_request_and_erased(self):
+        class Enough(Exception):
+            pass
+
+        class Screen(io.StringIO):
+            def write(self, text):
+                super().write(text)
+                if "left" in text:
+                    raise Enough
+
+        with redirect_stderr(Screen()) as screen, self.assertRaises(Enough):
+            LDA(4, tol=0, max_iter=2**31, device=Context(progress=True)).fit(TEXTS)
+        self.assertRegex(screen.getvalue(), r"^\r\[ +\] sweep \d+ of 2147483648, .* left\r +\r$")
 
     @needs_data
     def test_kos_as_a_matrix_has_the_commands_digest(self):

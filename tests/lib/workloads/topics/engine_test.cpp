@@ -58,8 +58,8 @@ TEST_CASE(
     CHECK(digest_with(device, options, {.shards = 3}) != digest);
 
     for (const std::uint32_t at_a_time : {1, 5}) {
-      options.resident_shards = options.threads = at_a_time;
-      const TopicFit streamed = fit_topics(device, small_corpus(), options);
+      options.resident_shards = at_a_time;
+      const TopicFit streamed = fit_topics({device, {.threads = at_a_time}}, small_corpus(), options);
       CHECK(streamed.run.resident_shards == at_a_time);
       CHECK(first_difference(streamed, usual).value_or("").empty());
     }
@@ -164,10 +164,11 @@ TEST_CASE("training stops by itself, on the same sweep everywhere, having found 
     on_every_device([&](Device& device) {
       std::uint32_t reports = 0;
       TopicOptions options{.method = method, .topics = 3};
-      options.progress = [&](const TopicProgress& progress) {
-        CHECK((progress.iteration == ++reports && progress.expected_iterations >= reports));
+      Context context(device);
+      context.progress = [&](const Progress& progress) {
+        CHECK((progress.done == ++reports && progress.total >= reports));
       };
-      const TopicFit fit = fit_topics(device, corpus, options);
+      const TopicFit fit = fit_topics(context, corpus, options);
       CHECK(fit.converged);
       CHECK(fit.model.training.iterations == reports);
       CHECK(reports < 200);

@@ -88,18 +88,18 @@ TEST_CASE("what exceeds the host's memory waits on disk, and gives the same bits
       const TopicFit usual = fit_topics(device, corpus, options);
       CHECK(usual.run.disk_bytes == 0);
 
-      options.scratch = folder.path();
+      Context context(device, {.scratch = folder.path()});
       options.resident_shards = 2;
-      options.host_memory_limit = method == lda ? 6 << 20 : 20 << 20;
-      const TopicFit spilled = fit_topics(device, on_disk, options);
-      CHECK(spilled.run.disk_bytes > options.host_memory_limit);
+      context.host_memory = method == lda ? 6 << 20 : 20 << 20;
+      const TopicFit spilled = fit_topics(context, on_disk, options);
+      CHECK(spilled.run.disk_bytes > context.host_memory);
       CHECK(first_difference(spilled, usual).value_or("").empty());
       CHECK(spilled.model.coherence == usual.model.coherence);
 
-      options.scratch = folder.path("absent");
-      CHECK_FAILS(InputError, "scratch", fit_topics(device, on_disk, options));
-      options.host_memory_limit = 1 << 20;
-      CHECK_FAILS(InputError, "host_memory", fit_topics(device, on_disk, options));
+      context.scratch = folder.path("absent");
+      CHECK_FAILS(InputError, "scratch", fit_topics(context, on_disk, options));
+      context.host_memory = 1 << 20;
+      CHECK_FAILS(InputError, "host_memory", fit_topics(context, on_disk, options));
     }
   });
 }

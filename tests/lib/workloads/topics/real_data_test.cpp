@@ -50,7 +50,6 @@ TEST_CASE("KOS and NIPS have one digest on every device, for any threads, reside
     std::optional<TopicFit> last;
     for (const unsigned threads : {1, 2}) {
       for (const std::uint32_t at_a_time : {0, 1}) {
-        options.threads = threads;
         options.resident_shards = at_a_time;
         const auto check = [&](Device& device) {
           // A CPU takes minutes over the gpu shape, so short runs give it the smaller corpus with 64 topics, once.

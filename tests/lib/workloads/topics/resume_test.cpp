@@ -9,11 +9,20 @@ namespace {
 
 struct Abandoned {};
 
-void abandon_at(std::uint32_t sweep, Device& device, TopicOptions options) {
-  options.progress = [&](const TopicProgress& progress) {
-    if (progress.iteration == sweep) throw Abandoned();
+/// Odd sweeps end by a stop, and even ones by an exception from `progress`.
+void abandon_at(std::uint32_t sweep, Device& device, const TopicOptions& options) {
+  std::stop_source stop;
+  Context context(device, {.stop = stop.get_token()});
+  context.progress = [&](const Progress& progress) {
+    if (progress.done != sweep) return;
+    if (sweep % 2 == 0) throw Abandoned();
+    stop.request_stop();
   };
-  CHECK_THROWS_AS(fit_topics(device, small_corpus(), options), Abandoned);
+  if (sweep % 2 == 0) {
+    CHECK_THROWS_AS(fit_topics(context, small_corpus(), options), Abandoned);
+  } else {
+    CHECK_THROWS_AS(fit_topics(context, small_corpus(), options), Stopped);
+  }
 }
 
 }  // namespace
@@ -38,6 +47,7 @@ TEST_CASE(
       TopicOptions broken = options;
       broken.checkpoint = folder.path("state");
       broken.resume = true;
+      abandon_at(4, first, broken);
       abandon_at(7, first, broken);
       broken.resident_shards = 2;
       broken.iterations = 15;  // Where the priors are due to be learned.
