@@ -1,12 +1,12 @@
 // What each device of a run did.
-#include "lib/compute/distributed/group.hpp"
+#include "lib/compute/distributed/communicator.hpp"
 #include "lib/report/writer.hpp"
 
 namespace equirun {
 
-void pack(team::Parcel& parcel, ProfileEntry& entry) {
-  parcel.carry(entry.name, entry.start_ns, entry.duration_ns, entry.is_transfer, entry.work.bytes,
-               entry.work.flops);
+void pack(distributed::MessageBuffer& buffer, ProfileEntry& entry) {
+  buffer.serialize(entry.name, entry.start_ns, entry.duration_ns, entry.is_transfer, entry.work.bytes,
+                   entry.work.flops);
 }
 
 namespace {

@@ -7,6 +7,7 @@
 #include "lib/base/digest.hpp"
 #include "lib/workloads/artmap/synthetic.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
+#include "lib/workloads/terms/partition.hpp"
 #include "lib/workloads/terms/synthetic.hpp"
 #include "lib/workloads/topics/synthetic.hpp"
 #include "tests/support/devices.hpp"

@@ -10,7 +10,7 @@ namespace equirun {
 
 namespace {
 
-/// Builds between releases share a version's number, but seldom their kernels.
+/// Includes a digest of the kernels, to tell apart development builds with one version number.
 std::string exact_version() {
   Digest digest;
   for (const kernels::File& file : kernels::files()) digest.add_values(file.text);
@@ -19,11 +19,11 @@ std::string exact_version() {
 
 }  // namespace
 
-Ranks::Ranks() : world_(std::make_shared<team::World>()) {}
+Ranks::Ranks() : world_(std::make_shared<distributed::World>()) {}
 
 Ranks Ranks::join() {
   Ranks ranks;
-  if (team::under_launcher()) ranks.world_ = team::join_by_mpi();
+  if (distributed::under_launcher()) ranks.world_ = distributed::join_mpi();
   return ranks;
 }
 

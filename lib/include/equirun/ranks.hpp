@@ -9,7 +9,7 @@
 #pragma GCC visibility push(default)
 namespace equirun {
 
-namespace team {
+namespace distributed {
 class World;
 }
 
@@ -42,10 +42,10 @@ class Ranks {
   /// Rank 0 prints the message, with this rank's number and host unless all failed alike.
   [[noreturn]] void fail(int status, const std::string& message) const;
 
-  [[nodiscard]] team::World& internals() const { return *world_; }
+  [[nodiscard]] distributed::World& internals() const { return *world_; }
 
  private:
-  std::shared_ptr<team::World> world_;
+  std::shared_ptr<distributed::World> world_;
 };
 
 }  // namespace equirun

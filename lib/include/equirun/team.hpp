@@ -13,8 +13,8 @@
 #pragma GCC visibility push(default)
 namespace equirun {
 
-namespace team {
-class Roster;
+namespace distributed {
+class DeviceGroup;
 }
 
 /// `automatic` times a sample of the work on each device, and leaves out any that would slow the job.
@@ -62,10 +62,10 @@ class Team {
   /// The device, if the whole team is just one; otherwise null.
   [[nodiscard]] Device* only_device();
 
-  [[nodiscard]] team::Roster& internals() const { return *roster_; }
+  [[nodiscard]] distributed::DeviceGroup& internals() const { return *group_; }
 
  private:
-  std::unique_ptr<team::Roster> roster_;
+  std::unique_ptr<distributed::DeviceGroup> group_;
 };
 
 /// Opens them. Unless the options say how many threads, a CPU device gets Ranks::cores().

@@ -8,8 +8,8 @@
 #include "lib/workloads/artmap/cohort.hpp"
 #include "lib/workloads/artmap/device/device_engine.hpp"
 #include "lib/workloads/artmap/orders.hpp"
+#include "lib/workloads/artmap/partition.hpp"
 #include "lib/workloads/artmap/reference.hpp"
-#include "lib/workloads/artmap/split/split_engine.hpp"
 
 namespace equirun {
 

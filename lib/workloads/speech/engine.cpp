@@ -1,8 +1,7 @@
 #include "lib/workloads/speech/engine.hpp"
 
 #include "lib/workloads/speech/device/device_networks.hpp"
-#include "lib/workloads/speech/device/split_networks.hpp"
-#include "lib/workloads/speech/features/split_featurizer.hpp"
+#include "lib/workloads/speech/partition.hpp"
 
 namespace equirun {
 

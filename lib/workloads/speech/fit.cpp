@@ -5,7 +5,7 @@
 #include "lib/base/host_math.hpp"
 #include "lib/base/require.hpp"
 #include "lib/base/stopwatch.hpp"
-#include "lib/compute/distributed/group.hpp"
+#include "lib/compute/distributed/communicator.hpp"
 #include "lib/workloads/speech/checkpoint.hpp"
 #include "lib/workloads/speech/predict.hpp"
 #include "lib/workloads/speech/syllabus.hpp"

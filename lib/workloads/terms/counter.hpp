@@ -82,8 +82,5 @@ struct CounterOptions {
 
 std::unique_ptr<Counter> device_counter(Device& device, const Collection& collection, StopWords stop_words,
                                         const CounterOptions& options = {});
-/// Each device counts some of the posts, and one ranks the totals.
-std::unique_ptr<Counter> split_counter(Team& team, const Collection& collection, const StopWords& stop_words,
-                                       const CounterOptions& options = {});
 
 }  // namespace equirun::terms

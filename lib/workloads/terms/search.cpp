@@ -4,6 +4,7 @@
 #include "lib/base/require.hpp"
 #include "lib/workloads/terms/filter.hpp"
 #include "lib/workloads/terms/match.hpp"
+#include "lib/workloads/terms/partition.hpp"
 #include "lib/workloads/terms/phrases.hpp"
 #include "lib/workloads/terms/reference.hpp"
 #include "lib/workloads/terms/word_filter.hpp"

@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "lib/base/diagnostics.hpp"
-#include "lib/compute/distributed/group.hpp"
+#include "lib/compute/distributed/communicator.hpp"
 #include "lib/workloads/topics/settings.hpp"
 
 namespace equirun::topics {
@@ -136,7 +136,7 @@ void Checkpoint::read_position(store::TensorFile& file, Position& position) cons
 }
 
 bool Checkpoint::load(Position& position) const {
-  team::World& world = trainer_.problem.world();
+  distributed::World& world = trainer_.problem.world();
   std::optional<store::TensorFile> file;
   std::error_code error;
   if (world.rank() == 0 && (std::filesystem::exists(path_, error) || error))

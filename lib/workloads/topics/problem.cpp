@@ -7,7 +7,7 @@
 #include "lib/base/diagnostics.hpp"
 #include "lib/base/host_memory.hpp"
 #include "lib/base/parallel.hpp"
-#include "lib/compute/distributed/group.hpp"
+#include "lib/compute/distributed/communicator.hpp"
 #include "lib/data/corpus/windows.hpp"
 
 namespace equirun {

@@ -41,7 +41,7 @@ class Problem {
   [[nodiscard]] const TopicOptions& options() const { return options_; }
   [[nodiscard]] const HostContext& context() const { return context_; }
   [[nodiscard]] const Ranks& ranks() const { return ranks_; }
-  [[nodiscard]] team::World& world() const { return ranks_.internals(); }
+  [[nodiscard]] distributed::World& world() const { return ranks_.internals(); }
   [[nodiscard]] Goal goal() const { return goal_; }
   /// Null in a fit.
   [[nodiscard]] const TopicModel* model() const { return model_; }

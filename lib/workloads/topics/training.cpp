@@ -11,7 +11,7 @@
 #include "lib/base/stop.hpp"
 #include "lib/base/stopwatch.hpp"
 #include "lib/base/text.hpp"
-#include "lib/compute/distributed/group.hpp"
+#include "lib/compute/distributed/communicator.hpp"
 #include "lib/workloads/topics/checkpoint.hpp"
 #include "lib/workloads/topics/column_totals.hpp"
 #include "lib/workloads/topics/convergence.hpp"

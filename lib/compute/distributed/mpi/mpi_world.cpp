@@ -4,14 +4,14 @@
 #include <optional>
 
 #include "lib/base/require.hpp"
-#include "lib/compute/distributed/mpi/watch.hpp"
+#include "lib/compute/distributed/mpi/watchdog.hpp"
 #include "runtime/core/plugin.hpp"
 
-namespace equirun::team {
+namespace equirun::distributed {
 
 namespace {
 
-/// By Open MPI's mpirun, or by a launcher of MPICH's kind.
+/// How many ranks the launcher says that it started: Open MPI's mpirun, or one of MPICH's kind.
 std::optional<unsigned long> announced_ranks() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
     if (const char* value = std::getenv(name)) return std::strtoul(value, nullptr, 10);
@@ -35,11 +35,11 @@ void check_mpi(const EquirunMpi& mpi, int status) {
   if (status != 0) throw SystemError(fmt::format("MPI failed: {}", mpi.last_error()));
 }
 
-/// `Base` is Group or World.
+/// `Base` is Communicator or World.
 template <class Base>
-class ByMpi : public Base {
+class MpiCommunicator : public Base {
  public:
-  explicit ByMpi(const EquirunMpi& plugin) : mpi(plugin) {}
+  explicit MpiCommunicator(const EquirunMpi& plugin) : mpi(plugin) {}
 
   [[nodiscard]] unsigned rank() const override { return place; }
   [[nodiscard]] unsigned count() const override { return size; }
@@ -56,10 +56,10 @@ class ByMpi : public Base {
   std::uint32_t size = 1;
 };
 
-class MpiWorld : public ByMpi<World> {
+class MpiWorld : public MpiCommunicator<World> {
  public:
-  MpiWorld() : ByMpi(load_mpi()) {
-    const double patience = Watch::patience_seconds();
+  MpiWorld() : MpiCommunicator(load_mpi()) {
+    const double timeout = Watchdog::timeout_seconds();
     check_mpi(mpi, mpi.start(&place, &size));
     // Otherwise each would do the whole job, and write the same files.
     if (announced_ranks().value_or(size) != size) {
@@ -68,14 +68,14 @@ class MpiWorld : public ByMpi<World> {
           "with, or srun with its MPI type set to pmix",
           *announced_ranks(), size));
     }
-    meet();
-    watch_.emplace(mpi, *this, patience);
+    locate_ranks();
+    watchdog_.emplace(mpi, *this, timeout);
   }
 
-  Group& among(const std::vector<unsigned>& ranks) override {
+  Communicator& among(const std::vector<unsigned>& ranks) override {
     if (ranks.size() == size) return *this;
     const auto [entry, is_new] = groups_.try_emplace(ranks, mpi);
-    ByMpi<Group>& group = entry->second;
+    MpiCommunicator<Communicator>& group = entry->second;
     if (is_new) {
       check_mpi(mpi, mpi.make_group(ranks.data(), ranks.size(), &group.id));
       group.place = static_cast<std::uint32_t>(std::ranges::find(ranks, place) - ranks.begin());
@@ -85,20 +85,20 @@ class MpiWorld : public ByMpi<World> {
   }
 
   void finish() override {
-    if (!watch_) return;
-    watch_->finish();
-    watch_.reset();
+    if (!watchdog_) return;
+    watchdog_->finish();
+    watchdog_.reset();
     check_mpi(mpi, mpi.finish());
   }
 
   [[noreturn]] void fail(int status, const std::string& message) override {
-    if (watch_) watch_->fail(status, message);
+    if (watchdog_) watchdog_->fail(status, message);
     end_process(status, message);
   }
 
  private:
-  std::map<std::vector<unsigned>, ByMpi<Group>> groups_;
-  std::optional<Watch> watch_;
+  std::map<std::vector<unsigned>, MpiCommunicator<Communicator>> groups_;
+  std::optional<Watchdog> watchdog_;
 };
 
 }  // namespace
@@ -113,8 +113,8 @@ bool under_launcher() {
   return std::getenv("PMIX_RANK") != nullptr && !is("SLURM_STEP_NUM_TASKS", "1");
 }
 
-std::unique_ptr<World> join_by_mpi() {
+std::unique_ptr<World> join_mpi() {
   return std::make_unique<MpiWorld>();
 }
 
-}  // namespace equirun::team
+}  // namespace equirun::distributed

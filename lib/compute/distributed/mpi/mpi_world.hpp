@@ -1,13 +1,13 @@
 #pragma once
 
-#include "lib/compute/distributed/group.hpp"
+#include "lib/compute/distributed/communicator.hpp"
 
-namespace equirun::team {
+namespace equirun::distributed {
 
 /// Whether the environment says that this process is a rank of an MPI job, and perhaps not the only one.
 bool under_launcher();
 
 /// Throws SystemError if the plugin is missing, or MPI fails.
-std::unique_ptr<World> join_by_mpi();
+std::unique_ptr<World> join_mpi();
 
-}  // namespace equirun::team
+}  // namespace equirun::distributed

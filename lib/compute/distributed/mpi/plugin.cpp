@@ -18,13 +18,13 @@ struct Posted {
   MPI_Request request = MPI_REQUEST_NULL;
 };
 
-/// MPI is one to a process, and so is this.
-struct Job {
+/// Global, since a process initialises MPI once.
+struct State {
   bool started_here = false;
   std::vector<MPI_Comm> groups;
   MPI_Comm notes = MPI_COMM_NULL;
   std::list<Posted> posted;
-} job;
+} state;
 
 thread_local std::string problem;
 
@@ -52,14 +52,14 @@ int start(uint32_t* rank, uint32_t* count) {
     int started = 0;
     int threading = 0;
     check(MPI_Initialized(&started));
-    job.started_here = started == 0;
-    check(job.started_here ? MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading)
-                           : MPI_Query_thread(&threading));
+    state.started_here = started == 0;
+    check(state.started_here ? MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading)
+                             : MPI_Query_thread(&threading));
     if (threading < MPI_THREAD_MULTIPLE) throw std::runtime_error("equirun needs MPI_THREAD_MULTIPLE");
-    MPI_Comm& all = job.groups.emplace_back();
+    MPI_Comm& all = state.groups.emplace_back();
     check(MPI_Comm_dup(MPI_COMM_WORLD, &all));
     check(MPI_Comm_set_errhandler(all, MPI_ERRORS_RETURN));
-    check(MPI_Comm_dup(all, &job.notes));
+    check(MPI_Comm_dup(all, &state.notes));
     check(MPI_Comm_rank(all, reinterpret_cast<int*>(rank)));
     check(MPI_Comm_size(all, reinterpret_cast<int*>(count)));
   });
@@ -67,11 +67,11 @@ int start(uint32_t* rank, uint32_t* count) {
 
 int finish() {
   return caught([] {
-    for (Posted& posted : job.posted) check(MPI_Wait(&posted.request, MPI_STATUS_IGNORE));
-    for (MPI_Comm& group : job.groups) check(MPI_Comm_free(&group));
-    check(MPI_Comm_free(&job.notes));
-    if (job.started_here) check(MPI_Finalize());
-    job = {};
+    for (Posted& posted : state.posted) check(MPI_Wait(&posted.request, MPI_STATUS_IGNORE));
+    for (MPI_Comm& group : state.groups) check(MPI_Comm_free(&group));
+    check(MPI_Comm_free(&state.notes));
+    if (state.started_here) check(MPI_Finalize());
+    state = {};
   });
 }
 
@@ -80,13 +80,13 @@ int make_group(const uint32_t* ranks, size_t count, uint32_t* group) {
     MPI_Group all = MPI_GROUP_NULL;
     MPI_Group some = MPI_GROUP_NULL;
     MPI_Comm made = MPI_COMM_NULL;
-    check(MPI_Comm_group(job.groups[0], &all));
+    check(MPI_Comm_group(state.groups[0], &all));
     check(MPI_Group_incl(all, static_cast<int>(count), reinterpret_cast<const int*>(ranks), &some));
-    check(MPI_Comm_create_group(job.groups[0], some, 0, &made));
+    check(MPI_Comm_create_group(state.groups[0], some, 0, &made));
     check(MPI_Group_free(&some));
     check(MPI_Group_free(&all));
-    *group = static_cast<uint32_t>(job.groups.size());
-    job.groups.push_back(made);
+    *group = static_cast<uint32_t>(state.groups.size());
+    state.groups.push_back(made);
   });
 }
 
@@ -96,7 +96,7 @@ int add(uint32_t group, int64_t* values, size_t count) {
     for (size_t first = 0; first < count; first += most_elements)
       check(MPI_Allreduce(MPI_IN_PLACE, values + first,
                           static_cast<int>(std::min(most_elements, count - first)), MPI_UINT64_T, MPI_SUM,
-                          job.groups.at(group)));
+                          state.groups.at(group)));
   });
 }
 
@@ -105,20 +105,20 @@ int broadcast(uint32_t group, void* bytes, size_t size, uint32_t from) {
     for (size_t first = 0; first < size; first += most_elements)
       check(MPI_Bcast(static_cast<char*>(bytes) + first,
                       static_cast<int>(std::min(most_elements, size - first)), MPI_BYTE,
-                      static_cast<int>(from), job.groups.at(group)));
+                      static_cast<int>(from), state.groups.at(group)));
   });
 }
 
 int post(uint32_t to, const void* note, size_t size) {
   return caught([&] {
-    job.posted.remove_if([](Posted& posted) {
+    state.posted.remove_if([](Posted& posted) {
       int sent = 0;
       MPI_Test(&posted.request, &sent, MPI_STATUS_IGNORE);
       return sent != 0;
     });
-    Posted& posted = job.posted.emplace_back(Posted{{static_cast<const char*>(note), size}});
-    check(MPI_Isend(posted.note.data(), static_cast<int>(size), MPI_BYTE, static_cast<int>(to), 0, job.notes,
-                    &posted.request));
+    Posted& posted = state.posted.emplace_back(Posted{{static_cast<const char*>(note), size}});
+    check(MPI_Isend(posted.note.data(), static_cast<int>(size), MPI_BYTE, static_cast<int>(to), 0,
+                    state.notes, &posted.request));
   });
 }
 
@@ -127,9 +127,9 @@ int collect(uint32_t* from, void* note, size_t* size) {
     int found = 0;
     int length = 0;
     MPI_Status status{};
-    check(MPI_Iprobe(MPI_ANY_SOURCE, 0, job.notes, &found, &status));
+    check(MPI_Iprobe(MPI_ANY_SOURCE, 0, state.notes, &found, &status));
     if (found != 0) {
-      check(MPI_Recv(note, EQUIRUN_MPI_NOTE_BYTES, MPI_BYTE, status.MPI_SOURCE, 0, job.notes, &status));
+      check(MPI_Recv(note, EQUIRUN_MPI_NOTE_BYTES, MPI_BYTE, status.MPI_SOURCE, 0, state.notes, &status));
       check(MPI_Get_count(&status, MPI_BYTE, &length));
       *from = static_cast<uint32_t>(status.MPI_SOURCE);
     }

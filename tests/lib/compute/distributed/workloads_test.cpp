@@ -1,8 +1,9 @@
 // What the command's tests of teams cannot reach: mixed shapes, blocks, streaming and resident posts.
 #include "lib/workloads/speech/device/device_networks.hpp"
-#include "lib/workloads/speech/device/split_networks.hpp"
+#include "lib/workloads/speech/partition.hpp"
+#include "lib/workloads/terms/partition.hpp"
 #include "lib/workloads/terms/synthetic.hpp"
-#include "lib/workloads/topics/device/split_engine.hpp"
+#include "lib/workloads/topics/partition.hpp"
 #include "tests/lib/compute/distributed/teams.hpp"
 #include "tests/lib/workloads/artmap/fixtures.hpp"
 #include "tests/lib/workloads/topics/fits.hpp"

@@ -1,4 +1,4 @@
-#include "lib/compute/distributed/mpi/watch.hpp"
+#include "lib/compute/distributed/mpi/watchdog.hpp"
 
 #include <array>
 #include <charconv>
@@ -7,7 +7,7 @@
 #include "lib/base/require.hpp"
 #include "lib/base/stopwatch.hpp"
 
-namespace equirun::team {
+namespace equirun::distributed {
 
 namespace {
 
@@ -18,7 +18,7 @@ constexpr double beat_seconds = 0.25;
 
 }  // namespace
 
-double Watch::patience_seconds() {
+double Watchdog::timeout_seconds() {
   const char* const chosen = std::getenv("EQUIRUN_RANK_TIMEOUT");
   if (chosen == nullptr || *chosen == '\0') return 60;
   const std::string_view text = chosen;
@@ -29,8 +29,8 @@ double Watch::patience_seconds() {
   return seconds;
 }
 
-Watch::Watch(const EquirunMpi& mpi, const World& world, double patience_seconds)
-    : mpi_(mpi), rank_(world.rank()), patience_seconds_(patience_seconds) {
+Watchdog::Watchdog(const EquirunMpi& mpi, const World& world, double timeout_seconds)
+    : mpi_(mpi), rank_(world.rank()), timeout_seconds_(timeout_seconds) {
   for (unsigned rank = 0; rank < world.count(); ++rank) {
     names_.push_back(world.name_of(rank));
     if ((rank == 0) != (rank_ == 0)) peers_[rank] = {};
@@ -38,7 +38,7 @@ Watch::Watch(const EquirunMpi& mpi, const World& world, double patience_seconds)
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
-void Watch::finish() {
+void Watchdog::finish() {
   {
     const std::scoped_lock lock(mutex_);
     finishing_ = true;
@@ -47,7 +47,7 @@ void Watch::finish() {
   thread_.join();
 }
 
-void Watch::fail(int status, const std::string& message) {
+void Watchdog::fail(int status, const std::string& message) {
   {
     const std::scoped_lock lock(mutex_);
     constexpr std::size_t most = EQUIRUN_MPI_NOTE_BYTES - 8;
@@ -58,7 +58,7 @@ void Watch::fail(int status, const std::string& message) {
   end_process(status, message);
 }
 
-void Watch::run(const std::stop_token& stop) {
+void Watchdog::run(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   Stopwatch since_turn;
   Stopwatch since_beat;
@@ -76,7 +76,7 @@ void Watch::run(const std::stop_token& stop) {
   }
 }
 
-void Watch::collect() {
+void Watchdog::collect() {
   std::array<char, EQUIRUN_MPI_NOTE_BYTES> note{};
   std::uint32_t from = 0;
   for (std::size_t size = 0; mpi_.collect(&from, note.data(), &size) == 0 && size > 0;) {
@@ -91,9 +91,9 @@ void Watch::collect() {
   }
 }
 
-bool Watch::lead() {
+bool Watchdog::lead() {
   for (const auto& [rank, peer] : peers_) {
-    if (!peer.finished && peer.silent_seconds > patience_seconds_)
+    if (!peer.finished && peer.silent_seconds > timeout_seconds_)
       failures_.try_emplace(rank, Failure{system_failure, silence_of(rank)});
   }
   if (failures_.empty()) {
@@ -106,18 +106,18 @@ bool Watch::lead() {
   if (!first_failure_) first_failure_ = Clock::now();
   if (failures_.size() < names_.size() && Clock::now() - *first_failure_ < 1s) return false;
   const Failure failure = verdict();
-  // First, since a launcher kills the rest when any rank exits.
+  // Print first, since a launcher kills the rest when any rank exits.
   std::fputs(failure.message.c_str(), stderr);
   post_to_peers(Kind::stop, {failure.status, {}});
   end_process(failure.status, {});
 }
 
-bool Watch::follow() {
+bool Watchdog::follow() {
   if (!reported_ && !failures_.empty()) post_to_peers(Kind::failed, failures_.at(rank_));
   if (!reported_ && failures_.empty() && finishing_) post_to_peers(Kind::finished);
   reported_ = finishing_ || !failures_.empty();
   // Rank 1 goes first, so that the launcher usually ends the others before they repeat it.
-  if (peers_[0].silent_seconds > patience_seconds_ + (rank_ == 1 ? 0 : 3)) {
+  if (peers_[0].silent_seconds > timeout_seconds_ + (rank_ == 1 ? 0 : 3)) {
     failures_[0] = {system_failure, silence_of(0)};
     std::fputs(verdict().message.c_str(), stderr);
     end_process(system_failure, {});
@@ -125,7 +125,7 @@ bool Watch::follow() {
   return released_;
 }
 
-Watch::Failure Watch::verdict() const {
+Watchdog::Failure Watchdog::verdict() const {
   const Failure& first = failures_.begin()->second;
   std::set<std::string> said;
   std::string lines;
@@ -137,16 +137,16 @@ Watch::Failure Watch::verdict() const {
   return {first.status, unanimous ? fmt::format("equirun: {}\n", first.message) : lines};
 }
 
-std::string Watch::silence_of(unsigned rank) const {
+std::string Watchdog::silence_of(unsigned rank) const {
   return fmt::format("no sign of life for {:.0f} s; it was killed or stopped, or the network is down",
                      peers_.at(rank).silent_seconds);
 }
 
-void Watch::post_to_peers(Kind kind, const Failure& failure) const {
+void Watchdog::post_to_peers(Kind kind, const Failure& failure) const {
   const std::string note =
       std::string{static_cast<char>(kind), static_cast<char>(failure.status)} + failure.message;
   // A note that cannot be sent shows as silence.
   for (const auto& [rank, peer] : peers_) mpi_.post(rank, note.data(), note.size());
 }
 
-}  // namespace equirun::team
+}  // namespace equirun::distributed

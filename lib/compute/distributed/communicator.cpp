@@ -1,4 +1,4 @@
-#include "lib/compute/distributed/group.hpp"
+#include "lib/compute/distributed/communicator.hpp"
 
 #include <fmt/core.h>
 #include <sched.h>
@@ -10,7 +10,7 @@
 #include "lib/base/parallel.hpp"
 #include "lib/base/scratch.hpp"
 
-namespace equirun::team {
+namespace equirun::distributed {
 
 namespace {
 
@@ -21,9 +21,9 @@ std::string host_name() {
 
 }  // namespace
 
-void Group::merge(std::span<std::byte> bytes) {
+void Communicator::merge(std::span<std::byte> bytes) {
   if (count() == 1) return;
-  // No byte has two owners, so no sum carries.
+  // Only one rank sets each byte, so adding words never carries between bytes.
   constexpr std::size_t piece_bytes = std::size_t{4} << 20;
   std::vector<std::int64_t> words;
   for (std::size_t first = 0; first < bytes.size(); first += piece_bytes) {
@@ -35,11 +35,11 @@ void Group::merge(std::span<std::byte> bytes) {
   }
 }
 
-std::vector<Parcel> Group::gather_parcels(Parcel own) {
+std::vector<MessageBuffer> Communicator::gather_buffers(MessageBuffer own) {
   std::vector<std::int64_t> sizes(count());
   sizes[rank()] = std::ssize(own.bytes);
   add(sizes);
-  std::vector<Parcel> all(count());
+  std::vector<MessageBuffer> all(count());
   all[rank()] = std::move(own);
   for (unsigned from = 0; from < count(); ++from) {
     all[from].bytes.resize(sizes[from]);
@@ -50,17 +50,17 @@ std::vector<Parcel> Group::gather_parcels(Parcel own) {
 
 World::World() : hosts{host_name()}, cores(thread_count(0)) {}
 
-void World::meet() {
+void World::locate_ranks() {
   hosts = join(hosts);
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) CPU_ZERO(&allowed);
   std::vector<cpu_set_t> all = gather(allowed);
-  unsigned rivals = 0;
+  unsigned sharing = 0;
   for (unsigned other = 0; other < count(); ++other) {
     CPU_AND(&all[other], &all[other], &allowed);
-    rivals += hosts[other] == hosts[rank()] && CPU_COUNT(&all[other]) > 0 ? 1 : 0;
+    sharing += hosts[other] == hosts[rank()] && CPU_COUNT(&all[other]) > 0 ? 1 : 0;
   }
-  cores = std::max(cores / std::max(rivals, 1U), 1U);
+  cores = std::max(cores / std::max(sharing, 1U), 1U);
 }
 
 void World::fail(int status, const std::string& message) {
@@ -85,4 +85,4 @@ void end_process(int status, const std::string& message) {
   _exit(status);
 }
 
-}  // namespace equirun::team
+}  // namespace equirun::distributed

@@ -2,17 +2,17 @@
 
 #include <memory>
 
-#include "lib/compute/distributed/parcel.hpp"
+#include "lib/compute/distributed/message_buffer.hpp"
 
-namespace equirun::team {
+namespace equirun::distributed {
 
-/// Ranks that make each of these calls together. The base class is a process on its own.
-class Group {
+/// Collective operations: all the ranks of a communicator make each call together. The base class is a single process.
+class Communicator {
  public:
-  Group() = default;
-  Group(const Group&) = delete;
-  Group& operator=(const Group&) = delete;
-  virtual ~Group() = default;
+  Communicator() = default;
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  virtual ~Communicator() = default;
 
   [[nodiscard]] virtual unsigned rank() const { return 0; }
   [[nodiscard]] virtual unsigned count() const { return 1; }
@@ -28,22 +28,22 @@ class Group {
   template <class... Values>
   void share(unsigned from, Values&... values) {
     if (count() == 1) return;
-    Parcel parcel;
-    if (rank() == from) parcel.put(values...);
-    std::uint64_t size = parcel.bytes.size();
+    MessageBuffer buffer;
+    if (rank() == from) buffer.put(values...);
+    std::uint64_t size = buffer.bytes.size();
     broadcast(std::as_writable_bytes(std::span(&size, 1)), from);
-    parcel.bytes.resize(size);
-    broadcast(parcel.bytes, from);
-    if (rank() != from) parcel.take(values...);
+    buffer.bytes.resize(size);
+    broadcast(buffer.bytes, from);
+    if (rank() != from) buffer.take(values...);
   }
 
   /// Every rank's value, in order.
   template <class T>
   [[nodiscard]] std::vector<T> gather(const T& own) {
-    Parcel parcel;
-    parcel.put(own);
+    MessageBuffer buffer;
+    buffer.put(own);
     std::vector<T> all;
-    for (Parcel& each : gather_parcels(std::move(parcel))) each.take(all.emplace_back());
+    for (MessageBuffer& each : gather_buffers(std::move(buffer))) each.take(all.emplace_back());
     return all;
   }
 
@@ -57,16 +57,16 @@ class Group {
   }
 
  private:
-  std::vector<Parcel> gather_parcels(Parcel own);
+  std::vector<MessageBuffer> gather_buffers(MessageBuffer own);
 };
 
 /// All the ranks of a job.
-class World : public Group {
+class World : public Communicator {
  public:
   World();
 
-  /// The group of these ranks, which ascend. This is one of them, and the others ask too.
-  virtual Group& among(const std::vector<unsigned>& /*ranks*/) { return *this; }
+  /// The communicator of `ranks`, which ascend. Each of them must call this, and no other rank may.
+  virtual Communicator& among(const std::vector<unsigned>& /*ranks*/) { return *this; }
   /// As in Ranks.
   virtual void finish() {}
   [[noreturn]] virtual void fail(int status, const std::string& message);
@@ -78,14 +78,14 @@ class World : public Group {
   [[nodiscard]] unsigned local_rank() const;
 
   std::vector<std::string> hosts;  ///< Of each rank.
-  unsigned cores;
+  unsigned cores;                  ///< As Ranks::cores().
 
  protected:
-  /// Learns where the others run.
-  void meet();
+  /// Gathers the ranks' hosts, and divides the cores among ranks that may use the same ones.
+  void locate_ranks();
 };
 
 /// Ends the process at once, but removes any half-written file. A message is printed unless it is empty.
 [[noreturn]] void end_process(int status, const std::string& message);
 
-}  // namespace equirun::team
+}  // namespace equirun::distributed

@@ -7,19 +7,19 @@
 #include <optional>
 #include <thread>
 
-#include "lib/compute/distributed/group.hpp"
+#include "lib/compute/distributed/communicator.hpp"
 #include "lib/compute/distributed/mpi/plugin_api.h"
 
-namespace equirun::team {
+namespace equirun::distributed {
 
 /// A thread in each rank that ends the job if any rank fails or falls silent. The others may by then be waiting for
 /// it inside MPI, which would last for ever. Rank 0 hears from all the others, and they from rank 0.
-class Watch {
+class Watchdog {
  public:
   /// $EQUIRUN_RANK_TIMEOUT, or its default. Throws InputError if it is no such number.
-  static double patience_seconds();
+  static double timeout_seconds();
 
-  Watch(const EquirunMpi& mpi, const World& world, double patience_seconds);
+  Watchdog(const EquirunMpi& mpi, const World& world, double timeout_seconds);
 
   /// Returns once every rank has called it.
   void finish();
@@ -41,7 +41,7 @@ class Watch {
   };
 
   void run(const std::stop_token& stop);
-  /// Each returns whether the job is over.
+  /// One turn of rank 0, and of any other rank. Each returns whether the job is over.
   bool lead();
   bool follow();
   void collect();
@@ -52,7 +52,7 @@ class Watch {
   const EquirunMpi& mpi_;
   const unsigned rank_;
   std::vector<std::string> names_;
-  const double patience_seconds_;
+  const double timeout_seconds_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -66,4 +66,4 @@ class Watch {
   std::jthread thread_;
 };
 
-}  // namespace equirun::team
+}  // namespace equirun::distributed
