@@ -77,11 +77,13 @@ class Faults(FaultCase):
             self.assertRegex(own_lines(self.ended(job, 3)[1])[0], f"^equirun: rank {rank} .*no sign of life")
 
     def test_interrupting_one_rank_saves_the_job(self):
-        job = self.start(*on_ranks(2, *ENDLESS))
-        self.wait_for("saved", job)
-        os.kill(process_of(1, job), signal.SIGINT)
-        errors = self.ended(job, 130)[1]
-        self.assertIn(f"saved {saved_sweeps():,} sweep", errors)
+        for sent in (signal.SIGINT, signal.SIGTERM):
+            Path("saved").unlink(missing_ok=True)
+            job = self.start(*on_ranks(2, *ENDLESS))
+            self.wait_for("saved", job)
+            os.kill(process_of(1, job), sent)
+            errors = self.ended(job, 130)[1]
+            self.assertIn(f"saved {saved_sweeps():,} sweep", errors)
         self.assert_resumes(1)
 
     def test_a_failing_device_is_named(self):

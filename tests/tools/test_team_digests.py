@@ -25,6 +25,14 @@ class Choice(TeamCase):
         self.assertRegex(output, f"Idle: ({first}|{second})\\. .*--split even")
         self.assertIn(self.report(*LDA)["digest"], output)
 
+    def test_every_topic_method_can_be_calibrated(self):
+        devices = f"--device={','.join(self.pocl_devices()[:2])}"
+        for model, method in [("plsa", "dense"), ("lda", "cvb"), ("lda", "cvb0")]:
+            fit = [model, *LDA[1:], f"--method={method}", "--iterations=3"]
+            report = self.report(*fit, devices, env=THREE_DEVICES)
+            self.assertEqual(max(device["speed"] for device in report["devices"]), 1)
+            self.assertEqual(report["digest"], self.report(*fit)["digest"])
+
     def test_bad_lists_are_refused(self):
         for part, devices in [("twice", "cpu,cpu"), ("empty name", "cpu,"), ("runs alone", "cpu,reference")]:
             self.assert_refused(part, *LDA, f"--device={devices}")
