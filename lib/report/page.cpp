@@ -1,8 +1,13 @@
 #include "lib/report/page.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <stdexcept>
 
 #include "lib/base/digest.hpp"
 #include "lib/data/store/output_file.hpp"
@@ -10,11 +15,26 @@
 namespace equirun::report {
 namespace {
 
-/// The name in the template that a file's text stands in for.
-std::string_view part_of_page(std::string_view file) {
-  if (file == "index.html") return "template";
-  if (file == "main.js") return "start";
-  return file.ends_with(".js") ? "scripts" : file.ends_with(".css") ? "styles" : "cards";
+/// Appends a script to `bundle`, after those that it imports and without its import statements. A browser runs modules
+/// in the same order. `folder` holds the script, and `done` the scripts that are already in the bundle.
+void bundle_script(std::span<const EmbeddedFile> folder, std::string_view name,
+                   std::set<const EmbeddedFile*>& done, std::string& bundle) {
+  const auto file = std::ranges::find(folder, name, &EmbeddedFile::path);
+  if (file == folder.end())
+    throw std::logic_error(fmt::format("a page imports {}, which does not exist", name));
+  if (!done.insert(&*file).second) return;
+
+  std::string text(file->text);
+  for (auto start = text.find("\nimport "); start != std::string::npos;
+       start = text.find("\nimport ", start)) {
+    const auto open = text.find('"', start) + 1;
+    const auto close = text.find("\";", open);
+    const std::string path = text.substr(open, close - open);
+    bundle_script(path.starts_with("/kit/") ? page_files() : folder, path.substr(path.rfind('/') + 1), done,
+                  bundle);
+    text.erase(start, close + 2 - start);
+  }
+  bundle.append(text).append("\n");
 }
 
 // Only "<" can end a script element or begin a comment in one. JSON has it only in strings, where it may be escaped.
@@ -33,13 +53,24 @@ std::string script_data(const Json& data) {
 
 Report make_page(std::string_view title, std::span<const EmbeddedFile> files, const Json& data) {
   std::map<std::string_view, std::string> parts{{"title", std::string(title)}, {"data", script_data(data)}};
-  // Unlike a random nonce, this keeps the file repeatable. Unlike a fixed one, a label cannot simply quote it.
+  // A random nonce would make each file differ, and users' text could contain a fixed one.
   parts["nonce"] = digest_of(parts["data"]);
-  for (const auto group : {page_files(), files}) {
-    for (const EmbeddedFile& file : group) parts[part_of_page(file.path)].append(file.text).append("\n");
+  for (const auto folder : {page_files(), files}) {
+    for (const auto& [name, text] : folder) {
+      if (name.ends_with(".js")) continue;
+      parts[name == "index.html"     ? "template"
+            : name.ends_with(".css") ? "styles"
+                                     : "cards"]
+          .append(text)
+          .append("\n");
+    }
+  }
+  std::set<const EmbeddedFile*> done;
+  for (const EmbeddedFile& file : files) {
+    if (file.path.ends_with(".js")) bundle_script(files, file.path, done, parts["scripts"]);
   }
 
-  // Fills in the template's {{name}}s. What is filled in is never searched for more.
+  // Fills in the template's {{name}}s. Inserted text is not searched again, since users' text may hold braces.
   std::string page;
   std::string_view rest = parts.at("template");
   for (auto open = rest.find("{{"); open != std::string_view::npos; open = rest.find("{{")) {

@@ -6,14 +6,15 @@
 
 namespace equirun::report {
 
-/// The frame of every page, with the styles and scripts that they share.
+/// The kit: the template of every report, and the styles and scripts that the reports and the explorer share.
 std::span<const EmbeddedFile> page_files();
 
-/// `files` are the report's own: the cards in HTML, styles, and scripts. The scripts join the shared ones in one
-/// module, with main.js last, and find `data` as `report`; its strings may hold anything.
+/// `files` are the report's own: its cards in HTML, its styles and its scripts. The strings of `data` may hold anything.
+/// A script starts with a comment, imports from "/kit/NAME.js" or "./NAME.js", and gets `data` as frame.js's `report`.
+/// The scripts are joined into one module, so their top-level names must differ, and an import cannot rename with `as`.
 Report make_page(std::string_view title, std::span<const EmbeddedFile> files, const Json& data);
 
-/// The last part of an input's path, so that a page which is passed on gives no folders away.
+/// The last part of an input's path, so that a shared page does not reveal its author's folders.
 std::string page_heading(const std::string& input_path);
 
 }  // namespace equirun::report

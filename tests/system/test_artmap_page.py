@@ -43,7 +43,7 @@ class ArtmapPageTest(PageCase):
         self.focus("#across")
         page.press(*"con")
         self.assertEqual(page.texts("#map .title")[1], "constant")
-        self.assert_sound_on_a_phone("#map")
+        self.assert_fits_a_phone("#map")
 
         page.run("document.head.append(Object.assign(document.createElement('style'), {textContent: 'a {}'}))")
         self.assertIn("Content Security Policy", "".join(page.complaints()))
@@ -66,7 +66,9 @@ class ArtmapPageTest(PageCase):
         self.focus("#curve")
         page.press(RIGHT)
         self.assertRegex(page.texts("#tip b")[0], r"^After \d+ rows?$")
-        self.assert_sound_on_a_phone("#map")
+        self.assert_fits_a_phone("#map")
+        with self.in_a_notebook():
+            self.assertEqual(self.count("#residuals circle"), 60)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """Uses the page of `equirun report` in headless Chromium. The first argument is the command's path."""
 
-from pathlib import Path
-
 from bench_results import STORED, case_of, save, spoil, stored, with_card
 from browser import HOME
 from page_case import IMAGE, SCRIPT, PageCase, main
@@ -10,8 +8,7 @@ from page_case import IMAGE, SCRIPT, PageCase, main
 class BenchPageTest(PageCase):
     def open_page(self, *arguments, status=0):
         self.run_command("report", *arguments, "-o", "report.html", status=status)
-        self.page.resize(1440, 900)
-        self.page.call("/url", url=Path("report.html").resolve().as_uri())
+        self.open_file("report.html")
         self.page.wait_for("document.querySelector('.sheet')")
 
     def test_several_devices_with_markup_in_their_names(self):
@@ -36,7 +33,7 @@ class BenchPageTest(PageCase):
         page.press(HOME)
         self.assertEqual(page.texts("#tip b"), ["topic_update"])
         self.assert_labels_stayed_text()
-        self.assert_sound_on_a_phone("#roofline")
+        self.assert_fits_a_phone("#roofline")
 
     def test_a_device_that_never_ran(self):
         results = stored()

@@ -49,7 +49,7 @@ class SpeechPageTest(PageCase):
         self.focus("#losses")
         page.press(HOME)
         self.assertAlmostEqual(float(page.texts("#tip bdi")[0]), report["steps"][0]["first_loss"], delta=0.01)
-        self.assert_sound_on_a_phone("#curves")
+        self.assert_fits_a_phone("#curves")
 
     def test_predictions_of_many_words(self):
         pitches = {f"word {place:02}": (400 + 100 * place, 3400 - 100 * place) for place in range(30)}
@@ -68,7 +68,9 @@ class SpeechPageTest(PageCase):
         self.focus("#heat")
         page.press(HOME)
         self.assertEqual(page.texts("#tip b, #tip bdi"), ["word 00", report["predictions"][0]["prediction"], "1 of 1"])
-        self.assert_sound_on_a_phone("#heat")
+        self.assert_fits_a_phone("#heat")
+        with self.in_a_notebook():
+            self.assertEqual(self.count("#heat :is(.right, .wrong)"), 29)
 
 
 if __name__ == "__main__":

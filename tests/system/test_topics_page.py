@@ -177,7 +177,17 @@ class TopicsPageTest(PageCase):
         page.wait_for("location.hash.includes('word')")
         page.call("/refresh")
         self.assertEqual((self.chosen_topic(), page.texts("#word h3 bdi")), (1 - first, [word]))
-        self.assert_sound_on_a_phone("#map")
+        self.assert_fits_a_phone("#map")
+
+    def test_selecting_in_a_notebook(self):
+        corpus = write_counts(themed(2, 20, 30), [f"w{place}" for place in range(120)])
+        self.open_report("lda", "fit", *corpus, "--topics=2", *QUICK)
+        first = self.chosen_topic()
+        with self.in_a_notebook():
+            self.page.click(f"circle[data-topic='{1 - first}']")
+            self.assertEqual(self.chosen_topic(), 1 - first)
+            self.page.fill("#search", "w0")
+            self.assertEqual(self.page.texts("#word h3 bdi"), ["w0"])
 
     def test_one_topic_with_markup_in_its_words(self):
         corpus = write_counts([{0: 4, 1: 3}, {2: 2, 3: 1}], [*LABELS, IMAGE])
@@ -188,7 +198,7 @@ class TopicsPageTest(PageCase):
         self.page.fill("#search", "<")
         self.assertEqual(self.count("#matches button"), 3)
         self.assert_labels_stayed_text()
-        self.assert_sound_on_a_phone("#map")
+        self.assert_fits_a_phone("#map")
         self.assert_refused("images", "lda", "fit", *corpus, "--topics=1", *QUICK, "--topic-images=sheet.png")
 
     def test_labels_of_many_topics_stay_apart(self):

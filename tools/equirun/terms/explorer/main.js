@@ -1,15 +1,14 @@
 // Fetches what the state calls for, and hands it to the views.
 
-import { route } from "./api.js";
-import { termFacts } from "./cloud.js";
-import { setUpControls } from "./controls.js";
-import { byId, put } from "./dom.js";
-import { clock, counted, timeText } from "./format.js";
+import { byId, put } from "./kit/dom.js";
+import { counted } from "./kit/format.js";
+import { termSummary } from "./cloud.js";
+import { setUpControls, setUpSearch, showProblem, showQueries } from "./controls.js";
+import { parseTime, timeText } from "./labels.js";
 import { PAGE_SIZE, showPosts } from "./posts.js";
-import { setUpSearch, showProblem, showQueries } from "./search.js";
 import { selectTerm, showClouds } from "./stage.js";
-import { current } from "./state.js";
-import { showTimeline, surroundings } from "./timeline.js";
+import { current, route } from "./state.js";
+import { drawnRange, showTimeline } from "./timeline.js";
 
 const api = Object.fromEntries(["index", "hot", "timeline", "posts"].map((name) => [name, route(name)]));
 const main = document.querySelector("main");
@@ -19,7 +18,7 @@ let shown = {};
 async function fetchResults(state, index) {
   const { query, from, to, where, rank, top, phrases, term, offset } = state;
   const place = Number(state.cloud) in query ? Number(state.cloud) : 0;
-  const drawn = index.first_time && surroundings(state, index);
+  const drawn = index.first_time && drawnRange(state, index);
   const askPosts = (range) =>
     api.posts({ query: query[place] ?? "", term, from: range.from, to: range.to, where, offset, limit: PAGE_SIZE });
   const asked = api.hot({ query, from, to, where, rank, top, phrases, examples: 0 });
@@ -28,7 +27,7 @@ async function fetchResults(state, index) {
     // Rising terms choose their own period where the range is open.
     rank === "rising" ? asked.then((hot) => state === latest && askPosts(hot.periods)) : askPosts(state),
   ]);
-  // The hot terms' error comes first, as it numbers the queries as the page does.
+  // If several requests fail, report the hot terms' error, since it numbers the queries as the page does.
   await Promise.allSettled([asked, others]);
   const hot = await asked;
   const [timeline, page] = await others;
@@ -43,7 +42,8 @@ function showResults(state, results) {
   selectTerm(place, state.term);
   if (timeline) showTimeline(timeline, drawn, hot.periods ?? state);
   if (page !== shown.page || hot !== shown.hot)
-    showPosts(page, { place, query: cluster.query, term: state.term, facts: term && termFacts(term, cluster, hot) });
+    showPosts(page, { place, query: cluster.query, term: state.term,
+      summary: term && termSummary(term, cluster, hot) });
   // In a narrow window the posts lie below the clouds.
   const chosen = hot === shown.hot && page !== shown.page && state.term;
   if (chosen && getComputedStyle(byId("posts")).position !== "sticky") byId("posts").scrollIntoView();
@@ -59,17 +59,17 @@ async function update(index, showControls) {
   const results = await fetchResults(state, index).catch((error) => ({ error }));
   if (state !== latest) return;
   showProblem(results.error, state.query);
-  // After an error the last results stay, faded, since their controls may be what mends it.
+  // After an error the last results stay, faded, since the reader may need their controls to correct it.
   main.classList.toggle("stale", Boolean(results.error));
   if (!results.error) {
-    main.hidden = false;
+    main.removeAttribute("hidden");
     showResults(state, results);
   }
   main.setAttribute("aria-busy", false);
 }
 
 function start(index) {
-  const day = (time) => timeText(clock(time), "day");
+  const day = (time) => timeText(parseTime(time), "day");
   const span = index.first_time && `${day(index.first_time)} – ${day(index.last_time)} (${index.timezone})`;
   put(byId("about"), [index.name, counted(index.posts, "post"), span].filter(Boolean).join(" · "));
   for (const element of document.querySelectorAll(".timed")) element.hidden = !index.first_time;

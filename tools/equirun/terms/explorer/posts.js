@@ -1,13 +1,14 @@
 // A page of the posts behind a term or a query.
 
-import { byId, html, hue, put } from "./dom.js";
-import { clock, counted, number, queryName, timeText } from "./format.js";
-import { go, search } from "./state.js";
+import { byId, html, put } from "./kit/dom.js";
+import { counted, number } from "./kit/format.js";
+import { parseTime, queryClass, queryName, timeText } from "./labels.js";
+import { navigate, search } from "./state.js";
 
 export const PAGE_SIZE = 20;
-const CONTEXT = 140;
+const CONTEXT = 140; // Characters shown on each side of a match.
 
-/** The text with its marks. A long stretch between them is folded behind a button. */
+/** The text with its matches marked. A long stretch between them is folded behind a button. */
 function markedText({ text, marks }) {
   const characters = [...text]; // Marks count code points.
   const part = (start, end) => characters.slice(start, end).join("");
@@ -29,7 +30,7 @@ function postItem(post) {
   return html("li", {},
     html("p", { dir: "auto" }, markedText(post)),
     html("footer", {},
-      post.time && html("time", { datetime: post.time }, timeText(clock(post.time), "minute")),
+      post.time && html("time", { datetime: post.time }, timeText(parseTime(post.time), "minute")),
       Object.entries(post.columns ?? {}).map(([column, value]) =>
         value && html("bdi", { title: column }, /\p{L}/u.test(value) ? value : `${column} ${value}`)),
       html("bdi", { class: "id", title: "The post's id" }, `#${post.id}`)));
@@ -37,7 +38,7 @@ function postItem(post) {
 
 function pager({ matches, offset, posts }) {
   const turn = (id, label, to, possible) =>
-    html("button", { id, "aria-disabled": !possible, onclick: () => possible && go({ offset: to }) }, label);
+    html("button", { id, "aria-disabled": !possible, onclick: () => possible && navigate({ offset: to }) }, label);
   return html("nav", { "aria-label": "Pages" },
     turn("previous", "Previous", Math.max(0, Math.min(offset, matches) - PAGE_SIZE), offset > 0),
     posts.length > 0 &&
@@ -45,18 +46,18 @@ function pager({ matches, offset, posts }) {
     turn("next", "Next", offset + PAGE_SIZE, offset + PAGE_SIZE < matches));
 }
 
-/** `facts` are the term's numbers, if it is in the cloud. */
-export function showPosts(page, { place, query, term, facts }) {
+/** `summary` has the term's numbers, if it is in the cloud. */
+export function showPosts(page, { place, query, term, summary }) {
   const panel = byId("posts");
   const focused = panel.contains(document.activeElement) && document.activeElement.id;
-  panel.className = `card ${hue(place)}`;
+  panel.className = `card ${queryClass(place)}`;
   put(panel,
     html("div", { class: "heading" },
-      html("h2", {}, html("span", { class: "name" }, term || queryName(query)),
+      html("h2", {}, html("span", { class: "name clipped" }, term || queryName(query)),
         html("small", {}, counted(page.matches, "post"), term && query && ` with ${query}`)),
       term && html("button",
         { id: "narrow", title: `Search for ${page.query}`, onclick: () => search([page.query]) }, "Explore"),
-      html("p", {}, term ? facts : page.matches > 0 && "Click a term to read its posts.")),
+      html("p", {}, term ? summary : page.matches > 0 && "Click a term to read its posts.")),
     page.posts.length > 0
       ? html("ol", { tabindex: 0 }, page.posts.map(postItem))
       : html("div", { class: "empty" }, "No posts to show."),

@@ -1,8 +1,8 @@
 // The clouds side by side, and the links between those that share a term.
 
+import { byId, drawOnResize, html, put, rovingTabindex, svg } from "./kit/dom.js";
 import { cloud } from "./cloud.js";
-import { byId, html, hue, onWidth, put, rove, svg } from "./dom.js";
-import { queryName } from "./format.js";
+import { queryClass, queryName } from "./labels.js";
 import { search } from "./state.js";
 
 const stage = byId("stage");
@@ -21,11 +21,11 @@ function curve(from, to, place, sideways) {
   const [[x1, y1], [x2, y2]] = [port(a, b), port(b, a)].map(([x, y]) => [x - origin.x, y - origin.y]);
   const [x, y] = [(x1 + x2) / 2, (y1 + y2) / 2];
   const bends = sideways ? `${x} ${y1} ${x} ${y2}` : `${x1} ${y} ${x2} ${y}`;
-  return svg("g", { class: hue(place) },
+  return svg("g", { class: queryClass(place) },
     svg("path", { d: `M${x1} ${y1}C${bends} ${x2} ${y2}` }), svg("circle", { cx: x1, cy: y1, r: 3 }));
 }
 
-/** Two clouds have their links between them, each with its own wires. More have theirs below, in bundles. */
+/** With two clouds, each link lies between them and has a curve to both. With more, each group of links has one. */
 function drawWires() {
   const between = clouds.length === 2;
   put(wires, bridges.map(({ pair, element, links }) => pair.map((place) =>
@@ -33,21 +33,22 @@ function drawWires() {
       .map((target) => curve(clouds[place].element, target, place, between)))));
 }
 
-/** Lights a term wherever it stands, and ties its links to its words. */
-function trace(term) {
+/** Highlights a term everywhere, and draws curves from its links to its words in the clouds. */
+function highlight(term) {
   for (const element of stage.querySelectorAll("[data-term]"))
     element.classList.toggle("traced", element.dataset.term === term);
   put(threads, bridges.map(({ pair, links }) => links.filter((link) => link.dataset.term === term && !link.hidden)
     .map((link) => pair.map((place) => curve(clouds[place].word(term), link, place, clouds.length === 2)))));
 }
 
+/** The group of links for the terms that a `pair` of clouds share. */
 function bridge(pair, shared, clusters) {
   const links = shared.map(({ term, query }) => html("button",
-    { class: "link", "data-term": term, title: `Search for ${query}`, onclick: () => search([query]) }, term));
+    { class: "link clipped", "data-term": term, title: `Search for ${query}`, onclick: () => search([query]) }, term));
   const reveal = (count) => {
     links.forEach((link, place) => (link.hidden = place >= count));
     more.hidden = count >= links.length;
-    rove(links.slice(0, count));
+    rovingTabindex(links.slice(0, count), { wrap: true });
   };
   const atFirst = clusters.length === 2 ? 10 : 6;
   const more = html("button", {
@@ -59,7 +60,8 @@ function bridge(pair, shared, clusters) {
     },
   }, `${links.length - atFirst} more`);
   reveal(atFirst);
-  const names = pair.map((place) => html("span", { class: `name ${hue(place)}` }, queryName(clusters[place].query)));
+  const names = pair.map((place) =>
+    html("span", { class: `name clipped ${queryClass(place)}` }, queryName(clusters[place].query)));
   const element = html("div", { class: "bridge" },
     html("h3", {}, clusters.length === 2 ? "In both" : names),
     html("div", { class: "links" }, links, more));
@@ -68,7 +70,7 @@ function bridge(pair, shared, clusters) {
 
 function arrange() {
   if (stage.clientWidth === 0) return;
-  // What the window has left beside the controls, the timeline and any links below.
+  // The window's height, less the controls, the timeline and any links below.
   const spare = innerHeight - (clouds.length > 2 ? 620 : 470);
   clouds.forEach((each) => each.arrange(Math.max(280, Math.min(spare, 560))));
   drawWires();
@@ -98,7 +100,7 @@ export function showClouds(hot) {
 
 export const selectTerm = (place, term) => clouds.forEach((each, at) => each.select(at === place ? term : null));
 
-onWidth(stage, arrange);
+drawOnResize(stage, arrange);
 for (const type of ["pointerover", "focusin"])
-  stage.addEventListener(type, (event) => trace(event.target.dataset.term));
-for (const type of ["pointerleave", "focusout"]) stage.addEventListener(type, () => trace(undefined));
+  stage.addEventListener(type, (event) => highlight(event.target.dataset.term));
+for (const type of ["pointerleave", "focusout"]) stage.addEventListener(type, () => highlight(undefined));

@@ -1,8 +1,9 @@
 // A line for each query. A click, a drag or the keyboard sets the range of times.
 
-import { byId, html, hue, onWidth, put, svg } from "./dom.js";
-import { clock, iso, number, queryName, timeText } from "./format.js";
-import { go } from "./state.js";
+import { byId, drawOnResize, html, put, svg } from "./kit/dom.js";
+import { number, sum } from "./kit/format.js";
+import { isoTime, parseTime, queryClass, queryName, timeText } from "./labels.js";
+import { navigate } from "./state.js";
 
 const [TOP, BASE, HEIGHT, LEFT] = [8, 96, 118, 40];
 const chart = byId("chart");
@@ -11,29 +12,30 @@ let shown = null;
 let cursor = null; // The buckets being chosen, from `anchor` to `head`.
 
 /**
- * The range to draw: all times, or around a short chosen range three times its length on each side, so that
- * choosing within it again zooms in.
+ * The range to draw: all times, unless the chosen range is short. Then it is that range and three times its length on
+ * each side, so that choosing again zooms in.
  */
-export function surroundings(state, index) {
-  const [first, last] = [clock(index.first_time), clock(index.last_time)];
-  const from = state.from ? clock(state.from) : first;
-  const to = state.to ? clock(state.to) : last;
+export function drawnRange(state, index) {
+  const [first, last] = [parseTime(index.first_time), parseTime(index.last_time)];
+  const from = state.from ? parseTime(state.from) : first;
+  const to = state.to ? parseTime(state.to) : last;
   const margin = 3 * (to - from);
   if (!(margin > 0 && 4 * margin < last - first) || to < first || from > last) return {};
-  return { from: from - margin > first ? iso(from - margin) : "", to: to + margin < last ? iso(to + margin) : "" };
+  const [start, end] = [from - margin, to + margin];
+  return { from: start > first ? isoTime(start) : "", to: end < last ? isoTime(end) : "" };
 }
 
 const buckets = () => shown.edges.length - 1;
 const xOf = (bucket) => LEFT + (bucket * (chart.clientWidth - LEFT)) / buckets();
 
 function xAt(text) {
-  const time = clock(text);
+  const time = parseTime(text);
   const next = shown.times.findIndex((edge) => edge > time);
   if (next <= 0) return xOf(next === 0 ? 0 : buckets());
   return xOf(next - (shown.times[next] - time) / (shown.times[next] - shown.times[next - 1]));
 }
 
-/** Labels the edges where a year, a month or so begins, by the largest unit of which there are a few. */
+/** Puts ticks where a year, a month or a smaller unit begins: the largest unit that begins at least four times. */
 function ticks() {
   const units = Object.entries({ year: 4, month: 7, day: 10, hour: 13, minute: 16, second: 19 });
   const begins = (edge, length) => edge > 0 && !shown.edges[edge - 1].startsWith(shown.edges[edge].slice(0, length));
@@ -70,7 +72,7 @@ function draw() {
     shown.series.map((counts, place) => {
       const points = counts.map((count, bucket) => `L${xOf(bucket + 0.5)} ${yOf(count)}`).join("");
       const line = `M${LEFT} ${yOf(counts[0])}${points}H${xOf(buckets())}`;
-      return svg("g", { class: `series ${hue(place)}` },
+      return svg("g", { class: `series ${queryClass(place)}` },
         svg("path", { class: "area", d: `${line}V${BASE}H${LEFT}` }), svg("path", { class: "line", d: line }));
     }),
     from && band("veil", "", previous ?? from),
@@ -94,21 +96,21 @@ function point(bucket, extend = false) {
     "Click or drag to choose a range.");
   const when = (edge) => `${shown.unit === "week" ? "week of " : ""}${timeText(shown.times[edge], shown.unit)}`;
   put(byId("readout"), html("b", {}, when(first), end > first + 1 && ` – ${when(end - 1)}`),
-    shown.series.map((counts, place) => html("span", { class: `name ${hue(place)}` },
-      `${queryName(shown.queries[place])}: ${number(counts.slice(first, end).reduce((a, b) => a + b))}`)));
+    shown.series.map((counts, place) => html("span", { class: `name clipped ${queryClass(place)}` },
+      `${queryName(shown.queries[place])}: ${number(sum(counts.slice(first, end)))}`)));
 }
 
 function commit() {
   const [from, to] = chosen().map((edge) => shown.edges[edge]);
-  go({ from, to });
+  navigate({ from, to });
 }
 
-/** `range` is marked. Where `drawn` cuts the index's times short, it cuts a bucket too, which is left out. */
+/** Highlights `range`. A bucket that an end of `drawn` cuts through is incomplete, and so is left out. */
 export function showTimeline(timeline, drawn, range) {
   const whole = (list) => list.slice(drawn.from ? 1 : 0, drawn.to ? -1 : undefined);
   const edges = whole(timeline.edges);
   shown = {
-    unit: timeline.unit, edges, range, times: edges.map(clock),
+    unit: timeline.unit, edges, range, times: edges.map(parseTime),
     queries: timeline.series.map((series) => series.query),
     series: timeline.series.map((series) => whole(series.counts)),
   };
@@ -116,7 +118,7 @@ export function showTimeline(timeline, drawn, range) {
   draw();
 }
 
-onWidth(chart, draw);
+drawOnResize(chart, draw);
 const bucketAt = (event) =>
   Math.floor(((event.clientX - chart.getBoundingClientRect().left - LEFT) * buckets()) / (chart.clientWidth - LEFT));
 const ready = (handle) => (event) => shown && buckets() > 0 && handle(event);

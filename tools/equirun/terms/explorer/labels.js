@@ -1,14 +1,13 @@
-// Numbers and times as the page writes them.
+// How the explorer shows queries and times.
 
-export const number = (value) => value.toLocaleString("en");
-export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-export const percent = (share) => share.toLocaleString("en", { style: "percent", maximumSignificantDigits: 2 });
+export const MOST_QUERIES = 4; // The style sheet has a colour for each.
+export const queryClass = (place) => `q${place % MOST_QUERIES}`;
 export const queryName = (query) => query || "All posts";
 
-// The page keeps times as the index's clocks show them, in milliseconds as if that were UTC.
+// A time is the local time in the index's zone, counted in milliseconds as if it were UTC.
 // The browser's own zone therefore plays no part.
-export const clock = (iso) => Date.parse(`${iso.slice(0, 19)}${"0000-01-01T00:00:00".slice(iso.length)}Z`);
-export const iso = (time) => new Date(time).toISOString().slice(0, 19);
+export const parseTime = (text) => Date.parse(`${text.slice(0, 19)}${"0000-01-01T00:00:00".slice(text.length)}Z`);
+export const isoTime = (time) => new Date(time).toISOString().slice(0, 19);
 
 const date = { day: "numeric", month: "short", year: "numeric" };
 const minute = { hour: "2-digit", minute: "2-digit" };
