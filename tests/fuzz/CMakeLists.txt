@@ -1,6 +1,6 @@
 set(targets audio_targets.cpp corpus_targets.cpp image_targets.cpp request_targets.cpp stored_kinds.cpp stored_targets.cpp
             table_targets.cpp target.cpp text_targets.cpp workbook_targets.cpp
-            ${PROJECT_SOURCE_DIR}/tools/equirun/terms/parameters.cpp)
+            ${PROJECT_SOURCE_DIR}/tools/equirun/terms/api.cpp)
 set(libraries libisal libzip libzstd sndfile stb)
 list(TRANSFORM libraries PREPEND PkgConfig::equirun_)
 list(APPEND libraries equirun_core equirun_flags)

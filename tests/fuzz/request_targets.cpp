@@ -2,6 +2,7 @@
 // tuned settings and of benchmark results.
 #include <cstdlib>
 
+#include "lib/base/option_builder.hpp"
 #include "lib/compute/source.hpp"
 #include "lib/study/results.hpp"
 #include "lib/workloads/speech/topology.hpp"
@@ -9,25 +10,24 @@
 #include "runtime/core/user_files.hpp"
 #include "tests/fuzz/posts.hpp"
 #include "tests/support/files.hpp"
-#include "tools/equirun/terms/parameters.hpp"
+#include "tools/equirun/terms/api.hpp"
 
 namespace equirun::fuzz {
 namespace {
 
 void ask_server(std::string_view input) {
   static const TermIndex index(sample_index(), 1);
-  static TermSearch search(index, {.stop_words = "none", .threads = 1});
-  cli::Parameters parameters(input);
-  const std::vector<std::string> queries = parameters.repeated("query", 8);
-  const std::string query = narrow_query(queries, parameters.text("term").value_or(""));
-  const HotOptions options{
-      .filter = parse_post_filter(index, parameters.text("from").value_or(""),
-                                  parameters.text("to").value_or(""), parameters.repeated("where", 16)),
-      .rank = parse_term_rank(parameters.text("rank").value_or("documents")),
-      .top = static_cast<std::uint32_t>(parameters.whole("top", 30, 200)),
-      .phrases = parameters.toggle("phrases")};
-  parameters.finish();
-  explore(index, search, query, options);
+  static TermSearch search(Context::reference(), index, {.stop_words = "none"});
+  PostSelection posts;
+  HotOptions options;
+  std::string term;
+  OptionBuilder add("");
+  add.list = options_of(posts);
+  std::ranges::move(options_of(options).all, std::back_inserter(add.list.all));
+  add.text("term", "TERM", term, "");
+  cli::read_parameters(input, add.list);
+  options.filter = parse_post_filter(index, posts.from, posts.to, posts.where);
+  explore(index, search, narrow_query(posts.query, term), options);
 }
 
 void parse_layers(std::string_view input) {

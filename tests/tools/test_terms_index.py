@@ -105,11 +105,14 @@ class TermsIndexTest(CommandCase):
 
     def test_an_update_that_is_killed_or_interrupted_leaves_the_old_index_whole(self):
         for sent, status in ((signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)):
-            with self.unharmed(), self.start_update("--host-memory=32M", stderr=subprocess.DEVNULL) as process:
+            flags = ["--host-memory=32M", "--scratch=."]
+            with self.unharmed(), self.start_update(*flags, stderr=subprocess.DEVNULL) as process:
                 spills = [os.readlink(link) for link in Path(f"/proc/{process.pid}/fd").iterdir()]
                 process.send_signal(sent)
                 self.assertEqual(process.wait(), status)
-                self.assertTrue(any(name.endswith("(deleted)") for name in spills), spills)
+                self.assertTrue(
+                    any(name.startswith(os.getcwd()) and name.endswith("(deleted)") for name in spills), spills
+                )
 
     def test_a_write_that_fails_halfway_leaves_the_old_index_whole(self):
         def limit():
@@ -117,8 +120,8 @@ class TermsIndexTest(CommandCase):
 
         piped = ["terms", "update", "index", "-", "-o", "index"]
         with self.unharmed():
-            for flags in ([], ["--host-memory=32M"]):
-                self.assert_refused("cannot write index", *piped, *flags, status=3, input=MANY, preexec_fn=limit)
+            for name, flags in (("index", []), ("./equirun-spill", ["--host-memory=32M", "--scratch=."])):
+                self.assert_refused(f"cannot write {name}", *piped, *flags, status=3, input=MANY, preexec_fn=limit)
 
     def test_a_second_update_in_place_is_refused_while_one_runs(self):
         self.run_command(*INDEX)
@@ -142,7 +145,7 @@ class TermsIndexTest(CommandCase):
         for command in ("index", "update"):
             text = self.run_command("terms", command, "--help")[0]
             self.assertIn(f"Example:\n  equirun terms {command}", text)
-            self.assertIn("only --threads and --host-memory matter", text)
+            self.assertIn("only --threads, --host-memory and --scratch matter", text)
 
 
 if __name__ == "__main__":

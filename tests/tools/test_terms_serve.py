@@ -5,9 +5,12 @@ import socket
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 from command_case import CommandCase
 from served_posts import HOSTILE, WORD_FLAGS, Server, forum_index
+
+KIT = Path(__file__).resolve().parents[2] / "lib/report/page"
 
 
 def marked(post):
@@ -28,7 +31,6 @@ class ServeTest(CommandCase):
     def raw_error(self, request):
         with self.connect() as client:
             client.sendall(request)
-            client.shutdown(socket.SHUT_WR)
             head, body = client.makefile("rb").read().split(b"\r\n\r\n", 1)
         self.assertIn("error", json.loads(body))
         return int(head.split()[1])
@@ -95,16 +97,31 @@ class ServeTest(CommandCase):
             ("hot", "documents|count", {"rank": "best"}),
             ("hot", "true or false", {"phrases": "maybe"}),
             ("hot", "min-share", {"min-share": "nan"}),
+            ("hot", "min-share is 2", {"min-share": 2}),
+            ("hot", 'no parameter "min_share"', {"min_share": 0}),
+            ("hot", 'no parameter "limit"', {"limit": 1}),
+            ("index", 'no parameter "top"', {"top": 1}),
             ("hot", "nested", {"query": "(" * 2000}),
-            ("timeline", "ISO 8601", {"from": "soon"}),
+            ("timeline", "from takes an ISO 8601", {"from": "soon"}),
             ("timeline", "before", {"from": "2025", "to": "2024"}),
-            ("posts", "no column", {"where": "x=y"}),
+            ("posts", 'no column "x"; it keeps those given to --keep-columns', {"where": "x=y"}),
             ("posts", "limit is 100", {"limit": 101}),
             ("posts", "too large", {"offset": 2**64}),
             ("posts", 'no parameter "q"', {"q": "acme"}),
         ):
             with self.subTest(part=part):
                 self.assertIn(part, self.server.api(route, 400, **parameters)["error"])
+
+    def test_empty_fields_set_no_limit(self):
+        self.assertEqual(self.server.api("posts", **dict.fromkeys(("query", "term", "from", "to"), ""))["matches"], 102)
+        self.assertIn("whole number", self.server.api("hot", 400, top="")["error"])
+
+    def test_serves_the_scripts_and_styles_of_the_kit(self):
+        for name, kind in (("dom.js", "text/javascript"), ("style.css", "text/css")):
+            status, headers, body = self.server.request(f"/kit/{name}")
+            self.assertEqual((status, headers.get_content_type(), body), (200, kind, (KIT / name).read_bytes()))
+        for path in ("/kit/index.html", "/kit/", "/kit/none.js"):
+            self.assertEqual(self.server.request(path)[0], 404, path)
 
     def test_invalid_utf8(self):
         for route in ("hot", "posts"):
@@ -118,12 +135,12 @@ class ServeTest(CommandCase):
             (400, b"\xff\0 nonsense\r\n\r\n"),
             (400, b"GET / HTTP/1.1\r\n\r\n"),
             (400, b"GET /" + host),
-            (400, b"GET /" + host + b"Name: value\r\n" * 100_000 + b"\r\n"),
-            (414, b"x" * 1_000_000),
+            (400, b"GET /" + host + b"Name: " + b"x" * 9000 + b"\r\n"),
+            (414, b"x" * 1_000_000 + b"\r\n\r\n"),
             (414, b"GET /?" + b"x" * 9000 + host + b"\r\n"),
             (404, b"GET /" + b"x" * 8000 + host + b"\r\n"),
             (404, b"GET /../CMakeLists.txt" + host + b"\r\n"),
-            (405, b"POST /api/hot" + host + b"Content-Length: 99999999999\r\n\r\n" + b"x" * 1_000_000),
+            (405, b"POST /api/hot" + host + b"Content-Length: 99999999999\r\n\r\n"),
         ):
             with self.subTest(request=request[:40]):
                 self.assertEqual(self.raw_error(request), status)

@@ -2,50 +2,36 @@
 #include <mutex>
 
 #include "lib/bindings/python/bindings.hpp"
-#include "lib/data/store/mapped_file.hpp"
-#include "lib/data/store/output_file.hpp"
-#include "lib/workloads/terms/index/build.hpp"
 #include "runtime/core/fork.hpp"
 
 namespace equirun::python {
 
 namespace {
 
-/// It maps its file a second time to save it, since the file may be gone or replaced by then.
-struct Index {
-  static Index load(const std::string& path) {
-    return {TermIndex(path), std::make_shared<store::MappedFile>(path)};
-  }
+using NamedColumns = std::vector<std::pair<std::string, std::vector<std::string>>>;
 
-  static void save(const Index& index, const std::string& path) {
-    store::OutputFile output(path);
-    output.write(index.file->bytes());
-    output.commit();
-  }
-
-  TermIndex posts;
-  std::shared_ptr<const store::MappedFile> file;
-};
-
-using Columns = std::vector<std::pair<std::string, std::vector<std::string>>>;
-
-void write_posts(Job& job, const std::optional<Path>& earlier, const Path& source, const Columns& columns,
-                 const Path& output, IndexOptions options) {
-  options.reading.threads = job.where.threads;
-  options.reading.warn = job.warn();
-  terms::PostsOrigin origin{source};
-  for (const auto& [name, values] : columns) origin.held.push_back({name, values});
-  job.run([&] { terms::index_posts(earlier, origin, output, options); });
+/// The posts are at `source`, or without one in `columns`.
+void write_posts(Job& job, const std::optional<Path>& earlier, const std::optional<Path>& source,
+                 NamedColumns columns, const Path& output, const IndexOptions& options) {
+  std::vector<PostColumn> table;
+  for (auto& [name, values] : columns) table.push_back({std::move(name), std::move(values)});
+  const auto write = [&](const auto& posts) {
+    return earlier ? update_term_index(*earlier, posts, output, options, job.where.host)
+                   : build_term_index(posts, output, options, job.where.host);
+  };
+  job.run([&] { return source ? write(source->string()) : write(table); });
 }
 
 /// Keeps an index's posts on a device of its own. Threads take turns.
 class Search {
  public:
-  Search(Job& job, const Index& index, const ReadOptions& words) {
-    const SearchOptions options{
-        words.stop_words, words.extra_stop_words, words.min_df, words.max_df, true, job.where.threads,
-        job.warn()};
-    job.run([&] { state_ = std::make_unique<State>(job.where, index.posts, options); });
+  Search(Job& job, const TermIndex& index, const SearchOptions& options) : caller_(&job.where.host) {
+    // The search outlives this job, so it reports to whichever job is calling.
+    HostContext host = job.where.host;
+    host.stop = {};
+    host.warn = [this](const Message& line) { caller_->warn(line); };
+    host.progress = [this](const Progress& progress) { caller_->progress(progress); };
+    job.run([&] { state_ = std::make_unique<State>(job.where, host, index, options); });
   }
   Search(const Search&) = delete;
   Search& operator=(const Search&) = delete;
@@ -53,27 +39,22 @@ class Search {
     if (detail::is_forked()) static_cast<void>(state_.release());  // Giving it to the driver would hang.
   }
 
-  HotTerms hot(Job& job, const std::string& query, HotOptions options, const std::string& from,
-               const std::string& to, const std::map<std::string, std::vector<std::string>>& where) {
+  std::vector<HotTerms> clusters(Job& job, const PostSelection& posts, NamedColumns where,
+                                 HotOptions options) {
     return job.run([&] {
       if (state_->lease.team() != nullptr) require_usable_drivers();
-      options.filter = parse_post_filter(state_->index, from, to, {});
-      for (const auto& [column, values] : where) options.filter.where.push_back({column, values});
+      options.filter = parse_post_filter(state_->index, posts.from, posts.to, {});
+      for (auto& [column, values] : where) options.filter.where.push_back({column, std::move(values)});
       const std::scoped_lock lock(state_->mutex);
-      HotTerms found = state_->search.hot(query, options);
-      job.warnings = found.warnings;
-      state_->lease.move_warnings(job.warnings);
-      return found;
+      caller_ = &job.where.host;
+      return job.with(state_->lease, [&] { return state_->search.clusters(posts.query, options); });
     });
   }
 
  private:
   struct State {
-    State(const Where& where, TermIndex posts, const SearchOptions& options)
-        : lease(where),
-          index(std::move(posts)),
-          search(lease.team() != nullptr ? TermSearch(*lease.team(), index, options)
-                                         : TermSearch(index, options)) {}
+    State(const ContextOptions& where, const HostContext& host, TermIndex posts, const SearchOptions& options)
+        : lease(where), index(std::move(posts)), search(Context(lease.team(), host), index, options) {}
 
     Lease lease;
     TermIndex index;
@@ -81,73 +62,85 @@ class Search {
     std::mutex mutex;
   };
 
+  const HostContext* caller_;
   std::unique_ptr<State> state_;
 };
 
 void bind_index(nb::module_& module) {
-  nb::class_<IndexOptions>(module, "IndexOptions")
-      .def(nb::init<>())
-      .def_rw("reading", &IndexOptions::reading)
-      .def_rw("time_column", &IndexOptions::time_column)
-      .def_rw("timezone", &IndexOptions::timezone)
-      .def_rw("dictionary", &IndexOptions::dictionary)
-      .def_rw("deduplicate", &IndexOptions::deduplicate);
-  nb::class_<Index> index_class(module, "Index");
-  bind_files(index_class, Index::load, Index::save);
+  bind_options<IndexOptions>(module, "IndexOptions");
+  nb::class_<TermIndex> index_class(module, "Index");
+  bind_files(
+      index_class, [](const std::string& path) { return TermIndex(path); },
+      [](const TermIndex& index, const std::string& path) { index.save(path); });
   index_class
-      .def_static("write", write_posts, "job"_a, "earlier"_a.none(), "source"_a, "columns"_a, "output"_a,
-                  "options"_a)
+      .def_static("write", write_posts, "job"_a, "earlier"_a.none(), "source"_a.none(), "columns"_a,
+                  "output"_a, "options"_a)
       .def(
           "post",
-          [](const Index& index, std::uint64_t number) {
-            Post post = index.posts.post(number);
+          [](const TermIndex& index, std::uint64_t number) {
+            Post post = index.post(number);
             return std::tuple(std::move(post.id), std::move(post.text), post.time, std::move(post.columns));
           },
           "number"_a)
-      .def_prop_ro("posts", [](const Index& index) { return index.posts.summary().posts; })
-      .def_prop_ro("digest", [](const Index& index) { return index.posts.summary().digest; })
-      .def_prop_ro("columns", [](const Index& index) { return index.posts.summary().columns; })
-      .def_prop_ro("sources",
-                   [](const Index& index) {
-                     const IndexSummary& summary = index.posts.summary();
-                     return std::tuple(summary.text_column, summary.id_column, summary.time_column);
+      .def("format_time", &TermIndex::format_time, "time"_a)
+      .def("describe", [](const TermIndex& index) { return describe(index.summary()); })
+      .def_prop_ro("posts", [](const TermIndex& index) { return index.summary().posts; })
+      .def_prop_ro("digest", [](const TermIndex& index) { return index.summary().digest; })
+      .def_prop_ro("columns", [](const TermIndex& index) { return index.summary().columns; })
+      .def_prop_ro("settings", [](const TermIndex& index) {
+        const IndexSummary& made = index.summary();
+        return std::tuple(made.text_column, made.id_column, made.time_column, made.timezone,
+                          made.deduplicated);
+      });
+}
+
+void bind_clusters(nb::module_& module) {
+  nb::class_<HotTerms>(module, "Cluster")
+      .def_ro("query", &HotTerms::query)
+      .def_ro("matches", &HotTerms::matches)
+      .def_prop_ro("terms",
+                   [](const HotTerms& cluster) {
+                     // In the order of Python's Term.
+                     std::vector<std::tuple<std::string, std::uint64_t, std::uint64_t, double, double,
+                                            std::vector<std::uint64_t>, std::uint64_t, bool>>
+                         rows;
+                     rows.reserve(cluster.terms.size());
+                     for (const HotTerm& each : cluster.terms) {
+                       rows.emplace_back(each.term, each.documents, each.count, each.share, each.score,
+                                         each.examples, each.baseline_documents, each.in_query);
+                     }
+                     return rows;
                    })
-      .def_prop_ro("timezone", [](const Index& index) { return index.posts.summary().timezone; })
-      .def_prop_ro("deduplicated", [](const Index& index) { return index.posts.summary().deduplicated; });
+      .def_prop_ro("periods", [](const HotTerms& cluster) {
+        const auto& periods = cluster.periods;
+        return periods ? std::optional(std::tuple(periods->previous_from, periods->from, periods->to,
+                                                  periods->previous_matches))
+                       : std::nullopt;
+      });
+  nb::class_<ClusterLink>(module, "ClusterLink")
+      .def_ro("first", &ClusterLink::first)
+      .def_ro("second", &ClusterLink::second)
+      .def_ro("term", &ClusterLink::term)
+      .def_ro("query", &ClusterLink::query);
+  module.def(
+      "link_clusters", [](const std::vector<HotTerms>& clusters) { return link_clusters(clusters); },
+      "clusters"_a);
+  module.def(
+      "clusters_digest", [](const std::vector<HotTerms>& clusters) { return clusters_digest(clusters); },
+      "clusters"_a);
 }
 
 }  // namespace
 
 void bind_terms(nb::module_& module) {
   bind_index(module);
-  nb::class_<HotOptions>(module, "HotOptions")
-      .def(
-          "__init__",
-          [](HotOptions* options, std::string_view rank, std::uint32_t top, double min_share,
-             std::uint32_t examples, bool phrases) {
-            new (options) HotOptions{.rank = parse_term_rank(rank),
-                                     .top = top,
-                                     .min_share = min_share,
-                                     .examples = examples,
-                                     .phrases = phrases};
-          },
-          "rank"_a, "top"_a, "min_share"_a, "examples"_a, "phrases"_a);
-  nb::class_<HotTerm>(module, "HotTerm")
-      .def_ro("term", &HotTerm::term)
-      .def_ro("documents", &HotTerm::documents)
-      .def_ro("count", &HotTerm::count)
-      .def_ro("share", &HotTerm::share)
-      .def_ro("score", &HotTerm::score)
-      .def_ro("examples", &HotTerm::examples);
-  nb::class_<HotTerms>(module, "Cluster")
-      .def_ro("matches", &HotTerms::matches)
-      .def_ro("terms", &HotTerms::terms)
-      .def_prop_ro("digest", [](const HotTerms& cluster) {
-        return clusters_digest({&cluster, 1});
-      });
+  bind_clusters(module);
+  bind_options<SearchOptions>(module, "SearchOptions");
+  bind_options<PostSelection>(module, "PostSelection");
+  bind_options<HotOptions>(module, "HotOptions");
   nb::class_<Search>(module, "Search")
-      .def(nb::init<Job&, const Index&, const ReadOptions&>(), "job"_a, "index"_a, "words"_a)
-      .def("hot", &Search::hot, "job"_a, "query"_a, "options"_a, "start"_a, "end"_a, "where"_a);
+      .def(nb::init<Job&, const TermIndex&, const SearchOptions&>(), "job"_a, "index"_a, "options"_a)
+      .def("clusters", &Search::clusters, "job"_a, "posts"_a, "where"_a, "options"_a);
 }
 
 }  // namespace equirun::python

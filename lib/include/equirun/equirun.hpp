@@ -10,6 +10,7 @@
 #include <equirun/digest.hpp>
 #include <equirun/error.hpp>
 #include <equirun/examples.hpp>
+#include <equirun/explorer.hpp>
 #include <equirun/host_array.hpp>
 #include <equirun/hot_terms.hpp>
 #include <equirun/kernels.hpp>

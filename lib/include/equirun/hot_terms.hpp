@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <equirun/post_query.hpp>
 #include <equirun/report.hpp>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -23,7 +22,7 @@ std::string_view to_string(TermMethod method);
 TermRank parse_term_rank(std::string_view name);
 TermMethod parse_term_method(std::string_view name);
 
-/// What holds for every query of a TermSearch. The word filters are the command's flags of the same names.
+/// What holds for every query of a TermSearch.
 struct SearchOptions {
   std::string stop_words = "auto";  ///< auto, a file, or none, which also lifts the default limits below.
   std::string extra_stop_words;
@@ -31,8 +30,10 @@ struct SearchOptions {
   std::optional<double> max_df;
   /// Keeps the posts on the device if they fit. Otherwise each query sends the ones that match.
   bool resident = true;
-  Warn warn;
+  Warn warn;  ///< In place of the context's, for the lists of stop words.
 };
+
+OptionList options_of(SearchOptions& options);
 
 struct HotOptions {
   PostFilter filter;
@@ -46,6 +47,9 @@ struct HotOptions {
   /// Throws InputError.
   void validate() const;
 };
+
+/// All but the filter, which a PostSelection describes.
+OptionList options_of(HotOptions& options);
 
 struct HotTerm {
   std::string term;
@@ -76,6 +80,7 @@ struct HotTerms {
   std::vector<HotTerm> terms;  ///< By rank; ties by the term's bytes.
   std::optional<RisingPeriods> periods;
   std::vector<std::string> warnings;
+  TermRank rank = TermRank::documents;
 
   // How it was computed, which changes nothing above.
   TermMethod method = TermMethod::automatic;
@@ -85,7 +90,7 @@ struct HotTerms {
 /// Answers queries on one index. For one thread at a time.
 class TermSearch {
  public:
-  /// The reference reads every post.
+  /// It keeps a copy of the context, whose devices must outlive it.
   TermSearch(const Context& context, const TermIndex& index, const SearchOptions& options = {});
   TermSearch(TermSearch&&) noexcept;
   TermSearch& operator=(TermSearch&&) noexcept;
@@ -93,6 +98,9 @@ class TermSearch {
 
   /// An empty query matches every post. Throws QueryError, InputError or DeviceError, and stays usable.
   [[nodiscard]] HotTerms hot(const std::string& query, const HotOptions& options = {});
+  /// A cluster for each query, or without any, one of all posts. The context gets each of their warnings once.
+  [[nodiscard]] std::vector<HotTerms> clusters(std::vector<std::string> queries,
+                                               const HotOptions& options = {});
 
   /// Whether the posts are on the device.
   [[nodiscard]] bool resident() const;
@@ -115,6 +123,9 @@ std::vector<ClusterLink> link_clusters(std::span<const HotTerms> clusters);
 
 /// Of the matches, and the terms with their numbers and examples.
 std::string clusters_digest(std::span<const HotTerms> clusters);
+
+/// One or more clusters, and their links. Without `all_examples`, the text has a snippet of each term's first post.
+Summary describe(const TermIndex& index, std::span<const HotTerms> clusters, bool all_examples = false);
 
 }  // namespace equirun
 #pragma GCC visibility pop

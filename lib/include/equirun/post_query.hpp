@@ -42,6 +42,16 @@ struct PostFilter {
   std::vector<ColumnFilter> where;
 };
 
+/// Queries and a filter as a user types them. parse_post_filter reads the filter.
+struct PostSelection {
+  std::vector<std::string> query;  ///< Each gives a cluster. None stands for one that matches every post.
+  std::string from;
+  std::string to;
+  std::vector<std::string> where;
+};
+
+OptionList options_of(PostSelection& selection);
+
 /// Reads times in ISO 8601, in the index's zone, and conditions such as "airline=Delta,United". An empty time
 /// sets no limit. Throws InputError.
 PostFilter parse_post_filter(const TermIndex& index, std::string_view from, std::string_view to,

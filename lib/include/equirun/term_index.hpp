@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <equirun/read_corpus.hpp>
-#include <functional>
+#include <equirun/report.hpp>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,7 @@ namespace terms {
 struct IndexData;
 }
 
-/// Each field is the command's flag of the same name. An update takes what is unset from the index.
+/// An update takes what is unset from the index.
 struct IndexOptions {
   ReadOptions reading;  ///< Its word filters do not apply: those belong to a query.
   std::string time_column;
@@ -24,6 +25,8 @@ struct IndexOptions {
   std::string dictionary;   ///< A file with a name on each line, each of which is counted as one term.
   bool deduplicate = false;
 };
+
+OptionList options_of(IndexOptions& options);
 
 struct IndexSummary {
   std::uint64_t posts = 0;
@@ -50,6 +53,9 @@ struct IndexSummary {
   }
 };
 
+/// `timing` says how long indexing took, for a row of the text.
+Summary describe(const IndexSummary& index, const std::string& timing = {});
+
 /// Indexes a file, a folder, or standard input for "-". The result does not depend on threads or memory.
 /// Throws InputError or SystemError, and then leaves an older file at `index_path` whole.
 IndexSummary build_term_index(const std::string& posts_path, const std::string& index_path,
@@ -57,6 +63,19 @@ IndexSummary build_term_index(const std::string& posts_path, const std::string& 
 
 /// Writes the index that the old posts followed by the new would give. The two indexes may be one file.
 IndexSummary update_term_index(const std::string& old_index_path, const std::string& posts_path,
+                               const std::string& index_path, const IndexOptions& options = {},
+                               const HostContext& context = {});
+
+/// A column of posts that are in memory, in UTF-8.
+struct PostColumn {
+  std::string name;
+  std::vector<std::string> values;
+};
+
+/// The same for a table in memory. A lone column is the text, and needs no `text_column`.
+IndexSummary build_term_index(std::span<const PostColumn> posts, const std::string& index_path,
+                              const IndexOptions& options = {}, const HostContext& context = {});
+IndexSummary update_term_index(const std::string& old_index_path, std::span<const PostColumn> posts,
                                const std::string& index_path, const IndexOptions& options = {},
                                const HostContext& context = {});
 
@@ -77,6 +96,10 @@ class TermIndex {
   [[nodiscard]] const IndexSummary& summary() const;
   /// `index` counts from 0. Throws InputError if there is no such post.
   [[nodiscard]] Post post(std::uint64_t index) const;
+  /// In ISO 8601, with the offset of the index's zone.
+  [[nodiscard]] std::string format_time(std::int64_t time) const;
+  /// Writes a copy of the file, even if that has been removed or replaced. A failure leaves an older file whole.
+  void save(const std::string& path) const;
   /// For equirun's own use.
   [[nodiscard]] const terms::IndexData& data() const;
 

@@ -110,12 +110,12 @@ PostSet apply_filter(const IndexData& data, const PostFilter& filter, PostSet po
 PostFilter parse_post_filter(const TermIndex& index, std::string_view from, std::string_view to,
                              const std::vector<std::string>& where) {
   const terms::IndexData& data = index.data();
-  const auto parse_time = [&](std::string_view flag, std::string_view text) -> std::optional<std::int64_t> {
+  const auto parse_time = [&](std::string_view option, std::string_view text) -> std::optional<std::int64_t> {
     if (text.empty()) return std::nullopt;
-    terms::require_times(data, flag);
+    terms::require_times(data, option);
     const std::optional<std::int64_t> time = data.zone.parse_iso(text);
     require(time.has_value(), "{} takes an ISO 8601 time such as 2015-02-24 or 2015-02-24T11:30, not {}",
-            flag, io::excerpt(text));
+            option, io::excerpt(text));
     return time;
   };
   PostFilter filter{parse_time(OPTION("from"), from), parse_time(OPTION("to"), to)};

@@ -1,13 +1,15 @@
 // Takes a query from its text to its cluster.
 #include <algorithm>
+#include <set>
 
-#include "lib/base/require.hpp"
+#include "lib/base/option_builder.hpp"
+#include "lib/base/stop.hpp"
+#include "lib/data/text/stop_words.hpp"
 #include "lib/workloads/terms/filter.hpp"
 #include "lib/workloads/terms/match.hpp"
 #include "lib/workloads/terms/partition.hpp"
 #include "lib/workloads/terms/phrases.hpp"
 #include "lib/workloads/terms/reference.hpp"
-#include "lib/workloads/terms/word_filter.hpp"
 
 namespace equirun {
 
@@ -15,7 +17,35 @@ using namespace terms;
 
 namespace {
 
-/// An open end is the index's own. An open start leaves half of the time before the end for the previous period.
+/// Applies the options' lists and frequency limits to the index's words.
+StopWords choose_stop_words(const IndexData& data, const SearchOptions& options, const Warn& warn) {
+  const std::size_t posts = data.collection.posts();
+  const bool limits = options.stop_words != "none";
+  const double max_df = options.max_df.value_or(limits ? default_max_df(posts) : 1);
+  StopWords stop_words{.least_posts = options.min_df.value_or(limits ? default_min_df(posts) : 1)};
+
+  io::Warnings warnings;
+  for (const std::string& word :
+       text::load_stop_words(options.stop_words, options.extra_stop_words, warnings)) {
+    if (const auto id = data.words.find(word)) stop_words.listed.push_back(*id);
+  }
+  warnings.report(warn);
+
+  const bool particles = options.stop_words == "auto";
+  for (std::uint32_t word = 0; word < data.collection.words(); ++word) {
+    const std::uint64_t holders = data.collection.word_posts[word];
+    if (holders < stop_words.least_posts) continue;
+    if (static_cast<double>(holders) / static_cast<double>(posts) > max_df ||
+        (particles && text::straddles_particle(data.words[word])))
+      stop_words.listed.push_back(word);
+  }
+  std::ranges::sort(stop_words.listed);
+  stop_words.listed.erase(std::unique(stop_words.listed.begin(), stop_words.listed.end()),
+                          stop_words.listed.end());
+  return stop_words;
+}
+
+/// Without `to`, the period ends with the last post. Without `from`, it is the later half of the time until then.
 RisingPeriods rising_periods(const TermIndex& index, const PostFilter& filter) {
   const IndexSummary& summary = index.summary();
   require_times(index.data(), OPTION("rank=rising"));
@@ -41,14 +71,14 @@ bool repeats_query(const std::string& term, const std::vector<Phrase>& wanted) {
 struct TermSearch::State {
   TermIndex index;
   std::unique_ptr<Counter> counter;
-  unsigned threads = 1;
+  HostContext context;
   bool is_reference = false;
 
   [[nodiscard]] const IndexData& data() const { return index.data(); }
 
   [[nodiscard]] PostSet find(const Query& query, PostSet within) const {
     return is_reference ? reference_match(data(), query, within)
-                        : match(data(), query, std::move(within), threads);
+                        : match(data(), query, std::move(within), context.threads);
   }
 
   /// `baseline` is the posts that the ranking compares with.
@@ -109,22 +139,20 @@ struct TermSearch::State {
   }
 };
 
-void HotOptions::validate() const {
-  require(top >= 1, OPTION("top") " must be at least 1");
-  require(min_share >= 0 && min_share <= 1,
-          OPTION("min_share") " {} must be a share of the matching posts, from 0 to 1", min_share);
-}
-
 TermSearch::TermSearch(const Context& context, const TermIndex& index, const SearchOptions& options) {
+  const StopScope stoppable(context);
+  validate_ranges(options);
   const auto& posts = index.data().collection;
-  const auto stop_words = choose_stop_words(index.data(), options);
+  const auto stop_words =
+      choose_stop_words(index.data(), options, options.warn ? options.warn : context.warn);
   const bool reference = context.device() == nullptr && context.team() == nullptr;
   auto counter = reference ? reference_counter(posts, stop_words)
                  : context.device() != nullptr
                      ? device_counter(*context.device(), posts, stop_words, {options.resident})
                      : split_counter(*context.team(), posts, stop_words, {options.resident});
-  state_ =
-      std::make_unique<State>(State{index, std::move(counter), reference ? 1 : context.threads, reference});
+  state_ = std::make_unique<State>(
+      State{index, std::move(counter), static_cast<const HostContext&>(context), reference});
+  if (reference) state_->context.threads = 1;
 }
 
 TermSearch::TermSearch(TermSearch&&) noexcept = default;
@@ -136,13 +164,15 @@ bool TermSearch::resident() const {
 }
 
 HotTerms TermSearch::hot(const std::string& query, const HotOptions& options) {
+  const StopScope stoppable(state_->context);
+  check_stop();
   options.validate();
   const IndexData& data = state_->data();
   const std::size_t posts = data.collection.posts();
-  HotTerms result{.query = query, .method = options.method};
+  HotTerms result{.query = query, .rank = options.rank, .method = options.method};
   const Query parsed = parse_query(query, result.warnings);
   const auto keep = [&](const PostFilter& filter, PostSet set) {
-    return apply_filter(data, filter, std::move(set), state_->threads, result.warnings);
+    return apply_filter(data, filter, std::move(set), state_->context.threads, result.warnings);
   };
 
   PostSet matches = state_->find(parsed, PostSet::all(posts));
@@ -181,6 +211,20 @@ HotTerms TermSearch::hot(const std::string& query, const HotOptions& options) {
                      result.periods ? &previous : nullptr, options.phrases},
                     options);
   return result;
+}
+
+std::vector<HotTerms> TermSearch::clusters(std::vector<std::string> queries, const HotOptions& options) {
+  const HostContext& context = state_->context;
+  if (queries.empty()) queries.emplace_back();
+  std::vector<HotTerms> found;
+  std::set<std::string> warned;
+  for (const std::string& query : queries) {
+    for (const std::string& line : found.emplace_back(hot(query, options)).warnings) {
+      if (context.warn && warned.insert(line).second) context.warn(line);
+    }
+    report_progress(context, {"query", found.size(), queries.size()});
+  }
+  return found;
 }
 
 }  // namespace equirun

@@ -3,28 +3,38 @@
 #include <equirun/hot_terms.hpp>
 #include <mutex>
 
-#include "tools/equirun/terms/http.hpp"
-#include "tools/equirun/terms/parameters.hpp"
+#include "tools/equirun/cli/console.hpp"
 
 namespace equirun::cli {
+
+struct Reply {
+  std::string body;
+  int status = 200;
+  std::string type = "application/json";
+
+  /// Its JSON has `message` as "error", beside any `details`.
+  static Reply error(int status, std::string_view message, Json details = {});
+};
+
+/// Sets options from the part of a URL after the question mark. Throws InputError, also for a parameter that is
+/// none of them, so that a misspelt filter is not ignored.
+void read_parameters(std::string_view encoded, const OptionList& options);
 
 /// The routes of `terms serve`, which docs/explorer.md describes. Any threads may ask at once.
 class Api {
  public:
-  /// `about` joins the index's description. `threads` do the host's work for each request.
-  Api(TermIndex index, TermSearch search, Json about, unsigned threads);
+  /// `about` joins the index's description.
+  Api(TermIndex index, TermSearch search, Json about, HostContext context);
 
-  Reply answer(std::string_view path, std::string_view encoded_parameters);
+  /// Gives nothing if `path` is no route.
+  std::optional<Reply> answer(std::string_view path, std::string_view encoded_parameters);
 
  private:
-  Json hot(Parameters& parameters);
-  [[nodiscard]] Json timeline(Parameters& parameters) const;
-  [[nodiscard]] Json posts(Parameters& parameters) const;
-  [[nodiscard]] PostFilter read_filter(Parameters& parameters) const;
+  std::string hot(const std::vector<std::string>& queries, const HotOptions& options);
 
   TermIndex index_;
-  Reply description_;
-  unsigned threads_;
+  std::string description_;
+  HostContext context_;
   std::mutex search_mutex_;
   TermSearch search_;
 };

@@ -4,7 +4,6 @@
 #include "lib/base/parallel.hpp"
 #include "lib/base/utf8.hpp"
 #include "lib/workloads/terms/browse/browse.hpp"
-#include "lib/workloads/terms/browse/marks.hpp"
 #include "lib/workloads/terms/filter.hpp"
 #include "lib/workloads/terms/match.hpp"
 
@@ -41,7 +40,7 @@ Timeline choose_buckets(const io::TimeZone& zone, std::int64_t first, std::int64
 }
 
 /// Finds a time's bucket without a search. Buckets differ in length, so a table of short, equal cells gives
-/// the bucket at each cell's start, which is seldom not the one.
+/// the bucket at each cell's start. The right bucket is that one or soon after it.
 class BucketFinder {
  public:
   explicit BucketFinder(std::span<const std::int64_t> edges) : edges_(edges) {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/workloads/terms/query.hpp"
+
 namespace equirun {
 
 /// Bytes of a text, from `start` to below `end`.
@@ -16,9 +18,14 @@ struct TextRange {
   bool operator==(const TextRange&) const = default;
 };
 
+namespace terms {
+/// Where `text` holds any of the phrases: in order, with those that touch joined.
+std::vector<TextRange> find_marks(std::string_view text, std::span<const Phrase> phrases);
+}  // namespace terms
+
 struct MarkedPost {
   std::uint64_t post = 0;  ///< For TermIndex::post.
-  /// Where the query's words stand in the first `max_marked_bytes` of the text. In order, and apart.
+  /// Where the query's words stand in the first `max_marked_bytes` of the text. They are in order, and do not touch.
   std::vector<TextRange> marks;
 };
 
@@ -48,7 +55,7 @@ struct Timeline {
 
 struct TimelineOptions {
   PostFilter filter;
-  /// The unit is the shortest that needs no more, or else the year.
+  /// The unit is the shortest that needs at most this many buckets, or else the year.
   std::size_t max_buckets = 240;
   unsigned threads = 0;
 };

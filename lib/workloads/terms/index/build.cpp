@@ -1,5 +1,3 @@
-#include "lib/workloads/terms/index/build.hpp"
-
 #include <malloc.h>
 
 #include <filesystem>
@@ -10,6 +8,7 @@
 #include "lib/base/stop.hpp"
 #include "lib/data/io/pipeline.hpp"
 #include "lib/workloads/terms/index/analyzer.hpp"
+#include "lib/workloads/terms/index/posts_input.hpp"
 #include "lib/workloads/terms/index/stored_index.hpp"
 #include "lib/workloads/terms/index/write_index.hpp"
 
@@ -114,7 +113,7 @@ void append_input(PostsInput& input, const HostContext& context, MemoryBudget& b
 #endif
 }
 
-/// A filter tells "Food" from "food", which their author may not have meant.
+/// Values such as "Food" and "food" are kept apart, which their author may not have meant.
 void warn_of_lookalikes(const text::Lexicon& values, const std::string& column, io::Place place,
                         io::Warnings& warnings) {
   constexpr std::uint32_t most_categories = 10'000;
@@ -163,8 +162,6 @@ IndexSummary build(const StoredIndex* old, const PostsOrigin& posts, const std::
   return write_index(draft, settings, budget, index_path);
 }
 
-}  // namespace
-
 IndexSummary index_posts(const std::optional<std::string>& old_index_path, const PostsOrigin& posts,
                          const std::string& index_path, const IndexOptions& options,
                          const HostContext& context) {
@@ -177,6 +174,14 @@ IndexSummary index_posts(const std::optional<std::string>& old_index_path, const
   return build(&old, posts, index_path, options, context);
 }
 
+PostsOrigin in_memory(std::span<const PostColumn> columns) {
+  require(!columns.empty(), "{} has no columns", io::held_texts);
+  PostsOrigin origin{io::held_texts};
+  for (const auto& [name, values] : columns) origin.held.push_back({name, values});
+  return origin;
+}
+
+}  // namespace
 }  // namespace terms
 
 IndexSummary build_term_index(const std::string& posts_path, const std::string& index_path,
@@ -188,6 +193,17 @@ IndexSummary update_term_index(const std::string& old_index_path, const std::str
                                const std::string& index_path, const IndexOptions& options,
                                const HostContext& context) {
   return terms::index_posts(old_index_path, {posts_path}, index_path, options, context);
+}
+
+IndexSummary build_term_index(std::span<const PostColumn> posts, const std::string& index_path,
+                              const IndexOptions& options, const HostContext& context) {
+  return terms::index_posts(std::nullopt, terms::in_memory(posts), index_path, options, context);
+}
+
+IndexSummary update_term_index(const std::string& old_index_path, std::span<const PostColumn> posts,
+                               const std::string& index_path, const IndexOptions& options,
+                               const HostContext& context) {
+  return terms::index_posts(old_index_path, terms::in_memory(posts), index_path, options, context);
 }
 
 }  // namespace equirun

@@ -11,7 +11,7 @@
 
 namespace equirun::terms {
 
-/// Keeps indexing within --host-memory. Each stage says what it must hold; the arrays that can be spilled
+/// Keeps indexing within the context's host_memory. Each stage says what it must hold; the arrays that can be spilled
 /// have the rest, and go to disk once that is too little.
 class MemoryBudget {
  public:

@@ -76,12 +76,12 @@ PostsInput open_with(const PostsOrigin& origin, const IndexOptions& options, io:
   reject("the index was made {}, and an update cannot change that; index all the posts again instead", made);
 }
 
-/// `given` is the flag's value, and `found` the name of the column that it gave.
-void require_same(std::string_view flag, const std::string& stored, const std::string& given,
+/// `given` is the option's value, and `found` the name of the column that it gave.
+void require_same(std::string_view option, const std::string& stored, const std::string& given,
                   const std::string& found) {
   if (given == stored || io::folded(found) == io::folded(stored)) return;
-  reject_change(stored.empty() ? fmt::format("without {}", flag)
-                               : fmt::format("with {} {}", flag, io::excerpt(stored)));
+  reject_change(stored.empty() ? fmt::format("without {}", option)
+                               : fmt::format("with {} {}", option, io::excerpt(stored)));
 }
 
 void require_same(const Settings& stored, const IndexOptions& given, const Settings& found) {

@@ -14,7 +14,7 @@ struct PostsInput {
   Settings settings;
 };
 
-/// A path, or with `held` only a name for those columns.
+/// A file or a folder; or columns in memory, and then `path` only names them in messages.
 struct PostsOrigin {
   std::string path;
   std::vector<io::HeldColumn> held;

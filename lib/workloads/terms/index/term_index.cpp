@@ -1,16 +1,19 @@
 #include <algorithm>
 #include <equirun/term_index.hpp>
 
+#include "lib/data/store/output_file.hpp"
 #include "lib/workloads/terms/index/stored_index.hpp"
 
 namespace equirun {
 
 struct TermIndex::State : terms::StoredIndex {
-  using StoredIndex::StoredIndex;
+  State(const std::string& path, unsigned threads) : StoredIndex(path, {.threads = threads}), whole(path) {}
+
+  store::MappedFile whole;  ///< For save().
 };
 
 TermIndex::TermIndex(const std::string& path, unsigned threads)
-    : state_(std::make_shared<const State>(path, store::VerifyOptions{.threads = threads})) {}
+    : state_(std::make_shared<const State>(path, threads)) {}
 
 const IndexSummary& TermIndex::summary() const {
   return state_->summary;
@@ -18,6 +21,16 @@ const IndexSummary& TermIndex::summary() const {
 
 const terms::IndexData& TermIndex::data() const {
   return state_->data;
+}
+
+std::string TermIndex::format_time(std::int64_t time) const {
+  return data().zone.format(time);
+}
+
+void TermIndex::save(const std::string& path) const {
+  store::OutputFile output(path);
+  output.write(state_->whole.bytes());
+  output.commit();
 }
 
 Post TermIndex::post(std::uint64_t index) const {

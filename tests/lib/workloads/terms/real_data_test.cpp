@@ -41,7 +41,7 @@ void check_set(const RealSet& set) {
   build_term_index(*path, folder.path("index"), set.options);
   const TermIndex index(folder.path("index"));
   const PostFilter filter = parse_post_filter(index, set.from, set.to, {set.where});
-  TermSearch reference(index);
+  TermSearch reference(Context::reference(), index);
   CHECK(digest_of_all(reference, set, filter, TermMethod::automatic) == set.digest);
 
   for (const std::uint64_t memory_bytes : {std::uint64_t{0}, set.small_memory_bytes}) {

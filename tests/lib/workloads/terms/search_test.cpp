@@ -20,10 +20,14 @@ std::string listing(const HotTerms& cluster) {
 
 using Hot = std::function<HotTerms(const std::string&, HotOptions)>;
 
+TermSearch by_reference(const TermIndex& index, const SearchOptions& options = {}) {
+  return {Context::reference(), index, options};
+}
+
 /// Runs `body` with the reference, and with each method on every device.
 void with_every_search(const TermIndex& index, const SearchOptions& settings,
                        const std::function<void(const Hot&)>& body) {
-  TermSearch reference(index, settings);
+  TermSearch reference = by_reference(index, settings);
   body([&](const std::string& query, const HotOptions& options) { return reference.hot(query, options); });
   test::on_every_device([&](Device& device) {
     TermSearch search(device, index, settings);
@@ -104,19 +108,19 @@ TEST_CASE("word filters") {
   const test::TempDir folder;
   const TermIndex index = cafe();
   const auto all = [&](const SearchOptions& options) {
-    return listing(TermSearch(index, options).hot("", {.top = 4}));
+    return listing(by_reference(index, options).hot("", {.top = 4}));
   };
   CHECK(all({.stop_words = "none"}) == "cake 3 4, tea 3 5, milk 2 2, and 1 1");
   CHECK(all({.stop_words = folder.write("own", "CAKE and hot")}) == "tea 3 5, milk 2 2, is 1 1, or 1 1");
   CHECK(all({.extra_stop_words = folder.write("extra", "tea")}) == "cake 3 4, milk 2 2, hot 1 1");
   CHECK(all({.stop_words = "none", .min_df = 2, .max_df = 0.4}) == "milk 2 2");
-  CHECK(listing(TermSearch(test::index_of("我們的貓\n點解 的士\n")).hot("")) == "的士 1 1");
+  CHECK(listing(by_reference(test::index_of("我們的貓\n點解 的士\n")).hot("")) == "的士 1 1");
 
   std::string many;
   for (int post = 0; post < 100; ++post)
     many += post == 0 ? "common once\n" : post < 50 ? "common half\n" : "common\n";
-  CHECK(listing(TermSearch(test::index_of(many)).hot("")) == "half 49 49");
-  CHECK(listing(TermSearch(test::index_of(many), {.stop_words = "none"}).hot("")) ==
+  CHECK(listing(by_reference(test::index_of(many)).hot("")) == "half 49 49");
+  CHECK(listing(by_reference(test::index_of(many), {.stop_words = "none"}).hot("")) ==
         "common 100 100, half 49 49, once 1 1");
 }
 
@@ -139,15 +143,15 @@ TEST_CASE("neighbours join when most uses of both are together") {
 
 TEST_CASE("terms stay apart where their phrase could not be listed") {
   const TermIndex wine = test::index_of("red wine\nred wine\nwine, but red\n");
-  CHECK(listing(TermSearch(wine).hot("", {.phrases = true})) == "red wine 2 2");
-  CHECK(listing(TermSearch(wine).hot("", {.min_share = 1, .phrases = true})) == "red 3 3, wine 3 3");
+  CHECK(listing(by_reference(wine).hot("", {.phrases = true})) == "red wine 2 2");
+  CHECK(listing(by_reference(wine).hot("", {.min_share = 1, .phrases = true})) == "red 3 3, wine 3 3");
   const TermIndex named = test::index_of("New York\nnew-york\nnew-york\n", {}, "new york\n");
-  CHECK(listing(TermSearch(named).hot("", {.phrases = true})) == "new 2 2, york 2 2, new york 1 1");
+  CHECK(listing(by_reference(named).hot("", {.phrases = true})) == "new 2 2, york 2 2, new york 1 1");
 }
 
 TEST_CASE("bigrams that straddle the query are completed by it") {
   const TermIndex index = test::index_of("去台灣\n去台灣\n台灣人\n台灣人\n台灣，灣仔\n台灣，灣仔\n");
-  CHECK(listing(TermSearch(index).hot("台灣", {.phrases = true})) ==
+  CHECK(listing(by_reference(index).hot("台灣", {.phrases = true})) ==
         "台灣 6 6, 去台灣 2 2, 台灣人 2 2, 灣仔 2 2");
 }
 
@@ -161,7 +165,7 @@ TEST_CASE("a name counts once, and not the words that it covers") {
 }
 
 TEST_CASE("clusters link by their shared terms, and the digest sees every number") {
-  TermSearch search(cafe());
+  TermSearch search = by_reference(cafe());
   std::vector<HotTerms> clusters{search.hot("hot OR and"), search.hot("wolf"), search.hot("milk")};
   const std::vector<ClusterLink> links = link_clusters(clusters);
   REQUIRE(links.size() == 1);
@@ -172,6 +176,24 @@ TEST_CASE("clusters link by their shared terms, and the digest sees every number
   CHECK(clusters_digest(clusters) != digest);
 }
 
+TEST_CASE("several queries report to the context, which can stop them") {
+  std::vector<std::string> warnings;
+  std::uint64_t done = 0;
+  std::stop_source stop;
+  TermSearch search(
+      Context::reference({.progress = [&](const Progress& progress) { done = progress.done; },
+                          .warn = [&](const Message& line) { warnings.push_back(line.marked()); },
+                          .stop = stop.get_token()}),
+      cafe());
+  CHECK(search.clusters({}).at(0).matches == 5);
+  CHECK(search.clusters({"tea", "milk"}, {{.where = {{"shop", {"North", "West"}}}}}).at(1).matches == 1);
+  CHECK(done == 2);
+  REQUIRE(warnings.size() == 1);
+  CHECK_CONTAINS(warnings[0], "no post has \"West\"");
+  stop.request_stop();
+  CHECK_THROWS_AS(static_cast<void>(search.hot("tea")), Stopped);
+}
+
 TEST_CASE("what an index cannot answer is refused") {
   const TermIndex index = cafe();
   const TermIndex bare = test::index_of("a b\n\n");
@@ -179,12 +201,12 @@ TEST_CASE("what an index cannot answer is refused") {
   CHECK_FAILS(InputError, "where takes COLUMN=A,B", parse_post_filter(index, "", "", {"shop"}));
   CHECK_FAILS(InputError, "keep_columns: \"shop\"", parse_post_filter(index, "", "", {"town=x"}));
   CHECK_FAILS(InputError, "without time_column", parse_post_filter(bare, "", "2020", {}));
-  CHECK_FAILS(InputError, "without time_column", TermSearch(bare).hot("", {.rank = TermRank::rising}));
-  CHECK_FAILS(InputError, "must lie before", TermSearch(index).hot("", {{5, 5}}));
-  CHECK_FAILS(InputError, "must lie before", TermSearch(index).hot("", {{6, 5}, TermRank::rising}));
-  CHECK_FAILS(InputError, "top must", TermSearch(index).hot("", {.top = 0}));
-  CHECK_FAILS(InputError, "min_share 2", TermSearch(index).hot("", {.min_share = 2}));
-  CHECK_FAILS(InputError, "max_df 0", TermSearch(index, {.max_df = 0}));
+  CHECK_FAILS(InputError, "without time_column", by_reference(bare).hot("", {.rank = TermRank::rising}));
+  CHECK_FAILS(InputError, "must lie before", by_reference(index).hot("", {{5, 5}}));
+  CHECK_FAILS(InputError, "must lie before", by_reference(index).hot("", {{6, 5}, TermRank::rising}));
+  CHECK_FAILS(InputError, "top is 0; it must be at least 1", by_reference(index).hot("", {.top = 0}));
+  CHECK_FAILS(InputError, "min_share is 2", by_reference(index).hot("", {.min_share = 2}));
+  CHECK_FAILS(InputError, "max_df is 0", by_reference(index, {.max_df = 0}));
   with_every_search(bare, {}, [&](const Hot& hot) {
     CHECK(hot("", {}).terms.empty());
     CHECK(hot("NOT a", {.phrases = true}).matches == 1);

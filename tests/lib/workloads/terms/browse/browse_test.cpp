@@ -3,7 +3,6 @@
 
 #include "lib/data/text/tokenizer.hpp"
 #include "lib/workloads/terms/browse/browse.hpp"
-#include "lib/workloads/terms/browse/marks.hpp"
 #include "tests/lib/workloads/terms/index/fixtures.hpp"
 
 namespace equirun::test {

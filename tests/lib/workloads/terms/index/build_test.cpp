@@ -13,10 +13,11 @@ struct Indexing {
   TempDir folder;
   std::string path = folder.path("index");
   std::string warnings;
+  HostContext context;
 
   TermIndex build(std::string_view posts, IndexOptions options = {}) {
     options.reading.warn = [this](const std::string& line) { warnings += line + '\n'; };
-    build_term_index(folder.write("posts", posts), path, options);
+    build_term_index(folder.write("posts", posts), path, options, context);
     return TermIndex(path);
   }
   TermIndex build_table(std::string_view rows, const IndexOptions& options = table_options()) {
@@ -24,7 +25,7 @@ struct Indexing {
   }
   IndexSummary update(std::string_view rows, const IndexOptions& options = {}) const {
     return update_term_index(path, folder.write("more", fmt::format("{}{}", table_header, rows)), path,
-                             options);
+                             options, context);
   }
 };
 
@@ -142,16 +143,18 @@ TEST_CASE_FIXTURE(Indexing, "neither threads, nor memory, nor updating changes a
   options.timezone = "Asia/Hong_Kong";
   options.dictionary = folder.write("names", "new york\n電訊盈科\nunused name\n");
   options.deduplicate = true;
-  options.reading.threads = 1;
+  context.threads = 1;
   const std::array parts{random_rows(0, 30'001), random_rows(30'001, 85'000), random_rows(85'000, 90'000)};
   const IndexSummary summary = build_table(parts[0] + parts[1] + parts[2], options).summary();
   const std::string whole = read_file(path);
   CHECK(summary.posts > 65'536);
   CHECK(summary.posts + summary.duplicates_removed == 90'000);
 
-  options.reading.threads = 5;
+  context.threads = 5;
   build_table(parts[0], options);
-  update(parts[1], {.host_memory_limit = 40 << 20});
+  context.host_memory = 40 << 20;
+  update(parts[1]);
+  context.host_memory = 0;
   const IndexSummary updated = update(parts[2], options);
   CHECK((read_file(path) == whole));
   const auto fields = [](const IndexSummary& s) {
@@ -160,10 +163,27 @@ TEST_CASE_FIXTURE(Indexing, "neither threads, nor memory, nor updating changes a
   };
   CHECK((fields(updated) == fields(summary)));
 
-  CHECK_FAILS(InputError, "of host memory, but host_memory is 17M",
-              update(parts[2], {.host_memory_limit = 17 << 20}));
+  context.host_memory = 17 << 20;
+  CHECK_FAILS(InputError, "of host memory, but host_memory is 17M", update(parts[2]));
   CHECK((read_file(path) == whole));
   CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 4);
+}
+
+TEST_CASE_FIXTURE(Indexing,
+                  "columns in memory give the file that a table does, and an open index can be saved") {
+  const TermIndex from_table = build_table("p1,2020-01-01,food,tea\np2,,chat,green tea\n");
+  const std::vector<PostColumn> first{
+      {"id", {"p1"}}, {"time", {"2020-01-01"}}, {"board", {"food"}}, {"text", {"tea"}}};
+  std::vector<PostColumn> second{
+      {"text", {"green tea"}}, {"id", {"p2"}}, {"time", {""}}, {"board", {"chat"}}};
+  build_term_index(first, path, table_options());
+  update_term_index(path, second, path);
+  from_table.save(folder.path("saved"));
+  CHECK((read_file(path) == read_file(folder.path("saved"))));
+
+  second[1].values.clear();
+  CHECK_FAILS(InputError, "has 0 values", update_term_index(path, second, path));
+  CHECK_FAILS(InputError, "has no columns", build_term_index(std::vector<PostColumn>(), path));
 }
 
 TEST_CASE_FIXTURE(Indexing, "an update refuses other settings") {
