@@ -39,7 +39,7 @@ std::string random_rows(std::size_t first, std::size_t end) {
     rows +=
         fmt::format("p{},{},b{},", row,
                     row % 97 == 0 ? "" : std::to_string(1'500'000'000 + draw() % 9'999'999), draw() % 300);
-    for (std::size_t words = draw() % 7; words > 0; words) {
+    for (std::size_t words = draw() % 7; words > 0; --words) {
       rows += draw() % 2 == 0 ? std::string(common[draw() % common.size()])
                               : fmt::format("w{}", draw() % (1 + draw() % 30'000));
       rows += ' ';
