@@ -5,11 +5,14 @@ import io
 import math
 import os
 import shutil
+import signal
+import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
-from command_case import CommandCase
+from command_case import BINARY, CommandCase
 from sounds import PITCHES, RATE, save, sentence, spoken, wav
 
 WORDS = sorted(PITCHES)
@@ -158,6 +161,28 @@ class SpeechTest(CommandCase):
         self.assertIn(self.fitted["digest"], output)
         self.assertEqual(self.report("show", "state")["digest"], self.fitted["digest"])
 
+    def test_ctrl_c_or_sigterm_and_a_resume_give_the_digest_of_an_unbroken_run(self):
+        fit = ["speech", "fit", "data/train", "--layers=h16w3", "--iterations=5", "--batch-seconds=20"]
+        for sent in (signal.SIGINT, signal.SIGTERM):
+            saved = ["--checkpoint", sent.name, "--resume"]
+            command = [BINARY, *fit, *saved, "--batches=1000000", "-o", "model"]
+            with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+                while not os.path.exists(sent.name) and process.poll() is None:
+                    time.sleep(0.01)
+                process.send_signal(sent)
+                errors = process.stderr.read()
+            self.assertEqual(process.returncode, 130, errors)
+            self.assertRegex(errors, rf"saved \d+ batch(es)? in {sent.name}; --resume goes on")
+            self.assertFalse(os.path.exists("model"))
+
+            finished = int(errors.split("saved ")[1].split()[0])
+            batches = f"--batches={finished + 1}"
+            resumed = self.report(*fit, *saved, batches)
+            self.assertEqual(resumed["resumed_after"], finished)
+            self.assertEqual(resumed["digest"], self.report(*fit, batches)["digest"])
+        self.assert_refused("made with --weight-decay 5e-05, not 0.5", *fit, *saved, "--weight-decay=0.5")
+        self.assert_refused("made with augmentation on, not off", *fit, *saved, "--no-augment")
+
     def test_validation_stands_in_for_a_test(self):
         flags = ["--validation=0.25", "--no-augment", "--background=0", "--parts=2", "--seed=1"]
         report = self.fit("data/train", *flags, "--predictions", "out.csv")
@@ -198,9 +223,10 @@ class SpeechTest(CommandCase):
         for part, *flags in [
             ("h16", "--layers=h16"),
             ("max", "--pooling=max"),
-            ("parts", "--parts=0"),
-            ("rate", "--rate=11025"),
-            ("validation", "--validation=1"),
+            ("--parts is 0", "--parts=0"),
+            ("--rate is 11025", "--rate=11025"),
+            ("--batch-seconds is 0.5", "--batch-seconds=0.5"),
+            ("--validation is 1", "--validation=1"),
             ("--math", "--gemm=clblast"),
             ("--checkpoint", "--resume"),
             ("--test", "--report=page.html"),

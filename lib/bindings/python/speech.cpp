@@ -1,12 +1,25 @@
-#include <algorithm>
 #include <equirun/speech.hpp>
 
 #include "lib/bindings/python/bindings.hpp"
-#include "lib/data/sound/set_builder.hpp"
 
 namespace equirun::python {
 
 namespace {
+
+/// An enumeration cannot be bound as a class of options, so this holds one.
+struct SpeechEngineOptions {
+  Gemm gemm = Gemm::automatic;
+
+  template <class Work>
+  [[nodiscard]] auto run(Job& job, const Work& work) const {
+    return job.run_on_devices([&](const Context& context) {
+      SpeechEngine engine(context, gemm);
+      return work(engine);
+    });
+  }
+
+  friend OptionList options_of(SpeechEngineOptions& options) { return equirun::options_of(options.gemm); }
+};
 
 /// A file at `path`, or with `contents` the bytes of one, which `path` then only names.
 Recording recording_of(const Path& path, const std::optional<nb::bytes>& contents) {
@@ -15,111 +28,133 @@ Recording recording_of(const Path& path, const std::optional<nb::bytes>& content
   return recording;
 }
 
-AudioOptions audio_options(Job& job) {
-  return {.threads = job.where.threads, .warn = job.warn()};
+void bind_audio(nb::module_& module) {
+  bind_options<AudioOptions>(module, "AudioOptions");
+  nb::class_<Recording>(module, "Recording").def_static("of", recording_of, "path"_a, "contents"_a.none());
+  nb::class_<AudioSet>(module, "AudioSet")
+      .def_static(
+          "read",
+          [](Job& job, const Path& path, const AudioOptions& options) {
+            return job.run([&] { return read_audio_set(path, options, job.where.host); });
+          },
+          "job"_a, "path"_a, "options"_a)
+      .def_static(
+          "of_clips",
+          [](Job& job, const std::vector<Recording>& clips, const std::vector<std::string>& labels) {
+            return job.run([&] { return audio_set_from_clips(clips, labels, job.where.host); });
+          },
+          "job"_a, "clips"_a, "labels"_a)
+      .def("subset", &AudioSet::subset, "indices"_a)
+      .def("totals",
+           [](const AudioSet& audio) {
+             const auto [recordings, spans, seconds] = audio.totals();
+             return std::tuple(recordings, spans, seconds);
+           })
+      .def("files", [](const AudioSet& audio) {
+        std::vector<Path> paths;
+        for (const Recording& recording : audio.recordings) {
+          if (!recording.contents) paths.emplace_back(recording.path);
+        }
+        return paths;
+      });
 }
 
-AudioSet set_of_clips(Job& job, const std::vector<Recording>& clips, const std::vector<std::string>& labels) {
-  require(labels.size() == clips.size(), "X has {} clips, and y has {} labels", clips.size(), labels.size());
-  return job.run([&] {
-    const AudioOptions options = audio_options(job);
-    io::Warnings warnings;
-    audio::SetBuilder builder(options, warnings);
-    for (std::size_t index = 0; index < clips.size(); ++index)
-      builder.add_held(clips[index].path, clips[index].contents, labels[index]);
-    AudioSet set = builder.finish();
-    warnings.report(options.warn);
-    return set;
-  });
+/// What a fit leaves besides its model, in plain types that Python can pickle: the totals of its audio, the
+/// recordings that it left out, its steps, and the batches that it resumed after and kept.
+using PlainStep = std::tuple<std::uint32_t, std::uint64_t, std::uint32_t, double, double,
+                             std::optional<double>, std::optional<double>>;
+using SpeechHistory = std::tuple<std::tuple<std::uint64_t, std::uint64_t, double>, std::vector<std::uint32_t>,
+                                 std::vector<PlainStep>, std::uint32_t, std::uint32_t>;
+
+std::pair<SpeechModel, SpeechHistory> train_detector(Job& job, const SpeechEngineOptions& where,
+                                                     const AudioSet& audio, const SpeechOptions& options) {
+  SpeechFit fit = where.run(job, [&](SpeechEngine& engine) { return fit_speech(engine, audio, options); });
+  std::vector<PlainStep> steps;
+  steps.reserve(fit.steps.size());
+  for (const auto& [batch, spans, gradients, first, last, loss, accuracy] : fit.steps)
+    steps.emplace_back(batch, spans, gradients, first, last, loss, accuracy);
+  const auto [recordings, spans, seconds] = fit.audio;
+  return {std::move(fit.model),
+          {{recordings, spans, seconds}, fit.validation, steps, fit.resumed_after, fit.kept_batch}};
 }
 
-/// For each span in the order of the set: its row in the input, and its label, which may be empty.
-std::vector<std::pair<std::uint32_t, std::string>> spans_of(const AudioSet& set) {
-  std::vector<std::pair<std::uint32_t, std::string>> spans;
-  for (const Recording& recording : set.recordings) {
-    for (const LabelledSpan& span : recording.spans)
-      spans.emplace_back(span.row, span.word == LabelledSpan::no_word ? "" : set.words[span.word]);
-  }
-  return spans;
+Report detector_report(const SpeechPredictions& found, const Path& heading,
+                       const std::optional<SpeechHistory>& history) {
+  if (!history) return speech_report(found, heading);
+  const auto& [audio, validation, steps, resumed_after, kept_batch] = *history;
+  SpeechFit fit{.resumed_after = resumed_after,
+                .kept_batch = kept_batch,
+                .validation = validation,
+                .audio = std::make_from_tuple<AudioTotals>(audio)};
+  for (const PlainStep& step : steps) fit.steps.push_back(std::make_from_tuple<SpeechStep>(step));
+  return speech_report(found, heading, &fit);
 }
 
-template <class Work>
-auto run_on_speech_engine(Job& job, const Work& work) {
-  return job.run_on_team([&](Team* team) {
-    SpeechEngine engine = team != nullptr ? SpeechEngine(*team) : SpeechEngine(Context::reference());
-    engine.reading = [](double /*done*/, double /*total*/) { check_stop(); };
-    engine.warn = job.warn();
-    return work(engine);
-  });
+void bind_speech_predictions(nb::module_& module) {
+  nb::enum_<SpeechPredictions::Role>(module, "AudioRole")
+      .value("other", SpeechPredictions::Role::other)
+      .value("test", SpeechPredictions::Role::test)
+      .value("validation", SpeechPredictions::Role::validation);
+  nb::class_<SpeechPredictions>(module, "SpeechPredictions")
+      .def("probabilities", [](const SpeechPredictions& found) { return to_numpy(found.probabilities); })
+      .def("labels",
+           [](const SpeechPredictions& found) {
+             std::vector<std::string> labels;
+             labels.reserve(found.rows.size());
+             for (const SpeechPredictions::Row& row : found.rows)
+               labels.push_back(row.labelled() ? found.audio.words[row.span->word] : "");
+             return labels;
+           })
+      .def("describe", [](const SpeechPredictions& found) { return describe(found, "", ListedIn::neither); })
+      .def("report", detector_report, "heading"_a, "history"_a.none())
+      .def(
+          "write",
+          [](const SpeechPredictions& found, Job& job, const Path& path) {
+            job.run([&] { write_predictions(found, path, job.where.host.threads); });
+          },
+          "job"_a, "path"_a);
 }
 
-auto detect_in(const SpeechModel& model, Job& job, const Recording& recording, double threshold) {
-  const Detections detections = run_on_speech_engine(
-      job, [&](SpeechEngine& engine) { return detect_words(engine, model, recording, {threshold}); });
+auto detect_in(const SpeechModel& model, Job& job, const SpeechEngineOptions& where,
+               const Recording& recording, const DetectOptions& options, const std::optional<Path>& labels) {
+  const Detections detections =
+      where.run(job, [&](SpeechEngine& engine) { return detect_words(engine, model, recording, options); });
+  if (labels) job.run([&] { write_labels(detections, model, *labels); });
   std::vector<std::tuple<std::string, double, double, float>> found;
   found.reserve(detections.found.size());
-  for (const Detection& each : detections.found)
-    found.emplace_back(model.words[each.word], each.start, each.end, each.score);
+  for (const auto& [word, start, end, score] : detections.found)
+    found.emplace_back(model.words[word], start, end, score);
   return found;
-}
-
-void bind_speech_options(nb::module_& module) {
-  nb::enum_<Activation>(module, "Activation")
-      .value("softsign", Activation::softsign)
-      .value("sigmoid", Activation::sigmoid);
-  nb::class_<Architecture>(module, "Architecture")
-      .def_rw("layers", &Architecture::layers)
-      .def_rw("activation", &Architecture::activation)
-      .def_rw("parts", &Architecture::parts)
-      .def_rw("pooling", &Architecture::pooling);
-  nb::class_<SpeechOptions>(module, "SpeechOptions")
-      .def(nb::init<>())
-      .def_rw("architecture", &SpeechOptions::architecture)
-      .def_rw("batches", &SpeechOptions::batches)
-      .def_rw("iterations", &SpeechOptions::iterations)
-      .def_rw("batch_seconds", &SpeechOptions::batch_seconds)
-      .def_rw("weight_decay", &SpeechOptions::weight_decay)
-      .def_rw("augment", &SpeechOptions::augment)
-      .def_rw("background", &SpeechOptions::background)
-      .def_rw("validation", &SpeechOptions::validation)
-      .def_rw("seed", &SpeechOptions::seed);
 }
 
 }  // namespace
 
 void bind_speech(nb::module_& module) {
-  bind_speech_options(module);
-  nb::class_<Recording>(module, "Recording").def_static("of", recording_of, "path"_a, "contents"_a.none());
-  nb::class_<AudioSet>(module, "AudioSet")
-      .def_static(
-          "read",
-          [](Job& job, const Path& path) {
-            return job.run([&] { return read_audio_set(path, audio_options(job)); });
-          },
-          "job"_a, "path"_a)
-      .def_static("of_clips", set_of_clips, "job"_a, "clips"_a, "labels"_a)
-      .def("spans", spans_of);
+  bind_options<SpeechEngineOptions>(module, "SpeechEngineOptions");
+  bind_options<SpeechOptions>(module, "SpeechOptions").def("validate", &SpeechOptions::validate);
+  bind_options<DetectOptions>(module, "DetectOptions");
+  bind_audio(module);
+  bind_speech_predictions(module);
   nb::class_<SpeechModel> model_class(module, "SpeechModel");
   bind_files(model_class, load_speech_model, save_speech_model);
-  model_class
-      .def_static(
-          "train",
-          [](Job& job, const AudioSet& set, const SpeechOptions& options) {
-            return run_on_speech_engine(job, [&](SpeechEngine& engine) {
-              return fit_speech(engine, set, options, [](double /*share*/) { check_stop(); }).model;
-            });
-          },
-          "job"_a, "audio"_a, "options"_a)
+  model_class.def_static("train", train_detector, "job"_a, "where"_a, "audio"_a, "options"_a)
       .def(
           "predict",
-          [](const SpeechModel& model, Job& job, const AudioSet& set) {
-            return to_numpy(run_on_speech_engine(
-                job, [&](SpeechEngine& engine) { return predict_speech(engine, model, set); }));
+          [](const SpeechModel& model, Job& job, const SpeechEngineOptions& where, const AudioSet& audio,
+             SpeechPredictions::Role role) {
+            return where.run(
+                job, [&](SpeechEngine& engine) { return SpeechPredictions(engine, model, audio, role); });
           },
-          "job"_a, "audio"_a)
-      .def("detect", detect_in, "job"_a, "recording"_a, "threshold"_a)
+          "job"_a, "where"_a, "audio"_a, "role"_a, nb::keep_alive<0, 1>(), nb::keep_alive<0, 4>())
+      .def(
+          "check_labels",
+          [](const SpeechModel& model, Job& job, const AudioSet& audio, const Path& name, bool for_report) {
+            check_labels(audio, name, model.words, for_report, job.where.host.warn);
+          },
+          "job"_a, "audio"_a, "name"_a, "for_report"_a)
+      .def("detect", detect_in, "job"_a, "where"_a, "recording"_a, "options"_a, "labels"_a.none())
+      .def("describe", [](const SpeechModel& model) { return describe(model); })
       .def_ro("words", &SpeechModel::words)
-      .def_ro("architecture", &SpeechModel::architecture)
       .def_prop_ro("digest", &SpeechModel::digest);
 }
 

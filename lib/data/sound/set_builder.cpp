@@ -4,6 +4,7 @@
 
 #include "lib/base/number.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/base/stop.hpp"
 #include "lib/base/utf8.hpp"
 #include "lib/data/io/normal_form.hpp"
 #include "lib/data/sound/decoder.hpp"
@@ -55,16 +56,12 @@ std::size_t SetBuilder::add_recording(std::string path, std::string name, io::Pl
   return set_.recordings.size() - 1;
 }
 
-void SetBuilder::add_whole(std::string path, std::string name, std::string_view label, io::Place source) {
+void SetBuilder::add_whole(std::string path, std::string name, std::string_view label, io::Place source,
+                           std::shared_ptr<const std::string> contents) {
   const std::size_t recording = add_recording(std::move(path), std::move(name), source);
   set_.recordings[recording].whole = true;
+  set_.recordings[recording].contents = std::move(contents);
   add_span(recording, {}, label, source.line);
-}
-
-void SetBuilder::add_held(const std::string& name, std::shared_ptr<const std::string> contents,
-                          std::string_view label) {
-  add_whole(name, name, label);
-  set_.recordings.back().contents = std::move(contents);
 }
 
 void SetBuilder::add_span(std::size_t recording, Interval interval, std::string_view label,
@@ -140,3 +137,38 @@ AudioSet SetBuilder::finish() {
 }
 
 }  // namespace equirun::audio
+
+namespace equirun {
+
+AudioTotals AudioSet::totals() const {
+  AudioTotals sum{recordings.size()};
+  for (const Recording& recording : recordings) {
+    sum.spans += recording.spans.size();
+    sum.seconds += recording.seconds;
+  }
+  return sum;
+}
+
+AudioSet AudioSet::subset(const std::vector<std::uint32_t>& indices) const {
+  AudioSet some{words};
+  for (const std::uint32_t index : indices) some.recordings.push_back(recordings.at(index));
+  return some;
+}
+
+AudioSet audio_set_from_clips(const std::vector<Recording>& clips, const std::vector<std::string>& labels,
+                              const HostContext& context) {
+  require(labels.size() == clips.size(),
+          OPTION("clips") " has {} clips, and " OPTION("labels") " has {} labels", clips.size(),
+          labels.size());
+  const StopScope stoppable(context);
+  const AudioOptions options{.warn = context.warn};
+  io::Warnings warnings;
+  audio::SetBuilder builder(options, warnings, context);
+  for (std::size_t index = 0; index < clips.size(); ++index)
+    builder.add_whole(clips[index].path, clips[index].path, labels[index], {}, clips[index].contents);
+  AudioSet set = builder.finish();
+  warnings.report(context.warn);
+  return set;
+}
+
+}  // namespace equirun

@@ -31,9 +31,8 @@ class SetBuilder {
   /// Returns its number. `source` is the list or label file that speaks of it, if any.
   std::size_t add_recording(std::string path, std::string name, io::Place source);
   /// Here and below, an empty label is no word.
-  void add_whole(std::string path, std::string name, std::string_view label, io::Place source = {});
-  /// The same with Recording::contents, which may be null.
-  void add_held(const std::string& name, std::shared_ptr<const std::string> contents, std::string_view label);
+  void add_whole(std::string path, std::string name, std::string_view label, io::Place source = {},
+                 std::shared_ptr<const std::string> contents = {});
   /// `line` is in the recording's source.
   void add_span(std::size_t recording, Interval interval, std::string_view label, std::uint64_t line);
 

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <equirun/host_context.hpp>
 #include <equirun/options.hpp>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,16 +37,26 @@ struct Recording {
   std::shared_ptr<const void> spool;
 };
 
+struct AudioTotals {
+  std::uint64_t recordings = 0;
+  std::uint64_t spans = 0;
+  double seconds = 0;
+};
+
 /// In a set with words, a recording with no spans and a span with no word are background.
 struct AudioSet {
   std::vector<std::string> words;  ///< In byte order.
   /// In order of first appearance. A list's rows with times in one file share a recording; other rows have their own.
   std::vector<Recording> recordings;
+
+  [[nodiscard]] AudioTotals totals() const;
+  /// Some of the recordings, by their indices, with all the words.
+  [[nodiscard]] AudioSet subset(const std::vector<std::uint32_t>& indices) const;
 };
 
 struct AudioOptions {
-  std::string
-      format;  ///< list, folders, audacity or audio. It and the next three are detected if unset or auto.
+  /// list, folders, audacity or audio. It, the delimiter and the header are detected if unset or auto.
+  std::string format;
   std::string encoding;
   std::string delimiter;
   std::optional<bool> header;
@@ -60,6 +69,10 @@ OptionList options_of(AudioOptions& options);
 /// that cannot be read or a span outside its recording.
 AudioSet read_audio_set(const std::string& path, const AudioOptions& options = {},
                         const HostContext& context = {});
+
+/// The same for clips of one word each, of which only `path` and `contents` are used. An empty label is no word.
+AudioSet audio_set_from_clips(const std::vector<Recording>& clips, const std::vector<std::string>& labels,
+                              const HostContext& context = {});
 
 }  // namespace equirun
 #pragma GCC visibility pop

@@ -6,7 +6,6 @@
 #include <equirun/matrix_product.hpp>
 #include <equirun/report.hpp>
 #include <equirun/speech_model.hpp>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,7 +18,8 @@ namespace speech {
 struct Engine;
 }
 
-/// Where the work is done. Its device or team must outlive it.
+/// Keeps a context's devices ready for any number of calls. Each call reports its progress in seconds of sound while
+/// it reads, and `fit_speech` then in iterations. A stop on one rank throws Stopped on all.
 class SpeechEngine {
  public:
   explicit SpeechEngine(const Context& context, Gemm gemm = Gemm::automatic);
@@ -29,17 +29,15 @@ class SpeechEngine {
   /// Both are nothing for the reference.
   [[nodiscard]] std::optional<Shape> shape() const;
   [[nodiscard]] std::optional<Gemm> gemm() const;
-  [[nodiscard]] const HostContext& context() const { return context_; }
+  [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] speech::Engine& internals() const { return *engine_; }
 
-  /// Called now and then with the seconds of sound that a call has read, and with their total, or 0 if unknown.
-  std::function<void(double done, double total)> reading;
-  Warn warn;
-
  private:
-  HostContext context_;
+  Context context_;
   std::unique_ptr<speech::Engine> engine_;
 };
+
+OptionList options_of(Gemm& gemm);
 
 struct SpeechOptions {
   Architecture architecture;
@@ -56,19 +54,19 @@ struct SpeechOptions {
   std::uint64_t seed = 0;
 
   // These change no result.
-  std::string checkpoint;  ///< A file that is written after each batch.
-  bool resume = false;     ///< Go on from it, if it exists.
-  /// Beyond this, what was read from the recordings waits in a temporary file.
-  std::uint64_t host_memory = std::uint64_t{128} << 20;
+  std::string
+      checkpoint;  ///< A file that is written after each batch. A stop gives up only the batch in progress.
+  bool resume = false;  ///< Goes on from the checkpoint, if it exists, to the bits of an unbroken run.
 
   /// Throws InputError, naming the option.
   void validate() const;
 };
 
-/// A batch, when it has been learnt.
+OptionList options_of(SpeechOptions& options);
+
+/// The record of one batch of training.
 struct SpeechStep {
   std::uint32_t batch = 0;  ///< From 1.
-  std::uint32_t batches = 0;
   std::uint64_t spans = 0;
   std::uint32_t gradients = 0;  ///< How many were computed.
   double first_loss = 0;        ///< For each span, before the batch was learnt, and after.
@@ -82,13 +80,20 @@ struct SpeechFit {
   std::vector<SpeechStep> steps;  ///< Those before a resume too.
   std::uint32_t resumed_after = 0;
   std::uint32_t kept_batch = 0;
-  AudioSet validation;  ///< The recordings that were left out.
+  std::vector<std::uint32_t> validation;  ///< The recordings that were left out, for AudioSet::subset.
+  AudioTotals audio;                      ///< Of the whole set.
   double read_seconds = 0;
 };
 
-/// Reads every recording before it trains. `progress` gets the share of the training that is done, and may throw.
-SpeechFit fit_speech(SpeechEngine& engine, const AudioSet& audio, const SpeechOptions& options = {},
-                     const std::function<void(double)>& progress = {});
+/// Reads every recording before it trains. Beyond the context's `host_memory`, or 128 MiB if that is unset, what was
+/// read waits in a temporary file.
+SpeechFit fit_speech(SpeechEngine& engine, const AudioSet& audio, const SpeechOptions& options = {});
+
+/// Throws what predict_speech would for these recordings, so that a bad one is found before a long training.
+void check_recordings(const AudioSet& audio, const HostContext& context = {});
+/// Warns of labels that are not among `words`. With `for_report`, throws InputError for a set that has no others.
+void check_labels(const AudioSet& audio, const std::string& audio_path, const std::vector<std::string>& words,
+                  bool for_report, const Warn& warn);
 
 /// For each span, in the order of the set, each of the model's words' probability. They need not add up to 1.
 /// Of a span without a label, only the first minute counts.
@@ -121,6 +126,34 @@ struct SpeechScore {
 
 SpeechScore score_speech(const SpeechModel& model, const AudioSet& audio, const Matrix& probabilities);
 
+/// predict_speech and score_speech in one, in the order of the input. The model and the set must outlive it.
+struct SpeechPredictions {
+  struct Row {
+    const Recording* recording = nullptr;
+    const LabelledSpan* span = nullptr;
+    std::uint32_t word = 0;  ///< The most probable of the model's words.
+    float probability = 0;
+
+    [[nodiscard]] bool labelled() const { return span->word != LabelledSpan::no_word; }
+  };
+
+  /// What the set is to the model. Summaries and reports name it so.
+  enum class Role { other, test, validation };
+
+  SpeechPredictions(SpeechEngine& engine, const SpeechModel& trained, const AudioSet& set,
+                    Role of_set = Role::other);
+
+  /// Of the probabilities' bits.
+  [[nodiscard]] std::string digest() const;
+
+  const SpeechModel& model;
+  const AudioSet& audio;
+  Role role;
+  std::vector<Row> rows;  ///< One for each span.
+  Matrix probabilities;   ///< Those rows by the model's words.
+  SpeechScore score;      ///< Its `spans` is 0 unless some label is one of the model's words.
+};
+
 struct Detection {
   std::uint32_t word = 0;  ///< An index of the model's words.
   double start = 0;        ///< In seconds.
@@ -134,9 +167,13 @@ struct DetectOptions {
   double threshold = 0.5;  ///< The least score.
 };
 
+OptionList options_of(DetectOptions& options);
+
 struct Detections {
   std::vector<Detection> found;  ///< In order of time.
   double seconds = 0;            ///< Of the recording.
+  double threshold = 0;
+  double scan_seconds = 0;  ///< The time that the scan took, with decoding and without compiling.
 
   [[nodiscard]] std::string digest() const;
 };
@@ -147,6 +184,33 @@ Detections detect_words(SpeechEngine& engine, const SpeechModel& model, const st
 /// The same for a recording's `path` or `contents`.
 Detections detect_words(SpeechEngine& engine, const SpeechModel& model, const Recording& recording,
                         const DetectOptions& options = {});
+
+/// Names the first value whose bits differ, with both values; nothing if all agree.
+std::optional<std::string> first_difference(const SpeechModel& a, const SpeechModel& b);
+std::optional<std::string> first_difference(const SpeechPredictions& a, const SpeechPredictions& b);
+std::optional<std::string> first_difference(const Detections& a, const Detections& b,
+                                            const SpeechModel& model);
+
+/// Which part of a summary lists every span or detection, of which there may be millions.
+enum class ListedIn { neither, text, json };
+
+/// What the command prints. The paths only name the inputs.
+Summary describe(const SpeechModel& model);
+Summary describe(const SpeechFit& fit, const std::string& audio_path,
+                 const SpeechPredictions* tested = nullptr, const std::string& test_path = {});
+Summary describe(const SpeechPredictions& predictions, const std::string& audio_path, ListedIn listed);
+Summary describe(const Detections& detections, const SpeechModel& model, const std::string& path,
+                 ListedIn listed);
+
+/// A page of precision, recall and mistakes, and with `fit` of the training too. Its heading is the last part of
+/// `audio_path`. Throws InputError if the predictions have no score.
+Report speech_report(const SpeechPredictions& predictions, const std::string& audio_path = {},
+                     const SpeechFit* fit = nullptr);
+
+/// A CSV file with a row for each span. Here and below, a failure leaves an older file whole.
+void write_predictions(const SpeechPredictions& predictions, const std::string& path, unsigned threads = 0);
+/// Audacity's labels: start, end and word, between tabs.
+void write_labels(const Detections& detections, const SpeechModel& model, const std::string& path);
 
 }  // namespace equirun
 #pragma GCC visibility pop

@@ -1,21 +1,20 @@
 #include "lib/workloads/speech/band_store.hpp"
 
-#include <unistd.h>
-
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
 #include "lib/base/diagnostics.hpp"
 #include "lib/base/digest.hpp"
+#include "lib/base/stop.hpp"
 
 namespace equirun::speech {
 
-BandStore::BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureSettings& settings,
-                     u64 memory_bytes)
+BandStore::BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureSettings& settings)
     : area_(engine.context().scratch) {
-  double seconds = 0;
-  for (const Recording& recording : audio.recordings) seconds += recording.seconds;
+  const Context& context = engine.context();
+  // The file is nearly as quick as memory, so even without a limit a large set goes there.
+  const u64 memory_bytes = context.host_memory != 0 ? context.host_memory : u64{128} << 20;
+  const double seconds = audio.totals().seconds;
   if (seconds * FeatureSettings::frames_per_second * FeatureSettings::bands * sizeof(float) >
       static_cast<double>(memory_bytes))
     area_.move_to_disk();
@@ -26,10 +25,11 @@ BandStore::BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureS
     digest.add_values(piece.energies);
     const u64 frames = energies_.size() / FeatureSettings::bands;
     if (piece.last) starts_.push_back(frames);
-    if (engine.reading)
-      engine.reading(static_cast<double>(frames) / FeatureSettings::frames_per_second, seconds);
+    report_progress(context,
+                    {"second", frames / FeatureSettings::frames_per_second, static_cast<u64>(seconds)});
   };
-  engine.internals().bands->read(audio.recordings, settings, keep, engine.warn);
+  stop_together(engine,
+                [&] { engine.internals().bands->read(audio.recordings, settings, keep, context.warn); });
   digest_ = digest.text();
 
   Digest labels;

@@ -8,8 +8,8 @@ namespace equirun::speech {
 
 class BandStore {
  public:
-  /// Beyond `memory_bytes` the energies wait in a file without a name, in $TMPDIR or else /var/tmp.
-  BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureSettings& settings, u64 memory_bytes);
+  /// Beyond the context's limit on memory, the energies wait in a temporary file.
+  BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureSettings& settings);
 
   [[nodiscard]] u32 frames(std::size_t recording) const {
     return static_cast<u32>(starts_[recording + 1] - starts_[recording]);
@@ -35,6 +35,12 @@ class BandStore {
   std::vector<u64> starts_{0};
   std::string digest_;
 };
+
+/// A row for each span of the chosen recordings, in their order, with the bits that each whole recording would give.
+/// A clip is also tried without the pauses at its ends, and each word takes the better of its two logits.
+Matrix span_logits(SpeechEngine& engine, const BandStore& store, const AudioSet& audio,
+                   std::span<const u32> recordings, const FeatureSettings& settings, const Topology& topology,
+                   std::span<const float> weights);
 
 /// Throws InputError for a span too long to be a word. In a set with labels, a span without one is background, and may be longer.
 void check_span_lengths(const AudioSet& audio);

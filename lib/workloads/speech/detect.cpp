@@ -1,11 +1,12 @@
-#include "lib/workloads/speech/detect.hpp"
-
 #include <array>
 
 #include "lib/base/arithmetic.hpp"
 #include "lib/base/digest.hpp"
 #include "lib/base/host_math.hpp"
-#include "lib/base/require.hpp"
+#include "lib/base/option_builder.hpp"
+#include "lib/base/stop.hpp"
+#include "lib/base/stopwatch.hpp"
+#include "lib/workloads/speech/engine.hpp"
 #include "lib/workloads/speech/suppression.hpp"
 
 namespace equirun {
@@ -14,7 +15,7 @@ namespace speech {
 
 namespace {
 
-/// All hits from a score of 0.5 have a say in where a word ends, so that a higher threshold only leaves words out.
+/// Hits with a score of 0.5 or more always help to place a word, so that a higher threshold only leaves words out.
 float least_logit_for(double threshold) {
   const auto odds = static_cast<float>(threshold < 0.5 ? threshold / (1 - threshold) : 1);
   return host::exact_log(odds) - 1e-3F;
@@ -23,14 +24,14 @@ float least_logit_for(double threshold) {
 /// Takes a recording's frames as they come, and scans each piece once the frames around it are there.
 class Scanner {
  public:
-  Scanner(Engine& engine, const SpeechModel& model, double threshold, u32 piece_frames)
+  Scanner(SpeechEngine& engine, const SpeechModel& model, double threshold, u32 piece_frames)
       : engine_(engine),
         settings_(model.features),
         topology_(checked_topology(model)),
         weights_(joined_weights(model)),
         sweep_(model),
         least_logit_(least_logit_for(threshold)),
-        // Whole runs and cells, so that they fall where they would in the whole recording.
+        // Multiples of the stride and of a cell, so that both fall where they would in the whole recording.
         margin_(narrow<u32>(round_up(topology_.context + Featurizer::reach, grain()))),
         piece_(narrow<u32>(round_up(piece_frames, grain()))) {}
 
@@ -53,12 +54,13 @@ class Scanner {
   [[nodiscard]] u32 frames_wanted() const { return lead() + piece_ + sweep_.reach() + margin_; }
 
   void scan(u32 frames, u32 end_of_starts) {
+    stop_together(engine_);
     const std::span<const float> energies = std::span(held_).first(frames * bands);
-    Batch piece = engine_.features->plain(
+    Batch piece = engine_.internals().features->plain(
         {Matrix(frames, bands, std::vector(energies.begin(), energies.end())), {0, frames}}, settings_);
     const auto logits_of = [&](std::vector<Span> spans) {
       piece.spans = std::move(spans);
-      return engine_.networks->logits(topology_, weights_, piece);
+      return engine_.internals().networks->logits(topology_, weights_, piece);
     };
     for (const Hit& hit : sweep_.hits({lead(), end_of_starts}, frames, least_logit_, logits_of))
       suppression_.add({first_held_ + hit.first, first_held_ + hit.end, hit.logit, hit.word});
@@ -68,7 +70,7 @@ class Scanner {
     first_held_ += dropped;
   }
 
-  Engine& engine_;
+  SpeechEngine& engine_;
   FeatureSettings settings_;
   Topology topology_;
   std::vector<float> weights_;
@@ -83,23 +85,32 @@ class Scanner {
   Suppression suppression_;
 };
 
+double compile_seconds_of(const Context& context) {
+  Device* const device = context.team() != nullptr ? &context.team()->devices().front() : context.device();
+  return device != nullptr ? device->usage().build_seconds : 0;
+}
+
 }  // namespace
 
 Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, const Recording& recording,
                             const DetectOptions& options, u32 piece_frames) {
-  require(options.threshold >= 0 && options.threshold <= 1, "the threshold must be from 0 to 1, not {}",
-          options.threshold);
-  Scanner scanner(engine.internals(), model, options.threshold, piece_frames);
-  Detections detections;
+  validate_ranges(options);
+  const Context& context = engine.context();
+  // Only a rank on its own may stop while it reads, which matters if it waits for a pipe.
+  const StopScope stoppable(context.ranks().count() == 1 ? context.stop : std::stop_token());
+  const Stopwatch stopwatch;
+  const double compiled_before = compile_seconds_of(context);
+  Scanner scanner(engine, model, options.threshold, piece_frames);
+  Detections detections{.threshold = options.threshold};
   const auto take = [&](const audio::BandPiece& piece) {
     scanner.add(piece.energies);
     const std::size_t frames = piece.energies.size() / FeatureSettings::bands;
     detections.seconds =
         piece.last ? piece.seconds
                    : detections.seconds + static_cast<double>(frames) / FeatureSettings::frames_per_second;
-    if (engine.reading) engine.reading(detections.seconds, 0);
+    report_progress(context, {"second", static_cast<u64>(detections.seconds)});
   };
-  engine.internals().bands->read({&recording, 1}, model.features, take, engine.warn);
+  engine.internals().bands->read({&recording, 1}, model.features, take, context.warn);
 
   const auto seconds = [&](u64 frame) {
     return std::min(static_cast<double>(frame) / FeatureSettings::frames_per_second, detections.seconds);
@@ -111,6 +122,7 @@ Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, cons
     detections.found.push_back({hit.word, seconds(hit.first - std::min(hit.first, lead_in)), seconds(hit.end),
                                 probability_of(hit.logit)});
   }
+  detections.scan_seconds = stopwatch.seconds() - (compile_seconds_of(context) - compiled_before);
   return detections;
 }
 

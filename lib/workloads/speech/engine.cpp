@@ -1,5 +1,6 @@
 #include "lib/workloads/speech/engine.hpp"
 
+#include "lib/base/stop.hpp"
 #include "lib/workloads/speech/device/device_networks.hpp"
 #include "lib/workloads/speech/partition.hpp"
 
@@ -14,9 +15,9 @@ SpeechEngine::SpeechEngine(const Context& context, Gemm gemm) : context_(context
   Device& device = context.device() != nullptr ? *context.device() : context.team()->devices().front();
   auto networks = std::make_unique<speech::DeviceNetworks>(device, gemm);
   const Gemm chosen = networks->gemm();
-  engine_ = std::make_unique<speech::Engine>(speech::Engine{audio::device_band_reader(device),
-                                                            speech::device_featurizer(device),
-                                                            std::move(networks), device.shape(), chosen});
+  engine_ = std::make_unique<speech::Engine>(
+      speech::Engine{audio::device_band_reader(device, 0, context.threads), speech::device_featurizer(device),
+                     std::move(networks), device.shape(), chosen});
   if (context.device() != nullptr) return;
   engine_->features = speech::split_featurizer(context.team()->internals());
   engine_->networks = speech::split_networks(context.team()->internals(), gemm);
@@ -32,6 +33,18 @@ std::optional<Shape> SpeechEngine::shape() const {
 
 std::optional<Gemm> SpeechEngine::gemm() const {
   return engine_->gemm;
+}
+
+void speech::stop_together(const SpeechEngine& engine, const std::function<void()>& work) {
+  bool stopped = false;
+  try {
+    const StopScope stoppable(engine.context());
+    if (work) work();
+    check_stop();
+  } catch (const Stopped&) {
+    stopped = true;
+  }
+  if (engine.internals().ranks.any(stopped)) throw Stopped();
 }
 
 float speech::probability_of(float logit) {

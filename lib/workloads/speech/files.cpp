@@ -1,4 +1,4 @@
-// The model file. docs/speech.md describes it.
+// Models and checkpoints, as docs/formats.md describes them, and the files of results.
 #include <array>
 #include <bit>
 #include <cmath>
@@ -6,7 +6,9 @@
 
 #include "lib/base/diagnostics.hpp"
 #include "lib/data/store/formats.hpp"
+#include "lib/data/store/output_file.hpp"
 #include "lib/data/store/tensor_file.hpp"
+#include "lib/report/csv.hpp"
 #include "lib/workloads/speech/checkpoint.hpp"
 #include "lib/workloads/speech/topology.hpp"
 
@@ -46,7 +48,7 @@ SpeechStep step_from(const StoredStep& stored, std::size_t index) {
   return step;
 }
 
-/// `set` may hold more already.
+/// Adds the model to `set`, and writes that.
 void write_model(const SpeechModel& model, store::TensorSet set, const std::string& path) {
   checked_topology(model);
   set.metadata.insert({{"equirun_version", std::string(version())},
@@ -117,8 +119,10 @@ Checkpoint load_checkpoint(const std::string& path, const std::map<std::string, 
     const std::string& stored = file.text("training." + name);
     if (stored == value) continue;
     if (name == "audio") io::reject_at({path}, "cannot resume: it was made from other recordings or labels");
-    io::reject_at({path}, "cannot resume: it was made with {} {}, not {}", name, io::printable(stored),
-                  value);
+    std::string id = name;
+    std::ranges::replace(id, '-', '_');
+    io::reject_at({path}, "cannot resume: it was made with {} {}, not {}",
+                  name == "augmentation" ? name : mention(id), io::printable(stored), value);
   }
   Checkpoint checkpoint{.model = read_model(file),
                         .weights = file.elements<float>("training.weights", "F32", 1),
@@ -142,6 +146,34 @@ void save_speech_model(const SpeechModel& model, const std::string& path) {
 
 SpeechModel load_speech_model(const std::string& path) {
   return speech::read_model(store::TensorFile(path, speech::model_format));
+}
+
+void write_predictions(const SpeechPredictions& predictions, const std::string& path, unsigned threads) {
+  const std::vector<std::string>& labels = predictions.audio.words;
+  std::vector<std::string> header{"path", "start", "end"};
+  if (!labels.empty()) header.emplace_back("label");
+  header.emplace_back("prediction");
+  for (const std::string& word : predictions.model.words) header.push_back("p_" + word);
+  const auto cells = [&](std::size_t index) {
+    const SpeechPredictions::Row& row = predictions.rows[index];
+    std::vector texts{row.recording->name, fmt::format("{}", row.span->start),
+                      fmt::format("{}", row.span->end)};
+    if (!labels.empty()) texts.push_back(row.labelled() ? labels[row.span->word] : "");
+    texts.push_back(predictions.model.words[row.word]);
+    return texts;
+  };
+  report::write_csv(path, header, cells, predictions.probabilities, threads);
+}
+
+void write_labels(const Detections& detections, const SpeechModel& model, const std::string& path) {
+  std::string text;
+  // Audacity's labels have no quoting, so a tab or a line break in a word must not be written as it is.
+  for (const Detection& found : detections.found)
+    text += fmt::format("{:.6f}\t{:.6f}\t{}\n", found.start, found.end,
+                        io::printable(model.words.at(found.word)));
+  store::OutputFile file(path);
+  file.write(text);
+  file.commit();
 }
 
 }  // namespace equirun

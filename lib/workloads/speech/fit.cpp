@@ -1,13 +1,13 @@
 // Minibatch L-BFGS: some iterations on each batch, from a fresh history.
 #include <filesystem>
 
+#include "lib/base/diagnostics.hpp"
 #include "lib/base/digest.hpp"
 #include "lib/base/host_math.hpp"
-#include "lib/base/require.hpp"
-#include "lib/base/stopwatch.hpp"
+#include "lib/base/stop.hpp"
+#include "lib/base/text.hpp"
 #include "lib/compute/distributed/communicator.hpp"
 #include "lib/workloads/speech/checkpoint.hpp"
-#include "lib/workloads/speech/predict.hpp"
 #include "lib/workloads/speech/syllabus.hpp"
 
 namespace equirun {
@@ -35,8 +35,8 @@ Objective regularised(Objective loss, const Topology& topology, std::size_t span
   };
 }
 
-/// Each batch pulls the weights towards its own quirks, which an average evens out. Batch t counts about as t^5, so
-/// the last third or so decides, however many there will be.
+/// Polynomial-decay averaging, which evens out each batch's overfitting. Batch t has a weight of about t^5, so the
+/// last third or so decides, however many there will be.
 void add_to_average(std::vector<float>& average, std::span<const float> weights, u32 batch) {
   const float share = 6 / static_cast<float>(batch + 5);
   average.resize(weights.size());
@@ -56,43 +56,57 @@ u32 rate_for(const AudioSet& audio) {
 class Trainer {
  public:
   Trainer(SpeechEngine& engine, const AudioSet& audio, const SpeechOptions& options)
-      : engine_(engine.internals()),
+      : engine_(engine),
+        ranks_(engine.internals().ranks),
         audio_(audio),
         options_(options),
         topology_(options.architecture, audio.words.size()),
         features_{options.rate != 0 ? options.rate : rate_for(audio)},
         split_(split_recordings(audio, options.validation, options.seed)),
-        store_(engine, audio, features_, options.host_memory),
+        store_(engine, audio, features_),
         syllabus_(store_, audio, split_.training, options) {}
 
-  SpeechFit run(const std::function<void(double)>& progress) {
+  SpeechFit run() {
     Checkpoint state = start();
     const auto resumed_after = static_cast<u32>(state.steps.size());
     const u32 batches = std::max(syllabus_.batches(), resumed_after);
     for (u32 index = resumed_after; index < batches; ++index) {
       const auto stepped = [&](u32 iterations) {
-        if (progress) progress((index + static_cast<double>(iterations) / options_.iterations) / batches);
+        report(
+            {"iteration", u64{index} * options_.iterations + iterations, u64{batches} * options_.iterations},
+            state);
       };
       const SpeechStep step = learn(index, state.weights, stepped);
       add_to_average(state.average, state.weights, step.batch);
       state.steps.push_back(step);
       keep_if_best(state, step.batch % syllabus_.validation_interval() == 0);
-      if (!options_.checkpoint.empty() && engine_.ranks.rank() == 0)
-        save_checkpoint(state, options_.checkpoint);
+      if (!options_.checkpoint.empty() && ranks_.rank() == 0) save_checkpoint(state, options_.checkpoint);
       stepped(options_.iterations);
     }
     // This stays out of the checkpoint, from which a longer fit must go on as if it had not ended here.
     if (!state.steps.back().validation_loss) keep_if_best(state, true);
 
-    SpeechFit fit{
-        std::move(state.model), std::move(state.steps), resumed_after, state.kept_batch, {audio_.words}};
-    for (SpeechStep& step : fit.steps) step.batches = batches;
-    for (const u32 recording : split_.validation)
-      fit.validation.recordings.push_back(audio_.recordings[recording]);
-    return fit;
+    return {std::move(state.model), std::move(state.steps), resumed_after,
+            state.kept_batch,       split_.validation,      audio_.totals()};
   }
 
  private:
+  /// Training can stop only here. Every finished batch is in the checkpoint already, so there is nothing to wait for.
+  void report(const Progress& progress, const Checkpoint& state) const {
+    const Context& context = engine_.context();
+    try {
+      stop_together(engine_, [&] { report_progress(context, progress); });
+    } catch (...) {
+      if (options_.checkpoint.empty() || !context.warn) throw;
+      const std::string path = io::printable(options_.checkpoint);
+      context.warn(state.steps.empty()
+                       ? fmt::format("no batch was finished, so nothing was saved in {}", path)
+                       : fmt::format("saved {} in {}; " OPTION("resume") " goes on from there",
+                                     counted(state.steps.size(), "batch", "batches"), path));
+      throw;
+    }
+  }
+
   [[nodiscard]] Checkpoint start() const {
     Checkpoint state{.model = {audio_.words, features_, options_.architecture},
                      .weights = starting_weights(topology_, options_.seed, options_.background),
@@ -100,15 +114,16 @@ class Trainer {
     syllabus_.measure_words(state.model);
     Ranks::Facts facts(state.settings.begin(), state.settings.end());
     facts.emplace_back("batches", std::to_string(syllabus_.batches()));
-    engine_.ranks.require_same(std::move(facts));
+    ranks_.require_same(std::move(facts));
 
-    if (options_.resume && engine_.ranks.rank() == 0 && std::filesystem::exists(options_.checkpoint))
+    if (options_.resume && ranks_.rank() == 0 && std::filesystem::exists(options_.checkpoint))
       state = load_checkpoint(options_.checkpoint, state.settings);
-    engine_.ranks.internals().share(0, state.model.weights, state.weights, state.average, state.steps,
-                                    state.kept_batch);
+    ranks_.internals().share(0, state.model.weights, state.weights, state.average, state.steps,
+                             state.kept_batch);
     return state;
   }
 
+  /// By the names that checkpoints store.
   [[nodiscard]] std::map<std::string, std::string> settings() const {
     Digest heard;
     heard.add_values(store_.digest());
@@ -120,33 +135,28 @@ class Trainer {
             std::array{recording, store_.frames(recording), frames.first, frames.end, span.word});
       }
     }
-    const auto text = [](auto value) { return fmt::format("{}", value); };
-    const Architecture& architecture = options_.architecture;
-    return {{"audio", heard.text()},
-            {"layers", architecture.layers},
-            {"activation", text(to_string(architecture.activation))},
-            {"parts", text(architecture.parts)},
-            {"pooling", architecture.pooling},
-            {"rate", text(features_.rate)},
-            {"iterations", text(options_.iterations)},
-            {"batch-seconds", text(options_.batch_seconds)},
-            {"weight-decay", text(options_.weight_decay)},
-            {"augmentation", options_.augment ? "on" : "off"},
-            {"background", text(options_.background)},
-            {"validation", text(options_.validation)},
-            {"seed", text(options_.seed)}};
+    std::map<std::string, std::string> all{{"audio", heard.text()},
+                                           {"augmentation", options_.augment ? "on" : "off"}};
+    SpeechOptions settled = options_;
+    settled.rate = features_.rate;
+    for (Option& option : options_of(settled).without({"augment", "batches", "checkpoint", "resume"}).all) {
+      std::ranges::replace(option.id, '_', '-');
+      all[option.id] = option.get();
+    }
+    return all;
   }
 
   SpeechStep learn(u32 index, std::vector<float>& weights, const std::function<void(u32)>& stepped) {
-    const Batch batch = engine_.features->staged(
+    const Engine& stages = engine_.internals();
+    const Batch batch = stages.features->staged(
         syllabus_.batch(index), features_, {options_.seed, index, options_.augment, options_.background});
     SpeechStep step{.batch = index + 1, .spans = batch.spans.size()};
     if (batch.spans.empty()) return step;
     const Descent descent = minimise(
-        regularised(engine_.networks->loss(topology_, batch), topology_, step.spans, options_.weight_decay),
+        regularised(stages.networks->loss(topology_, batch), topology_, step.spans, options_.weight_decay),
         weights, options_.iterations, stepped);
-    require(std::isfinite(descent.last_value), "the gradient overflowed in batch {}; raise the weight decay",
-            step.batch);
+    require(std::isfinite(descent.last_value),
+            "the gradient overflowed in batch {}; raise " OPTION("weight_decay"), step.batch);
     step.gradients = descent.evaluations;
     step.first_loss = descent.first_value;
     step.last_loss = descent.last_value;
@@ -184,7 +194,8 @@ class Trainer {
     step.validation_accuracy = correct / labelled;
   }
 
-  Engine& engine_;
+  SpeechEngine& engine_;
+  Ranks ranks_;
   const AudioSet& audio_;
   const SpeechOptions& options_;
   Topology topology_;
@@ -198,29 +209,18 @@ class Trainer {
 
 }  // namespace speech
 
-void SpeechOptions::validate() const {
-  const speech::Topology parsed(architecture, 1);
-  if (rate != 0) speech::check_rate(rate);
-  require(iterations >= 1, "iterations must be at least 1");
-  require(batch_seconds == 0 || (batch_seconds >= 1 && batch_seconds <= 36000),
-          "a batch holds 1 to 36000 seconds, not {}", batch_seconds);
-  require(weight_decay >= 0 && weight_decay <= 1, "weight decay must be from 0 to 1, not {}", weight_decay);
-  require(background >= 0 && background <= 16, "background must be from 0 to 16 spans a word, not {}",
-          background);
-  require(validation >= 0 && validation <= 0.5, "the validation share must be from 0 to 0.5, not {}",
-          validation);
-  require(!resume || !checkpoint.empty(), "resuming needs a checkpoint file");
-}
-
-SpeechFit fit_speech(SpeechEngine& engine, const AudioSet& audio, const SpeechOptions& options,
-                     const std::function<void(double)>& progress) {
+SpeechFit fit_speech(SpeechEngine& engine, const AudioSet& audio, const SpeechOptions& options) {
+  const StopScope held{std::stop_token()};  // See stop_together.
   options.validate();
-  require(!audio.words.empty(), "the recordings have no labels to learn from");
+  require(!audio.words.empty(),
+          "the recordings have no labels to learn from; give a CSV list with the columns path and label, a "
+          "folder "
+          "for each word, or an Audacity label file beside each recording");
   speech::check_span_lengths(audio);
   const Stopwatch reading;
   speech::Trainer trainer(engine, audio, options);
   const double read_seconds = reading.seconds();
-  SpeechFit fit = trainer.run(progress);
+  SpeechFit fit = trainer.run();
   fit.read_seconds = read_seconds;
   return fit;
 }

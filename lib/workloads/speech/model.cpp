@@ -27,7 +27,7 @@ namespace speech {
 
 void check_rate(u32 rate) {
   require(rate >= 8000 && rate <= 48000 && rate % 200 == 0,
-          "the rate must be a multiple of 200 from 8000 to 48000, not {}", rate);
+          OPTION("rate") " is {}; it must be a multiple of 200 from 8000 to 48000", rate);
 }
 
 std::vector<float> starting_weights(const Topology& topology, u64 seed, double background) {

@@ -1,16 +1,18 @@
-#include "lib/workloads/speech/predict.hpp"
-
 #include <cmath>
 #include <numeric>
 
+#include "lib/base/digest.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/base/stop.hpp"
+#include "lib/base/text.hpp"
 #include "lib/data/sound/decoder.hpp"
+#include "lib/workloads/speech/band_store.hpp"
 
 namespace equirun {
 
 namespace speech {
 
-Matrix span_logits(Engine& engine, const BandStore& store, const AudioSet& audio,
+Matrix span_logits(SpeechEngine& engine, const BandStore& store, const AudioSet& audio,
                    std::span<const u32> recordings, const FeatureSettings& settings, const Topology& topology,
                    std::span<const float> weights) {
   constexpr u32 frames_at_once = 1 << 18;
@@ -27,10 +29,12 @@ Matrix span_logits(Engine& engine, const BandStore& store, const AudioSet& audio
   u32 frames = 0;
   std::vector<std::size_t> owners;  // For each of `spans`, its row.
   const auto run = [&] {
+    stop_together(engine);
+    const Engine& stages = engine.internals();
     Batch bands = store.fetch(std::exchange(excerpts, {}));
     bands.spans = std::exchange(spans, {});
     const Matrix found =
-        engine.networks->logits(topology, weights, engine.features->plain(std::move(bands), settings));
+        stages.networks->logits(topology, weights, stages.features->plain(std::move(bands), settings));
     for (std::size_t index = 0; index < owners.size(); ++index) {
       const std::span<float> best = all.row(owners[index]);
       std::ranges::transform(found.row(index), best, best.begin(), std::ranges::max);
@@ -48,7 +52,7 @@ Matrix span_logits(Engine& engine, const BandStore& store, const AudioSet& audio
                        needed.first <= excerpts.back().frames.end;
     if (!joins) excerpts.push_back({recording, {needed.first, needed.first}});
     Range& excerpt = excerpts.back().frames;
-    const u32 origin = frames - excerpt.end;  // It may wrap around, and then wraps back.
+    const u32 origin = frames - excerpt.end;  // If this wraps around, the sums below wrap back.
     excerpt.end = std::max(excerpt.end, needed.end);
     frames = origin + excerpt.end;
     spans.push_back({origin + span.first, origin + span.end});
@@ -72,25 +76,70 @@ Matrix span_logits(Engine& engine, const BandStore& store, const AudioSet& audio
 
 }  // namespace speech
 
-void speech::check_audio(const AudioSet& audio, unsigned threads) {
+void check_recordings(const AudioSet& audio, const HostContext& context) {
+  const StopScope stoppable(context);
   speech::check_span_lengths(audio);
   io::Warnings given_when_predicting;
-  parallel_for(audio.recordings.size(), threads, [&](std::size_t index, unsigned /*worker*/) {
+  parallel_for(audio.recordings.size(), context.threads, [&](std::size_t index, unsigned /*worker*/) {
     audio::Decoder decoder(audio::Input(audio.recordings[index]), given_when_predicting);
     for (std::vector<float> samples; decoder.read(samples);) samples.clear();
   });
 }
 
+void check_labels(const AudioSet& audio, const std::string& audio_path, const std::vector<std::string>& words,
+                  bool for_report, const Warn& warn) {
+  std::vector<std::string_view> unknown;
+  for (const std::string& word : audio.words) {
+    if (std::ranges::find(words, word) == words.end()) unknown.emplace_back(word);
+  }
+  require(!for_report || unknown.size() < audio.words.size(),
+          OPTION("report") " needs labels to test on, and {} has none that the model learns",
+          input_name(audio_path));
+  if (unknown.empty() || !warn) return;
+  warn(fmt::format("{} has words that the model does not learn, which count against precision only: {}",
+                   input_name(audio_path),
+                   io::excerpt_list(unknown.size(), 8, [&](std::size_t index) { return unknown[index]; })));
+}
+
 Matrix predict_speech(SpeechEngine& engine, const SpeechModel& model, const AudioSet& audio) {
+  const StopScope held{std::stop_token()};  // See stop_together.
   const speech::Topology topology = speech::checked_topology(model);
   speech::check_span_lengths(audio);
-  const speech::BandStore store(engine, audio, model.features, SpeechOptions{}.host_memory);
+  const speech::BandStore store(engine, audio, model.features);
   std::vector<std::uint32_t> recordings(audio.recordings.size());
   std::iota(recordings.begin(), recordings.end(), 0);
-  Matrix found = speech::span_logits(engine.internals(), store, audio, recordings, model.features, topology,
+  Matrix found = speech::span_logits(engine, store, audio, recordings, model.features, topology,
                                      speech::joined_weights(model));
   for (float& value : found.values()) value = speech::probability_of(value);
   return found;
+}
+
+SpeechPredictions::SpeechPredictions(SpeechEngine& engine, const SpeechModel& trained, const AudioSet& set,
+                                     Role of_set)
+    : model(trained), audio(set), role(of_set) {
+  const Matrix by_recording = predict_speech(engine, model, audio);
+  if (!audio.words.empty()) score = score_speech(model, audio, by_recording);
+
+  std::vector<std::pair<Row, std::span<const float>>> found;
+  for (const Recording& recording : audio.recordings) {
+    for (const LabelledSpan& span : recording.spans) {
+      const std::span<const float> each = by_recording.row(found.size());
+      const auto best = std::ranges::max_element(each);
+      found.emplace_back(Row{&recording, &span, static_cast<std::uint32_t>(best - each.begin()), *best},
+                         each);
+    }
+  }
+  // A list may go back and forth between its recordings.
+  std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.first.span->row; });
+  probabilities = Matrix(found.size(), model.words.size());
+  for (const auto& [row, each] : found) {
+    std::ranges::copy(each, probabilities.row(rows.size()).begin());
+    rows.push_back(row);
+  }
+}
+
+std::string SpeechPredictions::digest() const {
+  return digest_of(probabilities.values());
 }
 
 }  // namespace equirun

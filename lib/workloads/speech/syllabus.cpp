@@ -57,10 +57,10 @@ RecordingSplit split_recordings(const AudioSet& audio, double share, u64 seed) {
   const std::vector<bool> learnt = words_in(split.training);
   for (std::size_t word = 0; word < learnt.size(); ++word) {
     require(learnt[word], "no recording of {} is left to learn from{}", io::excerpt(audio.words[word]),
-            share > 0 ? "; leave out fewer for validation" : "");
+            share > 0 ? "; lower " OPTION("validation") : "");
   }
   require(share == 0 || words_in(split.validation) != std::vector<bool>(learnt.size()),
-          "a validation share of {} leaves out no labelled recording of these {}", share, order.size());
+          OPTION("validation={}") " leaves out no labelled recording of these {}", share, order.size());
   return split;
 }
 

@@ -12,7 +12,6 @@ namespace {
 constexpr u32 most_layers = 32;
 constexpr u32 most_units = 16384;
 constexpr u32 most_width = 201;
-constexpr u32 most_parts = 32;
 constexpr u32 most_norm = 16;
 constexpr u32 most_stride = 100;
 constexpr u32 most_words = 65536;
@@ -50,8 +49,8 @@ Layer parse_layer(std::string_view description, u32 inputs) {
   }
   if (!width || !rest.empty()) {
     reject(
-        "{} is not a layer; write a convolution as h200w7, and pooling as mean2 or l2norm3, with commas "
-        "between",
+        OPTION("layers") ": {} is not a layer; write a convolution as h200w7, and pooling as mean2 or "
+        "l2norm3, with commas between",
         io::excerpt(description));
   }
   layer.width = within(*width, most_width, "the frames", description);
@@ -63,7 +62,7 @@ u32 parse_word_pooling(std::string_view description) {
   std::string_view rest = description;
   const auto norm = take_number(rest, "l");
   if (!norm || !rest.empty())
-    reject("pooling is mean, or a norm such as l2, not {}", io::excerpt(description));
+    reject(OPTION("pooling") " is mean, or a norm such as l2, not {}", io::excerpt(description));
   return within(*norm, most_norm, "the norm", description);
 }
 

@@ -12,6 +12,7 @@ using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 
 constexpr u32 longest_span_seconds = 60;
+constexpr u32 most_parts = 32;
 
 /// The rows from `first` up to `end`.
 struct Range {

@@ -35,8 +35,9 @@ class BandReader {
 };
 
 /// It sends up to `load_bytes` to the device at once; 0 suits the device and its budget. Between reads it holds no
-/// device memory, and `take` may use the device too.
-std::unique_ptr<BandReader> device_band_reader(Device& device, std::size_t load_bytes = 0);
+/// device memory, and `take` may use the device too. `threads` decode the files.
+std::unique_ptr<BandReader> device_band_reader(Device& device, std::size_t load_bytes = 0,
+                                               unsigned threads = 0);
 /// In double precision, and with a whole recording in memory.
 std::unique_ptr<BandReader> reference_band_reader();
 

@@ -22,13 +22,15 @@ std::size_t default_load_bytes(Device& device) {
 
 class DeviceBandReader final : public BandReader {
  public:
-  DeviceBandReader(Device& device, std::size_t load_bytes)
-      : device_(device), load_bytes_(load_bytes == 0 ? default_load_bytes(device) : load_bytes) {}
+  DeviceBandReader(Device& device, std::size_t load_bytes, unsigned threads)
+      : device_(device),
+        load_bytes_(load_bytes == 0 ? default_load_bytes(device) : load_bytes),
+        threads_(threads) {}
 
   void read(std::span<const Recording> recordings, const FeatureSettings& settings,
             const std::function<void(const BandPiece&)>& take, const Warn& warn) override {
     const Framing framing(settings);
-    Feeds feeds(recordings, device_.options().threads, warnings_);
+    Feeds feeds(recordings, threads_, warnings_);
     Loader loader(feeds, framing, load_bytes_ / sizeof(float));
     std::optional<Analyser> analyser;
     Load load;
@@ -56,13 +58,14 @@ class DeviceBandReader final : public BandReader {
  private:
   Device& device_;
   std::size_t load_bytes_;
+  unsigned threads_;
   io::Warnings warnings_;
 };
 
 }  // namespace
 
-std::unique_ptr<BandReader> device_band_reader(Device& device, std::size_t load_bytes) {
-  return std::make_unique<DeviceBandReader>(device, load_bytes);
+std::unique_ptr<BandReader> device_band_reader(Device& device, std::size_t load_bytes, unsigned threads) {
+  return std::make_unique<DeviceBandReader>(device, load_bytes, threads);
 }
 
 }  // namespace equirun::audio

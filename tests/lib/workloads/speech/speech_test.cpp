@@ -1,6 +1,5 @@
 #include <deque>
 
-#include "lib/workloads/speech/detect.hpp"
 #include "lib/workloads/speech/suppression.hpp"
 #include "lib/workloads/speech/syllabus.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
@@ -19,7 +18,7 @@ const SpeechOptions small_fit{.architecture = {.layers = "h24w5,mean2"}, .batche
 /// Runs `body` once, for what does not depend on the device.
 void on_one_device(const std::function<void(SpeechEngine&)>& body) {
   Device device;
-  SpeechEngine engine(device);
+  SpeechEngine engine({device, {.host_memory = 1}});  // The sound waits on disk.
   body(engine);
 }
 
@@ -74,7 +73,7 @@ TEST_CASE("the pauses around a clip's word do not count") {
     clip.whole = true;
   }
   on_one_device([&](SpeechEngine& engine) {
-    const BandStore store(engine, audio, {8000}, 0);
+    const BandStore store(engine, audio, {8000});
     for (u32 clip = 0; clip < clips.size(); ++clip) {
       const Range word = store.frames_of(clip, clips[clip].recording().spans[0]);
       const Range found = store.without_pauses(clip, 8);
@@ -111,7 +110,7 @@ TEST_CASE("neither the pieces of a scan nor the other spans change a result") {
   });
 }
 
-TEST_CASE("a fit that was cut short resumes to the same bits, and only with the same sound and options") {
+TEST_CASE("a fit that was stopped resumes to the same bits, and only with the same sound and options") {
   const test::TempDir folder;
   const SyntheticTape first(9, 1);
   const SyntheticTape second(6, 2);
@@ -121,16 +120,32 @@ TEST_CASE("a fit that was cut short resumes to the same bits, and only with the 
   options.validation = 0.5;
   on_one_device([&](SpeechEngine& engine) {
     const SpeechFit whole = fit_speech(engine, audio, options);
-    REQUIRE(whole.validation.recordings.size() == 1);
+    REQUIRE(whole.validation.size() == 1);
     CHECK(std::ranges::min(whole.steps, {}, &SpeechStep::validation_loss).batch == whole.kept_batch);
 
     options.checkpoint = folder.path("checkpoint");
     options.resume = true;
-    options.host_memory = 0;
-    const auto fail_half_way = [](double done) {
-      if (done > 0.5) throw SystemError("stopped");
+    // Ends a fit at that iteration, and gives its warning.
+    const auto cut_short = [&](u64 iterations, bool by_throwing) {
+      std::stop_source stop;
+      std::string warning;
+      Context context = engine.context();
+      context.stop = stop.get_token();
+      context.warn = [&](const std::string& line) { warning = line; };
+      context.progress = [&](const Progress& progress) {
+        CHECK(!stop.stop_requested());
+        if (progress.unit != "iteration" || progress.done < iterations) return;
+        CHECK(progress.total == 15);
+        if (by_throwing) throw SystemError("thrown");
+        stop.request_stop();
+      };
+      SpeechEngine stopping(context);
+      CHECK_FAILS(Error, by_throwing ? "thrown" : "was stopped", fit_speech(stopping, audio, options));
+      return warning;
     };
-    CHECK_FAILS(SystemError, "stopped", fit_speech(engine, audio, options, fail_half_way));
+    CHECK(cut_short(1, false) == "no batch was finished, so nothing was saved in " + options.checkpoint);
+    CHECK(cut_short(4, true) == "saved 1 batch in " + options.checkpoint + "; resume goes on from there");
+    CHECK(cut_short(7, false) == "saved 2 batches in " + options.checkpoint + "; resume goes on from there");
     CHECK(load_speech_model(options.checkpoint).words == audio.words);
     const SpeechFit resumed = fit_speech(engine, audio, options);
     CHECK(resumed.resumed_after == 2);
@@ -147,13 +162,49 @@ TEST_CASE("a fit that was cut short resumes to the same bits, and only with the 
   });
 }
 
+TEST_CASE("predicting and scanning report the sound that they have read, and stop when asked") {
+  const SyntheticTape tape(20, 3);
+  const SpeechModel model = untrained_model(tape.audio().words);
+  std::stop_source stop;
+  std::vector<Progress> seen;
+  const auto keep = [&](const Progress& progress) { seen.push_back(progress); };
+  SpeechEngine engine(Context::reference({.progress = keep, .stop = stop.get_token()}));
+  predict_speech(engine, model, tape.audio());
+  REQUIRE(!seen.empty());
+  CHECK(seen.back().unit == "second");
+  CHECK(seen.back().total == static_cast<u64>(tape.recording().seconds));
+  CHECK(seen.back().done >= seen.back().total);
+  stop.request_stop();
+  CHECK_THROWS_AS(predict_speech(engine, model, tape.audio()), Stopped);
+  CHECK_THROWS_AS(detect_words(engine, model, tape.recording()), Stopped);
+  CHECK_THROWS_AS(fit_speech(engine, tape.audio()), Stopped);
+}
+
+TEST_CASE("the first difference between two results is named") {
+  const SyntheticTape tape(2, 3);
+  const SpeechModel model = untrained_model({"no", "yes"});
+  SpeechModel other = model;
+  CHECK(!first_difference(model, other));
+  other.weights[1].row(2)[1] = 8;
+  CHECK(first_difference(model, other).value_or("").starts_with("weight 2 of unit 1 in layer 1: "));
+  SpeechEngine engine(Context::reference());
+  const SpeechPredictions found(engine, model, tape.audio());
+  CHECK(!first_difference(found, found));
+  CHECK(first_difference(found, {engine, other, tape.audio()})
+            .value_or("")
+            .starts_with("the probability of \"yes\""));
+  CHECK_FAILS(InputError, "labelled with the model's words", speech_report(found));
+  CHECK(first_difference(Detections{{{1, 2, 3, 0.5}}}, {}, model) ==
+        "detection 1: \"yes\" from 2 to 3 s, scoring 0.5 against none");
+}
+
 TEST_CASE("a pass over a long recording has each frame and each word once, even where labels touch") {
   const SyntheticTape tape(60, 4);
   AudioSet audio = tape.audio();
   std::vector<LabelledSpan>& spans = audio.recordings[0].spans;
   for (std::size_t index = 20; index < 50; ++index) spans[index].end = spans[index + 1].start;
   on_one_device([&](SpeechEngine& engine) {
-    const BandStore store(engine, audio, {8000}, 0);
+    const BandStore store(engine, audio, {8000});
     const std::vector<u32> recordings{0};
     const Batch batch = Syllabus(store, audio, recordings, {.augment = false}).batch(3);
     CHECK(batch.frames.rows() == store.frames(0));
@@ -169,7 +220,7 @@ TEST_CASE("a pass over a long recording has each frame and each word once, even 
 TEST_CASE("more sound makes more batches, and neither larger ones nor more validations") {
   const SyntheticTape tape(100, 5);
   on_one_device([&](SpeechEngine& engine) {
-    const BandStore store(engine, tape.audio(), {8000}, 0);
+    const BandStore store(engine, tape.audio(), {8000});
     const auto copies = [&](double hours) {
       return std::vector<u32>(static_cast<std::size_t>(hours * 3600 / tape.recording().seconds));
     };
@@ -237,7 +288,7 @@ TEST_CASE("what cannot be learnt is refused before any sound is read") {
   CHECK_FAILS(InputError, "is left to learn from", fit({}));
   CHECK_FAILS(InputError, "leaves out no labelled recording", fit({{0, 1, 0}}, {.validation = 0.1}));
   CHECK_FAILS(InputError, "multiple of 200", fit({{0, 1, 0}}, {.rate = 22050}));
-  CHECK_FAILS(InputError, "weight decay", fit({{0, 1, 0}}, {.weight_decay = NAN}));
+  CHECK_FAILS(InputError, "weight_decay is nan", fit({{0, 1, 0}}, {.weight_decay = NAN}));
   CHECK_FAILS(InputError, "no labels", fit_speech(engine, {}));
 }
 
