@@ -2,7 +2,9 @@
 
 import contextlib
 import io
+import os
 import pickle
+import threading
 import unittest
 from dataclasses import asdict
 from datetime import date, datetime, timezone
@@ -121,7 +123,8 @@ class HotTermsTest(PythonCase):
         posts = HotTerms(**options, header=False, dictionary=["au lait", "thé vert"]).fit("old.txt")
         self.assertEqual(posts.digest_, expected["digest"])
         self.assertEqual((posts.post(1).id, posts.post(1).text, posts.post(1).time.month), ("b", "thé vert", 2))
-        self.assertEqual(posts.partial_fit(pd.DataFrame([["04/02/2020", "mélisse", "c"]])).post(2).text, "mélisse")
+        later = pd.DataFrame({"day": ["04/02/2020"], "text": ["mélisse"], "id": ["c"]})
+        self.assertEqual(posts.partial_fit(later).post(2).text, "mélisse")
 
         Path("folder").mkdir()
         for name in ("kept.txt", "left.log"):
@@ -132,7 +135,7 @@ class HotTermsTest(PythonCase):
 
     def test_several_queries_give_the_commands_clusters_and_links(self):
         queries = ["bag OR luggage", "crew", ""]
-        flags = [f"--query={query}" for query in queries]
+        flags = [word for query in queries for word in ("--query", query)]
         expected = self.report("terms", "hot", "theirs", *flags, "--rank=rising", "--method=sort")
         posts = HotTerms.load("theirs")
         found = posts.hot(queries, rank="rising", method="sort")
@@ -157,13 +160,19 @@ class HotTermsTest(PythonCase):
             posts.hot(where={"airline": "Zeppelin"})
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             posts.set_params(device=equirun.Context(profile=True)).hot()
-        self.assertIn("kernel", printed.getvalue())
+        self.assertIn("terms_score", printed.getvalue())
 
     def test_indexing_draws_a_bar(self):
-        posts = HotTerms(device=equirun.Context(progress=True), n_jobs=1)
+        def write_until_drawn():
+            with open("pipe", "w") as pipe:
+                while not drawn.getvalue():
+                    pipe.write("green tea and a slice of cake\n" * 10_000)
+
+        os.mkfifo("pipe")
         with contextlib.redirect_stderr(io.StringIO()) as drawn:
-            posts.fit(["green tea and a slice of cake " * 10] * 200_000)
-        self.assertRegex(drawn.getvalue(), r"post \d+ of about")
+            threading.Thread(target=write_until_drawn, daemon=True).start()
+            HotTerms(format="lines", device=equirun.Context(progress=True)).fit("pipe")
+        self.assertRegex(drawn.getvalue(), r"[\d,]+ posts")
 
     def test_the_summary_is_what_show_prints(self):
         self.assertEqual(HotTerms.load("theirs").summary(), self.run_command("show", "theirs")[0])
@@ -171,7 +180,7 @@ class HotTermsTest(PythonCase):
 
     def test_a_notebook_shows_tables_in_which_text_stays_text(self):
         posts = HotTerms(dictionary=["at&t"]).fit(["AT&T tea tea", "AT&T cake", "milk"])
-        query = 'tea OR "<script>alert(1)</script>"'
+        query = 'tea OR "<script>alert(1)</script> & more"'
         first, second, shared = ElementTree.fromstring(f"<p>{posts.hot([query, 'cake'])._repr_html_()}</p>")
         self.assertEqual(
             (first.findtext("caption"), second.findtext("caption")), (f"{query}: 1 matching", "cake: 1 matching")

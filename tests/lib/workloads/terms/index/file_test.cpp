@@ -101,7 +101,7 @@ TEST_CASE("damage in any block of a large file is found") {
 
 TEST_CASE("a spill reads the same from memory and from disk, and its files have no names") {
   const TempDir folder;
-  store::SpillArea area(folder.path("index"));
+  store::SpillArea area(folder.path());
   store::Spill<std::uint32_t> spill(area);
   std::vector<std::uint32_t> all;
   for (int round = 0; round < 4; ++round) {
