@@ -174,7 +174,7 @@ IndexSummary index_posts(const std::optional<std::string>& old_index_path, const
   return build(&old, posts, index_path, options, context);
 }
 
-PostsOrigin in_memory(std::span<const PostColumn> columns) {
+PostsOrigin origin_of(std::span<const PostColumn> columns) {
   require(!columns.empty(), "{} has no columns", io::held_texts);
   PostsOrigin origin{io::held_texts};
   for (const auto& [name, values] : columns) origin.held.push_back({name, values});
@@ -197,13 +197,13 @@ IndexSummary update_term_index(const std::string& old_index_path, const std::str
 
 IndexSummary build_term_index(std::span<const PostColumn> posts, const std::string& index_path,
                               const IndexOptions& options, const HostContext& context) {
-  return terms::index_posts(std::nullopt, terms::in_memory(posts), index_path, options, context);
+  return terms::index_posts(std::nullopt, terms::origin_of(posts), index_path, options, context);
 }
 
 IndexSummary update_term_index(const std::string& old_index_path, std::span<const PostColumn> posts,
                                const std::string& index_path, const IndexOptions& options,
                                const HostContext& context) {
-  return terms::index_posts(old_index_path, terms::in_memory(posts), index_path, options, context);
+  return terms::index_posts(old_index_path, terms::origin_of(posts), index_path, options, context);
 }
 
 }  // namespace equirun
