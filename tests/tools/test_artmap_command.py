@@ -46,6 +46,7 @@ class Fit(ArtmapCase):
         output = self.run_command("artmap", "fit", "a.csv", "--test", "test.csv", "-o", "model")[0]
         for part in ["with a header", '"kind": classify, 3 classes', 'Categorical column "soil"', "log loss"]:
             self.assertIn(part, output)
+        self.assertIn("\nSettings    --width 0.5 --lambda 0.5 --pmin 0.9 --variance floor\n", output)
         self.assertRegex(output, r"true class by predicted class:\n +=fir +NA +oak\n=fir +\d+")
         self.assertRegex(self.run_command("show", "model")[0], r"\nNA +\d+ +\d+\n")
 
@@ -97,8 +98,11 @@ class Fit(ArtmapCase):
             ("text.csv, line 52", ["a.csv", "--test=text.csv"]),
             ("costs.csv, line 2", ["a.csv", "--folds=2", "--costs=costs.csv"]),
             ("not both", ["a.csv", "--folds=2", "--test=test.csv"]),
-            ("lambda must be", ["a.csv", "--lambda=2"]),
+            ("--lambda is 2; it must be from 1e-06 to 1", ["a.csv", "--lambda=2"]),
             ("needs rows to test on", ["a.csv", "--predictions=p.csv"]),
+            ("--ensemble is 0", ["a.csv", "--ensemble=0"]),
+            ("--folds must be from 2 to 1000, and no more than the 300 rows", ["a.csv", "--folds=301"]),
+            ("--save-every is for a stream", ["a.csv", "--save-every=9", "--shuffle"]),
             ("named twice", ["a.csv", "--report=a.csv"]),
             ("memory", ["a.csv", "--shuffle", "--host-memory=1K"]),
         ]:

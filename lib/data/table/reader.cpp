@@ -54,10 +54,11 @@ OptionList options_of(TableFormat& format) {
 OptionList options_of(TableRoles& roles) {
   OptionBuilder add("Columns");
   add.texts("targets", "A,B", roles.targets,
-            "The columns to predict: names, or numbers from 1 (default: the last)");
+            "What to predict, by name or by number from 1; several to regress (default: the last)");
   add.texts("ignore", "A,B", roles.ignore, "Columns to leave out");
   add.texts("categorical", "A,B", roles.categorical, "Columns whose numbers stand for categories");
-  add.choice("task", roles.task, {"classify", "regress"}, "What to do with the targets (default: detected)");
+  add.choice("task", roles.task, {"classify", "regress"},
+             "What to do with the targets (default: classify text, or at most 20 distinct whole numbers)");
   return add.list;
 }
 

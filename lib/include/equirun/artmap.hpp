@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <equirun/artmap_model.hpp>
 #include <equirun/report.hpp>
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -22,7 +21,8 @@ class Forecaster;
 /// `compact` trains a model within one group. `grid` spreads its scoring over the device.
 enum class ArtmapKernel { automatic, compact, grid };
 
-/// Where the work is done. It must outlive what uses it, and its device or team must outlive it.
+/// Where the work is done. After a stop, a learner is of no more use.
+/// It must outlive what uses it, and its device or team must outlive it.
 class ArtmapEngine {
  public:
   explicit ArtmapEngine(const Context& context, ArtmapKernel kernel = ArtmapKernel::automatic);
@@ -34,10 +34,6 @@ class ArtmapEngine {
   [[nodiscard]] std::optional<Shape> shape() const;
   [[nodiscard]] const HostContext& context() const { return context_; }
   [[nodiscard]] artmap::Engine& internals() const { return *engine_; }
-
-  /// Called now and then while models learn, with the share of the call that is done. It may throw to
-  /// abandon the call; a learner is then of no more use.
-  std::function<void(double)> progress;
 
  private:
   HostContext context_;
@@ -53,6 +49,8 @@ struct ArtmapPredictions {
 
   Matrix means;    ///< Rows by targets, standardised as the examples are.
   Matrix spreads;  ///< Standard deviations, likewise.
+
+  [[nodiscard]] std::size_t size() const { return classes.empty() ? means.rows() : classes.size(); }
 };
 
 /// What the first member did with each row that it learnt, in its order.
@@ -72,7 +70,8 @@ class ArtmapLearner {
   ~ArtmapLearner();
 
   /// The examples must fit the device. Throws InputError, having learnt none, if one lacks a value.
-  ArtmapTrace learn(const Examples& examples);
+  /// A caller that reports the progress of a whole stream turns off `with_progress`.
+  ArtmapTrace learn(const Examples& examples, bool with_progress = true);
   [[nodiscard]] ArtmapModel model() const;
 
  private:
@@ -92,6 +91,7 @@ class ArtmapPredictor {
   ArtmapPredictions predict(const Examples& examples, bool with_probabilities = false);
 
  private:
+  const ArtmapEngine* engine_;
   std::size_t features_;
   std::unique_ptr<artmap::Forecaster> forecaster_;
 };

@@ -47,6 +47,8 @@ struct ArtmapOptions {
   bool operator==(const ArtmapOptions&) const = default;
 };
 
+OptionList options_of(ArtmapOptions& options);
+
 /// The Gaussians of one ART module, a row for each.
 struct ArtCategories {
   std::vector<std::uint32_t> counts;

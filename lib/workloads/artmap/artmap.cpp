@@ -3,13 +3,16 @@
 #include <bit>
 #include <cmath>
 
+#include "lib/base/host_math.hpp"
 #include "lib/base/parallel.hpp"
 #include "lib/base/require.hpp"
+#include "lib/base/stop.hpp"
 #include "lib/workloads/artmap/cohort.hpp"
 #include "lib/workloads/artmap/device/device_engine.hpp"
 #include "lib/workloads/artmap/orders.hpp"
 #include "lib/workloads/artmap/partition.hpp"
 #include "lib/workloads/artmap/reference.hpp"
+#include "lib/workloads/artmap/trials.hpp"
 
 namespace equirun {
 
@@ -40,10 +43,14 @@ ArtmapLearner::ArtmapLearner(ArtmapEngine& engine, ArtmapModel start) : engine_(
 ArtmapLearner::ArtmapLearner(ArtmapLearner&&) noexcept = default;
 ArtmapLearner::~ArtmapLearner() = default;
 
-ArtmapTrace ArtmapLearner::learn(const Examples& examples) {
-  artmap::check_examples(cohort_->first_model(), examples, engine_->internals().threads());
+ArtmapTrace ArtmapLearner::learn(const Examples& examples, bool with_progress) {
+  HostContext context = engine_->context();
+  if (!with_progress) context.progress = nullptr;
+  const StopScope stoppable(context);
+  artmap::check_examples(cohort_->first_model(), examples, context.threads);
   ArtmapTrace trace;
-  cohort_->learn(examples, {artmap::first_rows(examples.size())}, &trace, engine_->progress);
+  cohort_->learn(examples, {artmap::first_rows(examples.size())}, &trace,
+                 artmap::progress_in(context, "row", examples.size()));
   return trace;
 }
 
@@ -52,13 +59,13 @@ ArtmapModel ArtmapLearner::model() const {
 }
 
 ArtmapPredictor::ArtmapPredictor(ArtmapEngine& engine, const ArtmapModel& model, const Matrix& costs)
-    : features_(model.features) {
+    : engine_(&engine), features_(model.features) {
   model.validate();
   require(model.rows > 0, "the model has learnt nothing yet");
   if (costs.rows() != 0) {
     require(costs.rows() == model.classes && costs.columns() == model.classes,
-            "the costs are {} by {}, and the model has {} classes", costs.rows(), costs.columns(),
-            model.classes);
+            OPTION("costs") " has {} by {} numbers, and the model has {} classes", costs.rows(),
+            costs.columns(), model.classes);
     require(std::ranges::all_of(costs.values(), [](float cost) { return cost >= 0 && std::isfinite(cost); }),
             "a cost must be finite and at least 0");
   }
@@ -69,11 +76,51 @@ ArtmapPredictor::ArtmapPredictor(ArtmapPredictor&&) noexcept = default;
 ArtmapPredictor::~ArtmapPredictor() = default;
 
 ArtmapPredictions ArtmapPredictor::predict(const Examples& examples, bool with_probabilities) {
+  const StopScope stoppable(engine_->context());
+  check_stop();
   require(examples.features.columns() == features_, "the model has {} features, and the rows have {}",
           features_, examples.features.columns());
   require(examples.classes.empty() || examples.classes.size() == examples.size(),
           "there are {} classes for {} rows", examples.classes.size(), examples.size());
   return forecaster_->predict(examples, with_probabilities);
+}
+
+void ArtmapScore::add(const ArtmapPredictions& predictions, std::size_t index, const Examples& examples,
+                      std::size_t row) {
+  if (!examples.classes.empty()) {
+    const std::uint32_t truth = examples.classes[row];
+    if (truth == Examples::no_class) return;
+    const std::uint32_t predicted = predictions.classes[index];
+    correct += predicted == truth ? 1 : 0;
+    log_losses -= host::exact_log(std::max(predictions.truth_probabilities[index], 0x1p-23F));
+    ++confusion[{truth, predicted}];
+  } else {
+    if (examples.targets.rows() == 0) return;
+    const std::span<const float> truths = examples.targets.row(row);
+    if (std::ranges::any_of(truths, [](float truth) { return std::isnan(truth); })) return;
+    squared_errors.resize(truths.size());
+    for (std::size_t target = 0; target < truths.size(); ++target) {
+      const double error = double{predictions.means.row(index)[target]} - truths[target];
+      squared_errors[target] += error * error;
+    }
+  }
+  ++rows;
+}
+
+void ArtmapScore::add(const ArtmapPredictions& predictions, const Examples& examples) {
+  for (std::size_t row = 0; row < examples.size(); ++row) add(predictions, row, examples, row);
+}
+
+double ArtmapScore::accuracy() const {
+  return static_cast<double>(correct) / static_cast<double>(rows);
+}
+
+double ArtmapScore::log_loss() const {
+  return log_losses / static_cast<double>(rows);
+}
+
+double ArtmapScore::rmse(std::size_t target) const {
+  return std::sqrt((target < squared_errors.size() ? squared_errors[target] : 0) / static_cast<double>(rows));
 }
 
 namespace artmap {

@@ -13,16 +13,13 @@ namespace {
 
 constexpr store::FileFormat artmap_format{store::artmap_model_name, 1};
 
-/// Calls visit(key, number) for each number in the metadata, so that saving and loading cannot drift apart.
+OptionList stored_options(ArtmapOptions& options) {
+  return options_of(options).without({"shuffle"});
+}
+
+/// Calls visit(key, number) for each size in the metadata, so that saving and loading cannot drift apart.
 template <class Model, class Visit>
 void for_each_artmap_number(Model& model, const Visit& visit) {
-  visit("width", model.options.width);
-  visit("lambda", model.options.lambda);
-  visit("min_probability", model.options.min_probability);
-  visit("target_width", model.options.target_width);
-  visit("max_categories", model.options.max_categories);
-  visit("members", model.options.members);
-  visit("seed", model.options.seed);
   visit("features", model.features);
   visit("targets", model.targets);
   visit("classes", model.classes);
@@ -58,10 +55,9 @@ void save_artmap(const StoredArtmap& stored, const std::string& path) {
   validate_stored(stored);
   const ArtmapModel& model = stored.model;
   store::TensorSet set;
-  set.metadata = {{"equirun_version", std::string(version())},
-                  {"workload", "artmap"},
-                  {"variance", std::string(to_string(model.options.variance))},
-                  {"ensemble_by", std::string(to_string(model.options.ensemble_by))}};
+  set.metadata = {{"equirun_version", std::string(version())}, {"workload", "artmap"}};
+  ArtmapOptions options = model.options;
+  for (const Option& option : stored_options(options).all) set.metadata[option.id] = option.get();
   for_each_artmap_number(
       model, [&](const char* key, auto number) { set.metadata[key] = fmt::format("{}", number); });
   const std::string schema = table::schema_to_json(stored.schema);
@@ -82,8 +78,17 @@ StoredArtmap load_artmap(const std::string& path) {
   StoredArtmap stored;
   ArtmapModel& model = stored.model;
   for_each_artmap_number(model, [&](const char* key, auto& number) { file.read_number(key, number); });
-  model.options.variance = file.choice("variance", {ArtmapVariance::floor, ArtmapVariance::published});
-  model.options.ensemble_by = file.choice("ensemble_by", {EnsembleBy::orders, EnsembleBy::chunks});
+  const auto or_damaged = [&](const auto& step) {
+    try {
+      step();
+    } catch (const InputError& error) {
+      file.reject_damaged(error.what());
+    }
+  };
+  for (const Option& option : stored_options(model.options).all) {
+    const std::string& text = file.text(option.id);
+    or_damaged([&] { option.set(text); });
+  }
   for (std::size_t index = 0; index < model.options.members; ++index) {
     ArtmapMember& member = model.members.emplace_back();
     member.inputs = read_categories(file, fmt::format("{}.inputs.", index));
@@ -91,12 +96,10 @@ StoredArtmap load_artmap(const std::string& path) {
     member.map_field = file.elements<MapEntry>(fmt::format("{}.map_field", index), "U32", 2);
   }
   const std::string_view schema = file.characters("schema");
-  try {
+  or_damaged([&] {
     stored.schema = table::schema_from_json(schema);
     validate_stored(stored);
-  } catch (const InputError& error) {
-    file.reject_damaged(error.what());
-  }
+  });
   return stored;
 }
 

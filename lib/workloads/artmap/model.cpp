@@ -12,10 +12,6 @@ namespace {
 /// Keeps the published rule's variances above zero.
 constexpr double variance_guard = 1e-9;
 
-void require_within(std::string_view name, double value, double least, double most) {
-  require(value >= least && value <= most, "{} must be from {} to {}, not {}", name, least, most, value);
-}
-
 void validate_categories(const ArtCategories& categories, std::size_t columns) {
   for (const Matrix* matrix : {&categories.means, &categories.squares}) {
     require(matrix->rows() == categories.size() && (matrix->rows() == 0 || matrix->columns() == columns),
@@ -66,36 +62,6 @@ std::optional<std::string> first_difference_in(const ArtCategories& a, const Art
 }
 
 }  // namespace
-
-std::string_view to_string(ArtmapVariance variance) {
-  return variance == ArtmapVariance::floor ? "floor" : "published";
-}
-
-std::string_view to_string(EnsembleBy by) {
-  return by == EnsembleBy::orders ? "orders" : "chunks";
-}
-
-ArtmapOptions ArtmapOptions::defaults(Task task, ArtmapVariance variance) {
-  ArtmapOptions options{.variance = variance};
-  if (variance == ArtmapVariance::published) {
-    options.lambda = 0.01;
-  } else if (task == Task::regress) {
-    // A wide category blurs a smooth target, where it would only move a border between classes.
-    options.width = 0.3;
-    options.lambda = 0.7;
-  }
-  return options;
-}
-
-void ArtmapOptions::validate() const {
-  // Within these, no variance overflows or comes near a denormal.
-  require_within("the width", width, 0.001, 1000);
-  require_within("the target width", target_width, 0.001, 1000);
-  require_within("lambda", lambda, 1e-6, 1);
-  require_within("the minimum probability", min_probability, 0, 1);
-  require_within("the most categories", max_categories, 1, category_limit);
-  require_within("the size of an ensemble", members, 1, member_limit);
-}
 
 double ArtmapOptions::variance_of(double squares, std::uint64_t count, double of_width) const {
   const bool floored = variance == ArtmapVariance::floor || count == 1;

@@ -1,12 +1,11 @@
 // The search for settings: candidates race over folds of the training rows, and the laggards drop out.
 // Square roots are correctly rounded and sums have a fixed order, so every machine makes the same choice.
-#include "lib/workloads/artmap/search.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "lib/base/require.hpp"
+#include "lib/base/stop.hpp"
 #include "lib/workloads/artmap/trials.hpp"
 
 namespace equirun {
@@ -168,6 +167,7 @@ std::vector<ArtmapOptions> search_each(ArtmapEngine& engine, const Examples& exa
   races.reserve(sets.size());
   for (const Rows& rows : sets) races.emplace_back(examples, rows, candidates);
 
+  const auto progress = progress_in(engine.context(), "search %", 100);
   for (double done = 0;;) {
     std::vector<Trial> trials;
     std::vector<Candidate*> entrants;
@@ -181,11 +181,12 @@ std::vector<ArtmapOptions> search_each(ArtmapEngine& engine, const Examples& exa
       entrants[index]->add(ArtmapPredictor(engine, model).predict(held_out, with_probabilities), held_out);
     };
     // How many rounds remain is unknown, but each has fewer candidates.
-    const double after = done + 0.7 * (1 - done);
-    train_all(engine, examples, trials, judge, std::exchange(done, after), after);
+    const double round = 0.7 * (1 - done);
+    train_all(engine, examples, trials, judge, [&](double share) { progress(done + share * round); });
+    done += round;
     for (Race& race : races) race.keep_within(2);
   }
-  if (engine.progress) engine.progress(1);
+  progress(1);
 
   std::vector<ArtmapOptions> chosen;
   for (Race& race : races) {
@@ -200,6 +201,7 @@ std::vector<ArtmapOptions> search_each(ArtmapEngine& engine, const Examples& exa
 
 ArtmapOptions search_artmap(ArtmapEngine& engine, const Examples& examples, const ArtmapOptions& options,
                             const ArtmapSearch& search) {
+  const StopScope stoppable(engine.context());
   artmap::check_for_trials(examples, options);
   return artmap::search_each(engine, examples, {artmap::first_rows(examples.size())}, options, search)
       .front();

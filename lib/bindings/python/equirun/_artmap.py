@@ -1,55 +1,118 @@
 """Bayesian ARTMAP as a scikit-learn classifier and regressor."""
 
-from typing import Any, Literal, TypeVar, overload
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar, Literal, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_array
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from . import _core
-from ._calls import warn
-from ._checks import RandomState, choice, flag, real, seed, whole
-from ._labels import classes_of, label_text, places
+from ._calls import Job, existing, warn
+from ._checks import RandomState, seed
+from ._context import PathLike
+from ._labels import classes_of, joined_classes, label_text, places
 from ._model import Model
-from ._tables import CHECKS, code_categories
+from ._options import document
+from ._report import Report
+from ._tables import CHECKS, code_categories, column_names, is_path
 
 AnyArtmap = TypeVar("AnyArtmap", bound="Artmap")
-AnyClassifier = TypeVar("AnyClassifier", bound="BayesianARTMAPClassifier")
-AnyRegressor = TypeVar("AnyRegressor", bound="BayesianARTMAPRegressor")
-
-_SEARCHED = ("width", "variance_ratio", "min_probability")
+Columns = str | int | Sequence[str | int] | None
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Artmap(Model[_core.Artmap]):
-    variance: str
-    max_categories: int
-    n_estimators: int
-    search: bool
-    shuffle: bool
-    random_state: RandomState
+    width: float | None = None
+    variance_ratio: float | None = None
+    min_probability: float | None = None
+    variance: Literal["floor", "published"] = "floor"
+    max_categories: int = 1_000_000
+    n_estimators: int = 1
+    ensemble_by: Literal["orders", "chunks"] = "orders"
+    search: bool = False
+    shuffle: bool = False
+    random_state: RandomState = 0
+    folds: int | None = None
+    kernel: Literal["auto", "compact", "grid"] = "auto"
+    checkpoint: PathLike | None = None
+    save_every: int | None = None
+    target: Columns = None
+    ignore: Columns = None
+    categorical: Columns = None
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header: bool | None = None
 
     _native = _core.Artmap
-    _regresses: bool
-    _flags = {
-        "the width": "width",
-        "lambda": "variance_ratio",
-        "the minimum probability": "min_probability",
-        "the target width": "target_width",
-        "the most categories": "max_categories",
-        "the size of an ensemble": "n_estimators",
-    }
+    _task: ClassVar[str]
+    _names = {"lambda": "variance_ratio", "members": "n_estimators", "seed": "random_state", "targets": "target"}
 
-    def fit(self: AnyArtmap, X: Any, y: ArrayLike, *, scale_from: Any = None) -> AnyArtmap:
+    def fit(
+        self: AnyArtmap,
+        X: Any,
+        y: ArrayLike | None = None,
+        *,
+        scale_from: Any = None,
+        predictions: PathLike | None = None,
+    ) -> AnyArtmap:
         """Learns the rows in one pass, in their order unless `shuffle`.
 
-        `X` is an array, a sparse matrix, or a frame, whose columns of strings or categories become indicators.
-        Features are standardised by `X`, or by `scale_from`: rows like it, or a tuple of such rows and their targets.
+        `X` is an array; a sparse matrix; a frame, whose columns of strings or categories become indicators; or the
+        path of a table, which holds its targets too. Features are standardised by `X`, or by `scale_from`: another
+        like it, or a tuple of rows and their targets. `predictions` is a CSV file for those of the `folds`.
         """
-        self._learn(X, y, True, scale_from)
+        if predictions is not None and self.folds is None:
+            raise ValueError("predictions needs folds; evaluate writes those of other rows")
+        self._learn(X, y, True, scale_from, predictions=predictions)
         return self
+
+    def partial_fit(
+        self: AnyArtmap,
+        X: Any,
+        y: ArrayLike | None = None,
+        classes: ArrayLike | None = None,
+        *,
+        scale_from: Any = None,
+        target: Columns = None,
+    ) -> AnyArtmap:
+        """Learns more rows. The first call fixes the settings and the scaling, as `fit` does, for good.
+
+        With the same scaling, a single model that does not shuffle gets the bits of one `fit`, however the rows are
+        cut. A classifier takes new classes as they come; those in `classes` get a column of probabilities before
+        they are seen. `target` says where a file has its targets, if not where the first had.
+        """
+        first = not self.__sklearn_is_fitted__()
+        self._learn(X, y, first, scale_from, classes, target)
+        if first and scale_from is None and self._model.rows < 10:
+            warn(f"the first {self._model.rows} rows have fixed the scaling for good; give more, or scale_from")
+        return self
+
+    def evaluate(
+        self, X: Any, y: ArrayLike | None = None, *, target: Columns = None, predictions: PathLike | None = None
+    ) -> dict[str, Any]:
+        """Predicts the rows, and returns the command's JSON fields, with the scores of those that have a target.
+
+        `predictions` is a CSV file to write. `target` says where a file has its targets, or is "none".
+        """
+        with self._call() as job:
+            return dict(json.loads(self._test(job, X, y, target, predictions).describe(self._model).json))
+
+    def report(self, X: Any = None, y: ArrayLike | None = None) -> Report:
+        """Returns the page of the latest fit, with the scores of these rows or else of the `folds`.
+
+        A model from a file or a pickle has no learning curve, and needs rows with their targets.
+        """
+        with self._call() as job:
+            return Report(self._fitted().report(job, None if X is None else self._test(job, X, y)).html)
 
     @property
     def n_categories_(self) -> int:
@@ -59,88 +122,137 @@ class Artmap(Model[_core.Artmap]):
     @property
     def settings_(self) -> dict[str, float]:
         """The `width`, `variance_ratio` and `min_probability` in use: given, by default, or from the search."""
-        return {name: getattr(self._fitted().options, name) for name in _SEARCHED}
+        stored = self._stored_parameters()
+        return {name: stored[name] for name in ("width", "variance_ratio", "min_probability")}
 
-    def _learn_more(self, X: Any, y: ArrayLike, scale_from: Any, classes: ArrayLike | None = None) -> None:
-        first = not self.__sklearn_is_fitted__()
-        self._learn(X, y, first, scale_from, classes)
-        if first and scale_from is None and self._model.rows < 10:
-            warn(f"the first {self._model.rows} rows have fixed the scaling for good; give more, or scale_from")
+    @property
+    def results_(self) -> dict[str, Any]:
+        """The command's JSON fields for the latest fit. Its scores stay out of files and pickles."""
+        return dict(json.loads(self._fitted().describe_fit().json))
 
-    def _options(self) -> _core.ArtmapOptions:
-        variance = _core.ArtmapVariance[choice("variance", self.variance, ("floor", "published"))]
-        options = _core.ArtmapOptions.defaults(self._regresses, variance)
-        for name in (*_SEARCHED, "target_width"):
-            if getattr(self, name, None) is not None:
-                setattr(options, name, real(name, getattr(self, name)))
-        options.max_categories = whole("max_categories", self.max_categories, 1)
-        options.members = whole("n_estimators", self.n_estimators, 1)
-        options.seed = seed(self.random_state)
-        return options
-
-    def _learn(self, X: Any, y: Any, first: bool, scale_from: Any, classes: ArrayLike | None = None) -> None:
+    def _learn(
+        self,
+        X: Any,
+        y: Any,
+        first: bool,
+        scale_from: Any,
+        classes: ArrayLike | None = None,
+        target: Columns = None,
+        predictions: PathLike | None = None,
+    ) -> None:
         with self._fitting(first) as job:
-            coded = code_categories(X, typing=first)
-            several = {"multi_output": True, "y_numeric": True} if self._regresses else {}
-            features, targets = validate_data(self, coded.rows, y, reset=first, **CHECKS, **several)
-            if self._regresses:
-                targets = check_array(targets, ensure_2d=False, dtype=np.float64, input_name="y")
-            rows = coded.table(features, targets if self._regresses else None)
-            codes, labels = self._number_classes(targets, classes, first)
+            training, earlier = self._training(job, first), None if first else self._model
+            if first and scale_from is not None and is_path(scale_from) != is_path(X):
+                raise ValueError("X and scale_from must both be paths, or neither")
+            inputs = [X, scale_from, getattr(self, "costs", None)]
+            _check_outputs([self.checkpoint, predictions], inputs)
+            job.guard_checkpoint(self.checkpoint, inputs)
+            table, values = self._table(job, earlier, X, y, target, scale_from, learning=True)
+            if values is not None:
+                self._describe_targets(values, classes, first)
+            self._model = _core.Artmap.learn(job, earlier, table, training, self.checkpoint or "")
+            if values is None:  # A file's targets are known only now.
+                self._describe_targets(None, classes, first)
+                if first:
+                    self._describe_columns()
+            if first and self.folds is not None:
+                self._model.folds = self._model.test(job, table, self._costs(job), predictions or "", training)
 
-            search = None
-            if first:
-                sample = rows if scale_from is None else self._sample(scale_from)
-                start = _core.Artmap.blank(job, rows, sample, self._column_names(y, targets), self._options())
-                if flag("search", self.search):
-                    given = (getattr(self, name) for name in _SEARCHED)
-                    search = _core.ArtmapSearch(*([] if value is None else [float(value)] for value in given))
-                if self._regresses:
-                    self._flat: bool = targets.ndim == 1
-            else:
-                start = self._model
-            self._model = start.learn(job, rows, codes, labels, search, flag("shuffle", self.shuffle))
+    def _training(self, job: Job, first: bool) -> _core.ArtmapTraining:
+        if self.save_every and self.checkpoint is None:
+            raise ValueError("save_every needs checkpoint, the file to save to")
+        own_seed = first or isinstance(self.random_state, Integral)  # Otherwise the model's goes on.
+        given = vars(self) | {"random_state": seed(self.random_state) if own_seed else None}
+        return job.fill(_core.ArtmapTraining(), given, skip=[] if first else ["search", "folds"])
 
-    def _number_classes(
-        self, y: NDArray[Any], declared: ArrayLike | None, first: bool
-    ) -> tuple[NDArray[np.uint32], list[str]]:
-        return np.empty(0, np.uint32), []
+    def _table(
+        self,
+        job: Job,
+        model: _core.Artmap | None,
+        X: Any,
+        y: Any = None,
+        target: Columns = None,
+        scale_from: Any = None,
+        learning: bool = False,
+    ) -> tuple[_core.Table, NDArray[Any] | None]:
+        """With the columns of `model`, or else with new ones. It also gives `y`, checked."""
+        roles = {name: getattr(self, name) if model is None else None for name in ("target", "ignore", "categorical")}
+        roles["target"] = roles["target"] if target is None else target
+        if is_path(X):
+            if y is not None:
+                raise ValueError("X is a path, so its table holds the targets; leave out y, and give target")
+            layout, columns = job.fill(_core.TableFormat(), vars(self)), _core.TableRoles()
+            job.fill(columns, roles | {"task": self._task})
+            sample_path = existing(scale_from) if is_path(scale_from) else ""
+            return _core.Table.of_file(job, model, existing(X), layout, columns, sample_path, learning), None
+        if unused := [name for name, value in roles.items() if value is not None]:
+            raise ValueError(f"{unused[0]} is for the columns of a file, and X is not a path")
 
-    def _sample(self, scale_from: Any) -> _core.Table:
+        coded, regress = code_categories(X, typing=model is None), self._task == "regress"
+        if y is None and not learning:
+            rows = coded.arrays(validate_data(self, coded.rows, reset=False, **CHECKS))
+            return _core.Table.of_arrays(job, model, rows, rows, []), None
+        several = {"multi_output": True, "y_numeric": True} if regress else {}
+        features, values = validate_data(self, coded.rows, y, reset=model is None, **CHECKS, **several)
+        if regress:
+            rows = coded.arrays(features, check_array(values, ensure_2d=False, dtype=np.float64, input_name="y"))
+        else:
+            check_classification_targets(values)
+            rows = coded.arrays(features, classes=values, known=[] if model is None else model.labels)
+        sample = rows if model is not None or scale_from is None else self._sample(scale_from)
+        names = column_names(getattr(self, "feature_names_in_", None), y, values)
+        return _core.Table.of_arrays(job, model, rows, sample, names), values
+
+    def _sample(self, scale_from: Any) -> _core.Arrays:
         X, y = scale_from if isinstance(scale_from, tuple) else (scale_from, None)
         coded = code_categories(X)
         features = validate_data(self, coded.rows, reset=False, **CHECKS)
-        known = y is not None and self._regresses
-        return coded.table(features, check_array(y, ensure_2d=False, input_name="y") if known else None)
+        known = y is not None and self._task == "regress"
+        return coded.arrays(features, check_array(y, ensure_2d=False, input_name="y") if known else None)
 
-    def _column_names(self, y: Any, targets: NDArray[Any]) -> list[str]:
-        if not hasattr(self, "feature_names_in_"):
-            return []
-        count = targets.shape[1] if targets.ndim == 2 else 1
-        usual = ["target"] if count == 1 else [f"target_{index}" for index in range(count)]
-        given = list(getattr(y, "columns", [getattr(y, "name", None)] * count))
-        own = (name if isinstance(name, str) else other for name, other in zip(given, usual, strict=True))
-        return [*self.feature_names_in_, *own]
+    def _test(
+        self, job: Job, X: Any, y: Any, target: Columns = None, predictions: PathLike | None = None
+    ) -> _core.ArtmapTest:
+        _check_outputs([predictions], [X, getattr(self, "costs", None)])
+        table = self._table(job, self._fitted(), X, y, target)[0]
+        return self._model.test(job, table, self._costs(job), predictions or "", None)
 
-    def _predict(
-        self, X: Any, with_probabilities: bool = False
-    ) -> tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]:
+    def _predict(self, X: Any, with_probabilities: bool = False) -> list[NDArray[Any]]:
+        """Classes, probabilities, means and spreads."""
         model = self._fitted()
-        coded = code_categories(X)
         with self._call() as job:
-            rows = coded.table(validate_data(self, coded.rows, reset=False, **CHECKS))
-            return model.predict(job, rows, with_probabilities)
+            batches = model.predict(job, self._table(job, model, X)[0], self._costs(job), with_probabilities)
+        if not batches:
+            raise ValueError(f"{X} has no rows")
+        return [np.concatenate(parts) for parts in zip(*batches, strict=True)]
+
+    def _costs(self, job: Job) -> NDArray[np.float32] | None:
+        """In the order of the model's classes."""
+        return None
+
+    def _stored_parameters(self) -> dict[str, Any]:
+        options, parameters = self._fitted().options, {}
+        for option in options.declared():
+            if option.id != "shuffle" and hasattr(self, name := self._names.get(option.id, option.id)):
+                parameters[name] = {"N": int, "X": float}.get(option.kind, str)(option.get())
+        return parameters
 
     def _describe_loaded(self, path: str) -> None:
-        model, options = self._model, self._model.options
-        if bool(model.target_scalings) != self._regresses:
-            other = "Classifier" if self._regresses else "Regressor"
+        if bool(self._model.target_scalings) != (self._task == "regress"):
+            other = "Regressor" if self._model.target_scalings else "Classifier"
             raise ValueError(f"{path} holds a {other.lower()}; open it with BayesianARTMAP{other}.load")
-        self.n_features_in_: int = len(model.columns)
-        if model.named:
-            self.feature_names_in_: NDArray[np.object_] = np.array(model.columns, dtype=object)
-        self.set_params(**self.settings_, max_categories=options.max_categories, n_estimators=options.members)
-        self.variance, self.random_state = options.variance.name, options.seed
+        self._describe_columns()
+        self._describe_targets(None, None, first=True)
+        self.set_params(**self._stored_parameters())
+
+    def _describe_columns(self) -> None:
+        self.n_features_in_: int = len(self._model.columns)
+        if self._model.named:
+            self.feature_names_in_: NDArray[np.object_] = np.array(self._model.columns, dtype=object)
+
+    def _describe_targets(self, y: NDArray[Any] | None, declared: ArrayLike | None, first: bool) -> None:
+        """Sets the attributes that follow from the targets. `y` is None if the model had them from a file."""
+        raise NotImplementedError
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -148,59 +260,39 @@ class Artmap(Model[_core.Artmap]):
         return tags
 
 
-class BayesianARTMAPClassifier(ClassifierMixin, Artmap):
-    """Learns a table in one pass, and takes new classes as they come. It standardises its features itself.
+def _check_outputs(outputs: list[PathLike | None], inputs: list[Any]) -> None:
+    if any(outputs):
+        _core.check_outputs([each for each in outputs if each], [each for each in inputs if is_path(each)])
+
+
+_PARAMETERS = """
 
     Parameters
     ----------
-    width : How wide a category may grow, in standard deviations. Narrower gives more of them. None is 0.5.
-    variance_ratio : A new category's variance over the width squared, the command's --lambda. None is 0.5.
-    min_probability : Match tracking's threshold, the command's --pmin. 0 lets a category mix classes. None is 0.9.
-    variance : "floor" keeps a new category's variance under all its later ones; "published" is the paper's rule.
-    max_categories : Beyond so many in a member, rows go to the nearest.
-    n_estimators : Averages so many models, each of which learns the rows in its own order.
-    search : Chooses those of the first three that are None, by cross-validation on the first rows that are learnt.
-    shuffle : Learns the rows of each call in a random order.
     random_state : The command's --seed, for orders and folds. None draws one.
-    device : Such as "cpu", "gpu", "cuda:0" or "all". None is $EQUIRUN_DEVICE, or else a GPU if there is one.
-    n_jobs : CPU threads. None is $OMP_NUM_THREADS, or else every core. Neither this nor `device` changes a bit.
+    folds : Also scores the fit by cross-validation, for `results_` and `report`.
+    checkpoint : A file that gets the model after each fit, and every `save_every` rows.
+    device : A name such as "cpu", "cuda:0" or "all", or a Context. None is $EQUIRUN_DEVICE, or else the best.
+    n_jobs : CPU threads. None is $OMP_NUM_THREADS, or else every core.
     """
 
-    classes_: NDArray[Any]
-    _regresses = False
 
-    def __init__(
-        self,
-        *,
-        width: float | None = None,
-        variance_ratio: float | None = None,
-        min_probability: float | None = None,
-        variance: Literal["floor", "published"] = "floor",
-        max_categories: int = 1_000_000,
-        n_estimators: int = 1,
-        search: bool = False,
-        shuffle: bool = False,
-        random_state: RandomState = 0,
-        device: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._keep_parameters(locals())
+@dataclass(eq=False, repr=False, kw_only=True)
+class BayesianARTMAPClassifier(ClassifierMixin, Artmap):
+    __doc__ = (
+        "Learns a table in one pass, and takes new classes as they come. It standardises its features itself."
+        + _PARAMETERS
+        + "costs : Predicts the class of least expected cost. A path, or `classes_` by `classes_`, with rows true."
+    )
 
-    def partial_fit(
-        self: AnyClassifier, X: Any, y: ArrayLike, classes: ArrayLike | None = None, *, scale_from: Any = None
-    ) -> AnyClassifier:
-        """Learns more rows. The first call fixes the settings and the scaling, as `fit` does, for good.
+    costs: ArrayLike | PathLike | None = None
 
-        With the same scaling, a single model that does not shuffle gets the bits of one `fit`, however the rows are
-        cut. New classes are always welcome; those in `classes` get a column of probabilities before they are seen.
-        """
-        self._learn_more(X, y, scale_from, classes)
-        return self
+    _task = "classify"
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Returns each row's likeliest class. Ties go to the one that was learnt first."""
+        """Returns each row's likeliest class, or that of least cost. Ties go to the one that was learnt first."""
         chosen = self._predict(X)[0]
-        return self.classes_[places(self._model.labels, self.classes_)[chosen]]
+        return self.classes_[places(self._model.labels, self.classes_)[chosen]]  # type: ignore[no-any-return]
 
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
         """Returns a column for each of `classes_`. One model is overconfident, and an ensemble less so."""
@@ -209,60 +301,34 @@ class BayesianARTMAPClassifier(ClassifierMixin, Artmap):
         probabilities[:, places(self._model.labels, self.classes_)] = learnt
         return probabilities
 
-    def _number_classes(
-        self, y: NDArray[Any], declared: ArrayLike | None, first: bool
-    ) -> tuple[NDArray[np.uint32], list[str]]:
-        """The model numbers its classes as they first come, and so as the command does."""
-        check_classification_targets(y)
-        values, first_rows, inverse = np.unique(y, return_index=True, return_inverse=True)
-        known = [values, *([] if declared is None else [np.asarray(declared)]), *([] if first else [self.classes_])]
-        if len(known) > 1:
-            unique_labels(*known)  # Refuses a mix of strings and numbers.
-            if len({each.dtype.kind == "b" for each in known}) > 1:
-                raise ValueError("the classes are a mix of bools and numbers; give one kind")
-        self.classes_ = np.unique(np.concatenate(known))
-        numbers = {} if first else {label: number for number, label in enumerate(self._model.labels)}
-        codes = np.empty(len(values), np.uint32)
-        for index in np.argsort(first_rows):
-            codes[index] = numbers.setdefault(label_text(values[index]), len(numbers))
-        return codes[inverse], list(numbers)
+    def _costs(self, job: Job) -> NDArray[np.float32] | None:
+        if self.costs is None:
+            return None
+        if isinstance(self.costs, str | os.PathLike):
+            return self._model.read_costs(job, existing(self.costs))
+        costs, count = check_array(self.costs, dtype=np.float32, input_name="costs"), len(self.classes_)
+        if costs.shape != (count, count):
+            raise ValueError(f"costs has the shape {costs.shape}, and the model has {count} classes")
+        order = places(self._model.labels, self.classes_)
+        return np.ascontiguousarray(costs[np.ix_(order, order)])
 
-    def _describe_loaded(self, path: str) -> None:
-        super()._describe_loaded(path)
-        self.classes_ = classes_of(self._model.labels)
+    def _describe_targets(self, y: NDArray[Any] | None, declared: ArrayLike | None, first: bool) -> None:
+        known = [np.asarray(each) for each in (y, declared, None if first else self.classes_) if each is not None]
+        if y is None:
+            texts = {label_text(value) for each in known for value in each}
+            if new := [label for label in self._model.labels if label not in texts]:
+                as_text = any(each.dtype.kind in "OU" for each in known)
+                known.append(np.array(new, dtype=object) if as_text else classes_of(new))
+        self.classes_: NDArray[Any] = joined_classes(known)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class BayesianARTMAPRegressor(MultiOutputMixin, RegressorMixin, Artmap):
-    """Regresses one target or several in one pass, and says how far off it expects to be.
+    __doc__ = "Regresses one target or several in one pass, and says how far off it expects to be." + _PARAMETERS
 
-    It has `BayesianARTMAPClassifier`'s parameters, where None is a `width` of 0.3 and a `variance_ratio` of 0.7.
-    `target_width` is the width of the categories that cluster the targets.
-    """
+    target_width: float = 0.2
 
-    _regresses = True
-
-    def __init__(
-        self,
-        *,
-        width: float | None = None,
-        variance_ratio: float | None = None,
-        min_probability: float | None = None,
-        target_width: float = 0.2,
-        variance: Literal["floor", "published"] = "floor",
-        max_categories: int = 1_000_000,
-        n_estimators: int = 1,
-        search: bool = False,
-        shuffle: bool = False,
-        random_state: RandomState = 0,
-        device: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._keep_parameters(locals())
-
-    def partial_fit(self: AnyRegressor, X: Any, y: ArrayLike, *, scale_from: Any = None) -> AnyRegressor:
-        """Learns more rows. The first call fixes the settings and the scaling, as `fit` does."""
-        self._learn_more(X, y, scale_from)
-        return self
+    _task = "regress"
 
     @overload
     def predict(self, X: Any, return_std: Literal[False] = False) -> NDArray[np.float64]: ...
@@ -279,7 +345,12 @@ class BayesianARTMAPRegressor(MultiOutputMixin, RegressorMixin, Artmap):
             means, spreads = means[:, 0], spreads[:, 0]
         return (means, spreads) if return_std else means
 
-    def _describe_loaded(self, path: str) -> None:
-        super()._describe_loaded(path)
-        self.target_width = self._model.options.target_width
-        self._flat = len(self._model.target_scalings) == 1
+    def _describe_targets(self, y: NDArray[Any] | None, declared: ArrayLike | None, first: bool) -> None:
+        if declared is not None:
+            raise ValueError("classes is for a classifier")
+        if first:
+            self._flat: bool = len(self._model.target_scalings) == 1 if y is None else y.ndim == 1
+
+
+for _class in (BayesianARTMAPClassifier, BayesianARTMAPRegressor):
+    document(_class, _class._names, _core.ArtmapTraining(), _core.TableRoles(), _core.TableFormat())

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.multiclass import unique_labels
 
 from ._checks import encodable
 
@@ -15,6 +16,25 @@ def label_text(value: Any) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return encodable("a label", str(value))
+
+
+def number_classes(y: NDArray[Any], known: Sequence[str]) -> tuple[NDArray[np.uint32], list[str]]:
+    """Each row's index among the labels, which are `known` and then the others as they first come, as in a file."""
+    values, first_rows, inverse = np.unique(y, return_index=True, return_inverse=True)
+    numbers = {label: number for number, label in enumerate(known)}
+    codes = np.empty(len(values), np.uint32)
+    for index in np.argsort(first_rows):
+        codes[index] = numbers.setdefault(label_text(values[index]), len(numbers))
+    return codes[inverse], list(numbers)
+
+
+def joined_classes(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Sorted, and each once. They must be of one kind."""
+    if len(parts) > 1:
+        unique_labels(*parts)  # Refuses a mix of strings and numbers.
+        if len({each.dtype.kind == "b" for each in parts}) > 1:
+            raise ValueError("the classes are a mix of bools and numbers; give one kind")
+    return np.unique(np.concatenate(parts))
 
 
 def classes_of(labels: Sequence[str]) -> NDArray[Any]:

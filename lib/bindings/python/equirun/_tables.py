@@ -1,9 +1,11 @@
 """From arrays and frames to the library's tables."""
 
+import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Number
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +14,8 @@ from scipy import sparse
 from . import _core
 from ._calls import warn
 from ._checks import require_sound
-from ._labels import label_text
+from ._context import PathLike
+from ._labels import label_text, number_classes
 
 CHECKS: dict[str, Any] = {"dtype": [np.float64, np.float32], "order": "C", "accept_sparse": "csr"}
 """For scikit-learn's checks of X."""
@@ -25,12 +28,32 @@ class Coded:
     rows: Any
     categories: dict[int, list[str]]
 
-    def table(self, checked: Any, targets: NDArray[Any] | None = None) -> _core.Table:
-        """`checked` is `rows`, as scikit-learn's checks return them."""
+    def arrays(
+        self,
+        checked: Any,
+        targets: NDArray[Any] | None = None,
+        classes: NDArray[Any] | None = None,
+        known: Sequence[str] = (),
+    ) -> _core.Arrays:
+        """`checked` is `rows`, as scikit-learn's checks return them. `known` are the model's labels."""
         features = checked.toarray(order="C") if sparse.issparse(checked) else checked
-        if targets is not None:
-            targets = np.ascontiguousarray(targets.reshape(len(targets), -1), dtype=np.float64)
-        return _core.Table(features, self.categories, targets)
+        values = np.empty((len(features), 0)) if targets is None else targets.reshape(len(targets), -1)
+        codes, labels = (np.empty(0, np.uint32), []) if classes is None else number_classes(classes, known)
+        return _core.Arrays(features, self.categories, np.ascontiguousarray(values, np.float64), codes, labels)
+
+
+def is_path(X: object) -> TypeGuard[PathLike]:
+    return isinstance(X, str | os.PathLike)
+
+
+def column_names(features: Sequence[str] | None, y: Any, checked: NDArray[Any]) -> list[str]:
+    """The features' and then the targets', or none if the features have none. `checked` is `y` as an array."""
+    if features is None:
+        return []
+    count = checked.shape[1] if checked.ndim == 2 else 1
+    usual = ["target"] if count == 1 else [f"target_{index}" for index in range(count)]
+    given = list(getattr(y, "columns", [getattr(y, "name", None)] * count))
+    return [*features, *(name if isinstance(name, str) else other for name, other in zip(given, usual, strict=True))]
 
 
 def code_categories(X: Any, typing: bool = False) -> Coded:

@@ -1,6 +1,9 @@
 """Bayesian ARTMAP in Python, against the command and scikit-learn."""
 
+import contextlib
+import io
 import unittest
+import warnings
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,7 +19,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from equirun import BayesianARTMAPClassifier as Classifier
 from equirun import BayesianARTMAPRegressor as Regressor
-from equirun import InputWarning
+from equirun import Context, InputWarning
 
 FEATURES = ["x", "y", "colour"]
 CLASSIFY = ["artmap", "fit", "table.csv", "--ignore=size"]
@@ -73,16 +76,120 @@ class ArtmapTest(PythonCase):
             "--variance=published": {"variance": "published"},
             "--max-categories=2": {"max_categories": 2},
             "--ensemble=3 --seed=5": {"n_estimators": 3, "random_state": 5},
+            "--ensemble=3 --ensemble-by=chunks --kernel=grid": {
+                "n_estimators": 3,
+                "ensemble_by": "chunks",
+                "kernel": "grid",
+            },
             "--shuffle": {"shuffle": True},
             "--search --lambda=0.04": {"search": True, "variance_ratio": 0.04},
         }
         digests = set()
         for flags, params in cases.items():
-            model, report = Classifier(**params).fit(self.X, self.y), self.report(*CLASSIFY, *flags.split())
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                model, report = Classifier(**params).fit(self.X, self.y), self.report(*CLASSIFY, *flags.split())
+            full = ["the model has reached max_categories=2"] if "max_categories" in params else []
+            self.assertEqual([str(each.message).split(",")[0] for each in caught], full)
             self.assertEqual((model.digest_, model.n_categories_), (report["digest"], report["categories"]), flags)
             self.assertEqual(model.settings_["width"], report["settings"]["width"])
             digests.add(model.digest_)
         self.assertEqual(len(digests), len(cases))
+
+    def assert_same_fields(self, ours, theirs):
+        self.assertLessEqual({"digest", "categories", "columns"}, ours.keys())
+        self.assertEqual(ours, {name: theirs[name] for name in ours})
+
+    def test_a_path_gives_the_commands_files_and_figures(self):
+        self.table.assign(colour=self.table["colour"] + "é").to_csv("odd.txt", sep="|", index=False, encoding="latin-1")
+        layout = {"format": "csv", "encoding": "latin-1", "delimiter": "|", "header": True}
+        flags = ["odd.txt", "--format=csv", "--encoding=latin-1", "--delimiter=|", "--header=yes", "--folds=3"]
+        for model, columns, score in [
+            (Classifier(target="digit", ignore=["size"]), ["--target=digit", "--ignore=size"], "accuracy"),
+            (Regressor(target="size", categorical="digit"), ["--target=size", "--categorical=digit"], "rmse"),
+        ]:
+            outputs = ["--output=theirs", "--predictions=theirs.csv", "--report=theirs.html"]
+            printed = self.report("artmap", "fit", *flags, *columns, *outputs)
+            model.set_params(folds=3, **layout).fit(Path("odd.txt"), predictions="ours.csv").save("ours")
+            model.report().save("ours.html")
+            for suffix in ("", ".csv", ".html"):
+                self.assertEqual(Path("ours" + suffix).read_bytes(), Path("theirs" + suffix).read_bytes())
+            self.assert_same_fields(model.results_, printed)
+            self.assertLessEqual({score, f"prequential_{score}"}, model.results_.keys())
+            frame = pd.read_csv("odd.txt", sep="|", encoding="latin-1")[model.feature_names_in_]
+            assert_equal(model.predict("odd.txt"), model.predict(frame))
+
+    def test_a_path_updates_a_model_and_brings_new_classes(self):
+        self.new.assign(digit=self.new["digit"] + 1).rename(columns={"digit": "next"}).to_csv("more.csv", index=False)
+        self.run_command(*CLASSIFY, "--scale-from=new.csv", "-o", "theirs")
+        self.run_command(
+            "artmap", "update", "theirs", "more.csv", "--target=next", "--shuffle", "--seed=4", "-o", "theirs"
+        )
+        model = Classifier(ignore="size", checkpoint="ours").fit("table.csv", scale_from="new.csv")
+        model.set_params(shuffle=True, random_state=4).partial_fit("more.csv", target="next")
+        self.assertEqual(Path("ours").read_bytes(), Path("theirs").read_bytes())
+        assert_equal(model.classes_, [2, 3, 7, 8, 10, 11])
+        texts = Classifier().fit(self.X, self.y.astype(str))
+        self.new.assign(digit=5)[[*FEATURES, "digit"]].to_csv("fives.csv", index=False)
+        self.assertEqual(list(texts.partial_fit("fives.csv").classes_), ["10", "2", "5", "7"])
+
+        self.refuses("leave out y", model.fit, "table.csv", self.y)
+        self.refuses("ignore is for the columns of a file", model.fit, self.X, self.y)
+        self.refuses("both be paths", model.fit, "table.csv", scale_from=self.X)
+        self.refuses("needs folds", model.fit, "table.csv", predictions="found.csv")
+        self.refuses("named twice", model.evaluate, "new.csv", predictions="new.csv")
+        self.refuses("target", Classifier(target="absent").fit, "table.csv")
+        self.refuses("absent.csv", model.fit, "absent.csv", error=FileNotFoundError)
+
+    def test_a_stream_that_fails_was_saved_along_the_way(self):
+        many = pd.concat([self.table] * 60)
+        many.iloc[-1, many.columns.get_loc("x")] = 1e200
+        model = Classifier(checkpoint="kept", save_every=100)
+        self.refuses("1e+200", model.fit, many[FEATURES], many["digit"], scale_from=self.X)
+        self.assertEqual(Classifier.load("kept").results_["rows"], 16384)
+        self.refuses("save_every is for a stream", model.set_params(shuffle=True).fit, self.X, self.y)
+        self.refuses("needs checkpoint", Classifier(save_every=100).fit, self.X, self.y)
+
+    def test_evaluate_is_the_commands_predict_with_its_costs(self):
+        costs = [[0, 1, 1], [1e30, 0, 1e30], [1, 1, 0]]
+        pd.DataFrame(costs, [2, 7, 10], [2, 7, 10]).to_csv("costs.csv")
+        model = Classifier(width=2, min_probability=0, ignore="size").fit("table.csv")
+        model.save("model")
+        plain = model.evaluate("new.csv")
+        printed = self.report("artmap", "predict", "model", "new.csv", "--costs=costs.csv", "--predictions=theirs.csv")
+        self.assertLess(printed["accuracy"], plain["accuracy"])
+        X, y = self.new[FEATURES], self.new["digit"]
+        for given in ("costs.csv", costs):
+            self.assert_same_fields(model.set_params(costs=given).evaluate("new.csv", predictions="ours.csv"), printed)
+            self.assertEqual(Path("ours.csv").read_text(), Path("theirs.csv").read_text())
+            self.assertEqual(model.evaluate(X, y)["confusion"], printed["confusion"])
+            self.assertEqual(model.score(X, y), printed["accuracy"])
+        self.assertNotIn("accuracy", model.evaluate("new.csv", target="none"))
+        self.assertEqual(model.evaluate(X, y + 100)["accuracy"], 0)
+        self.refuses("has 3 classes", model.set_params(costs=np.eye(2)).predict, X)
+
+    def test_reports_summaries_and_progress(self):
+        self.run_command(*CLASSIFY, "--test=new.csv", "--report=theirs.html", "-o", "model")
+        model = Classifier(ignore="size").fit("table.csv")
+        self.assertEqual(model.report("new.csv").html, Path("theirs.html").read_text())
+        shown = self.run_command("show", "model")[0].splitlines()
+        differing = [line for line in model.summary().splitlines() if line not in shown]
+        self.assertEqual(differing, ['Settings    width=0.5 variance_ratio=0.5 min_probability=0.9 variance="floor"'])
+        loaded = Classifier.load("model")
+        self.assertIn('"name":"Test table","rows":60', loaded.report(self.new[FEATURES], self.new["digit"]).html)
+        self.refuses("needs rows with a target", loaded.report)
+        self.assertIn("variance_ratio : A new category's variance", Regressor.__doc__)
+
+        class Enough(io.StringIO):
+            def write(self, text):
+                if "left" in text:
+                    raise InterruptedError(text)
+
+        # The fit would take minutes, and ends at the bar's first line.
+        rows = np.random.default_rng(0).random((200_000, 8))
+        slow = Classifier(width=0.01, device=Context(progress=True))
+        with contextlib.redirect_stderr(Enough()):
+            self.refuses("of 200000", slow.fit, rows, rows[:, 0] > 0.5, error=InterruptedError)
 
     def test_arrays_of_any_layout_agree(self):
         numbers = self.table[["x", "y"]].to_numpy(np.float32)

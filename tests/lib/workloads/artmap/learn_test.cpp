@@ -220,9 +220,9 @@ TEST_CASE("bad rows and options are refused, and the model stays as it was") {
   CHECK_FAILS(InputError, "has 1 features, and the rows have 5", learner.learn(synthetic_examples(crowded)));
   CHECK_FAILS(InputError, "0 classes for 2 rows", learner.learn({good.features}));
   CHECK(learner.model() == before);
-  CHECK_FAILS(InputError, "width must be", fitted(engine, good, {.width = 0}));
-  CHECK_FAILS(InputError, "lambda must be", fitted(engine, good, {.lambda = NAN}));
-  CHECK_FAILS(InputError, "ensemble must be", fitted(engine, good, {.members = 0}));
+  CHECK_FAILS(InputError, "width is 0; it must be from 0.001 to 1000", fitted(engine, good, {.width = 0}));
+  CHECK_FAILS(InputError, "lambda is nan; it must be", fitted(engine, good, {.lambda = NAN}));
+  CHECK_FAILS(InputError, "members is 0; it must be", fitted(engine, good, {.members = 0}));
   ArtmapModel broken = before;
   broken.members[0].map_field[1].outcome = 2;
   CHECK_FAILS(InputError, "out of range", ArtmapLearner(engine, broken));

@@ -1,22 +1,18 @@
-// The fields are listed in page/report.js.
-#include <fmt/core.h>
-
+// The numbers of ARTMAP's page. Its fields are listed in page/report.js.
 #include <algorithm>
 #include <cmath>
 #include <equirun/version.hpp>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "lib/base/number.hpp"
-#include "lib/report/page.hpp"
-#include "tools/equirun/artmap/model_report.hpp"
-#include "tools/equirun/artmap/outcome.hpp"
-#include "tools/equirun/artmap/score_report.hpp"
+#include "lib/workloads/artmap/report.hpp"
 
-namespace equirun::cli {
+namespace equirun {
 
 namespace {
+
+using report::Json;
 
 /// Rounded to what a plot can show, which halves the page.
 double plotted(double standardised, const Scaling& scaling) {
@@ -53,27 +49,28 @@ std::vector<double> separations(const ArtmapMember& member, std::size_t features
 
 class MapOfCategories {
  public:
-  explicit MapOfCategories(const ArtmapOutcome& outcome)
-      : outcome_(outcome),
-        member_(outcome.stored.model.members.front()),
-        scalings_(outcome.labels.feature_scalings()),
+  MapOfCategories(const ArtmapModel& model, const TableSchema& schema)
+      : options_(model.options),
+        schema_(schema),
+        member_(model.members.front()),
+        scalings_(schema.feature_scalings()),
         features_(largest_of(separations(member_, scalings_.size()), 32)),
-        place_(class_places(outcome.labels)) {
-    if (place_.empty()) target_ = outcome.labels.targets()[0].scalings[0];
+        place_(artmap::class_places(schema)) {
+    if (place_.empty()) target_ = schema.targets()[0].scalings[0];
   }
 
-  [[nodiscard]] Json json() const {
+  [[nodiscard]] Json json(const std::vector<ArtmapPass::Sample>& samples) const {
     Json map{{"features", Json::array()},
              {"categories", Json::array()},
              {"categories_in_all", member_.inputs.size()},
              {"rows", Json::array()}};
-    const std::vector<std::string> names = outcome_.labels.feature_names();
+    const std::vector<std::string> names = schema_.feature_names();
     for (const std::size_t feature : features_)
-      map["features"].push_back((outcome_.labels.named ? "" : "column ") + names[feature]);
+      map["features"].push_back((schema_.named ? "" : "column ") + names[feature]);
     for (const std::size_t category : largest_of(member_.inputs.counts, 2000))
       map["categories"].push_back(describe(category));
-    for (const History::Sample& sample : outcome_.history->samples.items()) {
-      Json row = labelled(sample.outcome);
+    for (const ArtmapPass::Sample& sample : samples) {
+      Json row = labelled(sample.truth);
       for (const std::size_t feature : features_)
         row["at"].push_back(plotted(sample.features[feature], scalings_[feature]));
       map["rows"].push_back(row);
@@ -99,20 +96,20 @@ class MapOfCategories {
   }
 
   [[nodiscard]] Json describe(std::size_t category) const {
-    const ArtmapOptions& options = outcome_.stored.model.options;
     const std::uint32_t count = member_.inputs.counts[category];
     Json object = labelled(outcome_of(category));
     object["count"] = count;
     for (const std::size_t feature : features_) {
       const double variance =
-          options.variance_of(member_.inputs.squares.row(category)[feature], count, options.width);
+          options_.variance_of(member_.inputs.squares.row(category)[feature], count, options_.width);
       object["mean"].push_back(plotted(member_.inputs.means.row(category)[feature], scalings_[feature]));
       object["spread"].push_back(plotted(std::sqrt(variance), {0, scalings_[feature].scale}));
     }
     return object;
   }
 
-  const ArtmapOutcome& outcome_;
+  const ArtmapOptions& options_;
+  const TableSchema& schema_;
   const ArtmapMember& member_;
   std::vector<Scaling> scalings_;
   std::vector<std::size_t> features_;
@@ -120,50 +117,57 @@ class MapOfCategories {
   Scaling target_;
 };
 
-Json curve_of(const History& history, const TableSchema& schema) {
-  std::vector<History::Point> points = history.curve.items();
-  // A short last stretch would be mostly noise, so it joins the one before.
-  if (!points.empty()) points.pop_back();
-  points.push_back(history.now());
+Json curve_of(const ArtmapFit& fit) {
   Json curve = Json::array();
-  History::Point previous;
-  for (const History::Point& point : points) {
-    curve.push_back({{"rows", point.rows},
-                     {"recent", figure_between(previous, point, schema)},
-                     {"overall", figure_between({}, point, schema)},
-                     {"categories", point.categories}});
-    previous = point;
-  }
+  for (const auto& [rows, recent, overall, categories] : fit.curve)
+    curve.push_back({{"rows", rows}, {"recent", recent}, {"overall", overall}, {"categories", categories}});
+  if (!curve.empty()) return curve;
+  // A saved model has only the curve's end.
+  const ArtmapModel& model = fit.stored.model;
+  curve.push_back({{"rows", model.rows},
+                   {"recent", nullptr},
+                   {"overall", nullptr},
+                   {"categories", model.members.front().inputs.size()}});
   return curve;
+}
+
+Json residuals_of(const ArtmapTest* test, const Scaling& scaling) {
+  Json residuals = Json::array();
+  if (test == nullptr) return residuals;
+  for (const ArtmapPass::Sample& sample : test->samples) {
+    residuals.push_back({{"truth", plotted(sample.truth, scaling)},
+                         {"prediction", plotted(sample.prediction, scaling)},
+                         {"spread", plotted(sample.spread, {0, scaling.scale})}});
+  }
+  return residuals;
 }
 
 }  // namespace
 
-Json page_data(const ArtmapOutcome& outcome) {
-  const TableSchema& schema = outcome.labels;
-  Json page{{"version", version()}, {"digest", outcome.digest()}};
-  outcome.add_to(page);
+Report artmap_report(const ArtmapFit& fit, const ArtmapTest* test) {
+  const artmap::NamedScores scores = artmap::scores_of(fit, test);
+  require(!scores.empty(), "a report needs rows with a target, from learning or from a test");
+  const TableSchema& schema = test != nullptr ? test->schema : fit.stored.schema;
+  const ArtmapPass& drawn = fit.score.rows != 0 ? static_cast<const ArtmapPass&>(fit) : *test;
+  const char* const title = "Bayesian ARTMAP";
+
+  Json page{{"version", version()}};
+  page.update(artmap::write_fit(fit, test).json);
   page.erase("columns");
   if (schema.classes.size() > 50) page.erase("confusion");
-  page["table"] = page_heading(outcome.table_path);
-  for (const Scored* scored : outcome.scores()) {
-    page["scores"].push_back({{"name", scored->name}, {"rows", scored->score.rows}});
-    add_score(page["scores"].back(), "", scored->score, schema);
+  page["table"] = drawn.table_path.empty() ? title : report::page_heading(drawn.table_path);
+  for (const auto& [name, score] : scores) {
+    page["scores"].push_back({{"name", name}, {"rows", score->rows}});
+    page["scores"].back().update(artmap::score_fields(*score, schema));
   }
-  page["curve"] = curve_of(*outcome.history, schema);
-  page["map"] = MapOfCategories(outcome).json();
+  page["curve"] = curve_of(fit);
+  page["map"] = MapOfCategories(fit.stored.model, schema).json(drawn.samples);
   if (schema.task == Task::regress) {
     const TableColumn target = schema.targets()[0];
-    const Scaling& scaling = target.scalings[0];
     page["target"] = (schema.named ? "" : "column ") + target.name;
-    page["residuals"] = Json::array();
-    for (const Residual& residual : outcome.tested.residuals.items()) {
-      page["residuals"].push_back({{"truth", plotted(residual.truth, scaling)},
-                                   {"prediction", plotted(residual.prediction, scaling)},
-                                   {"spread", plotted(residual.spread, {0, scaling.scale})}});
-    }
+    page["residuals"] = residuals_of(test, target.scalings[0]);
   }
-  return page;
+  return report::make_page(title, artmap::page_files(), page);
 }
 
-}  // namespace equirun::cli
+}  // namespace equirun
