@@ -7,7 +7,7 @@
 #include "lib/base/stop.hpp"
 #include "lib/base/stopwatch.hpp"
 #include "lib/workloads/speech/engine.hpp"
-#include "lib/workloads/speech/suppression.hpp"
+#include "lib/workloads/speech/sweep.hpp"
 
 namespace equirun {
 

@@ -19,7 +19,7 @@ namespace speech {
 namespace {
 
 constexpr store::FileFormat model_format{store::speech_model_name, 1};
-/// Names the way from sound to MFCCs, which a later version may offer beside others.
+/// Names the method that turns sound into features, so that a later version can add others.
 constexpr std::string_view front_end = "mfcc-1";
 
 using StoredStep = std::array<u64, 6>;

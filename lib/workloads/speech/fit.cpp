@@ -83,7 +83,7 @@ class Trainer {
       if (!options_.checkpoint.empty() && ranks_.rank() == 0) save_checkpoint(state, options_.checkpoint);
       stepped(options_.iterations);
     }
-    // This stays out of the checkpoint, from which a longer fit must go on as if it had not ended here.
+    // This last validation is not saved, since a longer fit that resumes from here would not have made it.
     if (!state.steps.back().validation_loss) keep_if_best(state, true);
 
     return {std::move(state.model), std::move(state.steps), resumed_after,
@@ -163,7 +163,7 @@ class Trainer {
     return step;
   }
 
-  /// Judges the average after the latest batch. Until one has been validated, the latest is kept.
+  /// Keeps the averaged weights if their validation loss is the best so far, or if none has been measured yet.
   void keep_if_best(Checkpoint& state, bool validation_due) {
     SpeechStep& step = state.steps.back();
     if (validation_due && !split_.validation.empty()) validate(state.average, step);

@@ -9,7 +9,7 @@
 
 namespace equirun::speech {
 
-/// Gives the value at `point`, and writes the gradient there. An infinite value means "not so far".
+/// Gives the value at `point`, and writes the gradient there. An infinite value makes the line search step back.
 using Objective = std::function<double(std::span<const float> point, std::span<float> gradient)>;
 
 struct Descent {

@@ -60,17 +60,16 @@ void print_confusion(Writer& out, const SpeechPredictions& predictions) {
 
 /// Lists the word of each span that was not scored; only of the first few if `brief`, or if others were scored.
 void print_unscored(Writer& out, const SpeechPredictions& predictions, bool brief) {
-  using Row = SpeechPredictions::Row;
   const bool scored = predictions.score.spans != 0;
-  std::vector<Row> shown = predictions.rows;
-  if (scored) std::erase_if(shown, [](const Row& row) { return row.labelled(); });
+  std::vector<SpeechPredictions::Row> shown = predictions.rows;
+  if (scored) std::erase_if(shown, [](const auto& row) { return row.labelled(); });
   if (shown.empty()) return;
   const std::size_t all = shown.size();
   constexpr float faint = 0.1F;
-  const auto wordless = std::ranges::count_if(shown, [](const Row& row) { return row.probability < faint; });
+  const auto wordless = std::ranges::count_if(shown, [](const auto& row) { return row.probability < faint; });
   if (brief || scored) shown.resize(std::min<std::size_t>(all, 20));
   std::vector<std::vector<std::string>> table{{"recording", "word", "probability"}};
-  for (const Row& row : shown) {
+  for (const auto& row : shown) {
     std::string place = input_name(row.recording->name);
     if (!row.recording->whole) place += fmt::format(", {:.2f} to {:.2f} s", row.span->start, row.span->end);
     table.push_back(

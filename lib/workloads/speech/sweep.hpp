@@ -1,4 +1,4 @@
-// Which spans of a recording are tried as words.
+// The search for words in a recording: which spans are scored, and which of the hits are kept.
 #pragma once
 
 #include <cmath>
@@ -17,8 +17,8 @@ struct Hit {
   [[nodiscard]] u64 size() const { return end - first; }
 };
 
-/// Each cell of frames first gets a rough look, from its middle and with every second length. Only where that shows
-/// some promise are all its starts tried, with the best length and its neighbours.
+/// A search from coarse to fine. Each cell of frames is first tried from its middle, with every second length. Only
+/// if that scores well enough are all its starts tried, with the best length and its neighbours.
 class Sweep {
  public:
   static constexpr u32 step = 2;
@@ -42,6 +42,21 @@ class Sweep {
 
   std::vector<u32> lengths_;
   std::vector<Range> words_;  // For each word, the indices of the lengths that it can have.
+};
+
+/// Non-maximum suppression. Hits are added in order of their start, so that a stream needs little memory.
+class Suppression {
+ public:
+  void add(const Hit& hit);
+  /// Those that were kept, in order of their start.
+  std::vector<Hit> finish();
+
+ private:
+  void settle();
+
+  std::vector<Hit> open_;  // A chain of overlaps, which a later hit may yet join.
+  u64 open_end_ = 0;
+  std::vector<Hit> kept_;
 };
 
 }  // namespace equirun::speech

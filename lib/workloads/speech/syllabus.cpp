@@ -92,7 +92,7 @@ Syllabus::Syllabus(const BandStore& store, const AudioSet& audio, std::span<cons
 }
 
 void Syllabus::add_recording(u32 recording, const Recording& labels) {
-  constexpr u32 least_pause = 25;  // Less may be a soft sound of the word.
+  constexpr u32 least_pause = 25;  // A shorter quiet stretch may be a soft part of the word.
   std::vector<Span> words;
   for (const LabelledSpan& label : labels.spans) {
     if (label.word == LabelledSpan::no_word) continue;

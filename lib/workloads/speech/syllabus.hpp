@@ -1,4 +1,4 @@
-// Which sound each batch of training hears. It depends on the recordings and the options alone, and a batch can be
+// Chooses the sound for each batch of training. It depends on the recordings and the options alone, and a batch can be
 // made without those before it.
 #pragma once
 
@@ -22,7 +22,7 @@ class Syllabus {
            const SpeechOptions& options);
 
   [[nodiscard]] u32 batches() const { return batches_; }
-  /// The batches from one validation to the next. More sound makes each dearer, so it must not make more of them.
+  /// The batches between validations. It grows with the sound, so that the number of validations stays about the same.
   [[nodiscard]] u32 validation_interval() const { return validation_interval_; }
   /// Band energies, with the words as spans. `index` counts from 0.
   [[nodiscard]] Batch batch(u32 index) const;

@@ -2,11 +2,75 @@
 
 #include <algorithm>
 
-#include "lib/workloads/speech/bands/band_tables.hpp"
 #include "lib/workloads/speech/bands/resampling.hpp"
 
 namespace equirun::audio {
 namespace {
+
+/// For a root from 1 to 2, by bisection.
+double nth_root(double value, std::uint32_t degree) {
+  double root = 1;
+  for (double step = 0.5; root + step > root; step /= 2) {
+    double power = 1;
+    for (std::uint32_t factor = 0; factor < degree; ++factor) power *= root + step;
+    if (power <= value) root += step;
+  }
+  return root;
+}
+
+/// Equal steps in mels are equal factors in 700 Hz plus the frequency.
+std::vector<double> corners_hz(std::uint32_t rate) {
+  constexpr double knee_hz = 700;
+  const double factor =
+      nth_root((knee_hz + highest_share_of_rate * rate) / (knee_hz + lowest_hz), FeatureSettings::bands + 1);
+  std::vector<double> corners{lowest_hz};
+  while (corners.size() < FeatureSettings::bands + 2)
+    corners.push_back((knee_hz + corners.back()) * factor - knee_hz);
+  return corners;
+}
+
+/// The constants that kernels_cl/speech/bands/bands.cl reads.
+struct BandTables {
+  explicit BandTables(const Framing& framing);
+
+  std::vector<float> taper;   ///< The Hamming window.
+  std::vector<float> turns;   ///< For each bin k, the real and imaginary parts of exp(-2 pi i k / fft_size).
+  std::vector<float> slopes;  ///< For each bin, its scaled weights in the rising band and the falling one.
+  std::vector<std::uint32_t> reversed;  ///< Each bin's number with its bits in reverse.
+  std::vector<std::uint32_t> edges;     ///< The first bin at or above each corner of the triangles.
+};
+
+BandTables::BandTables(const Framing& framing) {
+  double taper_energy = 0;
+  for (std::uint32_t index = 0; index < framing.window; ++index) {
+    const double value = 0.54 - 0.46 * cos_pi(2.0 * index / (framing.window - 1));
+    taper.push_back(static_cast<float>(value));
+    taper_energy += value * value;
+  }
+
+  const std::uint32_t bins = framing.fft_size / 2;
+  for (std::uint32_t bin = 0; bin < bins; ++bin) {
+    turns.push_back(static_cast<float>(cos_pi(1.0 * bin / bins)));
+    turns.push_back(static_cast<float>(-sin_pi(1.0 * bin / bins)));
+    reversed.push_back(bin == 0 ? 0 : reversed[bin / 2] / 2 + bin % 2 * (bins / 2));
+  }
+
+  const double emphasis =
+      1 + pre_emphasis * pre_emphasis - 2 * pre_emphasis * cos_pi(2 * unit_gain_hz / framing.rate);
+  // The kernel's spectrum is twice the true one.
+  const double scale = 1 / (4 * bins * taper_energy * emphasis);
+  const double bin_hz = 1.0 * framing.rate / framing.fft_size;
+  const std::vector<double> corners = corners_hz(framing.rate);
+  for (const double corner : corners) edges.push_back(static_cast<std::uint32_t>(std::ceil(corner / bin_hz)));
+  slopes.resize(2 * bins);
+  for (std::size_t corner = 0; corner + 1 < corners.size(); ++corner) {
+    for (std::uint32_t bin = edges[corner]; bin < edges[corner + 1]; ++bin) {
+      const double rise = (bin * bin_hz - corners[corner]) / (corners[corner + 1] - corners[corner]);
+      slopes[2 * bin] = static_cast<float>(scale * rise);
+      slopes[2 * bin + 1] = static_cast<float>(scale * (1 - rise));
+    }
+  }
+}
 
 /// The cpu shape takes so many frames at once, and reads fewer samples than that beyond a window.
 constexpr std::size_t vector_lanes = 16;
@@ -41,7 +105,7 @@ View<T> put(Device& device, primitives::Scratch& memory, const std::vector<T>& v
   return view;
 }
 
-/// A CPU's driver compiles at the first launch, so that one counts as building. `launch` may be repeated.
+/// A CPU's driver compiles at the first launch, so a small launch goes first and is timed as compiling.
 void launch_warm(Device& device, bool first, const std::function<void(std::size_t groups)>& launch,
                  std::size_t groups) {
   if (first && device.info().type == DeviceType::cpu) device.warm_up([&] { launch(1); });

@@ -1,4 +1,4 @@
-// The kernels of kernels_cl/audio, and the device memory that they work in.
+// The kernels of kernels_cl/speech/bands, and the device memory that they work in.
 #pragma once
 
 #include <map>

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <equirun/speech_model.hpp>
+#include <numbers>
 
 #include "lib/base/arithmetic.hpp"
-#include "lib/base/require.hpp"
+#include "lib/workloads/speech/topology.hpp"
 
 namespace equirun::audio {
 
@@ -24,10 +26,7 @@ inline constexpr double kaiser_beta = 8;
 /// Where the frames lie, in samples at the model's rate.
 struct Framing {
   /// Throws InputError for a rate that a model cannot have.
-  explicit Framing(const FeatureSettings& settings) : rate(settings.rate) {
-    require(rate >= 8000 && rate <= 48000 && rate % 200 == 0,
-            "a model's sample rate must be a multiple of 200 from 8000 to 48000, not {}", rate);
-  }
+  explicit Framing(const FeatureSettings& settings) : rate(settings.rate) { speech::check_rate(rate); }
 
   [[nodiscard]] std::int64_t start(std::uint64_t frame) const {
     return static_cast<std::int64_t>(frame * hop) - (window - hop) / 2;
@@ -41,6 +40,19 @@ struct Framing {
 
 inline std::uint64_t frames_of(std::uint64_t samples, std::uint32_t rate) {
   return divide_up(samples * FeatureSettings::frames_per_second, rate);
+}
+
+/// sin(pi x), within a few ulps, and exactly 0 at whole numbers. The C library's changes its bits with the CPU.
+inline double sin_pi(double x) {
+  const double whole = std::floor(x + 0.5);
+  const double angle = std::numbers::pi * (x - whole);
+  double series = 1;
+  for (int n = 22; n > 0; n -= 2) series = 1 - series * (angle * angle / (n * (n + 1)));
+  return whole == 2 * std::floor(whole / 2) ? angle * series : -angle * series;
+}
+
+inline double cos_pi(double x) {
+  return sin_pi(x + 0.5);
 }
 
 }  // namespace equirun::audio

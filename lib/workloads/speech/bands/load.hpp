@@ -1,14 +1,62 @@
-// As much sound as goes to the device at once, laid out for the kernels.
+// Decodes recordings a part at a time, and lays out for the kernels as much sound as goes to the device at once.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <memory>
+#include <span>
 #include <vector>
 
-#include "lib/workloads/speech/bands/feed.hpp"
+#include "lib/data/sound/decoder.hpp"
 #include "lib/workloads/speech/bands/framing.hpp"
 
 namespace equirun::audio {
+
+/// A sliding window over one recording's samples.
+class Feed {
+ public:
+  Feed(const Recording& recording, io::Warnings& warnings)
+      : decoder_(std::make_unique<Decoder>(Input(recording), warnings)), rate_(decoder_->rate()) {}
+
+  [[nodiscard]] std::uint32_t rate() const { return rate_; }
+  [[nodiscard]] bool ended() const { return !decoder_; }
+  /// The number of samples so far.
+  [[nodiscard]] std::int64_t decoded() const { return first_ + static_cast<std::int64_t>(samples_.size()); }
+
+  /// Decodes at least as far as `end`, unless the recording stops before.
+  void fill(std::int64_t end);
+  /// Appends the samples from `first` up to `end`, with zeros beyond the recording's ends.
+  void copy(std::int64_t first, std::int64_t end, std::vector<float>& to) const;
+  /// Says that no sample before `first` will be copied again.
+  void release(std::int64_t first);
+
+ private:
+  std::unique_ptr<Decoder> decoder_;
+  std::uint32_t rate_;
+  std::vector<float> samples_;
+  std::int64_t first_ = 0;
+};
+
+/// Hands out the feeds of many files in order. It decodes the starts of the next few side by side.
+class Feeds {
+ public:
+  Feeds(std::span<const Recording> recordings, unsigned threads, io::Warnings& warnings)
+      : recordings_(recordings), threads_(threads), warnings_(warnings) {}
+
+  [[nodiscard]] bool done() const { return index_ == recordings_.size(); }
+  [[nodiscard]] std::size_t index() const { return index_; }
+  Feed& current();
+  void advance();
+
+ private:
+  static constexpr std::size_t ahead = 32;
+
+  std::span<const Recording> recordings_;
+  unsigned threads_;
+  io::Warnings& warnings_;
+  std::size_t index_ = 0;
+  std::vector<std::unique_ptr<Feed>> open_{ahead};
+};
 
 /// Sixteen outputs of the resampler, as resample.cl reads it.
 struct ResampledBlock {
@@ -28,7 +76,7 @@ struct LoadedPiece {
   double seconds = 0;
 };
 
-/// Each piece has all the samples that its frames depend on, so that the cuts leave no trace.
+/// Each piece has all the samples that its frames depend on, so that no result depends on where the cuts fall.
 struct Load {
   std::vector<float> samples;                                   ///< At their files' rates.
   std::map<std::uint32_t, std::vector<ResampledBlock>> blocks;  ///< By the files' rates.

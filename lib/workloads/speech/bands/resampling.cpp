@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "lib/workloads/speech/bands/framing.hpp"
-#include "lib/workloads/speech/bands/sine.hpp"
 
 namespace equirun::audio {
 namespace {

@@ -53,7 +53,8 @@ void add_stretch(Slice& slice, const Topology& topology, const Batch& batch, con
   }
 }
 
-/// Turns the sources round. A window's derivatives are a row for each of its places.
+/// Inverts the sources for the backward pass: lists, for each row below, the rows whose derivatives it gathers.
+/// A window has a row of derivatives for each of its positions.
 void add_tributaries(Slice::Tables& tables, const Layer& layer, std::size_t rows_below) {
   std::vector<u32>& starts = tables.starts;
   starts.assign(rows_below + 2, 0);

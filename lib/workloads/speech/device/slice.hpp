@@ -12,7 +12,7 @@ template <template <class> class Array>
 struct SliceOf {
   struct Tables {
     Array<host::Sources> sources;  ///< For each of the layer's rows.
-    // For the way back:
+    // For the backward pass:
     Array<u32> cuts;    ///< The rows or tiles at which units start, and their end.
     Array<u32> starts;  ///< In `tributaries`, for each row of the layer below.
     Array<host::Tributary> tributaries;
@@ -37,7 +37,7 @@ DeviceSlice upload_slice(Device& device, const Slice& slice);
 /// What some units take on the device, in floats: one number for each buffer.
 class Needs {
  public:
-  /// A spectral layer has spectra for windows, and those of its frames for deltas.
+  /// A spectral layer keeps its own spectra in `windows`, and its frames' spectra in `deltas`.
   enum Kind { values, windows, deltas, kinds };
 
   explicit Needs(std::size_t layers) : floats_(kinds * layers + 2) {}

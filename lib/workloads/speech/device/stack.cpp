@@ -130,7 +130,7 @@ void Stack::backward(const DeviceSlice& slice, bool is_first, bool is_last) {
 
     NetworkKernels::Rows above = storey.rows();
     if (layer.has_weights()) {
-      // The windows have done their work, and make room for their own derivatives.
+      // The windows are no longer needed, so their buffer takes their derivatives.
       const std::size_t inputs = layer.window() - 1;
       const MatrixView<const float> weights{storey.weights, inputs, layer.pitch};
       kernels_.product.multiply(storey.matrix(rows), weights.transpose(),

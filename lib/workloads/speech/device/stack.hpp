@@ -19,9 +19,9 @@ class Stack {
   MatrixView<float> forward(const DeviceSlice& slice);
   /// After forward(), adds the slice's loss and gradient to those of the slices before it.
   void backward(const DeviceSlice& slice, bool is_first, bool is_last);
-  /// After slices of which none was the last: what they have added up, to which other devices' may be added.
+  /// The integer sums so far, to which other devices' may be added. No slice may have been marked as the last.
   [[nodiscard]] std::vector<Out<std::int64_t>> sums();
-  /// Stands in for a last slice.
+  /// Turns those sums into the gradient, as a last slice would.
   void close();
   /// After the last slice. Waits, and gives the loss. The weights must then be set again.
   double take_gradient(std::span<float> gradient);

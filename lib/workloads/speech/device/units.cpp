@@ -9,7 +9,7 @@ namespace equirun::speech {
 
 namespace {
 
-// Long enough to pay for its own copy of the gradient, and short enough that an hour fills a large GPU evenly.
+// Each unit has its own copy of the gradient, so it must not be short; yet an hour of them must fill a large GPU.
 constexpr u32 unit_frames = 2048;
 constexpr u32 unit_spans = 2048;
 constexpr std::size_t most_batch_units = 1 << 15;  // See FIXED_LIMIT.

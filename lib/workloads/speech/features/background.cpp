@@ -1,6 +1,6 @@
-#include "lib/workloads/speech/features/background.hpp"
+// Draws the spans that hold no word: near misses of words, and pieces of other sound.
+#include "lib/workloads/speech/features/script.hpp"
 
-#include <array>
 #include <span>
 
 namespace equirun::speech {
@@ -41,7 +41,7 @@ Landmark draw_landmark(const Landmarks& landmarks, std::span<const Span> words, 
   return {landmarks.lulls[draws.below(landmarks.lulls.size())], like.end - like.first};
 }
 
-/// The two ends of a span near a landmark. Some have one end right, which teaches the most about the other.
+/// The two ends of a span near a landmark. Some have one end right, so that the network learns to place the other.
 std::array<double, 2> draw_ends(const Landmark& landmark, Draws& draws) {
   const double length = landmark.length;
   if (draws.chance(0.4F)) {

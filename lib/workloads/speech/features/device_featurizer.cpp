@@ -1,8 +1,6 @@
 // Takes a batch through kernels_cl/speech/features.cl in pieces, each with the frames that reach into it.
 #include "lib/workloads/speech/features/device_featurizer.hpp"
 
-#include "lib/workloads/speech/bands/sine.hpp"
-
 namespace equirun::speech {
 
 namespace {
@@ -28,7 +26,7 @@ CepstrumTables cepstrum_tables() {
   return tables;
 }
 
-/// Some cues, with just the recorded rows and the voices that they use, and numbered for those.
+/// A range of cues, with only the recorded rows and voices that it uses. Its indices are renumbered to match.
 struct CueSheet {
   void fill(const Matrix& recorded, const Script& script, u32 first, u32 count) {
     cues.assign(script.cues.begin() + first, script.cues.begin() + first + count);
@@ -52,7 +50,7 @@ struct CueSheet {
   std::span<const Voice> voices;
 };
 
-/// Of `count` frames, counted from the frame `origin`.
+/// For each of `count` frames, the neighbours in its recording that set its level, counted from the frame `origin`.
 std::vector<Surroundings> surroundings_of(const Batch& layout, u32 first, u32 count, u32 origin) {
   constexpr u32 reach = Featurizer::reach;
   std::vector<Surroundings> all(count);

@@ -14,7 +14,7 @@ struct Energies {
   [[nodiscard]] u32 frames() const { return (script != nullptr ? script->staged : bands).starts.back(); }
 };
 
-/// One that may cut the frames anywhere, since a frame's features do not depend on the cuts.
+/// A featurizer that works on ranges of frames. No result depends on where the ranges are cut.
 class PiecewiseFeaturizer : public Featurizer {
  public:
   Batch plain(Batch bands, const FeatureSettings& settings) final;
@@ -36,8 +36,8 @@ class DeviceFeaturizer final : public PiecewiseFeaturizer {
   using Fill = std::function<void(u32 first, u32 count, Out<float>)>;
 
   Matrix all_cepstra(const Energies& sound) override;
-  /// For the recordings of `layout`.
   void try_cepstra(const Energies& sound, Range some, Matrix& result);
+  /// For the recordings of `layout`.
   void cepstra(const Batch& layout, Range some, Matrix& result, const Fill& fill);
   [[nodiscard]] u32 piece_frames() const;
   [[nodiscard]] std::size_t groups_for(u32 frames) const;

@@ -1,6 +1,5 @@
-#include "lib/workloads/speech/features/palette.hpp"
-
-#include "lib/workloads/speech/bands/sine.hpp"
+// The random changes of voice, channel and noise.
+#include "lib/workloads/speech/features/script.hpp"
 
 namespace equirun::speech {
 

@@ -2,9 +2,6 @@
 
 #include <numeric>
 
-#include "lib/workloads/speech/features/background.hpp"
-#include "lib/workloads/speech/features/palette.hpp"
-
 namespace equirun::speech {
 
 namespace {
@@ -73,7 +70,7 @@ class Playwright {
     bool is_decoy = false;
   };
 
-  /// Decides what becomes of a recording and of its words.
+  /// Chooses whether a recording stays an excerpt, or its words become bare clips or join scenes.
   void cast(const Span& whole, std::span<const Span> words) {
     const bool is_clip = words.size() == 1 && words[0].first == whole.first && words[0].end == whole.end;
     const bool as_clips = is_clip || (!words.empty() && draws_.chance(strength_ * cut_up_share));
@@ -97,7 +94,7 @@ class Playwright {
     close_recording();
   }
 
-  /// With no word near it, noise is as loud in the features as speech.
+  /// Adds a recording of noise alone, since features make noise as loud as speech when no word is near.
   void add_empty() {
     open_recording();
     add_voice({}, 1);
@@ -218,7 +215,7 @@ class Playwright {
       landmarks_.lulls.push_back(frame);
   }
 
-  /// Gives the open recording's sounds their spans, a little out of place, as those of a scan will be.
+  /// Labels the open recording's sounds, with jitter, since the spans of a scan are never exact either.
   void label_sounds(std::size_t first_sound) {
     for (Span span : std::span(landmarks_.sounds).subspan(first_sound)) {
       const u32 jitter = staging_.augment ? std::min(most_jitter, (span.end - span.first) / 4) : 0;

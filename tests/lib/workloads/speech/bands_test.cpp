@@ -191,7 +191,7 @@ TEST_CASE("a long recording takes a quarter of the memory budget, and gives it b
         CHECK(energies_of(*reader, {}, 8000).empty());
         CHECK_FAILS(InputError, "none: cannot open",
                     energies_of(*reader, {paths[1], folder.path("none")}, 8000));
-        CHECK_FAILS(InputError, "not 44100", energies_of(*reader, paths, 44100));
+        CHECK_FAILS(InputError, "rate is 44100", energies_of(*reader, paths, 44100));
         CHECK(device.usage().memory_bytes == 0);
       },
       {.memory_limit = budget});

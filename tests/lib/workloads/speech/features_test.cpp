@@ -2,7 +2,6 @@
 #include <numbers>
 
 #include "lib/base/digest.hpp"
-#include "lib/workloads/speech/features/background.hpp"
 #include "lib/workloads/speech/features/script.hpp"
 #include "tests/lib/workloads/speech/sounds.hpp"
 #include "tests/support/devices.hpp"

@@ -1,8 +1,7 @@
 // Band energies of made-up speech.
 #pragma once
 
-#include "lib/workloads/speech/features/draws.hpp"
-#include "lib/workloads/speech/features/tables.hpp"
+#include "lib/workloads/speech/features/script.hpp"
 
 namespace equirun::test {
 

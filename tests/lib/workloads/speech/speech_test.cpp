@@ -1,6 +1,6 @@
 #include <deque>
 
-#include "lib/workloads/speech/suppression.hpp"
+#include "lib/workloads/speech/sweep.hpp"
 #include "lib/workloads/speech/syllabus.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
 #include "tests/support/devices.hpp"
