@@ -21,13 +21,17 @@ add_subdirectory(compute/distributed/mpi)
 
 equirun_layer(report USES store distributed PUBLIC nlohmann_json::nlohmann_json)
 
+# What a workload is, and what all of them may use.
+equirun_layer(workloads USES corpus table sound report)
+# The one list of workloads. Each is a folder, whose cases.cpp defines NAME_workload().
 set(workloads topics terms artmap speech)
 foreach(workload IN LISTS workloads)
-  equirun_layer(workloads/${workload} USES corpus table sound report)
+  equirun_layer(workloads/${workload} USES workloads)
 endforeach()
-equirun_layer(workloads USES ${workloads})
+list_workloads(equirun_workload_list STATIC ${workloads})
+set(EQUIRUN_WORKLOADS ${workloads} PARENT_SCOPE)
 
-equirun_layer(study USES workloads)
+equirun_layer(study USES ${workloads} PUBLIC equirun_workload_list)
 
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS EQUIRUN_VERSION="${PROJECT_VERSION}")
 target_include_directories(equirun_base PUBLIC include)

@@ -27,3 +27,26 @@ function(equirun_layer folder)
   endif()
   set(layer_names ${layer_names} ${name} PARENT_SCOPE)
 endfunction()
+
+# list_workloads(TARGET STATIC|OBJECT NAME...) makes a library that defines equirun::workloads::all(), with those
+# workloads and then the primitives. A program that links an OBJECT one takes it in place of the usual list.
+function(list_workloads target type)
+  set(declarations "")
+  set(calls "")
+  foreach(name ${ARGN} primitives)
+    string(APPEND declarations "Workload ${name}_workload();\n")
+    string(APPEND calls "${name}_workload(), ")
+  endforeach()
+  file(CONFIGURE OUTPUT ${target}.cpp CONTENT [[
+#include "lib/workloads/workload.hpp"
+namespace equirun::workloads {
+${declarations}std::span<const Workload> all() {
+  static const std::array listed{${calls}};
+  return listed;
+}
+}
+]])
+  add_library(${target} ${type} ${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp)
+  list(TRANSFORM ARGN PREPEND equirun_)
+  target_link_libraries(${target} PUBLIC ${ARGN})
+endfunction()

@@ -21,22 +21,22 @@ std::string short_name(const Results& results, const DeviceResult& device) {
   return fmt::format("{}, {}", results.processor.substr(0, results.processor.find(" (family")), runtime);
 }
 
-/// Adds to the labels that several entrants have, one fact after another, as far as those tell them apart.
-void make_distinct(std::vector<Entrant>& entrants) {
-  const std::array<std::function<std::string(const Entrant&)>, 7> facts{
-      [](const Entrant& of) { return of.device->shape + " shape"; },
-      [](const Entrant& of) { return fmt::format("{} units", of.device->compute_units); },
-      [](const Entrant& of) { return of.device->driver; },
-      [](const Entrant& of) { return of.device->tuning.empty() ? "defaults" : "tuned"; },
-      [](const Entrant& of) { return std::filesystem::path(of.file->path).filename().string(); },
-      [](const Entrant& of) { return of.device->id; },
-      [&](const Entrant& of) { return fmt::format("no. {}", &of - entrants.data() + 1); }};
+/// Where entries share a label, appends the facts in which they differ until the labels do too.
+void make_distinct(std::vector<Entry>& entries) {
+  const std::array<std::function<std::string(const Entry&)>, 7> facts{
+      [](const Entry& of) { return of.device->shape + " shape"; },
+      [](const Entry& of) { return fmt::format("{} units", of.device->compute_units); },
+      [](const Entry& of) { return of.device->driver; },
+      [](const Entry& of) { return of.device->tuning.empty() ? "defaults" : "tuned"; },
+      [](const Entry& of) { return std::filesystem::path(of.file->path).filename().string(); },
+      [](const Entry& of) { return of.device->id; },
+      [&](const Entry& of) { return fmt::format("no. {}", &of - entries.data() + 1); }};
   for (const auto& fact : facts) {
-    const std::vector<Entrant> before = entrants;
-    for (std::size_t one = 0; one < entrants.size(); ++one) {
-      for (std::size_t other = 0; other < entrants.size(); ++other) {
-        if (before[one].label == before[other].label && fact(entrants[one]) != fact(entrants[other]))
-          entrants[one].label = fmt::format("{}, {}", before[one].label, fact(entrants[one]));
+    const std::vector<Entry> before = entries;
+    for (std::size_t one = 0; one < entries.size(); ++one) {
+      for (std::size_t other = 0; other < entries.size(); ++other) {
+        if (before[one].label == before[other].label && fact(entries[one]) != fact(entries[other]))
+          entries[one].label = fmt::format("{}, {}", before[one].label, fact(entries[one]));
       }
     }
   }
@@ -50,18 +50,18 @@ void require_same_suite(const ResultsFile& one, const ResultsFile& other) {
       io::printable(one.path), one.results.suite, io::printable(other.path), other.results.suite);
 }
 
-const Entrant* counterpart(const Entrant& entrant, std::span<const Entrant> among) {
-  const auto setting = [](const Entrant& of) {
+const Entry* counterpart(const Entry& entry, std::span<const Entry> among) {
+  const auto setting = [](const Entry& of) {
     const DeviceResult& device = *of.device;
     return std::tie(of.hardware(), device.backend, device.platform, device.shape, device.compute_units,
                     device.memory_limit);
   };
-  const auto likeness = [&](const Entrant& other) {
-    return std::tuple(setting(other) == setting(entrant), other.device->driver == entrant.device->driver,
-                      other.device->id == entrant.device->id);
+  const auto likeness = [&](const Entry& other) {
+    return std::tuple(setting(other) == setting(entry), other.device->driver == entry.device->driver,
+                      other.device->id == entry.device->id);
   };
   const auto best = std::ranges::max_element(among, {}, likeness);
-  return best != among.end() && setting(*best) == setting(entrant) ? &*best : nullptr;
+  return best != among.end() && setting(*best) == setting(entry) ? &*best : nullptr;
 }
 
 Change judge(const std::string& label, const CaseResult& before, const CaseResult* after, double tolerance) {
@@ -82,7 +82,7 @@ Change judge(const std::string& label, const CaseResult& before, const CaseResul
 
 }  // namespace
 
-const CaseResult* Entrant::timed(const CaseResult& like) const {
+const CaseResult* Entry::timed(const CaseResult& like) const {
   const CaseResult* found = device->find(like);
   return found != nullptr && found->seconds && found->digest == found->expected_digest ? found : nullptr;
 }
@@ -94,10 +94,10 @@ Comparison::Comparison(std::span<const ResultsFile> files) : suite(files.front()
     for (const DeviceResult& device : file.results.devices) {
       const std::string& label = file.results.label;
       const std::string name = short_name(file.results, device);
-      entrants.push_back({label.empty()                      ? name
-                          : file.results.devices.size() == 1 ? label
-                                                             : fmt::format("{}: {}", label, name),
-                          &file, &device});
+      entries.push_back({label.empty()                      ? name
+                         : file.results.devices.size() == 1 ? label
+                                                            : fmt::format("{}: {}", label, name),
+                         &file, &device});
       for (const CaseResult& each : device.cases) {
         const auto named = [&](const CaseResult* other) { return other->name == each.name; };
         if (std::ranges::any_of(cases,
@@ -108,17 +108,17 @@ Comparison::Comparison(std::span<const ResultsFile> files) : suite(files.front()
       }
     }
   }
-  make_distinct(entrants);
+  make_distinct(entries);
 }
 
 std::vector<Disagreement> Comparison::disagreements() const {
   std::vector<Disagreement> found;
   for (const CaseResult* like : cases) {
     Disagreement digests{like};
-    for (const Entrant& entrant : entrants) {
-      const CaseResult* each = entrant.device->find(*like);
+    for (const Entry& entry : entries) {
+      const CaseResult* each = entry.device->find(*like);
       if (each == nullptr || each->digest.empty()) continue;
-      digests.labels_by_digest[each->digest].push_back(entrant.label);
+      digests.labels_by_digest[each->digest].push_back(entry.label);
       digests.labels_by_digest.try_emplace(each->expected_digest);
     }
     if (digests.labels_by_digest.size() > 1) found.push_back(digests);
@@ -126,11 +126,11 @@ std::vector<Disagreement> Comparison::disagreements() const {
   return found;
 }
 
-std::vector<const CaseResult*> Comparison::headline_cases(std::span<const Entrant> among) const {
+std::vector<const CaseResult*> Comparison::headline_cases(std::span<const Entry> among) const {
   const auto merit = [&](const CaseResult* like) {
     std::pair<std::size_t, std::uint64_t> count_and_amount;
-    for (const Entrant& entrant : among) {
-      if (const CaseResult* each = entrant.timed(*like))
+    for (const Entry& entry : among) {
+      if (const CaseResult* each = entry.timed(*like))
         count_and_amount = {count_and_amount.first + 1, each->amount};
     }
     return count_and_amount;
@@ -143,47 +143,47 @@ std::vector<const CaseResult*> Comparison::headline_cases(std::span<const Entran
   return best;
 }
 
-std::optional<double> Comparison::speed_up(const Entrant& entrant, const CaseResult& like) const {
-  const auto seconds = [&](const Entrant& of) {
+std::optional<double> Comparison::speed_up(const Entry& entry, const CaseResult& like) const {
+  const auto seconds = [&](const Entry& of) {
     const CaseResult* each = of.timed(like);
     return each != nullptr && each->seconds ? each->seconds->median : 0;
   };
-  if (seconds(entrant) == 0) return std::nullopt;
-  return seconds(std::ranges::max(entrants, {}, seconds)) / seconds(entrant);
+  if (seconds(entry) == 0) return std::nullopt;
+  return seconds(std::ranges::max(entries, {}, seconds)) / seconds(entry);
 }
 
-std::vector<std::pair<const Entrant*, const Entrant*>> Comparison::opencl_and_cuda() const {
-  std::vector<std::pair<const Entrant*, const Entrant*>> pairs;
-  for (const Entrant& opencl : entrants) {
-    const auto likeness = [&](const Entrant& other) {
+std::vector<std::pair<const Entry*, const Entry*>> Comparison::opencl_and_cuda() const {
+  std::vector<std::pair<const Entry*, const Entry*>> pairs;
+  for (const Entry& opencl : entries) {
+    const auto likeness = [&](const Entry& other) {
       return std::pair(other.device->backend == "cuda" && other.hardware() == opencl.hardware(),
                        other.file == opencl.file);
     };
-    const Entrant& cuda = *std::ranges::max_element(entrants, {}, likeness);
+    const Entry& cuda = *std::ranges::max_element(entries, {}, likeness);
     if (opencl.device->backend == "opencl" && likeness(cuda).first) pairs.emplace_back(&opencl, &cuda);
   }
   return pairs;
 }
 
 Changes changes_since(const Comparison& baseline, const Comparison& now, double tolerance) {
-  const ResultsFile& old_file = *baseline.entrants.front().file;
-  require_same_suite(old_file, *now.entrants.front().file);
+  const ResultsFile& old_file = *baseline.entries.front().file;
+  require_same_suite(old_file, *now.entries.front().file);
   Changes found;
-  for (const Entrant& entrant : now.entrants) {
-    const Entrant* old = counterpart(entrant, baseline.entrants);
+  for (const Entry& entry : now.entries) {
+    const Entry* old = counterpart(entry, baseline.entries);
     if (old == nullptr) {
-      found.unmatched.push_back(entrant.label);
+      found.unmatched.push_back(entry.label);
       continue;
     }
     for (const CaseResult& before : old->device->cases) {
-      const CaseResult* after = entrant.device->find(before);
-      if (old->timed(before) == nullptr || (after == nullptr && entrant.device->error.empty())) continue;
-      Change& change = found.changes.emplace_back(judge(entrant.label, before, after, tolerance));
+      const CaseResult* after = entry.device->find(before);
+      if (old->timed(before) == nullptr || (after == nullptr && entry.device->error.empty())) continue;
+      Change& change = found.changes.emplace_back(judge(entry.label, before, after, tolerance));
       if (after != nullptr && after->digest != before.digest) change.verdict = Verdict::broken;
     }
   }
-  for (const Entrant& old : baseline.entrants) {
-    if (counterpart(old, now.entrants) == nullptr) found.vanished.push_back(old.label);
+  for (const Entry& old : baseline.entries) {
+    if (counterpart(old, now.entries) == nullptr) found.vanished.push_back(old.label);
   }
   require(
       !found.changes.empty(),

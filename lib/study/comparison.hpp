@@ -10,8 +10,8 @@ struct ResultsFile {
   Results results;
 };
 
-/// A device of some file.
-struct Entrant {
+/// One device in one file.
+struct Entry {
   std::string label;  ///< Short, and unlike the others'.
   const ResultsFile* file;
   const DeviceResult* device;
@@ -36,15 +36,15 @@ struct Comparison {
   explicit Comparison(std::span<const ResultsFile> files);
 
   [[nodiscard]] std::vector<Disagreement> disagreements() const;
-  /// Each case at the largest of the sizes that the most of those have a time for.
-  [[nodiscard]] std::vector<const CaseResult*> headline_cases(std::span<const Entrant> among) const;
-  /// Over the slowest device for that case; nothing if the entrant has no time.
-  [[nodiscard]] std::optional<double> speed_up(const Entrant& entrant, const CaseResult& like) const;
-  /// Each card's OpenCL entrant with its CUDA one, from the same file if there is one.
-  [[nodiscard]] std::vector<std::pair<const Entrant*, const Entrant*>> opencl_and_cuda() const;
+  /// Each case at the size that most of those entries have a time for; among such sizes, the largest.
+  [[nodiscard]] std::vector<const CaseResult*> headline_cases(std::span<const Entry> among) const;
+  /// Over the slowest device for that case; nothing if the entry has no time.
+  [[nodiscard]] std::optional<double> speed_up(const Entry& entry, const CaseResult& like) const;
+  /// Each card's OpenCL entry with its CUDA one, from the same file if there is one.
+  [[nodiscard]] std::vector<std::pair<const Entry*, const Entry*>> opencl_and_cuda() const;
 
   std::uint64_t suite;
-  std::vector<Entrant> entrants;
+  std::vector<Entry> entries;
   std::vector<const CaseResult*> cases;  ///< One for each name and size.
 };
 
@@ -64,13 +64,13 @@ struct Change {
 
 struct Changes {
   std::vector<Change> changes;
-  std::vector<std::string> unmatched;  ///< The entrants that the baseline lacks.
-  std::vector<std::string> vanished;   ///< The baseline's that no entrant matches.
+  std::vector<std::string> unmatched;  ///< The entries that the baseline lacks.
+  std::vector<std::string> vanished;   ///< The baseline's that no entry matches.
 };
 
-/// An entrant is held against the same hardware, platform, shape and limits in the baseline, under any driver.
-/// Medians differ if they lie further apart than `tolerance` and the noise together, and the runs do not overlap
-/// by half. Throws InputError for another suite version, or if there is nothing to compare.
+/// Each entry is compared with the one that has the same hardware, platform, shape and limits in the baseline, under any driver.
+/// A case is slower if its median rose by more than `tolerance` plus the noise, and even its fastest run is slower
+/// than the old median. Throws InputError for another suite version, or if there is nothing to compare.
 Changes changes_since(const Comparison& baseline, const Comparison& now, double tolerance);
 
 }  // namespace equirun::bench

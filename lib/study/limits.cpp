@@ -1,5 +1,3 @@
-#include "lib/study/limits.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -7,6 +5,7 @@
 
 #include "lib/base/stopwatch.hpp"
 #include "lib/compute/primitives/programs.hpp"
+#include "lib/study/measure.hpp"
 
 namespace equirun::bench {
 

@@ -3,14 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "lib/base/parallel.hpp"
 #include "lib/base/stopwatch.hpp"
-#include "lib/study/statistics.hpp"
+#include "lib/report/writer.hpp"
 
 namespace equirun::bench {
 
-DeviceResult describe(const DeviceInfo& info, const DeviceOptions& options) {
+namespace {
+
+DeviceResult device_result(const DeviceInfo& info, const DeviceOptions& options) {
   const bool cpu = info.type == DeviceType::cpu;
   return {
       .id = info.id,
@@ -24,18 +27,58 @@ DeviceResult describe(const DeviceInfo& info, const DeviceOptions& options) {
       .memory_limit = options.memory_limit};
 }
 
-CaseResult describe(const Case& of, Size size) {
-  return {.name = std::string(of.name),
-          .workload = std::string(of.workload),
-          .size = std::string(to_string(size)),
-          .unit = std::string(of.unit),
-          .expected_digest = std::string(by_size(size, of.digests))};
+}  // namespace
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
 }
 
-double timed_run(Device& device, Job& job) {
+double spread(const std::vector<double>& values) {
+  const double middle = median(values);
+  std::vector<double> distances = values;
+  for (double& value : distances) value = std::abs(value - middle);
+  return 1.4826 * median(distances) / middle;
+}
+
+std::vector<DeviceResult> devices_to_time(const ContextOptions& where, const StudyHooks& hooks) {
+  require(where.opening.math == Math::exact, "a time counts only with the known digest, which " OPTION(
+                                                 "math=fast") " gives up; time that with 'equirun compare'");
+  const auto list = [&](const TakeText& send) {
+    for (const auto& [info, shape] : every_device(where)) {
+      DeviceOptions options = where.device_options();
+      if (shape) options.shape = shape;
+      require(options.shape != Shape::cpu || info.has_cpu_shape, "{} ({}) runs the gpu shape only", info.id,
+              info.name);
+      send(report::json_text(to_json(device_result(info, options))));
+    }
+  };
+  std::vector<DeviceResult> devices;
+  hooks.isolate(
+      list,
+      [&](const std::string& line) { devices.push_back(from_json<DeviceResult>(report::Json::parse(line))); },
+      0);
+  return devices;
+}
+
+DeviceOptions options_for(const DeviceResult& device, const ContextOptions& where) {
+  DeviceOptions options = where.device_options();
+  options.shape = device.shape == "cpu" ? Shape::cpu : Shape::gpu;
+  return options;
+}
+
+CaseResult describe(const TimedCase& of, Size size) {
+  return {.name = of.name,
+          .workload = of.workload,
+          .size = std::string(size_name(size)),
+          .unit = of.unit,
+          .expected_digest = stored_digest(of.name, size)};
+}
+
+double timed_run(Device& device, Runner& runner) {
   device.finish();
   const Stopwatch stopwatch;
-  job.run();
+  runner.run();
   device.finish();
   return stopwatch.seconds();
 }
@@ -50,7 +93,7 @@ KernelResult rate(const report::Step& step, const std::optional<Limits>& limits)
   return {step, limit, seconds / std::max(step.seconds, step.calls * limits->launch_seconds)};
 }
 
-CaseResult measure(Device& device, const Case& of, Size size, const Repeats& repeats,
+CaseResult measure(Device& device, const TimedCase& of, Size size, const Repeats& repeats,
                    const std::optional<Limits>& limits) {
   CaseResult result = describe(of, size);
   const Input input = of.generate(size);
@@ -62,7 +105,7 @@ CaseResult measure(Device& device, const Case& of, Size size, const Repeats& rep
     if (limits && !limits->has_clock) profile.clear();
     return profile;
   };
-  const std::unique_ptr<Job> job = input.open(device);
+  const std::unique_ptr<Runner> runner = input.open(device);
   const double upload = report::seconds_of(take_profile(), true);
 
   std::vector<double> walls, kernels, transfers;
@@ -70,11 +113,12 @@ CaseResult measure(Device& device, const Case& of, Size size, const Repeats& rep
   Stopwatch spent;
   for (unsigned run = 0; run <= repeats.least || (run <= repeats.most && spent.seconds() < repeats.seconds);
        ++run) {
-    job->reset();
+    runner->reset();
     static_cast<void>(device.take_profile());
-    const double wall = timed_run(device, *job);
+    const double wall = timed_run(device, *runner);
     const std::vector<ProfileEntry> profile = take_profile();
-    result.digest = job->digest();
+    result.digest = runner->digest();
+    if (run == 0) result.expected_digest = required_digest(of, size, *runner);
     if (result.digest != result.expected_digest) {
       result.error =
           fmt::format("run {} has digest {}, not {}", run + 1, result.digest, result.expected_digest);

@@ -1,3 +1,4 @@
+// Times a case, and a device's limits.
 #pragma once
 
 #include "lib/study/results.hpp"
@@ -12,20 +13,36 @@ struct Repeats {
   double seconds = 1;
 };
 
-/// Its names and settings.
-DeviceResult describe(const DeviceInfo& info, const DeviceOptions& options);
+/// Of one value or more.
+double median(std::vector<double> values);
+
+/// The median absolute deviation, scaled to estimate a standard deviation, as a share of the median.
+double spread(const std::vector<double>& values);
+
+/// The names and settings of every_device(where). They are found through `hooks.isolate`, since a driver that has
+/// started does not survive a fork. Throws InputError for fast arithmetic, which has no known digests.
+std::vector<DeviceResult> devices_to_time(const ContextOptions& where, const StudyHooks& hooks);
+/// The options that open one of those.
+DeviceOptions options_for(const DeviceResult& device, const ContextOptions& where);
+
 /// Its names, and the digest that it must have.
-CaseResult describe(const Case& of, Size size);
+CaseResult describe(const TimedCase& of, Size size);
 
 /// The seconds of one run, from an idle device to an idle one.
-double timed_run(Device& device, Job& job);
+double timed_run(Device& device, Runner& runner);
 
 /// The device has profiling on. If any run has another digest, the result has an error and no times.
 /// Throws DeviceError.
-CaseResult measure(Device& device, const Case& of, Size size, const Repeats& repeats,
+CaseResult measure(Device& device, const TimedCase& of, Size size, const Repeats& repeats,
                    const std::optional<Limits>& limits);
 
-/// The step, held against the limits.
+/// Finds the limit that the step comes nearest to.
 KernelResult rate(const report::Step& step, const std::optional<Limits>& limits);
+
+/// Takes a second or two, besides compiling. Each rate is the best of several timings, in the device's own shape.
+/// Throws DeviceError, also if a kernel's answer is wrong.
+Limits measure_limits(Device& device);
+
+Source limits_source(const KernelTarget& target, std::size_t group_size, unsigned chains);
 
 }  // namespace equirun::bench

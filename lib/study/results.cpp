@@ -249,7 +249,7 @@ Results read_results(const std::string& path) {
     io::reject_at({path}, "it is not whole JSON: {}",
                   io::printable(message.substr(message.find(' ') + 1, 160)));
   } catch (const InputError& error) {
-    io::reject_at({path}, "{}", error.what());
+    io::reject_at({path}, "{}", error.message().marked());
   }
 }
 

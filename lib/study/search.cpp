@@ -2,28 +2,29 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include "lib/compute/primitives/matrix/plan.hpp"
-#include "lib/workloads/artmap/device/device_engine.hpp"
-#include "lib/workloads/topics/device/geometry.hpp"
+#include "lib/base/arithmetic.hpp"
+#include "lib/base/stopwatch.hpp"
+#include "lib/study/measure.hpp"
 
 namespace equirun::bench {
 
 namespace {
 
-/// Less is not worth leaving the defaults for, and is within what a machine drifts.
+/// A smaller gain is within a machine's drift, and not worth leaving the default for.
 constexpr double least_gain = 0.03;
 
-/// Duels over several cases.
+/// The paired timings of one value, over several cases.
 struct Round {
-  void add(const Duel& duel) {
-    log_ratios += std::log(duel.ratio);
-    variances += duel.noise * duel.noise;
+  void add(const PairedTiming& timing) {
+    log_ratios += std::log(timing.ratio);
+    variances += timing.noise * timing.noise;
     ++count;
   }
   [[nodiscard]] double ratio() const { return std::exp(log_ratios / count); }
-  [[nodiscard]] bool is_won() const {
+  [[nodiscard]] bool is_gain() const {
     return ratio() < 1 - std::max(least_gain, std::sqrt(variances) / count);
   }
 
@@ -32,27 +33,34 @@ struct Round {
   double count = 0;
 };
 
-TunedSettings with_value(TunedSettings settings, const Dial& dial, std::uint32_t value) {
-  settings[std::string(dial.knob->name)] = value;
+DeviceOptions with_tuning(DeviceOptions options, const TunedSettings& settings) {
+  options.tuning = settings;
+  return options;
+}
+
+TunedSettings with_value(TunedSettings settings, const Tunable& tunable, std::uint32_t value) {
+  settings[std::string(tunable.parameter->name)] = value;
   return settings;
 }
 
-/// Nothing if the time runs out. The attempt gets a rejection if it does not hold.
-std::optional<Round> confirm(const Dial& dial, const SearchRules& rules, const TunedSettings& settings,
+/// Times the value again, at every size, and gives the attempt a rejection if the gain does not hold.
+/// Returns nothing if the time runs out.
+std::optional<Round> confirm(const Tunable& tunable, const SearchRules& rules, const TunedSettings& settings,
                              Attempt& attempt) {
   Round again;
   for (const Size size : all_sizes) {
-    for (const Case* each : dial.cases) {
+    for (const TimedCase* each : tunable.cases) {
       if (rules.out_of_time()) return std::nullopt;
-      const Duel duel = rules.duel(*each, size, settings, with_value(settings, dial, attempt.value));
-      attempt.rejection = duel.rejection;
-      if (duel.ratio > 1 + std::max(least_gain, duel.noise))
+      const PairedTiming timing =
+          rules.time(*each, size, settings, with_value(settings, tunable, attempt.value));
+      attempt.rejection = timing.rejection;
+      if (timing.ratio > 1 + std::max(least_gain, timing.noise))
         attempt.rejection =
-            fmt::format("it slows {} {} by {:.0f}%", to_string(size), each->name, 100 * (duel.ratio - 1));
+            fmt::format("it slows {} {} by {:.0f}%", size_name(size), each->name, 100 * (timing.ratio - 1));
       if (!attempt.rejection.empty()) return again;
-      if (size == rules.size) again.add(duel);
+      if (size == rules.size) again.add(timing);
     }
-    if (size == rules.size && !again.is_won()) {
+    if (size == rules.size && !again.is_gain()) {
       attempt.rejection = "it was no faster a second time";
       return again;
     }
@@ -62,60 +70,91 @@ std::optional<Round> confirm(const Dial& dial, const SearchRules& rules, const T
 
 }  // namespace
 
-std::vector<Dial> dials_for(const Device& device) {
-  const primitives::Tuning common = primitives::choose_tuning(device);
-  const matrix::Tuning product = matrix::choose_tuning(device);
-  const artmap::Tuning art = artmap::choose_tuning(device, ArtmapKernel::automatic);
-  const topics::Tuning topic = topics::choose_tuning(kernel_target(device), device.info().max_group_size,
-                                                     topics::Geometry({.topics = 64}));
-  const std::size_t tile_rows =
-      product.tiles.empty() ? 0 : std::ranges::max(product.tiles, {}, &matrix::Tile::rows).rows;
+PairedTimer::PairedTimer(DeviceInfo info, DeviceOptions options, std::function<bool()> out_of_time)
+    : info_(std::move(info)), options_(std::move(options)), out_of_time_(std::move(out_of_time)) {}
 
-  std::vector<Dial> dials;
-  const auto add = [&](const Knob& knob, std::size_t usual, const std::vector<std::string>& cases) {
-    if (knob.shape == device.shape())
-      dials.push_back({&knob, narrow<std::uint32_t>(usual), find_cases(cases)});
-  };
-  using namespace knobs;
-  add(topic_bunch_bytes, topic_bunch_bytes.usual, {"lda-stream", "plsa"});
-  add(topic_runs, topic.runs_per_core, {"lda-stream", "plsa"});
-  add(topic_pairs, topic.pairs_at_once, {"lda-stream", "plsa"});
-  add(topic_group, topic.group_size, {"lda", "plsa"});
-  add(artmap_piece_mib, artmap_piece_mib.usual, {"artmap-predict"});
-  add(artmap_group, art.group_size, {"artmap"});
-  add(speech_slice_mib, speech_slice_mib.usual, {"speech"});
-  add(spectra_group, common.spectra_group_size, {"speech-gradient"});
-  add(matrix_block_kib, product.block_bytes >> 10, {"speech-gradient", "product"});
-  add(matrix_strip_bytes, product.strip_bytes, {"speech-gradient", "product"});
-  add(matrix_tile_rows, tile_rows, {"speech-gradient", "product"});
-  add(sort_bucket_kib, common.sort_bucket_bytes >> 10, {"terms-sort", "sort"});
-  add(sort_group, common.sort_group_size, {"terms-sort", "sort"});
-  add(sort_item_bytes, common.sort_bytes_per_item, {"terms-sort", "sort"});
-  add(tally_group, common.tally_group_size, {"terms-count", "top-k"});
-  add(tally_groups, common.tally_groups_per_unit, {"terms-count", "top-k"});
-  add(stretches, common.groups_per_unit, {"terms-sort", "sort", "scan"});
-  add(primitive_groups, common.groups_per_unit, {"terms-sort", "scan"});
-  add(primitive_group, common.group_size, {"terms-sort", "speech-gradient", "scan", "top-k"});
-  return dials;
+PairedTimer::Setup::Setup(const PairedTimer& timer, const TunedSettings& settings, const Input& of)
+    : input(of), device(timer.info_, with_tuning(timer.options_, settings)), runner(of.open(device)) {
+  runner->reset();
+  runner->run();
 }
 
-DialOutcome turn_dial(const Dial& dial, const SearchRules& rules, TunedSettings& settings) {
-  DialOutcome outcome;
-  std::vector<Attempt> attempts;
-  for (const std::uint32_t value : dial.knob->values()) {
-    if (value != dial.usual) attempts.push_back({value});
+PairedTiming PairedTimer::operator()(const TimedCase& of, Size size, const TunedSettings& current,
+                                     const TunedSettings& candidate) {
+  Input& input = inputs_[{&of, size}];
+  if (!input.open) input = of.generate(size);
+  if (!current_ || &current_->input != &input || current_->device.tuning() != current) {
+    current_.reset();
+    auto setup = std::make_unique<Setup>(*this, current, input);
+    digest_ = setup->runner->digest();
+    if (const std::string expected = required_digest(of, size, *setup->runner); digest_ != expected) {
+      throw DeviceError(fmt::format("{} has digest {}, not {}, so nothing can be tuned; try 'equirun check'",
+                                    of.name, digest_, expected));
+    }
+    current_ = std::move(setup);
   }
-  // Case by case, so that the holder is set up once for each.
+
+  try {
+    Setup other(*this, candidate, input);
+    if (other.runner->digest() != digest_)
+      return {.rejection = fmt::format("it changes the digest of {}", of.name)};
+    const auto time = [](Setup& setup) {
+      setup.runner->rewind();
+      return timed_run(setup.device, *setup.runner);
+    };
+    constexpr std::size_t least_turns = 3, most_turns = 25;
+    constexpr double seconds = 0.6, hopeless = 1.5;
+    std::vector<double> ratios;
+    const Stopwatch spent;
+    while (ratios.size() < least_turns ||
+           (ratios.size() < most_turns && spent.seconds() < seconds && !out_of_time_())) {
+      // In the order ABBA, drift and a GPU's changes of context affect both alike.
+      const double before = time(*current_);
+      const double both = time(other) + time(other);
+      ratios.push_back(both / (before + time(*current_)));
+      if (std::ranges::min(ratios) > hopeless) break;
+    }
+    // The standard error of a median is a quarter more than a mean's.
+    return {median(ratios), 2 * 1.25 * spread(ratios) / std::sqrt(static_cast<double>(ratios.size()))};
+  } catch (const std::runtime_error& error) {
+    const std::string_view message = error.what();
+    return {.rejection = std::string(message.substr(0, message.find('\n')))};
+  }
+}
+
+std::vector<Tunable> tunables_of(const Device& device) {
+  std::vector<Tunable> tunables;
+  for (const workloads::Workload& workload : workloads::all()) {
+    if (!workload.tuning) continue;
+    for (const workloads::TuningDefault& usual : workload.tuning(device)) {
+      if (usual.parameter->shape != device.shape()) continue;
+      std::vector<const TimedCase*> cases = find_cases();
+      std::erase_if(cases, [&](const TimedCase* each) {
+        return std::ranges::count(each->parameters, usual.parameter) == 0;
+      });
+      tunables.push_back({usual.parameter, narrow<std::uint32_t>(usual.value), cases});
+    }
+  }
+  return tunables;
+}
+
+SearchOutcome search_values(const Tunable& tunable, const SearchRules& rules, TunedSettings& settings) {
+  SearchOutcome outcome;
+  std::vector<Attempt> attempts;
+  for (const std::uint32_t value : tunable.parameter->values()) {
+    if (value != tunable.usual) attempts.push_back({value});
+  }
+  // TimedCase by case, so that the current settings are set up once for each.
   std::vector<Round> rounds(attempts.size());
-  for (const Case* each : dial.cases) {
+  for (const TimedCase* each : tunable.cases) {
     for (std::size_t at = 0; at < attempts.size(); ++at) {
       if (!attempts[at].rejection.empty()) continue;
       if (rules.out_of_time()) return outcome;
-      const Duel duel =
-          rules.duel(*each, rules.size, settings, with_value(settings, dial, attempts[at].value));
-      rounds[at].add(duel);
+      const PairedTiming timing =
+          rules.time(*each, rules.size, settings, with_value(settings, tunable, attempts[at].value));
+      rounds[at].add(timing);
       attempts[at].ratio = rounds[at].ratio();
-      attempts[at].rejection = duel.rejection;
+      attempts[at].rejection = timing.rejection;
     }
   }
 
@@ -123,15 +162,15 @@ DialOutcome turn_dial(const Dial& dial, const SearchRules& rules, TunedSettings&
   Attempt* best = nullptr;
   for (std::size_t at = 0; at < attempts.size(); ++at) {
     Attempt& attempt = outcome.attempts[at];
-    if (attempt.rejection.empty() && rounds[at].is_won() && (best == nullptr || attempt.ratio < best->ratio))
+    if (attempt.rejection.empty() && rounds[at].is_gain() && (best == nullptr || attempt.ratio < best->ratio))
       best = &attempt;
   }
   if (best != nullptr) {
-    const std::optional<Round> again = confirm(dial, rules, settings, *best);
+    const std::optional<Round> again = confirm(tunable, rules, settings, *best);
     if (!again) return outcome;
     if (best->rejection.empty()) {
       outcome.chosen = {best->value, again->ratio()};
-      settings = with_value(settings, dial, best->value);
+      settings = with_value(settings, tunable, best->value);
     }
   }
   outcome.finished = true;

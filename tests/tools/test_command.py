@@ -111,7 +111,6 @@ class CommandTest(CommandCase):
         self.assert_refused("named twice", *FIT, "--doc-topics", "./corpus.txt")
         self.assert_refused("not a file that equirun saved", "show", "corpus.txt")
         self.assert_refused("needs a command", "lda")
-        self.assert_refused("needs a workload", "compare")
         self.assert_refused("runs only what computes", "compare", "--", "devices")
 
     def test_an_output_is_never_taken_for_a_document_nor_written_over_one(self):

@@ -84,6 +84,7 @@ nb::class_<Options> bind_options(nb::module_& module, const char* name) {
 }
 
 void bind_primitives(nb::module_& module);
+void bind_study(nb::module_& module);
 void bind_topics(nb::module_& module);
 [[gnu::weak]] void bind_artmap(nb::module_& module);
 [[gnu::weak]] void bind_terms(nb::module_& module);

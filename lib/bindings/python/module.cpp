@@ -99,6 +99,7 @@ NB_MODULE(_core, module) {
   bind_errors(module);
   bind_common(module);
   bind_primitives(module);
+  bind_study(module);
   bind_topics(module);
   if (bind_artmap != nullptr) bind_artmap(module);  // SCAFFOLD
   if (bind_terms != nullptr) bind_terms(module);    // SCAFFOLD

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "lib/compute/tuning.hpp"
+#include "lib/compute/primitives/tuning.hpp"
 
 namespace equirun::primitives {
 
@@ -15,30 +15,30 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
   if (info.max_group_size < std::max<std::size_t>(team, target.shuffle_width))
     tuning.target.shape = Shape::cpu;
   if (tuning.cpu_shape()) {
-    tuning.groups_per_unit = knobs::stretches.in(tuned);
+    tuning.groups_per_unit = tunable::stretches_per_core.in(tuned);
     tuning.least_stretch = 1 << 15;
     // PoCL offers as much local memory as a core has second-level cache.
-    tuning.sort_bucket_bytes = knobs::sort_bucket_kib.in(tuned, info.local_memory_bytes > 512 << 10 ? 64 : 32)
-                               << 10;
+    tuning.sort_bucket_bytes =
+        tunable::sort_bucket_kib.in(tuned, info.local_memory_bytes > 512 << 10 ? 64 : 32) << 10;
     return tuning;
   }
   // Large groups are known to run, and to pay, only where there are warps.
   const bool warps = target.shuffle_width == team;
   const auto at_most = [&](std::size_t size) { return std::min(size, std::bit_floor(info.max_group_size)); };
-  tuning.group_size = at_most(knobs::primitive_group.in(tuned));
-  tuning.groups_per_unit = knobs::primitive_groups.in(tuned);
+  tuning.group_size = at_most(tunable::group_size.in(tuned));
+  tuning.groups_per_unit = tunable::groups_per_unit.in(tuned);
   tuning.least_stretch = 1024;
-  tuning.tally_group_size = at_most(knobs::tally_group.in(tuned, warps ? 1024 : 256));
-  tuning.tally_groups_per_unit = knobs::tally_groups.in(tuned);
-  tuning.sort_group_size = at_most(knobs::sort_group.in(tuned, warps                                  ? 320
-                                                               : tuning.local_memory_bytes < 32 << 10 ? 128
-                                                                                                      : 256));
+  tuning.tally_group_size = at_most(tunable::histogram_group_size.in(tuned, warps ? 1024 : 256));
+  tuning.tally_groups_per_unit = tunable::histogram_groups_per_unit.in(tuned);
+  tuning.sort_group_size =
+      at_most(tunable::sort_group_size.in(tuned, warps                                  ? 320
+                                                 : tuning.local_memory_bytes < 32 << 10 ? 128
+                                                                                        : 256));
   // The tile shares local memory with each team's counts and the group's scan.
   const std::size_t room = (tuning.local_memory_bytes - 1536) / tuning.sort_group_size;
   const std::size_t fitting = std::max<std::size_t>(room / 8, 7) * 8 - (warps ? 16 : 24);
-  tuning.sort_bytes_per_item = std::min(knobs::sort_item_bytes.in(tuned, warps ? 128 : 64), fitting);
+  tuning.sort_bytes_per_item = std::min(tunable::sort_bytes_per_item.in(tuned, warps ? 128 : 64), fitting);
   tuning.sort_by_ballots = warps;
-  tuning.spectra_group_size = at_most(knobs::spectra_group.in(tuned));
   return tuning;
 }
 

@@ -24,9 +24,6 @@ struct Tuning {
   bool sort_by_ballots = false;
   std::size_t sort_bucket_bytes = 0;  ///< cpu: what stays in a core's cache, with a copy.
 
-  std::size_t spectra_group_size =
-      1;  ///< Those kernels take many registers, so small groups fill a GPU better.
-
   [[nodiscard]] bool cpu_shape() const { return target.shape == Shape::cpu; }
 };
 

@@ -5,6 +5,7 @@
 
 namespace equirun::store {
 
+inline constexpr std::string_view topic_model_name = "equirun topic model";
 inline constexpr std::string_view term_index_name = "equirun term index";
 inline constexpr std::string_view artmap_model_name = "equirun artmap model";
 inline constexpr std::string_view speech_model_name = "equirun speech model";

@@ -25,6 +25,7 @@
 #include <equirun/runtime/device.hpp>
 #include <equirun/speech.hpp>
 #include <equirun/speech_model.hpp>
+#include <equirun/study.hpp>
 #include <equirun/table.hpp>
 #include <equirun/team.hpp>
 #include <equirun/term_index.hpp>

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "lib/base/host_math.hpp"
-
 #include "lib/base/require.hpp"
 
 namespace equirun::speech {
@@ -32,7 +31,7 @@ Batch synthetic_batch(const BatchShape& shape) {
   return batch;
 }
 
-SyntheticTape::SyntheticTape(u32 words, u64 seed)
+SyntheticTape::SyntheticTape(u32 words, u64 seed, double pause_seconds)
     : descriptor_(memfd_create("tape", MFD_CLOEXEC)), audio_{{"fall", "rise", "warble"}} {
   constexpr u32 rate = 11025;
   u64 drawn = 0;
@@ -43,7 +42,7 @@ SyntheticTape::SyntheticTape(u32 words, u64 seed)
   };
   const auto now = [&] { return static_cast<double>(samples.size()) / rate; };
   const auto pause = [&] {
-    for (const double end = now() + 0.2 + 0.2 * draw(); now() < end;) add(0);
+    for (const double end = now() + pause_seconds + pause_seconds * draw(); now() < end;) add(0);
   };
   Recording tape{.path = fmt::format("/proc/self/fd/{}", descriptor_), .name = "tape", .rate = rate};
   for (u32 index = 0; index < words; ++index) {

@@ -22,7 +22,8 @@ Batch synthetic_batch(const BatchShape& shape);
 /// A WAV file in memory, at 11,025 Hz: buzzes that rise, fall or warble, with quiet noise between.
 class SyntheticTape {
  public:
-  SyntheticTape(u32 words, u64 seed);
+  /// Each pause lasts from `pause_seconds` to twice that.
+  SyntheticTape(u32 words, u64 seed, double pause_seconds = 0.2);
   SyntheticTape(const SyntheticTape&) = delete;
   SyntheticTape& operator=(const SyntheticTape&) = delete;
   ~SyntheticTape();

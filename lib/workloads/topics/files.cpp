@@ -2,6 +2,7 @@
 #include <equirun/version.hpp>
 
 #include "lib/base/diagnostics.hpp"
+#include "lib/data/store/formats.hpp"
 #include "lib/data/store/tensor_file.hpp"
 #include "lib/report/csv.hpp"
 
@@ -9,7 +10,7 @@ namespace equirun {
 
 namespace {
 
-constexpr store::FileFormat model_format{"equirun topic model", 2};
+constexpr store::FileFormat model_format{store::topic_model_name, 2};
 
 /// Calls visit(key, number) for each number in the metadata, so that saving and loading cannot drift apart.
 template <class Model, class Visit>

@@ -1,21 +1,9 @@
+// SCAFFOLD: the whole file. Its users are to include synthetic_corpus.hpp.
 #pragma once
 
-#include <cstdint>
-#include <equirun/corpus.hpp>
+#include "lib/workloads/synthetic_corpus.hpp"
 
 namespace equirun::topics {
-
-/// Documents of Zipf-distributed words. Each planted topic ranks the words in its own order.
-struct SyntheticShape {
-  std::size_t documents = 0;
-  std::uint32_t words = 0;
-  std::uint32_t least_tokens = 0;  ///< A document's length is uniform from this to `most_tokens`.
-  std::uint32_t most_tokens = 0;
-  std::uint32_t topics = 1;  ///< Document d draws on topic d % topics alone.
-  std::uint64_t seed = 0;
-};
-
-/// The same on every machine and for any number of threads.
-Corpus synthetic_corpus(const SyntheticShape& shape, unsigned threads = 0);
-
+using equirun::synthetic_corpus;
+using equirun::SyntheticShape;
 }  // namespace equirun::topics

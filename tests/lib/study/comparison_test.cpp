@@ -77,12 +77,12 @@ TEST_CASE(
               "b.json")};
   files[1].results.devices[0].cases[2].digest = "wrong";
   const Comparison comparison(files);
-  REQUIRE(comparison.headline_cases(comparison.entrants).size() == 1);
-  const CaseResult& shared = *comparison.headline_cases(comparison.entrants)[0];
+  REQUIRE(comparison.headline_cases(comparison.entries).size() == 1);
+  const CaseResult& shared = *comparison.headline_cases(comparison.entries)[0];
   CHECK(shared.size == "small");
-  CHECK(comparison.speed_up(comparison.entrants[0], shared) == 4);
-  CHECK(comparison.speed_up(comparison.entrants[1], shared) == 1);
-  CHECK_FALSE(comparison.speed_up(comparison.entrants[1], *comparison.cases[2]));
+  CHECK(comparison.speed_up(comparison.entries[0], shared) == 4);
+  CHECK(comparison.speed_up(comparison.entries[1], shared) == 1);
+  CHECK_FALSE(comparison.speed_up(comparison.entries[1], *comparison.cases[2]));
 
   REQUIRE(comparison.disagreements().size() == 1);
   CHECK(comparison.disagreements()[0].labels_by_digest.at("wrong") ==
@@ -97,6 +97,6 @@ TEST_CASE("like devices get labels that tell them apart") {
   files[2].results.devices[0].driver = "2";
   std::string labels;
   const Comparison comparison(files);
-  for (const Entrant& entrant : comparison.entrants) labels += entrant.label + "; ";
+  for (const Entry& entry : comparison.entries) labels += entry.label + "; ";
   CHECK(labels == "Card, CUDA, 1, a.json; Card, CUDA, 1, b.json; Card, CUDA, 2; Card, OpenCL; ");
 }

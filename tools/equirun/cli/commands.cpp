@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <equirun/study.hpp>
 
 #include "tools/equirun/cli/help/help.hpp"
 
@@ -12,10 +13,9 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
   std::vector<std::string> compared;
   if (!arguments.empty() && arguments.front() == "compare") {
     // The workload starts after "--", or without one at its own name.
-    auto start = std::find_if(arguments.begin(), arguments.end(), [](const std::string& word) {
-      return word == "--" || word == "lda" || word == "plsa" || word == "terms" || word == "artmap" ||
-             word == "speech";
-    });
+    std::vector<std::string> openings = workload_commands();
+    openings.emplace_back("--");
+    const auto start = std::ranges::find_first_of(arguments, openings);
     compared.assign(start != arguments.end() && *start == "--" ? start + 1 : start, arguments.end());
     arguments.erase(start, arguments.end());
   }

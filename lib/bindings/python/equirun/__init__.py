@@ -11,6 +11,7 @@ from ._context import Context
 from ._devices import Device, devices
 from ._primitives import scan, sort
 from ._report import Report
+from ._study import bench_report
 
 if hasattr(_core, "SpeechModel"):  # SCAFFOLD
     from ._speech import Detection, WordDetector
@@ -38,6 +39,7 @@ __all__ = [
     "Report",
     "Term",
     "WordDetector",
+    "bench_report",
     "devices",
     "scan",
     "sort",

@@ -5,7 +5,7 @@
 #include "lib/base/arithmetic.hpp"
 #include "lib/compute/limits.hpp"
 #include "lib/compute/primitives/programs.hpp"
-#include "lib/compute/tuning.hpp"
+#include "lib/compute/primitives/tuning.hpp"
 
 namespace equirun::matrix {
 
@@ -90,11 +90,11 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
   const bool on_cpu = info.type == DeviceType::cpu;
   Tuning tuning{.target = target,
                 .units = std::max(info.compute_units, 1U),
-                .strip_bytes = knobs::matrix_strip_bytes.in(tuned),
+                .strip_bytes = primitives::tunable::matrix_strip_bytes.in(tuned),
                 .launch_depth = 1 << 17};
   // PoCL offers as much local memory as a core has second-level cache. Half is left for a and c to pass through.
-  tuning.block_bytes =
-      std::min<std::size_t>(info.local_memory_bytes / 2, knobs::matrix_block_kib.in(tuned) << 10);
+  tuning.block_bytes = std::min<std::size_t>(info.local_memory_bytes / 2,
+                                             primitives::tunable::matrix_block_kib.in(tuned) << 10);
 
   // A CPU runs the gpu shape only to test it, and compiles a small tile soonest.
   std::vector<Tile> tiles{{32, 32, 8, 4, 4, 0.64}};
@@ -105,7 +105,8 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
     tiles.insert(tiles.end(),
                  {{96, 64, 16, 12, 4, 0.87}, {96, 128, 16, 12, 8, 0.9, 2}, {128, 128, 8, 16, 8, 1, 2}});
   }
-  std::erase_if(tiles, [&](const Tile& tile) { return tile.rows > knobs::matrix_tile_rows.in(tuned); });
+  std::erase_if(
+      tiles, [&](const Tile& tile) { return tile.rows > primitives::tunable::matrix_tile_rows.in(tuned); });
   tuning.tiles = that_fit(tiles, sizeof(float), info);
   if (tuning.double_tiles.empty()) tuning.target.shape = Shape::cpu;
   tuning.launch_work = tuning.units * unit_work(info, tuning.target.shape);

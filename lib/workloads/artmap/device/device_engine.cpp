@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "lib/compute/tuning.hpp"
+#include "lib/workloads/artmap/tuning.hpp"
 
 namespace equirun::artmap {
 
@@ -13,12 +13,12 @@ Tuning choose_tuning(const Device& device, ArtmapKernel kernel) {
   Tuning tuning{.target = kernel_target(device), .kernel = kernel};
   const bool on_cpu = info.type == DeviceType::cpu;
   tuning.grid_from = on_cpu ? 150'000 : 6'000;
-  tuning.piece_bytes = (on_cpu ? info.compute_units * knobs::artmap_piece_mib.in(device.tuning()) : 256)
+  tuning.piece_bytes = (on_cpu ? info.compute_units * tunable::piece_mib_per_core.in(device.tuning()) : 256)
                        << 20;
   if (info.max_group_size < WINDOW) tuning.target.shape = Shape::cpu;
   if (!tuning.cpu_shape()) {
     const bool roomy = !on_cpu && info.local_memory_bytes > 16 << 10;
-    tuning.group_size = std::min(knobs::artmap_group.in(device.tuning(), roomy ? 256 : 64),
+    tuning.group_size = std::min(tunable::group_size.in(device.tuning(), roomy ? 256 : 64),
                                  std::bit_floor(info.max_group_size));
   }
   return tuning;

@@ -2,7 +2,7 @@
 
 #include "lib/base/require.hpp"
 #include "lib/compute/limits.hpp"
-#include "lib/compute/tuning.hpp"
+#include "lib/workloads/speech/tuning.hpp"
 
 namespace equirun::speech {
 
@@ -12,7 +12,7 @@ namespace {
 u64 default_slice_bytes(const Device& device) {
   const primitives::Tuning tuning = primitives::choose_tuning(device);
   const u64 best = device.info().type == DeviceType::cpu
-                       ? tuning.units * (knobs::speech_slice_mib.in(device.tuning()) << 20)
+                       ? tuning.units * (tunable::slice_mib_per_core.in(device.tuning()) << 20)
                        : u64{4} << 30;
   return std::min(best, tuning.units * unit_work(device.info(), tuning.target.shape) / 64);
 }

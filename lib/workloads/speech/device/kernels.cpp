@@ -1,5 +1,9 @@
 #include "lib/workloads/speech/device/kernels.hpp"
 
+#include <bit>
+
+#include "lib/workloads/speech/tuning.hpp"
+
 namespace equirun::speech {
 
 using host::Sources;
@@ -25,8 +29,12 @@ primitives::KernelFile network_file(const primitives::Tuning& tuning) {
       "speech/network.cl", tuning.group_size, {{"TEAM_SIZE", cpu ? 1 : 32}, {"ROWS_PER_TEAM", cpu ? 32 : 1}}};
 }
 
-primitives::KernelFile spectral_file(const primitives::Tuning& tuning) {
-  return {"speech/spectral.cl", tuning.spectra_group_size};
+primitives::KernelFile spectral_file(const primitives::Tuning& tuning, const DeviceInfo& info,
+                                     const TunedSettings& tuned) {
+  // These kernels take many registers, so small groups fill a GPU better.
+  const std::size_t group_size =
+      std::min(tunable::spectra_group_size.in(tuned), std::bit_floor(info.max_group_size));
+  return {"speech/spectral.cl", tuning.cpu_shape() ? 1 : group_size};
 }
 
 NetworkKernels::NetworkKernels(Device& on, Gemm gemm)
@@ -34,7 +42,7 @@ NetworkKernels::NetworkKernels(Device& on, Gemm gemm)
       product(on, gemm),
       launcher_(on, primitives::choose_tuning(on)),
       file_(network_file(launcher_.tuning)),
-      spectral_file_(spectral_file(launcher_.tuning)),
+      spectral_file_(spectral_file(launcher_.tuning, on.info(), on.tuning())),
       team_size_(file_.defines.at("TEAM_SIZE")),
       rows_per_team_(file_.defines.at("ROWS_PER_TEAM")) {}
 

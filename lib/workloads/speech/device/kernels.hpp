@@ -10,7 +10,8 @@
 namespace equirun::speech {
 
 primitives::KernelFile network_file(const primitives::Tuning& tuning);
-primitives::KernelFile spectral_file(const primitives::Tuning& tuning);
+primitives::KernelFile spectral_file(const primitives::Tuning& tuning, const DeviceInfo& info,
+                                     const TunedSettings& tuned = {});
 
 class NetworkKernels {
  public:

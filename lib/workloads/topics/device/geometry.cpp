@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "lib/base/arithmetic.hpp"
-#include "lib/compute/tuning.hpp"
 #include "lib/workloads/topics/problem.hpp"
+#include "lib/workloads/topics/tuning.hpp"
 
 namespace equirun::topics {
 
@@ -23,17 +23,18 @@ Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geom
   if (least_group > max_group_size) target.shape = Shape::cpu;
   if (target.shape == Shape::cpu) {
     // A bunch's rows should stay in the first-level cache.
-    const std::size_t pairs = knobs::topic_bunch_bytes.in(tuned) / geometry.row_bytes();
+    const std::size_t pairs = tunable::bunch_bytes.in(tuned) / geometry.row_bytes();
     return {.target = target,
             .bunch_vectors = std::clamp<std::size_t>(pairs / 16, 1, 4),
-            .runs_per_core = knobs::topic_runs.in(tuned)};
+            .runs_per_core = tunable::runs_per_core.in(tuned)};
   }
   // Without shuffles, more pairs share each barrier.
   const bool long_blocks = geometry.depth > (geometry.doubles ? 1 : 2);
-  const std::size_t group_size = std::min(knobs::topic_group.in(tuned), std::bit_floor(max_group_size));
-  return {.target = target,
-          .group_size = std::max(least_group, group_size),
-          .pairs_at_once = long_blocks ? knobs::topic_pairs.in(tuned, target.shuffle_width != 0 ? 2 : 4) : 4};
+  const std::size_t group_size = std::min(tunable::group_size.in(tuned), std::bit_floor(max_group_size));
+  return {
+      .target = target,
+      .group_size = std::max(least_group, group_size),
+      .pairs_at_once = long_blocks ? tunable::pairs_at_once.in(tuned, target.shuffle_width != 0 ? 2 : 4) : 4};
 }
 
 Schedule::Schedule(const Geometry& geometry, const Tuning& tuning)

@@ -1,28 +1,35 @@
-#include <fmt/core.h>
-
+// `equirun compare`: one workload command on each device in turn.
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "lib/base/require.hpp"
+#include "lib/base/option_builder.hpp"
 #include "tools/equirun/cli/workload_command.hpp"
+#include "tools/equirun/study/study.hpp"
 
 namespace equirun::cli {
 
 namespace {
 
-// Where bits cannot be compared. Rounding moves a score far less, unless it tips a run into another optimum.
+// How far scores may differ where bits cannot be compared. Rounding moves one far less, unless it tips a run into
+// another optimum.
 constexpr double tolerance = 0.01;
 
-std::string shapes_of(const Run& run) {
-  std::string shapes;
-  for (const DeviceReport& device : run.devices)
-    shapes += fmt::format("{}{}", shapes.empty() ? "" : ",", to_string(device.member.shape));
-  return shapes;
+/// Some devices that share one run; none for the reference.
+using Target = std::vector<ChosenDevice>;
+
+bool on_device(const Run& run) {
+  return !run.devices.empty();
+}
+
+/// The "id", "shape" or "name" of each of the run's devices.
+std::string listed(const Run& run, const char* field) {
+  const Json described = Json::parse(describe(run.devices).json);
+  std::vector<std::string> values;
+  for (const Json& device : described["devices"]) values.push_back(device[field]);
+  return fmt::format("{}", fmt::join(values, ","));
 }
 
 std::string label(const Run& run) {
-  return run.on_device() ? fmt::format("{} ({} shape)", device_ids(run.devices), shapes_of(run))
-                         : "reference";
+  return on_device(run) ? fmt::format("{} ({} shape)", listed(run, "id"), listed(run, "shape")) : "reference";
 }
 
 /// Judges each run against the first that ran on a device. The reference counts if the workload is exact, or
@@ -41,15 +48,14 @@ struct Verdict {
         judged_runs(exact ? runs.size() : std::count_if(runs.begin(), runs.end(), on_device)),
         by_bits(exact || (math == Math::exact && judged_runs > 1)) {
     for (const Run& run : runs) {
-      if (run.on_device() || judged_runs == 1) worst_deviation = std::max(worst_deviation, deviation(run));
-      if ((!run.on_device() && !exact) || first_difference) continue;
+      if (on_device(run) || judged_runs == 1) worst_deviation = std::max(worst_deviation, deviation(run));
+      if ((!on_device(run) && !exact) || first_difference) continue;
       if (const auto found = run.result->first_difference(*base->result)) {
         first_difference = fmt::format("{} differs from {}, first in {}", label(run), label(*base), *found);
       }
     }
   }
 
-  static bool on_device(const Run& run) { return run.on_device(); }
   [[nodiscard]] double deviation(const Run& run) const { return run.result->deviation_from(*base->result); }
   [[nodiscard]] bool passed() const { return by_bits ? !first_difference : worst_deviation <= tolerance; }
 };
@@ -60,19 +66,17 @@ void print_runs(const std::vector<Run>& runs, const Verdict& verdict) {
   std::vector<std::vector<std::string>> rows{
       {"device", "shape", "compile", "compute", "speed-up", "digest", "name"}};
   for (const Run& run : runs) {
-    rows.push_back({device_ids(run.devices), shapes_of(run),
-                    run.on_device() ? duration_text(build_seconds(run.devices)) : "",
+    rows.push_back({listed(run, "id"), on_device(run) ? listed(run, "shape") : "",
+                    on_device(run) ? duration_text(run.compile_seconds) : "",
                     duration_text(run.compute_seconds), fmt::format("{:.1f}x", slowest / run.compute_seconds),
-                    run.result->digest(), device_names(run.devices)});
+                    run.result->digest(), listed(run, "name")});
   }
-  fmt::print("\n");
-  print_table("llrrrll", rows);
-  fmt::print("\n");
+  fmt::print("\n{}\n", table_text("llrrrll", rows));
 
   for (const Run& run : runs) {
-    if (run.on_device() || verdict.exact) continue;
+    if (on_device(run) || verdict.exact) continue;
     fmt::print("The reference works in doubles, so its bits differ; its score is {:.4f}% from {}'s.\n",
-               100 * verdict.deviation(run), device_ids(verdict.base->devices));
+               100 * verdict.deviation(run), listed(*verdict.base, "id"));
   }
   if (!verdict.by_bits) {
     fmt::print("{}: the scores differ by {:.4f}%, and {:g}% is allowed. No bits were compared.\n",
@@ -90,52 +94,64 @@ class CompareCommand : public Command {
   explicit CompareCommand(std::vector<std::string> arguments) : arguments_(std::move(arguments)) {}
 
   void declare(Flags parent, const std::function<void()>& chosen) override {
-    Flags flags =
-        parent.command("compare", "Run the workload command after '--' on each device, and compare the bits",
-                       "equirun compare --on cpu --on gpu -- lda fit news.txt --topics 20", chosen);
-    flags.repeated("--on", "DEVICE[/SHAPE]",
-                   "Where to run; may be repeated (default: every device; a lone one in both shapes and by "
-                   "the reference)",
-                   [this](const std::string& word) { selectors_.push_back(word); });
-    add_console_flags(flags, console_);
+    Flags flags = parent.command(
+        "compare",
+        "Run the command after '--', or else the self-test's cases, on each device, and compare the bits",
+        "equirun compare --on cpu --on gpu -- lda fit news.txt --topics 20", chosen);
+    OptionBuilder add("Options");
+    add.texts("on", "DEVICE[/SHAPE]", selectors_,
+              "Where to run; may be repeated (default: every device; a lone one in both shapes and by "
+              "the reference)");
+    flags.add(add.list);
+    flags.add(options_of(console_));
   }
 
   ExitStatus run() override {
-    require(!arguments_.empty(),
-            "'compare' needs a workload, as in 'equirun compare -- lda fit news.txt --topics 20'");
+    if (arguments_.empty()) return compare_listed_cases();
     const std::unique_ptr<Command> command = parse_command(arguments_);
     if (!command) return exit_done;
-    auto* workload = dynamic_cast<Workload*>(command.get());
-    require(workload != nullptr,
-            "'compare' runs only what computes on a device: 'lda fit', 'plsa fit', 'terms hot', 'artmap' or "
-            "'speech'");
-    require(workload->device.selector.empty(), "'compare' takes its devices from --on, not from --device");
+    auto* workload = dynamic_cast<WorkloadCommand*>(command.get());
+    require(workload != nullptr, "'compare' runs only what computes on a device, as most commands of {} do",
+            fmt::join(workload_commands(), ", "));
+    require(workload->where.device.empty(), "'compare' takes its devices from --on, not from --device");
     workload->console.json |= console_.json;
     workload->console.quiet |= console_.quiet;
 
-    const std::vector<Target> targets = choose_targets(workload->device.options.shape);
+    const std::vector<Target> targets = choose_targets(workload->where);
     workload->repeated = true;
-    workload->prepare();
+    workload->check();
+    workload->read_input(nullptr);
     std::vector<Run> runs;
     for (const Target& target : targets) {
-      runs.push_back(workload->run_on(target));
+      runs.push_back(workload->run_on(open(target, workload->where).get()));
       if (runs.size() == 1) workload->write_files(runs.front());
     }
     return report(*workload, runs);
   }
 
  private:
-  [[nodiscard]] std::vector<Target> choose_targets(std::optional<Shape> shape) const {
+  static std::unique_ptr<Team> open(const Target& target, const ContextOptions& where) {
+    if (target.empty()) return nullptr;
+    return std::make_unique<Team>(open_devices(target, where.device_options()), Ranks(), where.split);
+  }
+
+  ExitStatus compare_listed_cases() {
+    ContextOptions where;
+    console_.listen_to(where);
+    std::vector<std::unique_ptr<Team>> teams;
+    std::vector<Context> contexts;
+    for (const Target& target : choose_targets(where))
+      contexts.emplace_back(teams.emplace_back(open(target, where)).get(), HostContext());
+    return run_study(console_, [&](const StudyHooks& hooks) { return compare_cases(contexts, hooks); });
+  }
+
+  [[nodiscard]] std::vector<Target> choose_targets(const ContextOptions& where) const {
     std::vector<Target> targets;
     for (const std::string& selector : selectors_.empty() ? std::vector<std::string>{"all"} : selectors_) {
       if (selector == "all") {
-        const Inventory inventory = list_devices();
-        select_device(inventory, "auto");  // With no device, its error says how to get one.
-        for (const DeviceInfo& info : inventory.devices) {
-          if (shape != Shape::cpu || info.has_cpu_shape) targets.push_back({{info}});
-        }
+        for (const ChosenDevice& device : every_device(where)) targets.push_back({device});
       } else {
-        targets.push_back(find_target(selector));
+        targets.push_back(selector == "reference" ? Target() : find_devices(selector));
       }
     }
     require(std::ranges::any_of(targets, [](const Target& target) { return !target.empty(); }),
@@ -144,17 +160,17 @@ class CompareCommand : public Command {
     const ChosenDevice first = targets[0].front();
     if (targets[0].size() > 1) {
       targets.push_back({first});
-    } else if (!shape && !first.shape && first.info.own_shape() == Shape::cpu) {
+    } else if (!where.opening.shape && !first.shape && first.info.own_shape() == Shape::cpu) {
       targets.push_back({{first.info, Shape::gpu}});
     }
     targets.emplace_back();
     return targets;
   }
 
-  static ExitStatus report(const Workload& workload, const std::vector<Run>& runs) {
-    const Verdict verdict(runs, workload.device.options.math);
+  static ExitStatus report(WorkloadCommand& workload, const std::vector<Run>& runs) {
+    const Verdict verdict(runs, workload.where.opening.math);
     for (const Run& run : runs) {
-      if (run.on_device() || !verdict.passed() || verdict.deviation(run) <= tolerance) continue;
+      if (on_device(run) || !verdict.passed() || verdict.deviation(run) <= tolerance) continue;
       workload.console.warn(
           fmt::format("the reference's score is {:.1f}% away; if that remains after a few steps only, run "
                       "'equirun check'",
@@ -170,7 +186,7 @@ class CompareCommand : public Command {
       if (verdict.first_difference) object["first_difference"] = *verdict.first_difference;
       print_json(object);
     } else {
-      runs.front().result->print();
+      print_text(runs.front().result->summary().text);
       for (const Run& run : runs) workload.print_profile(run);
       print_runs(runs, verdict);
     }
@@ -184,8 +200,8 @@ class CompareCommand : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> compare_command(std::vector<std::string> workload_arguments) {
-  return std::make_unique<CompareCommand>(std::move(workload_arguments));
+std::unique_ptr<Command> compare_command(std::vector<std::string> arguments) {
+  return std::make_unique<CompareCommand>(std::move(arguments));
 }
 
 }  // namespace equirun::cli

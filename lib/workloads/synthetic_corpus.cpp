@@ -1,4 +1,4 @@
-#include "lib/workloads/topics/synthetic.hpp"
+#include "lib/workloads/synthetic_corpus.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -6,7 +6,7 @@
 #include "lib/base/host_math.hpp"
 #include "lib/base/parallel.hpp"
 
-namespace equirun::topics {
+namespace equirun {
 
 namespace {
 
@@ -64,4 +64,19 @@ Corpus synthetic_corpus(const SyntheticShape& shape, unsigned threads) {
   return corpus;
 }
 
-}  // namespace equirun::topics
+Corpus awkward_corpus(std::size_t documents, std::uint32_t words, std::uint32_t most_tokens) {
+  const Corpus plain =
+      synthetic_corpus({.documents = documents, .words = words, .most_tokens = most_tokens, .topics = 4});
+  Corpus corpus{.vocabulary_size = words + 1};
+  for (std::size_t document = 0; document < documents; ++document) {
+    const std::span<const Pair> pairs = plain.document(document);
+    corpus.pairs.append(pairs.data(), pairs.size());
+    if (!pairs.empty()) corpus.pairs.push_back({words, 2});
+    corpus.offsets.push_back(corpus.pairs.size());
+  }
+  for (std::uint32_t word = 0; word < 1200; ++word) corpus.pairs.push_back({word, 1 + word % 3});
+  corpus.offsets.push_back(corpus.pairs.size());
+  return corpus;
+}
+
+}  // namespace equirun

@@ -1,20 +1,15 @@
-#include "tools/equirun/study/sheets.hpp"
+#include "lib/study/sheets.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "lib/base/diagnostics.hpp"
-#include "tools/equirun/cli/console.hpp"
-#include "tools/equirun/cli/profile_report.hpp"
+#include "lib/base/text.hpp"
 
-namespace equirun::cli {
+namespace equirun::bench {
 
 namespace {
-
-using bench::CaseResult;
-using bench::Comparison;
-using bench::Entrant;
 
 std::string ms_text(double seconds) {
   return figure(seconds * 1e3);
@@ -22,10 +17,6 @@ std::string ms_text(double seconds) {
 
 std::string share_text(double share) {
   return fmt::format("{:.0f}%", 100 * share);
-}
-
-std::string change_text(double ratio) {
-  return fmt::format("{:+.0f}%", 100 * (ratio - 1));
 }
 
 std::string first_line(const std::string& text) {
@@ -38,22 +29,22 @@ Sheet device_sheet(const Comparison& comparison) {
               "",
               "lllrllrl",
               {{"device", "result", "driver", "units", "shape", "equirun", "compiling s", "tuning"}}};
-  for (const Entrant& entrant : comparison.entrants) {
-    const bench::DeviceResult& device = *entrant.device;
+  for (const Entry& entry : comparison.entries) {
+    const DeviceResult& device = *entry.device;
     double compile = 0;
     std::size_t timed = 0, compiled = 0;
     for (const CaseResult& each : device.cases) {
       compile += each.seconds ? each.seconds->compile : 0;
       compiled += each.programs_compiled;
-      timed += entrant.timed(each) != nullptr ? 1 : 0;
+      timed += entry.timed(each) != nullptr ? 1 : 0;
     }
     const bool passed = device.error.empty() && timed == device.cases.size();
-    sheet.rows.push_back({entrant.label,
+    sheet.rows.push_back({entry.label,
                           passed       ? "ok"
                           : timed == 0 ? "FAILED"
                                        : fmt::format("FAILED in part: {} ok", timed),
                           device.driver, std::to_string(device.compute_units), device.shape,
-                          entrant.file->results.version,
+                          entry.file->results.version,
                           timed == 0      ? ""
                           : compiled == 0 ? "cached"
                                           : figure(compile),
@@ -64,12 +55,12 @@ Sheet device_sheet(const Comparison& comparison) {
 
 Sheet failure_sheet(const Comparison& comparison) {
   Sheet sheet{"failures", "Failures", "", "lll", {{"device", "case", "what happened"}}};
-  for (const Entrant& entrant : comparison.entrants) {
-    if (!entrant.device->error.empty())
-      sheet.rows.push_back({entrant.label, "", first_line(entrant.device->error)});
-    for (const CaseResult& each : entrant.device->cases) {
+  for (const Entry& entry : comparison.entries) {
+    if (!entry.device->error.empty())
+      sheet.rows.push_back({entry.label, "", first_line(entry.device->error)});
+    for (const CaseResult& each : entry.device->cases) {
       if (!each.error.empty())
-        sheet.rows.push_back({entrant.label, each.name + ' ' + each.size, first_line(each.error)});
+        sheet.rows.push_back({entry.label, each.name + ' ' + each.size, first_line(each.error)});
     }
   }
   return sheet;
@@ -87,19 +78,19 @@ Sheet digest_sheet(const Comparison& comparison) {
   return sheet;
 }
 
-Sheet change_sheet(const bench::Changes& changes) {
+Sheet change_sheet(const Changes& changes) {
   Sheet sheet{"changes",
               "Changes since the baseline",
               "Medians in milliseconds. Those within the noise are left out.",
               "lllrrrr",
               {{"device", "case", "verdict", "before", "now", "change", "allowed"}}};
-  for (const bench::Change& change : changes.changes) {
-    if (change.verdict == bench::Verdict::same || !change.before->seconds) continue;
+  for (const Change& change : changes.changes) {
+    if (change.verdict == Verdict::same || !change.before->seconds) continue;
     const double before = change.before->seconds->median;
     auto& row =
         sheet.rows.emplace_back(std::vector{change.label, change.before->name + ' ' + change.before->size,
-                                            std::string(to_string(change.verdict)), ms_text(before)});
-    if (change.verdict != bench::Verdict::broken && change.after->seconds) {
+                                            std::string(verdict_name(change.verdict)), ms_text(before)});
+    if (change.verdict != Verdict::broken && change.after->seconds) {
       const double now = change.after->seconds->median;
       row.insert(row.end(), {ms_text(now), change_text(now / before), share_text(change.allowed)});
     }
@@ -114,9 +105,9 @@ Sheet limit_sheet(const Comparison& comparison) {
               "What each device reaches with kernels that do one thing.",
               "lrrrrr",
               {{"device", "copy GB/s", "GFLOP/s", "upload GB/s", "launch µs", "launch and wait µs"}}};
-  for (const Entrant& entrant : comparison.entrants) {
-    if (const auto& limits = entrant.device->limits) {
-      sheet.rows.push_back({entrant.label, figure(limits->copy_bytes_per_second / 1e9),
+  for (const Entry& entry : comparison.entries) {
+    if (const auto& limits = entry.device->limits) {
+      sheet.rows.push_back({entry.label, figure(limits->copy_bytes_per_second / 1e9),
                             figure(limits->flops_per_second / 1e9),
                             figure(limits->upload_bytes_per_second / 1e9),
                             figure(limits->launch_seconds * 1e6), figure(limits->round_trip_seconds * 1e6)});
@@ -126,18 +117,17 @@ Sheet limit_sheet(const Comparison& comparison) {
 }
 
 /// A row for each case, and a column for each device.
-Sheet grid_sheet(
-    Sheet sheet, const Comparison& comparison, std::span<const CaseResult* const> cases,
-    const std::function<std::string(const Entrant&, const CaseResult&, const bench::Times&)>& cell) {
-  sheet.alignment = "ll" + std::string(comparison.entrants.size(), 'r');
+Sheet grid_sheet(Sheet sheet, const Comparison& comparison, std::span<const CaseResult* const> cases,
+                 const std::function<std::string(const Entry&, const CaseResult&, const Times&)>& cell) {
+  sheet.alignment = "ll" + std::string(comparison.entries.size(), 'r');
   sheet.rows = {{"case", "size"}};
-  for (const Entrant& entrant : comparison.entrants) sheet.rows[0].push_back(entrant.label);
+  for (const Entry& entry : comparison.entries) sheet.rows[0].push_back(entry.label);
   for (const CaseResult* like : cases) {
     auto& row = sheet.rows.emplace_back(std::vector{like->name, like->size});
-    for (const Entrant& entrant : comparison.entrants) {
-      const CaseResult* each = entrant.timed(*like);
-      const bool failed = entrant.device->find(*like) != nullptr || !entrant.device->error.empty();
-      row.push_back(each != nullptr && each->seconds ? cell(entrant, *each, *each->seconds)
+    for (const Entry& entry : comparison.entries) {
+      const CaseResult* each = entry.timed(*like);
+      const bool failed = entry.device->find(*like) != nullptr || !entry.device->error.empty();
+      row.push_back(each != nullptr && each->seconds ? cell(entry, *each, *each->seconds)
                     : failed                         ? "FAILED"
                                                      : "");
     }
@@ -157,8 +147,8 @@ Sheet backend_sheet(const Comparison& comparison) {
       const CaseResult* one = opencl->timed(*like);
       const CaseResult* other = cuda->timed(*like);
       if (one == nullptr || other == nullptr || !one->seconds || !other->seconds) continue;
-      const bench::Times& a = *one->seconds;
-      const bench::Times& b = *other->seconds;
+      const Times& a = *one->seconds;
+      const Times& b = *other->seconds;
       sheet.rows.push_back({opencl->label, like->name + ' ' + like->size, ms_text(a.median),
                             ms_text(b.median), change_text(a.median / b.median),
                             b.kernel > 0 ? change_text(a.kernel / b.kernel) : ""});
@@ -169,21 +159,23 @@ Sheet backend_sheet(const Comparison& comparison) {
 
 }  // namespace
 
-void Sheet::print() const {
-  if (empty()) return;
+std::string Sheet::text() const {
+  if (empty()) return {};
   std::vector<std::vector<std::string>> safe = rows;
   for (auto& row : safe) std::ranges::transform(row, row.begin(), io::printable);
-  fmt::print("\n{}{}\n", title, note.empty() ? "" : ". " + note);
-  print_table(alignment, safe);
+  return fmt::format("\n{}{}\n{}", title, note.empty() ? "" : ". " + note, table_text(alignment, safe));
 }
 
-std::string device_heading(const bench::DeviceResult& device) {
+std::string device_heading(const DeviceResult& device) {
   return fmt::format("{} ({}), {} shape", device.id, device.name, device.shape);
 }
 
-void print_ending(const std::string& error) {
-  fmt::print("{}\n", error.empty() ? "" : "FAILED  " + error + '\n');
-  std::fflush(stdout);
+std::string ending_text(const std::string& error) {
+  return error.empty() ? "\n" : fmt::format("FAILED  {}\n\n", error);
+}
+
+std::string change_text(double ratio) {
+  return fmt::format("{:+.0f}%", 100 * (ratio - 1));
 }
 
 std::string settings_text(const TunedSettings& settings) {
@@ -193,7 +185,7 @@ std::string settings_text(const TunedSettings& settings) {
   return text.empty() ? "defaults" : text;
 }
 
-std::string limits_text(const bench::Limits& limits) {
+std::string limits_text(const Limits& limits) {
   return fmt::format("copy {} GB/s, fma {} GFLOP/s, upload {} GB/s, a launch {} µs, or {} µs with the wait{}",
                      figure(limits.copy_bytes_per_second / 1e9), figure(limits.flops_per_second / 1e9),
                      figure(limits.upload_bytes_per_second / 1e9), figure(limits.launch_seconds * 1e6),
@@ -201,7 +193,7 @@ std::string limits_text(const bench::Limits& limits) {
                      limits.has_clock ? "" : "; its driver does not time kernels");
 }
 
-Sheet case_sheet(const bench::DeviceResult& device) {
+Sheet case_sheet(const DeviceResult& device) {
   Sheet sheet{"cases",
               "Cases",
               "In milliseconds. Compiling is not part of a run.",
@@ -223,7 +215,7 @@ Sheet case_sheet(const bench::DeviceResult& device) {
   return sheet;
 }
 
-Sheet kernel_sheet(const bench::DeviceResult& device, double least_share) {
+Sheet kernel_sheet(const DeviceResult& device, double least_share) {
   Sheet sheet{"kernels",
               "Kernels",
               "Of each case's largest size. Data that stays in a cache can pass 100% of memory's limit.",
@@ -234,48 +226,47 @@ Sheet kernel_sheet(const bench::DeviceResult& device, double least_share) {
       return other.name == each.name && other.seconds && other.amount > each.amount;
     };
     if (!each.seconds || std::ranges::any_of(device.cases, is_larger)) continue;
-    for (const bench::KernelResult& kernel : each.kernels) {
+    for (const KernelResult& kernel : each.kernels) {
       if (kernel.is_transfer || kernel.seconds < least_share * each.seconds->kernel) continue;
       sheet.rows.push_back({each.name, kernel.name, fmt::format("{:.0f}", kernel.calls),
-                            ms_text(kernel.seconds), rate_text(kernel.bytes, kernel.seconds),
-                            rate_text(kernel.flops, kernel.seconds), kernel.limit,
+                            ms_text(kernel.seconds), report::rate_text(kernel.bytes, kernel.seconds),
+                            report::rate_text(kernel.flops, kernel.seconds), kernel.limit,
                             kernel.limit.empty() ? "" : share_text(kernel.share)});
     }
   }
   return sheet;
 }
 
-std::vector<Sheet> comparison_sheets(const Comparison& comparison, const bench::Changes* changes) {
+std::vector<Sheet> comparison_sheets(const Comparison& comparison, const Changes* changes) {
   std::vector sheets{device_sheet(comparison), failure_sheet(comparison), digest_sheet(comparison)};
   if (changes != nullptr) sheets.push_back(change_sheet(*changes));
-  if (comparison.entrants.size() > 1) {
-    sheets.push_back(
-        grid_sheet({"speed-ups", "Speed-ups", "Over the slowest device in each row."}, comparison,
-                   comparison.headline_cases(comparison.entrants),
-                   [&](const Entrant& entrant, const CaseResult& each, const bench::Times& /*times*/) {
-                     return figure(comparison.speed_up(entrant, each).value_or(0)) + "×";
-                   }));
+  if (comparison.entries.size() > 1) {
+    sheets.push_back(grid_sheet({"speed-ups", "Speed-ups", "Over the slowest device in each row."},
+                                comparison, comparison.headline_cases(comparison.entries),
+                                [&](const Entry& entry, const CaseResult& each, const Times& /*times*/) {
+                                  return figure(comparison.speed_up(entry, each).value_or(0)) + "×";
+                                }));
   }
   sheets.push_back(backend_sheet(comparison));
   sheets.push_back(limit_sheet(comparison));
   sheets.push_back(grid_sheet(
       {"times", "Times", "Medians in milliseconds, with their spread."}, comparison, comparison.cases,
-      [](const Entrant& /*entrant*/, const CaseResult& /*each*/, const bench::Times& times) {
+      [](const Entry& /*entry*/, const CaseResult& /*each*/, const Times& times) {
         return fmt::format("{} ± {}", ms_text(times.median), share_text(times.spread));
       }));
   std::erase_if(sheets, [](const Sheet& sheet) { return sheet.empty(); });
   return sheets;
 }
 
-std::string_view to_string(bench::Verdict verdict) {
+std::string_view verdict_name(Verdict verdict) {
   constexpr std::array<std::string_view, 4> names{"same", "faster", "slower", "broken"};
   return names.at(static_cast<std::size_t>(verdict));
 }
 
 std::string digest_summary(const Comparison& comparison) {
   const auto ran = std::ranges::count_if(comparison.cases, [&](const CaseResult* like) {
-    return std::ranges::any_of(comparison.entrants, [&](const Entrant& entrant) {
-      const CaseResult* each = entrant.device->find(*like);
+    return std::ranges::any_of(comparison.entries, [&](const Entry& entry) {
+      const CaseResult* each = entry.device->find(*like);
       return each != nullptr && !each->digest.empty();
     });
   });
@@ -287,4 +278,4 @@ std::string digest_summary(const Comparison& comparison) {
                      counted(ran, "case", "cases"));
 }
 
-}  // namespace equirun::cli
+}  // namespace equirun::bench

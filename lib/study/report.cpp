@@ -1,19 +1,39 @@
-#include "tools/equirun/study/report_files.hpp"
-
-#include <fmt/format.h>
-
+// The forms of `equirun report`: text, JSON, a page, Markdown and CSV.
+#include <equirun/outputs.hpp>
+#include <equirun/study.hpp>
 #include <equirun/version.hpp>
-#include <nlohmann/json.hpp>
+#include <filesystem>
 
-#include "lib/base/diagnostics.hpp"
+#include "lib/base/ascii.hpp"
+#include "lib/base/option_builder.hpp"
 #include "lib/data/store/output_file.hpp"
 #include "lib/report/csv.hpp"
 #include "lib/report/page.hpp"
-#include "lib/study/page/files.hpp"
+#include "lib/study/sheets.hpp"
 
-namespace equirun::cli {
+namespace equirun::study {
+std::span<const EmbeddedFile> page_files();
+}
+
+namespace equirun::bench {
 
 namespace {
+
+using report::Json;
+
+struct Forms {
+  const Comparison& comparison;
+  const Changes* changes;  ///< Null without a baseline.
+
+  [[nodiscard]] std::size_t regressions() const;
+  /// Sentences on the digests, the failures and the baseline.
+  [[nodiscard]] std::vector<std::string> summary() const;
+  [[nodiscard]] Json json() const;
+  [[nodiscard]] Report page() const;
+  [[nodiscard]] std::string markdown() const;
+  /// A row for each device, case and size.
+  [[nodiscard]] std::string csv() const;
+};
 
 Json sheet_json(const Sheet& sheet) {
   return {{"name", sheet.name},
@@ -45,22 +65,14 @@ std::string markdown_of(const Sheet& sheet, std::string_view title) {
   return text;
 }
 
-void write_text(const std::string& path, std::string_view text) {
-  store::OutputFile file(path);
-  file.write(text);
-  file.commit();
+std::size_t Forms::regressions() const {
+  return changes != nullptr ? std::ranges::count_if(changes->changes, &Change::is_regression) : 0;
 }
 
-}  // namespace
-
-std::size_t BenchReport::regressions() const {
-  return changes != nullptr ? std::ranges::count_if(changes->changes, &bench::Change::is_regression) : 0;
-}
-
-std::vector<std::string> BenchReport::summary() const {
+std::vector<std::string> Forms::summary() const {
   std::vector lines{digest_summary(comparison)};
-  for (const bench::Entrant& entrant : comparison.entrants) {
-    if (!entrant.device->passed()) lines.push_back(entrant.label + " failed.");
+  for (const Entry& entry : comparison.entries) {
+    if (!entry.device->passed()) lines.push_back(entry.label + " failed.");
   }
   if (changes == nullptr) return lines;
   lines.push_back(fmt::format("{} in {} held against the baseline.",
@@ -71,21 +83,21 @@ std::vector<std::string> BenchReport::summary() const {
   return lines;
 }
 
-Json BenchReport::to_json() const {
+Json Forms::json() const {
   Json object{{"version", version()},
               {"suite", comparison.suite},
               {"devices", Json::array()},
               {"disagreements", Json::array()}};
-  for (const bench::Entrant& entrant : comparison.entrants) {
-    const bench::Results& from = entrant.file->results;
-    Json device{{"label", entrant.label},
-                {"passed", entrant.device->passed()},
+  for (const Entry& entry : comparison.entries) {
+    const Results& from = entry.file->results;
+    Json device{{"label", entry.label},
+                {"passed", entry.device->passed()},
                 {"version", from.version},
                 {"date", from.date},
                 {"processor", from.processor}};
-    device.update(bench::to_json(*entrant.device));
-    for (std::size_t at = 0; at < entrant.device->cases.size(); ++at) {
-      const std::optional<double> speed_up = comparison.speed_up(entrant, entrant.device->cases[at]);
+    device.update(to_json(*entry.device));
+    for (std::size_t at = 0; at < entry.device->cases.size(); ++at) {
+      const std::optional<double> speed_up = comparison.speed_up(entry, entry.device->cases[at]);
       device["cases"][at]["speed_up"] = speed_up ? Json(*speed_up) : Json();
     }
     object["devices"].push_back(device);
@@ -96,14 +108,14 @@ Json BenchReport::to_json() const {
   if (changes == nullptr) return object;
   object.update(
       {{"regressions", regressions()}, {"unmatched", changes->unmatched}, {"vanished", changes->vanished}});
-  const auto median = [](const bench::CaseResult* of) {
+  const auto median = [](const CaseResult* of) {
     return of != nullptr && of->seconds ? Json(of->seconds->median) : Json();
   };
-  for (const bench::Change& change : changes->changes) {
+  for (const Change& change : changes->changes) {
     object["changes"].push_back({{"device", change.label},
                                  {"name", change.before->name},
                                  {"size", change.before->size},
-                                 {"verdict", to_string(change.verdict)},
+                                 {"verdict", verdict_name(change.verdict)},
                                  {"before", median(change.before)},
                                  {"now", median(change.after)},
                                  {"allowed", change.allowed}});
@@ -111,34 +123,34 @@ Json BenchReport::to_json() const {
   return object;
 }
 
-void BenchReport::write_html(const std::string& path) const {
-  Json data = to_json();
+Report Forms::page() const {
+  Json data = json();
   data["summary"] = summary();
   for (const Sheet& sheet : comparison_sheets(comparison, changes))
     data["sheets"].push_back(sheet_json(sheet));
-  for (std::size_t at = 0; at < comparison.entrants.size(); ++at) {
-    const bench::DeviceResult& device = *comparison.entrants[at].device;
+  for (std::size_t at = 0; at < comparison.entries.size(); ++at) {
+    const DeviceResult& device = *comparison.entries[at].device;
     data["devices"][at]["sheets"] =
         Json::array({sheet_json(kernel_sheet(device, 0.01)), sheet_json(case_sheet(device))});
   }
   data["headline"] = Json::array();
-  for (const bench::CaseResult* each : comparison.headline_cases(comparison.entrants))
+  for (const CaseResult* each : comparison.headline_cases(comparison.entries))
     data["headline"].push_back({{"name", each->name}, {"size", each->size}});
-  write_page(path, "equirun bench", bench_page_files(), data);
+  return report::make_page("equirun bench", study::page_files(), data);
 }
 
-void BenchReport::write_markdown(const std::string& path) const {
+std::string Forms::markdown() const {
   std::string text = fmt::format("# equirun bench, suite {}\n\n", comparison.suite);
   for (const std::string& line : summary()) text += "- " + markdown_text(line) + '\n';
   for (const Sheet& sheet : comparison_sheets(comparison, changes)) text += markdown_of(sheet, sheet.title);
-  for (const bench::Entrant& entrant : comparison.entrants) {
-    const Sheet kernels = kernel_sheet(*entrant.device, 0.1);
-    if (!kernels.empty()) text += markdown_of(kernels, "Kernels on " + entrant.label);
+  for (const Entry& entry : comparison.entries) {
+    const Sheet kernels = kernel_sheet(*entry.device, 0.1);
+    if (!kernels.empty()) text += markdown_of(kernels, "Kernels on " + entry.label);
   }
-  write_text(path, text);
+  return text;
 }
 
-void BenchReport::write_csv(const std::string& path) const {
+std::string Forms::csv() const {
   constexpr std::array device_columns{"label",  "name",  "backend",       "platform",
                                       "driver", "shape", "compute_units", "version"};
   constexpr std::array case_columns{"workload", "size", "amount", "unit", "digest", "speed_up"};
@@ -146,7 +158,7 @@ void BenchReport::write_csv(const std::string& path) const {
   std::string text = fmt::format("suite,{},tuning,case,{},{}_seconds,spread,baseline,status,error\n",
                                  fmt::join(device_columns, ","), fmt::join(case_columns, ","),
                                  fmt::join(time_columns, "_seconds,"));
-  const Json all = to_json();
+  const Json all = json();
   for (const Json& device : all["devices"]) {
     Json rows = device["cases"];
     if (const std::string error = device["error"]; !error.empty()) rows.push_back({{"error", error}});
@@ -174,7 +186,72 @@ void BenchReport::write_csv(const std::string& path) const {
       }
     }
   }
-  write_text(path, text);
+  return text;
 }
 
-}  // namespace equirun::cli
+std::string ending_of(const std::string& path) {
+  std::string ending = io::to_lower(std::filesystem::path(path).extension().string());
+  require(ending == ".html" || ending == ".htm" || ending == ".csv" || ending == ".md",
+          OPTION("output") " takes a name that ends in .html, .csv or .md, not {}", io::excerpt(path));
+  return ending;
+}
+
+std::vector<ResultsFile> read_all(const std::vector<std::string>& paths) {
+  std::vector<ResultsFile> files;
+  files.reserve(paths.size());
+  for (const std::string& path : paths) files.push_back({path, read_results(path)});
+  return files;
+}
+
+}  // namespace
+
+}  // namespace equirun::bench
+
+namespace equirun {
+
+OptionList options_of(BenchReportOptions& options) {
+  OptionBuilder add("Options");
+  add.texts("baseline", "F.json", options.baseline,
+            "Earlier results. A case that is now slower or fails is a regression");
+  add.number("tolerance", options.tolerance, "The slowing to allow besides the measured noise, as a share",
+             {0, 5, false, true});
+  add.group = "Output";
+  add.texts("output", "FILE", options.output,
+            "A page, a table or Markdown: .html, .csv or .md; may be repeated");
+  return add.list;
+}
+
+BenchReport bench_report(const std::vector<std::string>& paths, const BenchReportOptions& options) {
+  using namespace bench;
+  validate_ranges(options);
+  require(!paths.empty(), "a report needs a file of results");
+  std::ranges::for_each(options.output, ending_of);
+  std::vector<std::string> inputs = paths;
+  inputs.insert(inputs.end(), options.baseline.begin(), options.baseline.end());
+  check_outputs(options.output, inputs);
+
+  const std::vector<ResultsFile> files = read_all(paths);
+  const std::vector<ResultsFile> old_files = read_all(options.baseline);
+  const Comparison comparison(files);
+  std::optional<Changes> changes;
+  if (!old_files.empty()) changes = changes_since(Comparison(old_files), comparison, options.tolerance);
+  const Forms forms{comparison, changes ? &*changes : nullptr};
+  Report page = forms.page();
+  for (const std::string& path : options.output) {
+    const std::string ending = ending_of(path);
+    store::OutputFile file(path);
+    file.write(ending == ".csv" ? forms.csv() : ending == ".md" ? forms.markdown() : page.html);
+    file.commit();
+  }
+
+  report::Writer out;
+  out.json = forms.json();
+  for (const std::string& line : forms.summary()) out.print("{}\n", io::printable(line));
+  for (const Sheet& sheet : comparison_sheets(comparison, forms.changes)) {
+    const bool urgent = sheet.name == "failures" || sheet.name == "digests" || sheet.name == "changes";
+    if (options.output.empty() || urgent) out.text += sheet.text();
+  }
+  return {out.summary(), std::move(page), forms.regressions()};
+}
+
+}  // namespace equirun

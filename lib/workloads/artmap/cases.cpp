@@ -1,0 +1,181 @@
+#include <equirun/artmap.hpp>
+
+#include "lib/base/digest.hpp"
+#include "lib/data/store/formats.hpp"
+#include "lib/workloads/artmap/device/device_engine.hpp"
+#include "lib/workloads/artmap/report.hpp"
+#include "lib/workloads/artmap/synthetic.hpp"
+#include "lib/workloads/artmap/tuning.hpp"
+#include "lib/workloads/workload.hpp"
+
+namespace equirun::workloads {
+
+namespace {
+
+struct LearningRecipe {
+  ArtmapKernel kernel;
+  artmap::Blobs blobs;
+  ArtmapOptions options;
+  bool has_costs = false;
+};
+
+/// Learns each recipe's rows, and predicts them.
+Outcome learning_outcome(const Context& context, const std::vector<LearningRecipe>& recipes) {
+  Outcome outcome;
+  Digest digest;
+  for (const auto& [kernel, blobs, options, has_costs] : recipes) {
+    const Examples examples = artmap::synthetic_examples(blobs);
+    ArtmapEngine engine(context, kernel);
+    ArtmapLearner learner(engine, ArtmapModel::blank(examples, options));
+    const ArtmapTrace trace = learner.learn(examples);
+    const ArtmapModel model = learner.model();
+    Matrix costs = has_costs ? Matrix(blobs.classes, blobs.classes) : Matrix();
+    for (std::size_t at = 0; at < costs.values().size(); ++at)
+      costs.values()[at] = static_cast<float>(at * at % 97);
+    const ArtmapPredictions found =
+        ArtmapPredictor(engine, model, costs).predict(examples, blobs.targets == 0);
+    digest.add_values(model.digest());
+    digest.add_values(found.probabilities.values());
+    outcome.add(trace.categories);
+    outcome.add(found.classes);
+    outcome.add(found.probabilities.values());
+    for (const ArtmapPredictions* each : {&trace.predictions, &found}) {
+      outcome.add(each->confidences);
+      outcome.add(each->truth_probabilities);
+      outcome.add(each->means.values());
+    }
+  }
+  outcome.digest = digest.text();
+  return outcome;
+}
+
+/// The classes overlap, but no choice is so close to a tie that rounding decides it.
+std::vector<Case> artmap_cases() {
+  const auto of = [](const std::vector<LearningRecipe>& recipes) {
+    return [=](const Context& context) { return learning_outcome(context, recipes); };
+  };
+  using enum ArtmapKernel;
+  const artmap::Blobs few{.features = 6, .blobs = 10, .rows_per_blob = 15, .deviation = 0.7F, .classes = 3};
+  const artmap::Blobs many{.features = 40, .blobs = 50, .rows_per_blob = 8, .deviation = 0.7F, .classes = 30};
+  artmap::Blobs numeric = many;
+  numeric.targets = 2;
+  const artmap::Blobs tiny{.features = 3, .blobs = 7, .rows_per_blob = 5, .deviation = 0.8F, .classes = 3};
+  const artmap::Blobs wide{.features = 270, .blobs = 2, .rows_per_blob = 2, .targets = 1};
+  return {{Purpose::check, "artmap", of({{compact, few}, {grid, few}})},
+          {Purpose::faults, "artmap",
+           of({{grid, many, {.members = 2}, true}, {compact, numeric, {.members = 2}}})},
+          {Purpose::team, "artmap ensemble", of({{automatic, few, {.members = 5}}})},
+          {Purpose::simulator, "artmap",
+           of({{grid, tiny, {.max_categories = 14}}, {compact, wide, {.members = 2}}})}};
+}
+
+struct ArtmapData {
+  explicit ArtmapData(Size size) {
+    artmap::Blobs blobs{.features = by_size<std::size_t>(size, {32, 128, 256}),
+                        .blobs = by_size<std::size_t>(size, {50, 250, 1000}),
+                        .rows_per_blob = 40};
+    training = artmap::synthetic_examples(blobs);
+    blobs.draw = 1;
+    fresh = artmap::synthetic_examples(blobs);
+    // Some rows lie among all the blobs, so that not every probability is 0 or 1.
+    for (std::size_t row = 0; row < fresh.size(); row += 7) {
+      for (float& value : fresh.features.row(row)) value /= 16;
+    }
+  }
+
+  [[nodiscard]] ArtmapModel learnt_by(ArtmapEngine& engine) const {
+    ArtmapLearner learner(engine, ArtmapModel::blank(training, {}));
+    learner.learn(training);
+    return learner.model();
+  }
+
+  Examples training;
+  Examples fresh;
+};
+
+/// A run goes from rows on the host to a model on the host.
+class ArtmapLearnRunner : public Runner {
+ public:
+  ArtmapLearnRunner(Device& device, const ArtmapData& data) : data_(data), engine_(device) {}
+
+  void reset() override { model_ = {}; }
+  void run() override { model_ = data_.learnt_by(engine_); }
+  std::string digest() override { return model_.digest(); }
+
+  double error() override {
+    ArtmapEngine reference(Context::reference());
+    const ArtmapModel expected = data_.learnt_by(reference);
+    const ArtCategories& own = model_.members.front().inputs;
+    const ArtCategories& other = expected.members.front().inputs;
+    if (own.counts != other.counts) return 1;
+    return std::max(worst_error(own.means.values(), other.means.values()),
+                    worst_error(own.squares.values(), other.squares.values()));
+  }
+
+ private:
+  const ArtmapData& data_;
+  ArtmapEngine engine_;
+  ArtmapModel model_;
+};
+
+/// A run goes from rows on the host to their classes on the host.
+class ArtmapPredictRunner : public Runner {
+ public:
+  ArtmapPredictRunner(Device& device, const ArtmapData& data)
+      : rows_(data.fresh), engine_(device), model_(data.learnt_by(engine_)), predictor_(engine_, model_) {}
+
+  void reset() override { found_ = {}; }
+  void run() override { found_ = predictor_.predict(rows_); }
+
+  std::string digest() override { return digest_of(found_.classes, found_.confidences); }
+
+  double error() override {
+    ArtmapEngine reference(Context::reference());
+    const ArtmapPredictions expected = ArtmapPredictor(reference, model_).predict(rows_);
+    return found_.classes == expected.classes ? worst_error(found_.confidences, expected.confidences) : 1;
+  }
+
+ private:
+  const Examples& rows_;
+  ArtmapEngine engine_;
+  ArtmapModel model_;
+  ArtmapPredictor predictor_;
+  ArtmapPredictions found_;
+};
+
+template <class Typed>
+Input artmap_input(Size size) {
+  const auto data = std::make_shared<ArtmapData>(size);
+  return input_for<Typed>(data->training.size(), data);
+}
+
+}  // namespace
+
+Workload artmap_workload() {
+  using namespace artmap::tunable;
+  const auto programs = [](const KernelTarget& target, const DeviceInfo& /*info*/) {
+    KernelTarget newer = target, fast = target;
+    newer.has_warp_reduce = true;
+    fast.math = Math::fast;
+    return std::vector{artmap::artmap_source({.target = newer, .group_size = 256}),
+                       artmap::artmap_source({.target = fast, .group_size = 64})};
+  };
+  const auto tuning = [](const Device& device) -> std::vector<TuningDefault> {
+    return {{&piece_mib_per_core},
+            {&group_size, artmap::choose_tuning(device, ArtmapKernel::automatic).group_size}};
+  };
+  return {.name = "artmap",
+          .commands = {"artmap"},
+          .cases = artmap_cases(),
+          .timed_cases = {{"artmap-learn", "artmap", "rows", artmap_input<ArtmapLearnRunner>, {&group_size}},
+                          {"artmap-predict",
+                           "artmap",
+                           "rows",
+                           artmap_input<ArtmapPredictRunner>,
+                           {&group_size, &piece_mib_per_core}}},
+          .programs = programs,
+          .tuning = tuning,
+          .formats = {{store::artmap_model_name, artmap::describe_file}}};
+}
+
+}  // namespace equirun::workloads

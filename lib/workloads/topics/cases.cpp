@@ -1,0 +1,214 @@
+#include "lib/base/digest.hpp"
+#include "lib/data/store/formats.hpp"
+#include "lib/workloads/synthetic_corpus.hpp"
+#include "lib/workloads/topics/partition.hpp"
+#include "lib/workloads/topics/reference.hpp"
+#include "lib/workloads/topics/report.hpp"
+#include "lib/workloads/topics/start.hpp"
+#include "lib/workloads/topics/training.hpp"
+#include "lib/workloads/topics/tuning.hpp"
+#include "lib/workloads/workload.hpp"
+
+namespace equirun::workloads {
+
+namespace {
+
+using topics::Table;
+using enum TopicMethod;
+
+struct FitRecipe {
+  TopicOptions options;
+  std::size_t shards = 0;  ///< These three are otherwise chosen as for a user.
+  std::size_t blocks = 0;
+  std::size_t max_group_size = 0;
+  bool infers = false;
+};
+
+Outcome fit_outcome(const Context& context, const Corpus& corpus, FitRecipe recipe) {
+  TopicOptions& options = recipe.options;
+  if (options.method == lda_cvb)
+    options.beta = 0.1;  // It divides by the square of beta, which magnifies rounding.
+  const topics::Problem problem(corpus, options, topics::Goal::fit, nullptr, context);
+  topics::EngineOverrides overrides{{}, recipe.shards, recipe.blocks};
+  std::unique_ptr<topics::Trainer> trainer;
+  if (Device* const device = context.device()) {
+    if (recipe.max_group_size != 0)
+      overrides.tuning =
+          topics::choose_tuning(kernel_target(*device), recipe.max_group_size, topics::Geometry(options));
+    trainer = topics::make_engine(*device, problem, overrides);
+  } else if (context.team() != nullptr) {
+    trainer = topics::make_split_engine(*context.team(), problem, overrides);
+  } else {
+    trainer = topics::make_reference(problem,
+                                     topics::Division(problem, recipe.shards, recipe.blocks).document_ends());
+  }
+  const TopicFit fit = topics::train(*std::exchange(trainer, nullptr));
+  const TopicTraining& training = fit.model.training;
+  Outcome outcome{training.digest, {training.training_perplexity, training.perplexity.value_or(0)}};
+  outcome.add(fit.model.word_topic.values());
+  outcome.add(fit.doc_topic.values());
+  if (recipe.infers) outcome.digest += infer_topics(context, fit.model, corpus, {.iterations = 2}).digest;
+  return outcome;
+}
+
+std::vector<Case> topic_cases() {
+  std::vector<Case> cases;
+  std::function<Corpus()> corpus = [] { return awkward_corpus(8000, 1500, 5); };
+  const auto add = [&](Purpose purpose, const char* name, const FitRecipe& recipe,
+                       std::optional<Shape> shape = {}) {
+    cases.push_back({purpose, name,
+                     [=](const Context& context) { return fit_outcome(context, corpus(), recipe); }, shape});
+  };
+  const auto sweeps = [](std::uint32_t iterations, TopicOptions options) {
+    options.iterations = iterations;
+    options.holdout = 0.1;
+    return options;
+  };
+  add(Purpose::check, "lda stream", {sweeps(3, {.topics = 100})});
+  add(Purpose::check, "lda cvb", {sweeps(3, {.method = lda_cvb, .topics = 20})});
+  add(Purpose::check, "plsa sparse", {sweeps(3, {.method = plsa_sparse, .topics = 20})});
+  add(Purpose::check, "plsa dense", {sweeps(3, {.method = plsa_dense, .topics = 20})});
+
+  // These have the same numbers of topics, so that the programs come from the cache.
+  corpus = [] { return awkward_corpus(3000, 1300, 7); };
+  add(Purpose::faults, "lda", {sweeps(2, {.topics = 100})});
+  add(Purpose::faults, "lda in turns", {sweeps(2, {.topics = 100, .resident_shards = 4})});
+  add(Purpose::faults, "cvb", {sweeps(2, {.method = lda_cvb, .topics = 20})});
+  add(Purpose::faults, "dense plsa", {sweeps(2, {.method = plsa_dense, .topics = 20})});
+  add(Purpose::rare_faults, "cvb0 in turns",
+      {sweeps(2, {.method = lda_cvb0, .topics = 20, .resident_shards = 3})});
+  add(Purpose::rare_faults, "plsa",
+      {.options = sweeps(2, {.method = plsa_sparse, .topics = 20}), .infers = true});
+
+  corpus = [] { return synthetic_corpus({.documents = 131, .words = 701, .most_tokens = 110, .topics = 3}); };
+  add(Purpose::team, "plsa in doubles",
+      {sweeps(3, {.method = plsa_sparse, .topics = 7, .double_precision = true})});
+  add(Purpose::team, "lda, a shard at a time", {sweeps(3, {.topics = 7, .resident_shards = 1})});
+  add(Purpose::team, "cvb that learns beta",
+      {sweeps(12, {.method = lda_cvb, .topics = 20, .learn_beta = true, .resident_shards = 3}), 0, 4});
+  add(Purpose::team, "cvb0 with too few shards", {sweeps(3, {.method = lda_cvb0, .topics = 20}), 7, 5});
+
+  corpus = [] { return synthetic_corpus({.documents = 14, .words = 25, .most_tokens = 12}); };
+  const Purpose simulator = Purpose::simulator;
+  add(simulator, "lda", {{.topics = 7, .holdout = 0.2, .iterations = 2}, 2, 1, 32});
+  add(simulator, "lda in wide rows", {{.topics = 330, .iterations = 1}, 2, 1, 64}, Shape::gpu);
+  add(simulator, "cvb", {{.method = lda_cvb, .topics = 50, .iterations = 1}, 2, 2, 32});
+  add(simulator, "plsa in turns",
+      {{.method = plsa_sparse, .topics = 100, .iterations = 2, .resident_shards = 1}, 2, 1, 32}, Shape::gpu);
+  add(simulator, "dense plsa", {{.method = plsa_dense, .topics = 7, .iterations = 1}, 2, 1, 8}, Shape::gpu);
+  corpus = [] { return awkward_corpus(0, 1200, 0); };
+  add(simulator, "one long document", {{.method = plsa_sparse, .topics = 3, .iterations = 1}, 2, 1, 8},
+      Shape::gpu);
+  return cases;
+}
+
+struct TopicData {
+  Corpus corpus;
+  TopicOptions options;
+  topics::Problem problem{corpus, options};
+};
+
+/// A run is a few sweeps over a corpus that is on the device, and then its likelihood.
+class TopicRunner : public Runner {
+ public:
+  TopicRunner(Device& device, const TopicData& data)
+      : problem_(data.problem), engine_(topics::make_engine(device, problem_)) {}
+
+  void reset() override { topics::start(*engine_); }
+  void rewind() override {}
+  void run() override { likelihood_ = train(*engine_); }
+
+  std::string digest() override {
+    Digest digest;
+    digest.add_values(std::array{likelihood_});
+    for (const Table table : {Table::words, Table::documents})
+      engine_->read_all(table,
+                        [&](std::size_t /*first*/, std::span<double> rows) { digest.add_values(rows); });
+    return digest.text();
+  }
+
+  double error() override {
+    const auto reference = topics::make_reference(problem_, topics::Division(problem_, 0, 0).document_ends());
+    topics::start(*reference);
+    double worst = worst_error(std::array{likelihood_}, std::array{train(*reference)});
+    std::vector<double> expected;
+    for (const Table table : {Table::words, Table::documents}) {
+      engine_->read_all(table, [&](std::size_t first, std::span<double> rows) {
+        expected.resize(rows.size());
+        reference->read(table, first, expected);
+        worst = std::max(worst, worst_error(rows, std::span(expected)));
+      });
+    }
+    return worst;
+  }
+
+ private:
+  static double train(topics::Trainer& trainer) {
+    trainer.sweep(4);
+    return trainer.log_likelihood(topics::Part::training);
+  }
+
+  const topics::Problem& problem_;
+  std::unique_ptr<topics::Engine> engine_;
+  double likelihood_ = 0;
+};
+
+std::function<Input(Size)> sweep_input(std::size_t least_documents, const TopicOptions& options) {
+  return [=](Size size) {
+    Corpus corpus = synthetic_corpus({.documents = least_documents * by_size<std::size_t>(size, {1, 8, 64}),
+                                      .words = by_size<std::uint32_t>(size, {8'000, 20'000, 50'000}),
+                                      .least_tokens = 100,
+                                      .most_tokens = 500,
+                                      .topics = 16});
+    const std::size_t pairs = corpus.pairs.size();
+    return input_for<TopicRunner>(pairs, std::make_shared<TopicData>(std::move(corpus), options));
+  };
+}
+
+std::vector<Source> topic_programs(KernelTarget target, const DeviceInfo& info) {
+  std::vector<Source> sources;
+  const auto add = [&](topics::Variant variant) {
+    variant.tuning = topics::choose_tuning(target, info.max_group_size, topics::Geometry(variant.options));
+    sources.push_back(variant.source());
+  };
+  for (const std::uint32_t count : {7U, 300U, 4096U}) add({{.topics = count}});
+  add({.options = {.topics = 64}, .parting = {4, 10}, .asymmetric = true, .frozen = true});
+  add({.options = {.method = lda_cvb, .topics = 64}, .long_documents = 1});
+  for (const TopicMethod method : {plsa_sparse, plsa_dense})
+    add({{.method = method, .topics = 300, .double_precision = true}});
+  target.math = Math::fast;
+  add({.options = {.method = lda_cvb0, .topics = 4096}, .parting = {32, 10}});
+  add({{.method = plsa_sparse, .topics = 7}});
+  return sources;
+}
+
+}  // namespace
+
+Workload topics_workload() {
+  using namespace topics::tunable;
+  const std::vector sparse{&bunch_bytes, &runs_per_core, &pairs_at_once, &group_size};
+  const auto tuning = [](const Device& device) -> std::vector<TuningDefault> {
+    const topics::Tuning usual = topics::choose_tuning(kernel_target(device), device.info().max_group_size,
+                                                       topics::Geometry({.topics = 64}));
+    return {{&bunch_bytes},
+            {&runs_per_core},
+            {&pairs_at_once, usual.pairs_at_once},
+            {&group_size, usual.group_size}};
+  };
+  return {.name = "topics",
+          .commands = {"lda", "plsa"},
+          .cases = topic_cases(),
+          .timed_cases = {{"lda-stream", "lda", "pairs", sweep_input(1000, {.topics = 64}), sparse},
+                          {"lda-cvb",
+                           "lda",
+                           "pairs",
+                           sweep_input(250, {.method = lda_cvb, .topics = 64, .beta = 0.1}),
+                           {&group_size}},
+                          {"plsa", "plsa", "pairs", sweep_input(1000, {.method = plsa_sparse, .topics = 128}),
+                           sparse}},
+          .programs = topic_programs,
+          .tuning = tuning,
+          .formats = {{store::topic_model_name, topics::describe_file}}};
+}
+
+}  // namespace equirun::workloads
