@@ -7,14 +7,13 @@
 
 #include "lib/base/ascii.hpp"
 #include "lib/base/number.hpp"
-#include "lib/data/io/time_text.hpp"
 
 namespace equirun::io {
 namespace {
 
 constexpr std::array<std::string_view, 5> format_names{"auto", "dmy", "mdy", "ymd", "unix"};
 
-bool says_missing(std::string_view value) {
+bool is_missing_time(std::string_view value) {
   constexpr std::array<std::string_view, 11> words{"",    "-",   "?",    "na",   "n/a", "#n/a",
                                                    "nan", "nat", "null", "none", "\\n"};
   return value.size() <= 4 &&
@@ -38,15 +37,13 @@ std::optional<int> north_american_offset(std::string_view abbreviation) {
 }
 
 /// Such as 2015, 20150224 or 20150224113552. As Unix times, these would lie before 1977 or after 2500.
-std::optional<TimeText> scan_digits(std::string_view value) {
-  if (!std::ranges::all_of(value, is_digit) || !(value.starts_with("19") || value.starts_with("20")))
-    return std::nullopt;
-  if (value.size() == 4 || value.size() == 8) return scan_time(value);
-  if (value.size() != 12 && value.size() != 14) return std::nullopt;
-  return scan_time(fmt::format("{}T{}", value.substr(0, 8), value.substr(8)));
+bool is_compact_date(std::string_view value) {
+  const std::size_t size = value.size();
+  return (size == 4 || size == 8 || size == 12 || size == 14) &&
+         (value.starts_with("19") || value.starts_with("20")) && std::ranges::all_of(value, is_digit);
 }
 
-/// Also with a decimal comma, or with its thousands set apart.
+/// A plain number, or one with a decimal comma or with thousands separators.
 std::optional<double> parse_written_number(std::string_view value) {
   if (value.find(':') != std::string_view::npos) return std::nullopt;
   if (const std::optional<double> plain = parse_number(value)) return plain;
@@ -114,27 +111,25 @@ TimeFormat OrderEvidence::conclude(Warnings& warnings) const {
 }
 
 void TimeParser::warn(std::string_view message) {
-  // One line a batch is enough to report, and spares the threads a lock for every value.
+  // Only the first line is reported, so skipping repeats saves taking a lock for every value.
   if (std::exchange(last_warning_, message) != message) warnings_.add(place_, std::string(message), false);
 }
 
 TimeReadings TimeParser::parse(std::string_view value, Place place) {
   value_ = value = trim(value);
   place_ = place;
-  if (says_missing(value)) {
+  if (is_missing_time(value)) {
     warnings_.add(place, "has no time, so no range of times will match the post");
     return {};
   }
-  std::optional<TimeText> text = format_ == TimeFormat::unix_seconds ? std::nullopt : scan_digits(value);
-  if (const std::optional<double> number = text ? std::nullopt : parse_written_number(value)) {
+  const bool is_date = format_ != TimeFormat::unix_seconds && is_compact_date(value);
+  if (const std::optional<double> number = is_date ? std::nullopt : parse_written_number(value)) {
     const std::int64_t time = from_number(*number);
     return {time, time};
   }
-  if (!text) text = scan_time(value);
-  const TimeReadings readings = text ? from_text(*text) : TimeReadings{};
-  if (readings.day_first == no_time)
-    reject_at(place, "{} is not a date or a time, such as 2015-02-24 11:35:52", excerpt(value));
-  return readings;
+  const std::optional<TimeText> text = matcher_.match(value);
+  if (!text) reject_at(place, "{} is not a date or a time, such as 2015-02-24 11:35:52", excerpt(value));
+  return from_text(*text);
 }
 
 std::int64_t TimeParser::from_number(double number) {
@@ -150,7 +145,7 @@ std::int64_t TimeParser::from_number(double number) {
                 "{} is too small to be taken for a Unix time; if it is one, give " OPTION("time_format=unix"),
                 excerpt(value_));
     }
-    // Milli-, micro- and nanoseconds: in the unit above, each would lie beyond the year 5000.
+    // Milli-, micro- and nanoseconds are told by size: 1e11 seconds would lie beyond the year 5000.
     for (int step = 0; step < 3 && std::abs(number) >= 1e11; ++step) number /= 1000;
   }
   if (std::abs(number) >= 1e11 || number < -6e10)
@@ -159,58 +154,41 @@ std::int64_t TimeParser::from_number(double number) {
 }
 
 TimeReadings TimeParser::from_text(const TimeText& text) {
-  const std::size_t month = text.named_month.value_or(1);
-  std::int64_t time = no_time;
-  if (text.date_size < 3) {
-    // A year, or a year and its month, stands for its start.
-    const std::size_t year = text.year_first ? 0 : 1;
-    if (text.date[year].digits == 4 && !text.clock_seconds) time = resolve(text, year, 1 - year, 2);
-  } else if (text.year_first || (format_ == TimeFormat::year_first && text.date[2].digits != 4)) {
-    if (month != 0) time = resolve(text, 0, month, 3 - month);
-  } else if (text.named_month) {
-    if (month != 2) time = resolve(text, 2, month, 1 - month);
-  } else {
-    return in_either_order(text);
+  if (text.date.two_digit_year) {
+    warn(text.date.year_first
+             ? "years of two digits are read as 1969 to 2068"
+             : "years of two digits are read as 1969 to 2068, and as the date's last part; if they "
+               "come first, give " OPTION("time_format=ymd"));
   }
-  return {time, time};
+  const auto instant = [&](std::int64_t day_start) {
+    if (day_start == no_time) return no_time;
+    const std::int64_t clock = day_start + text.clock_seconds;
+    return text.offset_seconds ? clock - *text.offset_seconds : in_zone(clock, text.zone);
+  };
+  const auto [day_first, month_first] = text.date.start;
+  const std::int64_t time = instant(day_first);
+  if (day_first == month_first) return {time, time};
+  return choose_order({time, instant(month_first)}, text.dotted);
 }
 
-TimeReadings TimeParser::in_either_order(const TimeText& text) {
-  const TimeReadings both{resolve(text, 2, 1, 0), resolve(text, 2, 0, 1)};
-  if (both.day_first == both.month_first) return both;
+/// Keeps both readings only if neither the format nor the date itself decides between them.
+TimeReadings TimeParser::choose_order(TimeReadings both, bool dotted) {
   if (format_ == TimeFormat::day_first || format_ == TimeFormat::month_first) {
     const std::int64_t time = format_ == TimeFormat::day_first ? both.day_first : both.month_first;
     if (time != no_time) return {time, time};
-    reject_at(place_, "the time {} does not fit " OPTION("time_format") " {}", excerpt(value_),
-              name_of(format_));
+    reject_at(place_, "the time {} does not fit {}", excerpt(value_),
+              mention(fmt::format("time_format={}", name_of(format_))));
   }
-  auto& sighting = both.month_first == no_time ? evidence_.day_first
-                   : both.day_first == no_time ? evidence_.month_first
-                                               : evidence_.ambiguous;
-  if (!sighting) sighting = {place_, std::string(value_)};
-  if (&sighting == &evidence_.ambiguous) {
-    evidence_.ambiguous_without_dots |= !text.dotted;
+  auto& example = both.month_first == no_time ? evidence_.day_first
+                  : both.day_first == no_time ? evidence_.month_first
+                                              : evidence_.ambiguous;
+  if (!example) example = {place_, std::string(value_)};
+  if (&example == &evidence_.ambiguous) {
+    evidence_.ambiguous_without_dots |= !dotted;
     return both;
   }
   const std::int64_t time = std::max(both.day_first, both.month_first);
   return {time, time};
-}
-
-/// The last three arguments are places in the date.
-std::int64_t TimeParser::resolve(const TimeText& text, std::size_t year, std::size_t month, std::size_t day) {
-  const auto or_first = [&](std::size_t at) { return at < text.date_size ? text.date[at].value : 1; };
-  const auto [written, digits] = text.date[year];
-  const int century = digits == 4 ? 0 : written < 69 ? 2000 : 1900;
-  const std::optional<std::int64_t> start = day_start(century + written, or_first(month), or_first(day));
-  if (!start || digits == 1) return no_time;
-  if (century != 0) {
-    warn(year == 0
-             ? "years of two digits are read as 1969 to 2068"
-             : "years of two digits are read as 1969 to 2068, and as the date's last part; if they come "
-               "first, give " OPTION("time_format=ymd"));
-  }
-  const std::int64_t clock = *start + text.clock_seconds.value_or(0);
-  return text.offset_seconds ? clock - *text.offset_seconds : in_zone(clock, text.zone);
 }
 
 std::int64_t TimeParser::in_zone(std::int64_t clock_seconds, std::string_view abbreviation) {

@@ -1,38 +1,57 @@
-// Takes a written date and time apart. What the parts mean is for the caller to decide.
+// Parses a written date and time. Applying a zone, and choosing the order of day and month, are left to the caller.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace equirun::io {
 
-struct DateNumber {
-  int value = 0;
-  std::size_t digits = 0;
+inline constexpr std::int64_t no_time = INT64_MIN;
+
+/// A time in seconds since 1970, read in both orders. They differ only for a date such as 01/02/2024.
+struct TimeReadings {
+  std::int64_t day_first = no_time;
+  std::int64_t month_first = no_time;
+};
+
+struct WrittenDate {
+  TimeReadings start;  ///< As if in UTC. An order that gives no valid date has no_time.
+  bool year_first = false;
+  bool two_digit_year = false;
 };
 
 struct TimeText {
-  std::array<DateNumber, 3> date;  ///< In the order written; a month's name counts as its number.
-  std::size_t date_size = 0;
-  std::optional<std::size_t> named_month;  ///< Its place in `date`.
-  bool year_first = false;                 ///< The year has four digits, or is marked as in 19年.
-  bool dotted = false;                     ///< As in 24.02.2015.
-
-  std::optional<int> clock_seconds;   ///< After midnight.
+  WrittenDate date;
+  int clock_seconds = 0;              ///< After midnight.
   std::optional<int> offset_seconds;  ///< East of UTC.
   std::string_view zone;              ///< An abbreviation other than UTC's, such as PST.
+  bool named_month = false;
+  bool dotted = false;  ///< As in 24.02.2015.
 };
 
-/// Nothing if `text` holds anything else. Weekdays and fractions of a second are passed over.
-std::optional<TimeText> scan_time(std::string_view text);
+/// Remembers the last date and its pattern, since the next is usually alike. That affects only the speed.
+class TimeMatcher {
+ public:
+  /// With `year_first`, the year of 24/02/15 is 2024.
+  explicit TimeMatcher(bool year_first = false) : year_first_(year_first) {}
+
+  /// Nothing if `text` is not a valid time. Weekdays and fractions of a second are ignored.
+  std::optional<TimeText> match(std::string_view text);
+
+ private:
+  std::optional<WrittenDate> match_date(const std::string& text, bool year_first);
+
+  bool year_first_;
+  std::string last_text_;
+  bool last_year_first_ = false;
+  std::optional<WrittenDate> last_date_;
+  std::size_t last_pattern_ = 0;
+};
 
 /// Removes +8, +08, +0800 or +08:00 from the front of `text`, and gives it in seconds.
 std::optional<int> take_offset(std::string_view& text);
-
-/// The seconds from the start of 1970 to the start of a day, on one clock. Nothing if there is no such day.
-std::optional<std::int64_t> day_start(int year, int month, int day);
 
 }  // namespace equirun::io

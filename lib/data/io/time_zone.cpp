@@ -44,13 +44,14 @@ bool is_database_name(std::string_view name) {
 struct TimeZone::Rules {
   std::string name;
   cctz::time_zone zone;
+  std::optional<int> offset;  ///< If it is fixed.
 };
 
 TimeZone::TimeZone(const std::string& name) {
-  Rules rules{name};
-  if (const std::optional<int> offset = fixed_offset(name)) {
-    rules.zone = cctz::fixed_time_zone(cctz::seconds(*offset));
-    rules.name = *offset == 0 ? "UTC" : cctz::format("%Ez", TimePoint(), rules.zone);
+  Rules rules{.name = name, .offset = fixed_offset(name)};
+  if (rules.offset) {
+    rules.zone = cctz::fixed_time_zone(cctz::seconds(*rules.offset));
+    rules.name = *rules.offset == 0 ? "UTC" : cctz::format("%Ez", TimePoint(), rules.zone);
   } else {
     require(
         is_database_name(name) && cctz::load_time_zone(name, &rules.zone),
@@ -66,6 +67,7 @@ const std::string& TimeZone::name() const {
 }
 
 TimeZone::Instant TimeZone::from_clock(std::int64_t clock_seconds) const {
+  if (rules_->offset) return {clock_seconds - *rules_->offset, true};
   const auto found = rules_->zone.lookup(cctz::civil_second() + clock_seconds);
   return {to_time(found.pre), found.kind == cctz::time_zone::civil_lookup::UNIQUE};
 }
@@ -81,14 +83,11 @@ std::optional<std::int64_t> TimeZone::from_clock(std::int64_t clock_seconds,
 }
 
 std::optional<std::int64_t> TimeZone::parse_iso(std::string_view text) const {
-  const std::optional<TimeText> parts = scan_time(trim(text));
-  if (!parts || parts->date[0].digits != 4 || parts->named_month || !parts->zone.empty()) return std::nullopt;
-  const auto& [year, month, day] = parts->date;
-  if (parts->clock_seconds && day.digits == 0) return std::nullopt;
-  const auto start =
-      day_start(year.value, month.digits > 0 ? month.value : 1, day.digits > 0 ? day.value : 1);
-  if (!start) return std::nullopt;
-  const std::int64_t clock = *start + parts->clock_seconds.value_or(0);
+  const std::optional<TimeText> parts = TimeMatcher().match(text);
+  if (!parts || !parts->date.year_first || parts->date.two_digit_year || parts->named_month ||
+      !parts->zone.empty())
+    return std::nullopt;
+  const std::int64_t clock = parts->date.start.day_first + parts->clock_seconds;
   return parts->offset_seconds ? clock - *parts->offset_seconds : from_clock(clock).time;
 }
 
@@ -99,7 +98,7 @@ std::string TimeZone::format(std::int64_t time) const {
 std::int64_t TimeZone::start_of(TimeUnit unit, std::int64_t time, std::int64_t steps) const {
   const cctz::civil_second now = cctz::convert(to_point(time), rules_->zone);
   const auto when = [&](cctz::civil_second start) { return to_time(cctz::convert(start, rules_->zone)); };
-  // Short units step in real time, so that an hour which the clocks repeat is two units.
+  // Units up to an hour count elapsed time, so the hour repeated when summer time ends is two units.
   switch (unit) {
     case TimeUnit::second:
       return time + steps;

@@ -10,7 +10,7 @@ namespace equirun::io {
 
 enum class TimeUnit { second, minute, hour, day, week, month, year };
 
-/// Converts between Unix seconds and what the clocks of one place show.
+/// Converts between Unix seconds and the local time of one place.
 class TimeZone {
  public:
   /// `name` is UTC, an offset such as +08:00, or a name such as Asia/Hong_Kong. Throws InputError.
@@ -25,14 +25,15 @@ class TimeZone {
 
   struct Instant {
     std::int64_t time;
-    bool unique;  ///< If not, the clocks skipped or repeated the reading, and the earlier offset was used.
+    bool
+        unique;  ///< If not, a clock change skipped or repeated it, and the offset before the change is used.
   };
-  /// When the clocks show `clock_seconds` since the start of 1970.
+  /// `clock_seconds` is a local time, counted from the start of 1970.
   [[nodiscard]] Instant from_clock(std::int64_t clock_seconds) const;
-  /// The first or second time that they show it under a name such as PST, if they do.
+  /// The same for a local time with an abbreviation such as PST. Nothing unless the zone used it then.
   [[nodiscard]] std::optional<std::int64_t> from_clock(std::int64_t clock_seconds,
                                                        std::string_view abbreviation) const;
-  /// One spelling for each offset, and otherwise the name as given.
+  /// The name as given; a fixed offset is spelled as UTC or like +08:00.
   [[nodiscard]] const std::string& name() const;
 
  private:

@@ -53,6 +53,10 @@ TEST_CASE("one instant is read from every way of writing it") {
                             "24/02/2015 19:35:52",
                             "24.02.2015, 19.35.52",
                             "2015/2/24 19:35:52",
+                            "2015-02-24-19.35.52.000000",
+                            "2015-02-25 03:35:52 GMT+8",
+                            "Tuesday, Feb. 24, 2015 19:35:52",
+                            "2015. 2. 24. 오후 7:35:52",
                             "2015-Feb-24 19:35:52",
                             "2015年2月24日 19:35:52",
                             "2015年02月24日 星期二 下午7時35分52秒",
@@ -65,7 +69,39 @@ TEST_CASE("one instant is read from every way of writing it") {
                             "Feb 2019", "2019-01-31 24:00"})
     CHECK(read(value) == "2019-02-01T00:00:00+00:00");
   CHECK(read("3/3/2019 12:05 PM") == "2019-03-03T12:05:00+00:00");
+  CHECK(read("2016-12-31T23:59:60Z") == "2016-12-31T23:59:59+00:00");
+  CHECK(read("31 Dec 1959 12:30 am") == "1959-12-31T00:30:00+00:00");
   CHECK(read("-300000000.5") == "1960-06-29T18:39:59+00:00");
+}
+
+TEST_CASE("a time does not depend on the one before it") {
+  const io::TimeZone zone;
+  const std::array values{"2015-02-24 19:35:52",
+                          "2015-02-24 19:35",
+                          "2015-02-24 19",
+                          "20150224T1935",
+                          "20150224",
+                          "201502241935",
+                          "2015-02",
+                          "2015",
+                          "2/2015",
+                          "24/02/15",
+                          "2/24/2015",
+                          "15年2月24日",
+                          "15/2/24",
+                          "24 Feb 15",
+                          "Feb 24 15",
+                          "Feb 2015"};
+  for (const char* before : values) {
+    for (const char* value : values) {
+      CAPTURE(before);
+      CAPTURE(value);
+      io::Warnings warnings;
+      io::TimeParser parser(zone, TimeFormat::detect, warnings);
+      parser.parse(before, {"posts", 6});
+      CHECK(read(value).starts_with(zone.format(parser.parse(value, {"posts", 7}).day_first)));
+    }
+  }
 }
 
 TEST_CASE("whatever is assumed about a time gets a warning") {
@@ -91,9 +127,29 @@ TEST_CASE("a format or a zone settles a time") {
 }
 
 TEST_CASE("a value that is no time, or may be two, is refused") {
-  for (const char* value : {"yesterday", "2015-02-30", "2015-13-01", "2015-02-24 25:00", "2015-02-24 10:61",
-                            "13/13/2015", "Feb 24", "11:35", "2015-02-24 13:00 am", "2015-02-24 10:00 +99",
-                            "1.2.3", "2015-02-24 10:00 10:00", "2015-257-01", "\xff"}) {
+  for (const char* value : {"yesterday",
+                            "2015-02-30",
+                            "2015-13-01",
+                            "2015-02-24 25:00",
+                            "2015-02-24 10:61",
+                            "13/13/2015",
+                            "Feb 24",
+                            "11:35",
+                            "2015-02-24 13:00 am",
+                            "2015-02-24 10:00 +99",
+                            "1.2.3",
+                            "2015-02-24 10:00 10:00",
+                            "2015-257-01",
+                            "\xff",
+                            "12015-02-24",
+                            "215-02-24",
+                            "24/02/215",
+                            "2015-02-24 193",
+                            "2015123 10:00",
+                            "2015-02-24 24:01",
+                            "2015-02-24 pm",
+                            "24 févr. 2015",
+                            "2015-02-24 10:00 +08:0"}) {
     CAPTURE(value);
     CHECK_FAILS(InputError, "is not a date or a time", read(value));
   }
