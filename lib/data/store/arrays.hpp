@@ -44,7 +44,7 @@ class Numbers {
   unsigned width_ = 1;
 };
 
-/// Strings, end to end.
+/// Concatenated strings and their offsets.
 struct Strings {
   std::string_view bytes;
   Numbers starts;  ///< One more than there are strings, or none.
@@ -54,7 +54,7 @@ struct Strings {
     return bytes.substr(starts[index], starts[index + 1] - starts[index]);
   }
 
-  /// For strings in byte order: the place of the first that is not less than `text`.
+  /// For strings in byte order: the index of the first that is not less than `text`.
   [[nodiscard]] std::size_t lower_bound(std::string_view text) const {
     std::size_t low = 0;
     for (std::size_t high = size(); low < high;) {
@@ -68,7 +68,7 @@ struct Strings {
     return low;
   }
 
-  /// For fewer than 2^32 strings in byte order: the place of `text`.
+  /// For fewer than 2^32 strings in byte order: the index of `text`.
   [[nodiscard]] std::optional<std::uint32_t> find(std::string_view text) const {
     const std::size_t place = lower_bound(text);
     if (place == size() || (*this)[place] != text) return std::nullopt;

@@ -23,12 +23,13 @@ std::string cannot_write(const std::string& path, int error) {
   return fmt::format("cannot write {}: {}", io::printable(path), std::generic_category().message(error));
 }
 
-/// Whether another path would fare no better.
+/// Whether the error lies with the disk or the system, and not with the path that the user gave.
 bool is_system_failure(int error) {
   return error == ENOSPC || error == EDQUOT || error == EIO || error == EMFILE || error == ENFILE ||
          error == ENOMEM;
 }
 
+/// Whether `name` refers to the open file.
 bool is_named(int descriptor, const char* name) {
   struct stat opened {};
   struct stat named {};
@@ -60,22 +61,22 @@ void require_replaceable(const std::string& path, const fs::path& target) {
           "cannot write {}: in its folder, only its owner may replace it", io::printable(path));
 }
 
-void inherit(int descriptor, const struct stat& old) {
-  // Only root may give a file away, but a member may keep its group.
+void copy_permissions(int descriptor, const struct stat& old) {
+  // Only root may set the owner, so the second try sets the group alone.
   for (const uid_t owner : {old.st_uid, static_cast<uid_t>(-1)}) {
     if (fchown(descriptor, owner, old.st_gid) == 0) break;
   }
   fchmod(descriptor, old.st_mode & 0777);
 }
 
-/// The same for every writer of `target`, so that each finds what a killed one left.
+/// Every writer of `target` tries the same names, and so finds a file that a killed one left.
 std::string hidden_name(const fs::path& target, unsigned attempt) {
   const std::string name = target.filename();
   return target.parent_path() /
          fmt::format(".equirun-{:016x}-{}.tmp", hash_of(std::as_bytes(std::span(name))).low, attempt);
 }
 
-/// A writer holds a lock for as long as its file has a hidden name.
+/// A live writer keeps its hidden file locked, so one that can be locked is abandoned.
 void remove_if_abandoned(const std::string& name) {
   const int descriptor = open(name.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) return;
@@ -83,7 +84,7 @@ void remove_if_abandoned(const std::string& name) {
   close(descriptor);
 }
 
-/// Returns -1 with EEXIST also if another writer took the file for abandoned before it was locked.
+/// Also fails with EEXIST if another writer removed the file as abandoned before it could be locked.
 int create_locked(const char* name) {
   const int descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor < 0) return -1;
@@ -101,18 +102,6 @@ int sync_folder(const fs::path& folder) {
   const int error = fsync(descriptor) != 0 && is_system_failure(errno) ? errno : 0;
   close(descriptor);
   return error;
-}
-
-/// Calls `step(bytes done)`, a system call that may do only a part, until all is done or it fails.
-template <class Step>
-bool transfer(std::size_t size_bytes, const Step& step) {
-  for (std::size_t done = 0; done < size_bytes;) {
-    const ssize_t moved = step(done);
-    if (moved == 0) errno = EIO;
-    if (moved <= 0 && errno != EINTR) return false;
-    if (moved > 0) done += static_cast<std::size_t>(moved);
-  }
-  return true;
 }
 
 }  // namespace
@@ -142,12 +131,7 @@ bool OutputFile::take_hidden_name(const Take& take) {
   return false;
 }
 
-void OutputFile::remove_name() {
-  const std::string name = release_name();
-  if (!name.empty()) unlink(name.c_str());
-}
-
-/// Before the name goes, since it may then be another writer's.
+/// Call this before the name is removed or renamed, since another writer may then take it.
 std::string OutputFile::release_name() {
   const char* ours = hidden_name_.c_str();
   unfinished_output.compare_exchange_strong(ours, nullptr);
@@ -166,7 +150,7 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
     target_ = without_links(path);
     if (exists) require_replaceable(path, target_);
     create();
-    if (descriptor_ >= 0 && exists) inherit(descriptor_, existing);
+    if (descriptor_ >= 0 && exists) copy_permissions(descriptor_, existing);
   }
   if (descriptor_ >= 0) return;
   if (is_system_failure(errno)) fail();
@@ -174,8 +158,8 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
 }
 
 void OutputFile::create() {
-  remove_if_abandoned(hidden_name(target_, 0));  // Now, since its room may be needed.
-  // Only /proc can give such a file a name later.
+  remove_if_abandoned(hidden_name(target_, 0));  // Early, since its disk space may be needed.
+  // An O_TMPFILE can be given a name only through /proc.
   if (access("/proc/self/fd", X_OK) == 0)
     descriptor_ = open(fs::path(target_).parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
   if (descriptor_ >= 0) {
@@ -186,7 +170,7 @@ void OutputFile::create() {
 }
 
 OutputFile::~OutputFile() {
-  remove_name();
+  if (!hidden_name_.empty()) unlink(release_name().c_str());
   if (descriptor_ >= 0) close(descriptor_);
 }
 
@@ -196,21 +180,14 @@ void OutputFile::fail() const {
 
 void OutputFile::write(std::span<const std::byte> bytes) {
   const auto step = [&](std::size_t done) { return ::write(descriptor_, &bytes[done], bytes.size() - done); };
-  if (!transfer(bytes.size(), step)) fail();
+  if (!transfer_all(bytes.size(), step)) fail();
 }
 
 void OutputFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
   const auto step = [&](std::size_t done) {
     return pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
   };
-  if (!transfer(bytes.size(), step)) fail();
-}
-
-void OutputFile::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {
-  const auto step = [&](std::size_t done) {
-    return pread(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
-  };
-  if (!transfer(bytes.size(), step)) fail();
+  if (!transfer_all(bytes.size(), step)) fail();
 }
 
 void OutputFile::start_flush(std::uint64_t offset, std::uint64_t size_bytes) const {
@@ -219,7 +196,7 @@ void OutputFile::start_flush(std::uint64_t offset, std::uint64_t size_bytes) con
 }
 
 void OutputFile::commit() {
-  if (!is_regular()) {
+  if (target_.empty()) {
     if (close(std::exchange(descriptor_, -1)) != 0) fail();
     return;
   }
@@ -231,7 +208,7 @@ void OutputFile::commit() {
   };
   if (hidden_name_.empty() && !take_hidden_name(link)) fail();
   const std::string name = release_name();
-  // Some shared file systems keep each machine's locks to itself.
+  // On some network file systems locks are local, so another machine may have replaced the hidden file.
   if (!is_named(descriptor_, name.c_str()))
     throw SystemError(fmt::format("cannot write {}: another process is writing it", io::printable(path_)));
   if (rename(name.c_str(), target_.c_str()) != 0) {
@@ -239,7 +216,7 @@ void OutputFile::commit() {
     unlink(name.c_str());
     throw SystemError(cannot_write(path_, error));
   }
-  close(std::exchange(descriptor_, -1));  // Only now, for the lock. The sync has reported any failure.
+  close(std::exchange(descriptor_, -1));  // It held the lock until now. fsync reported any write error.
   if (const int error = sync_folder(fs::path(target_).parent_path())) {
     throw SystemError(fmt::format("{} was written, but may not outlast a power cut: {}", io::printable(path_),
                                   std::generic_category().message(error)));

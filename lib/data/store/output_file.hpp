@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -8,9 +11,21 @@
 
 namespace equirun::store {
 
-/// Writes a file without a name and puts it in place on commit(), so that a failure or a kill leaves an older
-/// file whole. It has a hidden name just before that, or all along where the file system has no such files; the
-/// next writer of the path removes one that a kill left. A pipe or a device, such as /dev/stdout, is written directly.
+/// Repeats `step(bytes done)`, a read or write that may do only a part, until all is done. If it fails, errno says why.
+template <class Step>
+bool transfer_all(std::size_t size_bytes, const Step& step) {
+  for (std::size_t done = 0; done < size_bytes;) {
+    const ssize_t moved = step(done);
+    if (moved == 0) errno = EIO;
+    if (moved <= 0 && errno != EINTR) return false;
+    if (moved > 0) done += static_cast<std::size_t>(moved);
+  }
+  return true;
+}
+
+/// Replaces a file atomically on commit(), so that a failure or a kill leaves the old one whole. The data goes to an
+/// O_TMPFILE, which gets a hidden name just before the rename; without O_TMPFILE it has that name from the start.
+/// The next writer removes a hidden file that a kill left. A pipe or a device, such as /dev/stdout, is written directly.
 class OutputFile {
  public:
   /// Throws InputError if `path` cannot be written, or SystemError if the disk is at fault. Leaves `path` as it is.
@@ -22,9 +37,6 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
-  /// False for a pipe or a device.
-  [[nodiscard]] bool is_regular() const { return !target_.empty(); }
-
   /// All are unbuffered, and throw SystemError.
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
@@ -32,12 +44,8 @@ class OutputFile {
 
   // For a regular file, from any number of threads.
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
-  void read_at(std::uint64_t offset, std::span<std::byte> bytes) const;
-  /// Sends a range on its way to the disk, so that commit() has less to wait for.
+  /// Starts writing a range back to the disk, so that commit() has less to wait for.
   void start_flush(std::uint64_t offset, std::uint64_t size_bytes) const;
-
-  /// Drops the hidden name, if any, of a file that will never be committed.
-  void remove_name();
 
  private:
   void create();

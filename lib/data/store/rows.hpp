@@ -6,7 +6,7 @@
 
 namespace equirun::store {
 
-/// Lists, end to end.
+/// Rows of different lengths in one array, as in compressed sparse row storage.
 template <class T>
 struct Rows {
   std::vector<T> items;

@@ -1,9 +1,14 @@
 #include "lib/data/store/spill.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 #include <mutex>
+#include <system_error>
 #include <utility>
+
+#include "lib/base/diagnostics.hpp"
 
 namespace equirun::store {
 
@@ -12,10 +17,14 @@ void SpillArea::Copies::finish() {
   for (const std::function<void()>& copy : std::exchange(copies_, {})) copy();
 }
 
+SpillArea::Bytes::~Bytes() {
+  if (file_ >= 0) close(file_);
+}
+
 void SpillArea::Bytes::append(std::span<const std::byte> bytes, Copies& later) {
-  if (!later.in_place_) later.in_place_ = std::shared_lock(moving_);
-  if (file_) {
-    later.copies_.emplace_back([this, bytes, offset = size_] { file_->write_at(offset, bytes); });
+  if (!later.in_place_) later.in_place_ = std::shared_lock(area_.moving_);
+  if (file_ >= 0) {
+    later.copies_.emplace_back([this, bytes, offset = size_] { write_to_file(offset, bytes); });
     size_ += bytes.size();
     return;
   }
@@ -33,7 +42,13 @@ void SpillArea::Bytes::append(std::span<const std::byte> bytes, Copies& later) {
 }
 
 void SpillArea::Bytes::read(std::uint64_t offset, std::span<std::byte> out) const {
-  if (file_) return file_->read_at(offset, out);
+  if (file_ >= 0) {
+    const auto step = [&](std::size_t done) {
+      return pread(file_, &out[done], out.size() - done, static_cast<off_t>(offset + done));
+    };
+    if (!transfer_all(out.size(), step)) fail("read");
+    return;
+  }
   while (!out.empty()) {
     const std::size_t count = std::min(out.size(), piece_bytes - offset % piece_bytes);
     std::memcpy(out.data(), &pieces_[offset / piece_bytes][offset % piece_bytes], count);
@@ -42,18 +57,32 @@ void SpillArea::Bytes::read(std::uint64_t offset, std::span<std::byte> out) cons
   }
 }
 
-void SpillArea::Bytes::move_beside(const std::string& path) {
-  file_.emplace(path).remove_name();
+void SpillArea::Bytes::write_to_file(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  const auto step = [&](std::size_t done) {
+    return pwrite(file_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+  };
+  if (!transfer_all(bytes.size(), step)) fail("write");
+}
+
+void SpillArea::Bytes::fail(const char* action) const {
+  const std::string cause = std::generic_category().message(errno);
+  throw SystemError(
+      fmt::format("cannot {} a temporary file in {}: {}; " OPTION("scratch") " names another folder", action,
+                  io::printable(area_.folder_), cause));
+}
+
+void SpillArea::Bytes::move_to_file() {
+  file_ = open_scratch_file(area_.folder_);
   for (std::uint64_t offset = 0; offset < size_; offset += piece_bytes) {
     const PageVector<std::byte> piece = std::move(pieces_[offset / piece_bytes]);
-    file_->write_at(offset, std::span(piece).first(std::min(piece_bytes, size_ - offset)));
+    write_to_file(offset, std::span(piece).first(std::min(piece_bytes, size_ - offset)));
   }
   pieces_.clear();
 }
 
 SpillArea::Bytes& SpillArea::add() {
-  Bytes& array = arrays_.emplace_back(moving_);
-  if (on_disk_) array.move_beside(beside_);
+  Bytes& array = arrays_.emplace_back(*this);
+  if (on_disk_) array.move_to_file();
   return array;
 }
 
@@ -66,7 +95,7 @@ std::uint64_t SpillArea::memory_bytes() const {
 void SpillArea::move_to_disk() {
   if (std::exchange(on_disk_, true)) return;
   const std::scoped_lock lock(moving_);
-  for (Bytes& array : arrays_) array.move_beside(beside_);
+  for (Bytes& array : arrays_) array.move_to_file();
 }
 
 }  // namespace equirun::store

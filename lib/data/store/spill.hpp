@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <optional>
 #include <shared_mutex>
 #include <span>
 #include <string>
@@ -17,11 +16,10 @@
 
 namespace equirun::store {
 
-/// Holds arrays that only grow: in memory at first, and after move_to_disk() in files without names.
+/// Holds arrays that only grow: in memory at first, and after move_to_disk() in scratch files.
 class SpillArea {
  public:
-  /// Appends whose places are settled, but whose bytes are still to be copied. Threads that must take turns to
-  /// append can so do the slow part together.
+  /// Deferred copies. Threads take turns to reserve their ranges with append(), and then copy in parallel.
   class Copies {
    public:
     /// The bytes that were appended must last until this is called, on the thread that appended them.
@@ -29,44 +27,49 @@ class SpillArea {
 
    private:
     friend SpillArea;
-    std::shared_lock<std::shared_mutex> in_place_;
+    std::shared_lock<std::shared_mutex> in_place_;  ///< Makes move_to_disk() wait.
     std::vector<std::function<void()>> copies_;
   };
 
   class Bytes {
    public:
-    explicit Bytes(std::shared_mutex& moving) : moving_(moving) {}
+    explicit Bytes(SpillArea& area) : area_(area) {}
+    Bytes(const Bytes&) = delete;
+    Bytes& operator=(const Bytes&) = delete;
+    ~Bytes();
 
     [[nodiscard]] std::uint64_t size() const { return size_; }
     void append(std::span<const std::byte> bytes, Copies& later);
-    /// For any number of threads, while nothing else goes on.
+    /// Threads may read together, but not while the area is changed.
     void read(std::uint64_t offset, std::span<std::byte> out) const;
 
    private:
     friend SpillArea;
-    void move_beside(const std::string& path);
+    void move_to_file();
+    void write_to_file(std::uint64_t offset, std::span<const std::byte> bytes) const;
+    [[noreturn]] void fail(const char* action) const;
 
-    std::shared_mutex& moving_;
+    SpillArea& area_;
     std::uint64_t size_ = 0;
     std::vector<PageVector<std::byte>> pieces_;
-    std::optional<OutputFile> file_;
+    int file_ = -1;
   };
 
   /// Memory is taken in pieces of this size, which is a huge page's.
   static constexpr std::size_t piece_bytes = std::size_t{2} << 20;
 
   /// `scratch` is as in HostContext.
-  explicit SpillArea(const std::string& scratch) : beside_(scratch_folder(scratch) + "/equirun-spill") {}
+  explicit SpillArea(const std::string& scratch) : folder_(scratch_folder(scratch)) {}
 
   /// A new array, which lasts as long as the area.
   Bytes& add();
-  /// Allows for each array to take its next piece.
+  /// The memory in use, and one more piece for each array to grow into.
   [[nodiscard]] std::uint64_t memory_bytes() const;
   /// Waits for other threads' copies. This thread must have none unfinished.
   void move_to_disk();
 
  private:
-  std::string beside_;
+  std::string folder_;
   std::shared_mutex moving_;
   std::deque<Bytes> arrays_;
   bool on_disk_ = false;
@@ -100,7 +103,7 @@ template <class T>
 struct SpilledRows {
   explicit SpilledRows(SpillArea& area) : items(area), starts(area) { starts.push_back(0); }
 
-  /// Leaves `more` changed.
+  /// Shifts `more.starts` to their positions here.
   void append(Rows<T>& more, SpillArea::Copies& later) {
     for (std::uint64_t& start : more.starts) start += items.size();
     starts.append(std::span(more.starts).subspan(1), later);

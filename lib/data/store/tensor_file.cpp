@@ -18,7 +18,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Bytes = std::span<const std::byte>;
 
-// The header's size comes first, then this, then the checksum of all that follows the checksum.
+// A file starts with the header's size, this text, and a checksum of everything after the checksum.
 constexpr std::string_view opening = R"({"__metadata__":{"checksum":")";
 constexpr std::size_t size_bytes = sizeof(std::uint64_t);
 constexpr std::size_t checksum_digits = 32;
@@ -164,7 +164,7 @@ TensorFile::TensorFile(const std::string& path, FileFormat format) : TensorFile(
 TensorFile::TensorFile(const std::string& path, FileFormat format, Unverified /*tag*/)
     : TensorFile(path, &format) {}
 
-void TensorFile::adopt(FileFormat format) {
+void TensorFile::check_format(FileFormat format) {
   in_blocks_ = format.in_blocks;
   require(text("format") == format.name, "{} holds {}, not '{}'", path_, io::excerpt(text("format")),
           format.name);
@@ -179,7 +179,7 @@ void TensorFile::parse_header(const FileFormat* format) {
   Json entries = Json::parse(header_);
   entries.at("__metadata__").get_to(set_.metadata);
   if (format == nullptr) return;
-  adopt(*format);  // First, since a newer version may have tensors that make no sense here.
+  check_format(*format);  // First, since a newer version may have tensors that make no sense here.
   entries.erase("__metadata__");
 
   std::size_t used = 0;

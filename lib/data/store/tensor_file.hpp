@@ -57,7 +57,7 @@ struct VerifyOptions {
   bool stay_resident = true;  ///< Otherwise the file's pages leave the process's memory again.
 };
 
-/// A test of a tensor's contents. It is made block by block, while the checksum has each in the cache.
+/// A test of a tensor's contents. It runs on each block just after that is hashed, while it is in the CPU's cache.
 struct ContentCheck {
   std::string tensor;
   /// For the elements from `first` up to `end`. Any thread may call it.
@@ -92,7 +92,7 @@ class TensorFile {
     if (error != std::errc{} || end != digits.data() + digits.size())
       reject_damaged(key + " is not a number");
   }
-  /// The one of `choices` whose to_string is the key's text.
+  /// The choice whose to_string() equals the key's value.
   template <class Choice>
   [[nodiscard]] Choice choice(const std::string& key, std::initializer_list<Choice> choices) const {
     for (const Choice each : choices) {
@@ -119,14 +119,14 @@ class TensorFile {
 
   void release() const { file_.release(); }
   [[noreturn]] void reject_damaged(std::string_view why) const;
-  /// For a key whose text this version has no use for.
+  /// For a key whose value this version does not know.
   [[noreturn]] void reject_unknown(const std::string& key) const;
 
  private:
   /// Reads the header, and verifies nothing else. Without a format, it reads only the metadata.
   TensorFile(const std::string& path, const FileFormat* format);
   void parse_header(const FileFormat* format);
-  void adopt(FileFormat format);
+  void check_format(FileFormat format);
   [[nodiscard]] const ContentCheck* first_failure(std::span<const ContentCheck> checks,
                                                   std::span<const std::byte> block) const;
 
