@@ -1,4 +1,4 @@
-// The kinds of image, their headers, PNG's chunks, PNM and EXIF, and what stb_image makes of the rest.
+// Images of every format: detection, headers, EXIF and the decoders.
 #include <isa-l/crc.h>
 #include <stb_image_write.h>
 
@@ -27,7 +27,7 @@ void mend_png_checksums(std::string& png) {
 void decode_image(std::string_view bytes) {
   io::Warnings warnings;
   const io::ImageFile file(scratch_file("image", bytes), warnings);
-  if (file.decoding_bytes() > 4 << 20) return;  // As --host-memory would have it.
+  if (file.decoding_bytes() > 4 << 20) return;  // As a memory limit would refuse it.
   const io::Image image = file.decode();
   const std::size_t size = std::size_t{4} * image.width * image.height;
   expect(size > 0 && size <= file.decoding_bytes(), "an image has the size that its header gave");
@@ -42,7 +42,7 @@ void read_image(std::string_view input) {
   decode_image(bytes);
 }
 
-/// stb_image is kept out of it: the input follows a PNM's mark.
+/// Puts a PNM signature before the input, so that only that decoder runs.
 void read_pnm(std::string_view input) {
   const std::size_t kind = 1 + take_choice(input, 6);
   decode_image(fmt::format("P{}\n{}", kind, input));

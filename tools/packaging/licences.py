@@ -15,6 +15,7 @@ COMPILED_IN = ["libcli11-dev", "libexpat1-dev", "nlohmann-json3-dev", "opencl-cl
 PREFACE = """The wheel holds code from these packages of Debian or Ubuntu, unchanged but for the libraries' names.
 Each has its licence here. "apt-get source NAME=VERSION" gives its source, and a library in equirun.libs may be
 replaced by your own build of it. The Python module is also built on nanobind's headers.
+This software is based in part on the work of the Independent JPEG Group.
 
 """
 

@@ -1,5 +1,6 @@
 #include "lib/data/corpus/image_corpus.hpp"
 
+#include <charconv>
 #include <condition_variable>
 #include <mutex>
 #include <utility>
@@ -11,10 +12,33 @@
 #include "lib/data/image/image.hpp"
 #include "lib/data/io/pipeline.hpp"
 
+namespace equirun {
+
+std::string ImageWord::name() const {
+  return fmt::format("x{:02}y{:02}#{:02x}{:02x}{:02x}", column, row, brightness(red), brightness(green),
+                     brightness(blue));
+}
+
+std::optional<ImageWord> ImageWord::parse(std::string_view name) {
+  if (name.size() != ImageWord().name().size()) return std::nullopt;
+  const auto number = [&](std::size_t at, int base, unsigned step) {
+    unsigned value = 0;
+    std::from_chars(&name[at], &name[at] + 2, value, base);
+    return static_cast<std::uint8_t>(value / step);
+  };
+  constexpr unsigned step = 256 / levels;
+  const ImageWord word{number(1, 10, 1), number(4, 10, 1), number(7, 16, step), number(9, 16, step),
+                       number(11, 16, step)};
+  if (word.column >= grid || word.row >= grid || word.name() != name) return std::nullopt;
+  return word;
+}
+
+}  // namespace equirun
+
 namespace equirun::corpus {
 namespace {
 
-// A word's id is its column, row, red, green and blue as digits, which is also the order of the names.
+// A word's id has its column, row, red, green and blue as mixed-radix digits, so ids sort as the names do.
 constexpr std::uint32_t colours = ImageWord::levels * ImageWord::levels * ImageWord::levels;
 constexpr std::uint32_t image_words = ImageWord::grid * ImageWord::grid * colours;
 
@@ -31,7 +55,7 @@ std::string image_word_name(std::uint32_t id) {
   return word.name();
 }
 
-/// As it looks on white: the colour of a transparent pixel is arbitrary.
+/// The quantized colour over a white background, since a transparent pixel's own colour is arbitrary.
 std::uint32_t colour_of(const std::uint8_t* rgba) {
   const unsigned alpha = rgba[3];
   std::uint32_t colour = 0;
@@ -60,8 +84,8 @@ std::vector<PixelLine> pixel_lines(std::uint32_t size, bool reversed, bool acros
   return lines;
 }
 
-/// Lets threads decode together only as many images as fit.
-class MemoryShare {
+/// Reserves bytes from a pool, waiting until they are free. This bounds the memory of concurrent decoders.
+class MemoryReservation {
  public:
   struct Pool {
     std::uint64_t free_bytes;
@@ -69,14 +93,14 @@ class MemoryShare {
     std::condition_variable freed;
   };
 
-  MemoryShare(Pool& pool, std::uint64_t bytes) : pool_(pool), bytes_(bytes) {
+  MemoryReservation(Pool& pool, std::uint64_t bytes) : pool_(pool), bytes_(bytes) {
     std::unique_lock lock(pool_.mutex);
     pool_.freed.wait(lock, [&] { return pool_.free_bytes >= bytes_; });
     pool_.free_bytes -= bytes_;
   }
-  MemoryShare(const MemoryShare&) = delete;
-  MemoryShare& operator=(const MemoryShare&) = delete;
-  ~MemoryShare() {
+  MemoryReservation(const MemoryReservation&) = delete;
+  MemoryReservation& operator=(const MemoryReservation&) = delete;
+  ~MemoryReservation() {
     const std::scoped_lock lock(pool_.mutex);
     pool_.free_bytes += bytes_;
     pool_.freed.notify_all();
@@ -92,7 +116,7 @@ struct ImageWorker {
     const io::Orientation turn = image.orientation;
     const std::vector<PixelLine> columns = pixel_lines(image.width, turn.x_reversed, !turn.transposed);
     for (const PixelLine y : pixel_lines(image.height, turn.y_reversed, turn.transposed)) {
-      const std::uint8_t* const pixels = image.rgba.get() + std::size_t{4} * image.width * y.index;
+      const std::uint8_t* const pixels = image.row(y.index);
       for (const PixelLine x : columns) {
         const std::uint32_t id = y.id_part + x.id_part + colour_of(pixels + std::size_t{4} * x.index);
         if (counts[id]++ == 0) rows.pairs.push_back({id, 0});
@@ -114,7 +138,7 @@ Corpus read_image_corpus(const ImageSource& source, const std::string& path, con
   Corpus corpus{.pairs = budget.array<Pair>(),
                 .filter = options.known ? options.known->filter : WordFilter{.images = true}};
   const std::uint64_t decoding_bytes = budget.memory_bytes / 2;
-  MemoryShare::Pool pool{decoding_bytes};
+  MemoryReservation::Pool pool{decoding_bytes};
   std::vector<std::string> words(image_words);
   auto next = source.files.begin();
   io::run_pipeline<ImageWorker>(
@@ -130,7 +154,7 @@ Corpus read_image_corpus(const ImageSource& source, const std::string& path, con
                         "needs " OPTION("host_memory") " {}M to be decoded, but there are {}M",
                         divide_up(2 * file.decoding_bytes(), 1 << 20), budget.memory_bytes >> 20);
         }
-        const MemoryShare share(pool, file.decoding_bytes());
+        const MemoryReservation reservation(pool, file.decoding_bytes());
         worker.rows.clear();
         worker.count_pixels(file.decode());
       },

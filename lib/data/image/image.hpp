@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
@@ -7,12 +8,20 @@
 #include <string_view>
 
 #include "lib/base/diagnostics.hpp"
-#include "lib/data/image/exif.hpp"
 #include "lib/data/image/image_format.hpp"
 
 namespace equirun::io {
 
+/// How stored pixels are to be shown: their axes are reversed, and then exchanged.
+struct Orientation {
+  bool x_reversed = false;
+  bool y_reversed = false;
+  bool transposed = false;
+};
+
 struct Image {
+  [[nodiscard]] std::uint8_t* row(std::uint32_t y) const { return rgba.get() + std::size_t{4} * width * y; }
+
   std::uint32_t width = 0;
   std::uint32_t height = 0;
   Orientation orientation;
@@ -35,6 +44,7 @@ class ImageFile {
   [[nodiscard]] Image decode() const;
 
  private:
+  void read_header(std::string_view head);
   [[noreturn]] void reject_damaged(std::string_view reason) const;
 
   std::string path_;
@@ -42,8 +52,12 @@ class ImageFile {
   ImageFormat format_;
   std::uint32_t width_ = 0;
   std::uint32_t height_ = 0;
+  unsigned bytes_per_pixel_ = 10;  ///< While decoding. stb_image keeps several copies of a frame.
   std::uint64_t file_bytes_ = 0;
   std::uint64_t decoding_bytes_ = 0;
 };
+
+/// Such as "libjpeg-turbo 2.1.5": the version that equirun was built with. Another may decode other pixels.
+std::string jpeg_library_version();
 
 }  // namespace equirun::io

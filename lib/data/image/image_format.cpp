@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "lib/base/diagnostics.hpp"
-#include "lib/data/image/pnm.hpp"
+#include "lib/data/image/decoders.hpp"
 
 namespace equirun::io {
 

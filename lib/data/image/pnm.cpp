@@ -1,8 +1,8 @@
-#include "lib/data/image/pnm.hpp"
-
+// PBM, PGM and PPM. stb_image reads no text forms, ignores the maximum value, and accepts a truncated file.
 #include <charconv>
 
 #include "lib/base/ascii.hpp"
+#include "lib/data/image/decoders.hpp"
 
 namespace equirun::io {
 namespace {
@@ -21,11 +21,11 @@ std::uint32_t take_pnm_number(std::string_view& text, std::size_t digits = std::
   return number;
 }
 
-/// Takes the sample at column `x`. In a bitmap 1 is black, and each binary row starts a byte.
+/// Takes the sample at column `x`. In a bitmap 1 is black, and each binary row is padded to whole bytes.
 std::uint32_t take_pnm_sample(const PnmHeader& header, std::string_view& raster, std::uint32_t x) {
   if (header.kind == 1) return take_pnm_number(raster, 1) ^ 1;
   if (header.kind <= 3) return take_pnm_number(raster);
-  const std::size_t size = header.greatest > 255 ? 2 : 1;
+  const std::size_t size = header.max_value > 255 ? 2 : 1;
   if (raster.size() < size) return no_sample;
   std::uint32_t value = 0;
   for (const char byte : raster.substr(0, size)) value = value << 8 | static_cast<unsigned char>(byte);
@@ -40,31 +40,33 @@ std::optional<PnmHeader> read_pnm_header(std::string_view head) {
     return std::nullopt;
   std::string_view rest = head.substr(2);
   PnmHeader header{head[1] - '0', take_pnm_number(rest), take_pnm_number(rest)};
-  if (header.kind % 3 != 1) header.greatest = take_pnm_number(rest);
+  if (header.kind % 3 != 1) header.max_value = take_pnm_number(rest);
   const auto within = [](std::uint32_t value, std::uint32_t most) { return value >= 1 && value <= most; };
   if (!within(header.width, INT32_MAX) || !within(header.height, INT32_MAX) ||
-      !within(header.greatest, UINT16_MAX) || rest.empty() || !is_space(rest[0])) {
+      !within(header.max_value, UINT16_MAX) || rest.empty() || !is_space(rest[0])) {
     return std::nullopt;
   }
-  header.size = head.size() - rest.size() + 1;
+  header.size_bytes = head.size() - rest.size() + 1;
   return header;
 }
 
-bool read_pnm_pixels(const PnmHeader& header, std::string_view raster, std::span<std::uint8_t> rgba) {
+void decode_pnm(std::string_view bytes, Image& image) {
+  const PnmHeader header = read_pnm_header(bytes).value_or(PnmHeader{});
+  if (header.width != image.width || header.height != image.height) throw DecodeError(image_changed);
+  std::string_view raster = bytes.substr(header.size_bytes);
   const bool colour = header.kind % 3 == 0;
-  auto out = rgba.begin();
+  std::uint8_t* out = image.rgba.get();
   for (std::uint32_t y = 0; y < header.height; ++y) {
     for (std::uint32_t x = 0; x < header.width; ++x) {
       std::uint32_t value = 0;
       for (int channel = 0; channel < 3; ++channel) {
         if (colour || channel == 0) value = take_pnm_sample(header, raster, x);
-        if (value > header.greatest) return false;
-        *out++ = static_cast<std::uint8_t>((value * 255 + header.greatest / 2) / header.greatest);
+        if (value > header.max_value) throw DecodeError("it is cut short, or a value is out of range");
+        *out++ = static_cast<std::uint8_t>((value * 255 + header.max_value / 2) / header.max_value);
       }
       *out++ = 255;
     }
   }
-  return true;
 }
 
 }  // namespace equirun::io

@@ -10,7 +10,8 @@ namespace equirun {
 
 namespace {
 
-class Palette {
+/// Averages the colours of each region. A region's opacity is its weight, relative to the heaviest.
+class RegionAverages {
  public:
   void add(ImageWord word, double weight) {
     Region& region = regions_.at(word.row * ImageWord::grid + word.column);
@@ -56,23 +57,23 @@ bool are_image_words(const std::vector<std::string>& words) {
 }
 
 std::vector<RegionPicture> topic_pictures(const TopicModel& model) {
-  std::vector<Palette> palettes(model.topics());
+  std::vector<RegionAverages> averages(model.topics());
   for (std::size_t index = 0; index < model.word_topic.rows(); ++index) {
     const ImageWord word = image_word_of(model.word_name(index));
-    for (std::size_t topic = 0; topic < palettes.size(); ++topic)
-      palettes[topic].add(word, topics::without_prior(model, model.word_topic.row(index)[topic]));
+    for (std::size_t topic = 0; topic < averages.size(); ++topic)
+      averages[topic].add(word, topics::without_prior(model, model.word_topic.row(index)[topic]));
   }
-  std::vector<RegionPicture> pictures(palettes.size());
-  std::ranges::transform(palettes, pictures.begin(), &Palette::picture);
+  std::vector<RegionPicture> pictures(averages.size());
+  std::ranges::transform(averages, pictures.begin(), &RegionAverages::picture);
   return pictures;
 }
 
 RegionPicture document_picture(const Corpus& corpus, std::size_t document) {
-  Palette palette;
+  RegionAverages average;
   for (const Pair pair : corpus.document(document))
-    palette.add(image_word_of(corpus.word_name(pair.word)), pair.count);
+    average.add(image_word_of(corpus.word_name(pair.word)), pair.count);
   corpus.release(document, document + 1);
-  return palette.picture();
+  return average.picture();
 }
 
 }  // namespace equirun
