@@ -14,7 +14,6 @@
 #include <vector>
 
 #include "lib/data/store/arrays.hpp"
-#include "lib/data/store/mapped_file.hpp"
 
 namespace equirun::store {
 
@@ -64,7 +63,27 @@ struct ContentCheck {
   std::function<bool(std::size_t first, std::size_t end)> passes;
 };
 
-/// A file mapped into memory.
+/// A whole file, mapped for reading.
+class MappedFile {
+ public:
+  /// Throws InputError if it cannot be read.
+  explicit MappedFile(const std::string& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  [[nodiscard]] std::span<const std::byte> bytes() const {
+    return {static_cast<const std::byte*>(pages_), size_};
+  }
+  /// Takes its pages out of the process's resident memory. They come back when they are read.
+  void release() const;
+
+ private:
+  void* pages_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// A tensor file, open for reading. Tensors are views of its mapping.
 class TensorFile {
  public:
   /// The name of the file's format. Throws InputError if it has none.
