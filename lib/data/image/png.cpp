@@ -50,6 +50,9 @@ void decode_png(std::string_view bytes, Image& image) {
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
   png_set_chunk_malloc_max(png, 0);
   png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_QUIET_USE);
+#ifdef PNG_IGNORE_ADLER32
+  png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);  // It is slow, and the CRCs cover the same data.
+#endif
   png_read_info(png, reader.info);
   if (png_get_image_width(png, reader.info) != image.width ||
       png_get_image_height(png, reader.info) != image.height)
