@@ -26,8 +26,8 @@ struct FitRecipe {
 
 Outcome fit_outcome(const Context& context, const Corpus& corpus, FitRecipe recipe) {
   TopicOptions& options = recipe.options;
-  if (options.method == lda_cvb)
-    options.beta = 0.1;  // It divides by the square of beta, which magnifies rounding.
+  // cvb divides by the square of beta, which magnifies rounding.
+  options.beta = options.method == lda_cvb ? 0.1 : 0.01;
   const topics::Problem problem(corpus, options, topics::Goal::fit, nullptr, context);
   topics::EngineOverrides overrides{{}, recipe.shards, recipe.blocks};
   std::unique_ptr<topics::Trainer> trainer;
