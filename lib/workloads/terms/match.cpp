@@ -63,7 +63,7 @@ class Matcher {
   }
 
  private:
-  /// What the postings settle goes first, and leaves fewer posts to read.
+  /// Parts that the postings alone can decide go first, which leaves fewer posts to read.
   template <class Visit>
   void for_each_part(const Visit& visit) const {
     for (const bool reading : {false, true}) {

@@ -33,7 +33,7 @@ std::string extend(const std::string& phrase, const std::string& word) {
 
 std::vector<RankedTerm> join_phrases(std::vector<RankedTerm> terms, std::size_t paired,
                                      std::span<const std::uint32_t> pairs, const Measure& measure) {
-  // "Most" leaves a term at most one follower and one leader, so they form chains, or seldom rings.
+  // A link needs most uses of both terms, so each has at most one link on each side. They form chains, or rings.
   std::vector<std::size_t> follower(paired, none);
   std::vector<bool> led(paired);
   for (std::size_t a = 0; a < paired; ++a) {
@@ -49,7 +49,7 @@ std::vector<RankedTerm> join_phrases(std::vector<RankedTerm> terms, std::size_t 
   std::vector<bool> taken(paired);
   for (const bool rings : {false, true}) {
     for (std::size_t head = 0; head < paired; ++head) {
-      // Each link can hold while the whole does not, so a chain is cut where the phrase becomes too rare.
+      // Every pair in a chain can be common while the whole phrase is rare, so the chain is cut at that point.
       for (std::size_t next = rings || !led[head] ? head : none; next != none && !taken[next];) {
         RankedTerm phrase = terms[next];
         std::uint64_t most_uses = phrase.numbers.count;

@@ -43,7 +43,7 @@ class Pieces {
 
   [[nodiscard]] std::size_t whole_size() const { return size_of(first_, end_); }
 
-  /// Uploads every post for good, unless 64 neighbours exceed `max_size`.
+  /// Makes every post resident, unless a group of 64 consecutive posts exceeds `max_size`.
   void make_resident(std::size_t max_size);
   /// The size of the largest resident piece, or 0.
   [[nodiscard]] std::size_t resident_size() const { return resident_size_; }

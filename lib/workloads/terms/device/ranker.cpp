@@ -35,8 +35,8 @@ std::vector<CountedWord> Ranker::best(const Candidates& candidates, const CountR
                                       TermMethod method) {
   const Ranking& ranking = request.ranking;
   std::vector<Pick> picks;
-  // Float scores can swap terms that all but tie, so those are fetched until one lies clearly below the last
-  // that is wanted. Positive floats are in the order of their bits, and a score is off by under 8 of those.
+  // Float scores can swap terms that nearly tie, so terms are fetched until one lies clearly below the last
+  // that is wanted. Positive floats are in the order of their bits, and a score is off by under 8 ULPs.
   constexpr u32 rounding = 32;
   for (std::size_t wanted = request.wanted + (ranking.relative() ? 16 : 0);; wanted *= 4) {
     picks = fetch(candidates, ranking, wanted, method);

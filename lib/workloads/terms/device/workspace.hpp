@@ -14,7 +14,7 @@ class Workspace {
   void plan(const CountRequest& request, TermMethod method);
   /// The same for counting the pairs of `words` words.
   void plan_pairs(const PostSet& matches, std::size_t words);
-  /// As Device's does. The posts give way to the query.
+  /// Like Device's function of this name, but resident posts are freed to make room for the query.
   void within_free_memory(const std::function<void()>& work);
   /// Whether the sort method can take the largest pieces.
   [[nodiscard]] bool roomy() const;
@@ -31,7 +31,7 @@ class Workspace {
   Buffer<u32> word_posts;  ///< 0 for a stop word.
   Buffer<u32> listed_stop_words;
   std::size_t piece_size = 0;
-  u64 spare_bytes = 0;  ///< What may be spent on speed.
+  u64 spare_bytes = 0;  ///< Memory left over, which may be used for speed.
 
  private:
   struct Needs {

@@ -12,7 +12,7 @@
 
 namespace equirun::terms {
 
-/// What all threads analyse by.
+/// The settings and tables that all analysing threads share.
 struct Analysis {
   const Settings& settings;
   const text::Dictionary& dictionary;
@@ -35,7 +35,7 @@ class Analyzer {
   std::size_t size_ = 0;  ///< The post's tokens, which the next two arrays have room for.
   std::vector<std::string_view> words_;
   std::vector<std::uint32_t> flags_;
-  /// A hash set of the words that the post has counted. An entry has the post's number above the word's id,
+  /// A hash set of the words that the post has counted. An entry is the post's number and the word's id,
   /// so the next post finds the set empty.
   std::vector<std::uint64_t> counted_;
   std::uint64_t posts_ = 0;

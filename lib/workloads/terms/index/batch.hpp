@@ -14,7 +14,7 @@ constexpr std::uint32_t with_word(std::uint32_t token, std::uint32_t word) {
   return (token & (~TOKEN_BIN_MASK | TOKEN_REPEAT)) | word << 1;
 }
 
-/// Consecutive posts, in the form in which the index stores them but for their ids of words and values.
+/// Consecutive posts as the index stores them, except that the ids of words and values are provisional.
 struct Batch {
   struct Column {
     text::Lexicon values;

@@ -8,9 +8,9 @@
 #include "lib/base/stop.hpp"
 #include "lib/data/io/pipeline.hpp"
 #include "lib/workloads/terms/index/analyzer.hpp"
+#include "lib/workloads/terms/index/draft.hpp"
 #include "lib/workloads/terms/index/posts_input.hpp"
 #include "lib/workloads/terms/index/stored_index.hpp"
-#include "lib/workloads/terms/index/write_index.hpp"
 
 namespace equirun {
 namespace terms {

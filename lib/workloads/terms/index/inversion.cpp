@@ -16,7 +16,7 @@ constexpr unsigned flag_bits = 2;
 constexpr std::uint64_t is_counted = 2;
 constexpr unsigned word_shift = Postings::post_bits + flag_bits;
 
-/// A word's occurrences above its posts, so that one atomic addition does for both.
+/// A word's occurrences in the high bits and its posts in the low, so that one atomic addition updates both.
 using Totals = std::uint64_t;
 
 class SegmentInverter {

@@ -1,5 +1,3 @@
-#include "lib/workloads/terms/index/write_index.hpp"
-
 #include <algorithm>
 
 #include "lib/workloads/terms/index/inversion.hpp"
