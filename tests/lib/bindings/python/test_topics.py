@@ -337,10 +337,10 @@ class TopicsTest(PythonCase):
 
     def test_a_checkpoint_resumes_to_the_commands_bits(self):
         LDA(4, max_iter=5, tol=0, checkpoint="state").fit(TEXTS)
-        resumed = self.report(*FIT, "--iterations=9", "--checkpoint=state", "--resume")
+        resumed = self.report("lda", *FIT, "--iterations=9", "--checkpoint=state", "--resume")
         self.assertEqual(resumed["resumed_after"], 5)
         lda = LDA(4, max_iter=12, tol=0, checkpoint=Path("state"), resume=True).fit("news.txt")
-        self.assertEqual(lda.digest_, self.report(*FIT, "--iterations=12")["digest"])
+        self.assertEqual(lda.digest_, self.report("lda", *FIT, "--iterations=12")["digest"])
         self.refuses("its random_state is 0", lda.set_params(random_state=1).fit, TEXTS)
         self.refuses("named twice", LDA(checkpoint="news.txt").fit, "news.txt")
 

@@ -1,4 +1,4 @@
-equirun_test(topic_engine SECONDS 95 SOURCES engine_test.cpp LIBRARIES test_devices equirun_topics)
+equirun_test(topic_engine SECONDS 95 SOURCES engine_test.cpp LIBRARIES test_devices equirun_core)
 equirun_test(topic_methods SECONDS 90
   SOURCES memory_test.cpp methods_test.cpp model_use_test.cpp
           quality_test.cpp resume_test.cpp
