@@ -20,7 +20,7 @@ inline std::string sample_index() {
   std::string path = scratch_path("sample.index");
   build_term_index(
       scratch_file("posts", sample_posts), path,
-      {.reading = {.text_column = "text", .id_column = "id", .keep_columns = {"board"}, .threads = 1},
+      {.reading = {.text_column = "text", .id_column = "id", .keep_columns = {"board"}},
        .time_column = "time",
        .timezone = "Asia/Hong_Kong",
        .dictionary = scratch_file("sample.names", "New York\n電訊盈科\n")});
@@ -30,7 +30,7 @@ inline std::string sample_index() {
 /// Asks what the explorer would. The reference reads every post, and browsing reads the postings.
 inline void explore(const TermIndex& index, TermSearch& search, const std::string& query,
                     const HotOptions& options) {
-  const PostPage page = find_posts(index, query, {.filter = options.filter, .threads = 1});
+  const PostPage page = find_posts(index, query, {.filter = options.filter});
   for (const auto& [post, marks] : page.posts) {
     const std::size_t size = index.post(post).text.size();
     for (const TextRange& mark : marks)
@@ -40,7 +40,7 @@ inline void explore(const TermIndex& index, TermSearch& search, const std::strin
     for (const std::uint64_t post : term.examples) must_pass([&] { static_cast<void>(index.post(post)); });
   }
   if (index.summary().time_column.empty()) return;
-  for (const std::int64_t edge : post_timeline(index, query, {.filter = options.filter, .threads = 1}).edges)
+  for (const std::int64_t edge : post_timeline(index, query, {.filter = options.filter}).edges)
     expect(!index.data().zone.format(edge).empty(), "an edge can be written");
 }
 
