@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <equirun/artmap_tables.hpp>
 
 #include "lib/bindings/python/bindings.hpp"

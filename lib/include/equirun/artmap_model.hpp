@@ -4,7 +4,6 @@
 #include <equirun/table.hpp>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #pragma GCC visibility push(default)
@@ -15,9 +14,6 @@ enum class ArtmapVariance { floor, published };
 
 /// The members of an ensemble learn all rows in `orders` of their own, or are dealt `chunks` of them in turn.
 enum class EnsembleBy { orders, chunks };
-
-std::string_view to_string(ArtmapVariance variance);
-std::string_view to_string(EnsembleBy by);
 
 struct ArtmapOptions {
   static constexpr std::uint32_t category_limit = 1'000'000;

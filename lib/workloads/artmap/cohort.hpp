@@ -19,7 +19,7 @@ class Cohort {
   [[nodiscard]] const ArtmapModel& first_model() const { return models_.front(); }
 
  private:
-  /// The means of the first member's ARTb as they stood at each step, which ARTb itself has run past.
+  /// Replays the first member's ARTb means step by step, for predictions: ARTb itself has learnt the whole batch by then.
   struct TargetMeans {
     std::vector<u32> counts;
     std::vector<float> means;

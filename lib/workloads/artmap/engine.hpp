@@ -1,4 +1,4 @@
-// What a device and the reference both do. All else about ARTMAP is written once, above this.
+// The interface that devices and the reference implement. The rest of ARTMAP is written once, on top of it.
 #pragma once
 
 #include <equirun/artmap.hpp>

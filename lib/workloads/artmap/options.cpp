@@ -47,14 +47,6 @@ void add_other_settings(OptionBuilder& add, ArtmapOptions& options) {
 
 }  // namespace
 
-std::string_view to_string(ArtmapVariance variance) {
-  return variance == ArtmapVariance::floor ? "floor" : "published";
-}
-
-std::string_view to_string(EnsembleBy by) {
-  return by == EnsembleBy::orders ? "orders" : "chunks";
-}
-
 ArtmapOptions ArtmapOptions::defaults(Task task, ArtmapVariance variance) {
   ArtmapOptions options{.variance = variance};
   if (variance == ArtmapVariance::published) {

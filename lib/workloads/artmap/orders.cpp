@@ -33,7 +33,7 @@ std::vector<Rows> member_orders(const ArtmapModel& model, const Rows& rows) {
   Rows order = options.shuffle ? shuffled(rows, options.seed, stream) : rows;
   std::vector<Rows> orders(options.members);
   if (options.ensemble_by == EnsembleBy::chunks) {
-    // Dealt and not cut, or a table sorted by class would give each member one class.
+    // Round-robin, since contiguous chunks of a table sorted by class would give each member one class.
     for (std::size_t step = 0; step < order.size(); ++step) {
       orders[(model.rows + step) % options.members].push_back(order[step]);
     }

@@ -1,4 +1,4 @@
-// Who learns which rows, and in what order. It depends on the seed alone.
+// Which rows each member and each fold learns, and in what order. The seed is the only source of randomness.
 #pragma once
 
 #include "lib/workloads/artmap/engine.hpp"

@@ -67,25 +67,25 @@ void add_columns(Writer& out, const TableSchema& schema) {
 
 void add_model(Writer& out, const StoredArtmap& stored) {
   const ArtmapModel& model = stored.model;
-  const ArtmapOptions& options = model.options;
+  ArtmapOptions options = model.options;
+  OptionList declared = options_of(options);
   const bool regress = model.task() == Task::regress;
   out.json.update({{"task", regress ? "regress" : "classify"},
                    {"rows", model.rows},
                    {"features", model.features},
                    {"categories", model.categories()},
                    {"members", options.members},
-                   {"ensemble_by", to_string(options.ensemble_by)},
+                   {"ensemble_by", declared["ensemble_by"].get()},
                    {"settings",
                     {{"width", options.width},
                      {"lambda", options.lambda},
                      {"min_probability", options.min_probability},
-                     {"variance", to_string(options.variance)},
+                     {"variance", declared["variance"].get()},
                      {"max_categories", options.max_categories}}}});
   add_columns(out, stored.schema);
   out.print("Model       {} of {}, from {}", counted(model.categories(), "category", "categories"),
             counted(model.features, "feature", "features"), counted(model.rows, "row", "rows"));
-  if (options.members > 1)
-    out.print(", in {} members by {}", options.members, to_string(options.ensemble_by));
+  if (options.members > 1) out.print(", in {} members by {}", options.members, declared["ensemble_by"].get());
 
   std::vector<const char*> settings{"width", "lambda", "min_probability", "variance"};
   if (regress) {
@@ -97,8 +97,6 @@ void add_model(Writer& out, const StoredArtmap& stored) {
     settings.push_back("target_width");
   }
   if (options.max_categories != ArtmapOptions::category_limit) settings.push_back("max_categories");
-  ArtmapOptions shown = options;
-  OptionList declared = options_of(shown);
   out.print("\nSettings   ");
   for (const char* id : settings) out.print(" " OPTION("{}={}"), id, declared[id].get());
   out.print("\n");

@@ -56,8 +56,8 @@ std::vector<ArtmapOptions> candidates_of(ArtmapOptions options, const ArtmapSear
   return candidates;
 }
 
-/// Several members give probabilities that say more than a count of errors. A lone model is overconfident,
-/// and would be chosen for its doubts and not for being right.
+/// An ensemble's probabilities say more than a count of errors. A single model is overconfident, so judging its
+/// probabilities would favour settings that are unsure over those that are right.
 bool judged_by_probabilities(const ArtmapOptions& options) {
   return options.members >= 4;
 }
@@ -112,7 +112,7 @@ class Race {
   Race(const Examples& examples, const Rows& rows, const std::vector<ArtmapOptions>& candidates) {
     require(rows.size() >= 2, "a search needs at least 2 rows to learn from");
     for (const ArtmapOptions& options : candidates) candidates_.push_back({options});
-    // A small table feels the loss of a fifth of its rows, and can afford more folds and members.
+    // A small table suffers from holding out a fifth of its rows, and can afford more folds and members.
     const bool small = rows.size() <= rows_per_round;
     most_orders_ = small ? 8 : 4;
     const auto folds = static_cast<u32>(std::min<std::size_t>(small ? 10 : 5, rows.size()));
@@ -128,7 +128,7 @@ class Race {
       held_out_ += splits_[next_split_].held_out.size();
       for (Candidate& candidate : candidates_) {
         ArtmapOptions options = candidate.options;
-        options.seed += next_split_;  // Or every fold would share the luck of one set of orders.
+        options.seed += next_split_;  // So that the folds do not all use the same orders.
         if (options.ensemble_by == EnsembleBy::orders)
           options.members = std::min(options.members, most_orders_);
         trials.push_back({options, &splits_[next_split_]});
@@ -190,7 +190,7 @@ std::vector<ArtmapOptions> search_each(ArtmapEngine& engine, const Examples& exa
 
   std::vector<ArtmapOptions> chosen;
   for (Race& race : races) {
-    // Among classifiers, the best of many near ties is mostly the luckiest, so preference decides.
+    // Near ties among classifiers are mostly noise, so the order of preference decides them.
     race.keep_within(classify ? 1 : 0);
     chosen.push_back(race.preferred());
   }

@@ -10,7 +10,7 @@ namespace equirun::artmap {
 
 namespace {
 
-/// If every row made a category, with room to grow and a copy.
+/// The memory that a trial needs if every row makes a category, with room to grow and for a copy.
 std::uint64_t worst_bytes(const Trial& trial, std::size_t features) {
   const std::uint64_t learners = trial.options.ensemble_by == EnsembleBy::orders ? trial.options.members : 1;
   return learners * trial.split->training.size() * 3 * (16 * features + 400);

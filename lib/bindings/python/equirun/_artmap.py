@@ -1,7 +1,6 @@
 """Bayesian ARTMAP as a scikit-learn classifier and regressor."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -144,9 +143,8 @@ class Artmap(Model[_core.Artmap]):
             training, earlier = self._training(job, first), None if first else self._model
             if first and scale_from is not None and is_path(scale_from) != is_path(X):
                 raise ValueError("X and scale_from must both be paths, or neither")
-            inputs = [X, scale_from, getattr(self, "costs", None)]
-            _check_outputs([self.checkpoint, predictions], inputs)
-            job.guard_checkpoint(self.checkpoint, inputs)
+            self._check_outputs([self.checkpoint, predictions], X, scale_from)
+            job.guard_checkpoint(self.checkpoint, [])
             table, values = self._table(job, earlier, X, y, target, scale_from, learning=True)
             if values is not None:
                 self._describe_targets(values, classes, first)
@@ -213,9 +211,13 @@ class Artmap(Model[_core.Artmap]):
     def _test(
         self, job: Job, X: Any, y: Any, target: Columns = None, predictions: PathLike | None = None
     ) -> _core.ArtmapTest:
-        _check_outputs([predictions], [X, getattr(self, "costs", None)])
+        self._check_outputs([predictions], X)
         table = self._table(job, self._fitted(), X, y, target)[0]
         return self._model.test(job, table, self._costs(job), predictions or "", None)
+
+    def _check_outputs(self, outputs: list[PathLike | None], *inputs: Any) -> None:
+        read = [each for each in (*inputs, getattr(self, "costs", None)) if is_path(each)]
+        _core.check_outputs([each for each in outputs if each], read)
 
     def _predict(self, X: Any, with_probabilities: bool = False) -> list[NDArray[Any]]:
         """Classes, probabilities, means and spreads."""
@@ -260,11 +262,6 @@ class Artmap(Model[_core.Artmap]):
         return tags
 
 
-def _check_outputs(outputs: list[PathLike | None], inputs: list[Any]) -> None:
-    if any(outputs):
-        _core.check_outputs([each for each in outputs if each], [each for each in inputs if is_path(each)])
-
-
 _PARAMETERS = """
 
     Parameters
@@ -304,7 +301,7 @@ class BayesianARTMAPClassifier(ClassifierMixin, Artmap):
     def _costs(self, job: Job) -> NDArray[np.float32] | None:
         if self.costs is None:
             return None
-        if isinstance(self.costs, str | os.PathLike):
+        if is_path(self.costs):
             return self._model.read_costs(job, existing(self.costs))
         costs, count = check_array(self.costs, dtype=np.float32, input_name="costs"), len(self.classes_)
         if costs.shape != (count, count):

@@ -7,7 +7,7 @@ namespace equirun::artmap {
 
 namespace {
 
-/// A step may turn a label into two links.
+/// A category's second outcome replaces its single label by a list of two links.
 constexpr std::size_t links_per_step = 2;
 constexpr std::size_t moves_per_module = 7;
 
@@ -26,7 +26,7 @@ host::Module describe(const ArtmapOptions& rule, u32 features) {
           .first_variance = static_cast<float>(rule.variance_of(0, 1, rule.width)),
           .added_variance = added,
           .ceiling = std::max(std::nextafter(limit, INFINITY), limit + 0.5F / LOG_SCALE),
-          // Any share above 0 is above this, which is no denormal.
+          // A tiny threshold acts as 1e-20 does, which is no denormal.
           .min_probability =
               rule.min_probability == 0 ? 0 : static_cast<float>(std::max(rule.min_probability, 1e-20)),
           .added_variance_inverse = 1 / added,

@@ -24,7 +24,8 @@ class Arena {
  private:
   /// Gives each module its base, and returns the bytes that they take.
   u64 place_modules();
-  /// Raises the capacities by that share of what is ample. False if that exceeds `most_bytes` and less might do.
+  /// Raises the capacities by an ample amount divided by `share`. Returns false if they then exceed `most_bytes`,
+  /// and a larger `share` might fit.
   bool grow(std::span<const std::size_t> steps, std::size_t round, std::size_t share, u64 most_bytes);
   /// A new buffer of zeros for the modules. Throws, naming the need, if the device cannot hold it.
   Buffer<float> lay_out();

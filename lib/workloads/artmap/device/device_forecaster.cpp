@@ -134,7 +134,7 @@ class DeviceForecaster : public Forecaster {
     ArtmapPredictions all = blank_predictions(count, outcomes_, targets_, with_probabilities);
     const Out<u32> not_finite = engine_.scratch.flag.get<u32>(device_, 1);
     staged_ = device_.zero(not_finite);
-    // Truths and guesses cross in long runs, so that no piece waits for the one before.
+    // Truths and guesses are transferred for many pieces at once, so that no piece waits for the one before.
     const std::size_t piece = piece_rows(count);
     const std::size_t run = round_up(engine_.piece_bytes() / 64 + 1, piece);
     for (std::size_t start = 0; start < count; start += run) {

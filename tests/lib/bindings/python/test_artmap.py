@@ -153,7 +153,7 @@ class ArtmapTest(PythonCase):
     def test_evaluate_is_the_commands_predict_with_its_costs(self):
         costs = [[0, 1, 1], [1e30, 0, 1e30], [1, 1, 0]]
         pd.DataFrame(costs, [2, 7, 10], [2, 7, 10]).to_csv("costs.csv")
-        model = Classifier(width=2, min_probability=0, ignore="size").fit("table.csv")
+        model = Classifier(width=1, ignore="size").fit("table.csv")
         model.save("model")
         plain = model.evaluate("new.csv")
         printed = self.report("artmap", "predict", "model", "new.csv", "--costs=costs.csv", "--predictions=theirs.csv")
@@ -168,13 +168,17 @@ class ArtmapTest(PythonCase):
         self.assertEqual(model.evaluate(X, y + 100)["accuracy"], 0)
         self.refuses("has 3 classes", model.set_params(costs=np.eye(2)).predict, X)
 
-    def test_reports_summaries_and_progress(self):
+    def test_the_summary_is_what_show_prints(self):
+        model = Classifier().fit(self.X, self.y)
+        model.save("model")
+        theirs = "--width 0.5 --lambda 0.5 --pmin 0.9 --variance floor"
+        ours = 'width=0.5 variance_ratio=0.5 min_probability=0.9 variance="floor"'
+        self.assertEqual(model.summary(), self.run_command("show", "model")[0].replace(theirs, ours))
+
+    def test_reports_and_progress(self):
         self.run_command(*CLASSIFY, "--test=new.csv", "--report=theirs.html", "-o", "model")
         model = Classifier(ignore="size").fit("table.csv")
         self.assertEqual(model.report("new.csv").html, Path("theirs.html").read_text())
-        shown = self.run_command("show", "model")[0].splitlines()
-        differing = [line for line in model.summary().splitlines() if line not in shown]
-        self.assertEqual(differing, ['Settings    width=0.5 variance_ratio=0.5 min_probability=0.9 variance="floor"'])
         loaded = Classifier.load("model")
         self.assertIn('"name":"Test table","rows":60', loaded.report(self.new[FEATURES], self.new["digit"]).html)
         self.refuses("needs rows with a target", loaded.report)
