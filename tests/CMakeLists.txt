@@ -55,7 +55,7 @@ foreach(name artmap_command driver_faults help speech_command terms_hot terms_in
 endforeach()
 set_tests_properties(artmap_command PROPERTIES TIMEOUT 400)  # It waits for answers on pipes.
 python_test(input_limits lib/data/io/test_limits.py)
-foreach(name artmap others process topics)
+foreach(name artmap options others process speech terms topics)
   python_test(python_${name} lib/bindings/python/test_${name}.py PACKAGE SECONDS 20)
 endforeach()
 python_test(docs_examples docs/test_examples.py PACKAGE SECONDS 20)

@@ -70,6 +70,13 @@ class LayersTest(unittest.TestCase):
                 allowed = ("equirun/", "lib/base/", f"{folder}/", *more)
                 self.assertEqual([each for each in includes(path) if not each.startswith(allowed)], [], path)
 
+    def test_every_workload_has_the_same_parts(self):
+        workloads = [folder for folder in DECLARED if folder.startswith("lib/workloads/")]
+        self.assertGreaterEqual(len(workloads), 4)
+        for folder in workloads:
+            parts = {path.stem for path in (CHECKOUT / folder).iterdir()}
+            self.assertLessEqual({"options", "reference", "device", "partition", "report", "cases"}, parts, folder)
+
     def test_the_library_names_no_flag(self):
         self.assertEqual(flags_in('say("try --min-df 1", \'"\', "a");'), ['"try --min-df 1"'])
         for path in sources("lib"):

@@ -4,12 +4,6 @@ target_link_libraries(equirun_flags PUBLIC equirun_base PRIVATE CLI11::CLI11)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS equirun/*.cpp)
 list(FILTER sources EXCLUDE REGEX /cli/flags.cpp$)
-foreach(part terms artmap speech study)  # SCAFFOLD
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/equirun/${part}/UNPORTED)  # SCAFFOLD
-    list(FILTER sources EXCLUDE REGEX /equirun/${part}/)  # SCAFFOLD
-  endif()  # SCAFFOLD
-endforeach()  # SCAFFOLD
-file(GLOB marks CONFIGURE_DEPENDS equirun/*/UNPORTED)  # SCAFFOLD
 add_executable(equirun_command ${sources})
 embed_files(equirun_explorer ${CMAKE_CURRENT_SOURCE_DIR}/equirun/terms/explorer equirun::cli explorer_files
   *.css *.html *.js *.svg)

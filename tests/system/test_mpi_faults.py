@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 from command_case import BINARY
@@ -60,6 +61,16 @@ class Faults(FaultCase):
         os.kill(process_of(2, job), signal.SIGKILL)
         self.assertRegex(self.ended(job, 128 + signal.SIGKILL)[1], "rank 2 .* exited on signal 9")
         self.assert_resumes(2)
+
+    def test_sigterm_on_one_rank_stops_the_word_detector_with_its_checkpoint(self):
+        write_clips()
+        saving = [*SPEECH, "--checkpoint=saved", "--resume"]
+        job = self.start(*on_ranks(2, *saving, "--batches=1000000"))
+        while not os.path.exists("saved") and job.poll() is None:
+            time.sleep(0.01)
+        os.kill(process_of(1, job), signal.SIGTERM)
+        batches = f"--batches={int(self.ended(job, 130)[1].split('saved ')[1].split()[0]) + 1}"
+        self.assertEqual(self.report_on_ranks(2, *saving, batches)["digest"], self.report(*SPEECH, batches)["digest"])
 
     def test_the_word_detector_resumes_on_other_ranks(self):
         write_clips()

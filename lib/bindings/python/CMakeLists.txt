@@ -5,9 +5,6 @@ find_package(nanobind CONFIG REQUIRED)
 set(Python_EXECUTABLE ${Python_EXECUTABLE} CACHE FILEPATH "The interpreter to build and test the package for")
 
 file(GLOB bindings CONFIGURE_DEPENDS *.cpp)
-file(GLOB marks CONFIGURE_DEPENDS *.UNPORTED)  # SCAFFOLD
-list(TRANSFORM marks REPLACE UNPORTED cpp)  # SCAFFOLD
-list(REMOVE_ITEM bindings x ${marks})  # SCAFFOLD
 # With nanobind's library in a package of its own, the module needs only the stable ABI of Python 3.10.
 nanobind_add_module(equirun_python BACKEND_MODULE nanobind_backend BACKEND_PYPI nanobind_backend NB_SUPPRESS_WARNINGS
   ${bindings})

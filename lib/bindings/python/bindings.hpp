@@ -86,8 +86,8 @@ nb::class_<Options> bind_options(nb::module_& module, const char* name) {
 void bind_primitives(nb::module_& module);
 void bind_study(nb::module_& module);
 void bind_topics(nb::module_& module);
-[[gnu::weak]] void bind_artmap(nb::module_& module);
-[[gnu::weak]] void bind_terms(nb::module_& module);
-[[gnu::weak]] void bind_speech(nb::module_& module);
+void bind_artmap(nb::module_& module);
+void bind_terms(nb::module_& module);
+void bind_speech(nb::module_& module);
 
 }  // namespace equirun::python

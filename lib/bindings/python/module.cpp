@@ -101,7 +101,7 @@ NB_MODULE(_core, module) {
   bind_primitives(module);
   bind_study(module);
   bind_topics(module);
-  if (bind_artmap != nullptr) bind_artmap(module);  // SCAFFOLD
-  if (bind_terms != nullptr) bind_terms(module);    // SCAFFOLD
-  if (bind_speech != nullptr) bind_speech(module);  // SCAFFOLD
+  bind_artmap(module);
+  bind_terms(module);
+  bind_speech(module);
 }

@@ -3,6 +3,7 @@
 
 #include <equirun/artmap.hpp>
 #include <equirun/artmap_model.hpp>
+#include <equirun/artmap_tables.hpp>
 #include <equirun/audio.hpp>
 #include <equirun/check.hpp>
 #include <equirun/context.hpp>
@@ -11,6 +12,7 @@
 #include <equirun/error.hpp>
 #include <equirun/examples.hpp>
 #include <equirun/explorer.hpp>
+#include <equirun/held_table.hpp>
 #include <equirun/host_array.hpp>
 #include <equirun/hot_terms.hpp>
 #include <equirun/kernels.hpp>

@@ -31,8 +31,8 @@ std::unique_ptr<Command> parse_command(std::vector<std::string> arguments) {
   const auto declare = [&](Flags top) {
     for (const auto add_family :
          {add_topic_commands, add_terms_commands, add_artmap_commands, add_speech_commands})
-      if (add_family != nullptr) add_family(top, add);                          // SCAFFOLD
-    if (add_study_commands != nullptr) add_study_commands(top, add, compared);  // SCAFFOLD
+      add_family(top, add);
+    add_study_commands(top, add, compared);
   };
   // For the build and for the shells' scripts, and so not listed.
   if (!arguments.empty() && (arguments[0] == "__manual" || arguments[0] == "__complete")) {

@@ -26,13 +26,12 @@ class Command {
 using AddCommand = std::function<void(const Flags& parent, std::unique_ptr<Command> command)>;
 
 // Each folder's commands.
-[[gnu::weak]] void add_topic_commands(Flags top, const AddCommand& add);
-[[gnu::weak]] void add_terms_commands(Flags top, const AddCommand& add);
-[[gnu::weak]] void add_artmap_commands(Flags top, const AddCommand& add);
-[[gnu::weak]] void add_speech_commands(Flags top, const AddCommand& add);
+void add_topic_commands(Flags top, const AddCommand& add);
+void add_terms_commands(Flags top, const AddCommand& add);
+void add_artmap_commands(Flags top, const AddCommand& add);
+void add_speech_commands(Flags top, const AddCommand& add);
 /// `compared` is the command line that `compare` is to run.
-[[gnu::weak]] void add_study_commands(Flags top, const AddCommand& add,
-                                      const std::vector<std::string>& compared);
+void add_study_commands(Flags top, const AddCommand& add, const std::vector<std::string>& compared);
 
 /// The command that the arguments name, ready to run; or null if they only asked for help.
 std::unique_ptr<Command> parse_command(std::vector<std::string> arguments);

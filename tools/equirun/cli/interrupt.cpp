@@ -16,8 +16,12 @@ std::atomic<bool> deferring{false};
 // With no callbacks on it, a request takes no lock that a signal could find held.
 std::stop_source waiting;  // NOLINT(cert-err58-cpp): it only allocates a few bytes.
 
-void on_interrupt(int /*signal*/) {
-  if (!waiting.request_stop() || !deferring) DeferInterrupts::leave();
+void on_interrupt(int signal) {
+  // Only a second Ctrl-C ends the wait. SIGTERM may come twice, from a scheduler and from the launcher under it.
+  const bool first = waiting.request_stop();
+  if (deferring && (first || signal == SIGTERM)) return;
+  // A launcher also sends SIGTERM to the other ranks when one fails, and only that failure should be printed.
+  DeferInterrupts::leave(signal == SIGINT);
 }
 
 }  // namespace

@@ -3,20 +3,15 @@
 import _equirun_launcher
 
 from . import _core
-
-if hasattr(_core, "Artmap"):  # SCAFFOLD
-    from ._artmap import BayesianARTMAPClassifier, BayesianARTMAPRegressor
+from ._artmap import BayesianARTMAPClassifier, BayesianARTMAPRegressor
 from ._calls import DeviceError, InputWarning
 from ._context import Context
 from ._devices import Device, devices
 from ._primitives import scan, sort
 from ._report import Report
+from ._speech import Detection, WordDetector
 from ._study import bench_report
-
-if hasattr(_core, "SpeechModel"):  # SCAFFOLD
-    from ._speech import Detection, WordDetector
-if hasattr(_core, "Index"):  # SCAFFOLD
-    from ._terms import Cluster, HotTerms, Post, Term
+from ._terms import Cluster, HotTerms, Post, Term
 from ._topics import LDA, PLSA
 
 __version__: str = _core.version()
@@ -47,6 +42,5 @@ __all__ = [
 
 # Pickles hold these names, and must outlast any change to the private modules.
 for _name in __all__:
-    if _name in globals():  # SCAFFOLD
-        globals()[_name].__module__ = __name__
+    globals()[_name].__module__ = __name__
 del _name
