@@ -6,7 +6,7 @@ equirun_layer(base USES runtime kernels
 
 equirun_layer(data/io USES base
   PRIVATE PkgConfig::equirun_expat PkgConfig::equirun_libisal PkgConfig::equirun_libzip PkgConfig::equirun_libzstd
-          PkgConfig::equirun_uchardet simdjson::simdjson ${EQUIRUN_CCTZ_LIBRARY})
+          simdjson::simdjson ${EQUIRUN_CCTZ_LIBRARY})
 equirun_layer(data/store USES io PRIVATE nlohmann_json::nlohmann_json)
 equirun_layer(data/text USES io PRIVATE ${EQUIRUN_STEMMER_LIBRARY})
 equirun_layer(data/image USES io PUBLIC PkgConfig::equirun_libjpeg PRIVATE PkgConfig::equirun_libpng PkgConfig::equirun_stb)

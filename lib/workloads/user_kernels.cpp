@@ -15,9 +15,9 @@ constexpr std::array<std::string_view, 3> public_kernel_files{"prelude/prelude.c
                                                               "common/random.cl"};
 
 std::string read_kernel_file(const std::string& path) {
-  io::Warnings of_encodings;  // A wrong guess only garbles a comment.
-  std::string text = io::read_text(path, "auto", of_encodings);
-  // A compiler would stop there in silence.
+  io::Warnings ignored;  // Bytes that are not UTF-8 are replaced, which does a comment no harm.
+  std::string text = io::read_text(path, "utf-8", ignored);
+  // A compiler would take a NUL for the end of the source.
   if (const std::size_t nul = text.find('\0'); nul != std::string::npos) {
     const auto line = static_cast<std::uint64_t>(std::count(text.data(), text.data() + nul, '\n'));
     io::reject_at({path, line + 1}, "has a NUL byte");

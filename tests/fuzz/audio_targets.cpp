@@ -45,7 +45,6 @@ void read_labels(std::string_view input, const char* format, std::string_view op
   constexpr std::array<std::optional<bool>, 3> headers{std::nullopt, true, false};
   const AudioOptions options{.format = format,
                              .header = headers[take_choice(input, headers.size())],
-                             .threads = 1,
                              .warn = [](const std::string& /*line*/) {}};
   // Only files of the scratch folder may be named.
   std::string text(input);
@@ -53,7 +52,7 @@ void read_labels(std::string_view input, const char* format, std::string_view op
   for (std::size_t at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 1))
     text.insert(at + 1, 1, '\t');
   scratch_file("set/a.txt", text);
-  const AudioSet set = read_audio_set(scratch_path(opened), options);
+  const AudioSet set = read_audio_set(scratch_path(opened), options, {.threads = 1});
   for (const Recording& each : set.recordings) {
     for (const LabelledSpan& span : each.spans) {
       expect(span.start >= 0 && span.start < span.end && span.end <= each.seconds,

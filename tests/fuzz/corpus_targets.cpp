@@ -14,11 +14,11 @@ using namespace std::string_view_literals;
 void read_documents(std::string_view input, ReadOptions options) {
   options.stop_words = "none";
   options.keep_previews = true;
-  options.host_memory_limit = 16 << 20;
-  options.threads = 1;
   options.warn = [](const std::string& /*line*/) {};
-  const Corpus corpus = read_corpus(scratch_file("corpus", input), options);
+  const Corpus corpus =
+      read_corpus(scratch_file("corpus", input), options, {.threads = 1, .host_memory = 16 << 20});
   must_pass([&] { corpus.validate(); });
+  for (const std::string& preview : corpus.previews) expect(preview.size() <= 4 * 241, "a preview is short");
 }
 
 void read_any_bytes(std::string_view input) {
@@ -70,9 +70,9 @@ Seeds encoded_seeds() {
       seed({0, 0, 0}, {gzip + gzip}),
       seed({0, 0, 0}, {zstd_frame("green tea\r") + zstd_frame("black tea\r")}),
       seed({0, 0, 0}, {"\xff\xfet\0e\0a\0\n\0p\0o\0t\0"sv}),
-      seed({0, 0, 0}, {"\0t\0e\0a\0\n\0p\0o\0t"sv}),
-      seed({0, 0, 0}, {"caf\xe9 cr\xe8me \x93tea\x94\n"}),
-      seed({0, 0, 0}, {"\xd6\xd0\xce\xc4\xca\xd6\xbb\xfa\n"}),
+      seed({0, 2, 0}, {"t\0e\0a\0\n\0p\0o\0t\0"sv}),
+      seed({0, 3, 0}, {"caf\xe9 cr\xe8me \x93tea\x94\n"}),
+      seed({0, 4, 0}, {"green \xd6 tea\n"}),
       seed({1, 1, 0}, {"\xd6\xd0\xce\xc4\x81\x30\x89\x38\n"}),
   };
 }

@@ -1,4 +1,4 @@
-// Markup, the tokenizer, previews, names, stop words, seed words, times and zones.
+// Markup, the tokenizer, names, stop words, seed words, times and zones.
 #include <array>
 #include <equirun/read_corpus.hpp>
 #include <equirun/topics.hpp>
@@ -7,7 +7,6 @@
 #include "lib/data/io/time_column.hpp"
 #include "lib/data/text/dictionary.hpp"
 #include "lib/data/text/markup.hpp"
-#include "lib/data/text/preview.hpp"
 #include "lib/data/text/stop_words.hpp"
 #include "tests/fuzz/target.hpp"
 
@@ -37,7 +36,6 @@ void split_text(std::string_view text, std::span<const std::string> names) {
   for (const text::Replacement& each : replaced)
     expect(each.start < each.end && each.end <= text.size() && each.stripped_end <= stripped,
            "markup has a place");
-  expect(text::preview(text).size() <= 4 * 241, "a preview is short");
 }
 
 void parse_times(std::string_view input) {
@@ -73,7 +71,7 @@ void read_name_list(std::string_view input) {
 void read_seed_list(std::string_view input) {
   static const Corpus corpus =
       corpus_from_texts(std::array<std::string, 2>{"green tea runs", "black coffee 手機殼 電訊盈科 New York"},
-                        {.stem = "english", .threads = 1});
+                        {.stem = "english"}, {.threads = 1});
   read_seed_words(scratch_file("list", input), corpus);
 }
 

@@ -5,8 +5,7 @@
 #include <filesystem>
 
 #include "lib/base/ascii.hpp"
-#include "lib/data/io/decompress.hpp"
-#include "lib/data/io/sheet.hpp"
+#include "lib/data/io/text_file.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/support/files.hpp"
 
@@ -33,7 +32,7 @@ void read_workbook(std::string_view input) {
   const bool packed = take_choice(input, 2) == 1;
   const std::string path = packed ? scratch_file("packed", input) : pack_workbook(input, ZIP_CM_STORE);
   io::Warnings warnings;
-  io::TextFile sheet = io::open_text_or_sheet(io::open_decompressed(path), path, "auto", warnings);
+  io::TextFile sheet = io::open_text_or_sheet(io::open_decompressed(path), path, {}, warnings);
   for (io::Chunk chunk; sheet.read(chunk);) expect(chunk.text.ends_with('\n'), "a chunk is whole lines");
 }
 

@@ -12,7 +12,8 @@ namespace {
 TEST_CASE("a user's file includes the public files and its own, however it was saved") {
   const TempDir folder;
   folder.write("parts/scale.cl",
-               "#pragma once\n#include \"../my \\ kernel.cl\"\n#define SCALE(x) ((x) * FACTOR)\n");
+               "#pragma once\n// Ren\xe9, in Latin-1.\n#include \"../my \\ kernel.cl\"\n#define SCALE(x) "
+               "((x) * FACTOR)\n");
   const std::string path = folder.write(
       "my \\ kernel.cl",
       "\xef\xbb\xbf#include <common/math.cl>\r\n"

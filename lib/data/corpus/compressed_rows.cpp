@@ -1,8 +1,8 @@
-#include "lib/data/corpus/compressed_rows.hpp"
-
+// Counts from a sparse matrix in memory.
 #include <algorithm>
 #include <atomic>
 #include <limits>
+#include <variant>
 
 #include "lib/base/arithmetic.hpp"
 #include "lib/base/parallel.hpp"
@@ -20,7 +20,7 @@ bool is_count(Count count) {
   }
 }
 
-/// One core cannot keep memory busy, so pieces go to several. Their loops have no early way out, and so have vectors.
+/// Uses several threads, since one cannot fill the memory bandwidth. The loops have no early exit, so they vectorise.
 /// `untidy` counts the zeros, and the words that are no higher than the one before.
 template <class Index, class Count>
 bool copy_pairs(std::span<const Index> words, std::span<const Count> counts, Corpus& corpus, unsigned threads,
@@ -36,10 +36,10 @@ bool copy_pairs(std::span<const Index> words, std::span<const Count> counts, Cor
       static_cast<unsigned>(std::clamp<std::size_t>(words.size() / worth_a_thread, 1, thread_count(threads)));
   std::atomic<bool> sound = true;
   parallel_for(pieces, workers, [&](std::size_t task, unsigned /*worker*/) {
-    // From both ends, so that two huge pages are cleared at once.
+    // Tasks alternate between the two ends, so that threads fault in different huge pages.
     const std::size_t first = piece * (task % 2 == 0 ? task / 2 : pieces - 1 - task / 2);
     const std::size_t end = std::min(first + piece, words.size());
-    Index outside = 0;  // Its sign tells.
+    Index outside = 0;  // Negative if any word is out of range.
     unsigned wrong = 0;
     unsigned found = 0;
     for (std::size_t at = first; at < end; ++at) {
@@ -73,7 +73,7 @@ bool take_compressed_rows(const CompressedRows& rows, Corpus& corpus, std::strin
       !std::ranges::is_sorted(offsets))
     return false;
 
-  // A row's first word may be any.
+  // A row's first word need not be above the last of the row before.
   for (std::size_t row = 1; row < corpus.documents(); ++row) {
     const std::uint64_t at = offsets[row];
     if (at != 0 && at != offsets[row + 1] && corpus.pairs[at].word <= corpus.pairs[at - 1].word) --untidy;

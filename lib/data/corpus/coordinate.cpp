@@ -4,7 +4,6 @@
 #include <array>
 
 #include "lib/data/corpus/count_formats.hpp"
-#include "lib/data/corpus/group_pairs.hpp"
 #include "lib/data/corpus/number_scanner.hpp"
 #include "lib/data/corpus/rows.hpp"
 #include "lib/data/io/pipeline.hpp"
@@ -146,7 +145,7 @@ Corpus read_coordinates(io::TextFile& file, Header header, std::optional<WordLis
   const io::Place sizes{file.path(), file.line() - 1};
   if (header.documents == 0 || header.words == 0)
     io::reject_at(sizes, "the header describes an empty corpus");
-  // Other documents take memory only as their entries are read.
+  // Empty documents take memory although the file holds nothing for them.
   if (const std::uint64_t empty = header.documents - std::min(header.documents, 2 * header.entries);
       empty > budget.memory_bytes / sizeof(std::uint64_t)) {
     io::reject_at(sizes, "the header's {} documents, nearly all empty, need more than the {}M of host memory",

@@ -1,10 +1,12 @@
-#include "lib/data/corpus/format.hpp"
-
+// Recognises the format of a file of documents.
+#include <algorithm>
 #include <array>
 #include <optional>
+#include <span>
 
 #include "lib/base/ascii.hpp"
 #include "lib/base/number.hpp"
+#include "lib/data/corpus/source.hpp"
 #include "lib/data/io/table_layout.hpp"
 
 namespace equirun::corpus {
@@ -67,7 +69,7 @@ bool looks_like_json(std::string_view head) {
   return head.starts_with('"') || head.starts_with('}');
 }
 
-/// Past a stray first line or two, the reader's error says more than a reading as anything else would.
+/// A few damaged lines do not disguise JSON Lines, so that their reader can report them.
 bool mostly_json_lines(std::string_view head) {
   int balance = 0;
   for (int line = 0; line < 20 && !head.empty(); ++line) {
@@ -75,6 +77,48 @@ bool mostly_json_lines(std::string_view head) {
     if (!text.empty()) balance += looks_like_json(text) ? 1 : -1;
   }
   return balance > 0;
+}
+
+/// Whether some delimiter has no space after it, other than in 1,000 or at the end of reported speech.
+/// Prose has a space after its commas, and tabs only to indent.
+bool is_tight(const io::TableHead::Record& row, char delimiter) {
+  const std::string_view text = io::trim(row.text);
+  for (std::size_t at = 1; at + 1 < text.size(); ++at) {
+    if (text[at] != delimiter || io::is_space(text[at + 1])) continue;
+    if (text[at + 1] == '"' && (!row.quoted || !row.misquoted.empty())) continue;
+    if (text[at] != ',' || !io::is_digit(text[at - 1]) || !io::is_digit(text[at + 1])) return true;
+  }
+  return false;
+}
+
+/// Tells a table from prose with commas. If the file is `named_as_table`, regular rows are enough.
+bool is_table(const io::TableHead& head, bool named_as_table) {
+  const std::size_t width = head.start.width;
+  if (width < 2) return false;
+  const io::TableHead::Record& first = head.records[head.start.record];
+  const std::span body = std::span(head.records).subspan(head.start.record + 1);
+  if (body.empty() || head.start.record > body.size() + 1) return false;
+  const auto share = [&](auto test) {
+    return static_cast<double>(std::ranges::count_if(body, test)) / static_cast<double>(body.size());
+  };
+  const double tight = share([&](const auto& row) { return is_tight(row, head.dialect.delimiter); });
+  const bool tight_header =
+      head.start.header && first.filled() > 1 && is_tight(first, head.dialect.delimiter);
+  // Ragged rows may be text with commas that nobody quoted, under a header such as id,text.
+  if (share([&](const auto& row) { return row.values.size() >= width && row.filled() <= width; }) < 0.9)
+    return tight_header && first.text.find(' ') == std::string_view::npos && tight >= 0.5;
+
+  if (named_as_table || tight_header || tight >= 0.9) return true;
+  if (head.start.header && share([](const auto& row) { return row.quoted && row.filled() > 1; }) > 0)
+    return true;
+  const io::Notation notation = head.notation();
+  for (std::size_t column = 0; column < width; ++column) {
+    const auto has_number = [&](const auto& row) {
+      return column < row.values.size() && notation.parse(row.values[column]).is_number();
+    };
+    if (share(has_number) > 0.8) return true;
+  }
+  return false;
 }
 
 bool has_table_suffix(const std::string& path) {
@@ -98,7 +142,7 @@ Format named_format(std::string_view name) {
   for (const auto& [known, format] : formats) {
     if (name == known) return format;
   }
-  require(name != "text" && name != "images", OPTION("format") " {} is for a folder{}", name,
+  require(name != "text" && name != "images", OPTION("format={}") " is for a folder{}", name,
           name == "text" ? "; for a file with a document on each line, give " OPTION("format=lines") : "");
   reject(
       OPTION("format") " {} is unknown; use auto, lines, csv, tsv, xlsx, jsonl, uci, ldac or mm; for a folder, text "
@@ -115,8 +159,7 @@ Format choose_format(io::TextFile& file, const ReadOptions& options) {
   if (looks_like_json(head) || mostly_json_lines(head)) return Format::json_lines;
   if (!options.text_column.empty()) return Format::delimited;
   if (const std::optional<Format> counts = detect_count_format(head)) return *counts;
-  const io::TableLayout table = io::detect_layout(head, {});
-  return table.convincing || (table.regular && has_table_suffix(file.path())) ? Format::delimited
+  return is_table(io::detect_layout(head, {}), has_table_suffix(file.path())) ? Format::delimited
                                                                               : Format::lines;
 }
 

@@ -1,11 +1,11 @@
-#include "lib/data/corpus/group_pairs.hpp"
-
+// Sorts pairs by document, in memory or on disk.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <numeric>
 
 #include "lib/base/parallel.hpp"
+#include "lib/data/corpus/rows.hpp"
 #include "lib/data/corpus/windows.hpp"
 
 namespace equirun::corpus {
@@ -45,49 +45,50 @@ void flag_sort(Corpus& corpus, std::span<std::uint32_t> documents, std::size_t f
   });
 }
 
-/// Copies each pair, with its document, into the range that its pile of documents will fill. `firsts` has each
-/// pile's first document.
-void deal_into_piles(Corpus& corpus, HostArray<std::uint32_t>& documents, std::span<const std::size_t> firsts,
-                     const Budget& budget) {
-  HostArray<Pair> dealt_pairs = budget.array<Pair>();
-  HostArray<std::uint32_t> dealt_documents = budget.array<std::uint32_t>();
-  dealt_pairs.resize(documents.size());
-  dealt_documents.resize(documents.size());
+/// Copies each pair, with its document, into the range that its partition of documents will fill. `firsts` has each
+/// partition's first document.
+void scatter_to_partitions(Corpus& corpus, HostArray<std::uint32_t>& documents,
+                           std::span<const std::size_t> firsts, const Budget& budget) {
+  HostArray<Pair> scattered_pairs = budget.array<Pair>();
+  HostArray<std::uint32_t> scattered_documents = budget.array<std::uint32_t>();
+  scattered_pairs.resize(documents.size());
+  scattered_documents.resize(documents.size());
 
-  struct Pile {
+  struct Partition {
     std::uint64_t next;
     std::vector<Pair> pairs;
     std::vector<std::uint32_t> documents;
   };
   const std::size_t buffered = std::clamp<std::size_t>(budget.most_pairs / 2 / firsts.size(), 256, 1 << 16);
-  std::vector<Pile> piles;
+  std::vector<Partition> partitions;
   for (const std::size_t first : firsts) {
-    Pile& pile = piles.emplace_back(Pile{corpus.offsets[first]});
-    pile.pairs.reserve(buffered);
-    pile.documents.reserve(buffered);
+    Partition& partition = partitions.emplace_back(Partition{corpus.offsets[first]});
+    partition.pairs.reserve(buffered);
+    partition.documents.reserve(buffered);
   }
-  const auto flush = [&](Pile& pile) {
-    dealt_pairs.write(pile.next, pile.pairs.data(), pile.pairs.size());
-    dealt_documents.write(pile.next, pile.documents.data(), pile.documents.size());
-    pile.next += pile.pairs.size();
-    pile.pairs.clear();
-    pile.documents.clear();
+  const auto flush = [&](Partition& partition) {
+    scattered_pairs.write(partition.next, partition.pairs.data(), partition.pairs.size());
+    scattered_documents.write(partition.next, partition.documents.data(), partition.documents.size());
+    partition.next += partition.pairs.size();
+    partition.pairs.clear();
+    partition.documents.clear();
   };
 
   std::size_t index = 0;
   corpus.pairs.for_each_piece([&](std::span<const Pair> piece) {
     for (const Pair pair : piece) {
       const std::uint32_t document = documents[index++];
-      Pile& pile = piles[std::upper_bound(firsts.begin(), firsts.end(), document) - firsts.begin() - 1];
-      pile.pairs.push_back(pair);
-      pile.documents.push_back(document);
-      if (pile.pairs.size() == buffered) flush(pile);
+      Partition& partition =
+          partitions[std::upper_bound(firsts.begin(), firsts.end(), document) - firsts.begin() - 1];
+      partition.pairs.push_back(pair);
+      partition.documents.push_back(document);
+      if (partition.pairs.size() == buffered) flush(partition);
     }
     documents.release(index - piece.size(), piece.size());
   });
-  for (Pile& pile : piles) flush(pile);
-  corpus.pairs = std::move(dealt_pairs);
-  documents = std::move(dealt_documents);
+  for (Partition& partition : partitions) flush(partition);
+  corpus.pairs = std::move(scattered_pairs);
+  documents = std::move(scattered_documents);
 }
 
 }  // namespace
@@ -104,11 +105,11 @@ void group_by_document(Corpus& corpus, HostArray<std::uint32_t> documents, const
   std::vector<std::size_t> firsts{0};
   while (firsts.back() < corpus.documents())
     firsts.push_back(window_end(offsets, firsts.back(), budget.most_pairs));
-  const std::size_t piles = firsts.size() - 1;
-  if (piles > 1) deal_into_piles(corpus, documents, std::span(firsts).first(piles), budget);
-  for (std::size_t pile = 0; pile < piles; ++pile) {
-    const std::size_t first = firsts[pile];
-    const std::size_t end = firsts[pile + 1];
+  const std::size_t partitions = firsts.size() - 1;
+  if (partitions > 1) scatter_to_partitions(corpus, documents, std::span(firsts).first(partitions), budget);
+  for (std::size_t partition = 0; partition < partitions; ++partition) {
+    const std::size_t first = firsts[partition];
+    const std::size_t end = firsts[partition + 1];
     flag_sort(corpus, documents, first, end, static_cast<unsigned>(std::bit_width(end - first - 1)),
               budget.threads);
     corpus.release(first, end);

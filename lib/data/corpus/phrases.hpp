@@ -4,10 +4,14 @@
 #include <cstdint>
 #include <equirun/corpus.hpp>
 #include <span>
+#include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "lib/data/corpus/budget.hpp"
+#include "lib/data/corpus/vocabulary.hpp"
 #include "lib/data/corpus/windows.hpp"
 #include "lib/data/text/lexicon.hpp"
 #include "lib/data/text/tokenizer.hpp"
@@ -92,5 +96,10 @@ class PhraseSet {
   std::vector<Node> nodes_;
   std::unordered_map<std::uint64_t, std::uint32_t> children_;
 };
+
+/// Fills `phrases` with the runs of two to four words whose parts go together with an NPMI of at least `threshold`.
+/// Once the documents are joined, each is within `limits`. Returns their names in byte order.
+std::vector<std::string> find_phrases(const TokenRows& rows, double threshold, FrequencyLimits limits,
+                                      const Budget& budget, PhraseSet& phrases);
 
 }  // namespace equirun::corpus

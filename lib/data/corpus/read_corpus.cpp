@@ -1,11 +1,13 @@
+#include <algorithm>
 #include <equirun/read_corpus.hpp>
 
+#include "lib/base/host_memory.hpp"
+#include "lib/base/parallel.hpp"
 #include "lib/base/stop.hpp"
-#include "lib/data/corpus/compressed_rows.hpp"
 #include "lib/data/corpus/count_formats.hpp"
 #include "lib/data/corpus/image_corpus.hpp"
+#include "lib/data/corpus/rows.hpp"
 #include "lib/data/corpus/source.hpp"
-#include "lib/data/corpus/text_corpus.hpp"
 #include "lib/data/corpus/vocabulary.hpp"
 #include "lib/data/io/format_options.hpp"
 #include "lib/data/text/word_options.hpp"
@@ -15,11 +17,14 @@ namespace {
 
 using corpus::Format;
 
+/// A thread's chunk, its parsed form and its own lexicon take a few MiB, which leaves the threads a quarter of the memory.
+constexpr std::uint64_t memory_bytes_per_thread = std::uint64_t{16} << 20;
+
 void check_known(const KnownWords& known, const ReadOptions& options) {
   require(known.words.empty() || known.words.size() == known.vocabulary_size,
           "the known vocabulary has {} names for {} words", known.words.size(), known.vocabulary_size);
-  const auto refuse = [](bool given, std::string_view flag) {
-    require(!given, "{} does not apply here, since the model says how words are chosen", flag);
+  const auto refuse = [](bool given, std::string_view option) {
+    require(!given, "{} does not apply here, since the model says how words are chosen", option);
   };
   refuse(options.stop_words != "auto", OPTION("stop_words"));
   refuse(!options.stem.empty(), OPTION("stem"));
@@ -56,7 +61,7 @@ Corpus read_counts(corpus::CountSource& source, const ReadOptions& options, cons
   io::TextFile& file = source.file;
   std::optional<corpus::WordList> names;
   if (!options.vocab.empty())
-    names = corpus::read_word_list({options.vocab, options.encoding, file.warnings()});
+    names = corpus::read_word_list(io::open_side_file(options.vocab, options.encoding, file.warnings()));
   const auto read = source.format == Format::uci    ? corpus::read_uci
                     : source.format == Format::ldac ? corpus::read_ldac
                                                     : corpus::read_matrix_market;
@@ -105,6 +110,15 @@ Corpus read_checked(const std::string& path, const ReadOptions& options, const H
 }
 
 }  // namespace
+
+corpus::Budget::Budget(const ReadOptions& options, const HostContext& context)
+    : memory_bytes(context.host_memory != 0 ? context.host_memory : installed_memory_bytes()),
+      most_pairs(std::min(memory_bytes / 4, options.pair_memory.value_or(UINT64_MAX)) / sizeof(Pair)),
+      threads(static_cast<unsigned>(std::clamp<std::uint64_t>(memory_bytes / memory_bytes_per_thread, 1,
+                                                              thread_count(context.threads)))),
+      scratch(context.scratch) {
+  if (!scratch.empty()) HostArray<Pair>().move_to_disk(scratch);  // Fails early if it cannot be written.
+}
 
 OptionList options_of(ReadOptions& options) {
   OptionBuilder add("Input");

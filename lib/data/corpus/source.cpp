@@ -1,11 +1,12 @@
 #include "lib/data/corpus/source.hpp"
 
+#include <algorithm>
 #include <filesystem>
+#include <utility>
 
-#include "lib/data/corpus/file_kind.hpp"
+#include "lib/base/parallel.hpp"
 #include "lib/data/image/image_format.hpp"
-#include "lib/data/io/decompress.hpp"
-#include "lib/data/io/sheet.hpp"
+#include "lib/data/io/table_layout.hpp"
 
 namespace equirun::corpus {
 namespace {
@@ -24,8 +25,8 @@ enum Input : std::uint8_t {
 void check_options(const ReadOptions& options, const std::string& path, Input input, std::string_view what) {
   constexpr int columns = table | sheet | json_lines;
   constexpr int raw_text = folder | lines | columns;
-  const auto only_for = [&](int inputs, bool given, std::string_view flag) {
-    if (given && (inputs & input) == 0) io::reject_at({path}, "{} does not apply to {}", flag, what);
+  const auto only_for = [&](int inputs, bool given, std::string_view option) {
+    if (given && (inputs & input) == 0) io::reject_at({path}, "{} does not apply to {}", option, what);
   };
   const int with_format = options.format == "xlsx"     ? sheet
                           : options.format == "text"   ? folder
@@ -67,6 +68,53 @@ TextSource with_columns(std::unique_ptr<io::RecordReader> reader, const std::str
   for (const std::string& name : options.keep_columns)
     columns.kept.push_back(reader->find_column(name, OPTION("keep_columns")));
   return {std::move(reader), std::move(columns)};
+}
+
+enum class FileKind : std::uint8_t { text, image };
+
+/// Looks at a sample, so that the files of a large folder of text are opened only once. The sample is scattered,
+/// since a regular step could hit only the captions between images.
+bool sample_has_image(const std::vector<std::string>& files) {
+  constexpr std::size_t samples = 256;
+  constexpr std::uint64_t prime = 2'654'435'761;
+  for (std::size_t sample = 0; sample < std::min(samples, files.size()); ++sample) {
+    if (io::image_format_of_file(files[sample * prime % files.size()])) return true;
+  }
+  return false;
+}
+
+/// Decides whether a folder's files are read as images or as text: as the options say, or else as most are.
+/// Removes the others, with a warning. Throws InputError for a tie, or if images were asked for and there is none.
+FileKind keep_one_kind(std::vector<std::string>& files, const std::string& root, const ReadOptions& options,
+                       unsigned threads, io::Warnings& warnings) {
+  const bool detect = options.format == "auto";
+  if (detect && !sample_has_image(files)) return FileKind::text;
+
+  std::vector<FileKind> kinds(files.size());
+  parallel_for_each(files.size(), threads, [&](std::size_t index) {
+    kinds[index] = io::image_format_of_file(files[index]) ? FileKind::image : FileKind::text;
+  });
+  const auto images = static_cast<std::size_t>(std::ranges::count(kinds, FileKind::image));
+  if (detect && 2 * images == files.size())
+    io::reject_at({root}, "has as many images as other files; give " OPTION("format=images") " or " OPTION(
+                              "format=text"));
+  const bool as_images = detect ? 2 * images > files.size() : options.format == "images";
+  if (as_images && images == 0) io::reject_at({root}, "the corpus is empty: it has no image");
+
+  const FileKind kept = as_images ? FileKind::image : FileKind::text;
+  std::string skipped = as_images ? "skipped: not an image" : "skipped: an image";
+  if (detect)
+    skipped += as_images ? ", as most files are"
+                         : " among text; " OPTION("format=images") " reads the images instead";
+  std::size_t index = 0;
+  for (std::string& file : std::exchange(files, {})) {
+    if (kinds[index++] == kept) {
+      files.push_back(std::move(file));
+    } else {
+      warnings.add({file}, skipped);
+    }
+  }
+  return kept;
 }
 
 Source open_documents(const std::string& path, const ReadOptions& options, Images images, unsigned threads,
@@ -112,7 +160,7 @@ Source open_source(const std::string& path, const ReadOptions& options, io::Warn
   if (images == Images::accept && options.format != "lines" &&
       io::image_format(bytes->peek(io::image_head_bytes)))
     io::reject_at({path}, "is one image; give a folder of images");
-  io::TextFile file = io::open_text_or_sheet(std::move(bytes), path, options.encoding, warnings);
+  io::TextFile file = io::open_text_or_sheet(std::move(bytes), path, {options.encoding}, warnings);
   if (file.peek().empty()) io::reject_at({path}, "is empty");
   if (file.is_sheet()) {
     check_options(options, path, sheet, "an xlsx workbook");

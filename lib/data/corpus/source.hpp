@@ -1,3 +1,4 @@
+// Opens the input of a corpus, as raw text, counts or images.
 #pragma once
 
 #include <equirun/read_corpus.hpp>
@@ -7,10 +8,15 @@
 #include <variant>
 #include <vector>
 
-#include "lib/data/corpus/format.hpp"
+#include "lib/data/corpus/budget.hpp"
 #include "lib/data/io/records.hpp"
 
 namespace equirun::corpus {
+
+enum class Format { lines, delimited, json_lines, uci, ldac, matrix_market };
+
+/// The format that the options name, or else the one that the start of the file shows.
+Format choose_format(io::TextFile& file, const ReadOptions& options);
 
 /// The part that each of a reader's columns plays.
 struct TextColumns {
@@ -51,5 +57,9 @@ void check_held_counts(const std::string& name, const ReadOptions& options);
 /// Texts that are in memory: a lone column, or those that the options name. They must outlive the source.
 TextSource open_held(const std::string& name, std::vector<io::HeldColumn> columns,
                      const ReadOptions& options);
+
+/// Tokenizes each record into a document, and keeps the terms that pass the options' filters, in byte order.
+Corpus read_text_corpus(const TextSource& source, const std::string& path, const ReadOptions& options,
+                        const Budget& budget, io::Warnings& warnings);
 
 }  // namespace equirun::corpus

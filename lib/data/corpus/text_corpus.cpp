@@ -1,23 +1,46 @@
-#include "lib/data/corpus/text_corpus.hpp"
-
+// From raw text to word counts.
 #include <algorithm>
 #include <iterator>
 #include <set>
 #include <utility>
 
 #include "lib/base/ascii.hpp"
-#include "lib/data/corpus/collocations.hpp"
+#include "lib/base/utf8.hpp"
+#include "lib/data/corpus/phrases.hpp"
 #include "lib/data/corpus/rows.hpp"
+#include "lib/data/corpus/source.hpp"
 #include "lib/data/corpus/vocabulary.hpp"
 #include "lib/data/io/pipeline.hpp"
 #include "lib/data/text/lexicon.hpp"
-#include "lib/data/text/preview.hpp"
 #include "lib/data/text/stemmer.hpp"
 #include "lib/data/text/stop_words.hpp"
 #include "lib/data/text/tokenizer.hpp"
 
 namespace equirun::corpus {
 namespace {
+
+/// The first 240 characters of UTF-8 text, and an ellipsis if there are more. A run of white space or control
+/// characters becomes one space, or nothing at either end.
+std::string preview(std::string_view text) {
+  constexpr std::size_t max_characters = 240;
+  std::string result;
+  std::size_t characters = 0;
+  for (bool gap = false; !text.empty();) {
+    const io::Character next = io::first_character(text);
+    const utf8proc_category_t category = next.valid() ? utf8proc_category(next.code) : UTF8PROC_CATEGORY_CC;
+    if (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_CC) {
+      gap = !result.empty();
+    } else {
+      characters += gap ? 2 : 1;
+      if (characters > max_characters) return result + "…";
+      if (gap) result += ' ';
+      result += text.substr(0, next.size);
+      gap = false;
+    }
+    text.remove_prefix(next.size);
+  }
+  return result;
+}
 
 /// Numbers terms for one thread, so that threads share nothing until they merge. The stop words have the lowest ids.
 class LocalTerms {
@@ -129,7 +152,7 @@ class TextWorker {
   void make_previews() {
     previews.clear();
     for (std::size_t record = 0; record < records.size(); ++record)
-      previews.push_back(text::preview(records[record][0]));
+      previews.push_back(preview(records[record][0]));
   }
 
  private:
@@ -151,7 +174,7 @@ void copy_labels(TextWorker& worker, bool named, Corpus& corpus) {
   std::ranges::move(worker.previews, std::back_inserter(corpus.previews));
 }
 
-/// The known filter, and those of the file's stop words that take nothing from the known words.
+/// The model's filter, with the extra stop words added. Words that the model already has are kept.
 WordFilter with_more_stop_words(const ReadOptions& options, io::Warnings& warnings) {
   const KnownWords& known = *options.known;
   const std::string& file = options.extra_stop_words;
@@ -187,7 +210,7 @@ WordFilter text_filter(const ReadOptions& options, io::Warnings& warnings) {
           .stemmer = io::to_lower(options.stem)};
 }
 
-/// Gives the corpus its rows, with the filter's phrases joined. With --phrases, it first finds them.
+/// Gives the corpus its rows, with the filter's phrases joined. If the options ask for phrases, it first finds them.
 void count_with_phrases(const TokenRows& rows, text::Lexicon& lexicon, Corpus& corpus,
                         const std::string& path, const ReadOptions& options, const Budget& budget) {
   PhraseSet phrases(lexicon);

@@ -4,7 +4,9 @@
 #include <functional>
 #include <numeric>
 
+#include "lib/base/ascii.hpp"
 #include "lib/base/diagnostics.hpp"
+#include "lib/data/corpus/count_formats.hpp"
 #include "lib/data/corpus/rows.hpp"
 #include "lib/data/text/lexicon.hpp"
 
@@ -29,7 +31,7 @@ std::vector<std::uint32_t> find_known(std::span<const std::string_view> names, c
   std::vector<std::uint32_t> ids(names.size());
   lexicon.find(names, ids);
   for (std::uint32_t id = 0; id < ids.size(); ++id) {
-    // A --vocab may repeat a name or leave one blank. Such words are told apart by their places alone.
+    // A vocabulary file may repeat a name or leave one blank. Such words are told apart by their places alone.
     const bool in_place = id < known.words.size() && known.words[id] == names[id];
     const bool absent = ids[id] == text::Lexicon::absent || names[id].empty();
     ids[id] = in_place ? id : absent ? dropped_word : first_index[ids[id]];
@@ -138,8 +140,8 @@ void choose_vocabulary(Corpus& corpus, std::span<const std::string_view> names, 
   }
   if (added.empty()) {
     io::reject_at({path},
-                  "no word is left: " OPTION("min_df") " {} drops {} and " OPTION(
-                      "max_df") " {} drops {}; try " OPTION("min_df=1") " " OPTION("max_df=1"),
+                  "no word is left: " OPTION("min_df={}") " drops {} and " OPTION(
+                      "max_df={}") " drops {}; try " OPTION("min_df=1") " " OPTION("max_df=1"),
                   limits.min_df, too_rare, limits.max_df, too_common.size());
   }
   std::ranges::sort(too_common);
@@ -165,6 +167,29 @@ void adopt_vocabulary(Corpus& counts, const KnownWords& known, std::string_view 
   for (std::uint32_t id = known.vocabulary_size; !known.words.empty() && id < counts.vocabulary_size; ++id)
     counts.words.push_back(name(id));
   renumber_as_known(counts, new_ids, known, name, path, threads);
+}
+
+WordList read_word_list(io::TextFile file) {
+  std::vector<std::string> words;
+  for (io::Chunk chunk; file.read(chunk);) {
+    for (std::string_view rest = chunk.text; !rest.empty();)
+      words.emplace_back(io::trim(io::take_until(rest, '\n')));
+    if (words.size() > Corpus::max_words) {
+      io::reject_at({file.path()}, "has more words than the limit of {}", Corpus::max_words);
+    }
+  }
+  while (!words.empty() && words.back().empty()) words.pop_back();
+  if (words.empty()) io::reject_at({file.path()}, "the vocabulary is empty");
+  text::Lexicon seen;
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const std::uint32_t distinct = seen.size();
+    if (words[index].empty()) {
+      file.warnings().add({file.path(), index + 1}, "a blank line leaves a word unnamed");
+    } else if (seen.intern(words[index]) < distinct) {
+      file.warnings().add({file.path(), index + 1}, "repeats an earlier word; each keeps its own id");
+    }
+  }
+  return {file.path(), std::move(words)};
 }
 
 }  // namespace equirun::corpus

@@ -1,26 +1,23 @@
-#include "lib/data/io/decode.hpp"
-
+// From bytes to UTF-8 with LF line ends.
 #include <iconv.h>
 #include <simdjson.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <optional>
-#include <tuple>
 #include <utility>
 
 #include "lib/base/ascii.hpp"
 #include "lib/base/utf8.hpp"
-#include "lib/data/io/decompress.hpp"
-#include "lib/data/io/east_asian.hpp"
 #include "lib/data/io/sniff.hpp"
+#include "lib/data/io/text_file.hpp"
 
 namespace equirun::io {
 namespace {
 
 constexpr std::string_view replacement_character = "\xef\xbf\xbd";
-/// Such a line is not text, and would take seconds to reach the limit on its length.
-constexpr std::size_t most_repairs_in_line = 1 << 20;
+/// A line with more is not text, and would take seconds to reach the limit on its length.
+constexpr std::size_t max_invalid_bytes_in_line = 1 << 20;
 
 /// Rewrites CRLF as LF, a piece at a time. A lone CR ends a line only in a file that mostly uses those.
 class LineEnds {
@@ -65,46 +62,55 @@ class LineEnds {
 
 class DecodedStream final : public Stream {
  public:
-  DecodedStream(std::unique_ptr<Stream> source, std::string path, const std::string& encoding,
-                Warnings& warnings, Pace pace, std::optional<std::string> main_encoding = {})
+  DecodedStream(std::unique_ptr<Stream> source, std::string path, Decoding decoding, Warnings& warnings,
+                Pace pace)
       : source_(std::move(source)),
         path_(std::move(path)),
+        decoding_(std::move(decoding)),
         warnings_(warnings),
-        pace_(pace),
-        main_encoding_(std::move(main_encoding)) {
-    std::string_view head = sample(piece_bytes);
-    // In UTF-16LE, a line ends one byte after its line feed.
-    if (head.size() % 2 != 0 && head.find('\0') != std::string_view::npos)
-      head = source_->peek(head.size() + 1);
+        prompt_(pace == Pace::prompt) {
+    const std::string_view head = prompt_ ? source_->peek_lines(piece_bytes, 1) : source_->peek(piece_bytes);
     if (const auto verdict = known_binary_format(head)) not_text(*verdict);
-    if (const auto mark = byte_order_mark(head)) {
+    const std::optional<EncodingMark> mark = byte_order_mark(head);
+    if (mark) {
       source_->skip(mark->size);
-      use(mark->encoding);
-    } else if (encoding != "auto") {
-      use(encoding);
-    } else if (const auto utf16 = unmarked_utf16(head)) {
-      use_guess(*utf16);
-    } else if (looks_binary(head)) {
-      not_text(main_encoding_
-                   ? "holds binary data; if it is text, save it as UTF-8"
-                   : "holds binary data; if it is text, name its encoding with " OPTION("encoding"));
+      decoding_.encoding = mark->encoding;
     }
+    if (!is_strict()) open_converter();
+
+    // Naming an encoding forces a file to be read as text, but not the binary files of a folder.
+    const bool may_be_binary =
+        is_strict() || (decoding_.folder_total != nullptr && !mark && unit_bytes_ == 1);
+    if (!may_be_binary || !looks_binary(head)) return;
+    if (looks_like_utf16(head)) {
+      reject_at({path_, 1}, "has zero bytes, as UTF-16 does, but no byte-order mark; {}",
+                advice("give its encoding, such as " OPTION("encoding=utf-16le")));
+    }
+    not_text("holds binary data; if it is text, " + advice("give its " OPTION("encoding")));
   }
 
   [[nodiscard]] double share_read() const override { return source_->share_read(); }
 
  private:
+  /// Whether nothing names the encoding, so that the file must be UTF-8.
+  [[nodiscard]] bool is_strict() const { return decoding_.encoding == "auto"; }
+
+  [[nodiscard]] std::string advice(const char* with_option) const {
+    return decoding_.has_option ? with_option : "save it as UTF-8";
+  }
+
   [[noreturn]] void not_text(std::string_view verdict) const {
     throw NotText(fmt::format("{}: {}", Place{path_}.text(), verdict));
   }
 
-  void use(const std::string& encoding) {
-    encoding_ = encoding;
+  void open_converter() {
+    const std::string& encoding = decoding_.encoding;
     // Python's spellings, such as latin-1 and utf_16_le, are iconv's without the punctuation.
     std::string plain = to_lower(encoding);
     std::erase_if(plain, [](char c) { return !is_alphanumeric(c); });
     if (plain == "utf8" || plain == "utf8sig") return;
-    unit_bytes_ = plain.starts_with("utf32") ? 4 : plain.starts_with("utf16") ? 2 : 1;
+    if (plain.starts_with("utf16") || plain.starts_with("ucs2")) unit_bytes_ = 2;
+    if (plain.starts_with("utf32") || plain.starts_with("ucs4")) unit_bytes_ = 4;
     for (const std::string& name : {encoding, plain}) {
       if (converter_ || plain.empty()) break;
       iconv_t converter = iconv_open("UTF-8", name.c_str());
@@ -116,73 +122,52 @@ class DecodedStream final : public Stream {
     }
   }
 
-  void use_guess(const std::string& encoding) {
-    use(encoding);
-    if (converter_) warn_of_guess(encoding);
-  }
-
-  void warn_of_guess(std::string_view encoding) {
-    warnings_.add({path_}, fmt::format("read as {}; if that is wrong, {}", encoding,
-                                       main_encoding_ ? "save it as UTF-8" : "give " OPTION("encoding")));
-  }
-
-  void choose_encoding(std::string_view text) {
-    const bool valid = simdjson::validate_utf8(text);
-    if (valid && passes_for_gb18030(text)) warn_of_guess("UTF-8, but it could be GB18030");
-    const std::string guess = valid ? "UTF-8" : guess_encoding(text);
-    const std::string main = to_lower(main_encoding_.value_or("auto"));
-    const bool main_is_legacy = main != "auto" && !main.starts_with("utf") && !main.starts_with("ucs");
-    use_guess(guess != "UTF-8" && main_is_legacy ? *main_encoding_ : guess);
-  }
-
-  /// The bytes that a guess may rest on.
-  std::string_view sample(std::size_t size) {
-    if (!pace_.prompt) return source_->peek(size);
-    return source_->peek_lines(size, line_ < pace_.head_lines ? pace_.head_lines - line_ + 1 : 1);
-  }
-
-  /// The next bytes to decode, and whether they are the last.
-  std::pair<std::string_view, bool> next_piece() {
-    const std::size_t wanted = pace_.prompt ? unfinished_bytes_ + 1 : piece_bytes;
-    const bool last = source_->peek(wanted).size() < wanted;
-    return {source_->at_hand().substr(0, piece_bytes), last};
-  }
-
   bool refill(std::string& buffer) override {
-    auto [piece, last] = next_piece();
-    // ASCII reads the same in every candidate, so the guess waits for the first other byte.
-    if (encoding_.empty() && !all_ascii(piece)) {
-      if (pace_.prompt && is_ascii(piece.front())) {
-        // The sample then starts at that byte, however the pipe delivered it.
-        piece = {piece.begin(), std::find_if_not(piece.begin(), piece.end(), is_ascii)};
-      } else {
-        choose_encoding(sample(4 * piece_bytes));
-        std::tie(piece, last) = next_piece();
-      }
+    if (refused_byte_) {
+      reject_at({path_, line_}, "has the byte {:#04x}, which is not UTF-8; {}", *refused_byte_,
+                advice("give the input's encoding, such as " OPTION("encoding=windows-1252") ", or " OPTION(
+                    "encoding=utf-8") " to replace stray bytes"));
     }
+    const std::size_t wanted = prompt_ ? unfinished_bytes_ + 1 : piece_bytes;
+    const bool last = source_->peek(wanted).size() < wanted;
+    const std::string_view piece = source_->at_hand().substr(0, piece_bytes);
+
     const std::size_t start = buffer.size();
+    const std::uint64_t invalid_before = invalid_bytes_;
     const std::size_t used =
         converter_ ? convert(piece, last, buffer) : copy(last ? piece : whole_characters(piece), buffer);
     source_->skip(used);
     unfinished_bytes_ = piece.size() - used;
-    line_ends_.rewrite(buffer, start, last);
+    line_ends_.rewrite(buffer, start, last || refused_byte_);
     drop_file_marks(buffer, start);
+    count(std::string_view(buffer).substr(start), invalid_bytes_ - invalid_before);
+    if (last && invalid_bytes_ > 0) warn_of_invalid_bytes();
+    return !last || refused_byte_;
+  }
 
-    const std::string_view added = std::string_view(buffer).substr(start);
-    if (const std::size_t repairs = std::exchange(repairs_, 0)) {
-      repairs_in_line_ += repairs;
-      warnings_.add({path_, line_ + count_lines(added.substr(0, added.find(replacement_character)))},
-                    fmt::format("replaced bytes that are not valid {}; {}", encoding_,
-                                main_encoding_ ? "save it as UTF-8" : "check " OPTION("encoding")),
-                    !pace_.prompt);
-    }
-    const std::uint64_t lines = count_lines(added);
+  /// Counts the lines of newly decoded text, in which `invalid` bytes were replaced.
+  void count(std::string_view text, std::uint64_t invalid) {
+    if (invalid > 0 && first_invalid_line_ == 0)
+      first_invalid_line_ = line_ + count_lines(text.substr(0, text.find(replacement_character)));
+    const std::uint64_t lines = count_lines(text);
     line_ += lines;
-    if (lines != 0) repairs_in_line_ = 0;
-    if (repairs_in_line_ > most_repairs_in_line)
+    invalid_in_line_ = lines == 0 ? invalid_in_line_ + invalid : 0;
+    if (invalid_in_line_ > max_invalid_bytes_in_line) {
       reject_at({path_, line_}, "has more than the limit of {} bytes that are not valid {}",
-                most_repairs_in_line, encoding_);
-    return !last;
+                max_invalid_bytes_in_line, printable(decoding_.encoding));
+    }
+  }
+
+  void warn_of_invalid_bytes() {
+    std::string message =
+        fmt::format("bytes that are not valid {}, replaced by U+FFFD", printable(decoding_.encoding));
+    // A folder's files share one wording, so that the report can group them.
+    if (decoding_.folder_total != nullptr) {
+      *decoding_.folder_total += invalid_bytes_;
+    } else {
+      message += fmt::format(": {}", invalid_bytes_);
+    }
+    warnings_.add({path_, first_invalid_line_}, message, false);
   }
 
   /// Files that were joined keep their byte-order marks, and DOS's copy ends them with Ctrl-Z.
@@ -205,6 +190,8 @@ class DecodedStream final : public Stream {
     if (start < buffer.size()) at_line_start_ = buffer.back() == '\n';
   }
 
+  /// This and convert append to `buffer`, and return how much of `piece` they used. A refusal waits for the next
+  /// refill, so that a pipe's earlier rows are still handed out.
   std::size_t copy(std::string_view piece, std::string& buffer) {
     if (simdjson::validate_utf8(piece)) {
       buffer += piece;
@@ -215,9 +202,14 @@ class DecodedStream final : public Stream {
       const Character next = is_ascii(piece[at]) ? Character{piece[at]} : first_character(piece.substr(at));
       at += next.size;
       if (next.valid()) continue;
-      buffer.append(piece, copied, at - 1 - copied).append(replacement_character);
+      buffer.append(piece, copied, at - 1 - copied);
+      if (is_strict()) {
+        refused_byte_ = static_cast<unsigned char>(piece[at - 1]);
+        return at;
+      }
+      buffer += replacement_character;
       copied = at;
-      ++repairs_;
+      ++invalid_bytes_;
     }
     buffer.append(piece, copied);
     return piece.size();
@@ -226,7 +218,7 @@ class DecodedStream final : public Stream {
   std::size_t convert(std::string_view piece, bool last, std::string& buffer) {
     char* in = const_cast<char*>(piece.data());
     std::size_t in_left = piece.size();
-    // With room for all: glibc converts in two steps, and does the first again whenever the second runs out of it.
+    // Room for the whole result: glibc converts in two steps, and repeats the first whenever the output is full.
     converted_.resize(std::max(converted_.size(), 4 * piece.size() + 16));
     const auto step = [&](char** from) {
       char* out = converted_.data();
@@ -244,7 +236,7 @@ class DecodedStream final : public Stream {
       const std::size_t bad = std::min(unit_bytes_, in_left);
       in += bad;
       in_left -= bad;
-      ++repairs_;
+      invalid_bytes_ += bad;
     }
     if (last) step(nullptr);  // Some converters hold a letter back in case an accent follows.
     return piece.size() - in_left;
@@ -252,37 +244,42 @@ class DecodedStream final : public Stream {
 
   std::unique_ptr<Stream> source_;
   std::string path_;
+  Decoding decoding_;
   Warnings& warnings_;
-  Pace pace_;
-  std::optional<std::string> main_encoding_;  ///< Set for a side file.
-  std::string encoding_;                      ///< Empty while undecided.
+  bool prompt_;
   std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
   std::string converted_;
   std::size_t unit_bytes_ = 1;
   std::size_t unfinished_bytes_ = 0;  ///< Of a character that the last piece cut short.
   LineEnds line_ends_;
   std::uint64_t line_ = 1;
-  std::size_t repairs_ = 0;  ///< In this piece.
-  std::size_t repairs_in_line_ = 0;
   bool at_line_start_ = true;
+  std::optional<unsigned> refused_byte_;
+  std::uint64_t invalid_bytes_ = 0;
+  std::uint64_t invalid_in_line_ = 0;
+  std::uint64_t first_invalid_line_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Stream> open_decoded(const std::string& path, const std::string& encoding,
-                                     Warnings& warnings) {
-  return decode(open_decompressed(path), path, encoding, warnings, {});
-}
-
-std::unique_ptr<Stream> open_side_file(const std::string& path, const std::string& main_encoding,
-                                       Warnings& warnings) {
-  return std::make_unique<DecodedStream>(open_decompressed(path), path, "auto", warnings, Pace{},
-                                         main_encoding);
-}
-
 std::unique_ptr<Stream> decode(std::unique_ptr<Stream> bytes, const std::string& path,
-                               const std::string& encoding, Warnings& warnings, Pace pace) {
-  return std::make_unique<DecodedStream>(std::move(bytes), path, encoding, warnings, pace);
+                               const Decoding& decoding, Warnings& warnings, Pace pace) {
+  return std::make_unique<DecodedStream>(std::move(bytes), path, decoding, warnings, pace);
+}
+
+TextFile open_side_file(const std::string& path, const std::string& main_encoding, Warnings& warnings) {
+  std::unique_ptr<Stream> bytes = open_decompressed(path);
+  Decoding decoding{.has_option = false};
+  if (main_encoding != "auto") {
+    std::string_view text = bytes->peek(TextFile::max_record_bytes);
+    if (text.size() == TextFile::max_record_bytes) text = whole_characters(text);
+    if (!byte_order_mark(text) && (!simdjson::validate_utf8(text) || looks_binary(text))) {
+      decoding.encoding = main_encoding;
+      warnings.add({path}, fmt::format("read as {}, like the main input; if that is wrong, save it as UTF-8",
+                                       printable(main_encoding)));
+    }
+  }
+  return {path, decode(std::move(bytes), path, decoding, warnings, {}), warnings, {}};
 }
 
 }  // namespace equirun::io

@@ -1,5 +1,3 @@
-#include "lib/data/io/decompress.hpp"
-
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -9,6 +7,7 @@
 
 #include "lib/base/diagnostics.hpp"
 #include "lib/data/io/expansion.hpp"
+#include "lib/data/io/stream.hpp"
 
 namespace equirun::io {
 namespace {
@@ -23,7 +22,7 @@ bool is_zstd(std::string_view head) {
   return skippable || head.starts_with("\x28\xb5\x2f\xfd");
 }
 
-/// Holds a decompressor to the limit on expansion.
+/// The base of the decompressors. It enforces the limit on expansion.
 class Unpacker : public Stream {
  public:
   [[nodiscard]] double share_read() const final { return source_->share_read(); }
@@ -45,7 +44,8 @@ class Unpacker : public Stream {
 
  private:
   bool refill(std::string& buffer) final {
-    // A long stretch is followed to its end at once: unpacking is far quicker than what reads the result.
+    // A stretch that expands too much is unpacked to its end at once, so that a bomb is refused before the slower
+    // parser has gone through it.
     constexpr std::uint64_t long_stretch_bytes = 1 << 20;
     bool more = true;
     do {
@@ -58,7 +58,7 @@ class Unpacker : public Stream {
     return more;
   }
 
-  // Of the latest stretch that expands more than it should.
+  // The sizes of the current stretch that expands by more than max_expansion.
   std::uint64_t packed_bytes_ = 0;
   std::uint64_t unpacked_bytes_ = 0;
 };
@@ -162,6 +162,10 @@ class ZstdStream final : public Unpacker {
 };
 
 }  // namespace
+
+bool is_compressed(std::string_view head) {
+  return is_gzip(head) || is_zstd(head);
+}
 
 std::unique_ptr<Stream> open_decompressed(const std::string& path, Pace pace) {
   std::unique_ptr<Stream> file = open_file(path, pace);

@@ -10,7 +10,7 @@ namespace equirun::io {
 /// Text and tables pack from 2 to about 100 times. Deflate reaches 1,032 on one repeated byte, and zstd far more.
 inline constexpr std::uint64_t max_expansion = 300;
 
-/// This much may be as repetitive as it likes.
+/// Output up to this size is exempt from the limit.
 inline constexpr std::uint64_t free_expansion_bytes = std::uint64_t{64} << 20;
 
 constexpr bool expands_too_far(std::uint64_t packed_bytes, std::uint64_t unpacked_bytes) {

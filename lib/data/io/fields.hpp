@@ -21,7 +21,7 @@ struct Dialect {
 /// One record of a delimited file.
 struct Fields {
   std::vector<std::string_view> values;
-  std::uint64_t line_feeds = 0;  ///< That the record spans, its last one too.
+  std::uint64_t line_feeds = 0;  ///< The number of lines that the record spans.
   bool quoted = false;           ///< Some field was in quotes.
   /// The first field that opens a quote without closing it just before a delimiter. It was taken literally.
   std::string_view misquoted;
@@ -41,8 +41,8 @@ void check_width(std::size_t width, Place place);
 /// Throws InputError for a quote that is left open, for more than `width` fields, or for fewer than `needed`.
 void check_record(const Fields& fields, Dialect dialect, std::size_t width, std::size_t needed, Place place);
 
-/// The length of the whole records at the start of `text`. It looks only at quotes, so it far outruns
-/// splitting.
+/// The length of the whole records at the start of `text`. It looks only at quotes, so it is much faster
+/// than splitting.
 std::size_t records_end(std::string_view text, Dialect dialect);
 
 }  // namespace equirun::io

@@ -1,9 +1,9 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 
-#include "lib/data/io/decode.hpp"
 #include "lib/data/io/records.hpp"
 
 namespace equirun::io {
@@ -44,7 +44,7 @@ class FolderReader final : public RecordReader {
   FolderReader(const std::string& root, std::vector<std::string> files, std::string encoding,
                Warnings& warnings)
       : RecordReader(root),
-        encoding_(std::move(encoding)),
+        decoding_{.encoding = std::move(encoding), .folder_total = &invalid_bytes_},
         warnings_(warnings),
         files_(std::move(files)),
         unread_(files_) {
@@ -67,7 +67,7 @@ class FolderReader final : public RecordReader {
     batch.clear();
     for (const std::string& file : batch.files) {
       try {
-        batch.strings.push_back(read_text(file, encoding_, warnings_));
+        batch.strings.push_back(TextFile(file, decoding_, warnings_).contents());
       } catch (const NotText&) {
         warnings_.add({file}, "skipped: not text");
         continue;
@@ -77,10 +77,16 @@ class FolderReader final : public RecordReader {
         batch.fields.push_back(column == 0 ? name : batch.strings.back());
       batch.places.push_back({file});
     }
+    const std::size_t parsed = parsed_files_ += batch.files.size();
+    if (parsed == files_.size() && invalid_bytes_ > 0)
+      warnings_.add({path_},
+                    fmt::format("bytes that were replaced, in all its files: {}", invalid_bytes_.load()));
   }
 
  private:
-  std::string encoding_;
+  mutable std::atomic<std::size_t> parsed_files_ = 0;
+  mutable std::atomic<std::uint64_t> invalid_bytes_ = 0;
+  Decoding decoding_;
   Warnings& warnings_;
   std::vector<std::string> files_;
   std::span<const std::string> unread_;

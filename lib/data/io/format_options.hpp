@@ -8,7 +8,8 @@ namespace equirun::io {
 template <class Options>
 void add_format_options(OptionBuilder& add, Options& options, const std::string& formats) {
   add.text("format", "NAME", options.format, formats + " (default: detected)");
-  add.text("encoding", "NAME", options.encoding, "Such as utf-8, utf-16 or windows-1252 (default: detected)");
+  add.text("encoding", "NAME", options.encoding,
+           "Such as windows-1252 or gb18030 (default: a byte-order mark, else UTF-8)");
   add.text("delimiter", "CHAR", options.delimiter, "Between a table's fields, or 'tab' (default: detected)");
   add.yes_or_no("header", options.header, "Whether a table names its columns (default: detected)");
 }

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -38,9 +37,10 @@ struct RecordBatch {
 /// Names of columns, as a message shows them.
 std::string column_list(std::span<const std::string> columns);
 
-/// The index of a column that the user gave to `flag`, by name or by number from 1. Throws InputError.
-std::size_t find_column(std::span<const std::string> columns, std::string_view column, std::string_view flag,
-                        std::string_view path);
+/// The index of a column that the user gave to an option, by name or by number from 1. `option` is as OPTION writes
+/// it. Throws InputError.
+std::size_t find_column(std::span<const std::string> columns, std::string_view column,
+                        std::string_view option, std::string_view path);
 
 /// Records with named columns. Select columns, then give read and parse to run_pipeline.
 class RecordReader {
@@ -52,8 +52,8 @@ class RecordReader {
   /// Without a header, columns are named by their numbers.
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
   [[nodiscard]] std::string column_list() const { return io::column_list(columns_); }
-  [[nodiscard]] std::size_t find_column(std::string_view column, std::string_view flag) const {
-    return io::find_column(columns_, column, flag, path_);
+  [[nodiscard]] std::size_t find_column(std::string_view column, std::string_view option) const {
+    return io::find_column(columns_, column, option, path_);
   }
   void select(std::size_t column) { selected_.push_back(column); }
 
@@ -98,7 +98,7 @@ struct HeldColumn {
 /// A record for each value of the columns, which are equally long and must outlive it. `name` stands for a path.
 std::unique_ptr<RecordReader> open_held(const std::string& name, std::vector<HeldColumn> columns);
 
-enum class Hidden { warn, pass_over };
+enum class Hidden { warn, skip_silently };
 
 /// The regular files under `root`, in byte order, with a warning for whatever else is not excluded.
 /// A glob in `exclude` matches a relative path or its last part.
@@ -117,15 +117,7 @@ std::unique_ptr<RecordReader> open_folder(const std::string& root, std::vector<s
 bool folder_includes(const std::string& root, const std::vector<std::string>& exclude,
                      const std::string& file);
 
-/// Whatever is unset is detected.
-struct TableOptions {
-  std::optional<char> delimiter;
-  std::optional<bool> header;
-  std::string known_column;  ///< A name that the header should have, which helps to find it.
-};
-
-/// What --delimiter and --format say of the delimiter, if anything. Throws InputError.
-std::optional<char> given_delimiter(std::string_view delimiter, std::string_view format);
+struct TableOptions;
 
 /// CSV and its relatives. Fields lose their padding and quotes.
 std::unique_ptr<RecordReader> open_delimited(TextFile file, const TableOptions& options);

@@ -1,13 +1,12 @@
-#include "lib/data/io/sheet.hpp"
-
+// An xlsx workbook's main sheet, as a stream of CSV.
 #include <algorithm>
 #include <optional>
 #include <set>
 #include <utility>
 
 #include "lib/base/number.hpp"
-#include "lib/data/io/decode.hpp"
 #include "lib/data/io/sniff.hpp"
+#include "lib/data/io/text_file.hpp"
 #include "lib/data/io/workbook.hpp"
 
 namespace equirun::io {
@@ -54,7 +53,7 @@ class CellReader : public XmlHandler {
   }
 
  protected:
-  /// `value` is empty for a formula that was never worked out.
+  /// `value` is empty for a formula that has no saved value.
   virtual void cell(std::string value) = 0;
   virtual void end_row() {}
 
@@ -78,7 +77,7 @@ class CellReader : public XmlHandler {
   bool formula_ = false;
 };
 
-/// The cells that a sheet uses. What it says of that itself is often wrong.
+/// The cells that a sheet uses. The dimension that the sheet declares is often wrong.
 struct Extent {
   std::size_t first_column = max_sheet_columns;
   std::size_t last_column = 0;
@@ -203,10 +202,10 @@ class SheetStream final : public Stream {
 
 }  // namespace
 
-TextFile open_text_or_sheet(std::unique_ptr<Stream> bytes, const std::string& path,
-                            const std::string& encoding, Warnings& warnings, Pace pace) {
+TextFile open_text_or_sheet(std::unique_ptr<Stream> bytes, const std::string& path, const Decoding& decoding,
+                            Warnings& warnings, Pace pace) {
   if (bytes->peek_lines(4, 1) != "PK\3\4" || !is_workbook(bytes->peek(Stream::piece_bytes)))
-    return {path, decode(std::move(bytes), path, encoding, warnings, pace), warnings, pace};
+    return {path, decode(std::move(bytes), path, decoding, warnings, pace), warnings, pace};
   return {path, std::make_unique<SheetStream>(std::move(bytes), path, warnings), warnings, {}, true};
 }
 

@@ -1,3 +1,4 @@
+// What the first bytes of a file say about it.
 #pragma once
 
 #include <optional>
@@ -15,17 +16,15 @@ std::optional<std::string_view> known_binary_format(std::string_view head);
 /// Whether `head` has more control characters than text would.
 bool looks_binary(std::string_view head);
 
+/// Whether `head` has zero bytes beside its ASCII characters. It tells such text from binary data; it never chooses
+/// an encoding.
+bool looks_like_utf16(std::string_view head);
+
 struct EncodingMark {
   std::string encoding;  ///< As iconv names it.
   std::size_t size = 0;  ///< Bytes to skip.
 };
 
 std::optional<EncodingMark> byte_order_mark(std::string_view head);
-
-/// Recognises UTF-16 without a mark by the zero bytes beside its ASCII characters.
-std::optional<std::string> unmarked_utf16(std::string_view head);
-
-/// "UTF-8" if `sample` mostly is; otherwise the likeliest legacy encoding.
-std::string guess_encoding(std::string_view sample);
 
 }  // namespace equirun::io

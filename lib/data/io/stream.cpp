@@ -17,7 +17,7 @@ class FileStream final : public Stream {
  public:
   FileStream(const std::string& path, Pace pace)
       : path_(path),
-        prompt_(pace.prompt),
+        prompt_(pace == Pace::prompt),
         descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                 : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) reject_at({path_}, "cannot open: {}", std::generic_category().message(errno));
@@ -65,7 +65,7 @@ std::string_view Stream::peek(std::size_t size) {
   while (buffer_.size() - start_ < size && !ended_) {
     buffer_.erase(0, start_);
     start_ = 0;
-    // Room costs nothing until it is used, whereas growing by steps would touch and copy twice as much.
+    // Reserved pages cost nothing until they are used, whereas growing by steps would copy everything again.
     if (buffer_.size() > roomy_bytes / 32 && buffer_.capacity() < roomy_bytes) buffer_.reserve(roomy_bytes);
     ended_ = !refill(buffer_);
   }

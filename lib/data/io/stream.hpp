@@ -7,12 +7,10 @@
 
 namespace equirun::io {
 
-/// How far a reader may wait for a pipe beyond the line that it needs.
-struct Pace {
-  /// If set, each line is passed on as soon as it has come. Otherwise input is fetched in whole pieces.
-  bool prompt = false;
-  /// The first lines, which even a prompt reader may wait for to recognise its input.
-  std::size_t head_lines = 1;
+/// How a pipe is read.
+enum class Pace {
+  whole_pieces,
+  prompt,  ///< Each line is passed on as soon as it has come.
 };
 
 /// Bytes that are read once, front to back, with any amount of look-ahead.
@@ -50,5 +48,12 @@ class Stream {
 
 /// A file's own bytes, or standard input's for "-". Throws InputError if it cannot be opened.
 std::unique_ptr<Stream> open_file(const std::string& path, Pace pace = {});
+
+/// Like open_file, but decompresses gzip and zstd, with any number of members or frames.
+/// Reading throws InputError if the compressed data is damaged or cut short.
+std::unique_ptr<Stream> open_decompressed(const std::string& path, Pace pace = {});
+
+/// Whether a file that starts with `head` is gzip or zstd.
+bool is_compressed(std::string_view head);
 
 }  // namespace equirun::io

@@ -1,215 +1,138 @@
 #include "lib/data/io/table_layout.hpp"
 
 #include <algorithm>
+#include <map>
 #include <span>
-#include <tuple>
 
 #include "lib/base/ascii.hpp"
-#include "lib/base/number.hpp"
-#include "lib/data/io/normal_form.hpp"
 
 namespace equirun::io {
-namespace {
 
-constexpr std::size_t sample_rows = 200;
-constexpr std::size_t max_title_rows = 20;
-
-struct Row : Fields {
-  std::string_view text;
-};
-
-template <class Items, class Test>
-std::size_t count(const Items& items, Test test) {
-  return std::count_if(items.begin(), items.end(), test);
+std::optional<char> given_delimiter(std::string_view delimiter, std::string_view format) {
+  if (delimiter.empty()) return format == "tsv" ? std::optional('\t') : std::nullopt;
+  if (delimiter == "tab" || delimiter == "\\t" || delimiter == "\t") return '\t';
+  require(delimiter.size() == 1 && delimiter != "\"" && !is_space(delimiter[0]),
+          OPTION("delimiter") " {} must be \"tab\" or one ASCII character other than a space or a quote",
+          excerpt(delimiter));
+  return delimiter[0];
 }
 
-bool is_number(std::string_view value) {
-  std::string dotted(value.substr(0, 32));
-  std::replace(dotted.begin(), dotted.end(), ',', '.');
-  return value.size() <= 32 && parse_number(dotted);
+bool is_comment(std::string_view line) {
+  // A spreadsheet's row may start with ;;; or #N/A, and a class may be called #1.
+  if (line.starts_with(";;"))
+    return line.substr(std::min(line.find_first_not_of(';'), line.size())).starts_with(' ');
+  if (line.starts_with("//")) return true;
+  if (!line.starts_with('#') && !line.starts_with('%')) return false;
+  return line.size() == 1 || is_space(line[1]) || line[1] == line[0];
 }
 
-bool could_be_name(std::string_view value) {
-  return value.size() <= 40 && count(value, is_space) < 4 && !is_number(value);
+TableHead::TableHead(std::string_view head, Dialect how, bool with_comments, std::size_t most_records)
+    : text(head), dialect(how), comments(with_comments) {
+  // A long head may stop inside a quoted field, which is no fault of the file.
+  const bool may_be_cut = text.size() > TextFile::chunk_bytes / 2 && text.ends_with('\n');
+  const std::size_t whole = may_be_cut ? records_end(text, dialect) : 0;
+  std::map<std::size_t, std::size_t> by_size;
+  for (std::string_view rest = whole > 0 ? text.substr(0, whole) : text;
+       !rest.empty() && records.size() < most_records;) {
+    Record record;
+    const char* const first = rest.data();
+    take_record(rest, dialect, record, strings_);
+    if (record.filled() == 0) continue;
+    record.text = {first, rest.data()};
+    record.comment = comments && is_comment(record.text);
+    // NumPy writes its header as a comment.
+    if (record.comment && record.values[0].starts_with("# ")) record.values[0].remove_prefix(2);
+    if (dialect.delimiter == ' ' && record.values[0] == "#" && record.filled() > 1)
+      record.values.erase(record.values.begin());
+    // Titles are mostly one field, so that size loses a tie.
+    const std::size_t size = record.values.size();
+    const std::size_t count = record.comment ? 0 : ++by_size[size];
+    if (count > by_size[usual_size] || (usual_size == 1 && count == by_size[1])) usual_size = size;
+    records.push_back(std::move(record));
+  }
 }
 
-/// The first records of a file, as one dialect would split them.
-class Sample {
- public:
-  Sample(std::string_view head, Dialect dialect, const TableOptions& options)
-      : head_(head), dialect_(dialect) {
-    split();
-    // Quoted or not, a tab-separated file is one or the other throughout.
-    if (dialect.delimiter == '\t' && misquoted() > 0) {
-      dialect_.quotes = false;
-      split();
-    }
-    if (!rows_.empty()) find_first_row(options);
-  }
-
-  [[nodiscard]] bool splits() const { return width_ > 1; }
-
-  /// Higher is likelier.
-  [[nodiscard]] auto rank() const {
-    const double agreement = static_cast<double>(agreeing()) / static_cast<double>(rows_.size() + 1);
-    return std::tuple(named_, splits(), agreement, misquoted() == 0);
-  }
-
-  [[nodiscard]] TableLayout layout(const TableOptions& options) const {
-    if (rows_.empty()) return {.dialect = dialect_};
-    const Row& first = rows_[first_];
-    TableLayout layout{.dialect = dialect_,
-                       .title_bytes = static_cast<std::size_t>(first.text.data() - head_.data()),
-                       .first_row_bytes = first.text.size(),
-                       .first_row = {first.values.begin(), first.values.end()}};
-    layout.first_row.resize(width_);
-
-    const bool names = count(first.values, could_be_name) == first.values.size() && !first_row_recurs();
-    layout.header = options.header.value_or(named_ || names);
-    layout.header_is_guess = !options.header && !named_ && !(names && has_numeric_column());
-
-    if (width_ < 2 || body().empty() || first_ > body().size() + 1) return layout;
-    layout.regular = count(body(), [&](const Row& row) { return agrees(row); }) * 10 >= body().size() * 9;
-    // Prose has a space after its commas, and tabs only to indent.
-    const std::size_t tight = count(body(), [&](const Row& row) { return is_tight(row); });
-    const bool tight_header = names && first.filled() > 1 && is_tight(first);
-    if (layout.regular) {
-      const bool quoted = count(body(), [](const Row& row) { return row.quoted && row.filled() > 1; }) > 0;
-      layout.convincing =
-          tight_header || tight * 10 >= body().size() * 9 || (names && quoted) || has_numeric_column();
-    } else {
-      // Text with commas that nobody quoted, under a header such as id,text.
-      layout.convincing =
-          tight_header && first.text.find(' ') == std::string_view::npos && tight * 2 >= body().size();
-    }
-    return layout;
-  }
-
- private:
-  void split() {
-    rows_.clear();
-    // The head may stop inside a quoted field, which is no fault of the file.
-    const std::size_t whole = head_.size() > TextFile::chunk_bytes / 2 ? records_end(head_, dialect_) : 0;
-    for (std::string_view rest = whole > 0 ? head_.substr(0, whole) : head_;
-         !rest.empty() && rows_.size() < sample_rows;) {
-      Row row;
-      const char* const start = rest.data();
-      take_record(rest, dialect_, row, strings_);
-      row.text = {start, rest.data()};
-      if (row.filled() > 0) rows_.push_back(std::move(row));
+Notation TableHead::notation() const {
+  constexpr std::size_t observed_values = 5'000;
+  Notation notation(dialect.delimiter);
+  std::size_t observed = 0;
+  for (const Record& record : records) {
+    for (const std::string_view value : record.values) {
+      if (!record.comment && observed++ < observed_values) notation.observe(value);
     }
   }
+  return notation;
+}
 
-  void find_first_row(const TableOptions& options) {
-    std::size_t usual = 0;
-    std::size_t most = 0;
-    for (const Row& row : rows_) {
-      const std::size_t same =
-          count(rows_, [&](const Row& other) { return other.values.size() == row.values.size(); });
-      if (same > most || (same == most && usual == 1))
-        std::tie(usual, most) = std::pair(row.values.size(), same);
+std::optional<std::size_t> TableHead::find_header(std::size_t first_row, std::size_t width) const {
+  const bool blanks = dialect.delimiter == ' ';
+  std::optional<std::size_t> best;
+  std::size_t best_score = 0;
+  for (std::size_t index = 0; index < first_row; ++index) {
+    const Record& record = records[index];
+    const std::size_t names = record.filled();
+    const bool full = names == width || (names < width && 2 * names > width && record.values.size() >= width);
+    const bool lacks_first = names + 1 == width && names > 1 && !record.comment;
+    if (!full && !lacks_first) continue;
+    const std::size_t score = record.comment ? names : width + names;
+    // Split at blanks, any title may happen to fit, so there the nearest wins.
+    if (score > best_score || (blanks && score == best_score)) {
+      best = index;
+      best_score = score;
     }
-    std::size_t usual_filled = 0;
-    for (const Row& row : rows_) {
-      if (row.values.size() == usual) usual_filled = std::max(usual_filled, row.filled());
+  }
+  return best;
+}
+
+TableLayout::TableLayout(TextFile& file, const TableHead& head)
+    : dialect(head.dialect), width(head.start.width), comments_(head.comments), warnings_(&file.warnings()) {
+  check_width(width, {file.path()});
+  const auto warn = [&](const TableHead::Record& record, const std::string& message) {
+    warnings_->add({file.path(), file.line() + count_lines(head.above(record))}, message);
+  };
+  for (const TableHead::Record& title : std::span(head.records).first(head.start.record)) {
+    const std::string_view words =
+        title.filled() == 1 && title.values[0] != "sep=" ? title.values[0] : trim(title.text);
+    warn(title,
+         title.comment ? "skipped a comment" : fmt::format("skipped {}, above the table", excerpt(words)));
+  }
+  const TableHead::Record& first = head.records[head.start.record];
+  if (head.start.guessed) {
+    warn(first, head.start.header ? "taken as a header; if it is data, give " OPTION("header=no")
+                                  : "taken as data; if it is a header, give " OPTION("header=yes"));
+  }
+  if (head.start.header) {
+    header_.assign(first.values.data(), first.values.data() + first.filled());
+    names = header_;
+    if (first.values.size() + 1 == width) {
+      warn(first, "the header is one name short, so the first column is called 1");
+      names.emplace(names.begin());
     }
-
-    const bool may_have_header = options.header.value_or(true);
-    const std::string known = folded(options.known_column);
-    const auto has_name = [&](const Row& row) {
-      const auto matches = [&](std::string_view value) {
-        return value.size() <= 4 * known.size() && folded(value) == known;
-      };
-      return may_have_header && !options.known_column.empty() && !is_number(options.known_column) &&
-             count(row.values, matches) > 0;
-    };
-    // A spreadsheet pads a title with delimiters, so its width alone does not tell it from a header.
-    const auto spans_table = [&](const Row& row) {
-      if (may_have_header && row.filled() == 1 && usual_filled > 1) return false;
-      return row.values.size() == usual || row.filled() >= usual_filled;
-    };
-    const auto find = [&](auto test) {
-      const auto end =
-          rows_.begin() + static_cast<std::ptrdiff_t>(std::min(rows_.size(), max_title_rows + 1));
-      const auto found = std::find_if(rows_.begin(), end, test);
-      first_ = found == end ? 0 : found - rows_.begin();
-      return found != end;
-    };
-    named_ = find([&](const Row& row) { return has_name(row) && spans_table(row); }) || find(has_name);
-    if (!named_) find(spans_table);
-    width_ = std::max(rows_[first_].filled(), std::min(rows_[first_].values.size(), usual));
+    names.resize(width);
   }
+  file.skip(head.above(first).size() + (head.start.header ? first.text.size() : 0));
+}
 
-  [[nodiscard]] std::span<const Row> body() const { return std::span(rows_).subspan(first_ + 1); }
-
-  [[nodiscard]] bool agrees(const Row& row) const {
-    return row.values.size() >= width_ && row.filled() <= width_;
-  }
-
-  [[nodiscard]] std::size_t agreeing() const {
-    return count(rows_, [&](const Row& row) { return agrees(row); });
-  }
-
-  [[nodiscard]] std::size_t misquoted() const {
-    return count(rows_, [](const Row& row) { return !row.misquoted.empty(); });
-  }
-
-  /// Whether some delimiter has no space after it, other than in 1,000 or at the end of reported speech.
-  [[nodiscard]] bool is_tight(const Row& row) const {
-    const std::string_view text = trim(row.text);
-    for (std::size_t at = 1; at + 1 < text.size(); ++at) {
-      if (text[at] != dialect_.delimiter || is_space(text[at + 1])) continue;
-      if (text[at + 1] == '"' && (!row.quoted || !row.misquoted.empty())) continue;
-      if (text[at] != ',' || !is_digit(text[at - 1]) || !is_digit(text[at + 1])) return true;
-    }
+bool TableLayout::take_row(std::string_view& text, std::size_t needed, Place place, Fields& fields,
+                           std::deque<std::string>& strings) const {
+  const auto skip = [&](const char* warning) {
+    warnings_->add(place, warning);
     return false;
-  }
+  };
+  const std::string_view line = text;
+  take_record(text, dialect, fields, strings);
+  const std::span values = std::span(fields.values).first(fields.filled());
+  // With one column, an empty line may be a missing value, and "" is one.
+  if (values.empty() && width > 1 && fields.values.size() <= 1) return false;
+  if (values.empty() && !(width == 1 && fields.quoted)) return skip("skipped a blank row");
+  if (comments_ && fields.values.size() != width && is_comment(line)) return skip("skipped a comment");
+  if (width > 1 && std::ranges::equal(values, header_)) return skip("skipped a repeat of the header");
+  check_record(fields, dialect, width, needed, place);
+  return true;
+}
 
-  [[nodiscard]] bool has_numeric_column() const {
-    for (std::size_t column = 0; column < width_; ++column) {
-      const auto numeric = [&](const Row& row) {
-        return column < row.values.size() && is_number(row.values[column]);
-      };
-      if (count(body(), numeric) * 10 > body().size() * 8) return true;
-    }
-    return false;
-  }
-
-  [[nodiscard]] bool first_row_recurs() const {
-    const std::vector<std::string_view>& first = rows_[first_].values;
-    return count(body(), [&](const Row& row) {
-             if (row.values == first) return false;  // The header again, where files were joined.
-             for (std::size_t column = 0; column < std::min(first.size(), row.values.size()); ++column) {
-               if (!first[column].empty() && first[column] == row.values[column]) return true;
-             }
-             return false;
-           }) > 0;
-  }
-
-  std::string_view head_;
-  Dialect dialect_;
-  std::deque<std::string> strings_;
-  std::vector<Row> rows_;  ///< Without the blank ones.
-  std::size_t first_ = 0;
-  std::size_t width_ = 0;
-  bool named_ = false;  ///< The first row has the known column.
-};
-
-}  // namespace
-
-TableLayout detect_layout(std::string_view head, const TableOptions& options) {
-  // Excel takes a first line of "sep=;" as the delimiter. It is then skipped like any title.
-  const bool declared = head.starts_with("sep=") && head.size() > 5 && head[5] == '\n';
-  if (options.delimiter || declared) {
-    return Sample(head, {options.delimiter ? *options.delimiter : head[4]}, options).layout(options);
-  }
-  auto best = std::make_unique<Sample>(head, Dialect{','}, options);
-  // Commas are the likeliest to be part of a value, so they lose a tie between real splits.
-  for (const char delimiter : {'|', ';', '\t'}) {
-    auto other = std::make_unique<Sample>(head, Dialect{delimiter}, options);
-    if (other->splits() && other->rank() >= best->rank()) best = std::move(other);
-  }
-  return best->layout(options);
+TextFile::RecordsEnd TableLayout::whole_records() const {
+  return [how = dialect](std::string_view text) { return records_end(text, how); };
 }
 
 }  // namespace equirun::io

@@ -3,28 +3,18 @@
 #include <utility>
 
 #include "lib/base/ascii.hpp"
-#include "lib/data/io/decode.hpp"
 
 namespace equirun::io {
-namespace {
 
-std::string whole_text(Stream& stream, const std::string& path, std::size_t most_bytes) {
-  const std::string_view text = stream.peek(most_bytes + 1);
-  if (text.size() > most_bytes) reject_at({path}, "is longer than the limit of {} MiB", most_bytes >> 20);
-  return std::string(text);
-}
-
-}  // namespace
-
-TextFile::TextFile(const std::string& path, const std::string& encoding, Warnings& warnings)
-    : TextFile(path, open_decoded(path, encoding, warnings), warnings, {}) {}
+TextFile::TextFile(const std::string& path, const Decoding& decoding, Warnings& warnings)
+    : TextFile(path, decode(open_decompressed(path), path, decoding, warnings, {}), warnings, {}) {}
 
 TextFile::TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Pace pace,
                    bool is_sheet)
     : path_(std::move(path)),
       warnings_(&warnings),
       stream_(std::move(text)),
-      prompt_(pace.prompt),
+      prompt_(pace == Pace::prompt),
       is_sheet_(is_sheet) {}
 
 std::string_view TextFile::peek(std::size_t window, const RecordsEnd& records_end) {
@@ -38,7 +28,7 @@ std::string_view TextFile::peek(std::size_t window, const RecordsEnd& records_en
 }
 
 std::string_view TextFile::peek(const RecordsEnd& records_end) {
-  // Each round waits for one more line. The end of the file, or a record of very many lines, needs no haste.
+  // A pipe is waited for one line at a time. Its end, and a very long record, are read like a file's.
   for (std::size_t lines = 1; prompt_ && peek_lines(lines).ends_with('\n');) {
     const std::string_view text = stream_->at_hand();
     if (const std::size_t size = records_end(text)) return text.substr(0, size);
@@ -81,13 +71,19 @@ bool TextFile::read_line(Chunk& line) {
   return take(line_end(text) > 0 ? text.substr(0, line_end(text)) : text, line);
 }
 
-std::string read_text(const std::string& path, const std::string& encoding, Warnings& warnings,
-                      std::size_t most_bytes) {
-  return whole_text(*open_decoded(path, encoding, warnings), path, most_bytes);
+std::string TextFile::contents(std::size_t most_bytes) {
+  const std::string_view text = stream_->peek(most_bytes + 1);
+  if (text.size() > most_bytes) reject_at({path_}, "is longer than the limit of {} MiB", most_bytes >> 20);
+  return std::string(text);
 }
 
 std::string read_side_file(const std::string& path, const std::string& main_encoding, Warnings& warnings) {
-  return whole_text(*open_side_file(path, main_encoding, warnings), path, TextFile::max_record_bytes);
+  return open_side_file(path, main_encoding, warnings).contents();
+}
+
+std::string read_text(const std::string& path, const std::string& encoding, Warnings& warnings,
+                      std::size_t most_bytes) {
+  return TextFile(path, {.encoding = encoding, .has_option = false}, warnings).contents(most_bytes);
 }
 
 }  // namespace equirun::io

@@ -42,7 +42,7 @@ class XmlArchive {
   [[nodiscard]] bool has(const std::string& member) const;
   /// Shows all of `member` to `handler`.
   void parse(const std::string& member, XmlHandler& handler) const;
-  /// Throws if an archive of this size should not come to so much.
+  /// Throws if `unpacked_bytes` is beyond the limit on expansion.
   void check_expansion(std::uint64_t unpacked_bytes) const;
 
   [[noreturn]] void reject_damage(std::string_view cause) const;
@@ -54,8 +54,8 @@ class XmlArchive {
   std::string path_;
   std::unique_ptr<zip, void (*)(zip*)> zip_;
   std::uint64_t size_bytes_ = 0;
-  mutable std::uint64_t unpacked_bytes_ =
-      0;  ///< Of all that was parsed, since one part may be named many times.
+  /// Summed over every parse, since a workbook may name one part many times.
+  mutable std::uint64_t unpacked_bytes_ = 0;
 };
 
 /// Shows a member of an archive to a handler, a piece at a time. Both must outlive it.

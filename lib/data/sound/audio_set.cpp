@@ -1,12 +1,10 @@
-// Tells the forms of input apart.
+// Chooses how to read a set of recordings: as a list, a folder, a label track or one recording.
 #include <equirun/audio.hpp>
 #include <filesystem>
 
 #include "lib/base/ascii.hpp"
 #include "lib/base/stop.hpp"
-#include "lib/data/io/decompress.hpp"
 #include "lib/data/io/format_options.hpp"
-#include "lib/data/io/sheet.hpp"
 #include "lib/data/io/sniff.hpp"
 #include "lib/data/sound/decoder.hpp"
 #include "lib/data/sound/forms.hpp"
@@ -18,10 +16,10 @@ namespace {
 /// An option that cannot take effect is an error, so that nobody believes that it did.
 void check_options(const std::string& path, const AudioOptions& options, std::string_view formats,
                    std::string_view what) {
-  const auto refuse = [&](bool given, std::string_view flag) {
-    if (given) io::reject_at({path}, "{} does not apply to {}", flag, what);
+  const auto refuse = [&](bool given, std::string_view option) {
+    if (given) io::reject_at({path}, "{} does not apply to {}", option, what);
   };
-  refuse(formats.find(options.format) == std::string_view::npos, OPTION("format") " " + options.format);
+  refuse(formats.find(options.format) == std::string_view::npos, mention("format=" + options.format));
   refuse(formats != "list" && !options.delimiter.empty(), OPTION("delimiter"));
   refuse(formats != "list" && options.header.value_or(false), OPTION("header"));
 }
@@ -34,11 +32,11 @@ void read_recording(const std::string& path, SetBuilder& set) {
       io::reject_at({path}, "has no label file of the same name beside it");
     return set.add_whole(path, path, {});
   }
-  io::TextFile file(labels, set.options.encoding, set.warnings);
+  io::TextFile file(labels, {set.options.encoding}, set.warnings);
   read_label_track(file, path, path, set);
 }
 
-/// A list's rows may start with two numbers too.
+/// Tells a list from a label track, since a list's rows may start with two times too.
 bool names_a_recording(std::string_view text) {
   for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
     end = text.find_first_of("\t\n\",;| ");
@@ -51,13 +49,13 @@ void read_file(Input input, SetBuilder& set) {
   const std::string path = input.path();
   const AudioOptions& options = set.options;
   const std::string_view head = input.head(4096);
-  const bool packed = head.starts_with("\x1f\x8b") || head.starts_with("\x28\xb5\x2f\xfd");
+  const bool packed = io::is_compressed(head);
   const bool textual = packed || io::is_workbook(head) || is_text(head);
   if (options.format == "audio" || has_sound_suffix(path) || !textual) return read_recording(path, set);
 
   std::unique_ptr<io::Stream> bytes = io::open_decompressed(input.alias());
   if (packed && !is_text(bytes->peek(4096))) io::reject_at({path}, "is compressed; unpack it first");
-  io::TextFile file = io::open_text_or_sheet(std::move(bytes), path, options.encoding, set.warnings);
+  io::TextFile file = io::open_text_or_sheet(std::move(bytes), path, {options.encoding}, set.warnings);
   const bool blank = io::trim(file.peek()).empty();
   if (options.format == "audacity" ||
       (options.format.empty() && !blank && is_label_track(file.peek()) && !names_a_recording(file.peek()))) {
@@ -100,7 +98,7 @@ AudioSet read_audio_set(const std::string& path, const AudioOptions& options, co
     audio::check_options(path, settled, "folders audacity audio", "a folder");
     audio::read_folder(path, builder);
   } else {
-    audio::Input input(path);
+    audio::Input input(path, nullptr, context.scratch);
     spool = input.spool();
     audio::read_file(std::move(input), builder);
   }

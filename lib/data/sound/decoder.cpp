@@ -9,20 +9,21 @@
 
 #include "lib/base/ascii.hpp"
 #include "lib/data/io/sniff.hpp"
+#include "lib/data/io/stream.hpp"
 
 namespace equirun::audio {
 namespace {
 
 constexpr std::size_t sniffed_bytes = 4096;
-/// What may follow the end that a WAV header gives.
-constexpr std::uint64_t room_for_tags = 1024;
+/// Tags may follow the end that a WAV header gives.
+constexpr std::uint64_t max_tag_bytes = 1024;
 
 bool has_floats(int format) {
   const int coding = format & SF_FORMAT_SUBMASK;
   return coding == SF_FORMAT_FLOAT || coding == SF_FORMAT_DOUBLE;
 }
 
-bool has_bare_samples(int format) {
+bool has_raw_samples(int format) {
   const int coding = format & SF_FORMAT_SUBMASK;
   return coding <= SF_FORMAT_DOUBLE || coding == SF_FORMAT_ULAW || coding == SF_FORMAT_ALAW;
 }
@@ -41,7 +42,7 @@ std::string_view reason_of(SNDFILE* file) {
 }  // namespace
 
 bool is_text(std::string_view head) {
-  return io::byte_order_mark(head) || io::unmarked_utf16(head) ||
+  return io::byte_order_mark(head) || io::looks_like_utf16(head) ||
          (!io::looks_binary(head) && head.find('\0') == std::string_view::npos && !head.starts_with('\xff'));
 }
 
@@ -55,8 +56,8 @@ bool has_sound_suffix(std::string_view path) {
 
 bool is_sound(Input input) {
   try {
-    io::Warnings unheard;
-    const Decoder decoder(std::move(input), unheard);
+    io::Warnings ignored;
+    const Decoder decoder(std::move(input), ignored);
   } catch (const InputError& error) {
     return dynamic_cast<const NotSound*>(&error) == nullptr;
   }
@@ -72,8 +73,8 @@ Decoder::Decoder(Input input, io::Warnings& warnings)
   if (!wave_ && is_text(input_.head(sniffed_bytes))) reject_unknown();
   SF_INFO info{};
   const bool streamed =
-      wave_ && (input_.is_pipe() || !wave_->data_bytes || input_.size() >= wave_->file_bytes + room_for_tags);
-  if (!streamed || !open_bare_samples(info)) {
+      wave_ && (input_.is_pipe() || !wave_->data_bytes || input_.size() >= wave_->file_bytes + max_tag_bytes);
+  if (!streamed || !open_raw_samples(info)) {
     file_.reset();
     input_.spool();  // Other formats seek.
     info = {};
@@ -86,50 +87,50 @@ Decoder::Decoder(Input input, io::Warnings& warnings)
   rate_ = info.samplerate;
   channels_ = info.channels;
   format_ = info.format;
-  if (!input_.is_pipe() && static_cast<std::uint64_t>(info.frames) < endless) promised_ = info.frames;
-  check_density(promised_.value_or(0), input_.size());
+  if (!input_.is_pipe() && static_cast<std::uint64_t>(info.frames) < endless) declared_samples_ = info.frames;
+  check_density(declared_samples_.value_or(0), input_.size());
   if (channels_ > 1) downmix_.emplace(channels_);
 }
 
 void Decoder::open(std::uint64_t start, std::uint64_t bytes, SF_INFO& info) {
   static constexpr auto self = [](void* decoder) -> Decoder& { return *static_cast<Decoder*>(decoder); };
   SF_VIRTUAL_IO calls{
-      .get_filelen = [](void* decoder) -> sf_count_t { return self(decoder).shown_.bytes; },
+      .get_filelen = [](void* decoder) -> sf_count_t { return self(decoder).virtual_file_.bytes; },
       .seek = [](sf_count_t offset, int whence, void* decoder) -> sf_count_t {
-        auto& shown = self(decoder).shown_;
-        const sf_count_t from = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? shown.position : shown.bytes;
+        auto& file = self(decoder).virtual_file_;
+        const sf_count_t from = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file.position : file.bytes;
         if (offset < -from || offset > static_cast<sf_count_t>(endless) - from) return -1;
-        return shown.position = from + offset;
+        return file.position = from + offset;
       },
       .read = [](void* to, sf_count_t count, void* decoder) -> sf_count_t {
-        auto& shown = self(decoder).shown_;
-        const std::size_t wanted = std::max<sf_count_t>(0, std::min(count, shown.bytes - shown.position));
+        auto& file = self(decoder).virtual_file_;
+        const std::size_t wanted = std::max<sf_count_t>(0, std::min(count, file.bytes - file.position));
         try {
           const auto got = static_cast<sf_count_t>(
-              self(decoder).input_.read(shown.start + shown.position, {static_cast<char*>(to), wanted}));
-          shown.position += got;
+              self(decoder).input_.read(file.start + file.position, {static_cast<char*>(to), wanted}));
+          file.position += got;
           return got;
         } catch (...) {
-          shown.failure = std::current_exception();
+          file.failure = std::current_exception();
           return 0;
         }
       },
-      .tell = [](void* decoder) -> sf_count_t { return self(decoder).shown_.position; }};
-  shown_ = {start, static_cast<std::int64_t>(bytes)};
+      .tell = [](void* decoder) -> sf_count_t { return self(decoder).virtual_file_.position; }};
+  virtual_file_ = {start, static_cast<std::int64_t>(bytes)};
 
   static std::mutex opening;  // libsndfile keeps the reason for a failure in a global.
   const std::scoped_lock lock(opening);
   file_.reset(sf_open_virtual(&calls, SFM_READ, &info, this));
-  if (shown_.failure) std::rethrow_exception(shown_.failure);
+  if (virtual_file_.failure) std::rethrow_exception(virtual_file_.failure);
   if (file_) return;
   if (sf_error(nullptr) == SF_ERR_UNRECOGNISED_FORMAT && !wave_) reject_unknown();
   io::reject_at({input_.path()}, "is damaged, or coded in a way that cannot be read: {}", reason_of(nullptr));
 }
 
 /// Takes only the format from the header, and then reads the samples as a file with no header and no limit.
-bool Decoder::open_bare_samples(SF_INFO& info) {
+bool Decoder::open_raw_samples(SF_INFO& info) {
   open(0, wave_->data_start, info);
-  if (!has_bare_samples(info.format)) return false;
+  if (!has_raw_samples(info.format)) return false;
   info.format = SF_FORMAT_RAW | SF_ENDIAN_LITTLE | (info.format & SF_FORMAT_SUBMASK);
   const std::uint64_t rest = input_.is_pipe() ? endless : input_.size() - wave_->data_start;
   open(wave_->data_start, wave_->data_bytes.value_or(rest), info);
@@ -145,8 +146,7 @@ void Decoder::reject_unknown() {
     verdict = "is empty";
   } else if (known && known->ends_with("unpack it first")) {
     verdict = *known;
-  } else if (head.starts_with("\x1f\x8b") || head.starts_with("\x28\xb5\x2f\xfd") ||
-             (known && known->starts_with("is compressed"))) {
+  } else if (io::is_compressed(head) || (known && known->starts_with("is compressed"))) {
     verdict = "is compressed; unpack it first";
   } else if (head.find("ftyp") == 4 || head.starts_with("\x1a\x45\xdf\xa3")) {
     verdict = "is an MP4, M4A or WebM file; convert it to WAV or FLAC first";
@@ -173,7 +173,7 @@ bool Decoder::read(std::vector<float>& samples) {
   float* const to = downmix_ ? interleaved_.data() : &samples[filled];
   const std::size_t count = read_block(to);
   samples.resize(filled + count);
-  if (shown_.failure) std::rethrow_exception(shown_.failure);
+  if (virtual_file_.failure) std::rethrow_exception(virtual_file_.failure);
   if (sf_error(file_.get()) != SF_ERR_NO_ERROR) {
     io::reject_at({input_.path()}, "is damaged or cut short after {:.3f} s: {}", seconds(decoded_ + count),
                   reason_of(file_.get()));
@@ -181,14 +181,14 @@ bool Decoder::read(std::vector<float>& samples) {
   if ((format_ & SF_FORMAT_SUBMASK) > SF_FORMAT_PCM_U8) check_samples({to, count * channels_});
   if (downmix_ && count > 0) downmix_->mix({to, count * channels_}, std::span(samples).subspan(filled));
   decoded_ += count;
-  check_density(decoded_, shown_.position);
+  check_density(decoded_, virtual_file_.position);
   ended_ = count < Downmix::block;
   if (ended_) check_end();
   return count > 0;
 }
 
 void Decoder::check_samples(std::span<float> samples) {
-  // Between these, no product on the way to an energy overflows, and none that counts is denormal.
+  // Within these bounds, the products that make a band energy neither overflow nor become denormal.
   constexpr float least = 0x1p-32F;
   constexpr float most = 0x1p32F;
   constexpr float loud = 16;
@@ -224,19 +224,19 @@ void Decoder::check_end() {
   if (wave_) return check_wave_length();
   if (is_container(format_, SF_FORMAT_MPEG)) {
     // An MP3 file need not give its length, which is then estimated.
-    if (decoded_ + rate_ / 10 < promised_.value_or(0))
+    if (decoded_ + rate_ / 10 < declared_samples_.value_or(0))
       warnings_.add(place, "is shorter than its start suggests, so it may be cut short", false);
     return;
   }
-  if (decoded_ < promised_.value_or(0)) {
+  if (decoded_ < declared_samples_.value_or(0)) {
     io::reject_at(place, "is damaged or cut short: only {:.3f} s of {:.3f} s can be read", seconds(decoded_),
-                  seconds(*promised_));
+                  seconds(*declared_samples_));
   }
-  // An Ogg file that stops within a page has no length. Of other cuts, only libsndfile's log tells.
+  // An Ogg file that stops within a page has no length. Other truncations show only in libsndfile's log.
   std::array<char, 4096> text{};
   sf_command(file_.get(), SFC_GET_LOG_INFO, text.data(), text.size());
   const std::string_view log = text.data();
-  if ((is_container(format_, SF_FORMAT_OGG) && !promised_) || log.find("end-of-stream") != log.npos ||
+  if ((is_container(format_, SF_FORMAT_OGG) && !declared_samples_) || log.find("end-of-stream") != log.npos ||
       log.find("(should be") != log.npos)
     warnings_.add(place, "does not end as it should, so it may be cut short", false);
 }
@@ -249,23 +249,23 @@ void Decoder::check_wave_length() {
   };
   if (!reaches(wave_->data_start + *wave_->data_bytes)) {
     warnings_.add({input_.path()}, "is cut short; the sound that is there was read", false);
-  } else if (reaches(wave_->file_bytes + room_for_tags)) {
+  } else if (reaches(wave_->file_bytes + max_tag_bytes)) {
     warnings_.add({input_.path()}, "goes on beyond the length in its header; the rest was not read", false);
   }
 }
 
 bool Decoder::can_read_last_sample() {
-  if (promised_.value_or(0) == 0) return false;
+  if (declared_samples_.value_or(0) == 0) return false;
   // libsndfile takes these lengths from the file's size or its end.
   if (!is_container(format_, SF_FORMAT_FLAC) && !is_container(format_, SF_FORMAT_MPEG)) return true;
   interleaved_.resize(channels_);
-  return sf_seek(file_.get(), static_cast<sf_count_t>(*promised_) - 1, SEEK_SET) >= 0 &&
+  return sf_seek(file_.get(), static_cast<sf_count_t>(*declared_samples_) - 1, SEEK_SET) >= 0 &&
          sf_readf_float(file_.get(), interleaved_.data(), 1) == 1;
 }
 
 std::uint64_t Decoder::measure() {
   if (!has_floats(format_) && can_read_last_sample()) {
-    decoded_ = *promised_;
+    decoded_ = *declared_samples_;
     check_end();
     return decoded_;
   }

@@ -45,9 +45,9 @@ class Decoder {
  private:
   static constexpr std::uint64_t endless = std::uint64_t{1} << 60;
 
-  /// Shows libsndfile `bytes` of the input from `start` on.
+  /// Opens `bytes` of the input, from `start` on, as a virtual file of libsndfile.
   void open(std::uint64_t start, std::uint64_t bytes, SF_INFO& info);
-  bool open_bare_samples(SF_INFO& info);
+  bool open_raw_samples(SF_INFO& info);
   [[noreturn]] void reject_unknown();
   std::size_t read_block(float* to);
   void check_samples(std::span<float> samples);
@@ -66,13 +66,13 @@ class Decoder {
     std::int64_t bytes = 0;
     std::int64_t position = 0;
     std::exception_ptr failure;  ///< Kept here, since it cannot pass through C.
-  } shown_;
+  } virtual_file_;
   std::unique_ptr<sf_private_tag, int (*)(sf_private_tag*)> file_;
 
   std::uint32_t rate_ = 0;
   std::size_t channels_ = 0;
   int format_ = 0;
-  std::optional<std::uint64_t> promised_;
+  std::optional<std::uint64_t> declared_samples_;
   std::uint64_t decoded_ = 0;
   bool ended_ = false;
   std::optional<Downmix> downmix_;

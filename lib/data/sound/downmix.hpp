@@ -7,7 +7,7 @@
 
 namespace equirun::audio {
 
-/// The mean of the channels, but one in opposite phase is turned over first, and one that has been all but silent
+/// The mean of the channels, but one in opposite phase is inverted first, and one that has been nearly silent
 /// so far does not count towards the divisor. So copies of one sound give that sound, to the bit.
 class Downmix {
  public:

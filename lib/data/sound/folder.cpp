@@ -16,8 +16,8 @@ class SoundFolder {
  public:
   SoundFolder(const std::string& root, SetBuilder& set)
       : root_(root), prefix_(root.ends_with('/') ? root : root + '/'), set_(set) {
-    for (std::string& path : io::list_files(root, {}, set.warnings, io::Hidden::pass_over)) {
-      // What is named as a recording must be one.
+    for (std::string& path : io::list_files(root, {}, set.warnings, io::Hidden::skip_silently)) {
+      // A file with a sound suffix counts in any case, so that damage to it is reported.
       const bool sound = has_sound_suffix(path) || is_sound(Input(path));
       (sound ? recordings_ : others_).push_back(std::move(path));
     }
@@ -81,7 +81,7 @@ class SoundFolder {
         set_.warnings.add({path}, "skipped: it has no label file; an empty one would make it background");
         continue;
       }
-      io::TextFile file(labels[index], set_.options.encoding, set_.warnings);
+      io::TextFile file(labels[index], {set_.options.encoding}, set_.warnings);
       read_label_track(file, path, name_of(path), set_);
     }
   }

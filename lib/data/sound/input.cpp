@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <system_error>
 
 #include "lib/base/diagnostics.hpp"
+#include "lib/base/scratch.hpp"
 #include "lib/base/stop.hpp"
 
 namespace equirun::audio {
@@ -54,8 +54,8 @@ std::shared_ptr<const void> find_spool(const std::string& path) {
 
 }  // namespace
 
-Input::Input(std::string path, std::shared_ptr<const std::string> contents)
-    : path_(std::move(path)), contents_(std::move(contents)) {
+Input::Input(std::string path, std::shared_ptr<const std::string> contents, std::string scratch)
+    : path_(std::move(path)), contents_(std::move(contents)), scratch_(std::move(scratch)) {
   if (contents_) {
     size_ = contents_->size();
     return;
@@ -122,13 +122,8 @@ std::size_t Input::read(std::uint64_t offset, std::span<char> out) {
 
 std::shared_ptr<const void> Input::spool() {
   if (!pipe_) return find_spool(path_);
-  const char* const given = std::getenv("TMPDIR");
-  const std::string folder = given != nullptr && *given != '\0' ? given : "/tmp";
-  const std::string step = fmt::format("keep a copy in {} (TMPDIR)", io::printable(folder));
-  std::string name = folder + "/equirun-XXXXXX";
-  const auto copy = std::make_shared<const Descriptor>(mkostemp(name.data(), O_CLOEXEC));
-  if (copy->number < 0) fail_to(step, path_);
-  unlink(name.c_str());
+  const auto copy = std::make_shared<const Descriptor>(open_scratch_file(scratch_));
+  const std::string step = "keep a copy in " + io::printable(scratch_folder(scratch_));
 
   size_ = 0;
   do {

@@ -7,15 +7,19 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace equirun::audio {
 
 /// A file may be read anywhere. A pipe may be read again as far as head() has looked, and from there only onwards.
 class Input {
  public:
-  /// "-" is standard input. With `contents`, nothing is opened. Throws InputError if it cannot be.
-  explicit Input(std::string path, std::shared_ptr<const std::string> contents = nullptr);
-  explicit Input(const Recording& recording) : Input(recording.path, recording.contents) {}
+  /// "-" is standard input. With `contents`, nothing is opened. `scratch` is HostContext::scratch, for spool().
+  /// Throws InputError if the file cannot be opened.
+  explicit Input(std::string path, std::shared_ptr<const std::string> contents = nullptr,
+                 std::string scratch = {});
+  explicit Input(const Recording& recording, std::string scratch = {})
+      : Input(recording.path, recording.contents, std::move(scratch)) {}
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool is_pipe() const { return pipe_; }
@@ -29,7 +33,7 @@ class Input {
   /// Fills `out` unless the input ends first, and returns the count.
   std::size_t read(std::uint64_t offset, std::span<char> out);
 
-  /// Turns a pipe that only head() has touched into a temporary file with no name. While the result is held, an
+  /// Turns a pipe that only head() has touched into a file in the scratch folder. While the result is held, an
   /// Input of the same path reads that file.
   std::shared_ptr<const void> spool();
 
@@ -41,6 +45,7 @@ class Input {
 
   std::string path_;
   std::shared_ptr<const std::string> contents_;
+  std::string scratch_;
   std::shared_ptr<const Descriptor> descriptor_;
   bool pipe_ = false;
   std::uint64_t size_ = 0;

@@ -36,7 +36,7 @@ bool is_label_track(std::string_view head) {
   for (int number = 0; number <= max_title_lines && !head.empty(); ++number) {
     const std::string_view line = io::take_until(head, '\n');
     const std::vector<std::string> fields = label_fields(line);
-    // One time will do beside a tab, so that the reader can say what is wrong with the other.
+    // Before a tab one time is enough, so that a damaged end time is reported.
     if (parse_seconds(fields[0]) && (parse_seconds(fields[1]) || line.find('\t') != std::string_view::npos))
       return true;
   }
@@ -72,8 +72,8 @@ std::string labels_beside(const std::string& recording, SetBuilder& set) {
   for (const std::string& path : {recording + ".txt", stem + ".txt", stem + ".TXT"}) {
     std::error_code absent;
     if (path == recording || !std::filesystem::is_regular_file(path, absent)) continue;
-    io::Warnings unheard;
-    if (is_label_track(io::TextFile(path, set.options.encoding, unheard).peek())) return path;
+    io::Warnings ignored;
+    if (is_label_track(io::TextFile(path, {set.options.encoding}, ignored).peek())) return path;
     set.warnings.add({path}, "is not taken as labels, since its lines do not start with two times", false);
   }
   return {};

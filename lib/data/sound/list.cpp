@@ -1,5 +1,7 @@
+// A table of recordings, with their labels and times.
 #include <algorithm>
 #include <filesystem>
+#include <span>
 #include <unordered_map>
 
 #include "lib/base/ascii.hpp"
@@ -7,10 +9,131 @@
 #include "lib/data/io/table_layout.hpp"
 #include "lib/data/sound/decoder.hpp"
 #include "lib/data/sound/forms.hpp"
-#include "lib/data/sound/list_columns.hpp"
 
 namespace equirun::audio {
 namespace {
+
+struct ListColumns {
+  std::size_t path = 0;
+  std::optional<std::size_t> label;
+  std::optional<std::size_t> start;  ///< Both or neither.
+  std::optional<std::size_t> end;
+};
+
+using Row = std::vector<std::string_view>;
+
+std::size_t count_filled(const Row& row) {
+  return row.size() - std::count(row.begin(), row.end(), std::string_view());
+}
+
+// The likeliest first.
+constexpr std::string_view path_names =
+    "path filepath file filename wav wavfile wavpath audio audiofile audiopath";
+constexpr std::string_view label_names = "label word keyword class category target command text transcript";
+constexpr std::string_view start_names = "start starttime starts startsec startseconds begin onset";
+constexpr std::string_view end_names = "end endtime ends endsec endseconds stop";
+
+/// The letters and digits in lower case, so that "Start (s)" and "start_s" both become "starts".
+std::string letters_of(std::string_view name) {
+  std::string letters;
+  for (const char c : name) {
+    if (io::is_alphanumeric(c)) letters += io::to_lower(c);
+  }
+  return letters;
+}
+
+std::optional<std::size_t> find_named(const Row& header, std::string_view names) {
+  for (std::string_view name = io::take_token(names); !name.empty(); name = io::take_token(names)) {
+    for (std::size_t column = 0; column < header.size(); ++column) {
+      if (letters_of(header[column]) == name) return column;
+    }
+  }
+  return std::nullopt;
+}
+
+ListColumns columns_by_name(const Row& header, std::size_t path, io::Place place, io::Warnings& warnings) {
+  ListColumns columns{path, find_named(header, label_names), find_named(header, start_names),
+                      find_named(header, end_names)};
+  if (columns.start.has_value() != columns.end.has_value()) {
+    io::reject_at(place, "has the column {}, but none called {}",
+                  io::excerpt(header[columns.start ? *columns.start : *columns.end]),
+                  columns.start ? "end" : "start");
+  }
+  for (std::size_t column = 0; column < header.size(); ++column) {
+    const std::string name = letters_of(header[column]);
+    if (column != path && column != columns.label && column != columns.start && column != columns.end &&
+        !header[column].empty() && find_named({header[column]}, "label path start end")) {
+      io::reject_at(place, "has two columns called {}", io::excerpt(header[column]));
+    }
+    if (!columns.start && (name.starts_with("start") || name.starts_with("offset"))) {
+      warnings.add(place, fmt::format("the column {} is not used; times are in seconds, under start and end",
+                                      io::excerpt(header[column])));
+    }
+  }
+  if (!columns.label && header.size() > (columns.start ? 3 : 1))
+    warnings.add(place, "has no column called label, so the recordings have no labels");
+  return columns;
+}
+
+ListColumns columns_by_order(std::span<const Row> rows, std::size_t path) {
+  std::vector<std::size_t> others;
+  std::vector<bool> times;
+  for (std::size_t column = 0; others.size() < 3; ++column) {
+    std::size_t present = 0;
+    std::size_t filled = 0;
+    std::size_t numbers = 0;
+    for (const Row& row : rows) {
+      if (column >= row.size()) continue;
+      ++present;
+      filled += row[column].empty() ? 0 : 1;
+      numbers += parse_seconds(row[column]) ? 1 : 0;
+    }
+    if (present == 0) break;
+    if (column == path || filled == 0) continue;
+    others.push_back(column);
+    times.push_back(2 * numbers >= filled);
+  }
+  ListColumns columns{path};
+  const auto times_at = [&](std::size_t index) {
+    if (index + 1 >= others.size() || !times[index] || !times[index + 1]) return false;
+    columns.start = others[index];
+    columns.end = others[index + 1];
+    return true;
+  };
+  const std::size_t label = !times_at(1) && times_at(0) ? 2 : 0;
+  if (label < others.size()) columns.label = others[label];
+  return columns;
+}
+
+/// Whether one of the values is a usual name for the paths or the labels.
+bool has_column_name(const Row& row) {
+  return find_named(row, path_names) || find_named(row, label_names);
+}
+
+/// Chooses by the names in `header`, which may be empty, and otherwise by the order and the values of the first `rows`.
+/// `path` is the column in which a recording was seen, if one was. Throws InputError.
+ListColumns choose_columns(const Row& header, std::span<const Row> rows, std::optional<std::size_t> path,
+                           io::Place place, io::Warnings& warnings) {
+  const std::optional<std::size_t> named_path = find_named(header, path_names);
+  if (named_path || (path && has_column_name(header)))
+    return columns_by_name(header, named_path ? *named_path : *path, place, warnings);
+  if (!path && !header.empty()) {
+    io::reject_at(place, "has no column called path; its columns are {}",
+                  io::excerpt_list(header.size(), 20, [&](std::size_t index) { return header[index]; }));
+  }
+
+  const ListColumns columns = columns_by_order(rows, path.value_or(0));
+  const std::size_t used = 1 + (columns.label ? 1 : 0) + (columns.start ? 2 : 0);
+  const auto has_more = [&](const Row& row) { return count_filled(row) > used; };
+  if (!header.empty() || std::any_of(rows.begin(), rows.end(), has_more)) {
+    std::string guess = fmt::format("column {} is taken as the path", columns.path + 1);
+    if (columns.label) guess += fmt::format(", {} as the label", *columns.label + 1);
+    if (columns.start)
+      guess += fmt::format(", {} and {} as start and end", *columns.start + 1, *columns.end + 1);
+    warnings.add(place, guess + "; a header of path, label, start and end would settle it");
+  }
+  return columns;
+}
 
 bool is_regular(const std::string& path) {
   std::error_code absent;
@@ -28,27 +151,23 @@ class ListReader {
         set_(set),
         folder_(is_regular(file.path()) && !names_a_descriptor(file.path())
                     ? file.path().substr(0, file.path().rfind('/') + 1)
-                    : "") {
-    const std::optional<char> delimiter =
-        file.is_sheet() ? ',' : io::given_delimiter(set.options.delimiter, {});
-    dialect_ = io::detect_layout(file.peek(), {.delimiter = delimiter, .header = false}).dialect;
-  }
+                    : "") {}
 
   void read() {
-    take_head();
+    const io::TableLayout layout = take_layout();
     io::Fields fields;
     bool any = false;
-    for (io::Chunk chunk; file_.read(chunk, whole_records());) {
+    for (io::Chunk chunk; file_.read(chunk, layout.whole_records());) {
       std::deque<std::string> strings;
       io::Place place{file_.path(), chunk.first_line};
       for (std::string_view rest = chunk.text; !rest.empty(); place.line += fields.line_feeds) {
-        io::take_record(rest, dialect_, fields, strings);
-        if (fields.filled() == 0) continue;
-        if (std::equal(header_.begin(), header_.end(), fields.values.begin(), fields.values.end())) {
-          set_.warnings.add(place, "skipped a repeat of the header");
+        if (!layout.take_row(rest, columns_.path + 1, place, fields, strings)) continue;
+        // A lone column of text may hold "" or its own name as data. A column of paths does not.
+        if (fields.filled() == 0 || std::ranges::equal(fields.values, layout.names)) {
+          set_.warnings.add(place,
+                            fields.filled() == 0 ? "skipped a blank row" : "skipped a repeat of the header");
           continue;
         }
-        io::check_record(fields, dialect_, width_, columns_.path + 1, place);
         add_row(fields.values, place);
         any = true;
       }
@@ -57,10 +176,6 @@ class ListReader {
   }
 
  private:
-  [[nodiscard]] io::TextFile::RecordsEnd whole_records() const {
-    return [this](std::string_view text) { return io::records_end(text, dialect_); };
-  }
-
   [[nodiscard]] std::string resolve(std::string_view name) const {
     const auto beside = [&](const std::string& path) {
       return path.starts_with('/') ? path : folder_ + path;
@@ -82,59 +197,42 @@ class ListReader {
   }
 
   /// The data starts with a row that names a recording, or after a row of known names. Titles may come before.
-  void take_head() {
-    constexpr std::size_t sample_rows = 200;
-    constexpr std::size_t max_title_rows = 20;
-    const std::string_view head = file_.peek(whole_records());
-    std::vector<Row> rows;
-    std::vector<std::size_t> starts;
-    std::deque<std::string> strings;
-    io::Fields fields;
-    std::string_view rest = head;
-    while (!rest.empty() && rows.size() < sample_rows) {
-      const std::size_t start = head.size() - rest.size();
-      io::take_record(rest, dialect_, fields, strings);
-      if (fields.filled() == 0) continue;
-      rows.push_back(fields.values);
-      starts.push_back(start);
-    }
-    starts.push_back(head.size() - rest.size());
+  io::TableLayout take_layout() {
+    constexpr std::size_t max_titles = 20;
+    const std::optional<char> delimiter =
+        file_.is_sheet() ? ',' : io::given_delimiter(set_.options.delimiter, {});
+    io::TableHead head = io::detect_layout(file_.peek(), {.delimiter = delimiter, .header = false});
+    if (head.records.empty()) io::reject_at({file_.path()}, "lists no recordings");
+    std::vector<Row> rows(head.records.size());
+    std::ranges::transform(head.records, rows.begin(), &io::Fields::values);
 
     std::size_t first = 0;
     std::optional<std::size_t> path;
-    const std::size_t top = std::min(rows.size(), max_title_rows + 2);
-    while (first < top && !(path = column_of_recording(rows[first]))) ++first;
-    const auto named =
-        std::find_if(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(first), has_column_name);
-    const bool has_names = named != rows.begin() + static_cast<std::ptrdiff_t>(first);
-    if (has_names) first = named - rows.begin() + 1;
+    while (first < std::min(rows.size(), max_titles + 2) && !(path = column_of_recording(rows[first])))
+      ++first;
+    const std::span above = std::span(rows).first(first);
+    const auto named = std::ranges::find_if(above, has_column_name);
+    const bool has_names = named != above.end();
+    if (has_names) first = named - above.begin() + 1;
     if (!has_names && !path && set_.options.format != "list") {
+      std::string_view text = head.records[0].text;
       io::reject_at({file_.path()},
                     "is neither a recording, a list of recordings nor a label file; it starts with {}",
-                    io::excerpt(io::trim(head.substr(0, head.find('\n', starts[0])))));
+                    io::excerpt(io::trim(io::take_until(text, '\n'))));
     }
     const std::optional<bool> given = set_.options.header;
-    if ((!has_names && !path) || !given.value_or(true)) first = 0;
-    if (given.value_or(false) && first == 0 && !rows.empty()) first = 1;
+    if ((!has_names && !path) || given == false) first = 0;
+    if (given == true && first == 0) first = 1;
 
-    const auto filled = [](const Row& row) { return row.size() - std::count(row.begin(), row.end(), ""); };
     const bool has_header =
-        first > 0 && (has_names || given || filled(rows[first - 1]) >= filled(rows[first]));
-    const std::size_t table = has_header ? first - 1 : first;
-    if (table > 0) {
-      set_.warnings.add(
-          {file_.path(), file_.line()},
-          fmt::format("skipped {}, above the table", io::excerpt(io::trim(head.substr(0, starts[table])))));
-    }
-    const Row header = has_header ? rows[table] : Row();
-    const io::Place place{file_.path(), file_.line() + io::count_lines(head.substr(0, starts[table]))};
-    columns_ = choose_columns(header, std::span(rows).subspan(first), path, place, set_.warnings);
-    header_.assign(header.begin(), header.end());
-    width_ = header.size();
-    if (!has_header) {
-      for (const Row& row : std::span(rows).subspan(first)) width_ = std::max(width_, row.size());
-    }
-    file_.skip(starts[first]);
+        first > 0 && (has_names || given || count_filled(rows[first - 1]) >= count_filled(rows[first]));
+    head.start = {.record = has_header ? first - 1 : first, .header = has_header};
+    const std::span data = std::span(rows).subspan(first);
+    const Row header = has_header ? rows[first - 1] : Row();
+    head.start.width = has_header ? header.size() : std::ranges::max_element(data, {}, &Row::size)->size();
+    const std::uint64_t line = file_.line() + io::count_lines(head.above(head.records[head.start.record]));
+    columns_ = choose_columns(header, data, path, {file_.path(), line}, set_.warnings);
+    return {file_, head};
   }
 
   void add_row(const Row& row, io::Place place) {
@@ -165,9 +263,6 @@ class ListReader {
   io::TextFile& file_;
   SetBuilder& set_;
   std::string folder_;  ///< With its slash. A piped list's paths start from the working folder.
-  io::Dialect dialect_;
-  std::vector<std::string> header_;
-  std::size_t width_ = 0;
   ListColumns columns_;
   std::unordered_map<std::string, std::size_t> by_path_;
 };

@@ -11,8 +11,8 @@ std::uint64_t little_endian_32(std::string_view bytes) {
   return value;
 }
 
-/// Writers to a pipe claim about the most that 31 or 32 bits hold, less a header or a part of a block.
-bool is_made_up(std::uint64_t length) {
+/// A program that writes to a pipe cannot know the length, and gives about 2^31 or 2^32.
+bool is_placeholder(std::uint64_t length) {
   return (length >= 0x7FFF0000 && length <= 0x8000FFFF) || length >= 0xFFFF0000;
 }
 
@@ -30,8 +30,8 @@ std::optional<WaveHeader> read_wave_header(Input& input) {
     at += 8;
     if (chunk.starts_with("data")) {
       // A recording that is truly empty may have tags after it, which the file's length then covers.
-      const bool unset = bytes == 0 && (riff_bytes <= at || is_made_up(riff_bytes));
-      if (unset || is_made_up(bytes)) return WaveHeader{at};
+      const bool unset = bytes == 0 && (riff_bytes <= at || is_placeholder(riff_bytes));
+      if (unset || is_placeholder(bytes)) return WaveHeader{at};
       return WaveHeader{at, bytes, std::max(riff_bytes + 8, at + bytes)};
     }
     at += bytes + bytes % 2;

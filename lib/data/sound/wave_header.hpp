@@ -1,5 +1,5 @@
-// Where a WAV file's samples lie. libsndfile believes lengths that streaming writers only make up, and
-// passes over a file that is cut short.
+// Where a WAV file's samples lie. libsndfile trusts the placeholder lengths of streaming writers, and does not
+// report a file that is cut short.
 #pragma once
 
 #include <cstdint>

@@ -5,7 +5,6 @@
 #include "lib/base/number.hpp"
 #include "lib/data/table/formats.hpp"
 #include "lib/data/table/limits.hpp"
-#include "lib/data/table/text_cursor.hpp"
 
 namespace equirun::table {
 namespace {

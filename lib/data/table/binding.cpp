@@ -145,10 +145,9 @@ class Binder {
     }
     if (targets_placed_ || fitting.front().targets == fitting.back().targets) return fitting.back();
     if (!prefers_targets_) {
-      fail(
-          "has {} columns, so it lacks either the model's targets or its ignored columns; say which "
-          "with " OPTION("targets") " COLUMN|none",
-          width);
+      fail("has {} columns, so it lacks either the model's targets or its ignored columns; give " OPTION(
+               "targets") " their columns, or give " OPTION("targets=none"),
+           width);
     }
     warnings_.add({heading_.path}, "taken to lack the ignored columns, and not the targets");
     return fitting.front();
@@ -159,7 +158,7 @@ class Binder {
   io::Warnings& warnings_;
   bool needs_targets_;
   bool prefers_targets_;
-  bool targets_placed_ = false;  ///< By --target, even if nowhere.
+  bool targets_placed_ = false;  ///< The user said where the targets are, or that there are none.
   Binding binding_;
   std::vector<bool> taken_;
 };
@@ -169,8 +168,8 @@ class Binder {
 TableSchema outline_schema(const Heading& heading, const TableRoles& roles) {
   TableSchema schema{.named = heading.named};
   for (const std::string& name : heading.names) schema.columns.push_back({.name = name});
-  const auto find = [&](const std::string& name, std::string_view flag) -> TableColumn& {
-    return schema.columns[io::find_column(heading.names, name, flag, heading.path)];
+  const auto find = [&](const std::string& name, std::string_view option) -> TableColumn& {
+    return schema.columns[io::find_column(heading.names, name, option, heading.path)];
   };
   for (const std::string& name : roles.ignore) find(name, OPTION("ignore")).role = Role::ignored;
   for (const std::string& name : roles.targets) {

@@ -32,7 +32,7 @@ bool binds_targets(const TableSchema& schema, const Binding& binding);
 /// Whether it is the width of all the schema's columns, or of all but the ignored ones, the targets or both.
 bool is_usual_width(const TableSchema& schema, std::size_t width);
 
-/// A column as a message or a flag gives it: 3, or "age".
+/// A column as messages name it: 3, or "age".
 std::string column_text(const TableColumn& column);
 
 }  // namespace equirun::table

@@ -7,8 +7,6 @@
 #include "lib/base/number.hpp"
 #include "lib/data/table/binding.hpp"
 #include "lib/data/table/limits.hpp"
-#include "lib/data/table/lookalikes.hpp"
-#include "lib/data/table/notation.hpp"
 
 namespace equirun::table {
 namespace {
@@ -24,9 +22,9 @@ bool is_id_name(std::string_view name) {
 /// Such as 12% or $5.
 bool is_amount(std::string_view text) {
   for (const std::string_view unit : {"%", "$", "€", "£", "¥"}) {
-    if (text.starts_with(unit)) return Notation().parse(io::trim(text.substr(unit.size()))).is_number();
+    if (text.starts_with(unit)) return io::Notation().parse(io::trim(text.substr(unit.size()))).is_number();
     if (text.ends_with(unit))
-      return Notation().parse(io::trim(text.substr(0, text.size() - unit.size()))).is_number();
+      return io::Notation().parse(io::trim(text.substr(0, text.size() - unit.size()))).is_number();
   }
   return false;
 }
@@ -83,7 +81,7 @@ bool ColumnSurvey::is_categorical() const {
   if (texts_ == 0) return false;
   const auto numbers = static_cast<std::uint64_t>(moments_.count);
   if (type_ == Heading::Type::undeclared && overflows_ < texts_ && codes_.size() <= max_codes) {
-    // Words beside a few codes, as in 2, 4, more, come again and again. A slip does not.
+    // A category among codes, as in 2, 4, more, occurs many times. A typing error does not.
     if (texts_ > numbers || (whole_ && texts_ > 1 && 20 * texts_ >= rows_)) return true;
   }
   reject_text(

@@ -26,8 +26,6 @@ struct Moments {
 /// Gathers what one feature or target holds, in bounded memory, and then decides its type.
 class ColumnSurvey {
  public:
-  /// More distinct numbers than this are measurements, and not codes for categories or classes.
-
   /// `first` says that it is the table's first column, where ids are usually kept.
   ColumnSurvey(TableColumn column, Heading::Type type, std::string path, bool first);
 

@@ -3,27 +3,28 @@
 #include <equirun/table.hpp>
 
 #include "lib/base/ascii.hpp"
-#include "lib/data/io/decompress.hpp"
 #include "lib/data/io/normal_form.hpp"
-#include "lib/data/io/sheet.hpp"
 #include "lib/data/io/table_layout.hpp"
-#include "lib/data/table/head.hpp"
+#include "lib/data/table/labels.hpp"
 
 namespace equirun {
 namespace table {
 namespace {
 
-/// Reads the few records of a table of costs. Its size is known, so that tells labels from costs.
+/// Reads a table of costs. The number of classes is known, which tells its labels from its costs.
 class CostReader {
+  using Record = io::TableHead::Record;
+
  public:
-  CostReader(const std::string& path, const TableSchema& schema)
+  CostReader(const std::string& path, const TableSchema& schema, io::Warnings& warnings)
       : path_(path),
-        text_(read_all(path, schema.classes.size())),
-        head_(text_, dialect_of(text_)),
+        text_(read_all(path, schema.classes.size(), warnings)),
+        head_(text_, dialect_of(text_), true, SIZE_MAX),
+        notation_(head_.notation()),
         size_(schema.classes.size()),
         class_indices_(index_labels(schema.classes)),
         plain_order_(schema.class_order()) {
-    for (const Head::Record& record : head_.records) {
+    for (const Record& record : head_.records) {
       if (!record.comment) records_.push_back(&record);
     }
   }
@@ -34,7 +35,7 @@ class CostReader {
       records_.erase(records_.begin());
     }
     if (records_.empty()) io::reject_at({path_}, "has no costs");
-    const Head::Record& top = *records_.front();
+    const Record& top = *records_.front();
     const bool has_header = is_header(top);
     const std::span rows = std::span(records_).subspan(has_header ? 1 : 0);
     if (rows.size() != size_) {
@@ -43,7 +44,7 @@ class CostReader {
     }
     const std::vector<std::uint32_t> predicted = has_header ? classes_of(top) : plain_order_;
     const std::size_t lead = rows.front()->filled() > size_ ? 1 : 0;
-    for (const Head::Record* row : rows) {
+    for (const Record* row : rows) {
       if (row->filled() == lead + size_) continue;
       io::reject_at(place_of(*row), "has {} costs, the last being {}, but there are {} classes",
                     row->filled() - lead, io::excerpt(row->values[row->filled() - 1]), size_);
@@ -52,7 +53,7 @@ class CostReader {
     Matrix costs(size_, size_);
     std::vector<bool> seen(size_);
     for (std::size_t index = 0; index < size_; ++index) {
-      const Head::Record& row = *rows[index];
+      const Record& row = *rows[index];
       const std::uint32_t truth = lead > 0 ? class_of(row, 0, seen) : predicted[index];
       for (std::size_t column = 0; column < size_; ++column)
         costs.row(truth)[predicted[column]] = cost_of(row, lead + column);
@@ -61,27 +62,27 @@ class CostReader {
   }
 
  private:
-  static std::string read_all(const std::string& path, std::size_t classes) {
+  static std::string read_all(const std::string& path, std::size_t classes, io::Warnings& warnings) {
     constexpr std::size_t other_lines = 1000;
-    io::Warnings unused;  // A wrong guess of the encoding shows as an unknown class.
-    io::TextFile file = io::open_text_or_sheet(io::open_decompressed(path), path, "auto", unused);
+    io::TextFile file =
+        io::open_text_or_sheet(io::open_decompressed(path), path, {.has_option = false}, warnings);
     const std::string_view text = file.peek_lines(2 * classes + other_lines);
     if (io::count_lines(text) == 2 * classes + other_lines)
       io::reject_at({path}, "has far more lines than the costs of {} classes take", classes);
     return std::string(text);
   }
 
-  [[nodiscard]] bool is_title(const Head::Record& top) const {
+  [[nodiscard]] bool is_title(const Record& top) const {
     if (top.filled() >= size_ && records_.size() <= size_ + 1) return false;
     const std::string_view last = top.values[top.filled() - 1];
-    return !head_.notation.parse(top.values.front()).is_number() && !find_class(top.values.front()) &&
+    return !notation_.parse(top.values.front()).is_number() && !find_class(top.values.front()) &&
            !find_class(last);
   }
 
-  /// As it is written, or else the only one that differs in case or Unicode form.
+  /// The class of that name, or else the only one whose name differs just in case or Unicode form.
   [[nodiscard]] std::optional<std::uint32_t> find_class(std::string_view value) const {
     std::string scratch;
-    const std::string_view label = label_of(head_.notation.parse(value), scratch);
+    const std::string_view label = label_of(notation_.parse(value), scratch);
     if (const auto found = class_indices_.find(label); found != class_indices_.end()) return found->second;
     const std::string wanted = io::folded(label);
     const auto alike = [&](const auto& entry) { return io::folded(entry.first) == wanted; };
@@ -90,23 +91,23 @@ class CostReader {
   }
 
   /// Classes may be numbers, and then only the count of rows tells.
-  [[nodiscard]] bool is_header(const Head::Record& top) const {
-    const Cell first = head_.notation.parse(top.values.front());
-    const Cell last = head_.notation.parse(top.values[top.filled() - 1]);
+  [[nodiscard]] bool is_header(const Record& top) const {
+    const Cell first = notation_.parse(top.values.front());
+    const Cell last = notation_.parse(top.values[top.filled() - 1]);
     if (first.is_number()) return records_.size() == size_ + 1 && top.filled() == size_;
     return first.text.empty() || !last.is_number() || records_.size() > size_;
   }
 
   static io::Dialect dialect_of(std::string_view text) {
-    const io::TableLayout layout = io::detect_layout(text, {});
-    return layout.first_row.size() > 1 ? layout.dialect : io::Dialect{' '};
+    const io::TableHead head = io::detect_layout(text, {});
+    return head.start.width > 1 ? head.dialect : io::Dialect{' '};
   }
 
-  [[nodiscard]] io::Place place_of(const Head::Record& record) const {
-    return {path_, 1 + io::count_lines(std::string_view(text_).substr(0, record.start))};
+  [[nodiscard]] io::Place place_of(const Record& record) const {
+    return {path_, 1 + io::count_lines(head_.above(record))};
   }
 
-  std::uint32_t class_of(const Head::Record& record, std::size_t column, std::vector<bool>& seen) const {
+  std::uint32_t class_of(const Record& record, std::size_t column, std::vector<bool>& seen) const {
     const std::string_view value = record.values[column];
     const std::optional<std::uint32_t> found = find_class(value);
     if (!found) io::reject_at(place_of(record), "{} is not one of the classes", io::excerpt(value));
@@ -116,7 +117,7 @@ class CostReader {
   }
 
   /// The header may have a corner above the column of classes.
-  [[nodiscard]] std::vector<std::uint32_t> classes_of(const Head::Record& header) const {
+  [[nodiscard]] std::vector<std::uint32_t> classes_of(const Record& header) const {
     if (header.filled() != size_ && header.filled() != size_ + 1)
       io::reject_at(place_of(header), "names {} classes, but there are {}", header.filled(), size_);
     std::vector<bool> seen(size_);
@@ -126,8 +127,8 @@ class CostReader {
     return classes;
   }
 
-  [[nodiscard]] float cost_of(const Head::Record& row, std::size_t column) const {
-    const double cost = head_.notation.parse(row.values[column]).number;
+  [[nodiscard]] float cost_of(const Record& row, std::size_t column) const {
+    const double cost = notation_.parse(row.values[column]).number;
     if (!(cost >= 0 && cost <= FLT_MAX)) {
       io::reject_at(place_of(row), "the cost {} is not a finite number of at least 0",
                     io::excerpt(row.values[column]));
@@ -137,8 +138,9 @@ class CostReader {
 
   std::string path_;
   std::string text_;
-  Head head_;
-  std::vector<const Head::Record*> records_;
+  io::TableHead head_;
+  io::Notation notation_;
+  std::vector<const Record*> records_;
   std::size_t size_;
   LabelMap<std::uint32_t> class_indices_;
   std::vector<std::uint32_t> plain_order_;
@@ -151,7 +153,7 @@ Matrix read_costs(const std::string& path, const TableSchema& schema, const Warn
   require(schema.task == Task::classify && !schema.classes.empty(),
           OPTION("costs") " applies only to a model with classes");
   io::Warnings warnings;
-  Matrix costs = table::CostReader(path, schema).read(warnings);
+  Matrix costs = table::CostReader(path, schema, warnings).read(warnings);
   if (warn) warnings.report(warn);
   return costs;
 }

@@ -7,14 +7,13 @@
 #include "lib/data/io/normal_form.hpp"
 #include "lib/data/table/column_survey.hpp"
 #include "lib/data/table/limits.hpp"
-#include "lib/data/table/lookalikes.hpp"
 
 namespace equirun::table {
 namespace {
 
 constexpr double max_magnitude = Examples::max_magnitude;
 
-/// As it is written, or else with its accents composed.
+/// Finds a label as it is written, or else in NFC.
 auto find_label(const LabelMap<std::uint32_t>& indices, std::string_view label) {
   const auto found = indices.find(label);
   return found != indices.end() ? found : indices.find(io::composed(label));
@@ -127,7 +126,7 @@ float Encoder::substitute(const Row& row, const NumberInput& input) {
     reject_number({path_, row.line}, *input.about, cell,
                   fmt::format("the model has it as numbers, so if it is not, fit with {}",
                               target ? OPTION("task=classify")
-                                     : OPTION("categorical") " " + column_text(*input.about)));
+                                     : fmt::format(OPTION("categorical={}"), column_text(*input.about))));
   }
   missing_.add(row, *input.about, cell);
   return 0;

@@ -3,7 +3,6 @@
 #include "lib/base/number.hpp"
 #include "lib/data/table/formats.hpp"
 #include "lib/data/table/limits.hpp"
-#include "lib/data/table/text_cursor.hpp"
 
 namespace equirun::table {
 namespace {
@@ -53,7 +52,7 @@ IndexRange find_indices(io::TextFile& file, const std::string& encoding) {
     return range;
   }
   io::Warnings repeated_later;
-  TextCursor text(io::TextFile(file.path(), encoding, repeated_later));
+  TextCursor text(io::TextFile(file.path(), {encoding}, repeated_later));
   while (text.has_record(true)) range.include(io::take_until(text.rest, '\n'));
   return range;
 }
@@ -69,7 +68,8 @@ class LibsvmSource final : public Source {
     } else {
       const IndexRange range = find_indices(text_.file, encoding);
       use(range);
-      for (Row row; range.beyond && LibsvmSource::next(row, true);) continue;  // Its row then reports it.
+      for (Row row; range.beyond && LibsvmSource::next(row, true);)
+        continue;  // Throws at the row with that index.
     }
   }
 

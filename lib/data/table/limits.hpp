@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "lib/data/io/cell.hpp"
 #include "lib/data/io/fields.hpp"
 
 namespace equirun::table {
@@ -14,8 +15,7 @@ inline constexpr std::size_t max_classes = 1'048'576;
 /// More different numbers than this are quantities, and not codes.
 inline constexpr std::size_t max_codes = 20;
 inline constexpr std::size_t max_label_bytes = 1'024;  ///< Of a category or a class.
-/// Sums of squares of such numbers stay finite.
-inline constexpr double max_number = 1e140;
+using io::max_number;
 /// The rows of a pipe that fix its types and scaling.
 inline constexpr std::size_t piped_survey_rows = 1'000;
 

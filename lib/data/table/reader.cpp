@@ -22,7 +22,7 @@ constexpr std::size_t max_kept_bytes = std::size_t{64} << 20;
 /// Keeps a batch of very wide rows in bounds, whatever number of them is asked for.
 constexpr std::size_t max_batch_bytes = std::size_t{256} << 20;
 
-/// The types that the user's flags and the table's own declarations give the columns of `outline`.
+/// The types that the user's options and the table's own declarations give the columns of `outline`.
 std::vector<Heading::Type> given_types(const TableSchema& outline, const Heading& heading,
                                        const TableRoles& roles) {
   std::vector<Heading::Type> types = heading.types;
@@ -66,7 +66,7 @@ struct TableReader::State {
   State(const std::string& path, TableFormat given, HostContext host)
       : format(std::move(given)), context(std::move(host)), piped(table::is_piped(path)) {}
 
-  /// Fixes the columns that `binding` finds from the table's own rows, and gets ready to read those again.
+  /// Learns the types and scaling of the bound columns from the table's own rows, and prepares to read those again.
   void survey_own_rows(const std::vector<table::Heading::Type>& types, const table::Binding& binding,
                        std::optional<Task> task) {
     table::Survey survey(schema, types, source->heading(), binding);
@@ -95,17 +95,17 @@ struct TableReader::State {
     report();
   }
 
-  /// Encodes rows until there are `most`. A `hasty` call waits for input only while there are none.
-  void encode(std::size_t most, bool hasty) {
+  /// Encodes rows until there are `most`. A `prompt` call waits for input only while there are none.
+  void encode(std::size_t most, bool prompt) {
     while (!ended && encoder->size() < most) {
-      const bool wait = !hasty || encoder->size() == 0;
+      const bool wait = !prompt || encoder->size() == 0;
       if (kept.next(row) || source->next(row, wait)) {
         rows_to_come -= rows_to_come > 0 ? 1 : 0;
         encoder->add(row);
       } else if (wait) {
         ended = true;
         encoder->report(warnings);
-        if (task_guessed_from_part) doubt_task();
+        if (task_guessed_from_part) check_guessed_task();
         report();
       } else {
         break;
@@ -113,7 +113,8 @@ struct TableReader::State {
     }
   }
 
-  void doubt_task() {
+  /// The task was chosen from part of the rows. Warns if the rest did not look like classes.
+  void check_guessed_task() {
     std::size_t codes = 0;
     bool whole = true;
     for (const std::string& label : schema.classes) {

@@ -6,9 +6,6 @@
 #include <utility>
 
 #include "lib/base/ascii.hpp"
-#include "lib/data/io/decompress.hpp"
-#include "lib/data/io/records.hpp"
-#include "lib/data/io/sheet.hpp"
 #include "lib/data/table/formats.hpp"
 #include "lib/data/table/limits.hpp"
 
@@ -32,13 +29,13 @@ std::string_view detect_text_format(io::TextFile& file, const TableSchema* schem
     if (schema != nullptr && lone_number && has_libsvm_columns(*schema)) return "libsvm";
     // With a schema, a line that could be a row must not wait for the next.
     const bool unclear = schema == nullptr && (lone_number || line.starts_with('#'));
-    if (!unclear && !is_comment(line) && !line.starts_with('%')) break;
+    if (!unclear && !io::is_comment(line) && !line.starts_with('%')) break;
   }
   return "csv";
 }
 
-/// A flag that cannot take effect is an error, so that nobody believes that it did.
-void refuse_layout_flags(const std::string& path, const TableFormat& format, std::string_view what) {
+/// An option that cannot take effect is an error, so that nobody believes that it did.
+void refuse_delimiter(const std::string& path, const TableFormat& format, std::string_view what) {
   if (!format.delimiter.empty()) io::reject_at({path}, OPTION("delimiter") " does not apply to {}", what);
 }
 
@@ -66,28 +63,27 @@ std::unique_ptr<Source> open_source(const std::string& path, const TableFormat& 
           OPTION("format") " {} is unknown; use auto, csv, tsv, spaces, xlsx, arff, libsvm or npy",
           io::excerpt(name));
   const bool blanks = format.delimiter == " " || (format.delimiter.empty() && name == "spaces");
-  LayoutHints hints{.delimiter = blanks ? ' ' : io::given_delimiter(format.delimiter, name),
-                    .header = format.header,
-                    .schema = schema,
-                    .piped = is_piped(path)};
+  io::TableOptions layout{.delimiter = blanks ? ' ' : io::given_delimiter(format.delimiter, name),
+                          .header = format.header,
+                          .typed = true};
 
-  const io::Pace pace{.prompt = hints.piped, .head_lines = schema != nullptr ? 1 : piped_survey_rows};
+  const io::Pace pace = is_piped(path) ? io::Pace::prompt : io::Pace::whole_pieces;
   std::unique_ptr<io::Stream> bytes = io::open_decompressed(path, pace);
   if (name == "npy" || starts_npy(bytes->peek_lines(8, 1))) {
-    refuse_layout_flags(path, format, "a NumPy array");
+    refuse_delimiter(path, format, "a NumPy array");
     return open_npy(std::move(bytes), path);
   }
-  io::TextFile file = io::open_text_or_sheet(std::move(bytes), path, format.encoding, warnings, pace);
+  io::TextFile file = io::open_text_or_sheet(std::move(bytes), path, {format.encoding}, warnings, pace);
   if (name == "xlsx" && !file.is_sheet()) io::reject_at({path}, "is not an xlsx workbook");
   if (file.is_sheet()) {
-    refuse_layout_flags(path, format, "an xlsx workbook");
-    hints.delimiter = ',';
-    return open_separated(std::move(file), hints);
+    refuse_delimiter(path, format, "an xlsx workbook");
+    layout.delimiter = ',';
+    return open_separated(std::move(file), layout, schema);
   }
   if (file.peek_lines(1).empty()) io::reject_at({path}, "is empty");
-  if (name == "auto" && !hints.delimiter) name = detect_text_format(file, schema);
-  if (name != "arff" && name != "libsvm") return open_separated(std::move(file), hints);
-  refuse_layout_flags(path, format, name == "arff" ? "ARFF" : "LIBSVM");
+  if (name == "auto" && !layout.delimiter) name = detect_text_format(file, schema);
+  if (name != "arff" && name != "libsvm") return open_separated(std::move(file), layout, schema);
+  refuse_delimiter(path, format, name == "arff" ? "ARFF" : "LIBSVM");
   return name == "arff" ? open_arff(std::move(file)) : open_libsvm(std::move(file), format.encoding, schema);
 }
 

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "lib/base/diagnostics.hpp"
-#include "lib/data/table/cell.hpp"
+#include "lib/data/table/labels.hpp"
 
 namespace equirun::table {
 
-/// What a file says of itself above its rows.
+/// What is known of a table before its rows are read.
 struct Heading {
   enum class Type : std::uint8_t { undeclared, number, category };
 

@@ -14,7 +14,7 @@ class Lexicon {
  public:
   static constexpr std::uint32_t absent = UINT32_MAX;
 
-  /// An amount of words.
+  /// A number of words, and their total length.
   struct Extent {
     std::size_t words = 0;
     std::size_t bytes = 0;
@@ -54,7 +54,7 @@ class Lexicon {
   PageVector<Slot> slots_ = PageVector<Slot>(1024);  ///< Linear probing; at most half full.
   PageVector<std::size_t> starts_ = PageVector<std::size_t>(slots_.size() / 2 + 1, 0);
   PageVector<char> bytes_;
-  // Away from what find() reads, since each new word writes it.
+  // On a cache line of its own, since each new word writes it while other threads are in find().
   alignas(64) std::uint32_t size_ = 0;
 };
 

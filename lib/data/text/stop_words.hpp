@@ -9,8 +9,8 @@ namespace equirun::text {
 
 /// The terms of `list` and of the file `extra`, distinct and in byte order.
 /// `list` is "auto" for English and Chinese, "none", or a file; `extra` may be empty. Files pass through the tokenizer,
-/// so words may be separated and capitalised in any way. A # starts a comment that runs to the end of its
-/// line.
+/// so words may be separated and capitalised in any way. A # starts a comment that runs to the end of its line.
+/// For `main_encoding`, see io::open_side_file.
 std::vector<std::string> load_stop_words(const std::string& list, const std::string& extra,
                                          io::Warnings& warnings, const std::string& main_encoding = "auto");
 

@@ -8,7 +8,7 @@ equirun_test(readers
 equirun_test(table
   SOURCES table/formats_test.cpp table/pipe_test.cpp table/real_data_test.cpp table/schema_test.cpp
           table/sheet_test.cpp table/types_test.cpp
-  LIBRARIES equirun_table PkgConfig::packers)
+  LIBRARIES equirun_table equirun_corpus PkgConfig::packers)
 
 equirun_test(sound SOURCES sound/decoder_test.cpp sound/set_test.cpp sound/sounds.cpp
   LIBRARIES equirun_sound PkgConfig::equirun_sndfile)

@@ -110,7 +110,7 @@ TEST_CASE("many chunks give one result in any order of entries, on any number of
     for (std::size_t index = 0; index < shuffled; ++index)
       text += entries[in_order + index * 1'000'003 % shuffled];
     for (const unsigned threads : {1, 5}) {
-      const Corpus corpus = read_corpus(folder.write("f", text), {.threads = threads});
+      const Corpus corpus = read_corpus(folder.write("f", text), {}, {.threads = threads});
       CHECK((corpus.offsets == expected.offsets));
       CHECK((corpus.pairs == expected.pairs));
     }
@@ -120,9 +120,9 @@ TEST_CASE("many chunks give one result in any order of entries, on any number of
   const std::string two_faults = "1 1 300000\n" + good + "1 1 -1\n" + good + "1 1 -2\n";
   const std::string surplus = "1 1 150000\n" + good + good;
   for (const unsigned threads : {1, 5}) {
-    CHECK(describe(two_faults, {.threads = threads}) ==
+    CHECK(describe(two_faults, {}, {.threads = threads}) ==
           R"(error: f, line 100002: the count "-1" is negative)");
-    CHECK(describe(surplus, {.threads = threads}) ==
+    CHECK(describe(surplus, {}, {.threads = threads}) ==
           "error: f, line 150002: there are more entries than the 150000 that the header gives");
   }
 }

@@ -10,11 +10,12 @@
 namespace equirun::test {
 
 /// The corpus at `path` as "name[word:count ...]" for each document and then its warnings, or the error.
-inline std::string describe_path(const TempDir& folder, const std::string& path, ReadOptions options = {}) {
+inline std::string describe_path(const TempDir& folder, const std::string& path, ReadOptions options = {},
+                                 const HostContext& context = {}) {
   return outcome(folder, [&] {
     std::string warnings;
     options.warn = [&](const std::string& line) { warnings += " ! " + without_folder(line, folder); };
-    const Corpus corpus = read_corpus(path, options);
+    const Corpus corpus = read_corpus(path, options, context);
     corpus.validate();
     std::string text;
     for (std::size_t index = 0; index < corpus.documents(); ++index) {
@@ -31,9 +32,10 @@ inline std::string describe_path(const TempDir& folder, const std::string& path,
 }
 
 /// The same for a file "f" that holds `bytes`.
-inline std::string describe(std::string_view bytes, const ReadOptions& options = {}) {
+inline std::string describe(std::string_view bytes, const ReadOptions& options = {},
+                            const HostContext& context = {}) {
   const TempDir folder;
-  return describe_path(folder, folder.write("f", bytes), options);
+  return describe_path(folder, folder.write("f", bytes), options, context);
 }
 
 }  // namespace equirun::test

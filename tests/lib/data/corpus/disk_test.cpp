@@ -60,7 +60,7 @@ TEST_CASE("every reader gives the same corpus on disk, and leaves it out of memo
   for (const std::string& bytes : {text, ldac, uci}) {
     const std::string path = folder.write("f", bytes);
     const Corpus in_memory = read_corpus(path);
-    const Corpus on_disk = read_corpus(path, {.host_memory_limit = 1 << 20, .scratch = folder.path()});
+    const Corpus on_disk = read_corpus(path, {}, {.host_memory = 1 << 20, .scratch = folder.path()});
     on_disk.validate();
     CHECK(on_disk.tokens() == in_memory.tokens());
     CHECK(resident_kib(on_disk.pairs.data()) == 0);
@@ -74,7 +74,7 @@ TEST_CASE("every reader gives the same corpus on disk, and leaves it out of memo
 TEST_CASE("a scratch folder that is missing or full is named") {
   const TempDir folder;
   const std::string path = folder.write("f", "2 0:1 1:1\n");
-  CHECK(describe_path(folder, path, {.scratch = folder.path("absent")}) ==
+  CHECK(describe_path(folder, path, {}, {.scratch = folder.path("absent")}) ==
         "error: cannot keep a cache in absent: No such file or directory; scratch names another folder");
 
   rlimit usual{};
@@ -82,7 +82,7 @@ TEST_CASE("a scratch folder that is missing or full is named") {
   const rlimit small{1 << 20, usual.rlim_max};
   const auto handler = std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &small);
-  CHECK_THROWS_WITH_AS(read_corpus(path, {.host_memory_limit = 1, .scratch = folder.path()}),
+  CHECK_THROWS_WITH_AS(read_corpus(path, {}, {.host_memory = 1, .scratch = folder.path()}),
                        doctest::Contains("cannot grow a cache in"), SystemError);
   setrlimit(RLIMIT_FSIZE, &usual);
   std::signal(SIGXFSZ, handler);

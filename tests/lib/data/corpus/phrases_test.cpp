@@ -7,12 +7,12 @@ namespace equirun::test {
 namespace {
 
 /// The phrases of `text`. Whatever they are, a model with them must read the text to the same counts.
-std::string phrases_of(const std::string& text, ReadOptions options = {}) {
+std::string phrases_of(const std::string& text, ReadOptions options = {}, HostContext context = {}) {
   const TempDir folder;
   const std::string path = folder.write("f", text + "filler\n");
   options.phrases = true;
-  options.scratch = folder.path();
-  const Corpus found = read_corpus(path, options);
+  context.scratch = folder.path();
+  const Corpus found = read_corpus(path, options, context);
   found.validate();
   const Corpus again =
       read_corpus(path, {.text_column = options.text_column,
@@ -57,20 +57,20 @@ TEST_CASE("phrases do not depend on threads or memory") {
   std::string text;
   for (std::uint32_t line = 0; line < 30'000; ++line)
     text += fmt::format("a{0} b{0} c{1} d{2} the end\n", line * 7919 % 500, line % 7, line % 1009);
-  const std::string phrases = phrases_of(text, {.threads = 1});
+  const std::string phrases = phrases_of(text, {}, {.threads = 1});
   CHECK(phrases.find(" a499_b499 ") != std::string::npos);
-  CHECK((phrases_of(text, {.threads = 5}) == phrases));
+  CHECK((phrases_of(text, {}, {.threads = 5}) == phrases));
   // Here the followers of each c are too many to list.
-  CHECK((phrases_of(text, {.host_memory_limit = 64 << 10}) == phrases));
-  CHECK(phrases_of(repeat("prime minister\n", 10), {.host_memory_limit = 1}) == "prime_minister");
+  CHECK((phrases_of(text, {}, {.host_memory = 64 << 10}) == phrases));
+  CHECK(phrases_of(repeat("prime minister\n", 10), {}, {.host_memory = 1}) == "prime_minister");
 }
 
-TEST_CASE("the flags for phrases are checked") {
+TEST_CASE("the options for phrases are checked") {
   CHECK(describe("1 0:1\n", {.phrases = true}) ==
         "error: f: phrases does not apply to word counts, which are taken as they are");
   CHECK(describe("cats\n", {.phrase_threshold = 0.5}) == "error: phrase_threshold needs phrases");
   CHECK(describe("cats\n", {.phrases = true, .phrase_threshold = 10}) ==
-        "error: phrase_threshold 10 must be from 0 to 1");
+        "error: phrase_threshold is 10; it must be from 0 to 1");
 }
 
 }  // namespace

@@ -29,8 +29,7 @@ TEST_CASE("texts in memory give the corpus of a file, in any number of batches")
   CHECK((held.words == read.words && held.offsets == read.offsets && held.pairs == read.pairs));
 
   texts[20'000] = "caf\xe9";
-  CHECK_FAILS(InputError, "the list of texts, line 20001: \"caf\\xe9\" is not UTF-8",
-              corpus_from_texts(texts));
+  CHECK_FAILS(InputError, "texts[20000]: \"caf\\xe9\" is not UTF-8", corpus_from_texts(texts));
   CHECK_FAILS(InputError, "delimiter does not apply", corpus_from_texts(texts, {.delimiter = ","}));
   CHECK_FAILS(InputError, "it has no text", corpus_from_texts({}));
 }
@@ -49,9 +48,8 @@ TEST_CASE("frequency limits count documents, and are inclusive") {
   const char* const text = "rare rare pair usual\npair usual\nusual\nusual\n";
   CHECK(describe(text, {.min_df = 2, .max_df = 0.5}) == "1[pair:1] 2[pair:1] 3[] 4[]");
   CHECK(describe(text, {.min_df = 3, .max_df = 0.5}) ==
-        "error: f: no word is left: min_df 3 drops 2 and max_df 0.5 drops 1; try min_df=1 max_df=1");
-  CHECK(describe(text, {.max_df = 50}) ==
-        "error: max_df 50 must be a share of the documents, above 0 and at most 1");
+        "error: f: no word is left: min_df=3 drops 2 and max_df=0.5 drops 1; try min_df=1 max_df=1");
+  CHECK(describe(text, {.max_df = 50}) == "error: max_df is 50; it must be above 0 and at most 1");
   CHECK(describe("it is\n") ==
         "error: f: the corpus is empty: it has no word of two or more characters but stop words; try "
         "stop_words=none");
@@ -131,8 +129,38 @@ TEST_CASE("a file of stop words is Unicode, or has the encoding that was given f
   };
   CHECK(without("łódź") == "1[tea:1]");
   CHECK(without("\xb3\xf3"
-                "d\xbc") == "1[tea:1] ! s: read as iso-8859-2; if that is wrong, save it as UTF-8");
+                "d\xbc") ==
+        "1[tea:1] ! s: read as iso-8859-2, like the main input; if that is wrong, save it as UTF-8");
   CHECK(without("# none\n") == "1[tea:1 łódź:1] ! s: has no stop words");
+  CHECK(
+      describe_path(folder, folder.write("f", "łódź tea"), {.stop_words = folder.write("s", "tea\n\xb3")}) ==
+      "error: s, line 2: has the byte 0xb3, which is not UTF-8; save it as UTF-8");
+}
+
+TEST_CASE("a vocabulary has an encoding of its own, as stop words do") {
+  const TempDir folder;
+  const auto with = [&](std::string_view words, const char* encoding) {
+    return describe_path(folder, folder.write("f", "1 0:2\n"),
+                         {.encoding = encoding, .vocab = folder.write("v", words)});
+  };
+  CHECK(with("café", "windows-1252") == "1[café:2]");
+  CHECK(with("caf\xe9", "windows-1252").starts_with("1[café:2] ! v: read as windows-1252"));
+  CHECK(with("caf\xe9", "auto") ==
+        "error: v, line 1: has the byte 0xe9, which is not UTF-8; save it as UTF-8");
+}
+
+TEST_CASE("each text file of a folder follows the rule for encodings, and binary ones are skipped") {
+  const TempDir folder;
+  folder.write("d/a", "tea\ncaf\xe9 \xe9");
+  folder.write("d/b", "th\xe9");
+  folder.write("d/c", repeat("\1\xff", 32));
+  const auto read = [&](const char* encoding) {
+    return describe_path(folder, folder.path("d"), {.encoding = encoding});
+  };
+  CHECK(read("auto").starts_with("error: d/a, line 2: has the byte 0xe9, which is not UTF-8"));
+  CHECK(read("windows-1252") == "a[café:1 tea:1] b[thé:1] ! d/c: skipped: not text");
+  CHECK_CONTAINS(read("utf-8"), "d/b, line 1: bytes that are not valid utf-8, replaced by U+FFFD");
+  CHECK_CONTAINS(read("utf-8"), "d: bytes that were replaced, in all its files: 3");
 }
 
 TEST_CASE("a column's name matches in any case and Unicode form") {
@@ -174,7 +202,7 @@ TEST_CASE("raw text gives one result on any number of threads") {
     expected += fmt::format(" {}[a{}:1 z{}:2]", line + 1, line / 10, word);
   }
   for (const unsigned threads : {1, 2, 5})
-    CHECK((describe(text, {.threads = threads}) == expected.substr(1)));
+    CHECK((describe(text, {}, {.threads = threads}) == expected.substr(1)));
 }
 
 TEST_CASE("public tables of posts keep every row") {

@@ -8,6 +8,7 @@
 
 #include "lib/data/io/pipeline.hpp"
 #include "lib/data/io/records.hpp"
+#include "lib/data/io/table_layout.hpp"
 #include "tests/lib/data/io/messages.hpp"
 
 namespace equirun::test {
@@ -62,7 +63,7 @@ std::string decoded(std::string_view bytes, const std::string& encoding = "auto"
   const TempDir folder;
   return outcome(folder, [&] {
     io::Warnings warnings;
-    const std::string text = io::read_text(folder.write("f", bytes), encoding, warnings);
+    const std::string text = io::TextFile(folder.write("f", bytes), {encoding}, warnings).contents();
     return text + listed(warnings, folder);
   });
 }
@@ -73,7 +74,7 @@ std::string records(std::string_view bytes, Open open) {
   const TempDir folder;
   return outcome(folder, [&] {
     io::Warnings warnings;
-    const auto reader = open(io::TextFile(folder.write("f", bytes), "auto", warnings));
+    const auto reader = open(io::TextFile(folder.write("f", bytes), {}, warnings));
     for (std::size_t column = 0; column < reader->columns().size(); ++column) reader->select(column);
     std::string text = reader->column_list();
     io::run_pipeline<io::RecordBatch>(
@@ -131,59 +132,51 @@ TEST_CASE("archives and binary files are refused") {
   CHECK(decoded("PK\3\4 notes.txt") == "error: f: is a zip archive; unpack it first");
   CHECK(decoded("PK\3\4 xl/workbook.xml") ==
         "error: f: is an xlsx workbook, but text is needed here; save the sheet as CSV first");
-  CHECK(decoded("\1\0\0\0\2\0\0\0"s) ==
-        "error: f: holds binary data; if it is text, name its encoding with encoding");
+  CHECK(decoded("\1\0\0\0\2\0\0\0"s) == "error: f: holds binary data; if it is text, give its encoding");
   CHECK(decoded(std::string(256, ' ') + "mustard") == std::string(256, ' ') + "mustard");
 }
 
-TEST_CASE("encodings become UTF-8") {
-  const auto guessed = [](const char* name) {
-    return " ! f: read as "s + name + "; if that is wrong, give encoding";
-  };
-  CHECK(decoded("\xef\xbb\xbf"
-                "café") == "café");
+TEST_CASE("a byte-order mark decides the encoding, and else the option") {
+  CHECK(decoded("\ufeffcafé") == "café");
+  CHECK(decoded("\ufeffcafé", "windows-1252") == "café");
   CHECK(decoded(utf16(u"\ufeffcafé 😀\r\n", false)) == "café 😀\n");
   CHECK(decoded(utf16(u"\ufeffcafé", true), "latin1") == "café");
-  CHECK(decoded(utf16(u"no mark é", false)) == "no mark é" + guessed("UTF-16LE"));
-  CHECK(decoded(utf16(u"no mark é", true)) == "no mark é" + guessed("UTF-16BE"));
-  CHECK(decoded("na\xefve, they\x92re") == "naïve, they’re" + guessed("WINDOWS-1252"));
-  CHECK(decoded("\xc1\xe0\xed\xea \xf1\xed\xe8\xe7\xe8\xeb \xf1\xf2\xe0\xe2\xea\xe8 \xef\xee "
-                "\xea\xf0\xe5\xe4\xe8\xf2\xe0\xec") ==
-        "Банк снизил ставки по кредитам" + guessed("WINDOWS-1251"));
+  CHECK(decoded(utf16(u"no mark é", true), "utf_16_be") == "no mark é");
+  CHECK(decoded("na\xefve, they\x92re", "windows-1252") == "naïve, they’re");
   CHECK(decoded("caf\xe9", "latin-1") == "café");
-  CHECK(decoded("é é\nbad \xff") ==
-        "é é\nbad \ufffd ! f, line 2: replaced bytes that are not valid UTF-8; check encoding");
+  CHECK(decoded("\xc4\xbf\xc2\xbc", "gb18030") == "目录");
+  CHECK(decoded("\xc4\xbf\xc2\xbc") == "Ŀ¼");
   CHECK(decoded("a", "klingon") ==
         R"(error: f: the encoding "klingon" is unknown; give encoding a name from iconv -l)");
-
-  const std::string long_ascii = repeat("plain\n", 100'000);
-  CHECK((decoded(long_ascii + "caf\xe9!") == long_ascii + "café!" + guessed("WINDOWS-1252")));
 }
 
-TEST_CASE("a word or two tell the East Asian encodings from each other, and from Western text") {
-  const std::string late = repeat("plain\n", 60'000);
-  for (const auto& [bytes, text, name] :
-       std::initializer_list<std::array<std::string, 3>>{{"\xca\xd6\xbb\xfa\n", "手机\n", "GB18030"},
-                                                         {"\xa4\xe2\xbe\xf7\n", "手機\n", "BIG5-HKSCS"},
-                                                         {"1,\xa8k\n2,\xa4k\n", "1,男\n2,女\n", "BIG5-HKSCS"},
-                                                         {"\x83\\\x83t\x83g\n", "ソフト\n", "CP932"},
-                                                         {"\xe9t\xe9 \xe0 l\x92\xe9"
-                                                          "cole\n",
-                                                          "été à l’école\n", "WINDOWS-1252"},
-                                                         {"Gr\xfc\xdf"
-                                                          "e, \x93we\x92re\x94\n",
-                                                          "Grüße, “we’re”\n", "WINDOWS-1252"}}) {
-    const std::string expected =
-        fmt::format("{} ! f: read as {}; if that is wrong, give encoding", text, name);
-    CHECK(decoded(bytes) == expected);
-    CHECK((decoded(late + bytes) == late + expected));
+TEST_CASE("with neither, a file that is not UTF-8 is refused at its line") {
+  const auto refusal = [](std::size_t line, const char* byte) {
+    return fmt::format(
+        "error: f, line {}: has the byte {}, which is not UTF-8; give the input's encoding, such as "
+        "encoding=windows-1252, or encoding=utf-8 to replace stray bytes",
+        line, byte);
+  };
+  CHECK(decoded("na\xefve") == refusal(1, "0xef"));
+  CHECK(decoded("é é\r\nbad \xff\r\n") == refusal(2, "0xff"));
+  CHECK(decoded("a\rb\r\xe9t\xe9") == refusal(3, "0xe9"));
+  CHECK(decoded("cut short \xe2\x82") == refusal(1, "0xe2"));
+  CHECK(decoded(gzip(repeat("plain\n", 100'000) + "caf\xe9!")) == refusal(100'001, "0xe9"));
+  for (const bool big_endian : {false, true}) {
+    CHECK(decoded(utf16(u"no mark", big_endian)) ==
+          "error: f, line 1: has zero bytes, as UTF-16 does, but no byte-order mark; give its encoding, such "
+          "as "
+          "encoding=utf-16le");
   }
 }
 
-TEST_CASE("a word of GB18030 that happens to be valid UTF-8 gets a warning") {
-  CHECK(decoded("\xc4\xbf\xc2\xbc") ==
-        "Ŀ¼ ! f: read as UTF-8, but it could be GB18030; if that is wrong, give encoding");
-  for (const char* text : {"£5", "é à", "да", "żaba", "手機"}) CHECK(decoded(text) == text);
+TEST_CASE("in an encoding that is named, invalid bytes are replaced and counted") {
+  CHECK(decoded("é\nbad \xff\xff\n\xfe", "utf-8") ==
+        "é\nbad \ufffd\ufffd\n\ufffd ! f, line 2: bytes that are not valid utf-8, replaced by U+FFFD: 3");
+  CHECK(decoded("\ufeffé\xff") ==
+        "é\ufffd ! f, line 1: bytes that are not valid UTF-8, replaced by U+FFFD: 1");
+  CHECK(decoded(repeat("plain \x81\n", 50'000), "windows-1252")
+            .ends_with("! f, line 1: bytes that are not valid windows-1252, replaced by U+FFFD: 50000"));
 }
 
 TEST_CASE("the marks of joined files are dropped, wherever a piece ends") {
@@ -253,11 +246,16 @@ TEST_CASE("delimited records are read as people save them") {
   CHECK(table("sep=|\na|b\n1|x,y\n") == R"("a", "b" 3:1|x,y ! f, line 1: skipped "sep=|", above the table)");
   CHECK(
       table("a,b\n\n1,x\n,\na,b\n2,y\n") ==
-      R"("a", "b" 3:1|x 6:2|y ! f, line 2 and 1 more: skipped a blank row ! f, line 5: skipped a repeat of the header)");
+      R"("a", "b" 3:1|x 6:2|y ! f, line 4: skipped a blank row ! f, line 5: skipped a repeat of the header)");
   for (const io::TableOptions& options : {io::TableOptions{.known_column = "b"}, io::TableOptions{}}) {
     CHECK(table("Sales,\n\na,b\n1,x\n2,y\n", options) ==
-          R"("a", "b" 4:1|x 5:2|y ! f, line 1: skipped "Sales,", above the table)");
+          R"("a", "b" 4:1|x 5:2|y ! f, line 1: skipped "Sales", above the table)");
   }
+}
+
+TEST_CASE("in a table of text, a row that starts like a comment is data") {
+  CHECK(table("b\n# 1 fan\n// x\nb\n") == R"("b" 2:# 1 fan 3:// x 4:b)");
+  CHECK(table("# 1 fan,5\nx,6\n", {.header = false}) == R"("1", "2" 1:# 1 fan|5 2:x|6)");
 }
 
 TEST_CASE("a header is recognised, or guessed with a warning") {

@@ -4,7 +4,7 @@
 #include <equirun/audio.hpp>
 #include <equirun/error.hpp>
 
-#include "lib/workloads/speech/bands/bands.hpp"
+#include "lib/data/sound/decoder.hpp"
 #include "tests/lib/data/sound/sounds.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/skip.hpp"
@@ -66,7 +66,7 @@ TEST_CASE("a list gives the same spans however it was saved") {
            "a.wav,0,0.5,yes\nin/b.wav,0.25,0.75,no\na.wav,0.5,1,no\n",
            "0,0.5,a.wav,yes\n0.25,0.75,in/b.wav,no\n0.5,1,a.wav,no\n",
            "a.wav;yes;0,0;0,5\nin/b.wav;no;0,25;0,75\na.wav;no;0,5;1,0\n",
-           "a.wav, yes, \"0,0\", \"0,5\"\n\n,,,\nin/b.wav, no, \"0,25\", 0:00.75\na.wav, no, 5e-1, 1\n",
+           "a.wav, yes, \"0,0\", \"0,5\"\n\nin/b.wav, no, \"0,25\", 0:00.75\na.wav, no, 5e-1, 1\n",
            std::string("\xef\xbb\xbfWho;End (s);Start (s);Word;File name\r\n") +
                "x;0,5;0;yes;a.wav\r\ny;0,75;0,25;no;in\\b.wav\r\nx;1;0,5;no;a.wav\r\n",
            in_utf16("path\tlabel\tstart\tend\r\na.wav\tyes\t0\t0,5\r\nin\\b.wav\tno\t0,25\t0,75\r\n"
@@ -82,6 +82,7 @@ TEST_CASE("a list gives the same spans however it was saved") {
   for (const auto& [top, warning] :
        {std::pair("My words,,,\n\npath,label,start,end\n", "above the table"),
         {"My words\n", "above the table"},
+        {"path,label,start,end\n,,,\n", "line 2: skipped a blank row"},
         {"Datei,Wort,Anfang,Ende\n", "2 as the label, 3 and 4 as start and end"},
         {"path,label,start,end\npath,label,start,end\n", "repeat of the header"}}) {
     CHECK(takes.list(top + rows) == expected);
@@ -106,6 +107,18 @@ TEST_CASE("a list's labels and times are optional") {
   CHECK_CONTAINS(takes.warnings, "\"start_ms\" is not used");
   CHECK_CONTAINS(takes.warnings, "differ only in case");
   CHECK(takes.list("a.wav|x\nb|y\n", {.delimiter = "|", .header = true}) == "b whole y 0-1; ");
+}
+
+TEST_CASE("lists and label files follow the rule for encodings") {
+  Takes takes{"a.wav"};
+  CHECK_FAILS(InputError, "list.csv, line 1: has the byte 0xe9", takes.list("a.wav,z\xe9ro\n"));
+  CHECK(takes.list("a.wav,z\xe9ro\n", {.encoding = "windows-1252"}) == "a.wav whole zéro 0-1; ");
+  const std::string unmarked = in_utf16("a.wav,yes\n").substr(2);
+  CHECK_FAILS(InputError, "encoding=utf-16le", takes.list(unmarked));
+  CHECK(takes.list(unmarked, {.encoding = "utf-16le"}) == "a.wav whole yes 0-1; ");
+  takes.write("a.txt", "0\t1\tz\xe9ro\n");
+  CHECK_FAILS(InputError, "a.txt, line 1: has the byte 0xe9", takes.read("a.wav"));
+  CHECK(takes.read("a.wav", {.encoding = "windows-1252"}) == "a.wav zéro 0-1; ");
 }
 
 TEST_CASE("a list's errors name the line and the value") {
@@ -198,15 +211,24 @@ TEST_CASE("a pipe can be read again while its set is held") {
   {
     const Pipe pipe(takes, read_file(takes.path("a.wav")));
     CHECK(takes.read("pipe") == "pipe whole _ 0-1; ");
-    double seconds = 0;
-    audio::reference_band_reader()->read(
-        std::vector(2, Recording{pipe.path}), {8000},
-        [&](const audio::BandPiece& piece) { seconds += piece.seconds; }, nullptr);
-    CHECK(seconds == 2);
+    for (int time = 0; time < 2; ++time) {
+      io::Warnings warnings;
+      audio::Decoder decoder(audio::Input(pipe.path), warnings);
+      std::vector<float> samples;
+      while (decoder.read(samples)) continue;
+      CHECK(samples == noise(8000));
+    }
     takes.set = {};
   }
   const Pipe pipe(takes, takes.path("a.wav") + ",yes\n");
   CHECK(takes.read("pipe") == "a.wav whole yes 0-1; ");
+}
+
+TEST_CASE("a pipe is copied to the context's scratch folder") {
+  const TempDir folder;
+  const Pipe pipe(folder, "a.wav,yes\n");
+  CHECK_FAILS(InputError, "in " + folder.path("absent"),
+              read_audio_set(pipe.path, {}, {.scratch = folder.path("absent")}));
 }
 
 TEST_CASE("a label is one line of UTF-8, with its accents composed") {

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "lib/data/table/cell.hpp"
+#include "lib/data/io/cell.hpp"
 #include "tests/lib/data/table/tables.hpp"
 
 namespace equirun::test {
@@ -41,15 +41,20 @@ TEST_CASE_FIXTURE(Tables, "every way of writing a table gives the same rows, wit
   }
 }
 
+TEST_CASE_FIXTURE(Tables, "any number of comments and titles may stand above a short table") {
+  CHECK(fit(repeat("# a, b\n\n", 30) + "x;y\n1,5;a\n2,5;b\n") == "1.5>a; 2.5>b");
+  CHECK(fit("One\nTwo\nThree\nFour\nx,y\n1.5,a\n2.5,b\n") == "1.5>a; 2.5>b");
+}
+
 TEST_CASE("short decimals have the bits that from_chars gives them") {
   std::mt19937_64 random(1);
   for (int round = 0; round < 20'000; ++round) {
     std::string text = std::to_string(random() % 10'000'000'000'000 >> random() % 40);
     text.insert(random() % text.size(), ".").insert(0, round % 2, '-');
-    REQUIRE(table::parse_short_decimal(text) == table::parse_cell(text).number);
+    REQUIRE(io::parse_short_decimal(text) == io::parse_cell(text).number);
   }
   for (const char* text : {"", "-", ".", "1.2.3", "1-2", "--1", "1e5"})
-    CHECK(std::isnan(table::parse_short_decimal(text)));
+    CHECK(std::isnan(io::parse_short_decimal(text)));
 }
 
 TEST_CASE_FIXTURE(Tables, "a number that can be read in two ways gets a warning") {

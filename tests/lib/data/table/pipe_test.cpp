@@ -57,7 +57,7 @@ TEST_CASE("each row of a pipe is handed out as soon as it has come") {
   const std::array<std::string, 2> dialogues[] = {
       {"1,2,é\n", "3,4,é\n"},
       {"A title\ny;x;t\r\n2;1,0;é\r\n", "4;3;é\r\n"},
-      {"1 2 \xe9\n", "3 4 \xe9\n"},
+      {"1 2 é\n", "3 4 é\n"},
       {"\xff\xfe"
        "1\0,\0"
        "2\0,\0\xe9\0\n\0"s,
@@ -86,6 +86,12 @@ TEST_CASE_FIXTURE(PipedTables, "neither half a row nor a bad one holds back thos
   CHECK_CONTAINS(answer(""), "line 5: column 1 has \"nine\"");
 }
 
+TEST_CASE_FIXTURE(PipedTables, "the rows before a byte that is not UTF-8 are handed out") {
+  fit("1,a\n3,b\n");
+  CHECK(answer("5,a\n6,b\n7,\xe9\n") == "5>a; 6>b");
+  CHECK_CONTAINS(answer(""), "line 3: has the byte 0xe9, which is not UTF-8");
+}
+
 TEST_CASE_FIXTURE(PipedTables, "learning from a pipe waits for a thousand rows, and then for none") {
   send("x,t\n" + repeat("1,a\n3,a\n", 500));
   reader.emplace(path(), format, TableRoles{});
@@ -98,7 +104,8 @@ TEST_CASE_FIXTURE(PipedTables, "learning from a pipe waits for a thousand rows, 
 
 TEST_CASE_FIXTURE(PipedTables, "a pipe that brings a byte at a time gives what the file does") {
   const std::string text = "x;c;t\r\n0,1;\"na\xefve\r\nword\";a\r\n0,7;caf\xe9;b\r\n2,5;caf\xe9;a";
-  fit(text);
+  format.encoding = "windows-1252";
+  REQUIRE(fit(text).ends_with(">a"));
   const std::jthread writer([&] {
     for (const char& byte : text) {
       send({&byte, 1});

@@ -48,7 +48,7 @@ TEST_CASE_FIXTURE(Tables, "published tables load as they are") {
     CHECK(rows.features.columns() == table.features);
     CHECK(reader.schema().classes.size() == table.classes);
     const std::size_t advice = warnings.find("ignore");
-    CHECK((advice == std::string::npos ? "" : warnings.substr(advice + 9, 1)) ==
+    CHECK((advice == std::string::npos ? "" : warnings.substr(advice + 7, 1)) ==
           (table.suspect ? table.suspect : ""));
     CHECK(advice == warnings.rfind("ignore"));
     CHECK(same_examples(TableReader(*path, format, reader.schema(), Use::test).read_rest(), rows));

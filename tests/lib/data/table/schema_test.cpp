@@ -40,7 +40,7 @@ TEST_CASE_FIXTURE(Tables, "other columns are matched by the table's width") {
   CHECK(apply("9,4,6,2\n") == "4 6>2");
   CHECK(apply("4,6\n") == "4 6>?");
   CHECK(apply("4,6,2\n", Use::test) == "4 6>2");
-  CHECK_CONTAINS(apply("4,6,2\n"), "targets COLUMN|none");
+  CHECK_CONTAINS(apply("4,6,2\n"), "give targets their columns, or give targets=none");
   CHECK(apply("4,6,2\n", Use::predict, {"none"}) == "6 2>?");
   CHECK(apply("2,4,6\n", Use::predict, {"1"}) == "4 6>2");
   CHECK_CONTAINS(apply("4,6\n", Use::learn), "has 2 columns");
@@ -117,6 +117,8 @@ TEST_CASE_FIXTURE(Tables, "costs are plain or labelled") {
   CHECK_CONTAINS(costs("0,1\n5\n"), "line 2: has 1 costs");
   CHECK_CONTAINS(costs("no,maybe\n0,1\n5,0\n"), "line 1: \"maybe\" is not one of the classes");
   CHECK_CONTAINS(costs(",no,yes\nno,0,1\nno,5,0\n"), "line 3: the class \"no\" comes twice");
+  CHECK(costs("Co\xfbts\n0,1\n5,0\n") ==
+        "error: c, line 1: has the byte 0xfb, which is not UTF-8; save it as UTF-8");
   fit("1,10\n2,9\n");
   CHECK(costs("0,1\n5,0\n") == "0 5 1 0 ");
   CHECK(costs("10,9.0\n0,1\n5,0\n") == "0 1 5 0 ");

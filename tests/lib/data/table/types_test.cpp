@@ -60,7 +60,7 @@ TEST_CASE_FIXTURE(Tables, "words among numbers are categories only if they keep 
   const std::string slip = "x,y\n1,a\n2,a\nl0,b\n1,b\n";
   CHECK(fit(slip) ==
         "error: t, line 4: column \"x\" has \"l0\", which is not a number; if it holds categories, give "
-        "categorical \"x\"");
+        "categorical=\"x\"");
   CHECK(fit(slip, {.categorical = {"x"}}) == "1 0 0>a; 0 1 0>a; 0 0 1>b; 1 0 0>b");
   CHECK_CONTAINS(fit("oops,a\n1.5,a\n2.5,b\n"), "line 1: column 1 has \"oops\"");
   for (const char* huge : {"inf", "-Infinity", "1e999", "1e200"})

@@ -1,19 +1,19 @@
+// The values of a table, and the ways in which people write numbers.
 #pragma once
 
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <functional>
+#include <initializer_list>
 #include <limits>
-#include <span>
-#include <string>
 #include <string_view>
-#include <unordered_map>
-#include <vector>
 
 #include "lib/base/ascii.hpp"
 
-namespace equirun::table {
+namespace equirun::io {
+
+/// Sums of squares of such numbers stay finite.
+inline constexpr double max_number = 1e140;
 
 /// One value of a table. Its text may be absent if it is a number.
 struct Cell {
@@ -42,12 +42,12 @@ Cell parse_cell(std::string_view text);
 inline double parse_short_decimal(std::string_view text) {
   static constexpr std::array<double, 16> tens{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  if (text.empty() || text.size() >= tens.size() || !io::is_digit(text.back())) return Cell{}.number;
+  if (text.empty() || text.size() >= tens.size() || !is_digit(text.back())) return Cell{}.number;
   const bool negative = text.front() == '-';
   std::int64_t digits = 0;
   std::size_t decimals = 0;
   for (std::size_t at = negative ? 1 : 0; at < text.size(); ++at) {
-    if (io::is_digit(text[at])) {
+    if (is_digit(text[at])) {
       digits = 10 * digits + (text[at] - '0');
     } else if (text[at] == '.' && decimals == 0) {
       decimals = text.size() - at - 1;
@@ -58,22 +58,33 @@ inline double parse_short_decimal(std::string_view text) {
   return std::copysign(static_cast<double>(digits) / tens[decimals], negative ? -1.0 : 1.0);
 }
 
-/// The name of the category or class that `cell` stands for: "?" if blank, and a number's shortest form.
-/// It may point into `scratch`.
-std::string_view label_of(const Cell& cell, std::string& scratch);
+/// How a delimited file writes its numbers: with a decimal point or comma, and perhaps grouped in thousands.
+class Notation {
+ public:
+  explicit Notation(char delimiter = ',') : delimiter_(delimiter) {}
 
-/// Indices of `labels` as people list them: by value if all are numbers, or else by their bytes in NFC.
-std::vector<std::uint32_t> label_order(std::span<const std::string> labels);
+  /// Counts a value of the first rows as evidence for one decimal mark or the other.
+  void observe(std::string_view text);
 
-struct LabelHash : std::hash<std::string_view> {
-  using is_transparent = void;
+  /// If the text could be read in two ways, `guess` is set to a warning that says which was taken.
+  [[nodiscard]] Cell parse(std::string_view text, std::string_view& guess) const {
+    const double number = parse_short_decimal(text);
+    return std::isnan(number) || has_decimal_commas() ? parse_other(text, guess) : Cell{number, text};
+  }
+  [[nodiscard]] Cell parse(std::string_view text) const {
+    std::string_view guess;
+    return parse(text, guess);
+  }
+
+  [[nodiscard]] bool has_decimal_commas() const { return commas_ > points_; }
+
+ private:
+  [[nodiscard]] Cell parse_other(std::string_view text, std::string_view& guess) const;
+
+  char delimiter_;
+  // Values that only a decimal point explains, and only a decimal comma.
+  std::uint64_t points_ = 0;
+  std::uint64_t commas_ = 0;
 };
 
-/// Can be searched with a string_view.
-template <class Value>
-using LabelMap = std::unordered_map<std::string, Value, LabelHash, std::equal_to<>>;
-
-/// From each label to its index.
-LabelMap<std::uint32_t> index_labels(std::span<const std::string> labels);
-
-}  // namespace equirun::table
+}  // namespace equirun::io
