@@ -58,7 +58,9 @@ def png(side, zeros_mib):
 
 def jpeg(side, scans):
     frame = b"\xff\xc2\0\x0b\x08" + struct.pack(">HH", side, side) + b"\1\1\x11\0"
-    return b"\xff\xd8" + frame + b"\xff\xda\0\x08\1\1\0\0\0\0\0" * scans + b"\xff\xd9"
+    tables = b"\xff\xdb\0\x43\0" + b"\1" * 64 + b"\xff\xc4\0\x14\0\1" + bytes(16)
+    scan = b"\xff\xda\0\x08\1\1\0\0\0\0\0"  # Its one byte of data holds eight blocks.
+    return b"\xff\xd8" + tables + frame + scan * scans + b"\xff\xd9"
 
 
 def flac(samples):
@@ -137,7 +139,7 @@ class Limits(CommandCase):
         self.refuse("the limit is 268435456", png(100_000, 1), CORPUS, "input/image")
         self.refuse("more pixels than its header gives", png(16, 2000), CORPUS, "input/image")
         self.refuse("needs --host-memory", png(16_000, 1), (*CORPUS, "--host-memory", "1G"), "input/image")
-        self.refuse("the limit of 100 scans", jpeg(4000, 20_000), CORPUS, "input/image")
+        self.refuse("the limit of 100 scans", jpeg(16, 20_000), CORPUS, "input/image")
         self.refuse("cut short", jpeg(7000, 1), CORPUS, "input/image")
         self.refuse("cut short", jpeg(8, 0), CORPUS, "input/image")
 
