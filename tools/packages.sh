@@ -6,7 +6,7 @@ build_packages=(
   build-essential cmake ninja-build pkg-config
   ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
   libcctz-dev libcli11-dev libcpp-httplib-dev libexpat1-dev libfmt-dev libisal-dev libjpeg-dev libpng-dev
-  libsimdjson-dev libsndfile1-dev libstb-dev libstemmer-dev libuchardet-dev libutf8proc-dev libxxhash-dev libzip-dev
+  libsimdjson-dev libsndfile1-dev libstb-dev libstemmer-dev libutf8proc-dev libxxhash-dev libzip-dev
   libzstd-dev nlohmann-json3-dev tzdata
 )
 # shellcheck disable=SC2034  # Likewise.
