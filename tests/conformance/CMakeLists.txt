@@ -1,9 +1,19 @@
-equirun_test(faults SECONDS 40 SOURCES faulty_device.cpp workloads.cpp failures_test.cpp limits_test.cpp
-  LIBRARIES test_devices equirun_core)
-equirun_test(nvrtc SOURCES nvrtc_test.cpp LIBRARIES equirun_core)
+# These tests take the product's list of workloads, with a toy added.
+add_subdirectory(toy)
+list_workloads(listed_with_toy OBJECT ${EQUIRUN_WORKLOADS} toy)
+set(listed listed_with_toy test_devices equirun_core)
+
+add_executable(equirun_with_toy $<TARGET_OBJECTS:equirun_command>)
+target_link_libraries(equirun_with_toy PRIVATE listed_with_toy $<TARGET_PROPERTY:equirun_command,LINK_LIBRARIES>)
+python_test(toy test_toy.py)
+
+equirun_test(results SECONDS 20 SOURCES results_test.cpp LIBRARIES ${listed})
+equirun_test(teams SECONDS 45 SOURCES team_test.cpp LIBRARIES ${listed})
+equirun_test(faults SECONDS 40 SOURCES faulty_device.cpp faults.cpp failures_test.cpp limits_test.cpp LIBRARIES ${listed})
+equirun_test(nvrtc SOURCES nvrtc_test.cpp LIBRARIES ${listed})
 
 add_executable(test_oclgrind oclgrind_test.cpp)
-target_link_libraries(test_oclgrind PRIVATE test_devices equirun_core)
+target_link_libraries(test_oclgrind PRIVATE ${listed})
 find_program(OCLGRIND oclgrind)
 if(NOT OCLGRIND)
   skipped_test(oclgrind "Oclgrind is not installed")

@@ -1,7 +1,7 @@
 // Every workload, with each kind of call failing at each of its points.
 #include <fmt/core.h>
 
-#include "tests/conformance/workloads.hpp"
+#include "tests/conformance/faults.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 
@@ -17,7 +17,7 @@ std::vector<std::size_t> points_among(std::size_t count) {
   return points;
 }
 
-/// As a GPU it gets pinned memory, and in its own shape the programs of the other tests.
+/// It poses as a GPU, to get pinned memory, but keeps its own shape, so that its programs are already compiled.
 Device gpu_like(const Underlay& underlay, Faults& faults, Warn warn = {}) {
   DeviceInfo posing = underlay.info;
   posing.type = DeviceType::gpu;
@@ -36,27 +36,27 @@ void check_report(const std::string& message, const Underlay& underlay, Call cal
 TEST_CASE("a call that fails is reported with its device and step, and leaks nothing") {
   std::size_t runs = 0;
   for (const Underlay& underlay : underlays()) {
-    for (const Workload& each : workloads()) {
-      INFO(underlay.info.id, ", ", each.name);
+    for (const Case* each : fault_cases()) {
+      INFO(underlay.info.id, ", ", each->name);
       Faults clean;
-      REQUIRE(each.on(gpu_like(underlay, clean)) == plain_digest(each));
+      REQUIRE(run_on(*each, gpu_like(underlay, clean)) == plain_outcome(*each));
       for (const Call call : every_call) {
         for (const std::size_t point : points_among(clean.count(call))) {
           INFO(to_string(call), " ", point);
           // Memory is asked for again, so it has to stay denied.
           Faults faults{
               .failing = call, .good_calls = point, .lasting = call == Call::allocate || point % 2 == 1};
-          std::string digest;
+          std::optional<Outcome> outcome;
           try {
-            digest = each.on(gpu_like(underlay, faults));
+            outcome = run_on(*each, gpu_like(underlay, faults));
           } catch (const DeviceError& error) {
             check_report(error.what(), underlay, call);
           }
           // Pinned memory only saves time, and queued work may be of no more use when it fails.
-          if (call == Call::pin || (call == Call::run && !digest.empty())) {
-            CHECK(digest == plain_digest(each));
+          if (call == Call::pin || (call == Call::run && outcome)) {
+            CHECK(outcome == plain_outcome(*each));
           } else {
-            CHECK(digest.empty());
+            CHECK_FALSE(outcome);
           }
           CHECK(faults.injected != 0);
           CHECK(faults.handles == 0);
@@ -71,17 +71,17 @@ TEST_CASE("a call that fails is reported with its device and step, and leaks not
 TEST_CASE("a device that fails in a team stops all of it, and leaks nothing") {
   std::size_t runs = 0;
   for (const Underlay& underlay : underlays()) {
-    for (const char* name : {"lda in turns", "cvb", "terms", "artmap", "speech"}) {
-      INFO(underlay.info.id, ", ", name);
+    for (const Case* each : fault_cases()) {
+      INFO(underlay.info.id, ", ", each->name);
       const auto run = [&](Faults& first, Faults& second) {
         std::vector<Device> two;
         two.push_back(gpu_like(underlay, first));
         two.push_back(gpu_like(underlay, second));
         Team team(std::move(two), {}, TeamSplit::even);
-        return workload(name).run(team);
+        return each->run(team);
       };
       Faults leader, clean;
-      REQUIRE(run(leader, clean) == plain_digest(workload(name)));
+      REQUIRE(run(leader, clean) == plain_outcome(*each));
       for (const Call call : {Call::transfer, Call::order}) {
         for (const std::size_t point : points_among(clean.count(call))) {
           INFO(to_string(call), " ", point);
@@ -99,14 +99,14 @@ TEST_CASE("a device that fails in a team stops all of it, and leaks nothing") {
 TEST_CASE("an allocation that is denied once is made up for") {
   std::size_t runs = 0;
   for (const Underlay& underlay : underlays()) {
-    for (const Workload& each : workloads()) {
-      INFO(underlay.info.id, ", ", each.name);
+    for (const Case* each : fault_cases()) {
+      INFO(underlay.info.id, ", ", each->name);
       Faults clean;
-      static_cast<void>(each.on(gpu_like(underlay, clean)));
+      static_cast<void>(run_on(*each, gpu_like(underlay, clean)));
       for (const std::size_t point : points_among(clean.count(Call::allocate))) {
         INFO("allocation ", point);
         Faults faults{.failing = Call::allocate, .good_calls = point, .lasting = false};
-        CHECK(each.on(gpu_like(underlay, faults)) == plain_digest(each));
+        CHECK(run_on(*each, gpu_like(underlay, faults)) == plain_outcome(*each));
         CHECK(faults.injected == 1);
         ++runs;
       }
@@ -117,8 +117,8 @@ TEST_CASE("an allocation that is denied once is made up for") {
 
 TEST_CASE("with less memory free than the device claims, smaller pieces give the same bits") {
   for (const Underlay& underlay : underlays()) {
-    for (const Workload& each : workloads()) {
-      INFO(underlay.info.id, ", ", each.name);
+    for (const Case* each : fault_cases()) {
+      INFO(underlay.info.id, ", ", each->name);
       std::size_t rescues = 0;
       std::string refusal;
       for (std::uint64_t free_bytes = 16 << 20; refusal.empty();
@@ -128,7 +128,7 @@ TEST_CASE("with less memory free than the device claims, smaller pieces give the
         std::size_t warnings = 0;
         try {
           const auto warn = [&](const std::string& /*line*/) { ++warnings; };
-          CHECK(each.on(gpu_like(underlay, faults, warn)) == plain_digest(each));
+          CHECK(run_on(*each, gpu_like(underlay, faults, warn)) == plain_outcome(*each));
           CHECK(warnings == (faults.injected != 0 ? 1 : 0));
           rescues += warnings;
         } catch (const DeviceError& error) {
@@ -136,7 +136,7 @@ TEST_CASE("with less memory free than the device claims, smaller pieces give the
         }
         CHECK(faults.handles == 0);
       }
-      if (!each.name.ends_with("in turns")) CHECK(rescues != 0);
+      if (!each->name.ends_with("in turns")) CHECK(rescues != 0);
       CHECK_MESSAGE(refusal.find("K, but ") != std::string::npos, refusal);
     }
   }

@@ -5,7 +5,7 @@
 
 #include "lib/workloads/artmap/synthetic.hpp"
 #include "runtime/core/backend.hpp"
-#include "tests/conformance/workloads.hpp"
+#include "tests/conformance/faults.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/skip.hpp"
@@ -65,10 +65,10 @@ TEST_CASE("small groups and memories, without doubles or 64-bit atomics, give th
       DeviceInfo posing = meagre(underlay.info, group_size);
       if (group_size == 1 && !full_run()) posing.has_double = posing.has_atomic_64 = true;
       posing.launch_work = 1 << 18;  // So that long documents, posts and windows are cut too.
-      for (const Workload& each : workloads()) {
-        INFO(underlay.info.id, ", groups of ", group_size, ", ", each.name);
+      for (const Case* each : fault_cases()) {
+        INFO(underlay.info.id, ", groups of ", group_size, ", ", each->name);
         Faults faults{.eager_sides = true};
-        CHECK(each.on(underlay.device(posing, faults)) == plain_digest(each));
+        CHECK(run_on(*each, underlay.device(posing, faults)) == plain_outcome(*each));
       }
     }
   }
@@ -77,20 +77,17 @@ TEST_CASE("small groups and memories, without doubles or 64-bit atomics, give th
 TEST_CASE("launches shrink with the work that the device allows") {
   for (const Underlay& underlay : underlays()) {
     for (const char* name : {"lda", "cvb", "dense plsa", "artmap", "speech"}) {
-      const Workload& each = workload(name);
-      INFO(underlay.info.id, ", ", each.name);
+      const Case* each = &fault_case(name);
+      INFO(underlay.info.id, ", ", each->name);
       const auto most_flops = [&](std::uint64_t launch_work) {
         DeviceInfo posing = underlay.info;
         posing.compute_units = 1;
         posing.launch_work = launch_work;
         Faults faults;
-        std::vector<Device> one;
-        one.push_back(underlay.device(posing, faults, {.profile = true}));
-        Team team(std::move(one));
-        CHECK(each.run(team) == plain_digest(each));
+        Device device = underlay.device(posing, faults, {.profile = true});
+        CHECK(each->run(device) == plain_outcome(*each));
         std::uint64_t most = 0;
-        for (const ProfileEntry& entry : team.devices().front().take_profile())
-          most = std::max(most, entry.work.flops);
+        for (const ProfileEntry& entry : device.take_profile()) most = std::max(most, entry.work.flops);
         return most;
       };
       CHECK(2 * most_flops(1 << 18) < most_flops(underlay.info.launch_work));
@@ -122,11 +119,11 @@ TEST_CASE("what is larger than a buffer is cut to fit, and only a true need is r
                 learnt(with_buffers_of(256 << 10), scattered));
 
     CHECK_FAILS(DeviceError, "the index's words need a buffer of",
-                workload("terms").on(with_buffers_of(8 << 10)));
+                run_on(fault_case("terms"), with_buffers_of(8 << 10)));
     CHECK_FAILS(DeviceError, "this network needs a buffer of",
-                workload("speech").on(with_buffers_of(150 << 10)));
+                run_on(fault_case("speech"), with_buffers_of(150 << 10)));
     CHECK_FAILS(DeviceError, "a shard with 100 topics needs a buffer of",
-                workload("lda").on(with_buffers_of(64 << 10)));
+                run_on(fault_case("lda"), with_buffers_of(64 << 10)));
   }
 }
 

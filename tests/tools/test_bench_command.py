@@ -84,6 +84,26 @@ class BenchTest(CommandCase):
         self.assert_refused("--budget", "tune", "--budget=0")
 
 
+class CompareTest(CommandCase):
+    def test_without_a_command_the_listed_cases_are_compared(self):
+        report = self.report("compare", "--on=cpu")
+        self.assertEqual((report["passed"], len(report["cases"])), (True, 7))
+        for case in report["cases"]:
+            first, second, reference = case["runs"]
+            self.assertEqual((first["device"][-4:], second["device"][-4:]), ("/cpu", "/gpu"))
+            self.assertEqual(first["digest"], second["digest"])
+            self.assertLess(reference["deviation"], 1e-4)
+
+    def test_a_device_that_loses_work_is_a_mismatch(self):
+        env = FAULTY | {"FAILING_KERNEL": "dense_scale", "FAILURE": "lost"}
+        self.assertIn("MISMATCH: plsa dense.", self.run_command("compare", "--on=cpu/cpu", env=env, status=1)[0])
+
+
+class ShowTest(CommandCase):
+    def test_a_file_that_no_workload_lists_is_not_shown(self):
+        self.assert_refused("no model and no index", "show", str(STORED.with_name("topic_checkpoint_v1.safetensors")))
+
+
 class TuneTest(CommandCase):
     def setUp(self):
         super().setUp()

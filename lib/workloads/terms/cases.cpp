@@ -29,16 +29,21 @@ Outcome search_outcome(const Context& context, const Corpus& corpus, const Searc
   const auto search = [&](terms::Counter& counter, const terms::PostSet& matches, TermRank rank) {
     const bool rising = rank == TermRank::rising;
     const terms::Ranking ranking(rank, matches.count(), rising ? previous.count() : collection.posts(), 0);
-    terms::Counted counted;
-    for (const TermMethod method : {TermMethod::sort, TermMethod::count}) {
-      counted = counter.hottest({matches, ranking, recipe.wanted, method, 3, rising ? &previous : nullptr});
-      for (const terms::CountedWord& word : counted.words) {
-        digest.add_values(std::array{word.word});
-        digest.add_values(std::array{word.numbers});
-        if (method == TermMethod::sort) digest.add_values(word.examples);
-      }
+    terms::CountRequest request{matches,           ranking, recipe.wanted,
+                                TermMethod::count, 3,       rising ? &previous : nullptr};
+    const terms::Counted counted = counter.hottest(request);
+    request.method = TermMethod::sort;
+    const terms::Counted sorted = counter.hottest(request);
+    for (const terms::Counted* each : {&counted, &sorted}) {
+      digest.add_values(each->ids());
+      for (const terms::CountedWord& word : each->words) digest.add_values(std::array{word.numbers});
     }
-    if (!counted.words.empty()) digest.add_values(counter.count_pairs(matches, counted.ids()));
+    if (!sorted.words.empty()) digest.add_values(counter.count_pairs(matches, sorted.ids()));
+    // Only the sort on one device finds examples. A team leaves them to the index, for which the reference stands in.
+    const terms::Counted exemplified =
+        context.device() != nullptr ? sorted
+                                    : terms::reference_counter(collection, stop_words)->hottest(request);
+    for (const terms::CountedWord& word : exemplified.words) digest.add_values(word.examples);
   };
   for (const terms::CounterOptions& options : recipe.counters) {
     const auto counter = context.device() != nullptr

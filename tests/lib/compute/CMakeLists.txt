@@ -9,6 +9,6 @@ else()
 endif()
 equirun_test(matrix SECONDS 10 SOURCES primitives/product_test.cpp LIBRARIES test_devices)
 
-equirun_test(distributed SECONDS 45
-  SOURCES distributed/assignment_test.cpp distributed/team_test.cpp distributed/workloads_test.cpp
+equirun_test(distributed
+  SOURCES distributed/assignment_test.cpp distributed/team_test.cpp
   LIBRARIES test_devices equirun_core)

@@ -1,1 +1,1 @@
-equirun_test(study SECONDS 10 SOURCES comparison_test.cpp search_test.cpp suite_test.cpp LIBRARIES test_devices equirun_study)
+equirun_test(study SOURCES comparison_test.cpp search_test.cpp suite_test.cpp LIBRARIES test_devices equirun_study)

@@ -1,6 +1,6 @@
 #include "lib/study/comparison.hpp"
 
-#include "lib/study/statistics.hpp"
+#include "lib/study/measure.hpp"
 #include "tests/support/errors.hpp"
 
 using namespace equirun;

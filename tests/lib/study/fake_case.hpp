@@ -6,9 +6,9 @@ namespace equirun::test {
 
 /// Has the digest "right", unless the device's tuning sets `wrong_from` to the number of this run or an earlier one.
 /// With `fails`, it throws instead.
-class FakeJob : public bench::Job {
+class FakeRunner : public bench::Runner {
  public:
-  explicit FakeJob(Device& device) : device_(device), tuning_(device.tuning()) {}
+  explicit FakeRunner(Device& device) : device_(device), tuning_(device.tuning()) {}
 
   void reset() override {}
   void run() override {
@@ -28,9 +28,12 @@ class FakeJob : public bench::Job {
 };
 
 inline bench::Input fake_input(bench::Size /*size*/) {
-  return {7, [](Device& device) { return std::make_unique<FakeJob>(device); }};
+  return {7, [](Device& device) { return std::make_unique<FakeRunner>(device); }};
 }
 
-inline constexpr bench::Case fake_case{"fake", "fakes", "steps", fake_input, {"right", "right", "right"}};
+inline const bench::TimedCase& fake_case() {
+  static const bench::TimedCase fake{"fake", "fakes", "steps", fake_input};
+  return fake;
+}
 
 }  // namespace equirun::test

@@ -2,9 +2,7 @@
 
 #include <cmath>
 
-#include "lib/study/limits.hpp"
 #include "lib/study/measure.hpp"
-#include "lib/study/statistics.hpp"
 #include "tests/lib/study/fake_case.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
@@ -12,37 +10,6 @@
 
 using namespace equirun;
 using namespace equirun::bench;
-
-namespace {
-
-void check_case(Device& device, const Case& each) {
-  if (test::skips_slow_shape(device)) return;  // Other suites try that.
-  for (const Size size : std::span(all_sizes).first(test::full_run() ? all_sizes.size() : 1)) {
-    const Input input = each.generate(size);
-    const std::unique_ptr<Job> job = input.open(device);
-    job->reset();
-    job->run();
-    const std::string digest = job->digest();
-    const double error = job->error();
-    INFO(fmt::format("{} {}: error {:.1e}, digest {}", each.name, to_string(size), error, digest));
-    CHECK(error < 1e-4);
-    CHECK(digest == by_size(size, each.digests));
-    job->reset();
-    CHECK(job->digest() != digest);
-  }
-}
-
-}  // namespace
-
-TEST_CASE("each case matches the reference, and has its stored digest") {
-  if (!test::full_run())
-    test::skip("the suite's medium and large sizes against the reference; set EQUIRUN_TEST_FULL");
-  for (const Case& each : suite()) {
-    SUBCASE(std::string(each.name).c_str()) {
-      test::on_every_device([&](Device& device) { check_case(device, each); });
-    }
-  }
-}
 
 TEST_CASE("results of this suite version that were stored have this suite's digests") {
   const Results stored = read_results(EQUIRUN_STORED_DIR "/bench_results_v1.json");
@@ -52,8 +19,8 @@ TEST_CASE("results of this suite version that were stored have this suite's dige
   CHECK(device.limits->flops_per_second > 0);
   CHECK(device.cases.front().kernels.front().name == "topic_update");
   if (stored.suite != suite_version) return test::skip("the stored results are of an earlier suite");
-  for (const Case& each : suite()) {
-    const CaseResult wanted = describe(each, Size::small);
+  for (const TimedCase* each : find_cases()) {
+    const CaseResult wanted = describe(*each, Size::small);
     REQUIRE(device.find(wanted) != nullptr);
     CHECK(device.find(wanted)->digest == wanted.expected_digest);
   }
@@ -62,7 +29,7 @@ TEST_CASE("results of this suite version that were stored have this suite's dige
 TEST_CASE("no time is kept unless every run has the digest") {
   const auto measured = [](const TunedSettings& tuning) {
     Device device("cpu", {.profile = true, .tuning = tuning});
-    return measure(device, test::fake_case, Size::small, {3, 3}, std::nullopt);
+    return measure(device, test::fake_case(), Size::small, {3, 3}, std::nullopt);
   };
   const CaseResult good = measured({{"wrong_from", 5}});
   CHECK(good.error.empty());
@@ -76,7 +43,8 @@ TEST_CASE("no time is kept unless every run has the digest") {
 
   for (const std::uint32_t run : {1, 4}) {
     const CaseResult bad = measured({{"wrong_from", run}});
-    CHECK(bad.error == fmt::format("run {} has digest wrong, not right", run));
+    CHECK(bad.error ==
+          (run == 1 ? "run 1 has digest wrong, not the reference's" : "run 4 has digest wrong, not right"));
     CHECK_FALSE(bad.seconds);
     CHECK(bad.samples.empty());
   }
@@ -115,10 +83,30 @@ TEST_CASE("an outlier moves neither the median nor the spread") {
 }
 
 TEST_CASE("cases are found by their names and their workloads'") {
-  CHECK(find_cases({}).size() == suite().size());
+  CHECK(find_cases().size() == 13);
   std::string names;
-  for (const Case* each : find_cases(std::vector<std::string>{"scan", "lda", "lda-cvb"}))
+  for (const TimedCase* each : find_cases(std::vector<std::string>{"scan", "lda", "lda-cvb"}))
     names += fmt::format("{} ", each->name);
   CHECK(names == "lda-stream lda-cvb scan ");
   CHECK_FAILS(InputError, "\"lad\" is no workload", find_cases(std::vector<std::string>{"lad"}));
+}
+
+TEST_CASE("the library benchmarks in its own process unless it is given another way") {
+  std::string printed;
+  const StudyResult result = bench_devices({.device = "cpu", .opening = {.memory_limit = 32 << 20}},
+                                           {.only = {"scan"}, .size = Size::small, .repeats = 1},
+                                           {.print = [&](const Message& text) { printed += text; }});
+  CHECK((result.passed && result.failure.empty()));
+  CHECK_CONTAINS(result.json, stored_digest("scan"));
+  CHECK_CONTAINS(printed, stored_digest("scan").substr(0, 8) + " ok");
+}
+
+TEST_CASE("an outcome's error is its worst value's, or for whole numbers whether the digest differs") {
+  using workloads::Outcome;
+  CHECK(Outcome{"a", {0.5, 110}}.error_against({"b", {0.25, 100}}) == 0.25);
+  CHECK(Outcome{"a", {0.25, 150}}.error_against({"b", {0.25, 100}}) == 0.5);
+  CHECK(std::isinf(Outcome{"a", {NAN, 1}}.error_against({"a", {1, 1}})));
+  CHECK(std::isinf(Outcome{"a", {1}}.error_against({"a", {1, 1}})));
+  CHECK(Outcome{"a"}.error_against({"a"}) == 0);
+  CHECK(Outcome{"a"}.error_against({"b"}) == 1);
 }

@@ -1,4 +1,3 @@
-#include <equirun/check.hpp>
 #include <set>
 
 #include "lib/workloads/topics/convergence.hpp"
@@ -206,18 +205,4 @@ TEST_CASE("every tenth token is held out, counting on through the corpus") {
   CHECK(pairs_in(topics::Part::training) == std::vector<Pair>{{0, 9}, {0, 23}, {2, 4}});
   CHECK_FAILS(InputError, "withholds none of the 39",
               fit_topics(TopicEngine::reference(), corpus, {.topics = 2, .holdout = 0.01}));
-}
-
-TEST_CASE("the self-test passes, with exact and with fast arithmetic") {
-  for (const Math math : {Math::exact, Math::fast}) {
-    on_every_device(
-        [&](Device& device) {
-          if (math == Math::fast && test::skips_slow_shape(device)) return;
-          const std::vector<CheckResult> results = self_test(device);
-          CHECK(results.size() == (math == Math::exact ? 8 : 7));
-          for (const CheckResult& result : results)
-            CHECK_MESSAGE(result.passed, result.name, ": ", result.detail);
-        },
-        {.math = math});
-  }
 }
