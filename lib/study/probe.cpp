@@ -12,13 +12,13 @@ namespace {
 
 constexpr std::uint32_t samples = 1024;
 
-struct Operation {
+struct ProbedOperation {
   const char* name;
   float (*expected)(float x, float y, std::uint32_t index);
 };
 
 // In the order of kernels_cl/study/probe.cl.
-constexpr std::array<Operation, 11> operations{{
+constexpr std::array<ProbedOperation, 11> operations{{
     {"fma", [](float x, float y, std::uint32_t) { return std::fma(x, y, -(x * y)); }},
     {"multiply then add", [](float x, float y, std::uint32_t) { return x * x + y; }},
     {"divide", [](float x, float y, std::uint32_t) { return x / y; }},
@@ -65,7 +65,7 @@ CheckResult probe_arithmetic(Device& device) {
 
   std::vector<const char*> wrong;
   const float* result = results.data();
-  for (const Operation& operation : operations) {
+  for (const ProbedOperation& operation : operations) {
     bool same = true;
     for (std::uint32_t index = 0; index < samples; ++index) {
       same &= host::bits_of(*result++) == host::bits_of(operation.expected(xs[index], ys[index], index));

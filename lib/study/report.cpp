@@ -19,7 +19,7 @@ namespace equirun::bench {
 
 namespace {
 
-using report::Json;
+using Json = report::Json;
 
 struct Forms {
   const Comparison& comparison;

@@ -95,8 +95,8 @@ class CompareTest(CommandCase):
             self.assertLess(reference["deviation"], 1e-4)
 
     def test_a_device_that_loses_work_is_a_mismatch(self):
-        env = FAULTY | {"FAILING_KERNEL": "dense_scale", "FAILURE": "lost"}
-        self.assertIn("MISMATCH: plsa dense.", self.run_command("compare", "--on=cpu/cpu", env=env, status=1)[0])
+        env = FAULTY | {"FAILING_KERNEL": "terms_count_words", "FAILURE": "lost"}
+        self.assertIn("MISMATCH: terms.", self.run_command("compare", "--on=cpu/cpu", env=env, status=1)[0])
 
 
 class ShowTest(CommandCase):
