@@ -13,13 +13,13 @@ Device simulator(Shape shape = Shape::gpu) {
 }  // namespace
 
 TEST_CASE("every workload's kernels match the reference, in both shapes") {
-  for (const workloads::Case* each : bench::cases_for(workloads::Purpose::simulator)) {
-    const workloads::Outcome expected = each->run(Context::reference());
-    REQUIRE_FALSE((expected == workloads::Outcome()));
-    for (const Shape shape : {Shape::gpu, Shape::cpu}) {
+  for (const Shape shape : {Shape::gpu, Shape::cpu}) {
+    Device device = simulator(shape);  // One for all the cases, since some share programs.
+    for (const workloads::Case* each : bench::cases_for(workloads::Purpose::simulator)) {
       if (each->only_shape.value_or(shape) != shape) continue;
       INFO(each->name, ", ", std::string(to_string(shape)), " shape");
-      Device device = simulator(shape);
+      const workloads::Outcome expected = each->run(Context::reference());
+      REQUIRE_FALSE((expected == workloads::Outcome()));
       CHECK(each->run(device).error_against(expected) < 1e-4);
     }
   }
