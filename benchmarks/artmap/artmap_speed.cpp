@@ -10,8 +10,8 @@
 #include "benchmarks/timing.hpp"
 #include "lib/base/digest.hpp"
 #include "lib/base/require.hpp"
-#include "lib/workloads/artmap/orders.hpp"
 #include "lib/workloads/artmap/synthetic.hpp"
+#include "lib/workloads/artmap/training.hpp"
 
 namespace {
 

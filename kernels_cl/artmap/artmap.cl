@@ -2,7 +2,7 @@
 #include "artmap/learn.cl"
 #include "artmap/predict.cl"
 
-// Grid:    moves by parts of each.
+// Copies the modules' arrays into a larger arena. Grid: moves by parts of each.
 KERNEL_OF_GROUP(GROUP_SIZE)
 artmap_move(GLOBAL const Move* moves, GLOBAL const u32* RESTRICT from, GLOBAL u32* RESTRICT to) {
   const Move move = moves[group_index(0)];
@@ -12,10 +12,10 @@ artmap_move(GLOBAL const Move* moves, GLOBAL const u32* RESTRICT from, GLOBAL u3
     to[move.to + i] = from[move.from + i];
 }
 
-// Derives from the counts and moments of stored categories all that learning had left beside them.
+// Recomputes the terms, volumes and biases of uploaded categories from their counts and moments.
 // Grid:    categories by modules.
-KERNEL_OF_GROUP(GROUP_SIZE) artmap_settle(GLOBAL float* arena, GLOBAL const Module* modules, u32 features) {
-  LOCAL_ARRAY i64 sums[FOLD_SCRATCH];
+KERNEL_OF_GROUP(GROUP_SIZE) artmap_derive(GLOBAL float* arena, GLOBAL const Module* modules, u32 features) {
+  LOCAL_ARRAY i64 sums[REDUCE_SCRATCH];
   const Art art = art_of(arena, modules[group_index(1)], features);
   const u32 category = group_index(0);
   const bool in_use = category < art.module.categories;

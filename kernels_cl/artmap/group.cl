@@ -1,6 +1,6 @@
-// How a group shares its work. In the cpu shape it is one item, and `real` and `whole` have 16 lanes.
-// In the gpu shape they are scalars, and the GROUP_SIZE items also form teams, with an item for each row of a
-// window. Code on these types is written once.
+// Types and reductions that let one source serve both shapes. In the cpu shape a group is one item, and `real` and
+// `whole` have 16 lanes. In the gpu shape they are scalars, and the group is divided into logical warps of WINDOW
+// items, one for each row of a window. A logical warp does not depend on the width of the hardware's.
 #pragma once
 
 #include "artmap/layout.cl"
@@ -19,8 +19,8 @@ typedef float16 real;
 typedef int16 whole;
 typedef long16 wide;
 #define LANES 16
-#define TEAM_SIZE 1
-// So that an OUTLINED function may use it.
+#define WARP_ITEMS 1
+// A constant, so that an OUTLINED function may use it.
 #undef item_index
 #define item_index(axis) 0u
 #define real_exp exact_exp16
@@ -51,13 +51,25 @@ INLINE i64 lanes_total(wide x) {
   return (four.x + four.y) + (four.z + four.w);
 }
 
+INLINE float lanes_largest(real x) {
+  const float8 eight = x.lo > x.hi ? x.lo : x.hi;
+  const float4 four = eight.lo > eight.hi ? eight.lo : eight.hi;
+  const float2 two = four.lo > four.hi ? four.lo : four.hi;
+  return two.x > two.y ? two.x : two.y;
+}
+
+// One item needs no barrier and no atomic, and a CPU prefetches without unrolling. All would only slow its compiler.
+#define group_sync()
+#define shared_add(sum, value) ((*(sum) += (value)) - (value))
+#define UNROLL_LOADS NO_UNROLL
+
 #else
 
 typedef float real;
 typedef i32 whole;
 typedef i64 wide;
 #define LANES 1
-#define TEAM_SIZE WINDOW
+#define WARP_ITEMS WINDOW
 #define real_exp exact_exp
 #define real_log exact_log
 #define whole_bits bits_of
@@ -70,20 +82,26 @@ typedef i64 wide;
 #define lanes_where(holds) ((u32)(holds))
 #define FOR_LANES_WHERE(lane, holds) for (u32 lane = (holds) ? 0 : 1; lane == 0; ++lane)
 #define lanes_total(x) (x)
+#define lanes_largest(x) (x)
+#define group_sync() group_barrier_global()
+// Fetch-and-add on a counter that only this group uses.
+#define shared_add(sum, value) atomic_add_u32(sum, value)
+// Keeps several of a loop's loads in flight.
+#define UNROLL_LOADS _Pragma("unroll 8")
 
 #endif
 
-#define TEAMS (GROUP_SIZE / TEAM_SIZE)
-#define team_index() (item_index(0) / TEAM_SIZE)
-#define index_in_team() (item_index(0) % TEAM_SIZE)
+#define WARPS (GROUP_SIZE / WARP_ITEMS)
+#define warp_index() (item_index(0) / WARP_ITEMS)
+#define index_in_warp() (item_index(0) % WARP_ITEMS)
 // How many `real` an item needs for its rows of a window.
-#define ROW_VECTORS (WINDOW / TEAM_SIZE / LANES)
+#define ROW_VECTORS (WINDOW / WARP_ITEMS / LANES)
 
-// These start at a multiple of LANES.
+// The pointer must be aligned to LANES elements.
 #define real_at(pointer) (*(GLOBAL real*)(pointer))
 #define whole_at(pointer) (*(GLOBAL whole*)(pointer))
 
-// The item's own part of an array. It is the same part in every such loop.
+// A group-stride loop. An item gets the same elements in every such loop.
 #define FOR_OWN(index, count) \
   for (u32 index = item_index(0) * LANES; index < (count); index += GROUP_SIZE * LANES)
 
@@ -95,33 +113,8 @@ INLINE real larger(real a, real b) {
   return a > b ? a : b;
 }
 
-INLINE float lanes_largest(real x) {
-#if SHAPE_CPU
-  const float8 eight = x.lo > x.hi ? x.lo : x.hi;
-  const float4 four = eight.lo > eight.hi ? eight.lo : eight.hi;
-  const float2 two = four.lo > four.hi ? four.lo : four.hi;
-  return two.x > two.y ? two.x : two.y;
-#else
-  return x;
-#endif
-}
-
-// Barriers would only slow a CPU's compiler down.
-#if SHAPE_CPU
-#define group_meet()
-#else
-#define group_meet() group_barrier_global()
-#endif
-
-// For a loop whose loads a GPU should ask for together. A CPU looks ahead by itself, and compiles less.
-#if SHAPE_CPU
-#define UNROLL_LOADS NO_UNROLL
-#else
-#define UNROLL_LOADS _Pragma("unroll 8")
-#endif
-
-// NVIDIA's compiler saves registers by moving each load down to its use. A group that runs alone then waits
-// for them one by one. No load moves past this.
+// A compiler barrier for loads. NVIDIA's compiler saves registers by moving each load down to its use, and a group
+// that runs alone then waits for the loads one by one.
 #if SHUFFLE_WIDTH
 #define issue_loads() \
   INLINE_PTX("{ .reg .b32 items; activemask.b32 items; bar.warp.sync items; }" ::: "memory")
@@ -129,9 +122,108 @@ INLINE float lanes_largest(real x) {
 #define issue_loads()
 #endif
 
-// For what the group's items share, in global or in local memory. It returns the old value.
+// A key packs a score and an index, so that the largest key has the best score and then the lowest index. 0 is none.
+// This maps floats to unsigned integers in the same order, as a radix sort does.
+INLINE u32 ordered_bits(float score) {
+  const u32 bits = (u32)bits_of(score);
+  return bits >> 31 ? ~bits : bits | 0x80000000u;
+}
+
+INLINE float from_ordered_bits(u32 ordered) {
+  return from_bits((i32)(ordered >> 31 ? ordered & 0x7FFFFFFFu : ~ordered));
+}
+
+INLINE u64 key_of(float score, u32 index) {
+  return score > -INFINITE ? (u64)ordered_bits(score) << 32 | ~index : 0;
+}
+
+#define key_index(key) (~(u32)(key))
+#define key_score(key) from_ordered_bits((u32)((key) >> 32))
+
+INLINE u64 lanes_best_key(real scores, whole indices) {
+  const float best = lanes_largest(scores);
 #if SHAPE_CPU
-#define shared_add(sum, value) ((*(sum) += (value)) - (value))
+  // Indices are below 2^24, and so exact as floats.
+  return key_of(best, (u32)-lanes_largest(scores == best ? -convert_float16(indices) : (real)-INFINITE));
 #else
-#define shared_add(sum, value) atomic_add_u32(sum, value)
+  return key_of(best, indices);
+#endif
+}
+
+typedef struct {
+  u64 best;      // The key of the best category within the limit on volume,
+  u64 agreeing;  // and of the best of those that would pass match tracking.
+  u32 top;       // The ordered bits of the highest score of all.
+} Choice;
+
+// group_choice and group_sum are all-reductions, of maxima and of integers, so their order does not matter. The whole
+// group must call them. They take REDUCE_SCRATCH values of scratch, which may be reused after one more barrier.
+#if SHAPE_CPU
+
+#define REDUCE_SCRATCH 1
+#define group_choice(x, scratch) (x)
+#define group_sum(x, scratch) (x)
+
+#elif SHUFFLE_WIDTH
+
+INLINE u64 warp_best(u64 key) {
+  const u32 ordered = warp_max((u32)(key >> 32));
+  return (u64)ordered << 32 | warp_max((u32)(key >> 32) == ordered ? (u32)key : 0);
+}
+
+INLINE Choice warp_choice(Choice x) {
+  const Choice all = {warp_best(x.best), warp_best(x.agreeing), warp_max(x.top)};
+  return all;
+}
+
+// For totals below 2^57.
+INLINE i64 warp_total(i64 x) {
+  return (i64)(i32)warp_sum((u32)(x >> 26)) * (1 << 26) + warp_sum((u32)x & 0x3FFFFFF);
+}
+
+#define REDUCE_SCRATCH (GROUP_SIZE / SHUFFLE_WIDTH)
+#define DEFINE_REDUCE(name, Type, reduce_warp)                 \
+  INLINE Type name(Type x, LOCAL Type* scratch) {              \
+    const u32 lane = item_index(0) % SHUFFLE_WIDTH;            \
+    const Type nothing = {0};                                  \
+    x = reduce_warp(x);                                        \
+    if (lane == 0) scratch[item_index(0) / SHUFFLE_WIDTH] = x; \
+    group_sync();                                              \
+    x = nothing;                                               \
+    if (lane < REDUCE_SCRATCH) x = scratch[lane];              \
+    return reduce_warp(x);                                     \
+  }
+DEFINE_REDUCE(group_choice, Choice, warp_choice)
+DEFINE_REDUCE(group_sum, i64, warp_total)
+
+#else
+
+// In place, since Mesa 25 loses a struct that a loop passes by value.
+INLINE void join_choices(Choice* x, LOCAL const Choice* other) {
+  x->best = max(x->best, other->best);
+  x->agreeing = max(x->agreeing, other->agreeing);
+  x->top = max(x->top, other->top);
+}
+
+#define join_sums(x, other) (*(x) += *(other))
+
+#define PARTS 8
+#define REDUCE_SCRATCH (PARTS + GROUP_SIZE)
+#define DEFINE_REDUCE(name, Type, join)                                                     \
+  INLINE Type name(Type x, LOCAL Type* scratch) {                                           \
+    const u32 item = item_index(0);                                                         \
+    scratch[PARTS + item] = x;                                                              \
+    group_barrier();                                                                        \
+    if (item < PARTS) {                                                                     \
+      for (u32 i = item + PARTS; i < GROUP_SIZE; i += PARTS) join(&x, scratch + PARTS + i); \
+      scratch[item] = x;                                                                    \
+    }                                                                                       \
+    group_sync();                                                                           \
+    x = scratch[0];                                                                         \
+    for (u32 part = 1; part < PARTS; ++part) join(&x, scratch + part);                      \
+    return x;                                                                               \
+  }
+DEFINE_REDUCE(group_choice, Choice, join_choices)
+DEFINE_REDUCE(group_sum, i64, join_sums)
+
 #endif

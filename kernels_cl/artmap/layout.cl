@@ -5,31 +5,31 @@
 
 // Rows are scored this many at a time, with a lane for each.
 #define WINDOW 32
-// A distance adds the features of a block in turn, then the blocks of a span, then the spans.
+// The order of a distance's sum: the features of a block, then the blocks of a span, then the spans.
 #define BLOCK 32
 #define SPAN 256
 // Logarithms are added as whole multiples of 1 / LOG_SCALE, so a volume is the same in any order.
 #define LOG_SCALE 4194304.0f
-// Likewise the votes for a row's outcome, where the best category's weight is 1.
+// Votes are fixed-point too. A category's vote is exp(score - top score) times this.
 #define VOTE_SCALE 68719476736.0f
 #define NO_INDEX 0xFFFFFFFFu
 
-// One ART module with its map field. Its arrays share one arena of 32-bit words with those of others.
+// One ART module with its map field. The arrays of all modules lie in one buffer of 32-bit words, the arena.
 typedef struct {
   u64 base;
-  u64 first_step;  // Of this round, in the arrays that hold a value for each step of every module.
+  u64 first_step;  // Where this round's steps start in the arrays that all modules share.
   u32 steps;
   u32 capacity;  // An odd multiple of 16, so that the rows of `distances` fall in different cache sets.
   u32 categories;
   u32 max_categories;
   u32 links;
   float first_variance;  // Of a new category.
-  float added_variance;  // To that of the rows of any other.
-  float ceiling;         // Log volumes stay strictly below it.
+  float added_variance;  // Added to the sample variance of any other category.
+  float ceiling;         // The vigilance limit: log volumes stay strictly below it.
   float min_probability;
   u32 link_capacity;
   float added_variance_inverse;
-  float bound_start;  // The least log volume after learning, less all that rounding could add to a bound.
+  float bound_start;  // The least possible log volume after learning, minus a margin for rounding.
 } Module;
 
 // The map field is sparse. A category that has seen one outcome holds it as its label. Any other holds ~i,
@@ -51,14 +51,14 @@ typedef struct {
   u64 counts;
   u64 labels;
   u64 bounds;  // This and the next two are scratch of the search for a category.
-  u64 due;
-  u64 due_logs;
+  u64 pending;
+  u64 pending_logs;
   u64 distances;  // [spans][WINDOW][capacity]
   u64 links;
   u64 end;
 } Sections;
 
-// The padding is zero throughout.
+// The features, padded with zeros to a multiple of 16.
 INLINE u32 stride_of(u32 features) {
   return (features + 15) / 16 * 16;
 }
@@ -80,9 +80,9 @@ INLINE Sections sections_of(Module module, u32 features) {
   at.counts = at.volumes + capacity;
   at.labels = at.counts + capacity;
   at.bounds = at.labels + capacity;
-  at.due = at.bounds + capacity;
-  at.due_logs = at.due + capacity;
-  at.distances = at.due_logs + capacity;
+  at.pending = at.bounds + capacity;
+  at.pending_logs = at.pending + capacity;
+  at.distances = at.pending_logs + capacity;
   at.links = at.distances + capacity * WINDOW * spans_of(features);
   at.end = at.links + ((u64)module.link_capacity * 3 + 31) / 32 * 32;
   return at;
@@ -100,11 +100,11 @@ typedef struct {
   u32 category;
   u32 member;
   float share;  // P(outcome | category), divided by the number of members.
-} Ballot;
+} FieldEntry;
 
 // The class chosen for a row.
 typedef struct {
   u32 outcome;
   float probability;
   float truth_probability;
-} Guess;
+} Prediction;

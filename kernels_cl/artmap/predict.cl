@@ -2,7 +2,7 @@
 // the rows of a window side by side, and there are whole tiles of TILE_ROWS rows.
 #pragma once
 
-#include "artmap/stage.cl"
+#include "artmap/transpose.cl"
 #if SHAPE_CPU
 #include "artmap/window_cpu.cl"
 #else
@@ -11,20 +11,20 @@
 
 // Grid:    1-D, one group for each window.
 KERNEL_OF_GROUP(GROUP_SIZE)
-artmap_stage(GLOBAL float* arena, Module module, u32 features, GLOBAL const float* RESTRICT rows,
-             u32 row_count, GLOBAL float* RESTRICT all_columns, GLOBAL u32* not_finite) {
+artmap_transpose(GLOBAL float* arena, Module module, u32 features, GLOBAL const float* RESTRICT rows,
+                 u32 row_count, GLOBAL float* RESTRICT all_columns, GLOBAL u32* not_finite) {
   const Art art = art_of(arena, module, features);
   const u32 first = least(group_index(0) * WINDOW, row_count - 1);
   GLOBAL float* columns = all_columns + (u64)group_index(0) * art.stride * WINDOW;
   FOR_OWN (index, (art.stride - features) * WINDOW) real_at(columns + features * WINDOW + index) = 0.0f;
-  if (!group_stage(&art, rows + (u64)first * features, not_finite, row_count - first, false, columns)) {
+  if (!group_transpose(&art, rows + (u64)first * features, not_finite, row_count - first, false, columns)) {
     atomic_or_u32(not_finite, 1u);
   }
 }
 
 // The 3-D grid. `distances` is [windows][spans][categories][WINDOW].
 // Grid:    spans of features by tiles of categories by tiles of rows.
-// Order:   see BLOCK in layout.cl. The spans are joined by artmap_weigh.
+// Order:   see BLOCK in layout.cl. The spans are joined by artmap_softmax.
 KERNEL_OF_GROUP(TILE_GROUP)
 artmap_score_rows(GLOBAL float* arena, Module module, u32 features, GLOBAL const float* RESTRICT all_columns,
                   GLOBAL float* RESTRICT all_distances) {
@@ -52,64 +52,64 @@ artmap_score_rows(GLOBAL float* arena, Module module, u32 features, GLOBAL const
 #endif
 }
 
-// Replaces the first span of `distances` by exp(score - the member's top score), and sums those.
+// Softmax: replaces the first span of `distances` by exp(score - the member's top score), and inverts their sum.
 // Member m has the categories from starts[m]. `inverse_totals` is [windows][members][WINDOW].
-// Grid:    windows by members. The teams share the categories.
+// Grid:    windows by members. The warps share the categories.
 // Order:   the spans in turn; the weights as whole numbers.
 KERNEL_OF_GROUP(GROUP_SIZE)
-artmap_weigh(GLOBAL const float* RESTRICT arena, Module module, u32 features,
-             GLOBAL const u32* RESTRICT starts, GLOBAL float* RESTRICT distances,
-             GLOBAL float* RESTRICT inverse_totals) {
+artmap_softmax(GLOBAL const float* RESTRICT arena, Module module, u32 features,
+               GLOBAL const u32* RESTRICT starts, GLOBAL float* RESTRICT distances,
+               GLOBAL float* RESTRICT inverse_totals) {
   LOCAL_ARRAY real tops[GROUP_SIZE];
   LOCAL_ARRAY wide totals[GROUP_SIZE];
-  const u32 first = starts[group_index(1)] + team_index();
+  const u32 first = starts[group_index(1)] + warp_index();
   const u32 end = starts[group_index(1) + 1];
   const u64 span_pitch = (u64)module.categories * WINDOW;
   const u32 spans = spans_of(features);
   GLOBAL const float* biases = arena + sections_of(module, features).biases;
-  // A GPU asks for this many at a time, to hide the wait.
+  // A GPU loads this many at a time, to hide the latency.
   const u32 depth = SHAPE_CPU ? 1 : 4;
-  const float faintest = -40.0f;  // Nothing that is left could become denormal.
+  const float cutoff = -40.0f;  // Smaller weights count as 0, so that none becomes denormal.
   const float scale = 1073741824.0f;
 
   UNROLL
   for (u32 vector = 0; vector < ROW_VECTORS; ++vector) {
-    const u32 row = vector * LANES + index_in_team();
+    const u32 row = vector * LANES + index_in_warp();
     GLOBAL float* values = distances + group_index(0) * spans * span_pitch + row;
     for (u32 span = 1; span < spans; ++span) {
-      for (u64 j = first; j < end; j += TEAMS)
+      for (u64 j = first; j < end; j += WARPS)
         real_at(values + j * WINDOW) += real_at(values + span * span_pitch + j * WINDOW);
     }
     real top = -INFINITE;
     UNROLL_LOADS
-    for (u64 j = first; j < end; j += TEAMS) top = larger(biases[j] - real_at(values + j * WINDOW), top);
+    for (u64 j = first; j < end; j += WARPS) top = larger(biases[j] - real_at(values + j * WINDOW), top);
     tops[item_index(0)] = top;
-    group_meet();
-    for (u32 team = 0; team < TEAMS; ++team) top = larger(tops[team * TEAM_SIZE + index_in_team()], top);
+    group_sync();
+    for (u32 warp = 0; warp < WARPS; ++warp) top = larger(tops[warp * WARP_ITEMS + index_in_warp()], top);
 
     wide total = 0;
-    for (u32 start = first; start < end; start += depth * TEAMS) {
+    for (u32 start = first; start < end; start += depth * WARPS) {
       real behind[4];
       UNROLL
       for (u32 d = 0; d < depth; ++d) {
-        const u64 j = start + d * TEAMS < end ? start + d * TEAMS : start;
+        const u64 j = start + d * WARPS < end ? start + d * WARPS : start;
         behind[d] = biases[j] - real_at(values + j * WINDOW) - top;
       }
       UNROLL
       for (u32 d = 0; d < depth; ++d) {
-        if (start + d * TEAMS >= end) continue;
+        if (start + d * WARPS >= end) continue;
         real weight = 0.0f;
-        if (lanes_where(behind[d] > faintest)) {
-          weight = behind[d] > faintest ? real_exp(behind[d]) : weight;
+        if (lanes_where(behind[d] > cutoff)) {
+          weight = behind[d] > cutoff ? real_exp(behind[d]) : weight;
           total += to_wide(to_whole(fma(weight, (real)scale, (real)0.5f)));
         }
-        real_at(values + (u64)(start + d * TEAMS) * WINDOW) = weight;
+        real_at(values + (u64)(start + d * WARPS) * WINDOW) = weight;
       }
     }
     totals[item_index(0)] = total;
-    group_meet();
-    if (team_index() == 0) {
-      for (u32 team = 1; team < TEAMS; ++team) total += totals[team * TEAM_SIZE + index_in_team()];
+    group_sync();
+    if (warp_index() == 0) {
+      for (u32 warp = 1; warp < WARPS; ++warp) total += totals[warp * WARP_ITEMS + index_in_warp()];
       real_at(inverse_totals + ((u64)group_index(0) * group_count(1) + group_index(1)) * WINDOW + row) =
           scale / to_real(total);
     }
@@ -125,14 +125,14 @@ INLINE u64 own_start(u64 length) {
   return own_row() / WINDOW * length * WINDOW + own_row() % WINDOW;
 }
 
-// P(outcome | row), from the outcome's ballots, which start at starts[outcome].
-// Axis 1 runs over stretches of `stretch` outcomes. A launch takes the ballots from `first_ballot` up to `end_ballot`,
+// P(outcome | row), from the outcome's map field entries, which start at starts[outcome].
+// Axis 1 runs over stretches of `stretch` outcomes. A launch takes the entries from `first_entry` up to `end_entry`,
 // and leaves an unfinished sum for the next.
 KERNEL_OF_GROUP(GROUP_SIZE)
-artmap_poll(GLOBAL const float* RESTRICT all_weights, u64 weights_length,
-            GLOBAL const float* RESTRICT all_inverse_totals, u32 members, u32 row_count,
-            GLOBAL const u32* RESTRICT starts, GLOBAL const Ballot* RESTRICT ballots, u32 outcomes,
-            u32 stretch, u32 first_ballot, u32 end_ballot, GLOBAL float* RESTRICT probabilities) {
+artmap_posterior(GLOBAL const float* RESTRICT all_weights, u64 weights_length,
+                 GLOBAL const float* RESTRICT all_inverse_totals, u32 members, u32 row_count,
+                 GLOBAL const u32* RESTRICT starts, GLOBAL const FieldEntry* RESTRICT entries, u32 outcomes,
+                 u32 stretch, u32 first_entry, u32 end_entry, GLOBAL float* RESTRICT probabilities) {
   if (own_row() >= row_count) return;
   GLOBAL const float* weights = all_weights + own_start(weights_length);
   GLOBAL const float* inverse_totals = all_inverse_totals + own_start(members);
@@ -140,28 +140,28 @@ artmap_poll(GLOBAL const float* RESTRICT all_weights, u64 weights_length,
   for (u32 outcome = first; outcome < least(first + stretch, outcomes); ++outcome) {
     GLOBAL float* to = probabilities + own_start(outcomes) + (u64)outcome * WINDOW;
     const u32 start = starts[outcome], end = starts[outcome + 1];
-    const bool begun = start < first_ballot;
-    if (begun ? end <= first_ballot : start >= end_ballot) continue;
+    const bool begun = start < first_entry;
+    if (begun ? end <= first_entry : start >= end_entry) continue;
     real sum = 0.0f;
     if (begun) sum = real_at(to);
-    for (u32 index = begun ? first_ballot : start; index < least(end, end_ballot); ++index) {
-      const Ballot ballot = ballots[index];
-      sum = fma(real_at(weights + (u64)ballot.category * WINDOW),
-                ballot.share * real_at(inverse_totals + ballot.member * WINDOW), sum);
+    for (u32 index = begun ? first_entry : start; index < least(end, end_entry); ++index) {
+      const FieldEntry entry = entries[index];
+      sum = fma(real_at(weights + (u64)entry.category * WINDOW),
+                entry.share * real_at(inverse_totals + entry.member * WINDOW), sum);
     }
-    if (end <= end_ballot) sum = sum < 1e-20f ? (real)0.0f : sum < 1.0f ? sum : (real)1.0f;
+    if (end <= end_entry) sum = sum < 1e-20f ? (real)0.0f : sum < 1.0f ? sum : (real)1.0f;
     real_at(to) = sum;
   }
 }
 
 // Takes the likeliest class or, if `with_costs`, the one of least expected cost. Ties go to the lower index.
-// `truths` and `guesses` hold these rows from `first_row` on. A truth is NO_INDEX if unknown.
-// With costs, a launch weighs the classes from `first_class` up to `end_class`. Until the last, a guess holds the best
-// so far, with its merit for a probability.
+// `truths` and `predictions` hold these rows from `first_row` on. A truth is NO_INDEX if unknown.
+// With costs, a launch tries the classes from `first_class` up to `end_class`. Until the last launch, a prediction
+// holds the best class so far, with minus its cost in place of the probability.
 KERNEL_OF_GROUP(GROUP_SIZE)
 artmap_classify(GLOBAL const float* RESTRICT all_probabilities, u32 classes, u32 row_count,
                 GLOBAL const float* RESTRICT costs, u32 with_costs, u32 first_class, u32 end_class,
-                u64 first_row, GLOBAL const u32* RESTRICT truths, GLOBAL Guess* RESTRICT guesses) {
+                u64 first_row, GLOBAL const u32* RESTRICT truths, GLOBAL Prediction* RESTRICT predictions) {
   if (own_row() >= row_count) return;
   GLOBAL const float* probabilities = all_probabilities + own_start(classes);
   real best = -INFINITE;
@@ -185,18 +185,20 @@ artmap_classify(GLOBAL const float* RESTRICT all_probabilities, u32 classes, u32
   }
 
   i32 each[LANES];
-  float merits[LANES];
+  float best_values[LANES];
   unpack(best_class, each);
-  unpack(best, merits);
+  unpack(best, best_values);
   for (u32 lane = 0; lane < LANES && own_row() + lane < row_count; ++lane) {
     const u64 row = first_row + own_row() + lane;
-    Guess guess = {(u32)each[lane], merits[lane], 0.0f};
-    if (first_class != 0 && !(guess.probability > guesses[row].probability)) guess = guesses[row];
+    Prediction prediction = {(u32)each[lane], best_values[lane], 0.0f};
+    if (first_class != 0 && !(prediction.probability > predictions[row].probability))
+      prediction = predictions[row];
     if (end_class == classes) {
-      guess.probability = probabilities[(u64)guess.outcome * WINDOW + lane];
-      if (truths[row] < classes) guess.truth_probability = probabilities[(u64)truths[row] * WINDOW + lane];
+      prediction.probability = probabilities[(u64)prediction.outcome * WINDOW + lane];
+      if (truths[row] < classes)
+        prediction.truth_probability = probabilities[(u64)truths[row] * WINDOW + lane];
     }
-    guesses[row] = guess;
+    predictions[row] = prediction;
   }
 }
 
@@ -211,7 +213,7 @@ artmap_regress(GLOBAL const float* RESTRICT all_probabilities, u32 outcomes, u32
   real sum = 0.0f;
   for (u64 k = 0; k < outcomes; ++k)
     sum = fma(real_at(probabilities + k * WINDOW), (real)gaussians[2 * k], sum);
-  const real mean = without_dust(sum, (real)0.0f);
+  const real mean = flush_tiny(sum, (real)0.0f);
   real variance = 0.0f;
   for (u64 k = 0; k < outcomes; ++k) {
     const real offset = gaussians[2 * k] - mean;

@@ -2,23 +2,23 @@
 // and categories into local memory at a time, and an item keeps 8 rows by 4 categories in registers.
 #pragma once
 
-#include "artmap/distance.cl"
+#include "artmap/category.cl"
 
 #define TILE_DEPTH 16
 #define TILE_FOURS (TILE_ROWS / 4)
 #define ROW_LOADS (TILE_DEPTH * TILE_FOURS / TILE_GROUP)
 #define TERM_LOADS (TILE_CATEGORIES * 2 * (TILE_DEPTH / 4) / TILE_GROUP)
 #define ITEM_TERMS (4 * 2 * (TILE_DEPTH / 4))
-// With room for two tiles, one is filled while the other is read, which spares a barrier.
+// Double buffering: one tile is filled while the other is read, which saves a barrier.
 #define TILES (SHUFFLE_WIDTH ? 2 : 1)
 
 typedef struct {
   Four rows[TILE_DEPTH][TILE_FOURS];
-  // An item's four categories, and a gap that puts its neighbour's in other banks.
+  // An item's four categories, padded to avoid bank conflicts.
   Four terms[TILE_CATEGORIES / 4][ITEM_TERMS + 1];
 } Tile;
 
-// An item's part of the next tile, on its way while the last is used.
+// An item's part of the next tile, prefetched into registers.
 typedef struct {
   Four rows[ROW_LOADS];
   Four terms[TERM_LOADS];

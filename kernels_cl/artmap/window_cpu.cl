@@ -1,7 +1,7 @@
 // Scores a window of rows in the cpu shape: the rows are the lanes, and a category's terms are broadcast.
 #pragma once
 
-#include "artmap/distance.cl"
+#include "artmap/category.cl"
 
 // Categories that are scored at once, as the registers allow.
 #ifdef __AVX512F__
@@ -16,7 +16,8 @@ typedef u32 WindowScratch;
 
 #define SUMS (TOGETHER * ROW_VECTORS)
 
-// Row vector v of category c is totals[c * ROW_VECTORS + v]. PoCL unrolls a loop before it knows `together`.
+// Row vector v of category c is totals[c * ROW_VECTORS + v]. The loops have constant bounds, since PoCL unrolls
+// them before it knows `together`.
 INLINE void span_distances(const Art* art, GLOBAL const float* columns, u32 category, u32 together, u32 span,
                            real* totals) {
   GLOBAL const float* terms = art->terms + category_at(art, category);
@@ -64,8 +65,8 @@ INLINE void group_score_window(const Art* art, u32 span, u32 first, u32 end, LOC
 }
 
 // The category learns `row`, and is scored again.
-INLINE void group_absorb(const Art* art, u32 category, Weights weights, GLOBAL const float* row,
+INLINE void group_update(const Art* art, u32 category, Weights weights, GLOBAL const float* row,
                          LOCAL WindowScratch* scratch) {
-  FOR_OWN (feature, art->features) absorb(art, category, feature, weights, row);
+  FOR_OWN (feature, art->features) learn_features(art, category, feature, weights, row);
   for (u32 span = 0; span < spans_of(art->features); ++span) score_categories(art, category, 1, span);
 }

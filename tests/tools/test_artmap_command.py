@@ -109,6 +109,12 @@ class Fit(ArtmapCase):
             self.assert_refused(part, "artmap", "fit", *arguments, "-o", "model")
         self.assertFalse(Path("model").exists())
 
+    def test_the_help_says_that_a_table_beyond_host_memory_is_refused(self):
+        for command in ("fit", "update", "predict"):
+            text = " ".join(self.run_command("artmap", command, "--help")[0].split())
+            self.assertIn("Refuse to hold a table", text)
+            self.assertNotIn("exceeds this waits", text)
+
 
 class Streams(ArtmapCase):
     def test_fit_then_update_is_one_fit_and_takes_new_classes(self):

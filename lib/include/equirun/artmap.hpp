@@ -13,16 +13,16 @@
 namespace equirun {
 
 namespace artmap {
-class Cohort;
 class Engine;
-class Forecaster;
+class Predictor;
+class Trainer;
 }  // namespace artmap
 
 /// `compact` trains a model within one group. `grid` spreads its scoring over the device.
 enum class ArtmapKernel { automatic, compact, grid };
 
-/// Where the work is done. After a stop, a learner is of no more use.
-/// It must outlive what uses it, and its device or team must outlive it.
+/// Runs ARTMAP in a context. It must outlive its learners and predictors, and its device or team must outlive it.
+/// A learner cannot be used again after a stop.
 class ArtmapEngine {
  public:
   explicit ArtmapEngine(const Context& context, ArtmapKernel kernel = ArtmapKernel::automatic);
@@ -76,7 +76,7 @@ class ArtmapLearner {
 
  private:
   ArtmapEngine* engine_;
-  std::unique_ptr<artmap::Cohort> cohort_;
+  std::unique_ptr<artmap::Trainer> trainer_;
 };
 
 /// Holds a model on the device to predict with. A row's prediction does not depend on the other rows.
@@ -93,7 +93,7 @@ class ArtmapPredictor {
  private:
   const ArtmapEngine* engine_;
   std::size_t features_;
-  std::unique_ptr<artmap::Forecaster> forecaster_;
+  std::unique_ptr<artmap::Predictor> predictor_;
 };
 
 /// Predictions against the truth. Rows that lack it are passed over.
@@ -110,8 +110,8 @@ struct ArtmapScore {
            std::size_t row);
   void add(const ArtmapPredictions& predictions, const Examples& examples);
 
-  [[nodiscard]] double accuracy() const;
-  [[nodiscard]] double log_loss() const;
+  [[nodiscard]] double accuracy() const { return static_cast<double>(correct) / static_cast<double>(rows); }
+  [[nodiscard]] double log_loss() const { return log_losses / static_cast<double>(rows); }
   [[nodiscard]] double rmse(std::size_t target) const;
 };
 

@@ -12,7 +12,7 @@ namespace equirun {
 /// `floor` adds lambda * width^2 to every variance. `published` gives that to a category of one row only.
 enum class ArtmapVariance { floor, published };
 
-/// The members of an ensemble learn all rows in `orders` of their own, or are dealt `chunks` of them in turn.
+/// Each member of an ensemble learns all rows in its own order (`orders`), or every n-th row (`chunks`).
 enum class EnsembleBy { orders, chunks };
 
 struct ArtmapOptions {

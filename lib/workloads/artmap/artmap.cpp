@@ -7,12 +7,8 @@
 #include "lib/base/parallel.hpp"
 #include "lib/base/require.hpp"
 #include "lib/base/stop.hpp"
-#include "lib/workloads/artmap/cohort.hpp"
 #include "lib/workloads/artmap/device/device_engine.hpp"
-#include "lib/workloads/artmap/orders.hpp"
-#include "lib/workloads/artmap/partition.hpp"
-#include "lib/workloads/artmap/reference.hpp"
-#include "lib/workloads/artmap/trials.hpp"
+#include "lib/workloads/artmap/training.hpp"
 
 namespace equirun {
 
@@ -37,7 +33,7 @@ ArtmapLearner::ArtmapLearner(ArtmapEngine& engine, ArtmapModel start) : engine_(
   start.validate();
   std::vector<ArtmapModel> models;
   models.push_back(std::move(start));
-  cohort_ = std::make_unique<artmap::Cohort>(engine.internals(), std::move(models));
+  trainer_ = std::make_unique<artmap::Trainer>(engine.internals(), std::move(models));
 }
 
 ArtmapLearner::ArtmapLearner(ArtmapLearner&&) noexcept = default;
@@ -47,15 +43,15 @@ ArtmapTrace ArtmapLearner::learn(const Examples& examples, bool with_progress) {
   HostContext context = engine_->context();
   if (!with_progress) context.progress = nullptr;
   const StopScope stoppable(context);
-  artmap::check_examples(cohort_->first_model(), examples, context.threads);
+  artmap::check_examples(trainer_->first_model(), examples, context.threads);
   ArtmapTrace trace;
-  cohort_->learn(examples, {artmap::first_rows(examples.size())}, &trace,
-                 artmap::progress_in(context, "row", examples.size()));
+  trainer_->learn(examples, {artmap::first_rows(examples.size())}, &trace,
+                  artmap::progress_in(context, "row", examples.size()));
   return trace;
 }
 
 ArtmapModel ArtmapLearner::model() const {
-  return std::move(cohort_->models().front());
+  return std::move(trainer_->models().front());
 }
 
 ArtmapPredictor::ArtmapPredictor(ArtmapEngine& engine, const ArtmapModel& model, const Matrix& costs)
@@ -69,7 +65,7 @@ ArtmapPredictor::ArtmapPredictor(ArtmapEngine& engine, const ArtmapModel& model,
     require(std::ranges::all_of(costs.values(), [](float cost) { return cost >= 0 && std::isfinite(cost); }),
             "a cost must be finite and at least 0");
   }
-  forecaster_ = engine.internals().forecaster(model, costs);
+  predictor_ = engine.internals().predictor(model, costs);
 }
 
 ArtmapPredictor::ArtmapPredictor(ArtmapPredictor&&) noexcept = default;
@@ -82,7 +78,7 @@ ArtmapPredictions ArtmapPredictor::predict(const Examples& examples, bool with_p
           features_, examples.features.columns());
   require(examples.classes.empty() || examples.classes.size() == examples.size(),
           "there are {} classes for {} rows", examples.classes.size(), examples.size());
-  return forecaster_->predict(examples, with_probabilities);
+  return predictor_->predict(examples, with_probabilities);
 }
 
 void ArtmapScore::add(const ArtmapPredictions& predictions, std::size_t index, const Examples& examples,
@@ -109,14 +105,6 @@ void ArtmapScore::add(const ArtmapPredictions& predictions, std::size_t index, c
 
 void ArtmapScore::add(const ArtmapPredictions& predictions, const Examples& examples) {
   for (std::size_t row = 0; row < examples.size(); ++row) add(predictions, row, examples, row);
-}
-
-double ArtmapScore::accuracy() const {
-  return static_cast<double>(correct) / static_cast<double>(rows);
-}
-
-double ArtmapScore::log_loss() const {
-  return log_losses / static_cast<double>(rows);
 }
 
 double ArtmapScore::rmse(std::size_t target) const {
@@ -150,7 +138,7 @@ void require_finite(const Matrix& values, std::string_view what, unsigned thread
   const std::span<const float> all = values.values();
   std::atomic<bool> finite = true;
   parallel_for(divide_up(all.size(), part_size), threads, [&](std::size_t part, unsigned /*worker*/) {
-    // Without a branch, so that it runs at the speed of memory. Only the highest exponent carries into the sign.
+    // Branch-free, so that it vectorises. Adding 1 to the exponent carries into the sign bit only for inf and NaN.
     u32 carries = 0;
     for (const float value :
          all.subspan(part * part_size, std::min(part_size, all.size() - part * part_size))) {

@@ -1,29 +1,38 @@
 #include <equirun/artmap.hpp>
 
 #include "lib/base/digest.hpp"
+#include "lib/base/parallel.hpp"
 #include "lib/data/store/formats.hpp"
 #include "lib/workloads/artmap/device/device_engine.hpp"
 #include "lib/workloads/artmap/report.hpp"
 #include "lib/workloads/artmap/synthetic.hpp"
-#include "lib/workloads/artmap/tuning.hpp"
 #include "lib/workloads/workload.hpp"
 
 namespace equirun::workloads {
 
 namespace {
 
-struct LearningRecipe {
+/// The sum of eight uniform numbers, which is near enough to a standard normal one.
+float nearly_normal(std::uint64_t stream, std::uint64_t element) {
+  std::int32_t sum = -4 * 65535;
+  for (const std::uint32_t word : host::random_bits(0, stream, element).word) {
+    sum += static_cast<std::int32_t>((word >> 16) + (word & 0xFFFF));
+  }
+  return static_cast<float>(sum) * (1.2247449F / 65536);
+}
+
+struct ArtmapRun {
   ArtmapKernel kernel;
   artmap::Blobs blobs;
   ArtmapOptions options;
   bool has_costs = false;
 };
 
-/// Learns each recipe's rows, and predicts them.
-Outcome learning_outcome(const Context& context, const std::vector<LearningRecipe>& recipes) {
+/// For each run, learns its rows and then predicts them.
+Outcome learning_outcome(const Context& context, const std::vector<ArtmapRun>& runs) {
   Outcome outcome;
   Digest digest;
-  for (const auto& [kernel, blobs, options, has_costs] : recipes) {
+  for (const auto& [kernel, blobs, options, has_costs] : runs) {
     const Examples examples = artmap::synthetic_examples(blobs);
     ArtmapEngine engine(context, kernel);
     ArtmapLearner learner(engine, ArtmapModel::blank(examples, options));
@@ -51,8 +60,8 @@ Outcome learning_outcome(const Context& context, const std::vector<LearningRecip
 
 /// The classes overlap, but no choice is so close to a tie that rounding decides it.
 std::vector<Case> artmap_cases() {
-  const auto of = [](const std::vector<LearningRecipe>& recipes) {
-    return [=](const Context& context) { return learning_outcome(context, recipes); };
+  const auto of = [](const std::vector<ArtmapRun>& runs) {
+    return [=](const Context& context) { return learning_outcome(context, runs); };
   };
   using enum ArtmapKernel;
   const artmap::Blobs few{.features = 6, .blobs = 10, .rows_per_blob = 15, .deviation = 0.7F, .classes = 3};
@@ -93,7 +102,7 @@ struct ArtmapData {
   Examples fresh;
 };
 
-/// A run goes from rows on the host to a model on the host.
+/// Times training, with the upload of the rows and the download of the model.
 class ArtmapLearnRunner : public Runner {
  public:
   ArtmapLearnRunner(Device& device, const ArtmapData& data) : data_(data), engine_(device) {}
@@ -118,7 +127,7 @@ class ArtmapLearnRunner : public Runner {
   ArtmapModel model_;
 };
 
-/// A run goes from rows on the host to their classes on the host.
+/// Times prediction, with the upload of the rows and the download of their classes.
 class ArtmapPredictRunner : public Runner {
  public:
   ArtmapPredictRunner(Device& device, const ArtmapData& data)
@@ -179,3 +188,26 @@ Workload artmap_workload() {
 }
 
 }  // namespace equirun::workloads
+
+equirun::Examples equirun::artmap::synthetic_examples(const Blobs& blobs) {
+  const std::size_t rows = blobs.blobs * blobs.rows_per_blob;
+  const std::size_t columns = blobs.features + blobs.targets;
+  Matrix centres(blobs.blobs, columns);
+  for (std::size_t index = 0; index < centres.values().size(); ++index)
+    centres.values()[index] = workloads::nearly_normal(0, index);
+
+  Examples examples{Matrix(rows, blobs.features), std::vector<std::uint32_t>(blobs.targets == 0 ? rows : 0),
+                    Matrix(blobs.targets == 0 ? 0 : rows, blobs.targets)};
+  parallel_for_each(rows, 0, [&](std::size_t row) {
+    const std::size_t blob = row % blobs.blobs;
+    for (std::size_t column = 0; column < columns; ++column) {
+      (column < blobs.features ? examples.features.row(row)[column]
+                               : examples.targets.row(row)[column - blobs.features]) =
+          centres.row(blob)[column] +
+          blobs.deviation * workloads::nearly_normal(1 + blobs.draw, row * columns + column);
+    }
+    if (blobs.targets == 0)
+      examples.classes[row] = narrow<std::uint32_t>(blobs.classes == 0 ? blob : blob % blobs.classes);
+  });
+  return examples;
+}

@@ -9,30 +9,28 @@ namespace {
 /// Within this, no variance overflows or comes near a denormal.
 constexpr Range width_range{0.001, 1000};
 
-/// Those that ArtmapTraining may leave unset.
-template <class Options>
-void add_defaulted(OptionBuilder& add, Options& options) {
+/// `overrides` holds the four that ArtmapTraining may leave unset. For a plain ArtmapOptions it is `options` itself.
+template <class Overrides>
+OptionBuilder model_options(Overrides& overrides, ArtmapOptions& options) {
+  OptionBuilder add("Model");
   const ArtmapOptions classify = ArtmapOptions::defaults(Task::classify);
   const ArtmapOptions regress = ArtmapOptions::defaults(Task::regress);
   const ArtmapOptions published = ArtmapOptions::defaults(Task::classify, ArtmapVariance::published);
-  add.number("width", options.width,
+  add.number("width", overrides.width,
              fmt::format("How wide a category may grow, in standard deviations (default: {}; {} to regress)",
                          classify.width, regress.width),
              width_range);
   add.number(
-      "lambda", options.lambda,
+      "lambda", overrides.lambda,
       fmt::format("A new category's variance, over the width squared (default: {}; {} to regress; {} if "
                   "published)",
                   classify.lambda, regress.lambda, published.lambda),
       {1e-6, 1});
   add.number(
-      "min_probability", options.min_probability,
+      "min_probability", overrides.min_probability,
       fmt::format("Match tracking's threshold; 0 turns it off (default: {})", classify.min_probability),
       {0, 1});
-  add.number("seed", options.seed, "For shuffles and folds (default: 0)");
-}
-
-void add_other_settings(OptionBuilder& add, ArtmapOptions& options) {
+  add.number("seed", overrides.seed, "For shuffles and folds (default: 0)");
   add.number("target_width", options.target_width, "The width of ARTb, which clusters a regression's targets",
              width_range);
   add.choice("variance", options.variance, {"floor", "published"},
@@ -43,6 +41,7 @@ void add_other_settings(OptionBuilder& add, ArtmapOptions& options) {
   add.choice("ensemble_by", options.ensemble_by, {"orders", "chunks"},
              "Each learns all rows in its own order, or a share of them");
   add.toggle("shuffle", options.shuffle, "Learn the rows in a random order, and not the table's");
+  return add;
 }
 
 }  // namespace
@@ -60,10 +59,7 @@ ArtmapOptions ArtmapOptions::defaults(Task task, ArtmapVariance variance) {
 }
 
 OptionList options_of(ArtmapOptions& options) {
-  OptionBuilder add("Model");
-  add_defaulted(add, options);
-  add_other_settings(add, options);
-  return add.list;
+  return model_options(options, options).list;
 }
 
 void ArtmapOptions::validate() const {
@@ -71,9 +67,7 @@ void ArtmapOptions::validate() const {
 }
 
 OptionList options_of(ArtmapTraining& training) {
-  OptionBuilder add("Model");
-  add_defaulted(add, training);
-  add_other_settings(add, training.options);
+  OptionBuilder add = model_options(training, training.options);
   add.toggle("search", training.search,
              "Choose those of " OPTION("width") ", " OPTION("lambda") " and " OPTION(
                  "min_probability") " that are not given");

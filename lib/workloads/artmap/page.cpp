@@ -14,7 +14,7 @@ namespace {
 
 using report::Json;
 
-/// Rounded to what a plot can show, which halves the page.
+/// In the table's units, and rounded to what a plot can show, which halves the page's size.
 double plotted(double standardised, const Scaling& scaling) {
   const double step = std::pow(10.0, std::floor(std::log10(scaling.scale)) - 4);
   const double rounded = std::round((standardised * scaling.scale + scaling.mean) / step) * step;
@@ -31,7 +31,7 @@ std::vector<std::size_t> largest_of(const std::vector<Value>& values, std::size_
   return indices;
 }
 
-/// For each feature, how far apart the outcomes' means lie.
+/// For each feature, the between-outcome sum of squares, as in an analysis of variance.
 std::vector<double> separations(const ArtmapMember& member, std::size_t features) {
   std::vector<double> between(features);
   for (std::size_t feature = 0; feature < features; ++feature) {
@@ -47,75 +47,54 @@ std::vector<double> separations(const ArtmapMember& member, std::size_t features
   return between;
 }
 
-class MapOfCategories {
- public:
-  MapOfCategories(const ArtmapModel& model, const TableSchema& schema)
-      : options_(model.options),
-        schema_(schema),
-        member_(model.members.front()),
-        scalings_(schema.feature_scalings()),
-        features_(largest_of(separations(member_, scalings_.size()), 32)),
-        place_(artmap::class_places(schema)) {
-    if (place_.empty()) target_ = schema.targets()[0].scalings[0];
-  }
+/// A category's commonest class, or its mean target.
+double outcome_of(const ArtmapMember& member, std::size_t category, Task task) {
+  const auto entries = std::ranges::equal_range(member.map_field, category, {}, &MapEntry::category);
+  if (task == Task::classify) return std::ranges::max_element(entries, {}, &MapEntry::count)->outcome;
+  double sum = 0;
+  for (const MapEntry& entry : entries)
+    sum += entry.count * double{member.targets.means.row(entry.outcome)[0]};
+  return sum / member.inputs.counts[category];
+}
 
-  [[nodiscard]] Json json(const std::vector<ArtmapPass::Sample>& samples) const {
-    Json map{{"features", Json::array()},
-             {"categories", Json::array()},
-             {"categories_in_all", member_.inputs.size()},
-             {"rows", Json::array()}};
-    const std::vector<std::string> names = schema_.feature_names();
-    for (const std::size_t feature : features_)
-      map["features"].push_back((schema_.named ? "" : "column ") + names[feature]);
-    for (const std::size_t category : largest_of(member_.inputs.counts, 2000))
-      map["categories"].push_back(describe(category));
-    for (const ArtmapPass::Sample& sample : samples) {
-      Json row = labelled(sample.truth);
-      for (const std::size_t feature : features_)
-        row["at"].push_back(plotted(sample.features[feature], scalings_[feature]));
-      map["rows"].push_back(row);
-    }
-    return map;
-  }
+/// The first member's largest categories and a sample of rows, over the features that best separate the outcomes.
+Json category_map(const ArtmapModel& model, const TableSchema& schema,
+                  const std::vector<ArtmapPass::Sample>& samples) {
+  const ArtmapMember& member = model.members.front();
+  const std::vector<Scaling> scalings = schema.feature_scalings();
+  const std::vector<std::size_t> features = largest_of(separations(member, scalings.size()), 32);
+  const std::vector<std::size_t> places = artmap::class_places(schema);
+  const Scaling target = places.empty() ? schema.targets()[0].scalings[0] : Scaling();
+  const auto labelled = [&](double outcome) {
+    return places.empty() ? Json{{"value", plotted(outcome, target)}}
+                          : Json{{"class", places[static_cast<std::size_t>(outcome)]}};
+  };
 
- private:
-  [[nodiscard]] Json labelled(double outcome) const {
-    return place_.empty() ? Json{{"value", plotted(outcome, target_)}}
-                          : Json{{"class", place_[static_cast<std::size_t>(outcome)]}};
-  }
-
-  /// Its commonest class, or its mean target.
-  [[nodiscard]] double outcome_of(std::size_t category) const {
-    const auto first = std::ranges::lower_bound(member_.map_field, category, {}, &MapEntry::category);
-    const auto end = std::ranges::upper_bound(member_.map_field, category, {}, &MapEntry::category);
-    if (!place_.empty()) return std::ranges::max_element(first, end, {}, &MapEntry::count)->outcome;
-    double sum = 0;
-    for (auto entry = first; entry != end; ++entry)
-      sum += entry->count * double{member_.targets.means.row(entry->outcome)[0]};
-    return sum / member_.inputs.counts[category];
-  }
-
-  [[nodiscard]] Json describe(std::size_t category) const {
-    const std::uint32_t count = member_.inputs.counts[category];
-    Json object = labelled(outcome_of(category));
+  Json map{{"features", Json::array()},
+           {"categories", Json::array()},
+           {"categories_in_all", member.inputs.size()},
+           {"rows", Json::array()}};
+  const std::vector<std::string> names = schema.feature_names();
+  for (const std::size_t feature : features)
+    map["features"].push_back((schema.named ? "" : "column ") + names[feature]);
+  for (const std::size_t category : largest_of(member.inputs.counts, 2000)) {
+    const std::uint32_t count = member.inputs.counts[category];
+    Json& object = map["categories"].emplace_back(labelled(outcome_of(member, category, model.task())));
     object["count"] = count;
-    for (const std::size_t feature : features_) {
+    for (const std::size_t feature : features) {
       const double variance =
-          options_.variance_of(member_.inputs.squares.row(category)[feature], count, options_.width);
-      object["mean"].push_back(plotted(member_.inputs.means.row(category)[feature], scalings_[feature]));
-      object["spread"].push_back(plotted(std::sqrt(variance), {0, scalings_[feature].scale}));
+          model.options.variance_of(member.inputs.squares.row(category)[feature], count, model.options.width);
+      object["mean"].push_back(plotted(member.inputs.means.row(category)[feature], scalings[feature]));
+      object["spread"].push_back(plotted(std::sqrt(variance), {0, scalings[feature].scale}));
     }
-    return object;
   }
-
-  const ArtmapOptions& options_;
-  const TableSchema& schema_;
-  const ArtmapMember& member_;
-  std::vector<Scaling> scalings_;
-  std::vector<std::size_t> features_;
-  std::vector<std::size_t> place_;  // Of each class on the page.
-  Scaling target_;
-};
+  for (const ArtmapPass::Sample& sample : samples) {
+    Json& row = map["rows"].emplace_back(labelled(sample.truth));
+    for (const std::size_t feature : features)
+      row["at"].push_back(plotted(sample.features[feature], scalings[feature]));
+  }
+  return map;
+}
 
 Json curve_of(const ArtmapFit& fit) {
   Json curve = Json::array();
@@ -161,7 +140,7 @@ Report artmap_report(const ArtmapFit& fit, const ArtmapTest* test) {
     page["scores"].back().update(artmap::score_fields(*score, schema));
   }
   page["curve"] = curve_of(fit);
-  page["map"] = MapOfCategories(fit.stored.model, schema).json(drawn.samples);
+  page["map"] = category_map(fit.stored.model, schema, drawn.samples);
   if (schema.task == Task::regress) {
     const TableColumn target = schema.targets()[0];
     page["target"] = (schema.named ? "" : "column ") + target.name;

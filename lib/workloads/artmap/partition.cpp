@@ -1,5 +1,4 @@
-#include "lib/workloads/artmap/partition.hpp"
-
+// The engine for several devices; see split_engine.
 #include <fmt/core.h>
 
 #include <numeric>
@@ -8,7 +7,7 @@
 #include "lib/base/digest.hpp"
 #include "lib/compute/distributed/calibration.hpp"
 #include "lib/workloads/artmap/device/device_engine.hpp"
-#include "lib/workloads/artmap/orders.hpp"
+#include "lib/workloads/artmap/training.hpp"
 
 namespace equirun {
 
@@ -36,18 +35,17 @@ class SplitEngine : public Engine {
       Device& device = group.devices[local];
       engines[local] = std::make_unique<DeviceEngine>(device, choose_tuning(device, kernel));
     });
-    // Any one device may get a whole bank.
+    // One device may get all the modules of a set, so the smallest device sets the limit.
     for (const auto& engine : engines) memory_bytes_ = std::min(memory_bytes_, engine->memory_bytes());
     memory_bytes_ = std::ranges::min(group.world().gather(memory_bytes_));
   }
 
   [[nodiscard]] std::optional<Shape> shape() const override { return engines.front()->shape(); }
-  [[nodiscard]] unsigned threads() const override { return engines.front()->threads(); }
   [[nodiscard]] u64 memory_bytes() const override { return memory_bytes_; }
-  std::unique_ptr<Bank> bank(std::size_t features, std::vector<Module> modules) override;
-  std::unique_ptr<Forecaster> forecaster(const ArtmapModel& model, const Matrix& costs) override;
+  std::unique_ptr<ModuleSet> module_set(std::size_t features, std::vector<Module> modules) override;
+  std::unique_ptr<Predictor> predictor(const ArtmapModel& model, const Matrix& costs) override;
 
-  /// Throws InputError unless every rank has these.
+  /// Throws InputError unless every rank has the same rows.
   void require_same_rows(const Matrix& rows) const {
     if (group.ranks.count() == 1) return;
     group.ranks.require_same(
@@ -63,36 +61,37 @@ class SplitEngine : public Engine {
   u64 memory_bytes_ = UINT64_MAX;
 };
 
-class SplitBank : public Bank {
+class SplitModuleSet : public ModuleSet {
  public:
-  SplitBank(SplitEngine& engine, std::size_t features, std::vector<Module> modules)
-      : engine_(engine), features_(features), unplaced_(std::move(modules)), banks_(engine.engines.size()) {}
+  SplitModuleSet(SplitEngine& engine, std::size_t features, std::vector<Module> modules)
+      : engine_(engine), features_(features), unplaced_(std::move(modules)), sets_(engine.engines.size()) {}
 
-  void learn(const Matrix& rows, std::span<Lesson> lessons, const Watch& watch,
+  void learn(const Matrix& rows, std::span<Sequence> sequences, const Prequential& prequential,
              const std::function<void(double)>& progress) override {
     engine_.require_same_rows(rows);
-    if (!partition_) place(rows, lessons);
+    if (!partition_) place(rows, sequences);
     partition_->for_each([&](std::size_t local) {
-      banks_[local]->learn(rows, share_of(lessons, local), partition_->is_root(local) ? watch : Watch{},
-                           local == partition_->locals().front() ? progress : nullptr);
+      sets_[local]->learn(rows, share_of(sequences, local),
+                          partition_->is_root(local) ? prequential : Prequential{},
+                          local == partition_->locals().front() ? progress : nullptr);
     });
 
     distributed::World& world = engine_.group.world();
     std::vector<std::vector<u32>> chosen;
     for (const std::size_t local : partition_->locals()) {
-      for (Lesson& lesson : share_of(lessons, local)) chosen.push_back(std::move(lesson.chosen));
+      for (Sequence& sequence : share_of(sequences, local)) chosen.push_back(std::move(sequence.chosen));
     }
     chosen = world.join(std::move(chosen));
-    for (std::size_t index = 0; index < lessons.size(); ++index)
-      lessons[index].chosen = std::move(chosen[index]);
-    if (watch.guesses != nullptr) world.share(partition_->root_rank(), *watch.guesses);
+    for (std::size_t index = 0; index < sequences.size(); ++index)
+      sequences[index].chosen = std::move(chosen[index]);
+    if (prequential.predictions != nullptr) world.share(partition_->root_rank(), *prequential.predictions);
   }
 
   [[nodiscard]] std::vector<Module> modules() override {
     if (!partition_) return unplaced_;
     std::vector<Module> own;
     for (const std::size_t local : partition_->locals())
-      std::ranges::move(banks_[local]->modules(), std::back_inserter(own));
+      std::ranges::move(sets_[local]->modules(), std::back_inserter(own));
     return engine_.group.world().join(std::move(own));
   }
 
@@ -103,29 +102,27 @@ class SplitBank : public Bank {
     return all.subspan(share.first, share.size());
   }
 
-  /// Times the devices on the first rows to be learnt, and moves each module to its device for good.
-  void place(const Matrix& rows, std::span<const Lesson> lessons) {
+  /// Calibrates the devices on the first rows, and assigns each module to a device permanently.
+  void place(const Matrix& rows, std::span<const Sequence> sequences) {
     constexpr std::size_t most_steps = 256;
-    const Lesson& first = lessons.front();
+    const Sequence& first = sequences.front();
     const std::ptrdiff_t steps = narrow<std::ptrdiff_t>(std::min(first.rows.size(), most_steps));
     const auto prepare = [&](std::size_t local, std::size_t parts) {
-      const Lesson lesson{first_rows(steps), {first.outcomes.begin(), first.outcomes.begin() + steps}};
-      Matrix some(steps, features_);
-      for (const u32 step : lesson.rows)
-        std::ranges::copy(rows.row(first.rows[step]), some.row(step).begin());
-      return [this, local, some, copies = std::vector<Lesson>(parts, lesson)]() mutable {
-        std::vector<Module> blank(copies.size(), Module{unplaced_.front().rule});
-        engine_.engines[local]->bank(features_, std::move(blank))->learn(some, copies, {}, {});
+      const Sequence sequence{first_rows(steps), {first.outcomes.begin(), first.outcomes.begin() + steps}};
+      const Matrix some = select_rows_of(rows, {first.rows.begin(), first.rows.begin() + steps});
+      return [this, local, some, copies = std::vector<Sequence>(parts, sequence)]() mutable {
+        std::vector<Module> blank(copies.size(), Module{unplaced_.front().options});
+        engine_.engines[local]->module_set(features_, std::move(blank))->learn(some, copies, {}, {});
       };
     };
-    const distributed::DivisibleWork work{{lessons.size()},
-                                          lessons.size() * first.rows.size() * sizeof(u32),
+    const distributed::DivisibleWork work{{sequences.size()},
+                                          sequences.size() * first.rows.size() * sizeof(u32),
                                           static_cast<double>(first.rows.size() + 1)};
     partition_.emplace(
-        engine_.learning.divide(work, {prepare, lessons.size(), static_cast<double>(steps + 1)}));
+        engine_.learning.divide(work, {prepare, sequences.size(), static_cast<double>(steps + 1)}));
     partition_->for_each([&](std::size_t local) {
       const std::span<Module> own = share_of(std::span(unplaced_), local);
-      banks_[local] = engine_.engines[local]->bank(
+      sets_[local] = engine_.engines[local]->module_set(
           features_, {std::move_iterator(own.begin()), std::move_iterator(own.end())});
     });
     unplaced_ = {};
@@ -135,20 +132,20 @@ class SplitBank : public Bank {
   std::size_t features_;
   std::vector<Module> unplaced_;
   std::optional<distributed::Partition> partition_;
-  std::vector<std::unique_ptr<Bank>> banks_;  // By local device; null if it is idle.
+  std::vector<std::unique_ptr<ModuleSet>> sets_;  // By local device; null if it is idle.
 };
 
-class SplitForecaster : public Forecaster {
+class SplitPredictor : public Predictor {
  public:
-  SplitForecaster(SplitEngine& engine, ArtmapModel model, Matrix costs)
+  SplitPredictor(SplitEngine& engine, ArtmapModel model, Matrix costs)
       : engine_(engine),
         model_(std::move(model)),
         costs_(std::move(costs)),
-        forecasters_(engine.engines.size()) {}
+        predictors_(engine.engines.size()) {}
 
   ArtmapPredictions predict(const Examples& examples, bool with_probabilities) override {
     // Checked before the rows are divided, so that the message has a row's number in the whole table.
-    require_finite(examples.features, "feature", engine_.threads());
+    require_finite(examples.features, "feature", engine_.engines.front()->device.options().threads);
     engine_.require_same_rows(examples.features);
     ArtmapPredictions all =
         blank_predictions(examples.size(), model_.classes, model_.targets, with_probabilities);
@@ -160,14 +157,13 @@ class SplitForecaster : public Forecaster {
     for (const std::span<std::byte> array : arrays_of(all)) work.bytes += array.size();
     const auto prepare = [&](std::size_t local, std::size_t parts) {
       return [this, local, some = select_rows(examples, rows_of(examples, {0, parts}))] {
-        forecaster(local).predict(some, false);
+        predictor(local).predict(some, false);
       };
     };
     const distributed::Partition partition = engine_.predicting.divide(work, {prepare, windows, model_size});
     partition.for_each([&](std::size_t local) {
       const Rows rows = rows_of(examples, partition.share(local));
-      place_predictions(forecaster(local).predict(select_rows(examples, rows), with_probabilities), rows,
-                        all);
+      place_predictions(predictor(local).predict(select_rows(examples, rows), with_probabilities), rows, all);
     });
     for (const std::span<std::byte> array : arrays_of(all)) engine_.group.world().merge(array);
     return all;
@@ -190,24 +186,24 @@ class SplitForecaster : public Forecaster {
             bytes(all.spreads.values())};
   }
 
-  /// The model goes only to the devices that need it.
-  Forecaster& forecaster(std::size_t local) {
-    if (!forecasters_[local]) forecasters_[local] = engine_.engines[local]->forecaster(model_, costs_);
-    return *forecasters_[local];
+  /// Uploads the model at first use, so that idle devices never get it.
+  Predictor& predictor(std::size_t local) {
+    if (!predictors_[local]) predictors_[local] = engine_.engines[local]->predictor(model_, costs_);
+    return *predictors_[local];
   }
 
   SplitEngine& engine_;
   ArtmapModel model_;
   Matrix costs_;
-  std::vector<std::unique_ptr<Forecaster>> forecasters_;  // By local device.
+  std::vector<std::unique_ptr<Predictor>> predictors_;  // By local device.
 };
 
-std::unique_ptr<Bank> SplitEngine::bank(std::size_t features, std::vector<Module> modules) {
-  return std::make_unique<SplitBank>(*this, features, std::move(modules));
+std::unique_ptr<ModuleSet> SplitEngine::module_set(std::size_t features, std::vector<Module> modules) {
+  return std::make_unique<SplitModuleSet>(*this, features, std::move(modules));
 }
 
-std::unique_ptr<Forecaster> SplitEngine::forecaster(const ArtmapModel& model, const Matrix& costs) {
-  return std::make_unique<SplitForecaster>(*this, model, costs);
+std::unique_ptr<Predictor> SplitEngine::predictor(const ArtmapModel& model, const Matrix& costs) {
+  return std::make_unique<SplitPredictor>(*this, model, costs);
 }
 
 }  // namespace

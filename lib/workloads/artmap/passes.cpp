@@ -16,7 +16,7 @@ namespace equirun {
 
 namespace {
 
-/// Keeps evenly spaced items of a stream of any length: from half of `most` up to `most`, or all there were.
+/// Keeps evenly spaced items of a stream of unknown length. When it has over `most`, it drops every other one.
 template <class Item>
 class EvenSample {
  public:
@@ -42,7 +42,7 @@ class EvenSample {
   std::uint64_t offered_ = 0;
 };
 
-/// Fills in what every pass has.
+/// Records the score and the samples, which training and prediction both have.
 class PassRecorder {
  public:
   PassRecorder(ArtmapPass& pass, bool keep_samples) : pass_(pass), keep_samples_(keep_samples) {}
@@ -76,14 +76,14 @@ class PassRecorder {
   EvenSample<ArtmapPass::Sample> samples_{1000};
 };
 
-/// The learning curve, and the lines that tell how a stream is going.
+/// The learning curve, and the log lines for a piped table.
 class LearningCurve {
  public:
   LearningCurve(const TableSchema& schema, std::size_t categories) : now_{.categories = categories} {
     if (schema.task == Task::regress) target_scale_ = schema.targets()[0].scalings[0].scale;
   }
 
-  /// After each row, with the category that learnt it.
+  /// Call after each row, with the category that learnt it.
   void add(const ArtmapScore& score, std::uint64_t category) {
     now_ = {score.rows, target_scale_ ? score.squared_errors[0] : static_cast<double>(score.correct),
             std::max(now_.categories, category + 1)};
@@ -120,7 +120,7 @@ class LearningCurve {
  private:
   struct Totals {
     std::uint64_t rows = 0;
-    double sum = 0;  ///< Of correct guesses, or of the first target's squared errors.
+    double sum = 0;  ///< Of correct predictions, or of the first target's squared errors.
     std::uint64_t categories = 0;
   };
 
@@ -145,7 +145,7 @@ class TestRecorder {
     for (const std::string& label : schema.classes) class_numbers_.emplace(label, class_numbers_.size());
   }
 
-  /// For each class that the table has had so far, its number in the test's schema, which gains any that it lacks.
+  /// Maps the table's class numbers to the test schema's, and adds new classes to that schema.
   const std::vector<std::uint32_t>& match_classes(const ArtmapTable& table) {
     for (const std::string& label : std::span(table.schema().classes).subspan(matches_.size())) {
       const auto [entry, added] = class_numbers_.emplace(label, class_numbers_.size());
@@ -193,7 +193,7 @@ class TestRecorder {
   double strengths_ = 0;
 };
 
-/// Few enough to stream in little memory. Predictions have a number for each class.
+/// Rows in a streamed batch. Each takes a float for every feature, and one for every class when it is predicted.
 std::size_t streamed_rows(const ArtmapEngine& engine, const TableSchema& schema) {
   const std::size_t bytes = std::min<std::uint64_t>(4 << 20, engine.internals().memory_bytes() / 4);
   return std::clamp<std::size_t>(
@@ -264,8 +264,8 @@ ArtmapFit fit_artmap(ArtmapEngine& engine, ArtmapTable& table, const ArtmapTrain
   std::uint64_t saved_rows = 0;
   const auto stored_now = [&] {
     StoredArtmap stored{learner.model(), table.schema()};
-    stored.schema.classes.resize(
-        stored.model.classes);  // A table in memory may list classes that have not come.
+    // A table in memory may list classes that no row has had yet.
+    stored.schema.classes.resize(stored.model.classes);
     return stored;
   };
   const auto learn = [&](const Examples& batch) {
@@ -314,7 +314,7 @@ ArtmapTest predict_artmap(ArtmapEngine& engine, const StoredArtmap& stored, Artm
     recorder.add(predictor.predict(rows, request.with_probabilities), rows);
     report_rows(engine.context(), table, recorder.rows());
   };
-  // From memory: enough to fill a GPU, and few enough for a CPU to notice a stop soon.
+  // A batch from memory is large enough to fill a GPU, and small enough for a CPU to notice a stop soon.
   const std::size_t work_per_row = stored.model.categories() * stored.model.features;
   const std::size_t most = table.path().empty()
                                ? std::clamp<std::size_t>((std::size_t{1} << 33) / work_per_row, 256, 1 << 16)

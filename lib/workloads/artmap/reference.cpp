@@ -1,12 +1,9 @@
-#include "lib/workloads/artmap/reference.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "lib/base/arithmetic.hpp"
 #include "lib/base/host_memory.hpp"
-#include "lib/workloads/artmap/layout.hpp"
-#include "lib/workloads/artmap/orders.hpp"
+#include "lib/workloads/artmap/training.hpp"
 
 namespace equirun::artmap {
 
@@ -14,7 +11,7 @@ namespace {
 
 using Row = std::vector<double>;
 
-/// Within Examples::max_magnitude.
+/// Clamps each value to Examples::max_magnitude, as the kernels do.
 Row clamped(std::span<const float> row) {
   std::vector<double> values;
   for (const float value : row)
@@ -23,21 +20,21 @@ Row clamped(std::span<const float> row) {
 }
 
 struct Decision {
-  u32 category = 0;   ///< The number of categories stands for a new one.
-  double margin = 0;  ///< The closest comparison on which the choice rested.
+  u32 category = 0;   ///< Equals the number of categories if the row starts a new one.
+  double margin = 0;  ///< The smallest gap in any comparison that decided the choice.
 };
 
 /// One ART module with its map field, by the textbook formulas in double precision.
 class Art {
  public:
-  explicit Art(const Module& module) : rule_(module.rule) {
+  explicit Art(const Module& module) : options_(module.options) {
     const ArtCategories& stored = module.categories;
     for (std::size_t j = 0; j < stored.size(); ++j) {
       const auto means = stored.means.row(j);
       const auto squares = stored.squares.row(j);
       categories_.push_back(
           {stored.counts[j], {means.begin(), means.end()}, {squares.begin(), squares.end()}});
-      categories_.back().derive(rule_);
+      categories_.back().derive(options_);
     }
     for (const MapEntry& entry : module.map_field)
       categories_[entry.category].outcomes[entry.outcome] = entry.count;
@@ -66,10 +63,12 @@ class Art {
   }
 
   [[nodiscard]] Decision decide(const Row& row, const std::vector<double>& scores, u32 outcome) const {
-    // The limit only falls, so one walk down the scores meets each choice in turn.
+    // The vigilance limit only falls, so one pass over the categories, best score first, makes the whole search.
     Rows ranked = first_rows(scores.size());
     std::ranges::stable_sort(ranked, std::greater(), [&](u32 j) { return scores[j]; });
-    const auto agrees = [&](u32 j) { return categories_[j].probability(outcome) >= rule_.min_probability; };
+    const auto agrees = [&](u32 j) {
+      return categories_[j].probability(outcome) >= options_.min_probability;
+    };
     double margin = INFINITY;
     // Values that are equal come from equal categories, and are equal on a device too.
     const auto note = [&](double a, double b) {
@@ -80,9 +79,9 @@ class Art {
       return Decision{*place, margin};
     };
 
-    // Added as a volume is, so that with lambda = 1 a new category is exactly at the limit.
+    // Summed like a log volume, so that with lambda = 1 a new category is exactly at the limit.
     double limit = 0;
-    for (std::size_t f = 0; f < row.size(); ++f) limit += std::log(rule_.width * rule_.width);
+    for (std::size_t f = 0; f < row.size(); ++f) limit += std::log(options_.width * options_.width);
     bool strictly = false;
     const auto within = [&](double volume) {
       note(volume, limit);
@@ -90,22 +89,20 @@ class Art {
     };
     for (auto place = ranked.cbegin(); place != ranked.cend(); ++place) {
       const Gaussian& category = categories_[*place];
-      if (!within(category.log_volume) || !within(category.after(row, rule_).log_volume)) continue;
+      if (!within(category.log_volume) || !within(category.after(row, options_).log_volume)) continue;
       const Decision decision = choose(place);
       if (agrees(*place)) return decision;
       limit = category.log_volume;
       strictly = true;
     }
-    if (categories_.size() < rule_.max_categories) return {narrow<u32>(categories_.size()), margin};
+    if (categories_.size() < options_.max_categories) return {narrow<u32>(categories_.size()), margin};
     const auto agreeing = std::find_if(ranked.cbegin(), ranked.cend(), agrees);
     return choose(agreeing != ranked.cend() ? agreeing : ranked.cbegin());
   }
 
   void learn(u32 category, const Row& row, u32 outcome) {
-    if (category == categories_.size()) {
-      categories_.push_back({0, std::vector<double>(row.size()), std::vector<double>(row.size())});
-    }
-    categories_[category] = categories_[category].after(row, rule_);
+    if (category == categories_.size()) categories_.push_back({0, Row(row.size()), Row(row.size())});
+    categories_[category] = categories_[category].after(row, options_);
     ++categories_[category].outcomes[outcome];
   }
 
@@ -133,26 +130,26 @@ class Art {
     Row variances;
     double log_volume = 0;
 
-    void derive(const ArtmapOptions& rule) {
+    void derive(const ArtmapOptions& options) {
       variances.clear();
       log_volume = 0;
       for (const double sum : squares) {
-        log_volume += std::log(variances.emplace_back(rule.variance_of(sum, count, rule.width)));
+        log_volume += std::log(variances.emplace_back(options.variance_of(sum, count, options.width)));
       }
     }
 
-    [[nodiscard]] Gaussian after(const Row& row, const ArtmapOptions& rule) const {
+    [[nodiscard]] Gaussian after(const Row& row, const ArtmapOptions& options) const {
       Gaussian next = *this;
       ++next.count;
       for (std::size_t f = 0; f < row.size(); ++f) {
         next.means[f] += (row[f] - means[f]) / next.count;
         next.squares[f] += (row[f] - means[f]) * (row[f] - next.means[f]);
       }
-      next.derive(rule);
+      next.derive(options);
       return next;
     }
 
-    /// Less the constant n/2 ln 2 pi.
+    /// ln count + ln N(row), without the constant n/2 ln 2 pi.
     [[nodiscard]] double score(const Row& row) const {
       double distance = 0;
       for (std::size_t f = 0; f < row.size(); ++f)
@@ -165,12 +162,12 @@ class Art {
     }
   };
 
-  ArtmapOptions rule_;
+  ArtmapOptions options_;
   std::vector<Gaussian> categories_;
 };
 
-void store_guess(ArtmapPredictions& into, std::size_t row, const std::vector<double>& probabilities,
-                 std::size_t chosen, u32 truth) {
+void store_prediction(ArtmapPredictions& into, std::size_t row, const std::vector<double>& probabilities,
+                      std::size_t chosen, u32 truth) {
   into.classes[row] = probabilities[chosen] == 0 && std::ranges::max(probabilities) == 0
                           ? Examples::no_class
                           : narrow<u32>(chosen);
@@ -182,27 +179,27 @@ std::size_t likeliest(const std::vector<double>& probabilities) {
   return std::ranges::max_element(probabilities) - probabilities.begin();
 }
 
-class ReferenceBank : public Bank {
+class ReferenceModuleSet : public ModuleSet {
  public:
-  ReferenceBank(std::size_t features, const std::vector<Module>& modules)
+  ReferenceModuleSet(std::size_t features, const std::vector<Module>& modules)
       : features_(features), arts_(modules.begin(), modules.end()) {}
 
-  void learn(const Matrix& rows, std::span<Lesson> lessons, const Watch& watch,
+  void learn(const Matrix& rows, std::span<Sequence> sequences, const Prequential& prequential,
              const std::function<void(double)>& progress) override {
     for (std::size_t index = 0; index < arts_.size(); ++index) {
       Art& art = arts_[index];
-      Lesson& lesson = lessons[index];
-      lesson.chosen.clear();
-      for (std::size_t step = 0; step < lesson.rows.size(); ++step) {
-        const std::vector<double> row = clamped(rows.row(lesson.rows[step]));
+      Sequence& sequence = sequences[index];
+      sequence.chosen.clear();
+      for (std::size_t step = 0; step < sequence.rows.size(); ++step) {
+        const Row row = clamped(rows.row(sequence.rows[step]));
         const std::vector<double> scores = art.scores(row);
-        const u32 outcome = lesson.outcomes[step];
-        if (index == 0 && watch.outcomes != 0)
-          show(watch, step, art.posterior(scores, watch.outcomes), outcome);
-        art.learn(lesson.chosen.emplace_back(art.decide(row, scores, outcome).category), row, outcome);
+        const u32 outcome = sequence.outcomes[step];
+        if (index == 0 && prequential.outcomes != 0)
+          record(prequential, step, art.posterior(scores, prequential.outcomes), outcome);
+        art.learn(sequence.chosen.emplace_back(art.decide(row, scores, outcome).category), row, outcome);
         if (progress)
           progress((static_cast<double>(index) +
-                    static_cast<double>(step) / static_cast<double>(lesson.rows.size())) /
+                    static_cast<double>(step) / static_cast<double>(sequence.rows.size())) /
                    static_cast<double>(arts_.size()));
       }
     }
@@ -216,23 +213,24 @@ class ReferenceBank : public Bank {
   }
 
  private:
-  static void show(const Watch& watch, std::size_t step, const std::vector<double>& probabilities,
-                   u32 outcome) {
-    if (!watch.on_votes)
-      return store_guess(*watch.guesses, step, probabilities, likeliest(probabilities), outcome);
+  static void record(const Prequential& prequential, std::size_t step,
+                     const std::vector<double>& probabilities, u32 outcome) {
+    if (!prequential.on_votes)
+      return store_prediction(*prequential.predictions, step, probabilities, likeliest(probabilities),
+                              outcome);
     std::vector<std::int64_t> votes;
     votes.reserve(probabilities.size());
-    for (const double probability : probabilities) votes.push_back(std::llround(probability * VOTE_SCALE));
-    watch.on_votes(votes);
+    for (const double probability : probabilities) votes.push_back(std::llround(probability * 0x1p36));
+    prequential.on_votes(votes);
   }
 
   std::size_t features_;
   std::vector<Art> arts_;
 };
 
-class ReferenceForecaster : public Forecaster {
+class ReferencePredictor : public Predictor {
  public:
-  ReferenceForecaster(ArtmapModel model, Matrix costs) : model_(std::move(model)), costs_(std::move(costs)) {
+  ReferencePredictor(ArtmapModel model, Matrix costs) : model_(std::move(model)), costs_(std::move(costs)) {
     std::erase_if(model_.members, [](const ArtmapMember& member) { return member.inputs.size() == 0; });
     for (const ArtmapMember& member : model_.members)
       arts_.emplace_back(Module{model_.options, member.inputs, member.map_field});
@@ -243,7 +241,7 @@ class ReferenceForecaster : public Forecaster {
     ArtmapPredictions all =
         blank_predictions(examples.size(), model_.classes, model_.targets, with_probabilities);
     for (std::size_t row = 0; row < examples.size(); ++row) {
-      const std::vector<double> values = clamped(examples.features.row(row));
+      const Row values = clamped(examples.features.row(row));
       if (model_.task() == Task::classify) {
         classify(values, examples.classes.empty() ? Examples::no_class : examples.classes[row], all, row);
       } else {
@@ -255,15 +253,13 @@ class ReferenceForecaster : public Forecaster {
 
  private:
   /// The member's part in the ensemble's average.
-  [[nodiscard]] std::vector<double> share_of(std::size_t member, const std::vector<double>& row,
-                                             std::size_t outcomes) const {
+  [[nodiscard]] std::vector<double> share_of(std::size_t member, const Row& row, std::size_t outcomes) const {
     std::vector<double> probabilities = arts_[member].posterior(arts_[member].scores(row), outcomes);
     for (double& probability : probabilities) probability /= static_cast<double>(arts_.size());
     return probabilities;
   }
 
-  void classify(const std::vector<double>& values, u32 truth, ArtmapPredictions& into,
-                std::size_t row) const {
+  void classify(const Row& values, u32 truth, ArtmapPredictions& into, std::size_t row) const {
     std::vector<double> probabilities(model_.classes);
     for (std::size_t member = 0; member < arts_.size(); ++member) {
       std::ranges::transform(probabilities, share_of(member, values, model_.classes), probabilities.begin(),
@@ -274,12 +270,12 @@ class ReferenceForecaster : public Forecaster {
       for (std::size_t chosen = 0; chosen < gains.size(); ++chosen)
         gains[chosen] -= probabilities[k] * costs_.row(k)[chosen];
     }
-    store_guess(into, row, probabilities, likeliest(gains.empty() ? probabilities : gains), truth);
+    store_prediction(into, row, probabilities, likeliest(gains.empty() ? probabilities : gains), truth);
     for (std::size_t k = 0; k < into.probabilities.columns(); ++k)
       into.probabilities.row(row)[k] = static_cast<float>(probabilities[k]);
   }
 
-  void regress(const std::vector<double>& values, std::span<float> means, std::span<float> spreads) const {
+  void regress(const Row& values, std::span<float> means, std::span<float> spreads) const {
     std::vector<double> sums(means.size());
     std::vector<double> squares(means.size());
     for (std::size_t member = 0; member < arts_.size(); ++member) {
@@ -311,12 +307,12 @@ class ReferenceEngine : public Engine {
   [[nodiscard]] std::optional<Shape> shape() const override { return std::nullopt; }
   [[nodiscard]] u64 memory_bytes() const override { return installed_memory_bytes() / 4; }
 
-  std::unique_ptr<Bank> bank(std::size_t features, std::vector<Module> modules) override {
-    return std::make_unique<ReferenceBank>(features, modules);
+  std::unique_ptr<ModuleSet> module_set(std::size_t features, std::vector<Module> modules) override {
+    return std::make_unique<ReferenceModuleSet>(features, modules);
   }
 
-  std::unique_ptr<Forecaster> forecaster(const ArtmapModel& model, const Matrix& costs) override {
-    return std::make_unique<ReferenceForecaster>(model, costs);
+  std::unique_ptr<Predictor> predictor(const ArtmapModel& model, const Matrix& costs) override {
+    return std::make_unique<ReferencePredictor>(model, costs);
   }
 };
 
@@ -329,7 +325,7 @@ std::unique_ptr<Engine> reference_engine() {
 double reference_margin(const ArtmapModel& model, const Examples& examples) {
   const auto decide = [](const Module& module, const Matrix& rows, u32 outcome) {
     const Art art(module);
-    const std::vector<double> values = clamped(rows.row(0));
+    const Row values = clamped(rows.row(0));
     return art.decide(values, art.scores(values), outcome);
   };
   const ArtmapMember& member = model.members.front();

@@ -1,4 +1,4 @@
-// Tables on their way in, and predictions on their way out.
+// Reads tables in batches, and writes predictions as CSV.
 #include <fmt/ranges.h>
 
 #include <cerrno>

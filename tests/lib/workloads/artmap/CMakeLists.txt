@@ -1,3 +1,3 @@
 equirun_test(artmap
-  SOURCES files_test.cpp learn_test.cpp predict_test.cpp real_data_test.cpp tables_test.cpp trials_test.cpp
+  SOURCES files_test.cpp learn_test.cpp predict_test.cpp real_data_test.cpp search_test.cpp tables_test.cpp
   LIBRARIES test_devices equirun_artmap)

@@ -2,9 +2,8 @@
 
 #include <cmath>
 
-#include "lib/workloads/artmap/orders.hpp"
-#include "lib/workloads/artmap/reference.hpp"
 #include "lib/workloads/artmap/synthetic.hpp"
+#include "lib/workloads/artmap/training.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 

@@ -1,64 +1,64 @@
-// Learning goes in rounds. The host gives each module as many steps as it has room for, queues them all, and
-// waits once to see how many categories there now are.
+// Training on one device. A round is the work between two waits for the device: the host gives each module as many
+// steps as it has room for, queues them all, and then reads back the numbers of categories.
 #include <algorithm>
 #include <optional>
 
-#include "lib/workloads/artmap/device/arena.hpp"
+#include "lib/workloads/artmap/device/device_engine.hpp"
+#include "lib/workloads/artmap/training.hpp"
 
 namespace equirun::artmap {
 
 namespace {
 
-/// Uploads the next steps of each lesson, with their rows, to the engine's scratch buffers: all remaining steps if the
-/// table fits. How the steps are cut into stages does not change the result.
-class Stage {
+/// The next steps of each sequence, with their rows, uploaded to the scratch buffers. If the table fits, that is all
+/// remaining steps. The result does not depend on how many are uploaded at a time.
+class StagedSteps {
  public:
-  /// A lesson's `chosen` holds its steps so far. With `tallied`, there is room for the first one's guesses.
-  Stage(DeviceEngine& engine, const Matrix& table, std::span<Lesson> lessons, bool tallied)
-      : engine_(engine), lessons_(lessons) {
-    constexpr std::size_t step_bytes = 3 * sizeof(u32) + sizeof(host::Guess);
+  /// The size of a sequence's `chosen` is its steps so far. `tallied` makes room for the first one's predictions.
+  StagedSteps(DeviceEngine& engine, const Matrix& table, std::span<Sequence> sequences, bool tallied)
+      : engine_(engine), sequences_(sequences) {
+    constexpr std::size_t step_bytes = 3 * sizeof(u32) + sizeof(host::Prediction);
     Device& device = engine.device;
     std::size_t steps = 0;
-    for (const Lesson& lesson : lessons) steps += lesson.rows.size() - lesson.chosen.size();
+    for (const Sequence& sequence : sequences) steps += sequence.rows.size() - sequence.chosen.size();
     const std::size_t row_bytes = table.columns() * sizeof(float);
     const bool whole = table.rows() * row_bytes + steps * step_bytes <=
                        std::min(device.memory_budget() / 4, device.info().max_buffer_bytes);
     const std::size_t most =
         whole ? steps
-              : std::max<std::size_t>(engine.piece_bytes() / (row_bytes + step_bytes) / lessons.size(), 1);
+              : std::max<std::size_t>(engine.piece_bytes() / (row_bytes + step_bytes) / sequences.size(), 1);
 
     Rows own_order;
     std::vector<u32> own_outcomes;
-    for (const Lesson& lesson : lessons) {
-      const auto done = std::ssize(lesson.chosen);
-      const auto count = narrow<std::ptrdiff_t>(std::min(lesson.rows.size() - done, most));
+    for (const Sequence& sequence : sequences) {
+      const auto done = std::ssize(sequence.chosen);
+      const auto count = narrow<std::ptrdiff_t>(std::min(sequence.rows.size() - done, most));
       next.push_back(own_order.size());
       left.push_back(count);
-      own_order.insert(own_order.end(), lesson.rows.begin() + done, lesson.rows.begin() + done + count);
-      own_outcomes.insert(own_outcomes.end(), lesson.outcomes.begin() + done,
-                          lesson.outcomes.begin() + done + count);
+      own_order.insert(own_order.end(), sequence.rows.begin() + done, sequence.rows.begin() + done + count);
+      own_outcomes.insert(own_outcomes.end(), sequence.outcomes.begin() + done,
+                          sequence.outcomes.begin() + done + count);
     }
     first_ = next;
 
-    Matrix gathered(whole ? 0 : own_order.size(), table.columns());
-    for (u32 step = 0; step < gathered.rows(); ++step)
-      std::ranges::copy(table.row(std::exchange(own_order[step], step)), gathered.row(step).begin());
+    const Matrix gathered = whole ? Matrix() : select_rows_of(table, own_order);
+    if (!whole) own_order = first_rows(own_order.size());
     auto& scratch = engine.scratch;
     rows = engine.fill(scratch.rows, (whole ? table : gathered).values());
     order = engine.fill<u32>(scratch.order, own_order);
     outcomes = engine.fill<u32>(scratch.outcomes, own_outcomes);
     chosen = scratch.chosen.get<u32>(device, own_order.size());
-    guesses = scratch.guesses.get<host::Guess>(device, tallied ? left.front() : 0);
+    predictions = scratch.predictions.get<host::Prediction>(device, tallied ? left.front() : 0);
   }
 
-  /// Appends the steps that were taken to the lessons, and their guesses to the watch's.
-  void hand_over(const Watch& watch) {
-    if (guesses.size() != 0)
-      engine_.take_guesses(guesses.slice(0, next.front()), watch.outcomes, lessons_.front().chosen.size(),
-                           *watch.guesses);
+  /// Downloads the categories chosen so far into the sequences, and the prequential predictions.
+  void download_results(const Prequential& prequential) {
+    if (predictions.size() != 0)
+      engine_.download_predictions(predictions.slice(0, next.front()), prequential.outcomes,
+                                   sequences_.front().chosen.size(), *prequential.predictions);
     const std::vector<u32> all = engine_.device.download(chosen);
-    for (std::size_t index = 0; index < lessons_.size(); ++index) {
-      std::vector<u32>& own = lessons_[index].chosen;
+    for (std::size_t index = 0; index < sequences_.size(); ++index) {
+      std::vector<u32>& own = sequences_[index].chosen;
       own.insert(own.end(), all.data() + first_[index], all.data() + next[index]);
     }
   }
@@ -67,52 +67,53 @@ class Stage {
   In<u32> order;
   In<u32> outcomes;
   Out<u32> chosen;
-  Out<host::Guess> guesses;
-  // For each lesson, where its steps lie in the arrays above.
+  Out<host::Prediction> predictions;
+  // For each sequence: the index of its next step in the arrays above, and the number of steps left there.
   std::vector<std::size_t> next;
   std::vector<std::size_t> left;
 
  private:
   DeviceEngine& engine_;
-  std::span<Lesson> lessons_;
+  std::span<Sequence> sequences_;
   std::vector<std::size_t> first_;
 };
 
-class DeviceBank : public Bank {
+class DeviceModuleSet : public ModuleSet {
  public:
-  DeviceBank(DeviceEngine& engine, std::size_t features, const std::vector<Module>& modules)
+  DeviceModuleSet(DeviceEngine& engine, std::size_t features, const std::vector<Module>& modules)
       : engine_(engine), arena_(engine, features, modules) {}
 
-  void learn(const Matrix& rows, std::span<Lesson> lessons, const Watch& watch,
+  void learn(const Matrix& rows, std::span<Sequence> sequences, const Prequential& prequential,
              const std::function<void(double)>& progress) override {
     std::size_t total = 0;
-    for (Lesson& lesson : lessons) {
-      total += lesson.rows.size();
-      lesson.chosen.clear();
+    for (Sequence& sequence : sequences) {
+      total += sequence.rows.size();
+      sequence.chosen.clear();
     }
-    std::optional<Stage> stage;
-    const auto close_stage = [&] {
-      if (stage) stage->hand_over(watch);
-      stage.reset();
+    std::optional<StagedSteps> staged;
+    const auto collect = [&] {
+      if (staged) staged->download_results(prequential);
+      staged.reset();
     };
     for (std::size_t done = 0; done < total;) {
       Out<std::int64_t> votes;
       const auto prepare = [&] {
-        if (!stage) stage.emplace(engine_, rows, lessons, watch.outcomes != 0 && !watch.on_votes);
-        arena_.make_room(stage->left);
-        plan_round(*stage, watch.outcomes);
+        if (!staged)
+          staged.emplace(engine_, rows, sequences, prequential.outcomes != 0 && !prequential.on_votes);
+        arena_.make_room(staged->left);
+        plan_round(*staged, prequential.outcomes);
         votes = engine_.scratch.votes.get<std::int64_t>(
-            engine_.device, std::size_t{arena_.modules.front().steps} * watch.outcomes);
+            engine_.device, std::size_t{arena_.modules.front().steps} * prequential.outcomes);
       };
-      engine_.within_free_memory(prepare, close_stage);
-      run_round(*stage, votes, watch);
-      for (std::size_t index = 0; index < lessons.size(); ++index) {
+      engine_.within_free_memory(prepare, collect);
+      run_round(*staged, votes, prequential);
+      for (std::size_t index = 0; index < sequences.size(); ++index) {
         const u32 steps = arena_.modules[index].steps;
-        stage->next[index] += steps;
-        stage->left[index] -= steps;
+        staged->next[index] += steps;
+        staged->left[index] -= steps;
         done += steps;
       }
-      if (std::ranges::max(stage->left) == 0) close_stage();
+      if (std::ranges::max(staged->left) == 0) collect();
       if (progress) progress(static_cast<double>(done) / static_cast<double>(total));
     }
   }
@@ -140,21 +141,21 @@ class DeviceBank : public Bank {
     return work;
   }
 
-  /// The steps that a module's group can take in a launch, if it has to screen every category for each.
+  /// The steps that a module's group can take in one launch, at worst: if each step must bound every category.
   [[nodiscard]] std::size_t steps_per_launch(const host::Module& module) const {
     constexpr std::size_t work_of_scans = 48;  // For each category, whatever its features.
     return engine_.unit_work() / 2 / divide_up(arena_.modules.size(), engine_.units()) /
            (work_per_row(module) + work_of_scans * module.categories);
   }
 
-  void plan_round(const Stage& stage, std::size_t watched_outcomes) {
-    const std::vector<std::size_t>& left = stage.left;
+  void plan_round(const StagedSteps& staged, std::size_t vote_outcomes) {
+    const std::vector<std::size_t>& left = staged.left;
     for (std::size_t index = 0; index < left.size(); ++index) {
       host::Module& module = arena_.modules[index];
-      module.first_step = stage.next[index];
+      module.first_step = staged.next[index];
       std::size_t most = steps_per_launch(module);
-      if (index == 0 && watched_outcomes != 0)
-        most = std::min(most, engine_.piece_bytes() / 2 / sizeof(std::int64_t) / watched_outcomes);
+      if (index == 0 && vote_outcomes != 0)
+        most = std::min(most, engine_.piece_bytes() / 2 / sizeof(std::int64_t) / vote_outcomes);
       most = std::min(std::max<std::size_t>(most, WINDOW), arena_.room(index));
       module.steps = narrow<u32>(left[index] <= most ? left[index] : most / WINDOW * WINDOW);
     }
@@ -173,7 +174,7 @@ class DeviceBank : public Bank {
     return largest >= engine_.tuning.grid_from && 3 * total <= 2 * largest * engine_.units();
   }
 
-  void queue_passes(const Stage& stage, Out<std::int64_t> votes, u32 watched_outcomes) {
+  void queue_passes(const StagedSteps& staged, Out<std::int64_t> votes, u32 vote_outcomes) {
     const std::size_t count = arena_.modules.size();
     const bool compact = !wants_grid();
     u32 windows = 0;
@@ -185,8 +186,8 @@ class DeviceBank : public Bank {
     const auto passes = [&](u32 first_pass, u32 last_pass, u32 part_first = 0, u32 part_end = WINDOW) {
       const Work whole = work_of(std::max(last_pass - first_pass, 1U), compact && part_first == 0);
       engine_.learn
-          .launch(engine_.grid({count}), arena_.words, arena_.device_modules, arena_.features, stage.rows,
-                  stage.order, stage.outcomes, stage.chosen, votes, watched_outcomes, first_pass, last_pass,
+          .launch(engine_.grid({count}), arena_.words, arena_.device_modules, arena_.features, staged.rows,
+                  staged.order, staged.outcomes, staged.chosen, votes, vote_outcomes, first_pass, last_pass,
                   part_first, part_end, compact ? 1 : 0)
           .counts_as(whole);
     };
@@ -207,20 +208,20 @@ class DeviceBank : public Bank {
     }
   }
 
-  void run_round(const Stage& stage, Out<std::int64_t> votes, const Watch& watch) {
+  void run_round(const StagedSteps& staged, Out<std::int64_t> votes, const Prequential& prequential) {
     Device& device = engine_.device;
     const host::Module first = arena_.modules.front();
     device.write(arena_.device_modules.view(), arena_.modules);
     device.zero(votes);
-    queue_passes(stage, votes, watch.outcomes);
+    queue_passes(staged, votes, prequential.outcomes);
 
-    if (watch.on_votes) {
+    if (prequential.on_votes) {
       const std::vector<std::int64_t> all = device.download(votes);
       for (std::size_t step = 0; step < first.steps; ++step)
-        watch.on_votes(std::span(all).subspan(step * watch.outcomes, watch.outcomes));
-    } else if (watch.outcomes != 0) {
-      engine_.tally.launch(engine_.grid({first.steps}), votes, watch.outcomes, stage.outcomes,
-                           narrow<u32>(first.first_step), stage.guesses);
+        prequential.on_votes(std::span(all).subspan(step * prequential.outcomes, prequential.outcomes));
+    } else if (prequential.outcomes != 0) {
+      engine_.tally.launch(engine_.grid({first.steps}), votes, prequential.outcomes, staged.outcomes,
+                           narrow<u32>(first.first_step), staged.predictions);
     }
     device.read(arena_.device_modules.view(), std::span(arena_.modules));
     for (const host::Module& module : arena_.modules) {
@@ -237,8 +238,8 @@ class DeviceBank : public Bank {
 
 }  // namespace
 
-std::unique_ptr<Bank> DeviceEngine::bank(std::size_t features, std::vector<Module> modules) {
-  return std::make_unique<DeviceBank>(*this, features, modules);
+std::unique_ptr<ModuleSet> DeviceEngine::module_set(std::size_t features, std::vector<Module> modules) {
+  return std::make_unique<DeviceModuleSet>(*this, features, modules);
 }
 
 }  // namespace equirun::artmap

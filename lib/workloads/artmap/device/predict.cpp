@@ -3,13 +3,13 @@
 #include <numeric>
 
 #include "lib/base/require.hpp"
-#include "lib/workloads/artmap/device/arena.hpp"
+#include "lib/workloads/artmap/device/device_engine.hpp"
 
 namespace equirun::artmap {
 
 namespace {
 
-/// Cells in one launch: a millisecond or two on a large GPU.
+/// Rows times categories times features in one launch: a millisecond or two on a large GPU.
 constexpr std::size_t piece_work = std::size_t{1} << 35;
 
 /// The categories of all members as one module. It needs no map field.
@@ -29,17 +29,17 @@ std::vector<Module> pooled(const ArtmapModel& model) {
   return one;
 }
 
-/// The map fields of all members, by outcome. In regression each member has outcomes of its own.
-struct Polls {
+/// The map fields of all members, sorted by outcome (CSR). In regression each member has outcomes of its own.
+struct FieldByOutcome {
   std::vector<u32> member_starts{0};
   std::vector<u32> starts;
-  std::vector<host::Ballot> ballots;
+  std::vector<host::FieldEntry> field_entries;
 
-  explicit Polls(const ArtmapModel& model) {
+  explicit FieldByOutcome(const ArtmapModel& model) {
     // With fewer rows than chunks, some members are blank.
     const auto members = static_cast<double>(std::ranges::count_if(
         model.members, [](const ArtmapMember& member) { return member.inputs.size() != 0; }));
-    std::vector<std::pair<u32, host::Ballot>> entries;
+    std::vector<std::pair<u32, host::FieldEntry>> entries;
     u32 first_outcome = 0;
     for (const ArtmapMember& member : model.members) {
       if (member.inputs.size() == 0) continue;
@@ -52,17 +52,17 @@ struct Polls {
       member_starts.push_back(narrow<u32>(member_starts.back() + member.inputs.size()));
       first_outcome += narrow<u32>(member.targets.size());
     }
-    std::ranges::stable_sort(entries, {}, &std::pair<u32, host::Ballot>::first);
+    std::ranges::stable_sort(entries, {}, &std::pair<u32, host::FieldEntry>::first);
     starts.resize(model.classes + first_outcome + 1);
-    for (const auto& [outcome, ballot] : entries) {
+    for (const auto& [outcome, field_entry] : entries) {
       ++starts[outcome + 1];
-      ballots.push_back(ballot);
+      field_entries.push_back(field_entry);
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
   }
 };
 
-/// As artmap_regress takes them.
+/// The means and variances of ARTb's categories, in the layout of artmap_regress.
 std::vector<float> target_gaussians(const ArtmapModel& model) {
   std::vector<float> gaussians;
   for (std::size_t target = 0; target < model.targets; ++target) {
@@ -78,7 +78,8 @@ std::vector<float> target_gaussians(const ArtmapModel& model) {
   return gaussians;
 }
 
-/// With the largest near 1, no expected cost overflows or vanishes. A power of two changes no choice.
+/// Scales the largest cost to near 1, so that no expected cost overflows or underflows. The factor is a power of two,
+/// so no choice changes.
 std::vector<float> scaled_costs(std::span<const float> costs) {
   int exponent = 0;
   if (!costs.empty()) std::frexp(std::ranges::max(costs), &exponent);
@@ -90,34 +91,34 @@ std::vector<float> scaled_costs(std::span<const float> costs) {
   return scaled;
 }
 
-/// Value `index` of a row, in an array that has `length` for each and is cut into windows.
+/// Element `index` of a row, in an array laid out as [windows][length][WINDOW].
 float windowed(const std::vector<float>& values, std::size_t length, std::size_t row, std::size_t index) {
   return values[(row / WINDOW * length + index) * WINDOW + row % WINDOW];
 }
 
-class DeviceForecaster : public Forecaster {
+class DevicePredictor : public Predictor {
  public:
-  DeviceForecaster(DeviceEngine& engine, const ArtmapModel& model, const Matrix& costs)
+  DevicePredictor(DeviceEngine& engine, const ArtmapModel& model, const Matrix& costs)
       : engine_(engine),
         device_(engine.device),
         arena_(engine, model.features, pooled(model)),
         targets_(model.targets) {
-    const Polls polls(model);
-    members_ = narrow<u32>(polls.member_starts.size() - 1);
-    outcomes_ = narrow<u32>(polls.starts.size() - 1);
+    const FieldByOutcome field(model);
+    members_ = narrow<u32>(field.member_starts.size() - 1);
+    outcomes_ = narrow<u32>(field.starts.size() - 1);
     const std::vector<float> scaled = scaled_costs(costs.values());
     const std::vector<float> gaussians = target_gaussians(model);
-    const std::array sizes{std::span(polls.member_starts).size_bytes(), std::span(polls.starts).size_bytes(),
-                           std::span(polls.ballots).size_bytes(), std::span(scaled).size_bytes(),
+    const std::array sizes{std::span(field.member_starts).size_bytes(), std::span(field.starts).size_bytes(),
+                           std::span(field.field_entries).size_bytes(), std::span(scaled).size_bytes(),
                            std::span(gaussians).size_bytes()};
-    constexpr std::string_view needs = "the model's votes and costs need";
+    constexpr std::string_view needs = "the model's map field and costs need";
     require_buffer(device_, std::ranges::max(sizes), needs);
     engine_.within_free_memory([&] {
       require_memory(device_, std::reduce(sizes.begin(), sizes.end()), needs);
       // All at once, so that a failed try keeps none.
-      std::tie(member_starts_, starts_, ballots_, costs_, gaussians_) =
-          std::tuple{device_.upload<u32>(polls.member_starts), device_.upload<u32>(polls.starts),
-                     device_.upload<host::Ballot>(polls.ballots), device_.upload<float>(scaled),
+      std::tie(member_starts_, starts_, field_entries_, costs_, gaussians_) =
+          std::tuple{device_.upload<u32>(field.member_starts), device_.upload<u32>(field.starts),
+                     device_.upload<host::FieldEntry>(field.field_entries), device_.upload<float>(scaled),
                      device_.upload<float>(gaussians)};
     });
   }
@@ -133,8 +134,8 @@ class DeviceForecaster : public Forecaster {
     const std::size_t count = examples.size();
     ArtmapPredictions all = blank_predictions(count, outcomes_, targets_, with_probabilities);
     const Out<u32> not_finite = engine_.scratch.flag.get<u32>(device_, 1);
-    staged_ = device_.zero(not_finite);
-    // Truths and guesses are transferred for many pieces at once, so that no piece waits for the one before.
+    transposed_ = device_.zero(not_finite);
+    // True classes and predictions are transferred for many pieces at once, so that no piece waits for the last.
     const std::size_t piece = piece_rows(count);
     const std::size_t run = round_up(engine_.piece_bytes() / 64 + 1, piece);
     for (std::size_t start = 0; start < count; start += run) {
@@ -142,7 +143,7 @@ class DeviceForecaster : public Forecaster {
       std::vector<u32> known(all.classes.empty() ? 0 : end - start, Examples::no_class);
       if (!examples.classes.empty()) std::copy_n(&examples.classes[start], known.size(), known.begin());
       const In<u32> truths = engine_.fill<u32>(engine_.scratch.outcomes, known);
-      const auto guesses = engine_.scratch.guesses.get<host::Guess>(device_, known.size());
+      const auto predictions = engine_.scratch.predictions.get<host::Prediction>(device_, known.size());
       for (std::size_t first = start; first < end; first += piece) {
         const auto rows = narrow<u32>(std::min(piece, end - first));
         const auto values =
@@ -152,10 +153,10 @@ class DeviceForecaster : public Forecaster {
           regress(probabilities, first, rows, all);
           continue;
         }
-        classify(probabilities, rows, first - start, truths, guesses);
+        classify(probabilities, rows, first - start, truths, predictions);
         if (with_probabilities) fetch(probabilities, first, rows, all.probabilities);
       }
-      engine_.take_guesses(guesses, outcomes_, start, all);
+      engine_.download_predictions(predictions, outcomes_, start, all);
     }
     if (device_.download(not_finite).front() != 0) require_finite(examples.features, "feature");
     return all;
@@ -166,7 +167,7 @@ class DeviceForecaster : public Forecaster {
     return std::size_t{host::spans_of(arena_.features)} * module().categories;
   }
 
-  /// Whole tiles, in pieces of one size.
+  /// The rows to predict at a time: a whole number of tiles, chosen so that the pieces are about equal.
   [[nodiscard]] std::size_t piece_rows(std::size_t rows) const {
     const std::size_t stride = host::stride_of(arena_.features);
     const std::size_t row_bytes =
@@ -179,11 +180,11 @@ class DeviceForecaster : public Forecaster {
     return round_up(divide_up(rows + 1, divide_up(rows + 1, tiles * tile)), tile);
   }
 
-  /// A piece's rows are free once they are staged, so on a GPU the next piece's travel while it is scored.
+  /// The buffer is free once the last piece is transposed, so on a GPU this upload overlaps with its scoring.
   In<float> upload(std::span<const float> values) {
     if (device_.info().type == DeviceType::cpu) return engine_.fill(engine_.scratch.rows, values);
     const auto rows = engine_.scratch.rows.get<float>(device_, values.size());
-    device_.await(device_.send_copy(rows, values, staged_));
+    device_.await(device_.send_copy(rows, values, transposed_));
     return rows;
   }
 
@@ -196,39 +197,40 @@ class DeviceForecaster : public Forecaster {
     const auto distances = scratch.distances.get<float>(device_, padded * distances_per_row());
     const auto totals = scratch.totals.get<float>(device_, padded * members_);
     const auto probabilities = scratch.probabilities.get<float>(device_, padded * outcomes_);
-    staged_ = engine_.stage.launch(engine_.grid({padded / WINDOW}), arena_.words, module(), features,
-                                   upload(values), rows, columns, not_finite);
-    staged_.counts_as({2 * values.size_bytes()});
+    transposed_ = engine_.transpose.launch(engine_.grid({padded / WINDOW}), arena_.words, module(), features,
+                                           upload(values), rows, columns, not_finite);
+    transposed_.counts_as({2 * values.size_bytes()});
     engine_.score_rows
         .launch({{host::spans_of(features), divide_up(module().categories, tuning.tile_categories()),
                   padded / tuning.tile_rows()},
                  {tuning.tile_group()}},
                 arena_.words, module(), features, columns, distances)
         .counts_as({.flops = 4 * padded * module().categories * features});
-    engine_.weigh
+    engine_.softmax
         .launch(engine_.grid({divide_up(rows, WINDOW), members_}), arena_.words, module(), features,
                 member_starts_, distances, totals)
         .counts_as({(distances.size() + padded * module().categories) * sizeof(float)});
     const std::size_t stretch = divide_up(outcomes_, tuning.cpu_shape() ? 1 : 256);
-    // An item adds its ballots one by one, and waits for memory at each.
+    // An item adds its entries one by one and waits for memory at each, so a launch may take only few.
     const u64 most = (engine_.unit_work() >> 13) + 1;
-    for (u64 first = 0; first <= ballots_.size(); first += most) {
-      engine_.poll.launch(engine_.row_grid(rows, divide_up(outcomes_, stretch)), distances,
-                          distances_per_row(), totals, members_, rows, starts_, ballots_, outcomes_,
-                          narrow<u32>(stretch), narrow<u32>(first),
-                          narrow<u32>(std::min<u64>(first + most, UINT32_MAX)), probabilities);
+    for (u64 first = 0; first <= field_entries_.size(); first += most) {
+      engine_.posterior.launch(engine_.row_grid(rows, divide_up(outcomes_, stretch)), distances,
+                               distances_per_row(), totals, members_, rows, starts_, field_entries_,
+                               outcomes_, narrow<u32>(stretch), narrow<u32>(first),
+                               narrow<u32>(std::min<u64>(first + most, UINT32_MAX)), probabilities);
     }
     return probabilities;
   }
 
-  void classify(In<float> probabilities, u32 rows, u64 first_row, In<u32> truths, Out<host::Guess> guesses) {
+  void classify(In<float> probabilities, u32 rows, u64 first_row, In<u32> truths,
+                Out<host::Prediction> predictions) {
     const bool with_costs = costs_.size() != 0;
     const u64 most = with_costs ? (engine_.unit_work() >> 10) / outcomes_ + 1 : outcomes_;
     for (u64 first = 0; first < outcomes_; first += most) {
       engine_.classify.launch(engine_.row_grid(rows), probabilities, outcomes_, rows, costs_,
                               with_costs ? 1 : 0, narrow<u32>(first),
                               narrow<u32>(std::min<u64>(first + most, outcomes_)), first_row, truths,
-                              guesses);
+                              predictions);
     }
   }
 
@@ -260,16 +262,16 @@ class DeviceForecaster : public Forecaster {
   u32 outcomes_ = 0;
   Buffer<u32> member_starts_;
   Buffer<u32> starts_;
-  Buffer<host::Ballot> ballots_;
+  Buffer<host::FieldEntry> field_entries_;
   Buffer<float> costs_;
   Buffer<float> gaussians_;
-  Event staged_;
+  Event transposed_;
 };
 
 }  // namespace
 
-std::unique_ptr<Forecaster> DeviceEngine::forecaster(const ArtmapModel& model, const Matrix& costs) {
-  return std::make_unique<DeviceForecaster>(*this, model, costs);
+std::unique_ptr<Predictor> DeviceEngine::predictor(const ArtmapModel& model, const Matrix& costs) {
+  return std::make_unique<DevicePredictor>(*this, model, costs);
 }
 
 }  // namespace equirun::artmap
