@@ -9,8 +9,8 @@
 #include "lib/workloads/artmap/synthetic.hpp"
 #include "lib/workloads/speech/device/device_networks.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
+#include "lib/workloads/synthetic_corpus.hpp"
 #include "lib/workloads/terms/synthetic.hpp"
-#include "lib/workloads/topics/synthetic.hpp"
 
 using namespace equirun;
 
@@ -36,7 +36,7 @@ Corpus one_document(u32 words, u32 count) {
 }
 
 Job many_topics(u32 share) {
-  return fit_of(topics::synthetic_corpus({64'000 / share, 20'000, 1000, 1500}), {.topics = 4096});
+  return fit_of(synthetic_corpus({64'000 / share, 20'000, 1000, 1500}), {.topics = 4096});
 }
 
 Job long_document(u32 share) {

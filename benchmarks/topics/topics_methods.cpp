@@ -9,8 +9,8 @@
 #include "lib/base/host_math.hpp"
 #include "lib/base/require.hpp"
 #include "lib/base/stopwatch.hpp"
-#include "lib/workloads/topics/checks.hpp"
-#include "lib/workloads/topics/synthetic.hpp"
+#include "lib/workloads/synthetic_corpus.hpp"
+#include "lib/workloads/workload.hpp"
 
 namespace {
 
@@ -41,7 +41,7 @@ Timed median_fit(Device& device, const Corpus& corpus, TopicOptions options) {
 }
 
 void at_the_papers_size(const std::vector<std::string>& devices) {
-  const Corpus corpus = topics::synthetic_corpus(
+  const Corpus corpus = synthetic_corpus(
       {.documents = 57'000, .words = 40'355, .least_tokens = 10, .most_tokens = 215, .topics = 64});
   fmt::print("64 sweeps over {} documents, {} words and {} pairs, with 64 topics\n\n", corpus.documents(),
              corpus.vocabulary_size, corpus.pairs.size());
@@ -114,7 +114,9 @@ void by_density(const std::vector<std::string>& devices) {
             median_fit(device, corpus,
                        {.method = TopicMethod::plsa_dense, .topics = count, .iterations = sweeps})
                 .fit;
-        const double error = worst_relative_error(dense, sparse);
+        const double error = std::max(
+            workloads::worst_error(dense.model.word_topic.values(), sparse.model.word_topic.values()),
+            workloads::worst_error(dense.doc_topic.values(), sparse.doc_topic.values()));
         if (!(error <= 1e-4)) throw Error("the methods differ by more than rounding; no time counts");
         fmt::print("| {} | {} | {:.0f}% | {} | {:.2f} | {:.2f} | {:.0e} |\n", device.info().id, side,
                    100 * density, count, 1e3 * sparse.run.sweep_seconds / sweeps,

@@ -11,17 +11,16 @@
 #include "lib/base/require.hpp"
 #include "lib/base/stopwatch.hpp"
 #include "lib/data/store/output_file.hpp"
-#include "lib/workloads/topics/checks.hpp"
+#include "lib/workloads/synthetic_corpus.hpp"
 #include "lib/workloads/topics/device/engine.hpp"
-#include "lib/workloads/topics/reference.hpp"
-#include "lib/workloads/topics/synthetic.hpp"
 #include "lib/workloads/topics/training.hpp"
+#include "lib/workloads/workload.hpp"
 
 namespace {
 
 using namespace equirun;
 
-constexpr topics::SyntheticShape nyt_shape{
+constexpr SyntheticShape nyt_shape{
     .documents = 300'000, .words = 102'660, .least_tokens = 60, .most_tokens = 572};
 constexpr unsigned repeats = 5;
 
@@ -108,7 +107,11 @@ void check_against_reference(const Corpus& corpus, const TopicOptions& options, 
   Device device(info);
   const topics::Problem problem(corpus, options);
   const auto reference = topics::make_reference(problem, topics::Division(problem, 0, 0).document_ends());
-  const double error = worst_relative_error(fit_topics(device, corpus, options), topics::train(*reference));
+  const TopicFit found = fit_topics(device, corpus, options);
+  const TopicFit expected = topics::train(*reference);
+  const double error =
+      std::max(workloads::worst_error(found.model.word_topic.values(), expected.model.word_topic.values()),
+               workloads::worst_error(found.doc_topic.values(), expected.doc_topic.values()));
   fmt::print("One {} sweep on {} is within {:.1e} of the reference.\n", method_name(options.method), info.id,
              error);
   if (!(error <= 1e-4)) throw Error("that is too far; no time counts");
@@ -162,7 +165,7 @@ void save(const Corpus& corpus, const std::string& path) {
 
 int main(int argc, char** argv) {
   Settings settings;
-  topics::SyntheticShape shape = nyt_shape;
+  SyntheticShape shape = nyt_shape;
   std::string corpus_path;
   std::string save_path;
   const auto declare = [&](cli::Flags& /*flags*/, OptionBuilder& add) {
@@ -191,7 +194,7 @@ int main(int argc, char** argv) {
     require(settings.sweeps > 0, "--sweeps must be at least 1");
     if (settings.methods.empty()) settings.methods = {TopicMethod::plsa_sparse, TopicMethod::lda_stream};
     const Corpus corpus = corpus_path.empty()
-                              ? topics::synthetic_corpus(shape)
+                              ? synthetic_corpus(shape)
                               : read_corpus(corpus_path, {}, {.host_memory = settings.host_memory});
     if (!save_path.empty()) save(corpus, save_path);
     run(settings, corpus);

@@ -42,10 +42,10 @@ INLINE lanes blocks_sum(lanes* totals, u32 count) {
 
 #else
 
-// A team is TEAM neighbouring items, a power of two from 4, in a group of GROUP_SIZE. It does SUMS sums at
-// once.
-#if SHUFFLE_WIDTH >= TEAM
-#define SHUFFLED TEAM
+// A cluster is CLUSTER_SIZE neighbouring items, a power of two from 4, in a group of GROUP_SIZE, as in
+// OpenCL's clustered reductions. It does SUMS sums at once.
+#if SHUFFLE_WIDTH >= CLUSTER_SIZE
+#define SHUFFLED CLUSTER_SIZE
 #elif SHUFFLE_WIDTH
 #define SHUFFLED SHUFFLE_WIDTH
 #else
@@ -56,11 +56,11 @@ INLINE lanes blocks_sum(lanes* totals, u32 count) {
 #else
 #define shuffle_scalar shuffle_xor
 #endif
-#define TEAM_SCRATCH (SUMS * GROUP_SIZE / SHUFFLED)
+#define CLUSTER_SCRATCH (SUMS * GROUP_SIZE / SHUFFLED)
 
-// Gives every item of the team the totals of x[0..SUMS). The whole group calls it together.
-// `scratch` holds TEAM_SCRATCH numbers.
-INLINE void team_sum(const lanes* x, scalar* totals, LOCAL scalar* scratch) {
+// Gives every item of the cluster the totals of x[0..SUMS). The whole group calls it together.
+// `scratch` holds CLUSTER_SCRATCH numbers.
+INLINE void cluster_sum(const lanes* x, scalar* totals, LOCAL scalar* scratch) {
   UNROLL
   for (u32 s = 0; s < SUMS; ++s) {
     totals[s] = (x[s].x + x[s].y) + (x[s].z + x[s].w);
@@ -70,12 +70,12 @@ INLINE void team_sum(const lanes* x, scalar* totals, LOCAL scalar* scratch) {
 #endif
   }
 
-#if SHUFFLED < TEAM
+#if SHUFFLED < CLUSTER_SIZE
   // What shuffles do not reach goes through local memory, up to eight parts a round.
   const u32 item = item_index(0);
   UNROLL
-  for (u32 done = SHUFFLED; done < TEAM; done *= 8) {
-    const u32 parts = TEAM / done < 8 ? TEAM / done : 8;
+  for (u32 done = SHUFFLED; done < CLUSTER_SIZE; done *= 8) {
+    const u32 parts = CLUSTER_SIZE / done < 8 ? CLUSTER_SIZE / done : 8;
     LOCAL scalar* first = scratch + item / (done * parts) * parts * SUMS;
     if (item % done == 0) {
       UNROLL

@@ -7,9 +7,9 @@
 #include "topics/visit_gpu.cl"
 #endif
 
-// Sums each document's statistics from its shares, then replaces those one by one. The document's statistics follow,
-// and the words' stay frozen. Share i belongs to entry i. With LONG_DOCUMENTS, a launch makes only a `leg` of that,
-// and unless `carried` is null the statistics wait there for the next.
+// Sums each document's statistics from its shares, then updates the shares one by one. The document's statistics change
+// with each, and the words' stay frozen. Share i belongs to entry i. With LONG_DOCUMENTS and a `carried` buffer, a launch
+// does only `range` of each document, and leaves the statistics there for the next.
 // Grid:    as for topic_score, with a task for each whole document.
 // Owner:   a task is the only user of its shares and its row.
 // Order:   over topics as in topic_update; over pairs, in order.
@@ -20,7 +20,7 @@ collapsed_visit(GLOBAL const Task* RESTRICT tasks, u32 first_task, u32 task_coun
                 GLOBAL float* RESTRICT doc_table, PART_PARAMETERS(const float, means),
                 PART_PARAMETERS(const float, variances), GLOBAL const float* RESTRICT topic_means,
                 GLOBAL const float* RESTRICT topic_variances, GLOBAL const float* RESTRICT alpha,
-                GLOBAL const float* RESTRICT used, float beta, float beta_total, Leg leg,
+                GLOBAL const float* RESTRICT used, float beta, float beta_total, PairRange range,
                 GLOBAL float* RESTRICT carried) {
   WALK_SCRATCH(scratch);
   GATHER_PARTS(const float, means);
@@ -29,7 +29,7 @@ collapsed_visit(GLOBAL const Task* RESTRICT tasks, u32 first_task, u32 task_coun
 #if SHAPE_CPU
   visit_documents(tasks + first_task, task_count, entries, shares, doc_table, means, variances, &topics);
 #else
-  visit_documents(tasks + first_task, entries, shares, doc_table, means, variances, &topics, leg, carried,
+  visit_documents(tasks + first_task, entries, shares, doc_table, means, variances, &topics, range, carried,
                   scratch);
 #endif
 }

@@ -17,8 +17,8 @@
 #define float_offset(slice) ((slice) / ITEMS_PER_VECTOR * BLOCK + (slice) % ITEMS_PER_VECTOR * LANES_PER_ITEM)
 #define fixed_offset(slice) ((slice) / ITEMS_PER_VECTOR * BLOCK + (slice) % ITEMS_PER_VECTOR)
 
-// A pair as one side sees it: x holds the bits of its row in the other table, and y its count.
-// The count is negated in the last entry of a segment.
+// A pair in a pass by word or by document: x holds the bits of its row in the other table, and y its count. The count is
+// negated in the last entry of a segment, which is a run of pairs that are summed as floats.
 typedef float2 Entry;
 #define entry_row(entry) ((u32)bits_of((entry).x))
 
@@ -27,7 +27,7 @@ typedef struct __attribute__((aligned(16))) {
   u32 row;
   u32 begin;
   u32 length;
-  u32 slot;  // The row of the sums that it adds to, or IN_PLACE if it is all there is of its row.
+  u32 slot;  // The row of sums that it adds to, or IN_PLACE if it is its row's only task.
 } Task;
 
 #define IN_PLACE 0xFFFFFFFFu

@@ -23,15 +23,15 @@ typedef struct {
   float beta_total;
 } Topics;
 
-// The pairs of each document that a launch sums, and then those that it visits.
+// The pairs of each document that a launch sums, and those that it then updates.
 typedef struct {
   u32 sum_first;
   u32 sum_end;
   u32 visit_first;
   u32 visit_end;
-} Leg;
+} PairRange;
 
-// Topics for one vector.
+// One vector of each row in Topics.
 typedef struct {
   Moments total;
   lanes alpha;
@@ -134,7 +134,7 @@ INLINE lanes share_weights(Terms terms) {
 }
 
 // Puts the pair back into its document, and returns its new share.
-INLINE lanes share_settle(Moments* document, lanes weights, float inverse_total, float count) {
+INLINE lanes share_update(Moments* document, lanes weights, float inverse_total, float count) {
   const lanes share = fma(weights, lanes_of(inverse_total), lanes_of(LEAST_SHARE));
   moments_add(document, share, count);
   return share;

@@ -1,5 +1,5 @@
 // PLSA over the pairs, and with CORRECTED LDA's `stream`. A sweep is topic_update by word, topic_update by
-// document, topic_settle and topic_invert.
+// document, topic_finalize and topic_invert.
 #include "topics/tables.cl"
 
 // Shares each pair's count among the topics, and sums the shares for each row of `own_table`.

@@ -8,7 +8,7 @@
 #endif
 
 // Adds count * log(the pair's total weight) for every pair to SCORE_COUNTERS counters.
-// Grid:    1-D. cpu: any number of single items. gpu: a team for each task, the tasks filling whole groups.
+// Grid:    1-D. cpu: any number of single items. gpu: a cluster for each task, the tasks filling whole groups.
 // Order:   each pair's term is cut to fixed point, so the counters' total is the same everywhere.
 KERNEL_OF_GROUP(GROUP_SIZE)
 topic_score(GLOBAL const Task* RESTRICT tasks, u32 first_task, u32 task_count,
@@ -22,14 +22,14 @@ topic_score(GLOBAL const Task* RESTRICT tasks, u32 first_task, u32 task_count,
              scratch);
 }
 
-// Turns rows of sums, plus any `base` counts, into rows of a table. Unless told to keep the sums, it zeroes them.
+// Turns rows of sums, plus any `pseudo_counts`, into rows of a table. Unless told to keep the sums, it zeroes them.
 // Sum i becomes row rows[i], or row i if `rows` is null. The columns are added to `totals`, if any.
 // Grid:    1-D, SLICES items for each run of `run` sums.
 // Order:   integers only.
 KERNEL_OF_GROUP(GROUP_SIZE)
-topic_settle(GLOBAL i64* RESTRICT sums, u32 count, u32 run, u32 keep, GLOBAL const u32* RESTRICT rows,
-             GLOBAL const scalar* RESTRICT base, GLOBAL scalar* RESTRICT table, GLOBAL i64* RESTRICT totals,
-             GLOBAL const scalar* RESTRICT prior, float to_fixed) {
+topic_finalize(GLOBAL i64* RESTRICT sums, u32 count, u32 run, u32 keep, GLOBAL const u32* RESTRICT rows,
+               GLOBAL const scalar* RESTRICT pseudo_counts, GLOBAL scalar* RESTRICT table,
+               GLOBAL i64* RESTRICT totals, GLOBAL const scalar* RESTRICT prior, float to_fixed) {
   const u32 slice = (u32)(global_index(0) % SLICES);
   const u64 first = global_index(0) / SLICES * run;
   const float from_fixed = 1.0f / to_fixed;
@@ -41,7 +41,8 @@ topic_settle(GLOBAL i64* RESTRICT sums, u32 count, u32 run, u32 keep, GLOBAL con
     Sum sum[DEPTH];
     FOR_DEPTH(v) sum[v] = sum_load(from, v);
     FOR_DEPTH(v) {
-      if (base) sum[v] = sum_add(sum[v], sum_of(lanes_load(base + at, v) * lanes_of(to_fixed)));
+      if (pseudo_counts)
+        sum[v] = sum_add(sum[v], sum_of(lanes_load(pseudo_counts + at, v) * lanes_of(to_fixed)));
       lanes_store(table + at, v, table_value(sum[v], from_fixed, prior_load(prior, float_offset(slice), v)));
       if (!keep) sum_store(from, v, sum_zero());
       column[v] = sum_add(column[v], sum[v]);

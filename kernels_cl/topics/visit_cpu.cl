@@ -1,5 +1,5 @@
-// The cpu shape of collapsed variational Bayes. A pair must wait for the one before it, so an item takes four
-// documents at a time, whose latencies overlap and whose lane sums are done together.
+// The cpu shape of collapsed variational Bayes. Each pair depends on the one before, so a work-item interleaves four
+// documents, to hide latency and to do their lane sums together.
 #pragma once
 
 #include "topics/share.cl"
@@ -88,7 +88,7 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
       }
     }
 
-    // A loop of its own, since a core cannot look far enough ahead to overlap chains as long as both stages.
+    // A separate loop, since both stages together are too long for out-of-order execution to overlap.
     NO_UNROLL
     for (u32 j = 0; j < 4; ++j) {
       Visit* visit = visits + j;
@@ -116,7 +116,7 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
       const float count = count_at(entries, pair);
       FOR_VECTORS(block, v) {
         lanes_store(shares + (u64)pair * ROW + block * BLOCK, v,
-                    share_settle(&visit->moments[block][v], visit->weights[block][v], inverses[j], count));
+                    share_update(&visit->moments[block][v], visit->weights[block][v], inverses[j], count));
       }
       if (visit->next < visit->end) continue;
       FOR_VECTORS(block, v) {
@@ -130,7 +130,7 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
 INLINE void tally_words(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
                         GLOBAL const float* shares, GLOBAL i64* const* means, GLOBAL i64* const* variances,
                         float to_fixed) {
-  // Rows of shares come from memory, so some 4 KiB of them are kept on their way.
+  // Shares miss the cache, so they are prefetched about 4 KiB ahead.
   const u32 lead = max(1024 / ROW, 1);
   Moments segment[BLOCKS][DEPTH];
   fixed mean_sums[BLOCKS][DEPTH];

@@ -1,4 +1,4 @@
-// The gpu shape of collapsed variational Bayes: a team takes a document, and each item keeps a slice of its
+// The gpu shape of collapsed variational Bayes: a cluster takes a document, and each item keeps a slice of its
 // statistics in registers.
 #pragma once
 
@@ -26,7 +26,7 @@ INLINE void pair_load(Loaded* pair, const Walk* walk, u32 index, Entry entry, GL
 
 INLINE void visit_documents(GLOBAL const Task* tasks, GLOBAL const Entry* entries, GLOBAL float* shares,
                             GLOBAL float* doc_table, GLOBAL const float* const* means,
-                            GLOBAL const float* const* variances, const Topics* topics, Leg leg,
+                            GLOBAL const float* const* variances, const Topics* topics, PairRange range,
                             GLOBAL float* carried, LOCAL float* scratch) {
   const Walk walk = walk_start(tasks, entries);
   const u32 offset = float_offset(walk.slice);
@@ -37,20 +37,20 @@ INLINE void visit_documents(GLOBAL const Task* tasks, GLOBAL const Entry* entrie
     topic_load(topic + v, topics, offset, v);
     moments_start(document + v, topic[v].alpha);
   }
-  const bool in_legs = LONG_DOCUMENTS && carried;
-  if (in_legs) carried += global_index(0) / TEAM * 2 * ROW + offset;
-  if (in_legs && leg.sum_first != 0) {
+  const bool partial = LONG_DOCUMENTS && carried;
+  if (partial) carried += global_index(0) / CLUSTER_SIZE * 2 * ROW + offset;
+  if (partial && range.sum_first != 0) {
     FOR_DEPTH(v) moments_load(document + v, carried, carried + ROW, v);
   }
-  const u32 sum_end = in_legs ? min(walk.task.length, leg.sum_end) : walk.task.length;
-  _Pragma("unroll 8") for (u32 index = in_legs ? leg.sum_first : 0; index < sum_end; ++index) {
+  const u32 sum_end = partial ? min(walk.task.length, range.sum_end) : walk.task.length;
+  _Pragma("unroll 8") for (u32 index = partial ? range.sum_first : 0; index < sum_end; ++index) {
     const float count = fabs(walk.entries[index].y);
     FOR_DEPTH(v) moments_add(document + v, lanes_load(own_shares + (u64)index * ROW, v), count);
   }
 
   // Rows are fetched a pair ahead, and entries two.
-  const u32 first = in_legs ? leg.visit_first : 0;
-  const u32 end = in_legs ? min(walk.steps, leg.visit_end) : walk.steps;
+  const u32 first = partial ? range.visit_first : 0;
+  const u32 end = partial ? min(walk.steps, range.visit_end) : walk.steps;
   Loaded next;
   pair_load(&next, &walk, first, walk_entry(&walk, first), own_shares, means, variances);
   Entry later = walk_entry(&walk, first + 1);
@@ -68,14 +68,14 @@ INLINE void visit_documents(GLOBAL const Task* tasks, GLOBAL const Entry* entrie
       part = v > 0 ? part + weights[v] : weights[v];
     }
     float total;
-    team_sum(&part, &total, scratch);
+    cluster_sum(&part, &total, scratch);
     const float inverse = reciprocal(total);
     FOR_DEPTH(v) {
-      const lanes share = share_settle(document + v, weights[v], inverse, pair.count);
+      const lanes share = share_update(document + v, weights[v], inverse, pair.count);
       if (index < walk.task.length) lanes_store(own_shares + (u64)index * ROW, v, share);
     }
   }
-  if (in_legs) {
+  if (partial) {
     FOR_DEPTH(v) lanes_store(carried, v, document[v].mean);
     FOR_DEPTH(v) lanes_store(carried + ROW, v, document[v].variance);
   }

@@ -1,28 +1,67 @@
-// The cpu shape of a pass: one item takes a run of whole rows, and needs no atomics.
-// A row's pairs go through each stage in bunches, so that a lane sum or a division serves 16 of them
-// and the stages' latencies overlap.
+// The cpu shape of a pass: one work-item takes a run of whole rows, and needs no atomics. A row's pairs go through each
+// stage in chunks, so that one lane sum or division serves 16 pairs, and latencies overlap.
 #pragma once
 
 #include "common/lane_sum.cl"
 #include "topics/pair.cl"
-#include "topics/row_sum_cpu.cl"
+
+// RowSum totals a row's segments, each cut to fixed point.
+#if CONVERTS_IN_HALVES
+
+// Converting floats to 64-bit integers would dominate. So a row is summed in two halves of 31 bits, and widened once.
+typedef struct {
+  uint16 high;
+  uint16 low;
+} RowSum;
+
+INLINE RowSum row_sum_zero(void) {
+  const RowSum zero = {(uint16)0, (uint16)0};
+  return zero;
+}
+
+// `x` is not negative.
+INLINE RowSum row_sum_add(RowSum sum, lanes x) {
+  const int16 high = convert_int16(x * 0x1p-31f);
+  sum.low += as_uint16(convert_int16(fma(convert_float16(high), lanes_of(-0x1p31f), x)));
+  sum.high += as_uint16(high) + (sum.low >> 31);
+  sum.low &= 0x7FFFFFFF;
+  return sum;
+}
+
+INLINE Sum row_sum_total(RowSum sum) {
+  return convert_long16(transposed_lanes(sum.high)) << 31 | convert_long16(transposed_lanes(sum.low));
+}
+
+// AVX2 has too few registers for both the row's sums and the inner loops. Not unrolling keeps the sums in memory.
+#define FOR_ROW_SUMS(v) \
+  NO_UNROLL             \
+  for (u32 v = 0; v < DEPTH; ++v)
+
+#else
+
+typedef Sum RowSum;
+#define row_sum_zero sum_zero
+#define row_sum_add(sum, x) sum_add(sum, sum_of(x))
+#define row_sum_total(sum) (sum)
+#define FOR_ROW_SUMS FOR_DEPTH
+
+#endif
 
 #define WALK_SCRATCH(name) LOCAL scalar* name = 0
 #define FOR_FOUR(j) \
   UNROLL            \
   for (u32 j = 0; j < 4; ++j)
 
-#define BUNCH (BUNCH_VECTORS * VECTOR)
+#define CHUNK (CHUNK_VECTORS * VECTOR)
 
-// One number for each pair of a bunch.
+// One number for each pair of a chunk.
 typedef union {
-  lanes vector[BUNCH_VECTORS];
-  scalar pair[BUNCH];
+  lanes vector[CHUNK_VECTORS];
+  scalar pair[CHUNK];
 } PerPair;
 
-// The lane sums of a bunch in progress: fours[b][i] holds four lanes for each of the pairs 4i to 4i + 3 in
-// block b.
-typedef lanes Fours[BLOCKS][BUNCH / 4];
+// A chunk's partial lane sums: fours[b][i] holds four lanes for each of the pairs 4i to 4i + 3 in block b.
+typedef lanes Fours[BLOCKS][CHUNK / 4];
 
 INLINE lanes fours_total(Fours fours, u32 vector) {
   lanes totals[BLOCKS];
@@ -30,10 +69,10 @@ INLINE lanes fours_total(Fours fours, u32 vector) {
   return blocks_sum(totals, BLOCKS);
 }
 
-// Lanes beyond a short bunch are computed and ignored; they must only hold ordinary numbers.
+// Lanes beyond a short chunk are computed and ignored; they must only hold ordinary numbers.
 INLINE void fours_start(Fours fours) {
   for (u32 block = 0; block < BLOCKS; ++block) {
-    for (u32 i = 0; i < BUNCH / 4; ++i) fours[block][i] = 1.0f;
+    for (u32 i = 0; i < CHUNK / 4; ++i) fours[block][i] = 1.0f;
   }
 }
 
@@ -70,7 +109,7 @@ INLINE u32 run_start(GLOBAL const Task* tasks, u32 task_count, u32 next) {
 }
 
 // Like the other stages, this runs on to a multiple of four pairs; the entries are padded for that.
-INLINE void bunch_weigh(const Own* owns, GLOBAL const Entry* entries, u32 size,
+INLINE void chunk_weigh(const Own* owns, GLOBAL const Entry* entries, u32 size,
                         GLOBAL const scalar* const* other_table, Fours fours) {
   for (u32 block = 0; block < BLOCKS; ++block) {
     const Own own = owns[block];
@@ -97,7 +136,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
   Fours fours;
   PerPair factors;
 #if CORRECTED
-  lanes corrected[BLOCKS][BUNCH][DEPTH];
+  lanes corrected[BLOCKS][CHUNK][DEPTH];
 #endif
   fours_start(fours);
 
@@ -111,10 +150,10 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
       FOR_DEPTH(v) totals[block][v] = row_sum_zero();
     }
 
-    for (u32 done = 0; done < task.length; done += BUNCH) {
+    for (u32 done = 0; done < task.length; done += CHUNK) {
       GLOBAL const Entry* entries = all_entries + task.begin + done;
-      const u32 size = min(task.length - done, (u32)BUNCH);
-      bunch_weigh(owns, entries, size, other_table, fours);
+      const u32 size = min(task.length - done, (u32)CHUNK);
+      chunk_weigh(owns, entries, size, other_table, fours);
 
 #if CORRECTED
       for (u32 i = 0; i * VECTOR < size; ++i) factors.vector[i] = reciprocal(fours_total(fours, i));
@@ -192,10 +231,10 @@ INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const En
     for (u32 block = 0; block < BLOCKS; ++block) {
       own_load(owns + block, own_table + (u64)task.row * ROW, columns, block * BLOCK);
     }
-    for (u32 done = 0; done < task.length; done += BUNCH) {
+    for (u32 done = 0; done < task.length; done += CHUNK) {
       GLOBAL const Entry* entries = all_entries + task.begin + done;
-      const u32 size = min(task.length - done, (u32)BUNCH);
-      bunch_weigh(owns, entries, size, other_table, fours);
+      const u32 size = min(task.length - done, (u32)CHUNK);
+      chunk_weigh(owns, entries, size, other_table, fours);
       for (u32 i = 0; i * VECTOR < size; ++i) {
         const float16 terms =
             exact_log16(convert_float16(fours_total(fours, i))) * (counts_of(entries, i) * to_fixed);

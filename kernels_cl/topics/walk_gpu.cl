@@ -1,17 +1,17 @@
-// The gpu shape of a pass: a team of items takes a task, and each item keeps a slice of the row in registers.
-// A group's tasks fall in length, so the first of those that move together sets the number of steps for all.
+// The gpu shape of a pass: a cluster of neighbouring work-items takes a task, and each keeps a slice of the row in
+// registers. A group's tasks are sorted longest first, so the first of those in lockstep sets the steps for all.
 #pragma once
 
 #include "topics/pair.cl"
 
-#define TEAM SLICES
+#define CLUSTER_SIZE SLICES
 #define SUMS PAIRS_AT_ONCE
 #include "common/lane_sum.cl"
 
 // Items that must loop equally often: a warp, or with barriers the group.
-#define IN_STEP (SHUFFLED == TEAM ? SHUFFLE_WIDTH : GROUP_SIZE)
+#define IN_STEP (SHUFFLED == CLUSTER_SIZE ? SHUFFLE_WIDTH : GROUP_SIZE)
 
-#define WALK_SCRATCH(name) LOCAL_ARRAY scalar name[TEAM_SCRATCH]
+#define WALK_SCRATCH(name) LOCAL_ARRAY scalar name[CLUSTER_SCRATCH]
 #define FOR_PAIRS(j) \
   UNROLL             \
   for (u32 j = 0; j < PAIRS_AT_ONCE; ++j)
@@ -24,16 +24,16 @@ typedef struct {
 } Walk;
 
 INLINE Walk walk_start(GLOBAL const Task* tasks, GLOBAL const Entry* entries) {
-  GLOBAL const Task* first = tasks + group_index(0) * (GROUP_SIZE / TEAM);
+  GLOBAL const Task* first = tasks + group_index(0) * (GROUP_SIZE / CLUSTER_SIZE);
   Walk walk;
-  walk.task = first[item_index(0) / TEAM];
-  walk.slice = item_index(0) % TEAM;
-  walk.steps = first[item_index(0) / IN_STEP * (IN_STEP / TEAM)].length;
+  walk.task = first[item_index(0) / CLUSTER_SIZE];
+  walk.slice = item_index(0) % CLUSTER_SIZE;
+  walk.steps = first[item_index(0) / IN_STEP * (IN_STEP / CLUSTER_SIZE)].length;
   walk.entries = entries + walk.task.begin;
   return walk;
 }
 
-// A filler task has no row, and the one it names may be changing; any positive numbers will do.
+// A padding task names a row that another task may be writing, so it reads the prior instead.
 INLINE void walk_own(Own* own, const Walk* walk, GLOBAL const scalar* row, const Columns* columns) {
   own_load(own, walk->task.length > 0 ? row : columns->own_prior, columns, float_offset(walk->slice));
 }
@@ -45,8 +45,8 @@ INLINE Entry walk_entry(const Walk* walk, u32 index) {
   return entry;
 }
 
-// Entries come four at a time, one to each of four items, which then pass them round.
-// Takes `held`, the entries from `four` on, and loads the pairs from `four + first` on.
+// Four work-items load one entry each, and share them by shuffles. `held` is this item's, of the entries from `four` on.
+// Loads the rows of the pairs from `four + first` on.
 INLINE void walk_load(const Walk* walk, GLOBAL const scalar* const* table, Entry held, u32 four, u32 first,
                       lanes other[][DEPTH], float* counts) {
   FOR_PAIRS(j) {
@@ -64,7 +64,7 @@ INLINE void walk_load(const Walk* walk, GLOBAL const scalar* const* table, Entry
 INLINE void walk_weigh(const Own* own, lanes other[][DEPTH], scalar* weights, LOCAL scalar* scratch) {
   lanes parts[PAIRS_AT_ONCE];
   FOR_PAIRS(j) parts[j] = pair_weight(own, other[j]);
-  team_sum(parts, weights, scratch);
+  cluster_sum(parts, weights, scratch);
 }
 
 INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
@@ -85,7 +85,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
     next = walk_entry(&walk, four + 4 + walk.slice % 4);
     UNROLL
     for (u32 first = 0; first < 4; first += PAIRS_AT_ONCE) {
-#if SHUFFLED == TEAM
+#if SHUFFLED == CLUSTER_SIZE
       if (first > 0 && four + first >= walk.steps) break;
 #endif
       lanes other[PAIRS_AT_ONCE][DEPTH];
@@ -96,7 +96,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
 #if CORRECTED
       lanes parts[PAIRS_AT_ONCE];
       FOR_PAIRS(j) parts[j] = pair_correct(&own, other[j], reciprocal(weights[j]));
-      team_sum(parts, weights, scratch);
+      cluster_sum(parts, weights, scratch);
 #endif
       FOR_PAIRS(j) pair_add(segment, other[j], counts[j] * reciprocal(weights[j]));
     }

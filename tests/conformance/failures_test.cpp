@@ -136,7 +136,7 @@ TEST_CASE("with less memory free than the device claims, smaller pieces give the
         }
         CHECK(faults.handles == 0);
       }
-      if (!each->name.ends_with("in turns")) CHECK(rescues != 0);
+      if (!each->name.ends_with("streamed")) CHECK(rescues != 0);
       CHECK_MESSAGE(refusal.find("K, but ") != std::string::npos, refusal);
     }
   }

@@ -109,45 +109,45 @@ TEST_CASE("the generator gives Philox's published answers, and units stay inside
 }
 
 TEST_CASE("lane sums follow the tree of neighbours in both shapes") {
-  // Sums 16 rows of TEAM / 4 vectors each.
+  // Sums 16 rows of CLUSTER_SIZE / 4 vectors each.
   constexpr const char* text = R"(#define SUMS 1
 #include "common/lane_sum.cl"
 KERNEL sums(GLOBAL const float* in, GLOBAL float* out) {
 #if SHAPE_CPU
-  float16 totals[TEAM / 4], rows[16], fours[4];
-  for (u32 block = 0; block < TEAM / 4; ++block) {
-    for (u32 row = 0; row < 16; ++row) rows[row] = lanes_load(in, row * TEAM / 4 + block);
+  float16 totals[CLUSTER_SIZE / 4], rows[16], fours[4];
+  for (u32 block = 0; block < CLUSTER_SIZE / 4; ++block) {
+    for (u32 row = 0; row < 16; ++row) rows[row] = lanes_load(in, row * CLUSTER_SIZE / 4 + block);
     for (u32 i = 0; i < 4; ++i) fours[i] = lanes_join_low(rows + 4 * i);
     totals[block] = lanes_join_high(fours);
   }
-  lanes_store(out, 0, blocks_sum(totals, TEAM / 4));
+  lanes_store(out, 0, blocks_sum(totals, CLUSTER_SIZE / 4));
 #else
-  LOCAL_ARRAY float scratch[TEAM_SCRATCH];
+  LOCAL_ARRAY float scratch[CLUSTER_SCRATCH];
   const lanes x = lanes_load(in + 4 * global_index(0), 0);
   float total;
-  team_sum(&x, &total, scratch);
-  if (global_index(0) % TEAM == TEAM - 1) out[global_index(0) / TEAM] = total;
+  cluster_sum(&x, &total, scratch);
+  if (global_index(0) % CLUSTER_SIZE == CLUSTER_SIZE - 1) out[global_index(0) / CLUSTER_SIZE] = total;
 #endif
 })";
   on_every_device([&](Device& device) {
-    for (const std::size_t team : {4, 32, 128}) {
-      CAPTURE(team);
+    for (const std::size_t cluster : {4, 32, 128}) {
+      CAPTURE(cluster);
       std::vector<float> inputs;
       std::vector<float> expected;
       for (u64 row = 0; row < 16; ++row) {
-        std::vector<float> values(4 * team);
+        std::vector<float> values(4 * cluster);
         for (u64 i = 0; i < values.size(); ++i)
           values[i] = exact_log(3 * random_unit(random_bits(1, row, i).word[0]));
         inputs.insert(inputs.end(), values.begin(), values.end());
         expected.push_back(tree_sum(values));
       }
-      const std::size_t group = std::max<std::size_t>(team, 64);
+      const std::size_t group = std::max<std::size_t>(cluster, 64);
       const auto sums = device
                             .build(kernel_source("sums.cl", text, kernel_target(device),
-                                                 {{"TEAM", team}, {"GROUP_SIZE", group}}))
+                                                 {{"CLUSTER_SIZE", cluster}, {"GROUP_SIZE", group}}))
                             .kernel<Kernel<In<float>, Out<float>>>("sums");
       test::Guarded<float> out(device, 16);
-      sums.launch(device.shape() == Shape::cpu ? Grid{} : Grid{{16 * team / group}, {group}},
+      sums.launch(device.shape() == Shape::cpu ? Grid{} : Grid{{16 * cluster / group}, {group}},
                   device.upload<float>(inputs), out.view());
       CHECK(out.read() == expected);
     }

@@ -1,10 +1,7 @@
 #include "lib/base/digest.hpp"
 #include "lib/data/store/formats.hpp"
 #include "lib/workloads/synthetic_corpus.hpp"
-#include "lib/workloads/topics/partition.hpp"
-#include "lib/workloads/topics/reference.hpp"
-#include "lib/workloads/topics/report.hpp"
-#include "lib/workloads/topics/start.hpp"
+#include "lib/workloads/topics/device/engine.hpp"
 #include "lib/workloads/topics/training.hpp"
 #include "lib/workloads/topics/tuning.hpp"
 #include "lib/workloads/workload.hpp"
@@ -18,7 +15,7 @@ using enum TopicMethod;
 
 struct FitRecipe {
   TopicOptions options;
-  std::size_t shards = 0;  ///< These three are otherwise chosen as for a user.
+  std::size_t shards = 0;  ///< For these three, 0 means the automatic choice.
   std::size_t blocks = 0;
   std::size_t max_group_size = 0;
   bool infers = false;
@@ -72,10 +69,10 @@ std::vector<Case> topic_cases() {
   // These have the same numbers of topics, so that the programs come from the cache.
   corpus = [] { return awkward_corpus(3000, 1300, 7); };
   add(Purpose::faults, "lda", {sweeps(2, {.topics = 100})});
-  add(Purpose::faults, "lda in turns", {sweeps(2, {.topics = 100, .resident_shards = 4})});
+  add(Purpose::faults, "lda streamed", {sweeps(2, {.topics = 100, .resident_shards = 4})});
   add(Purpose::faults, "cvb", {sweeps(2, {.method = lda_cvb, .topics = 20})});
   add(Purpose::faults, "dense plsa", {sweeps(2, {.method = plsa_dense, .topics = 20})});
-  add(Purpose::rare_faults, "cvb0 in turns",
+  add(Purpose::rare_faults, "cvb0 streamed",
       {sweeps(2, {.method = lda_cvb0, .topics = 20, .resident_shards = 3})});
   add(Purpose::rare_faults, "plsa",
       {.options = sweeps(2, {.method = plsa_sparse, .topics = 20}), .infers = true});
@@ -93,7 +90,7 @@ std::vector<Case> topic_cases() {
   add(simulator, "lda", {{.topics = 7, .holdout = 0.2, .iterations = 2}, 2, 1, 32});
   add(simulator, "lda in wide rows", {{.topics = 330, .iterations = 1}, 2, 1, 64}, Shape::gpu);
   add(simulator, "cvb", {{.method = lda_cvb, .topics = 50, .iterations = 1}, 2, 2, 32});
-  add(simulator, "plsa in turns",
+  add(simulator, "plsa streamed",
       {{.method = plsa_sparse, .topics = 100, .iterations = 2, .resident_shards = 1}, 2, 1, 32}, Shape::gpu);
   add(simulator, "dense plsa", {{.method = plsa_dense, .topics = 7, .iterations = 1}, 2, 1, 8}, Shape::gpu);
   corpus = [] { return awkward_corpus(0, 1200, 0); };
@@ -172,12 +169,12 @@ std::vector<Source> topic_programs(KernelTarget target, const DeviceInfo& info) 
     sources.push_back(variant.source());
   };
   for (const std::uint32_t count : {7U, 300U, 4096U}) add({{.topics = count}});
-  add({.options = {.topics = 64}, .parting = {4, 10}, .asymmetric = true, .frozen = true});
+  add({.options = {.topics = 64}, .split = {4, 10}, .asymmetric = true, .frozen = true});
   add({.options = {.method = lda_cvb, .topics = 64}, .long_documents = 1});
   for (const TopicMethod method : {plsa_sparse, plsa_dense})
     add({{.method = method, .topics = 300, .double_precision = true}});
   target.math = Math::fast;
-  add({.options = {.method = lda_cvb0, .topics = 4096}, .parting = {32, 10}});
+  add({.options = {.method = lda_cvb0, .topics = 4096}, .split = {32, 10}});
   add({{.method = plsa_sparse, .topics = 7}});
   return sources;
 }
@@ -186,14 +183,17 @@ std::vector<Source> topic_programs(KernelTarget target, const DeviceInfo& info) 
 
 Workload topics_workload() {
   using namespace topics::tunable;
-  const std::vector sparse{&bunch_bytes, &runs_per_core, &pairs_at_once, &group_size};
+  const std::vector sparse{&chunk_bytes, &runs_per_core, &pairs_at_once, &group_size};
   const auto tuning = [](const Device& device) -> std::vector<TuningDefault> {
     const topics::Tuning usual = topics::choose_tuning(kernel_target(device), device.info().max_group_size,
                                                        topics::Geometry({.topics = 64}));
-    return {{&bunch_bytes},
+    return {{&chunk_bytes},
             {&runs_per_core},
             {&pairs_at_once, usual.pairs_at_once},
             {&group_size, usual.group_size}};
+  };
+  const auto show = [](const std::string& path, std::size_t top) {
+    return describe(load_topic_model(path), top);
   };
   return {.name = "topics",
           .commands = {"lda", "plsa"},
@@ -208,7 +208,7 @@ Workload topics_workload() {
                            sparse}},
           .programs = topic_programs,
           .tuning = tuning,
-          .formats = {{store::topic_model_name, topics::describe_file}}};
+          .formats = {{store::topic_model_name, show}}};
 }
 
 }  // namespace equirun::workloads

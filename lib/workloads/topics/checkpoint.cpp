@@ -1,5 +1,3 @@
-#include "lib/workloads/topics/checkpoint.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
@@ -8,12 +6,31 @@
 #include <filesystem>
 
 #include "lib/base/diagnostics.hpp"
+#include "lib/base/digest.hpp"
+#include "lib/base/require.hpp"
 #include "lib/compute/distributed/communicator.hpp"
-#include "lib/workloads/topics/settings.hpp"
+#include "lib/workloads/topics/training.hpp"
 
 namespace equirun::topics {
 
 namespace {
+
+std::string corpus_fingerprint(const Corpus& corpus) {
+  Digest digest;
+  digest.add_values(corpus.offsets);
+  for_each_document(corpus, 1, [&](std::size_t document, unsigned /*worker*/) {
+    digest.add_values(corpus.document(document));
+  });
+  return fmt::format("{} documents, {} words, digest {:.16}", corpus.documents(), corpus.vocabulary_size,
+                     digest.text());
+}
+
+std::string seeds_fingerprint(const Problem& problem) {
+  std::string text;
+  for (const std::vector<std::uint32_t>& words : problem.seeds())
+    text += fmt::format("{};", fmt::join(words, ","));
+  return text.empty() ? "none" : fmt::format("digest {:.16}", digest_of(text));
+}
 
 constexpr store::FileFormat checkpoint_format{"equirun topic checkpoint", 1, true};
 
@@ -21,14 +38,14 @@ constexpr std::array stored_tables{
     std::pair(Table::documents, "doc_topic"), std::pair(Table::words, "word_topic"),
     std::pair(Table::inverse_totals, "inverse_totals"), std::pair(Table::shares, "shares")};
 
-/// The rows that rank 0 wants next while it saves, or none at the end.
+/// The rows that rank 0 needs next while it saves. An empty request ends the save.
 struct Request {
   Table table = Table::documents;
   std::size_t first = 0;
   std::size_t values = 0;
 };
 
-/// Has the other ranks, which are in serve_requests(), read along.
+/// Reads rows as a collective call: the other ranks take part from serve_requests().
 std::vector<double> request(Trainer& trainer, Request wanted) {
   trainer.problem.world().share(0, wanted);
   std::vector<double> rows(wanted.values);
@@ -58,7 +75,7 @@ void copy_in(const store::Tensor& tensor, std::size_t first, std::span<double> o
   std::copy_n(reinterpret_cast<const Stored*>(tensor.bytes.data()) + first, out.size(), out.begin());
 }
 
-/// The format writes an option's id with two dashes before it, and dashes for its underscores.
+/// A setting's key in the file, which spells an option's id as a flag.
 std::string key_of(const Message& setting) {
   return "setting " + setting.spelled([](std::string_view id, std::string_view /*value*/) {
     std::string key = "__" + std::string(id);
@@ -67,7 +84,7 @@ std::string key_of(const Message& setting) {
   });
 }
 
-/// Far beyond any count of tokens, and not NaN.
+/// Rejects NaN, and values far beyond any count of tokens.
 bool is_weight(double value) {
   return std::abs(value) < 0x1p60;
 }
@@ -78,24 +95,57 @@ store::Tensor doubles_tensor(const std::vector<double>& values) {
 
 }  // namespace
 
+Ranks::Facts settings_of(const Problem& problem, Math math) {
+  const TopicOptions& options = problem.options();
+  const auto prior = [](bool learned, double value) {
+    return fmt::format("{}{}", learned ? "auto from " : "", value);
+  };
+  return {
+      {"corpus", corpus_fingerprint(problem.corpus())},
+      {"model", problem.model() != nullptr ? problem.model()->training.digest : "none"},
+      {OPTION("method"), fmt::format("{} ({})", method_name(options.method), workload_name(options.method))},
+      {OPTION("topics"), std::to_string(options.topics)},
+      {OPTION("precision"), options.double_precision ? "double" : "single"},
+      {OPTION("math"), math == Math::fast ? "fast" : "exact"},
+      {OPTION("alpha"), prior(options.learn_alpha, problem.first_priors().alpha[0])},
+      {OPTION("beta"), prior(options.learn_beta, problem.first_priors().beta)},
+      {OPTION("holdout"), fmt::format("{}", options.holdout)},
+      {OPTION("seed"), std::to_string(options.seed)},
+      {OPTION("seed_words"), seeds_fingerprint(problem)},
+      {OPTION("seed_weight"), problem.seeds().empty() ? "unused" : fmt::format("{}", options.seed_weight)}};
+}
+
+void require_same_work(const Problem& problem, Math math) {
+  if (problem.ranks().count() == 1) return;
+  TopicOptions options = problem.options();
+  if (!options.checkpoint.empty()) options.checkpoint = "one";  // Only rank 0 uses the path.
+  Ranks::Facts facts = settings_of(problem, math);
+  const OptionList ending =
+      options_of(options).only({"iterations", "max_iterations", "tolerance", "checkpoint", "resume"});
+  for (const Option& option : ending.all)
+    facts.emplace_back(mention(option.id), option.get().empty() ? "none" : option.get());
+  facts.emplace_back("the scoring of a curve", options.record_curve ? "yes" : "no");
+  problem.ranks().require_same(std::move(facts));
+}
+
 Checkpoint::Checkpoint(Trainer& trainer)
     : trainer_(trainer),
       path_(trainer.problem.options().checkpoint),
       settings_(settings_of(trainer.problem, trainer.math())) {}
 
-void Checkpoint::save(const Position& position) const {
+void Checkpoint::save(const TrainingState& state) const {
   if (trainer_.problem.ranks().rank() != 0) return serve_requests(trainer_);
   store::TensorSet set;
   for (const auto& [name, value] : settings_) set.metadata[key_of(name)] = value;
   set.metadata["equirun_version"] = version();
-  set.metadata["iterations"] = std::to_string(position.sweeps);
-  set.metadata["beta"] = fmt::format("{}", position.priors.beta);
+  set.metadata["iterations"] = std::to_string(state.sweeps);
+  set.metadata["beta"] = fmt::format("{}", state.priors.beta);
 
-  std::vector<std::uint32_t> sweeps(position.scores.size());
+  std::vector<std::uint32_t> sweeps(state.scores.size());
   std::vector<double> likelihoods(sweeps.size());
-  std::ranges::transform(position.scores, sweeps.begin(), &Score::sweep);
-  std::ranges::transform(position.scores, likelihoods.begin(), &Score::likelihood);
-  set.tensors = {{"alpha", doubles_tensor(position.priors.alpha)},
+  std::ranges::transform(state.scores, sweeps.begin(), &Score::sweep);
+  std::ranges::transform(state.scores, likelihoods.begin(), &Score::likelihood);
+  set.tensors = {{"alpha", doubles_tensor(state.priors.alpha)},
                  {"scored_sweeps", {"U32", {sweeps.size()}, std::as_bytes(std::span(sweeps))}},
                  {"log_likelihoods", doubles_tensor(likelihoods)}};
   const bool doubles = trainer_.problem.options().double_precision;
@@ -107,12 +157,12 @@ void Checkpoint::save(const Position& position) const {
                                                                                    first, out);
                                   }};
   }
-  // On one thread, which the device belongs to.
+  // One thread, since only this one may use the device.
   store::write_tensors(path_, checkpoint_format, set, 1);
   request(trainer_, {});
 }
 
-void Checkpoint::read_position(store::TensorFile& file, Position& position) const {
+void Checkpoint::read_state(store::TensorFile& file, TrainingState& state) const {
   file.verify({.threads = trainer_.problem.context().threads, .stay_resident = false});
   for (const auto& [name, value] : settings_) {
     const std::string& then = file.text(key_of(name));
@@ -121,28 +171,28 @@ void Checkpoint::read_position(store::TensorFile& file, Position& position) cons
   }
 
   const std::size_t topics = trainer_.problem.topics();
-  file.read_number("iterations", position.sweeps);
-  file.read_number("beta", position.priors.beta);
-  position.priors.alpha = file.elements<double>("alpha", "F64", 1);
+  file.read_number("iterations", state.sweeps);
+  file.read_number("beta", state.priors.beta);
+  state.priors.alpha = file.elements<double>("alpha", "F64", 1);
   const auto sweeps = file.elements<std::uint32_t>("scored_sweeps", "U32", 1);
   const auto likelihoods = file.elements<double>("log_likelihoods", "F64", 1);
-  if (position.priors.alpha.size() != topics || sweeps.size() != likelihoods.size())
+  if (state.priors.alpha.size() != topics || sweeps.size() != likelihoods.size())
     file.reject_damaged("a tensor has the wrong shape");
   const auto positive = [](double prior) { return prior > 0 && is_weight(prior); };
-  if (!positive(position.priors.beta) || !std::ranges::all_of(position.priors.alpha, positive))
+  if (!positive(state.priors.beta) || !std::ranges::all_of(state.priors.alpha, positive))
     file.reject_damaged("a prior is out of range");
   for (std::size_t index = 0; index < sweeps.size(); ++index)
-    position.scores.push_back({sweeps[index], likelihoods[index]});
+    state.scores.push_back({sweeps[index], likelihoods[index]});
 }
 
-bool Checkpoint::load(Position& position) const {
+bool Checkpoint::load(TrainingState& state) const {
   distributed::World& world = trainer_.problem.world();
   std::optional<store::TensorFile> file;
   std::error_code error;
   if (world.rank() == 0 && (std::filesystem::exists(path_, error) || error))
-    read_position(file.emplace(path_, checkpoint_format, store::TensorFile::Unverified{}), position);
+    read_state(file.emplace(path_, checkpoint_format, store::TensorFile::Unverified{}), state);
   if (!trainer_.problem.ranks().any(file.has_value())) return false;
-  world.share(0, position.sweeps, position.priors.alpha, position.priors.beta, position.scores);
+  world.share(0, state.sweeps, state.priors.alpha, state.priors.beta, state.scores);
 
   const std::size_t topics = trainer_.problem.topics();
   const bool doubles = trainer_.problem.options().double_precision;
@@ -159,7 +209,7 @@ bool Checkpoint::load(Position& position) const {
       world.broadcast(std::as_writable_bytes(rows), 0);
     });
   }
-  trainer_.take_up(position.priors);
+  trainer_.prepare(state.priors);
   return true;
 }
 

@@ -1,29 +1,132 @@
-// The numbers of the topics' page.
+// The data of the HTML report.
+#include <algorithm>
 #include <charconv>
 #include <equirun/topics.hpp>
 #include <equirun/version.hpp>
+#include <numeric>
 
+#include "lib/base/digest.hpp"
+#include "lib/base/require.hpp"
 #include "lib/base/stop.hpp"
-#include "lib/workloads/topics/report.hpp"
+#include "lib/report/page.hpp"
 #include "lib/workloads/topics/views/views.hpp"
 
 namespace equirun {
 
+namespace topics {
+std::span<const EmbeddedFile> page_files();
+}
+
 namespace {
+
+struct TopicDocuments {
+  struct Example {
+    std::size_t document = 0;
+    double share = 0;  ///< P(topic | document).
+    std::uint64_t tokens = 0;
+    std::vector<std::uint32_t> commonest;  ///< A few of its words.
+  };
+
+  std::uint64_t leads = 0;  ///< The number of documents in which this topic is the largest.
+  std::vector<Example> examples;
+};
+
+struct ScoredDocument {
+  double score;
+  double share;
+  std::size_t document;
+  Hash128 digest;  ///< Of its pairs.
+};
+
+/// The median number of distinct words in the documents that are not empty.
+double median_length(const Corpus& corpus) {
+  constexpr std::size_t longest = 1 << 16;
+  std::vector<std::uint64_t> up_to(longest + 1);
+  for (std::size_t document = 0; document < corpus.documents(); ++document)
+    ++up_to[std::min(corpus.document(document).size(), longest)];
+  up_to[0] = 0;
+  std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
+  return static_cast<double>(std::ranges::lower_bound(up_to, (up_to.back() + 1) / 2) - up_to.begin());
+}
+
+/// `best` stays in order of score, with the earlier of equals first.
+void insert_by_score(std::vector<ScoredDocument>& best, const ScoredDocument& scored, std::size_t top) {
+  if (std::ranges::find(best, scored.digest, &ScoredDocument::digest) != best.end()) return;
+  const auto place = std::ranges::upper_bound(best, scored.score, std::greater(), &ScoredDocument::score);
+  best.insert(place, scored);
+  if (best.size() > top) best.pop_back();
+}
+
+TopicDocuments::Example example_of(const Corpus& corpus, const ScoredDocument& scored) {
+  constexpr std::size_t few = 20;
+  const std::span<const Pair> pairs = corpus.document(scored.document);
+  TopicDocuments::Example example{.document = scored.document, .share = scored.share};
+  for (const Pair pair : pairs) example.tokens += pair.count;
+  std::vector<Pair> commonest(std::min(pairs.size(), few));
+  std::ranges::partial_sort_copy(pairs, commonest, [](Pair a, Pair b) {
+    return std::pair(b.count, a.word) < std::pair(a.count, b.word);
+  });
+  for (const Pair pair : commonest) example.commonest.push_back(pair.word);
+  corpus.release(scored.document, scored.document + 1);
+  return example;
+}
+
+/// Each topic's `top` documents, ranked by P(topic | document). A text with fewer distinct words than the median has its
+/// score reduced in proportion. Duplicate documents are listed once.
+std::vector<TopicDocuments> top_documents(const TopicModel& model, const Corpus& corpus,
+                                          const Matrix& doc_topic, std::size_t top) {
+  require(doc_topic.rows() == corpus.documents() && doc_topic.columns() == model.topics() && top > 0,
+          "top_documents: the top {} of {} by {} weights, for {} documents and {} topics", top,
+          doc_topic.rows(), doc_topic.columns(), corpus.documents(), model.topics());
+  const double median = corpus.filter.images
+                            ? 1
+                            : median_length(corpus);  // An image with few colours is not penalised as short.
+  std::vector<TopicDocuments> found(model.topics());
+  std::vector<std::vector<ScoredDocument>> best(model.topics());
+
+  const auto consider = [&](std::size_t document) {
+    const std::span<const Pair> pairs = corpus.document(document);
+    const std::span<const float> weights = doc_topic.row(document);
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    const double fullness = std::min(static_cast<double>(pairs.size()) / median, 1.0);
+    ++found[std::ranges::max_element(weights) - weights.begin()].leads;
+    for (std::size_t topic = 0; topic < best.size(); ++topic) {
+      if (weights[topic] - model.alpha[topic] < 0.5) continue;  // Less than half a token.
+      const double share = weights[topic] / total;
+      if (best[topic].size() < top || share * fullness > best[topic].back().score)
+        insert_by_score(best[topic], {share * fullness, share, document, hash_of(std::as_bytes(pairs))}, top);
+    }
+  };
+  constexpr std::size_t chunk = 4096;
+  for (std::size_t first = 0; first < corpus.documents(); first += chunk) {
+    const std::size_t end = std::min(first + chunk, corpus.documents());
+    for (std::size_t document = first; document < end; ++document) {
+      if (!corpus.document(document).empty()) consider(document);
+    }
+    corpus.release(first, end);
+    doc_topic.release(first, end - first);
+  }
+
+  for (std::size_t topic = 0; topic < best.size(); ++topic) {
+    for (const ScoredDocument& scored : best[topic])
+      found[topic].examples.push_back(example_of(corpus, scored));
+  }
+  return found;
+}
 
 using report::Json;
 
 constexpr std::size_t documents_per_topic = 10;
 constexpr int ranking_digits = 9;  // All that a float has, so that the page ranks words as the library did.
 
-/// JSON would spell out all of a double's digits.
+/// Rounds to significant digits, which keeps the JSON short.
 double to_digits(double value, int digits = 4) {
   const std::string text = fmt::format("{:.{}g}", value, digits);
   std::from_chars(text.data(), text.data() + text.size(), value);
   return value;
 }
 
-/// A kept column may hold a whole text.
+/// Truncates at a UTF-8 boundary, since a kept column may hold a whole text.
 std::string cell_start(const std::string& text) {
   std::size_t end = 120;
   if (text.size() <= end) return text;

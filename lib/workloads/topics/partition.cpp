@@ -1,8 +1,7 @@
-#include "lib/workloads/topics/partition.hpp"
-
 #include <numeric>
 
 #include "lib/compute/distributed/calibration.hpp"
+#include "lib/workloads/topics/device/engine.hpp"
 
 namespace equirun::topics {
 
@@ -24,15 +23,15 @@ std::unique_ptr<Engine> sample_engine(Device& device, const Problem& problem, st
     for (std::size_t first = own.first; first < own.end; first += rows.size() / topics)
       engine->write(table, first, std::span(rows).first(std::min(rows.size(), (own.end - first) * topics)));
   }
-  engine->take_up(problem.first_priors());
+  engine->prepare(problem.first_priors());
   return engine;
 }
 
 distributed::Partition divide_shards(distributed::DeviceGroup& group, const Problem& problem,
                                      const Division& whole, const EngineOverrides& overrides) {
   const std::span<const Shard> shards = whole.shards;
-  // The sample leaves out settling, which every device repeats whatever its share.
-  const auto prepare = [&](std::size_t local, std::size_t parts) {
+  // The timed step leaves out finalize(), which costs every device the same whatever its share.
+  const auto make_sample = [&](std::size_t local, std::size_t parts) {
     const std::shared_ptr<Engine> engine = sample_engine(
         group.devices[local], problem, shards.subspan((shards.size() - parts) / 2, parts), overrides);
     return [engine] {
@@ -44,7 +43,7 @@ distributed::Partition divide_shards(distributed::DeviceGroup& group, const Prob
   distributed::DivisibleWork work{whole.block_ends, sum_bytes(problem)};
   std::adjacent_difference(work.rounds.begin(), work.rounds.end(), work.rounds.begin());
   return distributed::Calibration(group).divide(
-      work, {prepare, std::clamp<std::size_t>(filling, 1, work.rounds.front())});
+      work, {make_sample, std::clamp<std::size_t>(filling, 1, work.rounds.front())});
 }
 
 class SplitEngine : public Trainer {
@@ -97,7 +96,7 @@ class SplitEngine : public Trainer {
     });
   }
 
-  void take_up(const Priors& priors) override {
+  void prepare(const Priors& priors) override {
     priors_ = priors;
     partition_.for_each([&](std::size_t local) { engines_[local]->set_priors(priors); });
     if (problem.collapsed()) step([](Engine& engine) { return engine.recount(); });
@@ -130,7 +129,7 @@ class SplitEngine : public Trainer {
   [[nodiscard]] Math math() const override { return group_.devices.front().options().math; }
 
  private:
-  /// The device that holds a run of documents.
+  /// The device that holds a range of documents.
   struct Owner {
     Shard documents;
     std::size_t global;
@@ -138,7 +137,7 @@ class SplitEngine : public Trainer {
 
   static bool by_document(Table table) { return table == Table::documents || table == Table::shares; }
 
-  /// Null if it is another rank's.
+  /// Null if the device is idle or belongs to another rank.
   [[nodiscard]] Engine* engine_of(std::size_t global) const {
     const bool own = group_.members[global].rank == group_.ranks.rank();
     return own ? engines_[global - group_.global_of(0)].get() : nullptr;
@@ -192,8 +191,8 @@ class SplitEngine : public Trainer {
       return distributed::DeviceSums{local, engines_[local]->sums(), work(*engines_[local])};
     });
     for (const std::size_t local : partition_.locals()) {
-      engines_[local]->settle();
-      engines_[local]->keep_pace();
+      engines_[local]->finalize();
+      engines_[local]->throttle();
     }
   }
 

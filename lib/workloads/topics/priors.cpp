@@ -2,13 +2,12 @@
 //   a = sum of a (psi(n + a) - psi(a))  /  sum of (psi(N + A) - psi(A)),  where A is the total of a.
 // Only the means of the counts are known, and the formula is far from linear between 0 and 1. So, after Teh, Kurihara
 // and Welling (2007), a count is taken to be positive with some chance, and the formula is applied to its mean if so.
-#include "lib/workloads/topics/priors.hpp"
-
 #include <bit>
 #include <cmath>
 #include <numbers>
 
-#include "lib/workloads/topics/column_totals.hpp"
+#include "lib/workloads/topics/model.hpp"
+#include "lib/workloads/topics/training.hpp"
 
 namespace equirun::topics {
 
@@ -18,7 +17,7 @@ namespace {
 constexpr std::uint32_t first_learning_sweep = 10;
 constexpr std::uint32_t learning_interval = 5;
 
-/// For positive numbers. The C library's would change its bits with the CPU.
+/// The logarithm of a positive number. The C library's result may differ from one CPU to another.
 double plain_log(double x) {
   int exponent = 0;
   const double fraction = std::frexp(x, &exponent);
@@ -49,7 +48,7 @@ class Histogram {
   }
 
   /// The expected sum of psi(n + prior) - psi(prior). A mean below 1 is the chance that the count is 1.
-  [[nodiscard]] double rise(double prior) const {
+  [[nodiscard]] double digamma_sum(double prior) const {
     const double at_zero = digamma(prior);
     double sum = bins_[0].total / prior;
     for (const Bin& bin : std::span(bins_).subspan(1)) {
@@ -67,7 +66,7 @@ class Histogram {
   std::vector<Bin> bins_{1};
 };
 
-/// One step of the fixed point, in a float's digits, which a device holds exactly.
+/// One step of the fixed point. It is rounded to a float, so that a device holds it exactly.
 double next_prior(double prior, double numerator, double denominator) {
   return static_cast<float>(
       std::clamp(prior * numerator / denominator, 1.001 * TopicOptions::min_prior, TopicOptions::max_prior));
@@ -95,10 +94,10 @@ std::vector<double> fit_alpha(Trainer& trainer, Priors priors) {
     lengths.add(static_cast<double>(problem.tokens(Part::training, document)));
 
   for (int step = 0; step < fixed_point_steps; ++step) {
-    const double denominator = lengths.rise(priors.alpha_total());
+    const double denominator = lengths.digamma_sum(priors.alpha_total());
     for (std::size_t topic = 0; topic < topics; ++topic)
       priors.alpha[topic] =
-          next_prior(priors.alpha[topic], counts[topic].rise(priors.alpha[topic]), denominator);
+          next_prior(priors.alpha[topic], counts[topic].digamma_sum(priors.alpha[topic]), denominator);
   }
   return priors.alpha;
 }
@@ -120,7 +119,7 @@ double fit_beta(Trainer& trainer, double beta) {
   Histogram sizes;
   for (const double total : totals) sizes.add(total);
   for (int step = 0; step < fixed_point_steps; ++step)
-    beta = next_prior(beta, counts.rise(beta), words * sizes.rise(words * beta));
+    beta = next_prior(beta, counts.digamma_sum(beta), words * sizes.digamma_sum(words * beta));
   return beta;
 }
 
@@ -155,7 +154,7 @@ void learn_priors(Trainer& trainer, std::uint32_t sweeps, Priors& priors) {
     const std::vector<double> after(options.topics, priors.beta);
     trainer.write(Table::inverse_totals, 0, reciprocals(replace_prior(trainer, Table::words, before, after)));
   }
-  trainer.take_up(priors);
+  trainer.prepare(priors);
 }
 
 }  // namespace equirun::topics

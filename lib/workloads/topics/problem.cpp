@@ -10,19 +10,17 @@
 #include "lib/compute/distributed/communicator.hpp"
 #include "lib/data/corpus/windows.hpp"
 
-namespace equirun {
-
-namespace topics {
+namespace equirun::topics {
 
 namespace {
 
 // Keeps an unseen word's perplexity finite, and a product of two floors and 1 / tokens a normal float.
 constexpr double plsa_floor = 0x1p-30;
 
-// cvb and cvb0 sum a document in one chain of floats, which can drift by 1% over this many.
+// cvb and cvb0 sum a document's pairs sequentially in floats, which can drift by 1% over this many.
 constexpr std::size_t most_visited_pairs = 1 << 20;
 
-// Ranks may have been added to save memory, so they hold no more than this of what is not in their shards.
+// Ranks may be used to save memory, so each holds at most this much of the other ranks' rows at a time.
 constexpr std::uint64_t rank_piece_bytes = 4 << 20;
 
 std::vector<std::vector<std::uint32_t>> find_seeds(const Corpus& corpus, const TopicOptions& options) {
@@ -46,10 +44,6 @@ std::vector<std::vector<std::uint32_t>> find_seeds(const Corpus& corpus, const T
 }
 
 }  // namespace
-
-double Priors::alpha_total() const {
-  return std::accumulate(alpha.begin(), alpha.end(), 0.0);
-}
 
 void for_each_document(const Corpus& corpus, unsigned threads,
                        const std::function<void(std::size_t document, unsigned worker)>& visit) {
@@ -90,7 +84,7 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
   piece_rows_ = agree_on_piece_rows();
   require_memory(0);
   split_tokens();
-  if (goal_ == Goal::update || !seeds_.empty()) fill_base();
+  if (goal_ == Goal::update || !seeds_.empty()) fill_pseudo_counts();
 }
 
 void Problem::adopt_model() {
@@ -109,7 +103,7 @@ void Problem::adopt_model() {
   options_.double_precision = model_->double_precision;
   priors_ = {model_->alpha, model_->beta};
   if (goal_ == Goal::update) return;
-  // With the words frozen, the methods of a workload come to the same.
+  // With the word table frozen, all the methods of LDA are equivalent, and so are those of PLSA.
   options_.method = corrected() ? TopicMethod::lda_stream : TopicMethod::plsa_sparse;
   options_.learn_alpha = options_.learn_beta = false;
   options_.seed_words.clear();
@@ -136,20 +130,21 @@ void Problem::split_tokens() {
   for (auto& offsets : pair_offsets_) std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
 }
 
-void Problem::fill_base() {
-  base_ = Matrix(words(), topics());
+void Problem::fill_pseudo_counts() {
+  pseudo_counts_ = Matrix(words(), topics());
   if (model_ != nullptr) {
     const auto beta = static_cast<float>(priors_.beta);
-    std::ranges::transform(model_->word_topic.values(), base_.values().begin(),
+    std::ranges::transform(model_->word_topic.values(), pseudo_counts_.values().begin(),
                            [&](float weight) { return std::max(weight - beta, 0.0F); });
   }
   const std::vector<std::uint64_t> counts = seeds_.empty() ? std::vector<std::uint64_t>() : word_counts();
   for (std::size_t topic = 0; topic < seeds_.size(); ++topic) {
     for (const std::uint32_t word : seeds_[topic])
-      base_.row(word)[topic] += static_cast<float>(options_.seed_weight * static_cast<double>(counts[word]));
+      pseudo_counts_.row(word)[topic] +=
+          static_cast<float>(options_.seed_weight * static_cast<double>(counts[word]));
   }
-  base_total_ = std::accumulate(base_.values().begin(), base_.values().end(), 0.0);
-  require(base_total_ + static_cast<double>(tokens(Part::training)) <= Corpus::max_tokens,
+  pseudo_count_total_ = std::accumulate(pseudo_counts_.values().begin(), pseudo_counts_.values().end(), 0.0);
+  require(pseudo_count_total_ + static_cast<double>(tokens(Part::training)) <= Corpus::max_tokens,
           "the model would hold more tokens than the limit of {}", Corpus::max_tokens);
 }
 
@@ -196,6 +191,4 @@ void Problem::require_memory(std::uint64_t working_bytes) const {
           divide_up(needed, 1 << 20), world().neighbours(), memory_limit() >> 20);
 }
 
-}  // namespace topics
-
-}  // namespace equirun
+}  // namespace equirun::topics

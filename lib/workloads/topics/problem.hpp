@@ -4,20 +4,22 @@
 #include <cstdint>
 #include <equirun/topics.hpp>
 #include <functional>
+#include <numeric>
 #include <vector>
 
 namespace equirun::topics {
 
 enum class Part { training, held_out };
 
-/// Updating and inferring start from a model. Inferring leaves its words as they are.
+/// Updating and inferring start from a model. Inferring does not change its word table.
 enum class Goal { fit, update, infer };
 
 constexpr bool stores_shares(TopicMethod method) {
   return method == TopicMethod::lda_cvb || method == TopicMethod::lda_cvb0;
 }
 
-/// A run of documents. Float sums never cross a shard's boundary, so the bits depend on where those lie.
+/// A range of documents. Float sums never cross a shard's boundary, so the boundaries affect the result's bits. The type
+/// also serves for other ranges of rows.
 struct Shard {
   std::size_t first;
   std::size_t end;
@@ -27,13 +29,13 @@ struct Priors {
   std::vector<double> alpha;
   double beta = 0;
 
-  [[nodiscard]] double alpha_total() const;
+  [[nodiscard]] double alpha_total() const { return std::accumulate(alpha.begin(), alpha.end(), 0.0); }
 };
 
 /// A corpus split into training and held-out tokens, with the model's constants. It copies no pair.
 class Problem {
  public:
-  /// Validates all, and refers to the corpus and the model from then on. The model overrides the options.
+  /// Validates its arguments, and keeps references to the corpus and the model. The model overrides the options.
   Problem(const Corpus& corpus, TopicOptions options, Goal goal = Goal::fit,
           const TopicModel* model = nullptr, const Context& context = Context::reference());
 
@@ -49,18 +51,18 @@ class Problem {
   [[nodiscard]] std::size_t words() const { return corpus_.vocabulary_size; }
   [[nodiscard]] std::size_t topics() const { return options_.topics; }
 
-  /// Whether a pair's own share is taken out, as in LDA.
+  /// Whether a pair's own share is subtracted from the counts before it is updated, as in LDA.
   [[nodiscard]] bool corrected() const { return workload_name(options_.method) == "lda"; }
   [[nodiscard]] bool collapsed() const { return stores_shares(options_.method); }
   [[nodiscard]] const Priors& first_priors() const { return priors_; }
-  /// Counts that the words have before any document: an updated model's, and the seeds'. It may be empty.
-  [[nodiscard]] const Matrix& base() const { return base_; }
-  [[nodiscard]] double base_total() const { return base_total_; }
+  /// Added to the word table in every sweep: an updated model's counts, and the seed words'. It may be empty.
+  [[nodiscard]] const Matrix& pseudo_counts() const { return pseudo_counts_; }
+  [[nodiscard]] double pseudo_count_total() const { return pseudo_count_total_; }
   /// For each seeded topic, its words.
   [[nodiscard]] const std::vector<std::vector<std::uint32_t>>& seeds() const { return seeds_; }
 
   [[nodiscard]] std::uint64_t memory_limit() const;
-  /// What the corpus and the result leave of that.
+  /// The limit, less what the corpus and the result take.
   [[nodiscard]] std::uint64_t spare_memory() const { return memory_limit() - own_memory(); }
   /// Throws InputError if `working_bytes` exceeds spare_memory().
   void require_memory(std::uint64_t working_bytes) const;
@@ -83,7 +85,7 @@ class Problem {
   [[nodiscard]] std::uint32_t pairs(Part part, std::size_t document) const {
     return static_cast<std::uint32_t>(pairs_before(part, document + 1) - pairs_before(part, document));
   }
-  /// `holds` is true of the first documents, and then false.
+  /// A binary search: `holds` must be true up to some document, and false after it.
   template <class Holds>
   [[nodiscard]] std::size_t last_document_where(const Holds& holds) const {
     std::size_t low = 0;
@@ -123,7 +125,7 @@ class Problem {
   [[nodiscard]] std::size_t agree_on_piece_rows() const;
   void adopt_model();
   void split_tokens();
-  void fill_base();
+  void fill_pseudo_counts();
 
   const Corpus& corpus_;
   TopicOptions options_;
@@ -133,8 +135,8 @@ class Problem {
   Ranks ranks_;
   std::size_t piece_rows_ = 1;
   Priors priors_;
-  Matrix base_;
-  double base_total_ = 0;
+  Matrix pseudo_counts_;
+  double pseudo_count_total_ = 0;
   std::vector<std::vector<std::uint32_t>> seeds_;
   std::uint64_t held_out_per_million_ = 0;
   std::vector<std::uint64_t> token_offsets_;

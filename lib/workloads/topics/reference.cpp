@@ -1,12 +1,11 @@
 // PLSA and LDA as their formulas read: sequential, in double precision, with no layout and no tuning.
 // Means include their priors, so "alpha + max(M - x, 0)" reads "max(mean - x, alpha)".
-#include "lib/workloads/topics/reference.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "lib/base/require.hpp"
+#include "lib/workloads/topics/training.hpp"
 
 namespace equirun::topics {
 
@@ -59,7 +58,7 @@ class Reference : public Trainer {
     if (table != Table::inverse_totals) std::ranges::copy(rows, numbers_of(table)[first].data());
   }
 
-  void take_up(const Priors& priors) override {
+  void prepare(const Priors& priors) override {
     priors_ = priors;
     sum_totals(means_);
   }
@@ -120,7 +119,7 @@ class Reference : public Trainer {
     Statistics means(problem);
     for (std::size_t d = 0; d < problem.documents(); ++d)
       std::ranges::copy(priors_.alpha, means.documents[d].begin());
-    std::ranges::copy(problem.base().values(), means.words.values.begin());
+    std::ranges::copy(problem.pseudo_counts().values(), means.words.values.begin());
     for (double& value : means.words.values) value += priors_.beta;
     sum_totals(means);
     return means;
@@ -153,7 +152,7 @@ class CollapsedReference : public Reference {
         block_ends_(std::move(block_ends)),
         variances_(of) {}
 
-  void take_up(const Priors& priors) override {
+  void prepare(const Priors& priors) override {
     priors_ = priors;
     means_ = without_pairs();
     variances_ = Statistics(problem);
@@ -173,7 +172,7 @@ class CollapsedReference : public Reference {
     }
   }
 
-  /// Takes the statistics of words and topics from `means` and `variances`.
+  /// Reads the statistics of words and topics from `means` and `variances`, which may be frozen copies.
   void visit(std::size_t first, std::size_t end, Statistics& means, Statistics& variances) {
     const double beta_total = priors_.beta * static_cast<double>(problem.words());
     std::vector<double> next(topics_);

@@ -1,7 +1,8 @@
 // Topic models as tables for people, and as JSON.
-#include "lib/workloads/topics/report.hpp"
-
+#include <algorithm>
 #include <equirun/topics.hpp>
+
+#include "lib/report/writer.hpp"
 
 namespace equirun {
 
@@ -103,7 +104,7 @@ void add_unknown_words(Writer& out, const Corpus& corpus, std::string_view headi
             io::printable(fmt::format("{}", fmt::join(commonest, " "))));
 }
 
-/// The text has only what is out of the ordinary.
+/// The text mentions only resuming and streaming.
 void add_run(Writer& out, const TopicRun& run) {
   out.json["seconds"]["sweeps"] = run.sweep_seconds;
   out.json.update({{"shards", run.shards},
@@ -112,7 +113,7 @@ void add_run(Writer& out, const TopicRun& run) {
                    {"disk_bytes", run.disk_bytes}});
   if (run.resumed_after != 0) out.print("Resumed after sweep {}\n", run.resumed_after);
   if (run.resident_shards == run.shards) return;
-  out.print("{} shards took turns on the device, {} at a time{}\n", run.shards, run.resident_shards,
+  out.print("{} shards were streamed through the device, {} at a time{}\n", run.shards, run.resident_shards,
             run.disk_bytes == 0 ? "" : fmt::format(", from {} on disk", size_text(run.disk_bytes)));
 }
 
@@ -159,10 +160,6 @@ Summary describe(const TopicInference& inference, const TopicModel& model, const
       inference.perplexity ? fmt::format(", {:.1f} on the tokens held out", *inference.perplexity) : "");
   add_run(out, inference.run);
   return out.summary();
-}
-
-Summary topics::describe_file(const std::string& path, std::size_t top) {
-  return describe(load_topic_model(path), top);
 }
 
 }  // namespace equirun

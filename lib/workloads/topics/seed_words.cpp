@@ -22,7 +22,7 @@ class SeedFinder {
     if (!corpus.filter.stemmer.empty()) stemmer_.emplace(corpus.filter.stemmer);
   }
 
-  /// As it stands; or read as the corpus was, as a phrase or else word by word.
+  /// Tries the text as typed, and then tokenised and stemmed like the corpus: as a phrase, or else word by word.
   std::vector<std::string> find(const std::string& typed) {
     if (names_.contains(typed)) return {typed};
     std::vector<std::string> words;
@@ -46,9 +46,9 @@ struct TypedSeeds {
   std::vector<std::string> words;
 };
 
-/// Warns, for `whole`, of words that the vocabulary lacks. Throws InputError if a topic is left with none.
+/// Skips unknown words, with one warning at `whole`. Throws InputError if a topic is left with none.
 std::vector<std::vector<std::string>> match_seeds(const std::vector<TypedSeeds>& typed, const Corpus& corpus,
-                                                  io::Place whole, io::Warnings& warnings) {
+                                                  io::Place whole, const Warn& warn, io::Warnings& warnings) {
   SeedFinder finder(corpus);
   std::vector<std::vector<std::string>> seeds;
   std::vector<std::string> missing;
@@ -66,6 +66,7 @@ std::vector<std::vector<std::string>> match_seeds(const std::vector<TypedSeeds>&
   if (!missing.empty())
     warnings.add(whole, fmt::format("skipped seed words that are not in the vocabulary: {}",
                                     fmt::join(missing, ", ")));
+  warnings.report(warn);
   return seeds;
 }
 
@@ -78,9 +79,7 @@ std::vector<std::vector<std::string>> find_seed_words(const std::vector<std::vec
   placed.reserve(typed.size());
   for (const std::vector<std::string>& words : typed) placed.push_back({place, words});
   io::Warnings warnings;
-  auto found = match_seeds(placed, corpus, place, warnings);
-  warnings.report(warn);
-  return found;
+  return match_seeds(placed, corpus, place, warn, warnings);
 }
 
 std::vector<std::vector<std::string>> read_seed_words(const std::string& path, const Corpus& corpus,
@@ -105,9 +104,7 @@ std::vector<std::vector<std::string>> read_seed_words(const std::string& path, c
     if (!seeds.words.empty()) typed.push_back(std::move(seeds));
   }
   if (typed.empty()) io::reject_at({path}, "has no seed words");
-  auto found = match_seeds(typed, corpus, {path}, warnings);
-  warnings.report(warn);
-  return found;
+  return match_seeds(typed, corpus, {path}, warn, warnings);
 }
 
 }  // namespace equirun

@@ -1,11 +1,7 @@
-#include <algorithm>
 
 #include "lib/base/require.hpp"
 #include "lib/base/stop.hpp"
-#include "lib/workloads/topics/checks.hpp"
-#include "lib/workloads/topics/partition.hpp"
-#include "lib/workloads/topics/reference.hpp"
-#include "lib/workloads/topics/settings.hpp"
+#include "lib/workloads/topics/device/engine.hpp"
 #include "lib/workloads/topics/training.hpp"
 
 namespace equirun {

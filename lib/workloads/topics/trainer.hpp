@@ -15,10 +15,10 @@ enum class Table {
   documents,       ///< Alpha plus the expected counts.
   words,           ///< Beta plus the expected counts.
   inverse_totals,  ///< One row: the reciprocals of the words' column totals.
-  shares           ///< A row for each training pair.
+  shares           ///< For each training pair, its distribution over the topics (gamma).
 };
 
-/// One way of carrying out sweeps: a device's, or the reference's.
+/// Carries out sweeps, on a device, on a team or as the reference.
 class Trainer {
  public:
   explicit Trainer(const Problem& of) : problem(of) {}
@@ -26,13 +26,13 @@ class Trainer {
   Trainer& operator=(const Trainer&) = delete;
   virtual ~Trainer() = default;
 
-  /// Whole rows from `first` on. Doubles hold every trainer's numbers exactly.
+  /// Copy whole rows from `first` on. They are doubles, which hold every trainer's numbers exactly.
   virtual void read(Table table, std::size_t first, std::span<double> rows) = 0;
   virtual void write(Table table, std::size_t first, std::span<const double> rows) = 0;
   /// Whether any of these rows are kept in this process. Writing others does nothing.
   [[nodiscard]] virtual bool holds(Table /*table*/, Shard /*rows*/) const { return true; }
-  /// Goes on from the tables as they were written. Needed before the first sweep.
-  virtual void take_up(const Priors& priors) = 0;
+  /// Call this after writing the tables, and before the next sweep.
+  virtual void prepare(const Priors& priors) = 0;
 
   /// May return before the sweeps are done.
   virtual void sweep(std::uint32_t count) = 0;
@@ -44,7 +44,7 @@ class Trainer {
   [[nodiscard]] virtual TopicRun run() const { return {}; }
   [[nodiscard]] virtual Math math() const { return Math::exact; }
 
-  /// The rows that some documents need.
+  /// The rows of a table that belong to these documents, or all of a table that has no rows by document.
   [[nodiscard]] Shard rows_of(Table table, Shard documents) const {
     if (table == Table::documents) return documents;
     if (table != Table::shares) return {0, table == Table::words ? problem.words() : 1};
@@ -54,7 +54,7 @@ class Trainer {
   }
   [[nodiscard]] std::size_t rows(Table table) const { return rows_of(table, {0, problem.documents()}).end; }
 
-  /// Calls visit(first, rows) for each piece of a table, having read it.
+  /// Reads a table in pieces, and calls visit(first, rows) for each.
   template <class Visit>
   void read_all(Table table, const Visit& visit) {
     in_pieces(table, [&](std::size_t first, std::span<double> piece) {
@@ -63,7 +63,7 @@ class Trainer {
     });
   }
 
-  /// Has fill(first, rows) make each piece of a table, and writes it.
+  /// Writes a table in pieces, each of which fill(first, rows) computes.
   template <class Fill>
   void write_all(Table table, const Fill& fill) {
     in_pieces(table, [&](std::size_t first, std::span<double> piece) {
@@ -72,7 +72,7 @@ class Trainer {
     });
   }
 
-  /// Calls task(first, end) for runs of `count` rows, on several threads if there are enough.
+  /// Divides `count` rows into ranges, and calls task(first, end) for them in parallel.
   template <class Task>
   void for_rows(std::size_t count, const Task& task) const {
     const std::size_t run = divide_up(1 << 16, problem.topics());

@@ -12,11 +12,7 @@
 #include "lib/base/stopwatch.hpp"
 #include "lib/base/text.hpp"
 #include "lib/compute/distributed/communicator.hpp"
-#include "lib/workloads/topics/checkpoint.hpp"
-#include "lib/workloads/topics/column_totals.hpp"
-#include "lib/workloads/topics/convergence.hpp"
-#include "lib/workloads/topics/priors.hpp"
-#include "lib/workloads/topics/start.hpp"
+#include "lib/workloads/topics/model.hpp"
 
 namespace equirun::topics {
 
@@ -32,8 +28,8 @@ std::optional<double> held_out_perplexity(Trainer& trainer) {
   return perplexity(trainer.problem, Part::held_out, trainer.log_likelihood(Part::held_out));
 }
 
-/// Reads a table as floats, and adds those to `digest`. Every token is shared out in full, so an overflow, a NaN or
-/// a lost launch shows in the total. Only rank 0 keeps the documents.
+/// Reads a table as floats, and adds those to `digest`. The table must sum to the tokens plus the priors, which exposes
+/// an overflow, a NaN or a lost launch. Only rank 0 keeps the documents' table.
 Matrix gather(Trainer& trainer, Table table, const Priors& priors, Digest& digest) {
   const Problem& problem = trainer.problem;
   const std::size_t topics = problem.topics();
@@ -55,8 +51,8 @@ Matrix gather(Trainer& trainer, Table table, const Priors& priors, Digest& diges
   const double row_prior = of_words ? priors.beta * static_cast<double>(topics) : priors.alpha_total();
   const double expected = static_cast<double>(problem.tokens(Part::training)) +
                           row_prior * static_cast<double>(trainer.rows(table)) +
-                          (of_words ? problem.base_total() : 0);
-  // cvb and cvb0 sum a document in one chain, which may round the same way at each step.
+                          (of_words ? problem.pseudo_count_total() : 0);
+  // cvb and cvb0 sum a document sequentially, so their rounding error can grow with its length.
   std::uint32_t chain = 0;
   for (std::size_t document = 0; problem.collapsed() && !of_words && document < problem.documents();
        ++document)
@@ -73,52 +69,51 @@ Matrix gather(Trainer& trainer, Table table, const Priors& priors, Digest& diges
 
 bool is_scored(const TopicOptions& options, std::uint32_t sweep) {
   if (options.record_curve && (sweep < Convergence::interval || (sweep < 50 && sweep % 5 == 0))) return true;
-  // A checkpoint may be resumed to convergence.
+  // A run of fixed length needs scores too if it keeps a checkpoint, which may be resumed until convergence.
   const bool watched = !options.iterations || options.record_curve || !options.checkpoint.empty();
   return watched && sweep % Convergence::interval == 0;
 }
 
-/// Takes `position` on to the end of training. Returns whether that came by convergence.
-bool sweep_to_end(Trainer& trainer, Position& position, std::optional<Checkpoint>& checkpoint) {
+/// Sweeps until training ends. Returns whether it converged.
+bool sweep_to_end(Trainer& trainer, TrainingState& state, std::optional<Checkpoint>& checkpoint) {
   const TopicOptions& options = trainer.problem.options();
   const HostContext& context = trainer.problem.context();
   const std::uint32_t limit = options.iterations.value_or(options.max_iterations);
-  require(position.sweeps <= limit, "the checkpoint has {} sweeps already, and {} is {}", position.sweeps,
+  require(state.sweeps <= limit, "the checkpoint has {} sweeps already, and {} is {}", state.sweeps,
           options.iterations ? OPTION("iterations") : OPTION("max_iterations"), limit);
   Convergence convergence(options.tolerance);
-  for (const Score& score : position.scores) convergence.observe(score.sweep, score.likelihood);
+  for (const Score& score : state.scores) convergence.observe(score.sweep, score.likelihood);
   const auto converged = [&] { return !options.iterations && convergence.reached(); };
 
   Stopwatch since_saved;
-  while (position.sweeps < limit && !converged()) {
-    // Before a sweep and not after, so that where a run ends leaves no trace in its checkpoint.
-    learn_priors(trainer, position.sweeps, position.priors);
+  while (state.sweeps < limit && !converged()) {
+    // Before a sweep and not after, so that a checkpoint is the same whether or not the run ends there.
+    learn_priors(trainer, state.sweeps, state.priors);
     trainer.sweep(1);
-    if (is_scored(options, ++position.sweeps)) {
-      position.scores.push_back({position.sweeps, trainer.log_likelihood(Part::training)});
-      convergence.observe(position.sweeps, position.scores.back().likelihood);
+    if (is_scored(options, ++state.sweeps)) {
+      state.scores.push_back({state.sweeps, trainer.log_likelihood(Part::training)});
+      convergence.observe(state.sweeps, state.scores.back().likelihood);
     }
     const double expected =
-        options.iterations ? limit : std::min<double>(limit, convergence.expected_sweeps(position.sweeps));
+        options.iterations ? limit : std::min<double>(limit, convergence.expected_sweeps(state.sweeps));
     std::exception_ptr abandoned;
     try {
       report_progress(context,
-                      {"sweep", position.sweeps, static_cast<std::uint32_t>(expected), !options.iterations});
+                      {"sweep", state.sweeps, static_cast<std::uint32_t>(expected), !options.iterations});
       if (checkpoint && trainer.problem.ranks().any(context.stop.stop_requested())) throw Stopped();
     } catch (...) {
       abandoned = std::current_exception();
     }
-    const bool last = position.sweeps == limit || converged() || abandoned;
-    // The ranks save together, and their clocks differ.
+    const bool last = state.sweeps == limit || converged() || abandoned;
+    // The ranks' clocks differ, so they vote on when to save.
     if (checkpoint &&
         trainer.problem.ranks().any(last || since_saved.seconds() >= options.checkpoint_seconds)) {
-      checkpoint->save(position);
+      checkpoint->save(state);
       since_saved.lap();
     }
     if (abandoned && checkpoint && context.warn) {
       context.warn(fmt::format("saved {} in {}; " OPTION("resume") " goes on from there",
-                               counted(position.sweeps, "sweep", "sweeps"),
-                               io::printable(options.checkpoint)));
+                               counted(state.sweeps, "sweep", "sweeps"), io::printable(options.checkpoint)));
     }
     if (abandoned) std::rethrow_exception(abandoned);
   }
@@ -126,15 +121,15 @@ bool sweep_to_end(Trainer& trainer, Position& position, std::optional<Checkpoint
   return converged();
 }
 
-TopicModel model_of(const Problem& problem, const Position& position) {
+TopicModel model_of(const Problem& problem, const TrainingState& state) {
   const Corpus& corpus = problem.corpus();
   const TopicOptions& options = problem.options();
   const TopicTraining earlier = problem.model() != nullptr ? problem.model()->training : TopicTraining{};
   return {
       .method = options.method,
       .double_precision = options.double_precision,
-      .alpha = position.priors.alpha,
-      .beta = position.priors.beta,
+      .alpha = state.priors.alpha,
+      .beta = state.priors.beta,
       .words = corpus.words,
       .first_word_id = corpus.first_word_id,
       .filter = corpus.filter,
@@ -143,7 +138,7 @@ TopicModel model_of(const Problem& problem, const Position& position) {
                    .tokens = earlier.tokens + problem.tokens(Part::training) + problem.tokens(Part::held_out),
                    .updates = problem.model() != nullptr ? earlier.updates + 1 : 0,
                    .seed = options.seed,
-                   .iterations = position.sweeps,
+                   .iterations = state.sweeps,
                    .holdout = options.holdout}};
 }
 
@@ -154,29 +149,29 @@ TopicFit train(Trainer& trainer) {
   const TopicOptions& options = problem.options();
   std::optional<Checkpoint> checkpoint;
   if (!options.checkpoint.empty()) checkpoint.emplace(trainer);
-  Position position{.priors = problem.first_priors()};
-  if (!options.resume || !checkpoint->load(position)) start(trainer);
+  TrainingState state{.priors = problem.first_priors()};
+  if (!options.resume || !checkpoint->load(state)) start(trainer);
 
   TopicFit fit{.run = trainer.run()};
-  fit.run.resumed_after = position.sweeps;
+  fit.run.resumed_after = state.sweeps;
   trainer.finish();
   // With a checkpoint, a stop waits for the end of a sweep, when the ranks can save together.
   const StopScope held(checkpoint ? std::stop_token() : stop_token_here());
   const Stopwatch stopwatch;
-  fit.converged = sweep_to_end(trainer, position, checkpoint);
+  fit.converged = sweep_to_end(trainer, state, checkpoint);
   fit.run.sweep_seconds = stopwatch.seconds();
 
-  if (position.scores.empty() || position.scores.back().sweep != position.sweeps)
-    position.scores.push_back({position.sweeps, trainer.log_likelihood(Part::training)});
-  for (const Score& score : position.scores)
+  if (state.scores.empty() || state.scores.back().sweep != state.sweeps)
+    state.scores.push_back({state.sweeps, trainer.log_likelihood(Part::training)});
+  for (const Score& score : state.scores)
     fit.curve.push_back({score.sweep, perplexity(problem, Part::training, score.likelihood)});
-  fit.model = model_of(problem, position);
+  fit.model = model_of(problem, state);
   fit.model.training.training_perplexity = fit.curve.back().training_perplexity;
   fit.model.training.perplexity = held_out_perplexity(trainer);
 
   Digest digest;
-  fit.model.word_topic = gather(trainer, Table::words, position.priors, digest);
-  fit.doc_topic = gather(trainer, Table::documents, position.priors, digest);
+  fit.model.word_topic = gather(trainer, Table::words, state.priors, digest);
+  fit.doc_topic = gather(trainer, Table::documents, state.priors, digest);
   fit.model.training.digest = digest.text();
   fit.model.coherence = topic_coherence(fit.model, problem.corpus(), problem.context().threads);
   return fit;

@@ -5,7 +5,7 @@
 
 namespace equirun::topics::tunable {
 
-inline constexpr TuningParameter bunch_bytes{
+inline constexpr TuningParameter chunk_bytes{
     "topics.bunch_bytes", Shape::cpu, {4096, 8192, 16384, 32768}, 8192};
 inline constexpr TuningParameter runs_per_core{"topics.runs_per_core", Shape::cpu, {4, 8, 32, 128}, 32};
 inline constexpr TuningParameter group_size{"topics.group_size", Shape::gpu, {32, 64, 128, 256, 512}, 128};

@@ -16,7 +16,7 @@ Demand own_demand(const Problem& problem) {
 }
 
 /// As in share.cl.
-struct Leg {
+struct PairRange {
   std::uint32_t sum_first = 0;
   std::uint32_t sum_end = UINT32_MAX;
   std::uint32_t visit_first = 0;
@@ -27,19 +27,19 @@ class CollapsedEngine : public Engine {
  public:
   CollapsedEngine(Device& device, const Problem& of, const EngineOverrides& overrides)
       : Engine(device, of, overrides, own_demand(of)),
-        variances_(device, words_with_variance(of), geometry_.row_bytes(), variant_.parting),
-        variance_sums_(device, words_with_variance(of), geometry_.sum_row_bytes(), variant_.parting),
-        zeros_(make_row(std::vector<double>(of.topics()), 0)),
+        variances_(device, words_with_variance(of), geometry_.row_bytes(), variant_.split),
+        variance_sums_(device, words_with_variance(of), geometry_.sum_row_bytes(), variant_.split),
+        zeros_(make_row(0)),
         topic_variances_(device.allocate<std::byte>(geometry_.row_bytes())),
         carried_(device.allocate<std::byte>(carried_bytes(variant_))),
-        leg_(StintLimits(device, variant_).leg),
+        doc_pairs_(LaunchLimits(device, variant_).doc_pairs),
         visit_(kernels_.kernel<decltype(visit_)>("collapsed_visit")),
         tally_(kernels_.kernel<decltype(tally_)>("collapsed_tally")) {
     device.warm_up([&] {
-      Idle idle(device, variant_);
-      visit_.launch(kernels_.grid_of(1), idle.tasks, 0, 1, {}, idle.output, idle.output, idle.inputs,
-                    idle.inputs, idle.input, idle.input, idle.input, idle.input, 1, 1, {}, {});
-      tally_.launch(kernels_.grid_of(1), idle.tasks, 0, 1, {}, idle.input, idle.outputs, idle.outputs, 1);
+      WarmUpOperands dummy(device, variant_);
+      visit_.launch(kernels_.grid_of(1), dummy.tasks, 0, 1, {}, dummy.output, dummy.output, dummy.inputs,
+                    dummy.inputs, dummy.input, dummy.input, dummy.input, dummy.input, 1, 1, {}, {});
+      tally_.launch(kernels_.grid_of(1), dummy.tasks, 0, 1, {}, dummy.input, dummy.outputs, dummy.outputs, 1);
     });
   }
 
@@ -68,13 +68,13 @@ class CollapsedEngine : public Engine {
     return both;
   }
 
-  void settle() override {
-    // In a team, the others start again from zero, and so offer just their changes.
-    const bool keep = has_blocks() && portion_.leads;
-    settle_words(keep);
+  void finalize() override {
+    // In a team, only the root keeps its sums. The others restart from zero, and so contribute only their changes.
+    const bool keep = has_blocks() && portion_.is_root;
+    finalize_words(keep);
     if (variances_.parts() == 0) return;
     for (std::size_t part = 0; part < variances_.parts(); ++part)
-      kernels_.topic_settle(
+      kernels_.topic_finalize(
           {variance_sums_.part(part), {}, {}, variances_.part(part), topic_sums_, zeros_, keep});
     kernels_.topic_invert(topic_sums_, used_, topic_variances_, {}, 0);
   }
@@ -82,41 +82,41 @@ class CollapsedEngine : public Engine {
  private:
   using u32 = std::uint32_t;
 
-  /// With one block, every sum is made anew, so nothing has to be taken out.
+  /// With one block the sums restart from zero in each sweep, so the old shares need not be subtracted.
   [[nodiscard]] bool has_blocks() const { return plan_.block_ends.size() > 1; }
 
   void visit(const BatchView& batch) {
     const Side side = batch.side(whole_rows, doc_entries);
-    for (const Stint& stint : side.stints) {
-      const auto launch = [&](Leg leg, Rows carried, std::size_t launches) {
-        const Work whole = kernels_.walk_work(stint, 1, 2, variances_.parts() != 0 ? 62 : 18);
-        // Few runs, since each ends with some of its four documents idle.
+    for (const LaunchRange& range : side.ranges) {
+      const auto launch = [&](PairRange pair_range, Rows carried, std::size_t launches) {
+        const Work whole = kernels_.walk_work(range, 1, 2, variances_.parts() != 0 ? 62 : 18);
+        // Few runs: a work-item interleaves four documents, and so is underused at the end of each run.
         visit_
-            .launch(kernels_.walk_grid(stint, 8), side.tasks, stint.first, stint.count, side.entries,
-                    batch.pieces[share_rows], batch.pieces[doc_rows], words_, variances_, totals_,
-                    topic_variances_, alpha_, used_, static_cast<float>(priors_.beta), beta_total(), leg,
-                    carried)
+            .launch(kernels_.walk_grid(range, 8), side.tasks, range.first, range.count, side.entries,
+                    batch.arrays[share_rows], batch.arrays[doc_rows], words_, variances_, totals_,
+                    topic_variances_, alpha_, used_, static_cast<float>(priors_.beta), beta_total(),
+                    pair_range, carried)
             .counts_as({whole.bytes / launches, whole.flops / launches});
       };
-      if (stint.longest <= leg_) {
+      if (range.longest <= doc_pairs_) {
         launch({}, {}, 1);
         continue;
       }
-      const std::size_t launches = 2 * divide_up(stint.longest, leg_);
-      for (u32 first = 0; first < stint.longest; first += leg_)
-        launch({first, first + leg_, 0, 0}, carried_, launches);
-      for (u32 first = 0; first < stint.longest; first += leg_)
-        launch({stint.longest, 0, first, first + leg_}, carried_, launches);
+      const std::size_t launches = 2 * divide_up(range.longest, doc_pairs_);
+      for (u32 first = 0; first < range.longest; first += doc_pairs_)
+        launch({first, first + doc_pairs_, 0, 0}, carried_, launches);
+      for (u32 first = 0; first < range.longest; first += doc_pairs_)
+        launch({range.longest, 0, first, first + doc_pairs_}, carried_, launches);
     }
   }
 
   void tally(const BatchView& batch, float sign) {
     const Side side = batch.side(word_tasks, word_entries);
-    for (const Stint& stint : side.stints) {
+    for (const LaunchRange& range : side.ranges) {
       tally_
-          .launch(kernels_.walk_grid(stint), side.tasks, stint.first, stint.count, side.entries,
-                  batch.pieces[share_rows], word_sums_, variance_sums_, sign * to_fixed_)
-          .counts_as(kernels_.walk_work(stint, 4, 1, variances_.parts() != 0 ? 5 : 2));
+          .launch(kernels_.walk_grid(range), side.tasks, range.first, range.count, side.entries,
+                  batch.arrays[share_rows], word_sums_, variance_sums_, sign * to_fixed_)
+          .counts_as(kernels_.walk_work(range, 4, 1, variances_.parts() != 0 ? 5 : 2));
     }
   }
 
@@ -125,9 +125,9 @@ class CollapsedEngine : public Engine {
   Buffer<std::byte> zeros_;
   Buffer<std::byte> topic_variances_;
   Buffer<std::byte> carried_;
-  u32 leg_;
-  Kernel<In<Task>, u32, u32, In<Entry>, Rows, Rows, Parts, Parts, Rows, Rows, Rows, Rows, float, float, Leg,
-         Rows>
+  u32 doc_pairs_;
+  Kernel<In<Task>, u32, u32, In<Entry>, Rows, Rows, Parts, Parts, Rows, Rows, Rows, Rows, float, float,
+         PairRange, Rows>
       visit_;
   Kernel<In<Task>, u32, u32, In<Entry>, Rows, Parts, Parts, float> tally_;
 };

@@ -1,5 +1,5 @@
-// The products and launches of kernels_cl/topics/dense.cl, over tiles of documents by words.
-// A product's sums are single chains, which a tile takes up where the last left them, so tiles leave no trace in the bits.
+// The products and launches of kernels_cl/topics/dense.cl, over tiles of documents by words. Each tile continues a
+// product's sequential sums from the previous tile, so the tile size does not change the result.
 #include <bit>
 #include <equirun/matrix_product.hpp>
 
@@ -13,7 +13,7 @@ struct Tile {
   [[nodiscard]] std::size_t cell_bytes(const Geometry& geometry) const {
     return documents * words * geometry.row_bytes() / geometry.columns();
   }
-  /// With phi and R^T theta for its words.
+  /// Includes phi and R^T theta for the tile's words.
   [[nodiscard]] std::size_t bytes(const Geometry& geometry) const {
     return cell_bytes(geometry) + 2 * words * geometry.row_bytes();
   }
@@ -53,11 +53,11 @@ class DenseEngine : public Engine {
     // The products leave the padding alone.
     device.zero(by_word_.view());
     device.warm_up([&] {
-      Idle idle(device, variant_);
-      scale_.launch(kernels_.grid_of(1), idle.input, 0, 0, idle.input, idle.output);
-      divide_.launch(kernels_.grid_of(1), idle.tasks, {}, 0, 0, 0, 0, idle.output);
-      tally_.launch(kernels_.grid_of(1), idle.input, idle.input, 0, 0, idle.output, 1);
-      documents_.launch(kernels_.grid_of(1), idle.output, idle.input, 0, 1);
+      WarmUpOperands dummy(device, variant_);
+      scale_.launch(kernels_.grid_of(1), dummy.input, 0, 0, dummy.input, dummy.output);
+      divide_.launch(kernels_.grid_of(1), dummy.tasks, {}, 0, 0, 0, 0, dummy.output);
+      tally_.launch(kernels_.grid_of(1), dummy.input, dummy.input, 0, 0, dummy.output, 1);
+      documents_.launch(kernels_.grid_of(1), dummy.output, dummy.input, 0, 1);
     });
   }
 
@@ -66,7 +66,7 @@ class DenseEngine : public Engine {
 
   [[nodiscard]] Tile granted_tile() const {
     Tile tile = best_tile(device_, problem);
-    tile.words = std::min(tile.words, variant_.parting.rows());
+    tile.words = std::min(tile.words, variant_.split.rows());
     const std::uint64_t most =
         std::min(least_tile.bytes(geometry_) + plan_.optional_bytes, device_.info().max_buffer_bytes);
     while (tile.bytes(geometry_) > most &&
@@ -93,7 +93,7 @@ class DenseEngine : public Engine {
     batches_.for_each({whole_rows, doc_entries, doc_rows}, {doc_rows}, [&](const BatchView& batch) {
       for (std::size_t first = 0; first < problem.words(); first += tile_.words)
         take_words(batch, {first, std::min(first + tile_.words, problem.words())});
-      documents_.launch(grid_for(batch.layout.documents()), batch.pieces[doc_rows], batch.pieces[scratch],
+      documents_.launch(grid_for(batch.layout.documents()), batch.arrays[doc_rows], batch.arrays[scratch],
                         narrow<u32>(batch.layout.documents()), static_cast<float>(priors_.alpha[0]));
     });
     return mark_sums();
@@ -101,11 +101,11 @@ class DenseEngine : public Engine {
 
   void take_words(const BatchView& batch, Shard words) {
     const auto count = narrow<u32>(words.end - words.first);
-    const std::size_t part = words.first / variant_.parting.rows();
-    const auto in_part = narrow<u32>(words.first % variant_.parting.rows());
+    const std::size_t part = words.first / variant_.split.rows();
+    const auto in_part = narrow<u32>(words.first % variant_.split.rows());
     scale_.launch(grid_for(count), words_.part(part), in_part, count, inverse_totals_, phi_);
     const MatrixView<T> phi = table(phi_, {0, count});
-    const Rows theta = batch.pieces[doc_rows];
+    const Rows theta = batch.arrays[doc_rows];
     const std::size_t origin = batch.layout.first_document();
 
     for (std::size_t first = 0; first < batch.layout.documents(); first += tile_.documents) {
@@ -117,7 +117,7 @@ class DenseEngine : public Engine {
       divide_.launch(kernels_.grid_of((tile.end - first) * variant_.tuning.group_size),
                      batch.as<Task>(whole_rows), batch.as<Entry>(doc_entries), narrow<u32>(first),
                      narrow<u32>(words.first), count, narrow<u32>(pitch(count)), cells_);
-      product_.multiply(cells(tile), phi, table(batch.pieces[scratch], tile), 1, words.first == 0 ? 0 : 1);
+      product_.multiply(cells(tile), phi, table(batch.arrays[scratch], tile), 1, words.first == 0 ? 0 : 1);
 
       for (const Shard& shard : batch.layout.shards()) {
         const Shard rows{std::max(shard.first - origin, tile.first), std::min(shard.end - origin, tile.end)};

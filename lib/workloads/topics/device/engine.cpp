@@ -17,7 +17,7 @@ float fixed_scale(const Problem& problem) {
   const std::uint64_t tokens =
       problem.goal() == Goal::infer
           ? Corpus::max_tokens
-          : problem.tokens(Part::training) + static_cast<std::uint64_t>(problem.base_total());
+          : problem.tokens(Part::training) + static_cast<std::uint64_t>(problem.pseudo_count_total());
   return std::ldexp(1.0F, std::min(61 - static_cast<int>(std::bit_width(tokens)), 40));
 }
 
@@ -27,8 +27,8 @@ std::size_t summed_words(const Problem& problem) {
 
 Demand with_tables(const Problem& problem, const Variant& variant, Demand demand) {
   const Geometry geometry(problem.options());
-  // A dozen more rows hold the priors, the totals and the operands of idle launches.
-  demand.bytes += (problem.words() + problem.base().rows() + 12) * geometry.row_bytes() +
+  // A dozen more rows hold the priors, the totals and the warm-up operands.
+  demand.bytes += (problem.words() + problem.pseudo_counts().rows() + 12) * geometry.row_bytes() +
                   summed_words(problem) * geometry.sum_row_bytes() + carried_bytes(variant) + 2048;
   return demand;
 }
@@ -38,7 +38,7 @@ float score_scale(const Problem& problem, Part part) {
   return std::ldexp(1.0F, 62 - 7 - static_cast<int>(std::bit_width(problem.tokens(part))));
 }
 
-Piece piece_of(Table table) {
+BatchArray array_of(Table table) {
   return table == Table::documents ? doc_rows : share_rows;
 }
 
@@ -61,7 +61,7 @@ Variant choose_variant(const Device& device, const Problem& problem, const std::
   const std::vector<double>& alpha = problem.first_priors().alpha;
   Variant variant{.options = options,
                   .tuning = forced.value_or(tuning),
-                  .parting = choose_parting(info, problem),
+                  .split = choose_table_split(info, problem),
                   .asymmetric = options.learn_alpha ||
                                 std::ranges::adjacent_find(alpha, std::not_equal_to()) != alpha.end(),
                   .frozen = problem.goal() == Goal::infer};
@@ -78,9 +78,9 @@ Engine::Engine(Device& device, const Problem& of, const EngineOverrides& overrid
       plan_(make_plan(device, of, portion_, {geometry_, variant_.tuning}, with_tables(of, variant_, demand))),
       to_fixed_(fixed_scale(of)),
       kernels_(device, variant_, to_fixed_),
-      words_(device, of.words(), geometry_.row_bytes(), variant_.parting),
-      word_sums_(device, summed_words(of), geometry_.sum_row_bytes(), variant_.parting),
-      base_(device, of.base().rows(), geometry_.row_bytes(), variant_.parting),
+      words_(device, of.words(), geometry_.row_bytes(), variant_.split),
+      word_sums_(device, summed_words(of), geometry_.sum_row_bytes(), variant_.split),
+      pseudo_counts_(device, of.pseudo_counts().rows(), geometry_.row_bytes(), variant_.split),
       topic_sums_(device.allocate<std::byte>(geometry_.sum_row_bytes())),
       totals_(device.allocate<std::byte>(geometry_.row_bytes())),
       inverse_totals_(device.allocate<std::byte>(geometry_.row_bytes())),
@@ -89,15 +89,16 @@ Engine::Engine(Device& device, const Problem& of, const EngineOverrides& overrid
       scores_(device.allocate<std::int64_t>(Kernels::score_counters)),
       batches_(device, of, plan_, {device, variant_}) {
   device.zero(topic_sums_.view());
-  used_ = make_row(std::vector<double>(of.topics(), 1), 0);
-  for (std::size_t first = 0; first < of.base().rows(); first += of.piece_rows()) {
+  used_ = make_row(1);
+  for (std::size_t first = 0; first < of.pseudo_counts().rows(); first += of.piece_rows()) {
     const std::size_t count = std::min(of.piece_rows(), of.words() - first);
-    base_.for_each_run(first, pad(of.base().values().subspan(first * of.topics(), count * of.topics()), 0),
-                       [&](Rows to, auto bytes) { device.write(to, bytes); });
+    pseudo_counts_.for_each_run(
+        first, pad(of.pseudo_counts().values().subspan(first * of.topics(), count * of.topics()), 0),
+        [&](Rows to, auto bytes) { device.write(to, bytes); });
   }
 }
 
-/// The rows as the device holds them, valid until the next call.
+/// Converts rows to the device's precision and padded width. The result is valid until the next call.
 template <class Value>
 std::span<const std::byte> Engine::pad(std::span<const Value> rows, double padding) {
   const std::size_t topics = problem.topics();
@@ -117,8 +118,8 @@ std::span<const std::byte> Engine::pad(std::span<const Value> rows, double paddi
   return padded_;
 }
 
-Buffer<std::byte> Engine::make_row(std::span<const double> values, double padding) {
-  return device_.upload(pad(values, padding));
+Buffer<std::byte> Engine::make_row(double value) {
+  return device_.upload(pad<double>(std::vector(problem.topics(), value), 0));
 }
 
 void Engine::write(Table table, std::size_t first, std::span<const double> rows) {
@@ -129,7 +130,7 @@ void Engine::write(Table table, std::size_t first, std::span<const double> rows)
   } else if (table == Table::inverse_totals) {
     device_.write(inverse_totals_.view(), bytes);
   } else {
-    batches_.write(piece_of(table), first, bytes);
+    batches_.write(array_of(table), first, bytes);
   }
 }
 
@@ -141,7 +142,7 @@ void Engine::read(Table table, std::size_t first, std::span<double> rows) {
   } else if (table == Table::inverse_totals) {
     device_.read(inverse_totals_.view(), padded_);
   } else {
-    batches_.read(piece_of(table), first, padded_);
+    batches_.read(array_of(table), first, padded_);
   }
   const auto copy = [&](const auto* from) {
     for_rows(rows.size() / topics, [&](std::size_t row, std::size_t end) {
@@ -152,11 +153,11 @@ void Engine::read(Table table, std::size_t first, std::span<double> rows) {
                     : copy(reinterpret_cast<float*>(padded_.data()));
 }
 
-void Engine::take_up(const Priors& priors) {
+void Engine::prepare(const Priors& priors) {
   set_priors(priors);
   if (!problem.collapsed()) return;
   recount();
-  settle();
+  finalize();
 }
 
 void Engine::set_priors(const Priors& priors) {
@@ -166,10 +167,15 @@ void Engine::set_priors(const Priors& priors) {
   device_.write(beta_.view(), pad<double>(beta, 1));
 }
 
-void Engine::settle_words(bool keep_sums) {
+void Engine::finalize_words(bool keep_sums) {
   for (std::size_t part = 0; part < words_.parts(); ++part)
-    kernels_.topic_settle(
-        {word_sums_.part(part), {}, base_.part(part), words_.part(part), topic_sums_, beta_, keep_sums});
+    kernels_.topic_finalize({word_sums_.part(part),
+                             {},
+                             pseudo_counts_.part(part),
+                             words_.part(part),
+                             topic_sums_,
+                             beta_,
+                             keep_sums});
   kernels_.topic_invert(topic_sums_, used_, totals_, inverse_totals_, beta_total());
 }
 
@@ -177,9 +183,9 @@ void Engine::sweep(std::uint32_t count) {
   for (; count > 0; --count) {
     for (std::size_t block = 0; block < plan_.block_ends.size(); ++block) {
       visit_block(block);
-      settle();
+      finalize();
     }
-    keep_pace();
+    throttle();
   }
 }
 
@@ -188,20 +194,18 @@ double Engine::log_likelihood(Part part) {
 }
 
 std::int64_t Engine::score(Part part) {
-  const Piece tasks = part == Part::training ? doc_tasks : held_out_tasks;
-  const Piece entries = part == Part::training ? doc_entries : held_out_entries;
+  const BatchArray tasks = part == Part::training ? doc_tasks : held_out_tasks;
+  const BatchArray entries = part == Part::training ? doc_entries : held_out_entries;
   device_.zero(scores_.view());
   batches_.for_each({tasks, entries, doc_rows}, {}, [&](const BatchView& batch) {
-    kernels_.topic_score(batch.side(tasks, entries), batch.pieces[doc_rows], words_, inverse_totals_, alpha_,
+    kernels_.topic_score(batch.side(tasks, entries), batch.arrays[doc_rows], words_, inverse_totals_, alpha_,
                          scores_, score_scale(problem, part));
   });
   return total_score(device_.download(scores_.view()));
 }
 
 std::int64_t total_score(std::span<const std::int64_t> scores) {
-  std::uint64_t total = 0;
-  for (const std::int64_t score : scores) total += static_cast<std::uint64_t>(score);
-  return static_cast<std::int64_t>(total);
+  return static_cast<std::int64_t>(std::accumulate(scores.begin(), scores.end(), std::uint64_t{0}));
 }
 
 double likelihood_of(const Problem& problem, const Priors& priors, Part part, std::int64_t score) {

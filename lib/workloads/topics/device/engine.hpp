@@ -1,5 +1,6 @@
 #pragma once
 
+#include <equirun/team.hpp>
 #include <memory>
 #include <optional>
 
@@ -9,7 +10,7 @@
 
 namespace equirun::topics {
 
-/// For tests and benchmarks, but for the last.
+/// A team sets `portion`. The others are for tests and benchmarks.
 struct EngineOverrides {
   std::optional<Tuning> tuning;
   // Unlike the tuning, these change the bits.
@@ -26,7 +27,7 @@ class Engine : public Trainer {
  public:
   void read(Table table, std::size_t first, std::span<double> rows) override;
   void write(Table table, std::size_t first, std::span<const double> rows) override;
-  void take_up(const Priors& priors) override;
+  void prepare(const Priors& priors) override;
   void sweep(std::uint32_t count) override;
   void finish() override { device_.finish(); }
   double log_likelihood(Part part) override;
@@ -34,21 +35,21 @@ class Engine : public Trainer {
   [[nodiscard]] TopicRun run() const override;
   [[nodiscard]] Math math() const override { return device_.options().math; }
 
-  // The steps of those, for an engine that has a portion. Its word sums are added to the others' before it settles.
+  // The separate steps, for a team, which all-reduces the engines' word sums before each finalize().
   void set_priors(const Priors& priors);
-  /// Makes the sums anew from the stored shares, if the method has any. Like the next, it gives an event after which
-  /// they stand, unless the engine is alone.
+  /// Recomputes the word sums from the stored shares, if the method has any. In a team, this and visit_block return the
+  /// event after which the sums are complete.
   virtual Event recount() { return {}; }
   virtual Event visit_block(std::size_t block) = 0;
   [[nodiscard]] virtual std::vector<Out<std::int64_t>> sums() const { return word_sums_.as_sums(); }
   /// Turns the word sums into the word table and its totals.
-  virtual void settle() { settle_words(false); }
-  /// Staying one step ahead keeps the device busy, the queue short, the progress bar true and a stop prompt.
-  void keep_pace() {
+  virtual void finalize() { finalize_words(false); }
+  /// Waits for the previous step. Staying just one ahead keeps the device busy, yet progress and stopping prompt.
+  void throttle() {
     std::exchange(previous_step_, device_.mark()).wait();
     check_stop();
   }
-  /// For likelihood_of.
+  /// This engine's fixed-point contribution to likelihood_of().
   std::int64_t score(Part part);
 
  protected:
@@ -57,9 +58,9 @@ class Engine : public Trainer {
 
   [[nodiscard]] Event mark_sums() { return portion_.alone ? Event() : device_.mark(); }
 
-  /// A row that holds `values`, and then padding.
-  Buffer<std::byte> make_row(std::span<const double> values, double padding);
-  void settle_words(bool keep_sums);
+  /// A row that holds `value` for each topic, and 0 in the padding.
+  Buffer<std::byte> make_row(double value);
+  void finalize_words(bool keep_sums);
   [[nodiscard]] float beta_total() const {
     return static_cast<float>(priors_.beta * static_cast<double>(problem.words()));
   }
@@ -75,7 +76,7 @@ class Engine : public Trainer {
 
   WordTable words_;
   WordTable word_sums_;
-  WordTable base_;
+  WordTable pseudo_counts_;
   Buffer<std::byte> topic_sums_;
   Buffer<std::byte> used_;
   Buffer<std::byte> totals_;
@@ -93,11 +94,11 @@ class Engine : public Trainer {
   Event previous_step_;
 };
 
-/// What the engines of a team exchange after a block.
+/// The size of the sums that a team exchanges after a block.
 std::uint64_t sum_bytes(const Problem& problem);
-/// It wraps as the kernels do, which only a forged checkpoint brings about.
+/// Wraps on overflow as the kernels do. Only a forged checkpoint can cause that.
 std::int64_t total_score(std::span<const std::int64_t> scores);
-/// The log-likelihood, from the total of their scores.
+/// The log-likelihood, from the total of all the engines' scores.
 double likelihood_of(const Problem& problem, const Priors& priors, Part part, std::int64_t score);
 
 /// The engine for the problem's method.
@@ -110,5 +111,9 @@ std::unique_ptr<Engine> make_collapsed_engine(Device& device, const Problem& pro
                                               const EngineOverrides& overrides);
 std::unique_ptr<Engine> make_dense_engine(Device& device, const Problem& problem,
                                           const EngineOverrides& overrides);
+
+/// Gives each device of the team some of every block's shards, and all the word tables.
+std::unique_ptr<Trainer> make_split_engine(Team& team, const Problem& problem,
+                                           const EngineOverrides& overrides = {});
 
 }  // namespace equirun::topics

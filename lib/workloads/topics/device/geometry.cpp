@@ -10,7 +10,7 @@
 namespace equirun::topics {
 
 Geometry::Geometry(const TopicOptions& options) : doubles(options.double_precision) {
-  // As many vectors of a row as an item's registers hold.
+  // A block is as many vectors as a work-item's registers hold.
   const std::size_t most = stores_shares(options.method) || doubles ? 3 : 5;
   const std::size_t vectors = divide_up(options.topics, 16);
   blocks = std::bit_ceil(divide_up(vectors, most));
@@ -22,10 +22,10 @@ Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geom
   const std::size_t least_group = std::max<std::size_t>(geometry.slices(Shape::gpu), target.shuffle_width);
   if (least_group > max_group_size) target.shape = Shape::cpu;
   if (target.shape == Shape::cpu) {
-    // A bunch's rows should stay in the first-level cache.
-    const std::size_t pairs = tunable::bunch_bytes.in(tuned) / geometry.row_bytes();
+    // A chunk's rows should stay in the first-level cache.
+    const std::size_t pairs = tunable::chunk_bytes.in(tuned) / geometry.row_bytes();
     return {.target = target,
-            .bunch_vectors = std::clamp<std::size_t>(pairs / 16, 1, 4),
+            .chunk_vectors = std::clamp<std::size_t>(pairs / 16, 1, 4),
             .runs_per_core = tunable::runs_per_core.in(tuned)};
   }
   // Without shuffles, more pairs share each barrier.
@@ -56,11 +56,11 @@ Source Variant::source() const {
                           {"ASYMMETRIC", asymmetric},
                           {"FROZEN", frozen},
                           {"LONG_DOCUMENTS", long_documents != 0},
-                          {"PARTS", parting.pointers},
-                          {"PART_SHIFT", parting.shift},
+                          {"PARTS", split.pointers},
+                          {"PART_SHIFT", split.shift},
                           {"GROUP_SIZE", tuning.group_size},
                           {"PAIRS_AT_ONCE", collapsed ? 1 : tuning.pairs_at_once},
-                          {"BUNCH_VECTORS", tuning.bunch_vectors},
+                          {"CHUNK_VECTORS", tuning.chunk_vectors},
                           {"RUN", tuning.dense_run()}});
 }
 

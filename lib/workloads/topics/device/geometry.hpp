@@ -7,7 +7,7 @@
 
 namespace equirun::topics {
 
-/// How a table's row is cut for summing. It follows from the options alone, as the bits depend on it.
+/// How a table's row is divided for summing. This affects the result's bits, so it depends only on the options.
 struct Geometry {
   explicit Geometry(const TopicOptions& options);
 
@@ -17,7 +17,7 @@ struct Geometry {
     return columns() * (doubles ? sizeof(double) : sizeof(float));
   }
   [[nodiscard]] std::size_t sum_row_bytes() const { return 2 * row_bytes(); }
-  /// The items that share a row.
+  /// The number of work-items that share a row.
   [[nodiscard]] std::size_t slices(Shape shape) const { return blocks * (shape == Shape::cpu ? 1 : 4); }
 
   std::size_t blocks = 1;
@@ -29,45 +29,46 @@ struct Geometry {
 struct Tuning {
   KernelTarget target;
   std::size_t group_size = 1;
-  std::size_t pairs_at_once = 1;   ///< gpu: pairs whose rows a team holds together; 1, 2 or 4.
-  std::size_t bunch_vectors = 1;   ///< cpu: a stage takes 16 times this many pairs; at most 4.
-  std::size_t runs_per_core = 32;  ///< cpu: of a launch's tasks.
+  std::size_t pairs_at_once = 1;   ///< gpu: the pairs whose rows are in registers together; 1, 2 or 4.
+  std::size_t chunk_vectors = 1;   ///< cpu: a chunk has 16 times this many pairs; at most 4.
+  std::size_t runs_per_core = 32;  ///< cpu: a launch's tasks are divided into this many runs for each core.
 
   [[nodiscard]] bool cpu_shape() const { return target.shape == Shape::cpu; }
-  /// Rows for an item of the dense method's small kernels.
+  /// The rows that a work-item takes in the dense method's element-wise kernels.
   [[nodiscard]] std::size_t dense_run() const { return cpu_shape() ? 64 : 1; }
 };
 
-/// Settings for `target`. Where a team does not fit in a group, they are for the cpu shape instead.
+/// Settings for `target`, or for the cpu shape if the work-items that share a row do not fit in a work-group.
 Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geometry& geometry,
                      const TunedSettings& tuned = {});
 
-/// What a shape asks of the tasks.
+/// How a shape needs its tasks arranged.
 struct Schedule {
   Schedule(const Geometry& geometry, const Tuning& tuning);
 
-  bool in_order;  ///< A task for each row, in order; or else one for each segment, a group's longest first.
+  bool
+      in_order;  ///< cpu: a task for each row, in order. Otherwise one for each segment, longest first in a group.
   std::size_t tasks_per_group;
 };
 
 /// How the word tables are cut into buffers.
-struct Parting {
+struct TableSplit {
   static constexpr std::size_t max_parts = 32;
 
-  std::size_t pointers = 1;  ///< That a kernel takes for each table: a power of two.
+  std::size_t pointers = 1;  ///< A kernel's parameters for each table: a power of two.
   unsigned shift = 31;       ///< A part has 2^shift rows.
 
   [[nodiscard]] std::size_t rows() const { return std::size_t{1} << shift; }
 };
 
-/// All that decides a program's text.
+/// Everything that a program is compiled for.
 struct Variant {
   TopicOptions options;
   Tuning tuning;
-  Parting parting;
+  TableSplit split;
   bool asymmetric = false;         ///< Alpha may differ among the topics.
   bool frozen = false;             ///< For inference.
-  std::size_t long_documents = 0;  ///< Those that take several launches; see StintLimits::leg.
+  std::size_t long_documents = 0;  ///< How many documents are too long for one launch.
 
   [[nodiscard]] Source source() const;
 };

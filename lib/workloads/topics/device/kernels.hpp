@@ -1,29 +1,87 @@
 #pragma once
 
 #include <cstdint>
+#include <equirun/runtime/device.hpp>
+#include <vector>
 
+#include "lib/base/arithmetic.hpp"
 #include "lib/workloads/topics/device/batches.hpp"
-#include "lib/workloads/topics/device/parts.hpp"
 
 namespace equirun::topics {
+
+/// A table as kernels take it: a view for each of their pointers, the last ones perhaps empty.
+using Parts = std::span<const Out<std::byte>>;
+
+/// Presents rows that lie in one buffer as Parts.
+inline std::vector<Out<std::byte>> in_slices(Out<std::byte> rows, std::size_t row_bytes, TableSplit split) {
+  std::vector<Out<std::byte>> slices(split.pointers);
+  const std::size_t each = split.rows() * row_bytes;
+  for (std::size_t index = 0; index * each < rows.size(); ++index)
+    slices.at(index) = rows.slice(index * each, std::min(each, rows.size() - index * each));
+  return slices;
+}
+
+/// A row for each word, in as many buffers as the device needs. With no rows, all its views are empty.
+class WordTable {
+ public:
+  WordTable(Device& device, std::size_t rows, std::size_t row_bytes, TableSplit split)
+      : row_bytes_(row_bytes), part_rows_(split.rows()), views_(split.pointers) {
+    for (std::size_t first = 0; first < rows; first += part_rows_) {
+      buffers_.push_back(device.allocate<std::byte>(std::min(part_rows_, rows - first) * row_bytes));
+      views_[buffers_.size() - 1] = buffers_.back();
+    }
+    zero(device);
+  }
+
+  operator Parts() const { return views_; }
+  [[nodiscard]] std::size_t parts() const { return buffers_.size(); }
+  [[nodiscard]] Out<std::byte> part(std::size_t index) const { return views_[index]; }
+
+  [[nodiscard]] std::vector<Out<std::int64_t>> as_sums() const {
+    std::vector<Out<std::int64_t>> sums;
+    sums.reserve(views_.size());
+    for (const Out<std::byte>& view : views_) sums.emplace_back(view.region());
+    return sums;
+  }
+
+  void zero(Device& device) const {
+    for (const Out<std::byte>& view : views_) device.zero(view);
+  }
+
+  /// Calls visit(view, those bytes of `rows`) for each buffer that holds some of the rows from `first` on.
+  template <class Bytes, class Visit>
+  void for_each_run(std::size_t first, Bytes rows, const Visit& visit) const {
+    for (; !rows.empty(); first = round_up(first + 1, part_rows_)) {
+      const std::size_t bytes = std::min(rows.size(), (part_rows_ - first % part_rows_) * row_bytes_);
+      visit(views_[first / part_rows_].slice(first % part_rows_ * row_bytes_, bytes), rows.first(bytes));
+      rows = rows.subspan(bytes);
+    }
+  }
+
+ private:
+  std::size_t row_bytes_;
+  std::size_t part_rows_;
+  std::vector<Buffer<std::byte>> buffers_;
+  std::vector<Out<std::byte>> views_;
+};
 
 /// Rows of floats, doubles or sums, as the geometry says.
 using Rows = Out<std::byte>;
 
-/// One launch of topic_settle. All but the sums, the table and the prior may be empty.
-struct Settling {
+/// One launch of topic_finalize. All but the sums, the table and the prior may be empty.
+struct FinalizeArguments {
   Rows sums;
   In<std::uint32_t> rows;
-  Rows base;
+  Rows pseudo_counts;
   Rows table;
   Rows totals;
   Rows prior;
   bool keep = false;
 };
 
-/// Operands for launches that do no work: see Device::warm_up.
-struct Idle {
-  Idle(Device& device, const Variant& variant);
+/// Dummy operands for launches that do no work: see Device::warm_up.
+struct WarmUpOperands {
+  WarmUpOperands(Device& device, const Variant& variant);
 
   Buffer<Task> tasks;
   Buffer<std::byte> input;
@@ -46,15 +104,15 @@ class Kernels {
   }
 
   [[nodiscard]] Grid grid_of(std::size_t items) const;
-  /// For a kernel that walks tasks. In the cpu shape, each core takes at most that many runs of them.
-  [[nodiscard]] Grid walk_grid(const Stint& stint, std::size_t most_runs = SIZE_MAX) const;
-  /// For the profile: a walk that passes so many rows through memory for each task and each pair.
-  [[nodiscard]] Work walk_work(const Stint& stint, std::size_t task_rows, std::size_t pair_rows,
+  /// The grid of a kernel that takes tasks. In the cpu shape, each core gets at most `most_runs` runs of them.
+  [[nodiscard]] Grid walk_grid(const LaunchRange& range, std::size_t most_runs = SIZE_MAX) const;
+  /// Estimates a launch's work for the profile, from the rows that it reads or writes for each task and each pair.
+  [[nodiscard]] Work walk_work(const LaunchRange& range, std::size_t task_rows, std::size_t pair_rows,
                                std::size_t flops_per_topic) const;
 
   void topic_score(const Side& side, Rows documents, Parts words, Rows inverse_totals, Rows alpha,
                    Out<std::int64_t> scores, float score_to_fixed) const;
-  void topic_settle(const Settling& settling) const;
+  void topic_finalize(const FinalizeArguments& arguments) const;
   void topic_invert(Rows totals, Rows used, Rows values, Rows inverses, float prior_total) const;
 
  private:
@@ -68,7 +126,7 @@ class Kernels {
   float to_fixed_;
   Program program_;
   Kernel<In<Task>, u32, u32, In<Entry>, Rows, Parts, Rows, Rows, Out<std::int64_t>, float> score_;
-  Kernel<Rows, u32, u32, u32, In<u32>, Rows, Rows, Rows, Rows, float> settle_;
+  Kernel<Rows, u32, u32, u32, In<u32>, Rows, Rows, Rows, Rows, float> finalize_;
   Kernel<Rows, Rows, Rows, Rows, float, float> invert_;
 };
 

@@ -19,10 +19,10 @@ constexpr std::uint32_t longest_segment = 1024;
 // What a word's segments hold on average, at most.
 constexpr std::uint32_t word_segment = 256;
 
-// The cpu shape reads and prefetches up to two bunches past a row's end.
+// The cpu shape reads and prefetches up to two chunks past a row's end.
 constexpr std::size_t entry_padding = 2 * 64;
 
-/// Only the padding is set, so that the threads that fill the rest touch it first.
+/// Initialises only the padding, so that the page faults happen on the threads that fill the rest.
 PageVector<Entry> entries_for(std::size_t pairs) {
   PageVector<Entry> entries(pairs + entry_padding);
   std::fill_n(&entries[pairs], entry_padding, Entry{});
@@ -42,22 +42,22 @@ void for_each_segment(const Task& run, const Visit& visit) {
   }
 }
 
-/// Cuts a word's pairs in a shard, whose entries name `rows`, into a power of two of equal stretches.
-/// Words of like frequency so get the same stretches, and a group that takes them reads each document once.
-/// Calls visit(task, stretch), where `stretch` is the number of stretches plus this one's index.
+/// Divides the shard's `rows` into 2^n equal intervals, and a word's pairs with them. Words of similar frequency get the
+/// same intervals, so a work-group that takes them reads each document once. Calls visit(task, interval), where
+/// `interval` is the number of intervals plus this one's index.
 template <class Visit>
 void for_each_word_segment(Task run, std::span<const Entry> entries, Shard rows, const Visit& visit) {
-  const std::size_t stretches = std::bit_ceil(divide_up(run.length, word_segment));
+  const std::size_t intervals = std::bit_ceil(divide_up(run.length, word_segment));
   const Entry* const end = entries.data() + run.begin + run.length;
-  for (std::size_t index = 0; index < stretches; ++index, run.begin += run.length) {
-    const std::size_t bound = rows.first + (rows.end - rows.first) * (index + 1) / stretches;
+  for (std::size_t index = 0; index < intervals; ++index, run.begin += run.length) {
+    const std::size_t bound = rows.first + (rows.end - rows.first) * (index + 1) / intervals;
     const Entry* const first = entries.data() + run.begin;
     const Entry* const next =
-        index + 1 == stretches
+        index + 1 == intervals
             ? end
             : std::partition_point(first, end, [&](const Entry& entry) { return entry.row < bound; });
     run.length = narrow<std::uint32_t>(next - first);
-    for_each_segment(run, [&](const Task& segment) { visit(segment, stretches + index); });
+    for_each_segment(run, [&](const Task& segment) { visit(segment, intervals + index); });
   }
 }
 
@@ -66,13 +66,13 @@ void mark_end(std::span<Entry> entries, const Task& segment) {
   count = -count;
 }
 
-/// A task, and where it goes: higher kinds first, and within a kind the longer.
+/// A task with its sort key: higher kinds go first, and within a kind longer tasks.
 struct Ranked {
   std::size_t kind;
   Task task;
 };
 
-/// Fills whole groups, the last with empty tasks, and puts each group's longest tasks first.
+/// Sorts the tasks into work-groups, pads the last with empty tasks, and puts each group's longest first.
 std::vector<Task> arrange(std::vector<Ranked> ranked, std::size_t tasks_per_group) {
   std::sort(ranked.begin(), ranked.end(), [](const Ranked& a, const Ranked& b) {
     return std::tie(a.kind, a.task.length, b.task.begin) > std::tie(b.kind, b.task.length, a.task.begin);
@@ -86,7 +86,7 @@ std::vector<Task> arrange(std::vector<Ranked> ranked, std::size_t tasks_per_grou
   return tasks;
 }
 
-/// Frequent words keep a GPU's cores busy and rare ones its memory, so they are best run side by side.
+/// Frequent words are compute-bound on a GPU and rare ones memory-bound, so it pays to mix them.
 void shuffle_groups(std::vector<Task>& tasks, std::size_t tasks_per_group) {
   for (std::size_t group = 1; group < tasks.size() / tasks_per_group; ++group) {
     const std::size_t other = host::random_bits(0, 0, group).word[0] % (group + 1);
@@ -103,10 +103,10 @@ std::vector<Shard> cut_shards(const Problem& problem, std::size_t count, std::si
   // A document's row takes about the memory of 16 pairs.
   const auto work_before = [&](std::size_t document) { return corpus.offsets[document] + 16 * document; };
   const std::uint64_t work = work_before(corpus.documents());
-  // Sixteen lets a run fit in a tenth of its memory. Beyond that, shards are as large as a GPU's cache likes.
+  // With 16 shards, a streamed run needs about a tenth of the memory. The largest size suits a GPU's cache.
   constexpr std::size_t least_count = 16;
   std::uint64_t most_work = 1 << 23;
-  // Shares must also fit in the least buffer that OpenCL promises.
+  // A shard's shares must fit in the smallest buffer limit that OpenCL allows.
   const std::size_t row_bytes = Geometry(problem.options()).row_bytes();
   if (problem.collapsed()) most_work = (96 << 20) / row_bytes;
 
@@ -134,20 +134,8 @@ std::vector<Shard> cut_shards(const Problem& problem, std::size_t count, std::si
   }
 }
 
-bool Layout::has_word_side() const {
-  return problem_.goal() != Goal::infer && problem_.options().method != TopicMethod::plsa_dense;
-}
-
-bool Layout::has_whole_rows() const {
-  return problem_.collapsed() || problem_.options().method == TopicMethod::plsa_dense;
-}
-
-bool Layout::has_slots() const {
-  return !has_whole_rows() && !schedule_.in_order;
-}
-
-Shard Layout::rows(Piece piece) const {
-  if (piece == doc_rows) return {first_document(), shards_.back().end};
+Shard Layout::rows(BatchArray array) const {
+  if (array == doc_rows) return {first_document(), shards_.back().end};
   return {problem_.pairs_before(Part::training, first_document()),
           problem_.pairs_before(Part::training, shards_.back().end)};
 }
@@ -156,17 +144,17 @@ std::size_t Layout::word_task_bound() const {
   std::size_t tasks = 0;
   for (const Shard& shard : shards_) {
     const std::size_t count = pairs(Part::training, shard);
-    // A word has under two stretches for each `word_segment` pairs, and a crowded stretch is cut again.
+    // A word has under two intervals for each `word_segment` pairs, and a crowded interval is cut again.
     tasks += round_up(std::min(count, problem_.words() + 2 * count / word_segment + count / longest_segment),
                       schedule_.tasks_per_group);
   }
   return schedule_.in_order ? std::min(tasks, problem_.words()) : tasks;
 }
 
-PerPiece<std::size_t> Layout::sizes() const {
+PerArray<std::size_t> Layout::sizes() const {
   const Geometry geometry(problem_.options());
   const Shard all = rows(doc_rows);
-  PerPiece<std::size_t> bytes{};
+  PerArray<std::size_t> bytes{};
   for (const Part part : {Part::training, Part::held_out}) {
     if (problem_.tokens(part) == 0) continue;
     std::size_t tasks = 0;
@@ -190,7 +178,7 @@ PerPiece<std::size_t> Layout::sizes() const {
   if (has_whole_rows()) bytes[whole_rows] = round_up(documents(), schedule_.tasks_per_group) * sizeof(Task);
   bytes[doc_rows] = documents() * geometry.row_bytes();
   if (problem_.collapsed()) bytes[share_rows] = pairs(Part::training, all) * geometry.row_bytes();
-  if (problem_.options().method == TopicMethod::plsa_dense) bytes[scratch] = bytes[doc_rows];
+  if (dense()) bytes[scratch] = bytes[doc_rows];
   return bytes;
 }
 
@@ -219,7 +207,7 @@ void Layout::build_by_document(Part part, unsigned threads, const Sink& sink) co
   sink(training ? doc_entries : held_out_entries, bytes_of(entries));
 
   // The dense method looks its tasks up by document.
-  if (training && problem_.options().method == TopicMethod::plsa_dense) sink(whole_rows, bytes_of(tasks));
+  if (training && dense()) sink(whole_rows, bytes_of(tasks));
   std::erase_if(tasks, [](const Task& task) { return task.length == 0; });
   std::vector<Ranked> ranked;
   if (training && problem_.collapsed()) {
@@ -288,9 +276,9 @@ void Layout::build_by_word(unsigned threads, const Sink& sink) const {
     for (std::uint32_t word = 0; word < words; ++word) {
       const std::uint32_t length = lengths[shard][word];
       for_each_word_segment({word, cursor[word] - length, length, word}, entries, shard_rows,
-                            [&](const Task& segment, std::size_t stretch) {
+                            [&](const Task& segment, std::size_t interval) {
                               mark_end(entries, segment);
-                              if (!schedule_.in_order) ranked.push_back({stretch, segment});
+                              if (!schedule_.in_order) ranked.push_back({interval, segment});
                             });
     }
     segments[shard] = arrange(std::move(ranked), schedule_.tasks_per_group);

@@ -12,8 +12,8 @@
 
 namespace equirun::topics {
 
-/// Shards of about equal work, chosen by the corpus and the size of a row alone.
-/// Their number is a multiple of `step`, a power of two, unless `count` overrides it, for measuring.
+/// Divides the corpus into shards of about equal work, depending only on it and on the size of a row. Their number is a
+/// multiple of `step`, a power of two, unless `count` overrides it.
 std::vector<Shard> cut_shards(const Problem& problem, std::size_t count = 0, std::size_t step = 1);
 
 struct Entry {
@@ -31,28 +31,28 @@ struct Task {
 };
 
 /// The arrays of a batch of shards. A method leaves those that it does not need empty.
-enum Piece : unsigned {
+enum BatchArray : unsigned {
   word_tasks,
-  word_entries,  ///< Their rows are documents, or where shares are stored, those.
+  word_entries,  ///< Their rows are documents, or pairs if the method stores shares.
   doc_tasks,
   doc_entries,
   held_out_tasks,
   held_out_entries,
-  long_rows,   ///< The documents with several tasks, which add up in the slot of the same index.
+  long_rows,   ///< The documents with several tasks. The i-th is summed in slot i.
   whole_rows,  ///< A task for each document, over doc_entries.
   doc_rows,    ///< Of Table::documents.
   share_rows,  ///< Of Table::shares.
   scratch,     ///< On the device only, and zero at first: the slots, or the dense method's R phi.
-  piece_count
+  array_count
 };
 
 template <class T>
-using PerPiece = std::array<T, piece_count>;
+using PerArray = std::array<T, array_count>;
 
 /// Lays out neighbouring shards, whose documents are then numbered from 0.
 class Layout {
  public:
-  using Sink = std::function<void(Piece, std::span<const std::byte>)>;
+  using Sink = std::function<void(BatchArray, std::span<const std::byte>)>;
 
   Layout(const Problem& problem, std::span<const Shard> shards, Schedule schedule)
       : problem_(problem), shards_(shards), schedule_(schedule) {}
@@ -61,17 +61,18 @@ class Layout {
   [[nodiscard]] std::size_t first_document() const { return shards_.front().first; }
   [[nodiscard]] std::size_t documents() const { return shards_.back().end - first_document(); }
   /// Where the batch's part of doc_rows or share_rows starts and ends in the whole table.
-  [[nodiscard]] Shard rows(Piece piece) const;
+  [[nodiscard]] Shard rows(BatchArray array) const;
 
   /// In bytes. The word tasks may take less.
-  [[nodiscard]] PerPiece<std::size_t> sizes() const;
-  /// Makes the tasks and entries, a side at a time, so that the host never holds two.
+  [[nodiscard]] PerArray<std::size_t> sizes() const;
+  /// Builds the tasks and entries by word and then by document, so that the host never holds both.
   void build(unsigned threads, const Sink& sink) const;
 
  private:
-  [[nodiscard]] bool has_word_side() const;
-  [[nodiscard]] bool has_whole_rows() const;
-  [[nodiscard]] bool has_slots() const;
+  [[nodiscard]] bool dense() const { return problem_.options().method == TopicMethod::plsa_dense; }
+  [[nodiscard]] bool has_word_side() const { return problem_.goal() != Goal::infer && !dense(); }
+  [[nodiscard]] bool has_whole_rows() const { return problem_.collapsed() || dense(); }
+  [[nodiscard]] bool has_slots() const { return !has_whole_rows() && !schedule_.in_order; }
   [[nodiscard]] std::size_t pairs(Part part, Shard documents) const {
     return problem_.pairs_before(part, documents.end) - problem_.pairs_before(part, documents.first);
   }

@@ -10,10 +10,10 @@ namespace equirun::topics {
 
 namespace {
 
-// While one batch is worked on, the next arrives and the last leaves.
-constexpr std::size_t overlapping_rooms = 3;
+// Triple buffering: one batch is computed while the next is uploaded and the previous downloaded.
+constexpr std::size_t most_staging_sets = 3;
 
-std::uint64_t total_of(const PerPiece<std::size_t>& sizes) {
+std::uint64_t total_of(const PerArray<std::size_t>& sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0});
 }
 
@@ -35,25 +35,26 @@ class Planner {
 
   Plan plan() {
     Plan least = in_batches(1);
-    const std::uint64_t needed = demand_.bytes + total_of(least.room);
-    require_room(least, needed);
-    optional_bytes_ = std::min(demand_.optional_bytes, room_left(needed, staging(least, 1)) / 4);
+    const std::uint64_t needed = demand_.bytes + total_of(least.largest);
+    require_fit(least, needed);
+    optional_bytes_ = std::min(demand_.optional_bytes, memory_left(needed, host_overhead(least, 1)) / 4);
 
     // Smaller batches take no less in all; they only help where one buffer would be too large.
     std::size_t size = best_batch_size();
     for (; allowed_ >= shards_ && size > 0; --size) {
       Plan plan = in_batches(size);
-      if (fits(plan, everything(plan), std::ranges::max(plan.room))) return plan;
-      if (!fits(least, everything(plan), 0)) break;
+      if (fits(plan, total_bytes(plan), std::ranges::max(plan.largest))) return plan;
+      if (!fits(least, total_bytes(plan), 0)) break;
     }
-    // Turns overlap only if there are several to a sweep.
-    for (size = std::min({best_batch_size(), shards_ / 8, allowed_ / overlapping_rooms}); size > 1; --size) {
+    // Transfers overlap computing only if a sweep has several batches.
+    for (size = std::min({best_batch_size(), shards_ / 8, allowed_ / most_staging_sets}); size > 1; --size) {
       Plan plan = in_batches(size);
-      if (share_rooms(plan, overlapping_rooms, size)) return plan;
+      if (plan_streaming(plan, most_staging_sets, size)) return plan;
     }
     least.optional_bytes = optional_bytes_;
-    for (std::size_t rooms = std::min({overlapping_rooms, allowed_, shards_}); !share_rooms(least, rooms, 1);)
-      --rooms;
+    for (std::size_t sets = std::min({most_staging_sets, allowed_, shards_});
+         !plan_streaming(least, sets, 1);)
+      --sets;
     return least;
   }
 
@@ -77,7 +78,7 @@ class Planner {
     return std::min(std::max(cached, divide_up(shards_ * 64 * problem_.words(), pairs)), most);
   }
 
-  /// With every batch resident.
+  /// A plan with batches of `size` shards, all resident.
   [[nodiscard]] Plan in_batches(std::size_t size) const {
     Plan plan{.resident_shards = shards_, .optional_bytes = optional_bytes_};
     std::size_t first = 0;
@@ -86,7 +87,7 @@ class Planner {
         const Layout layout(problem_, std::span(division_.shards).subspan(first, std::min(size, end - first)),
                             schedule_);
         plan.batches.push_back({layout, layout.sizes()});
-        std::ranges::transform(plan.room, plan.batches.back().sizes, plan.room.begin(),
+        std::ranges::transform(plan.largest, plan.batches.back().sizes, plan.largest.begin(),
                                [](std::size_t a, std::size_t b) { return std::max(a, b); });
       }
       plan.block_ends.push_back(plan.batches.size());
@@ -94,15 +95,15 @@ class Planner {
     return plan;
   }
 
-  static std::uint64_t everything(const Plan& plan) {
+  static std::uint64_t total_bytes(const Plan& plan) {
     std::uint64_t bytes = 0;
     for (const Plan::Batch& batch : plan.batches) bytes += total_of(batch.sizes);
     return bytes;
   }
 
-  /// The host's memory for batches on their way from the disk, and for laying one out.
-  static std::uint64_t staging(const Plan& plan, std::size_t rooms) {
-    return (rooms + 1) * total_of(plan.room);
+  /// Host memory for the batches in transit from the disk, and for building one more.
+  static std::uint64_t host_overhead(const Plan& plan, std::size_t sets) {
+    return (sets + 1) * total_of(plan.largest);
   }
 
   /// What the host must hold. A CPU's device memory is the host's.
@@ -110,41 +111,42 @@ class Planner {
     return host_bytes + (on_cpu_ ? device_bytes : 0);
   }
 
-  /// Device memory that could still be had.
-  [[nodiscard]] std::uint64_t room_left(std::uint64_t device_bytes, std::uint64_t host_bytes) const {
+  /// The device memory that would remain.
+  [[nodiscard]] std::uint64_t memory_left(std::uint64_t device_bytes, std::uint64_t host_bytes) const {
     const std::uint64_t left = device_.memory_budget() - in_use_ - device_bytes;
     return on_cpu_ ? std::min(left, spare_ - on_host(device_bytes, host_bytes)) : left;
   }
 
   [[nodiscard]] bool fits(const Plan& plan, std::uint64_t batch_bytes, std::uint64_t host_bytes) const {
     const std::uint64_t device_bytes = demand_.bytes + optional_bytes_ + batch_bytes;
-    return std::ranges::max(plan.room) <= device_.info().max_buffer_bytes &&
+    return std::ranges::max(plan.largest) <= device_.info().max_buffer_bytes &&
            in_use_ + device_bytes <= device_.memory_budget() && on_host(device_bytes, host_bytes) <= spare_;
   }
 
-  /// Has the batches of `size` shards take turns in `rooms`, but for as many as can stay. False if that does not fit.
-  bool share_rooms(Plan& plan, std::size_t rooms, std::size_t size) const {
-    const std::uint64_t room = total_of(plan.room);
+  /// Streams the batches through `sets` staging sets, but keeps as many resident as fit. False if the sets do not fit.
+  bool plan_streaming(Plan& plan, std::size_t sets, std::size_t size) const {
+    const std::uint64_t set_bytes = total_of(plan.largest);
     const std::size_t count = plan.batches.size();
-    if (!fits(plan, rooms * room, staging(plan, rooms))) return false;
-    const std::size_t staying =
-        std::min({room_left(demand_.bytes + optional_bytes_ + rooms * room, staging(plan, rooms)) / room,
-                  allowed_ / size - rooms, count - rooms});
-    // Evenly spread, so that the others travel while these are worked on.
+    if (!fits(plan, sets * set_bytes, host_overhead(plan, sets))) return false;
+    const std::size_t resident =
+        std::min({memory_left(demand_.bytes + optional_bytes_ + sets * set_bytes, host_overhead(plan, sets)) /
+                      set_bytes,
+                  allowed_ / size - sets, count - sets});
+    // Resident batches are spread evenly, so that computing them hides the others' transfers.
     for (std::size_t index = 0; index < count; ++index)
-      plan.batches[index].resident = (index + 1) * staying / count > index * staying / count;
-    plan.shared_rooms = rooms;
-    plan.resident_shards = std::min((rooms + staying) * size, shards_);
+      plan.batches[index].resident = (index + 1) * resident / count > index * resident / count;
+    plan.staging_sets = sets;
+    plan.resident_shards = std::min((sets + resident) * size, shards_);
     // Pinned memory cannot be paged out, so some is left for the system.
-    plan.on_disk = !fits(plan, (rooms + staying) * room, (count - staying + 1) * room / 4 * 5);
+    plan.on_disk = !fits(plan, (sets + resident) * set_bytes, (count - resident + 1) * set_bytes / 4 * 5);
     return true;
   }
 
-  void require_room(const Plan& least, std::uint64_t needed) const {
-    require_buffer(device_, std::ranges::max(least.room),
+  void require_fit(const Plan& least, std::uint64_t needed) const {
+    require_buffer(device_, std::ranges::max(least.largest),
                    fmt::format("a shard with {} topics needs", problem_.topics()));
     require_memory(device_, needed, "the word tables and one shard need");
-    problem_.require_memory(sharers_ * on_host(needed, staging(least, 1)));
+    problem_.require_memory(sharers_ * on_host(needed, host_overhead(least, 1)));
   }
 
   const Device& device_;
@@ -165,12 +167,12 @@ class Planner {
 
 Division::Division(const Problem& problem, std::size_t shard_count, std::size_t block_count) {
   if (block_count == 0) {
-    // A block needs the documents to fill a GPU, and the pairs to pay for a pass over the words.
+    // A block needs enough documents to fill a GPU, and enough pairs to pay for a pass over the word table.
     const std::size_t most =
         std::min(problem.documents() / 8192, problem.corpus().pairs.size() / (16 * problem.words()));
     block_count = problem.collapsed() ? std::clamp<std::size_t>(std::bit_floor(most), 1, 16) : 1;
   }
-  // Devices share out each block, so it needs several shards.
+  // A team divides each block among its devices, so a block needs several shards.
   shards = cut_shards(problem, shard_count, 4 * block_count);
   block_count = std::min(block_count, shards.size());
   for (std::size_t block = 1; block <= block_count; ++block)
@@ -188,14 +190,14 @@ Plan make_plan(const Device& device, const Problem& problem, const Portion& port
   return Planner(device, problem, portion, schedule, demand).plan();
 }
 
-Parting choose_parting(const DeviceInfo& info, const Problem& problem) {
+TableSplit choose_table_split(const DeviceInfo& info, const Problem& problem) {
   const std::size_t most_rows = info.max_buffer_bytes / Geometry(problem.options()).sum_row_bytes();
   if (problem.words() <= most_rows) return {};
   const std::size_t parts = most_rows == 0 ? SIZE_MAX : divide_up(problem.words(), std::bit_floor(most_rows));
-  if (parts > Parting::max_parts) {
+  if (parts > TableSplit::max_parts) {
     throw DeviceError(fmt::format(
         "{} words by {} topics need more than {} of the largest buffers on {} ({}), of {} bytes",
-        problem.words(), problem.topics(), Parting::max_parts, info.id, info.name, info.max_buffer_bytes));
+        problem.words(), problem.topics(), TableSplit::max_parts, info.id, info.name, info.max_buffer_bytes));
   }
   // A batch's rows lie in one buffer, which kernels take in up to four slices of a part's size.
   return {std::max<std::size_t>(std::bit_ceil(parts), 4),

@@ -4,8 +4,7 @@
 #include <queue>
 
 #include "lib/base/parallel.hpp"
-#include "lib/workloads/topics/column_totals.hpp"
-#include "lib/workloads/topics/views/counts.hpp"
+#include "lib/workloads/topics/model.hpp"
 #include "lib/workloads/topics/views/views.hpp"
 
 namespace equirun {
@@ -40,12 +39,12 @@ Words words_in_use(const TopicModel& model, const std::vector<double>& totals, u
 
 /// A likelier word with at least the same lift, P(word | topic) / P(word), is more relevant at every lambda.
 /// So, going from likely words to rare ones, only a word whose lift is among the greatest so far can ever rank.
-void find_contenders(const TopicModel& model, const std::vector<double>& totals, const Words& words,
-                     std::size_t first_topic, std::span<Uses> contenders) {
-  std::vector<std::priority_queue<double, std::vector<double>, std::greater<>>> lifts(contenders.size());
+void find_candidates(const TopicModel& model, const std::vector<double>& totals, const Words& words,
+                     std::size_t first_topic, std::span<Uses> candidates) {
+  std::vector<std::priority_queue<double, std::vector<double>, std::greater<>>> lifts(candidates.size());
   for (std::uint32_t word = 0; word < words.size(); ++word) {
     const std::span<const float> weights = model.word_topic.row(words[word].index).subspan(first_topic);
-    for (std::size_t slot = 0; slot < contenders.size(); ++slot) {
+    for (std::size_t slot = 0; slot < candidates.size(); ++slot) {
       const auto probability = static_cast<float>(weights[slot] / totals[first_topic + slot]);
       const double lift = double{probability} / words[word].probability;
       if (lifts[slot].size() == TopicLexicon::ranks) {
@@ -53,19 +52,19 @@ void find_contenders(const TopicModel& model, const std::vector<double>& totals,
         lifts[slot].pop();
       }
       lifts[slot].push(lift);
-      contenders[slot].push_back({word, probability, topics::without_prior(model, weights[slot])});
+      candidates[slot].push_back({word, probability, topics::without_prior(model, weights[slot])});
     }
   }
 }
 
-Uses ever_ranked(const Uses& contenders, const Words& words) {
-  if (contenders.size() <= TopicLexicon::ranks) return contenders;
+Uses ever_ranked(const Uses& candidates, const Words& words) {
+  if (candidates.size() <= TopicLexicon::ranks) return candidates;
   std::vector<std::pair<double, double>> logs;
-  for (const TopicLexicon::Use& use : contenders)
+  for (const TopicLexicon::Use& use : candidates)
     logs.emplace_back(std::log(double{use.probability}), std::log(double{words[use.word].probability}));
 
-  std::vector<bool> ranked(contenders.size());
-  std::vector<std::pair<double, std::size_t>> order(contenders.size());  // By negated relevance.
+  std::vector<bool> ranked(candidates.size());
+  std::vector<std::pair<double, std::size_t>> order(candidates.size());  // By negated relevance.
   for (unsigned step = 0; step <= TopicLexicon::lambda_steps; ++step) {
     const double lambda = static_cast<double>(step) / TopicLexicon::lambda_steps;
     for (std::size_t place = 0; place < order.size(); ++place)
@@ -75,8 +74,8 @@ Uses ever_ranked(const Uses& contenders, const Words& words) {
   }
 
   Uses uses;
-  for (std::size_t place = 0; place < contenders.size(); ++place) {
-    if (ranked[place]) uses.push_back(contenders[place]);
+  for (std::size_t place = 0; place < candidates.size(); ++place) {
+    if (ranked[place]) uses.push_back(candidates[place]);
   }
   return uses;
 }
@@ -121,11 +120,12 @@ TopicLexicon topic_lexicon(const TopicModel& model, unsigned threads) {
   const std::vector<double> totals = topics::column_totals(model.word_topic);
   TopicLexicon lexicon{words_in_use(model, totals, threads), std::vector<Uses>(totals.size())};
 
-  constexpr std::size_t band = 64;  // Rows come out of order, so each visit reads a few cache lines.
+  constexpr std::size_t band =
+      64;  // Topics for each task. Rows are read out of order, so each read takes several cache lines.
   parallel_for(divide_up(totals.size(), band), threads, [&](std::size_t index, unsigned /*worker*/) {
     const std::size_t first = index * band;
     const std::span part = std::span(lexicon.topics).subspan(first, std::min(band, totals.size() - first));
-    find_contenders(model, totals, lexicon.words, first, part);
+    find_candidates(model, totals, lexicon.words, first, part);
     for (Uses& uses : part) uses = ever_ranked(uses, lexicon.words);
   });
   drop_unneeded_words(lexicon);

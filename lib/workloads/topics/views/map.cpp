@@ -6,7 +6,7 @@
 
 #include "lib/base/parallel.hpp"
 #include "lib/data/store/rows.hpp"
-#include "lib/workloads/topics/column_totals.hpp"
+#include "lib/workloads/topics/model.hpp"
 #include "lib/workloads/topics/views/views.hpp"
 
 namespace equirun {
@@ -14,7 +14,7 @@ namespace equirun {
 namespace {
 
 /// A word's probability p in a topic.
-struct Holding {
+struct TopicProbability {
   std::uint32_t topic;
   float p;
   double p_log_p;
@@ -40,15 +40,16 @@ float affordable_cutoff(const Matrix& table, const std::vector<double>& totals, 
       terms[exponent] += holders * (holders - 1) / 2;
     }
   }
-  const auto dear = std::ranges::count_if(terms, [&](std::uint64_t count) { return count > max_terms; });
-  return std::bit_cast<float>(static_cast<std::uint32_t>(dear) << fraction_bits);
+  const auto too_many = std::ranges::count_if(terms, [&](std::uint64_t count) { return count > max_terms; });
+  return std::bit_cast<float>(static_cast<std::uint32_t>(too_many) << fraction_bits);
 }
 
 /// A row for each word. A last one pools what lies below the cutoff, which is mostly the prior that all topics share.
-store::Rows<Holding> holdings_from(const Matrix& table, const std::vector<double>& totals, float cutoff) {
-  store::Rows<Holding> holdings;
+store::Rows<TopicProbability> sparse_probabilities(const Matrix& table, const std::vector<double>& totals,
+                                                   float cutoff) {
+  store::Rows<TopicProbability> by_word;
   const auto hold = [&](std::uint32_t topic, float p) {
-    if (p > 0) holdings.items.push_back({topic, p, p * std::log2(double{p})});
+    if (p > 0) by_word.items.push_back({topic, p, p * std::log2(double{p})});
   };
   std::vector<double> pooled(totals.size());
   for (std::size_t word = 0; word < table.rows(); ++word) {
@@ -59,25 +60,25 @@ store::Rows<Holding> holdings_from(const Matrix& table, const std::vector<double
       else
         pooled[topic] += p;
     }
-    holdings.end_row();
+    by_word.end_row();
   }
   for (std::uint32_t topic = 0; topic < totals.size(); ++topic)
     hold(topic, static_cast<float>(pooled[topic]));
-  holdings.end_row();
-  return holdings;
+  by_word.end_row();
+  return by_word;
 }
 
 /// One minus the Jensen-Shannon divergence. Summed this way round, a word that either topic lacks adds nothing.
-Square topic_overlaps(const store::Rows<Holding>& holdings, std::size_t count, unsigned threads) {
+Square topic_overlaps(const store::Rows<TopicProbability>& by_word, std::size_t count, unsigned threads) {
   Square overlaps(count, std::vector<double>(count));
   const unsigned stripes = thread_count(threads);
   parallel_for(stripes, threads, [&](std::size_t stripe, unsigned /*worker*/) {
-    for (std::size_t word = 0; word < holdings.size(); ++word) {
-      const std::span<const Holding> holders = holdings[word];
+    for (std::size_t word = 0; word < by_word.size(); ++word) {
+      const std::span<const TopicProbability> holders = by_word[word];
       for (std::size_t place = 0; place < holders.size(); ++place) {
-        const Holding a = holders[place];
+        const TopicProbability a = holders[place];
         if (a.topic % stripes != stripe) continue;
-        for (const Holding& b : holders.first(place)) {
+        for (const TopicProbability& b : holders.first(place)) {
           const double both = double{a.p} + b.p;
           overlaps[a.topic][b.topic] += (both * std::log2(both) - a.p_log_p - b.p_log_p) / 2;
         }
@@ -103,8 +104,8 @@ std::vector<TopicMap::Neighbour> nearest_to(std::size_t topic, const std::vector
   return nearest;
 }
 
-/// Turns overlaps into the inner products of points that lie at those distances around their mean.
-void centre_twice(Square& square) {
+/// Double centring, as in classical multidimensional scaling: turns the overlaps into a Gram matrix.
+void double_centre(Square& square) {
   const auto mean_of = [](const std::vector<double>& values) {
     return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
   };
@@ -121,9 +122,9 @@ double dot_of(const std::vector<double>& a, const std::vector<double>& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-/// Finds the points' coordinates on their widest axis by power iteration, and takes that axis out of `products`.
-/// It converges slowly only among axes of nearly the same width, where any blend of them serves as well.
-std::vector<double> take_widest_axis(Square& products, std::minstd_rand& random, unsigned threads) {
+/// Finds the coordinates on the first principal axis by power iteration, and deflates `products`. It converges slowly
+/// only when eigenvalues are nearly equal, and then any blend of their axes serves as well.
+std::vector<double> take_principal_axis(Square& products, std::minstd_rand& random, unsigned threads) {
   constexpr double no_width = 1e-9;
   constexpr std::size_t rows_per_task = 256;
   const std::size_t count = products.size();
@@ -163,18 +164,18 @@ TopicMap map_topics(const TopicModel& model, unsigned threads, std::uint64_t max
   if (max_terms == 0) max_terms = std::max<std::uint64_t>(std::uint64_t{1} << 27, 32 * count * count);
   const std::vector<double> totals = topics::column_totals(model.word_topic);
   const float cutoff = affordable_cutoff(model.word_topic, totals, max_terms);
-  Square square = topic_overlaps(holdings_from(model.word_topic, totals, cutoff), count, threads);
+  Square square = topic_overlaps(sparse_probabilities(model.word_topic, totals, cutoff), count, threads);
 
   TopicMap map{.places = std::vector<TopicMap::Place>(count), .cutoff = cutoff};
   for (std::size_t topic = 0; topic < count; ++topic)
     map.places[topic].nearest = nearest_to(topic, square[topic]);
 
-  centre_twice(square);
+  double_centre(square);
   double scatter = 0;
   for (std::size_t topic = 0; topic < count; ++topic) scatter += square[topic][topic];
   std::minstd_rand random;
-  const std::vector<double> x = take_widest_axis(square, random, threads);
-  const std::vector<double> y = take_widest_axis(square, random, threads);
+  const std::vector<double> x = take_principal_axis(square, random, threads);
+  const std::vector<double> y = take_principal_axis(square, random, threads);
   for (std::size_t topic = 0; topic < count; ++topic) {
     map.places[topic].x = x[topic];
     map.places[topic].y = y[topic];

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <equirun/topic_model.hpp>
-#include <string>
 #include <vector>
 
 #include "lib/data/corpus/image_word.hpp"
@@ -44,23 +43,6 @@ struct TopicLexicon {
 
 TopicLexicon topic_lexicon(const TopicModel& model, unsigned threads = 0);
 
-struct TopicDocuments {
-  struct Example {
-    std::size_t document = 0;
-    double share = 0;  ///< P(topic | document).
-    std::uint64_t tokens = 0;
-    std::vector<std::uint32_t> commonest;  ///< A few of its words.
-  };
-
-  std::uint64_t leads = 0;  ///< The documents in which no topic is larger.
-  std::vector<Example> examples;
-};
-
-/// Each topic's `top` documents by its share of them. That of a text with fewer distinct words than the median
-/// is scaled down in proportion, and of documents with the same counts only one is taken.
-std::vector<TopicDocuments> top_documents(const TopicModel& model, const Corpus& corpus,
-                                          const Matrix& doc_topic, std::size_t top);
-
 /// Red, green, blue and opacity for each region, row by row: the mean colour of its words, and their weight
 /// relative to the heaviest region's.
 using RegionPicture = std::array<std::array<std::uint8_t, 4>, std::size_t{ImageWord::grid} * ImageWord::grid>;
@@ -68,4 +50,5 @@ using RegionPicture = std::array<std::array<std::uint8_t, 4>, std::size_t{ImageW
 /// These throw InputError unless are_image_words.
 std::vector<RegionPicture> topic_pictures(const TopicModel& model);
 RegionPicture document_picture(const Corpus& corpus, std::size_t document);
+
 }  // namespace equirun

@@ -1,5 +1,5 @@
+#include "lib/workloads/synthetic_corpus.hpp"
 #include "lib/workloads/terms/synthetic.hpp"
-#include "lib/workloads/topics/synthetic.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 
@@ -9,8 +9,7 @@ using namespace equirun::terms;
 namespace {
 
 const SyntheticPosts& posts() {
-  static const SyntheticPosts made(
-      topics::synthetic_corpus({.documents = 6007, .words = 9001, .most_tokens = 40}));
+  static const SyntheticPosts made(synthetic_corpus({.documents = 6007, .words = 9001, .most_tokens = 40}));
   return made;
 }
 
@@ -81,7 +80,7 @@ TEST_CASE("any memory limit gives the same answer, or names the least that works
 
 TEST_CASE("a refusal names the least memory that works, even where the posts' lengths change") {
   Corpus corpus =
-      topics::synthetic_corpus({.documents = 40, .words = 3000, .least_tokens = 2000, .most_tokens = 9000});
+      synthetic_corpus({.documents = 40, .words = 3000, .least_tokens = 2000, .most_tokens = 9000});
   for (std::uint32_t post = 0; post < 200'000; ++post) {
     if (post % 3 == 0) corpus.pairs.push_back({post % 3000, 1});
     corpus.offsets.push_back(corpus.pairs.size());

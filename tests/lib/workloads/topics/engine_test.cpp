@@ -1,7 +1,6 @@
 #include <set>
 
-#include "lib/workloads/topics/convergence.hpp"
-#include "lib/workloads/topics/start.hpp"
+#include "lib/workloads/topics/training.hpp"
 #include "runtime/core/backend.hpp"
 #include "tests/lib/workloads/topics/fits.hpp"
 
@@ -18,7 +17,7 @@ std::string digest_with(Device& device, const TopicOptions& options,
 }  // namespace
 
 TEST_CASE("both models match the reference, with the same bits everywhere, for any number of topics") {
-  // Every depth, and teams from 4 to 256 items.
+  // Every depth, and clusters from 4 to 256 items.
   std::vector<std::uint32_t> counts{1, 17, 64, 81, 300, 4096};
   if (test::full_run())
     counts.insert(counts.end(), {2, 7, 16, 48, 65, 128, 161, 256, 512, 641, 1030, 2048, 2561});
@@ -40,8 +39,7 @@ TEST_CASE("every number of topics has a geometry that wastes little") {
   }
 }
 
-TEST_CASE(
-    "tunings, threads and the shards' turns leave the bits alone; the seed and the shards' bounds do not") {
+TEST_CASE("tunings, threads and streaming leave the bits alone; the seed and the shards' bounds do not") {
   on_every_device([](Device& device) {
     TopicOptions options{.topics = 17, .holdout = 0.1, .iterations = 3};
     const TopicFit usual = fit_topics(device, small_corpus(), options);
@@ -79,7 +77,7 @@ TEST_CASE("more shards than one launch takes give the same bits, resident or not
   CHECK(digests.size() == 1);
 }
 
-TEST_CASE("a device whose groups cannot hold a team falls back on the cpu shape") {
+TEST_CASE("a device whose groups cannot hold a row's work-items falls back on the cpu shape") {
   const TopicOptions options{.topics = 300, .iterations = 1};
   Device usual("cpu", {.cache_directory = ""});
   DeviceInfo info = usual.info();
@@ -116,7 +114,7 @@ TEST_CASE("counts survive 2^32 tokens, and extreme priors give no NaN") {
   }
 }
 
-TEST_CASE("a frequent word may crowd into one stretch of a shard") {
+TEST_CASE("a frequent word may crowd into one interval of a shard") {
   // Shards have 16,000 documents, and word 1 fills the first 2,048 of them.
   Corpus corpus{.vocabulary_size = 2};
   for (std::uint32_t document = 0; document < 16 * 16'000; ++document) {

@@ -3,11 +3,10 @@
 
 #include <cmath>
 
-#include "lib/workloads/topics/checks.hpp"
+#include "lib/workloads/synthetic_corpus.hpp"
 #include "lib/workloads/topics/device/engine.hpp"
-#include "lib/workloads/topics/reference.hpp"
-#include "lib/workloads/topics/synthetic.hpp"
 #include "lib/workloads/topics/training.hpp"
+#include "lib/workloads/workload.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 
@@ -22,18 +21,24 @@ inline constexpr TopicMethod dense = TopicMethod::plsa_dense;
 // Rounding in a few sweeps of float sums stays under 2e-5; a wrong term or a lost pair shows above 1e-3.
 inline constexpr double tolerance = 1e-4;
 
-/// With empty documents, unused words, and rows either side of every bunch and group size.
+/// With empty documents, unused words, and rows either side of every chunk and group size.
 inline const Corpus& small_corpus() {
   static const Corpus corpus =
-      topics::synthetic_corpus({.documents = 131, .words = 701, .most_tokens = 110, .topics = 3});
+      synthetic_corpus({.documents = 131, .words = 701, .most_tokens = 110, .topics = 3});
   return corpus;
 }
 
 /// Document d is of topic d % 3.
 inline const Corpus& planted_corpus() {
-  static const Corpus corpus = topics::synthetic_corpus(
-      {.documents = 90, .words = 600, .least_tokens = 100, .most_tokens = 200, .topics = 3});
+  static const Corpus corpus =
+      synthetic_corpus({.documents = 90, .words = 600, .least_tokens = 100, .most_tokens = 200, .topics = 3});
   return corpus;
+}
+
+/// The largest difference between two fits' weights, relative to the weight or, if that is less, to a token.
+inline double worst_relative_error(const TopicFit& fit, const TopicFit& reference) {
+  return std::max(workloads::worst_error(fit.model.word_topic.values(), reference.model.word_topic.values()),
+                  workloads::worst_error(fit.doc_topic.values(), reference.doc_topic.values()));
 }
 
 inline bool all_positive(const Matrix& table) {

@@ -16,8 +16,7 @@ std::uint64_t least_named(const std::function<void()>& attempt) {
 }  // namespace
 
 TEST_CASE("too little device memory is refused, naming the least, and any more gives the same bits") {
-  const Corpus corpus =
-      topics::synthetic_corpus({.documents = 2000, .words = 300, .most_tokens = 60, .topics = 3});
+  const Corpus corpus = synthetic_corpus({.documents = 2000, .words = 300, .most_tokens = 60, .topics = 3});
   on_every_device([&](Device& device) {
     for (const TopicMethod method : topic_methods) {
       CAPTURE(method_name(method));
@@ -38,7 +37,7 @@ TEST_CASE("too little device memory is refused, naming the least, and any more g
       const std::uint64_t words = 300 * 32 * (method == cvb ? 24 : 12);
       CHECK(least <= words + (all - words) / 10);
 
-      // One room; then three, with some shards that stay.
+      // One staging set; then three, with some shards that stay.
       for (const std::uint64_t bytes : {least, words + (least - words) * 7}) {
         const TopicFit fit = fit_within(bytes);
         CHECK(fit.run.resident_shards < fit.run.shards);
@@ -50,8 +49,7 @@ TEST_CASE("too little device memory is refused, naming the least, and any more g
 }
 
 TEST_CASE("word tables that span several buffers give the same bits") {
-  const Corpus corpus =
-      topics::synthetic_corpus({.documents = 1500, .words = 2500, .most_tokens = 12, .topics = 3});
+  const Corpus corpus = synthetic_corpus({.documents = 1500, .words = 2500, .most_tokens = 12, .topics = 3});
   std::vector<TopicOptions> cases{{.method = lda}, {.method = cvb}, {.method = dense}};
   if (full_run()) cases.insert(cases.end(), {{.method = cvb0}, {.method = plsa, .double_precision = true}});
   on_every_device([&](Device& device) {
@@ -77,8 +75,7 @@ TEST_CASE("word tables that span several buffers give the same bits") {
 
 TEST_CASE("what exceeds the host's memory waits on disk, and gives the same bits") {
   const TempDir folder;
-  const Corpus corpus =
-      topics::synthetic_corpus({.documents = 30'000, .words = 300, .most_tokens = 40, .topics = 3});
+  const Corpus corpus = synthetic_corpus({.documents = 30'000, .words = 300, .most_tokens = 40, .topics = 3});
   Corpus on_disk = corpus;
   on_disk.pairs.move_to_disk(folder.path());
   on_every_device([&](Device& device) {

@@ -26,8 +26,7 @@ TEST_CASE("cvb and cvb0 match a reference with their blocks, with the same bits 
 
 TEST_CASE("the data alone fixes the number of blocks") {
   const auto blocks = [](std::size_t documents, std::uint32_t words, TopicMethod method) {
-    const Corpus corpus =
-        topics::synthetic_corpus({.documents = documents, .words = words, .most_tokens = 8});
+    const Corpus corpus = synthetic_corpus({.documents = documents, .words = words, .most_tokens = 8});
     return topics::Division({corpus, {.method = method, .topics = 3}}, 0, 0).block_ends;
   };
   CHECK(blocks(40'000, 100, cvb0) == std::vector<std::size_t>{4, 8, 12, 16});
@@ -44,7 +43,7 @@ TEST_CASE("one sweep of the sequential references gives what the formulas give b
     const auto reference = topics::make_reference(problem);
     std::vector<double> shares{0.75, 0.25, 0.25, 0.75};
     reference->write(topics::Table::shares, 0, shares);
-    reference->take_up(problem.first_priors());
+    reference->prepare(problem.first_priors());
     reference->sweep(1);
     reference->read(topics::Table::shares, 0, shares);
     return shares[0] / shares[1];
@@ -93,7 +92,7 @@ TEST_CASE("dense PLSA matches the reference and the sparse method") {
     CHECK(worst_relative_error(fit, check_everywhere(small_corpus(), options)) < tolerance);
   }
   // Several tiles each way, with shards that straddle them.
-  check_everywhere(topics::synthetic_corpus({.documents = 1100, .words = 1100, .most_tokens = 9}),
+  check_everywhere(synthetic_corpus({.documents = 1100, .words = 1100, .most_tokens = 9}),
                    {.method = dense, .topics = 17, .iterations = 2});
 }
 

@@ -34,7 +34,7 @@ TEST_CASE("inference matches the reference everywhere, and no document affects a
     const TopicModel model =
         reference_model(planted_corpus(), {.method = method, .topics = 17, .iterations = 5});
     Corpus corpus =
-        topics::synthetic_corpus({.documents = 70, .words = 600, .most_tokens = 90, .topics = 3, .seed = 1});
+        synthetic_corpus({.documents = 70, .words = 600, .most_tokens = 90, .topics = 3, .seed = 1});
     const TopicOptions options{.holdout = 0.2, .iterations = 4};
     const TopicInference expected = infer_topics(TopicEngine::reference(), model, corpus, options);
     std::set<std::string> digests;

@@ -2,8 +2,7 @@
 #include <equirun/topics.hpp>
 #include <iostream>
 
-#include "lib/workloads/topics/checks.hpp"
-#include "tests/support/devices.hpp"
+#include "tests/lib/workloads/topics/fits.hpp"
 #include "tests/support/files.hpp"
 
 using namespace equirun;
@@ -64,7 +63,7 @@ TEST_CASE("KOS and NIPS have one digest on every device, for any threads, reside
       }
     }
     if (known.corpus != "kos" && !test::full_run()) continue;  // Its digest stands for a run that matched.
-    CHECK(worst_relative_error(*last, fit_topics(TopicEngine::reference(), *corpus, options)) < 1e-4);
+    CHECK(test::worst_relative_error(*last, fit_topics(TopicEngine::reference(), *corpus, options)) < 1e-4);
   }
   std::cout << runs << " runs were compared\n";
 }

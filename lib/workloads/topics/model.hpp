@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <equirun/matrix.hpp>
+#include <equirun/topic_model.hpp>
 #include <functional>
 #include <vector>
 
@@ -20,6 +20,11 @@ inline std::vector<double> column_totals(const Matrix& table) {
 inline std::vector<double> reciprocals(std::vector<double> values) {
   for (double& value : values) value = 1 / value;
   return values;
+}
+
+/// The expected tokens in a weight of `word_topic`.
+inline float without_prior(const TopicModel& model, float weight) {
+  return std::max(weight - static_cast<float>(model.beta), 0.0F);
 }
 
 }  // namespace equirun::topics
