@@ -75,7 +75,7 @@ class Inputs {
   [[nodiscard]] float at(std::size_t index) const { return period_[index % period_.size()]; }
 
   /// Compares some elements with sums of doubles. `found` gives one, from its index in c.
-  void check(const Work& work, bool squashed, const std::function<double(std::size_t)>& found) const {
+  void check(const Work& work, bool activated, const std::function<double(std::size_t)>& found) const {
     for (std::size_t sample = 0; sample <= 12; ++sample) {
       const std::size_t row = (work.rows - 1) * sample / 12;
       const std::size_t column = (work.columns - 1) * (sample * 5 % 13) / 12;
@@ -84,7 +84,7 @@ class Inputs {
         sum += double{at(work.turns_a() ? step * work.a_pitch() + row : row * work.a_pitch() + step)} *
                at(work.turns_b() ? column * work.b_pitch() + step : step * work.b_pitch() + column);
       }
-      const double expected = squashed ? sum / (1 + std::abs(sum)) : sum;
+      const double expected = activated ? sum / (1 + std::abs(sum)) : sum;
       // Rounding grows with the depth. TF32 would be well outside this on the squares.
       const double tolerance = 2e-7 * static_cast<double>(work.depth) + 1e-5 * std::abs(expected);
       require(std::abs(found(row * work.columns + column) - expected) < tolerance,
@@ -164,7 +164,7 @@ class Bench {
     if constexpr (std::is_same_v<T, float>) {
       if (work.form == Form::pieces) return matrix::multiply_pieces(product, a.transpose(), b, cuts_, out_);
       if (work.form == Form::softsign) {
-        matrix::multiply_and_squash(product, a, b, c, matrix::Squash::softsign);
+        matrix::multiply_and_activate(product, a, b, c, matrix::Activation::softsign);
         return 1;
       }
     }

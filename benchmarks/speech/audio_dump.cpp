@@ -24,13 +24,12 @@ void write_floats(std::span<const float> values) {
 void dump_samples(Device& device, const FeatureSettings& settings, const std::vector<Recording>& recordings) {
   const audio::Framing framing(settings);
   io::Warnings warnings;
-  audio::Feeds feeds(recordings, 0, warnings);
-  audio::Loader loader(feeds, framing, 1 << 20);
+  audio::ChunkReader reader(recordings, 0, warnings, framing, 1 << 20);
   audio::Analyser analyser(device, framing);
-  for (audio::Load load; loader.next(load);) {
-    const std::vector<float> sound = device.download(analyser.resample(load));
-    for (const audio::LoadedPiece& piece : load.pieces) {
-      write_floats(std::span(sound).subspan(audio::Analyser::first_sample(load, piece) - framing.start(0),
+  for (audio::AudioChunk chunk; reader.next(chunk);) {
+    const std::vector<float> sound = device.download(analyser.resample(chunk));
+    for (const audio::ChunkPiece& piece : chunk.pieces) {
+      write_floats(std::span(sound).subspan(audio::Analyser::first_sample(chunk, piece) - framing.start(0),
                                             piece.frames * framing.hop));
     }
   }
@@ -45,7 +44,7 @@ void dump_cepstra(Device& device, const FeatureSettings& settings, const std::ve
     const auto frames = narrow<std::uint32_t>(energies.size() / FeatureSettings::bands);
     speech::Batch batch{Matrix(frames, FeatureSettings::bands), {0, frames}};
     std::copy(energies.begin(), energies.end(), batch.frames.row(0).data());
-    write_floats(featurizer->plain(std::move(batch), settings).frames.values());
+    write_floats(featurizer->plain(std::move(batch)).frames.values());
     energies.clear();
   };
   audio::device_band_reader(device)->read(recordings, settings, take, nullptr);

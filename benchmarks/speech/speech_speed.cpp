@@ -21,7 +21,7 @@ struct Settings {
   DeviceOptions device;
   Architecture architecture{.layers = "h1000w21", .parts = 4, .pooling = "mean"};
   BatchShape batch{.frames = 36000, .longest_recording = 6000, .span_lengths = {20, 71}, .words = 100};
-  std::uint64_t slice_bytes = 0;
+  std::uint64_t micro_batch_bytes = 0;
   unsigned repeats = 9;
   std::string save;
 };
@@ -46,7 +46,7 @@ void save_work(const std::string& path, const Batch& batch, const std::vector<Ma
 void run(const Settings& settings) {
   Device device(settings.selector, settings.device);
   DeviceNetworks networks(device, Gemm::automatic);
-  if (settings.slice_bytes != 0) networks.slice_bytes = settings.slice_bytes;
+  if (settings.micro_batch_bytes != 0) networks.micro_batch_bytes = settings.micro_batch_bytes;
   const Topology topology(settings.architecture, settings.batch.words);
   const Batch batch = synthetic_batch(settings.batch);
   const std::vector<float> weights = starting_weights(topology, 0, 0);
@@ -85,7 +85,7 @@ int main(int argc, char** argv) {
         add.number("frames", settings.batch.frames, "(default: 36000)");
         add.number("words", settings.batch.words, "(default: 100)");
         add.choice("math", settings.device.math, {"exact", "fast"}, "Of the kernels");
-        add.size("slice", settings.slice_bytes, "(default: what suits the device)");
+        add.size("micro_batch", settings.micro_batch_bytes, "(default: what suits the device)");
         add.number("threads", settings.device.threads, "For a CPU (default: every core)");
         add.number("repeats", settings.repeats, "(default: 9)");
         add.toggle("profile", settings.device.profile, "Add the device's time by step");

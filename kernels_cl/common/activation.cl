@@ -1,12 +1,12 @@
-// The functions that squash a network's units, and their slopes. `real` is float16 in the cpu shape and float in
-// the gpu shape. `kind` is a matrix::Squash, and the same for a whole launch.
+// Activation functions and their derivatives. `real` is float16 in the cpu shape and float in the gpu shape.
+// `kind` is a matrix::Activation, and is the same for a whole launch.
 #pragma once
 
 #include "common/math.cl"
 
-#define SQUASH_NONE 0
-#define SQUASH_SOFTSIGN 1
-#define SQUASH_SIGMOID 2
+#define ACTIVATION_NONE 0
+#define ACTIVATION_SOFTSIGN 1
+#define ACTIVATION_SIGMOID 2
 
 #if SHAPE_CPU
 typedef float16 real;
@@ -18,8 +18,8 @@ typedef float real;
 #define real_log exact_log
 #endif
 
-// x / by, where `by` is 1, or is larger and leaves a quotient between 2^-60 and 1 in size.
-INLINE real shrink(real x, real by) {
+// x / by. Either `by` is 1, or it is larger and the magnitude of the quotient lies between 2^-60 and 1.
+INLINE real bounded_divide(real x, real by) {
 #if SHUFFLE_WIDTH && !SHAPE_CPU && !MATH_FAST
   // The correctly rounded quotient, without the branch that NVIDIA's division takes for other ranges. The quarters
   // keep the estimate from becoming denormal.
@@ -35,20 +35,20 @@ INLINE real shrink(real x, real by) {
 }
 
 INLINE real softsign(real x) {
-  return shrink(x, 1.0f + fabs(x));
+  return bounded_divide(x, 1.0f + fabs(x));
 }
 
 // It levels off at 2^-29, so that products with it do not become denormal.
 INLINE real sigmoid(real x) {
-  return shrink((real)1.0f, 1.0f + real_exp(x < -20.0f ? (real)20.0f : -x));
+  return bounded_divide((real)1.0f, 1.0f + real_exp(x < -20.0f ? (real)20.0f : -x));
 }
 
-INLINE real squash(real x, u32 kind) {
-  return kind == SQUASH_SOFTSIGN ? softsign(x) : kind == SQUASH_SIGMOID ? sigmoid(x) : x;
+INLINE real activate(real x, u32 kind) {
+  return kind == ACTIVATION_SOFTSIGN ? softsign(x) : kind == ACTIVATION_SIGMOID ? sigmoid(x) : x;
 }
 
-// From the unit's output.
-INLINE real squash_slope(real y, u32 kind) {
+// The derivative, from the activation's output `y`.
+INLINE real activation_slope(real y, u32 kind) {
   const real rest = 1.0f - fabs(y);
-  return kind == SQUASH_SOFTSIGN ? rest * rest : kind == SQUASH_SIGMOID ? y * rest : (real)1.0f;
+  return kind == ACTIVATION_SOFTSIGN ? rest * rest : kind == ACTIVATION_SIGMOID ? y * rest : (real)1.0f;
 }

@@ -1,5 +1,5 @@
-// From band energies to a network's inputs; docs/features.md gives the formulas. An item takes whole frames,
-// FRAMES_PER_ITEM of them, and goes over their bands a `real` at a time.
+// From band energies to a network's inputs; docs/features.md gives the formulas. An item takes FRAMES_PER_ITEM
+// whole frames, and goes over their bands one `real` at a time.
 #include "common/activation.cl"
 #include "speech/feature_tables.cl"
 
@@ -25,37 +25,40 @@ INLINE real eighth_root(real x) {
   return sqrt(sqrt(sqrt(x)));
 }
 
-// The logarithms of what a cue takes from the recording, between two frames and between two bands.
-OUTLINED void recall(Cue cue, GLOBAL const float* recorded, GLOBAL const float* places, Spectrum* warped) {
-  GLOBAL const real* before = reals_of(recorded + cue.row * FEATURE_BANDS);
-  GLOBAL const real* after = cue.between > 0.0f ? before + BAND_REALS : before;
+// The log energies that a recipe reads from the recording, interpolated in time and in frequency.
+OUTLINED void read_warped(FrameRecipe recipe, GLOBAL const float* recorded, GLOBAL const float* warp,
+                          Spectrum* warped) {
+  GLOBAL const real* before = reals_of(recorded + recipe.row * FEATURE_BANDS);
+  GLOBAL const real* after = recipe.between > 0.0f ? before + BAND_REALS : before;
   Spectrum logs;
   NO_UNROLL
   for (u32 i = 0; i < BAND_REALS; ++i) {
     const real from = real_log(above_silence(before[i]) + FEATURE_NOTHING);
     const real to = real_log(above_silence(after[i]) + FEATURE_NOTHING);
-    logs.reals[i] = fma((real)cue.between, to - from, from);
+    logs.reals[i] = fma((real)recipe.between, to - from, from);
   }
   for (u32 band = 0; band < FEATURE_BANDS; ++band) {
-    const i32 below = min((i32)places[band], FEATURE_BANDS - 2);  // Rounds down.
+    const i32 below = min((i32)warp[band], FEATURE_BANDS - 2);  // Rounds down.
     const float low = logs.bands[below];
-    warped->bands[band] = fma(places[band] - (float)below, logs.bands[below + 1] - low, low);
+    warped->bands[band] = fma(warp[band] - (float)below, logs.bands[below + 1] - low, low);
   }
 }
 
-// The energies of staged frames.
+// The energies of augmented frames.
 KERNEL_OF_GROUP(GROUP_SIZE)
-features_stage(u32 frames, GLOBAL const Cue* cues, GLOBAL const float* recorded, GLOBAL const Voice* voices,
-               GLOBAL const float* grains, GLOBAL float* energies) {
+features_augment(u32 frames, GLOBAL const FrameRecipe* recipes, GLOBAL const float* recorded,
+                 GLOBAL const BandEffects* effects, GLOBAL const float* noise_factors,
+                 GLOBAL float* energies) {
   FOR_FRAMES(frame, frames) {
-    const Cue cue = cues[frame];
-    GLOBAL const Voice* voice = voices + cue.voice;
+    const FrameRecipe recipe = recipes[frame];
+    GLOBAL const BandEffects* effect = effects + recipe.effect;
     Spectrum warped;
-    if (cue.row != CUE_PAUSE) recall(cue, recorded, voice->places, &warped);
+    if (recipe.row != PAUSE_ROW) read_warped(recipe, recorded, effect->warp, &warped);
     NO_UNROLL
     for (u32 i = 0; i < BAND_REALS; ++i) {
-      real energy = reals_of(voice->noise)[i] * reals_of(grains + cue.grain * FEATURE_BANDS)[i];
-      if (cue.row != CUE_PAUSE) energy += real_exp(warped.reals[i] + reals_of(voice->gains)[i]);
+      real energy =
+          reals_of(effect->noise)[i] * reals_of(noise_factors + recipe.noise_row * FEATURE_BANDS)[i];
+      if (recipe.row != PAUSE_ROW) energy += real_exp(warped.reals[i] + reals_of(effect->gains)[i]);
       ((GLOBAL real*)energies)[frame * BAND_REALS + i] = energy + FEATURE_SILENCE;
     }
   }
@@ -82,14 +85,14 @@ features_loudness(u32 frames, GLOBAL const CepstrumTables* tables, GLOBAL const 
 // The coefficients of `frames` frames, of which the first is row `lead` of `energies` and `loudness`.
 KERNEL_OF_GROUP(GROUP_SIZE)
 features_cepstra(u32 frames, u32 lead, GLOBAL const CepstrumTables* tables,
-                 GLOBAL const Surroundings* surroundings, GLOBAL const float* energies,
+                 GLOBAL const Neighbours* neighbours, GLOBAL const float* energies,
                  GLOBAL const float* loudness, GLOBAL float* cepstra) {
   FOR_FRAMES(frame, frames) {
     const u32 row = lead + frame;
-    const Surroundings around = surroundings[frame];
+    const Neighbours around = neighbours[frame];
     float level = FEATURE_SILENCE;
     for (u32 other = around.first; other < around.end; ++other) {
-      const float faded = loudness[other] * tables->fading[other + FEATURE_REACH - row];
+      const float faded = loudness[other] * tables->decay[other + FEATURE_REACH - row];
       level = faded > level ? faded : level;
     }
 

@@ -1,5 +1,5 @@
-// A wide first convolution, and its gradient, as products of spectra. With 21 frames in a window they take a sixth of
-// the multiplications that a matrix product does.
+// A wide first convolution and its gradient, by FFT with overlap-save. For a window of 21 frames, this takes a
+// sixth of the multiplications of a matrix product.
 //
 // A tile is 64 frames, read as a polynomial modulo x^64 + 1. Its spectrum is its value at the 32 roots of x^32 = i;
 // the other roots give the conjugates. Multiplying by the conjugate spectrum of a window's weights correlates the two,
@@ -10,8 +10,8 @@
 
 #define BINS (TILE_POINTS / 2)
 
-// In the cpu shape an item takes a whole line of a grid. In the gpu shape a group takes a part of one line, and an
-// item `cell` columns of it. An item past the line's end repeats the last cell, and must not write.
+// The work is a grid of lines by columns. In the cpu shape an item takes a whole line. In the gpu shape a group takes
+// part of a line, and an item `cell` columns. An item past the end repeats the last cell, and must not write.
 #if SHAPE_CPU
 #define FOR_CELLS(line, lines, column, pitch, cell) \
   for (u32 line = group_index(0), column = 0; line < (lines) && column < (pitch); column += VECTOR)
@@ -68,7 +68,7 @@ INLINE float root_of_node(u32 node, u32 part) {
 #define FOR_POINTS FOR_EACH
 #endif
 
-// A tile's points are its sources, which lie `step` rows apart, between zeros.
+// The forward transform of each tile. Its points are its source rows, `step` apart, padded with zeros.
 KERNEL_OF_GROUP(GROUP_SIZE)
 spectra_from_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
                   GLOBAL const float* RESTRICT rows, u32 pitch, float scale, GLOBAL float* RESTRICT spectra) {
@@ -97,10 +97,11 @@ spectra_from_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
   }
 }
 
-// The inverse, times 32, and squashed. Only the points that the table names are written.
+// The inverse transform, times 32, and then the activation. Only the rows that the table names are written.
 KERNEL_OF_GROUP(GROUP_SIZE)
 spectra_to_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
-                GLOBAL const float* RESTRICT spectra, u32 pitch, u32 squashing, GLOBAL float* RESTRICT rows) {
+                GLOBAL const float* RESTRICT spectra, u32 pitch, u32 activation,
+                GLOBAL float* RESTRICT rows) {
   if (is_spare(pitch, 1)) return;
   FOR_CELLS(tile, tiles, column, pitch, 1) {
     const Sources to = table[tile];
@@ -126,60 +127,60 @@ spectra_to_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
       if (target >= to.count) continue;
       fetch_ahead(rows, pitch, to.first + target * step, column);
       real_at(rows, pitch, to.first + target * step, column) =
-          squashing == SQUASH_SOFTSIGN ? softsign(x[point]) : x[point];
+          activation == ACTIVATION_SOFTSIGN ? softsign(x[point]) : x[point];
     }
-    // Unrolled, 64 sigmoids would fill a GPU's cache of instructions.
+    // Unrolled, 64 sigmoids would overflow a GPU's instruction cache.
     NO_UNROLL
-    for (u32 target = 0; squashing == SQUASH_SIGMOID && target < to.count; ++target) {
+    for (u32 target = 0; activation == ACTIVATION_SIGMOID && target < to.count; ++target) {
       GLOBAL real* x_there = &real_at(rows, pitch, to.first + target * step, column);
       *x_there = sigmoid(*x_there);
     }
   }
 }
 
-// One part of one bin, for each channel of a tile's frames.
+// The real or the imaginary part of one bin, for each channel of a tile's frames.
 typedef struct __attribute__((aligned(16))) {
   float of[VECTOR];
 } Channels;
 
-// FETCH_TURN makes one bin of the frames of some tiles quick to read, and CHANNELS_OF reads a part of it.
+// On a GPU, CACHE_TILES copies one bin of some tiles to local memory. CHANNELS_OF reads its real or imaginary part.
 #if SHAPE_CPU
-#define TURN_MEMORY
-#define FETCH_TURN(bin, first, end)
+#define TILE_CACHE
+#define CACHE_TILES(bin, first, end)
 #define CHANNELS_OF(name, part, bin, first, tile) \
   GLOBAL const float* name = frames[((part)*BINS + (bin)) * tiles + (tile)].of
 #else
-#define TURN_MEMORY LOCAL_ARRAY Channels turn[2][TILES_PER_TURN]
-#define FETCH_TURN(bin, first, end)                                            \
+#define TILE_CACHE LOCAL_ARRAY Channels cached[2][TILES_PER_BLOCK]
+#define CACHE_TILES(bin, first, end)                                           \
   group_barrier();                                                             \
   NO_UNROLL                                                                    \
   for (u32 tile = (first) + item_index(0); tile < (end); tile += GROUP_SIZE) { \
-    turn[0][tile - (first)] = frames[(bin)*tiles + tile];                      \
-    turn[1][tile - (first)] = frames[(BINS + (bin)) * tiles + tile];           \
+    cached[0][tile - (first)] = frames[(bin)*tiles + tile];                    \
+    cached[1][tile - (first)] = frames[(BINS + (bin)) * tiles + tile];         \
   }                                                                            \
   group_barrier()
-#define CHANNELS_OF(name, part, bin, first, tile)           \
-  const Channels name##_all = turn[part][(tile) - (first)]; \
+#define CHANNELS_OF(name, part, bin, first, tile)             \
+  const Channels name##_all = cached[part][(tile) - (first)]; \
   const float* name = name##_all.of
 #endif
 
-// The spectra of the layer's rows: those of the frames times the conjugates of the weights', summed over the channels
-// in order. A line is one bin of TILES_PER_TURN tiles, and keeps its weights at hand.
+// The spectra of the layer's output: the frames' times the conjugates of the weights', summed over the channels in
+// order. A line is one bin of TILES_PER_BLOCK tiles, and keeps its weights in registers.
 KERNEL_OF_GROUP(GROUP_SIZE)
 spectra_mix(u32 tiles, GLOBAL const Channels* RESTRICT frames, GLOBAL const float* RESTRICT weights,
             u32 pitch, GLOBAL float* RESTRICT out) {
-  TURN_MEMORY;
-  const u32 turns = (tiles + TILES_PER_TURN - 1) / TILES_PER_TURN;
-  FOR_CELLS(line, BINS * turns, column, pitch, 4) {
-    const u32 bin = line / turns;
+  TILE_CACHE;
+  const u32 blocks = (tiles + TILES_PER_BLOCK - 1) / TILES_PER_BLOCK;
+  FOR_CELLS(line, BINS * blocks, column, pitch, 4) {
+    const u32 bin = line / blocks;
     lanes w_re[SPECTRAL_CHANNELS], w_im[SPECTRAL_CHANNELS];
     FOR_EACH(channel, SPECTRAL_CHANNELS) {
       w_re[channel] = lanes_at(weights, pitch, bin * SPECTRAL_CHANNELS + channel, column);
       w_im[channel] = lanes_at(weights, pitch, (BINS + bin) * SPECTRAL_CHANNELS + channel, column);
     }
-    const u32 first = line % turns * TILES_PER_TURN;
-    const u32 end = min(first + TILES_PER_TURN, tiles);
-    FETCH_TURN(bin, first, end);
+    const u32 first = line % blocks * TILES_PER_BLOCK;
+    const u32 end = min(first + TILES_PER_BLOCK, tiles);
+    CACHE_TILES(bin, first, end);
     NO_UNROLL
     for (u32 tile = first; tile < end && !is_spare(pitch, 4); ++tile) {
       CHANNELS_OF(x_re, 0, bin, first, tile);
@@ -199,7 +200,7 @@ spectra_mix(u32 tiles, GLOBAL const Channels* RESTRICT frames, GLOBAL const floa
   }
 }
 
-// As many as have their sums in registers.
+// As many channels as there are registers for their sums.
 #if !SHAPE_CPU
 #define CHANNELS_AT_ONCE SPECTRAL_CHANNELS
 #elif defined(__AVX512F__)
@@ -208,8 +209,8 @@ spectra_mix(u32 tiles, GLOBAL const Channels* RESTRICT frames, GLOBAL const floa
 #define CHANNELS_AT_ONCE 2
 #endif
 
-// A GPU hides the wait for memory by loading the next few tiles while it works on these. It can only wait for all its
-// loads at once, so they go together.
+// A GPU hides latency by loading the next tiles while it works on these. It can only wait for all its loads at once,
+// so they are issued together.
 #define TILES_AHEAD (SHUFFLE_WIDTH ? 4 : 1)
 typedef struct {
   lanes re[TILES_AHEAD], im[TILES_AHEAD];
@@ -225,24 +226,24 @@ INLINE Deltas deltas_from(GLOBAL const float* deltas, u32 pitch, u32 tiles, u32 
   return some;
 }
 
-// Each unit's gradient, as spectra with a tile for each channel: those of the frames times the conjugates of the
-// derivatives', summed over the unit's tiles in order. A line is one bin of one unit.
+// Each shard's gradient, as spectra with a tile for each channel: those of the frames times the conjugates of the
+// derivatives', summed over the shard's tiles in order. A line is one bin of one shard.
 KERNEL_OF_GROUP(GROUP_SIZE)
-spectra_correlate(u32 units, GLOBAL const u32* RESTRICT cuts, u32 tiles,
+spectra_correlate(u32 shards, GLOBAL const u32* RESTRICT cuts, u32 tiles,
                   GLOBAL const Channels* RESTRICT frames, GLOBAL const float* RESTRICT deltas, u32 pitch,
                   GLOBAL float* RESTRICT gradients) {
-  TURN_MEMORY;
-  FOR_CELLS(line, BINS * units, column, pitch, 4) {
+  TILE_CACHE;
+  FOR_CELLS(line, BINS * shards, column, pitch, 4) {
     for (u32 lowest = 0; lowest < SPECTRAL_CHANNELS; lowest += CHANNELS_AT_ONCE) {
-      const u32 bin = line / units;
-      const u32 unit = line % units;
-      const u32 last = cuts[unit + 1] - 1;
+      const u32 bin = line / shards;
+      const u32 shard = line % shards;
+      const u32 last = cuts[shard + 1] - 1;
       lanes re[CHANNELS_AT_ONCE], im[CHANNELS_AT_ONCE];
       FOR_EACH(channel, CHANNELS_AT_ONCE) re[channel] = im[channel] = lanes_of(0.0f);
-      Deltas next = deltas_from(deltas, pitch, tiles, bin, cuts[unit], last, column);
-      for (u32 first = cuts[unit]; first <= last; first += TILES_PER_TURN) {
-        const u32 end = min(first + TILES_PER_TURN, last + 1);
-        FETCH_TURN(bin, first, end);
+      Deltas next = deltas_from(deltas, pitch, tiles, bin, cuts[shard], last, column);
+      for (u32 first = cuts[shard]; first <= last; first += TILES_PER_BLOCK) {
+        const u32 end = min(first + TILES_PER_BLOCK, last + 1);
+        CACHE_TILES(bin, first, end);
         NO_UNROLL
         for (u32 from = first; from < end; from += TILES_AHEAD) {
           const Deltas d = next;
@@ -269,7 +270,7 @@ spectra_correlate(u32 units, GLOBAL const u32* RESTRICT cuts, u32 tiles,
       }
       FOR_EACH(channel, CHANNELS_AT_ONCE) {
         if (is_spare(pitch, 4)) continue;
-        const u32 row = (unit * TILE_POINTS + bin) * SPECTRAL_CHANNELS + lowest + channel;
+        const u32 row = (shard * TILE_POINTS + bin) * SPECTRAL_CHANNELS + lowest + channel;
         fetch_ahead(gradients, pitch, row, column);
         fetch_ahead(gradients, pitch, row + BINS * SPECTRAL_CHANNELS, column);
         lanes_at(gradients, pitch, row, column) = re[channel];

@@ -1,4 +1,4 @@
-// What the host tells the network's kernels about each row. The host includes this too.
+// The index tables that the host passes to the network's kernels. The host includes this too.
 #pragma once
 
 #include "prelude/prelude.cl"
@@ -10,11 +10,11 @@ typedef struct {
   u32 skipped;
 } Sources;
 
-// A row of derivatives that flows back into a row of the layer below.
+// A row of the layer above that was computed from a given row, and the factor on its derivatives.
 typedef struct {
   u32 row;
   float weight;
-} Tributary;
+} Consumer;
 
 // Sums of losses and of gradients are whole multiples of 2^-24. A term is at most 2^24, so 2^15 of them fit.
 #define FIXED_SCALE 0x1p24f
@@ -23,7 +23,7 @@ typedef struct {
 // See spectral.cl.
 #define TILE_POINTS 64
 #define SPECTRAL_CHANNELS 14
-#define TILES_PER_TURN 64
+#define TILES_PER_BLOCK 64
 
-// Rows that a team takes, one after another, in the kernels that do not take just one.
-#define ROWS_PER_TURN 16
+// Rows that an item of speech_loss sums before its atomic addition.
+#define LOSS_ROWS_PER_ITEM 16

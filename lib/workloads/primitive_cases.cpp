@@ -280,7 +280,7 @@ std::vector<Source> primitive_programs(const KernelTarget& target, const DeviceI
     sources.push_back(file.source(target));
   for (const std::size_t bytes : {sizeof(float), sizeof(double)}) {
     const matrix::Job job{
-        .c = {.element_bytes = bytes}, .rows = 1, .columns = 1, .squash = matrix::Squash::softsign};
+        .c = {.element_bytes = bytes}, .rows = 1, .columns = 1, .activation = matrix::Activation::softsign};
     sources.push_back(matrix::plan_for(job, matrix::choose_tuning(target, info)).source(target));
   }
   return sources;

@@ -5,7 +5,7 @@
 #include "lib/base/option_builder.hpp"
 #include "lib/compute/source.hpp"
 #include "lib/study/results.hpp"
-#include "lib/workloads/speech/topology.hpp"
+#include "lib/workloads/speech/network.hpp"
 #include "runtime/core/tuning_file.hpp"
 #include "runtime/core/user_files.hpp"
 #include "tests/fuzz/posts.hpp"

@@ -5,7 +5,7 @@
 #include <equirun/speech.hpp>
 #include <equirun/topics.hpp>
 
-#include "lib/workloads/speech/checkpoint.hpp"
+#include "lib/workloads/speech/engine.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
 #include "tests/fuzz/posts.hpp"
 
@@ -70,7 +70,7 @@ void use_artmap(const std::string& path) {
 }
 
 void use_speech_model(const std::string& path) {
-  static const speech::SyntheticTape tape(1, 1);
+  static const speech::SyntheticRecording tape(1, 1);
   const SpeechModel model = load_speech_model(path);
   SpeechEngine engine = SpeechEngine(Context::reference());
   expect(predict_speech(engine, model, tape.audio()).columns() == model.words.size(),

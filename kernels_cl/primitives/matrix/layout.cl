@@ -15,6 +15,6 @@ typedef struct {
   u32 depth;          // The columns of a, and the rows of b.
   u32 group_rows, group_columns;
   u32 groups_across;
-  u32 squash;
+  u32 activation;
   u32 in_pieces;  // Whether a table cuts the depth into pieces, each with a c of its own.
 } Product;

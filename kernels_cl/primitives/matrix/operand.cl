@@ -26,7 +26,7 @@ typedef struct {
   u32 pitch;
   u32 rows, columns;
   scalar beta;
-  u32 squash;
+  u32 activation;
 } Result;
 
 INLINE GLOBAL const scalar* element_of(Operand operand, u32 line, u32 step) {

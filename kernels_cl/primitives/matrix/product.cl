@@ -6,7 +6,7 @@
 #include "primitives/matrix/product_gpu.cl"
 #endif
 
-// c = squash(alpha a b + beta c).
+// c = activate(alpha a b + beta c).
 // Grid:    2-D: rectangles of c, row by row, and pieces. Piece p has the steps from cuts[p] up to cuts[p + 1].
 // Owner:   one item for each element of c.
 // Order:   a sum starts as beta c, or as 0 if beta is 0. Each step in turn makes it fma(a, alpha b, sum).
@@ -19,7 +19,7 @@ matrix_product(Product product, scalar alpha, scalar beta, GLOBAL const scalar* 
   // A GPU gets a build for each of these. A CPU decides as it goes, and so compiles once.
   product.a.transposed = TRANSPOSE_A;
   product.b.transposed = TRANSPOSE_B;
-  product.squash = SQUASH;
+  product.activation = ACTIVATION;
   if (!SCALED) beta = 0;
 #endif
   const u32 piece = group_index(1);
@@ -31,7 +31,7 @@ matrix_product(Product product, scalar alpha, scalar beta, GLOBAL const scalar* 
   c += product.c.start + piece * product.piece_pitch;
   const Operand left = {a + product.a.start, product.a.pitch, product.rows, product.a.transposed != 0};
   const Operand right = {b + product.b.start, product.b.pitch, product.columns, product.b.transposed == 0};
-  const Result result = {c, product.c.pitch, product.rows, product.columns, beta, product.squash};
+  const Result result = {c, product.c.pitch, product.rows, product.columns, beta, product.activation};
   group_multiply(part_of(left, row, step, product.group_rows),
                  part_of(right, column, step, product.group_columns), end - step, alpha,
                  window_of(result, row, column, product.group_rows, product.group_columns), &workspace);

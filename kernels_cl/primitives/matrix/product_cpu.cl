@@ -62,13 +62,13 @@ INLINE void multiply_tile(LOCAL const scalar* strip, bool by_steps, LOCAL const 
              : add_steps(strip, false, panel, TILE_VECTORS, depth, sums);
   }
 
-  if (whole && c.squash == SQUASH_NONE) {
+  if (whole && c.activation == ACTIVATION_NONE) {
     UNROLL
     for (u32 i = 0; i < TILE_SIZE; ++i) store_lanes(sums[i], place_in_tile(c, i), LANES);
     return;
   }
 #if !IS_DOUBLE
-  if (whole && c.squash == SQUASH_SOFTSIGN) {
+  if (whole && c.activation == ACTIVATION_SOFTSIGN) {
     UNROLL
     for (u32 i = 0; i < TILE_SIZE; ++i) store_lanes(softsign(sums[i]), place_in_tile(c, i), LANES);
     return;
@@ -79,7 +79,7 @@ INLINE void multiply_tile(LOCAL const scalar* strip, bool by_steps, LOCAL const 
   NO_UNROLL
   for (u32 i = 0; i < TILE_SIZE; ++i) {
 #if !IS_DOUBLE
-    spill[i] = squash(spill[i], c.squash);
+    spill[i] = activate(spill[i], c.activation);
 #endif
     store_lanes(spill[i], place_in_tile(c, i), lanes_within(c, i));
   }
@@ -103,7 +103,7 @@ OUTLINED void group_multiply(Operand a, Operand b, u32 depth, scalar alpha, Resu
       const u32 steps = min(block_depth, depth - step);
       Result block = window_of(c, 0, column, c.rows, block_columns);
       if (step != 0) block.beta = 1;
-      if (step + steps != depth) block.squash = SQUASH_NONE;
+      if (step + steps != depth) block.activation = ACTIVATION_NONE;
       pack_block(part_of(b, column, step, block_columns), steps, alpha, workspace->block);
       for (u32 row = 0; row < c.rows; row += TILE_ROWS) {
         pack_strip(part_of(a, row, step, TILE_ROWS), steps, workspace->strip);

@@ -90,10 +90,10 @@ INLINE void store_sums(const Four sums[ITEM_FOURS], Result c) {
   const scalar one = min(c.rows, 1u);
   UNROLL
   for (u32 i = 0; i < ITEM_FOURS; ++i) {
-    Four four = c.squash == SQUASH_NONE ? scaled(one, sums[i]) : sums[i];
+    Four four = c.activation == ACTIVATION_NONE ? scaled(one, sums[i]) : sums[i];
 #if !IS_DOUBLE
     UNROLL
-    for (u32 j = 0; j < 4; ++j) four.at[j] = squash(four.at[j], c.squash);
+    for (u32 j = 0; j < 4; ++j) four.at[j] = activate(four.at[j], c.activation);
 #endif
     store_four(four, own_spot(c, i));
   }

@@ -1,4 +1,4 @@
-// From samples to the energies of mel bands. lib/workloads/speech/bands/band_tables.hpp describes the tables.
+// From samples to the energies of mel bands. BandTables, on the host, describes the tables.
 // The build defines WINDOW, BANDS, GROUP_SIZE, and BINS, which is half the size of the FFT.
 #include "speech/bands/frames.cl"
 
@@ -12,9 +12,9 @@ typedef struct {
   value im;
 } Complex;
 
-INLINE Complex turned(Complex z, GLOBAL const float* turns, u32 turn) {
-  const value re = turns[2 * turn];
-  const value im = turns[2 * turn + 1];
+INLINE Complex times_twiddle(Complex z, GLOBAL const float* twiddles, u32 twiddle) {
+  const value re = twiddles[2 * twiddle];
+  const value im = twiddles[2 * twiddle + 1];
   const Complex product = {fma(z.re, re, -(z.im * im)), fma(z.im, re, z.re * im)};
   return product;
 }
@@ -29,8 +29,8 @@ INLINE Complex tapered_pair(SHARED const value* samples, value mean, GLOBAL cons
   return pair;
 }
 
-INLINE void butterfly(Complex* even, Complex* odd, GLOBAL const float* turns, u32 turn) {
-  const Complex term = turned(*odd, turns, turn);
+INLINE void butterfly(Complex* even, Complex* odd, GLOBAL const float* twiddles, u32 twiddle) {
+  const Complex term = times_twiddle(*odd, twiddles, twiddle);
   odd->re = even->re - term.re;
   odd->im = even->im - term.im;
   even->re += term.re;
@@ -38,28 +38,28 @@ INLINE void butterfly(Complex* even, Complex* odd, GLOBAL const float* turns, u3
 }
 
 // Stage s of a radix-2 FFT joins transforms of 2^s points. This takes four points through `stage` and the next.
-INLINE void two_stages(SHARED Complex* points, GLOBAL const float* turns, u32 stage, u32 index) {
+INLINE void two_stages(SHARED Complex* points, GLOBAL const float* twiddles, u32 stage, u32 index) {
   const u32 size = 1u << stage;
   const u32 within = index & (size - 1);
-  const u32 turn = within * (BINS / 2 >> stage);
+  const u32 twiddle = within * (BINS / 2 >> stage);
   points += 4 * index - 3 * within;
   Complex a = points[0], b = points[size], c = points[2 * size], d = points[3 * size];
-  butterfly(&a, &b, turns, 2 * turn);
-  butterfly(&c, &d, turns, 2 * turn);
-  butterfly(&a, &c, turns, turn);
-  butterfly(&b, &d, turns, turn + BINS / 2);
+  butterfly(&a, &b, twiddles, 2 * twiddle);
+  butterfly(&c, &d, twiddles, 2 * twiddle);
+  butterfly(&a, &c, twiddles, twiddle);
+  butterfly(&b, &d, twiddles, twiddle + BINS / 2);
   points[0] = a;
   points[size] = b;
   points[2 * size] = c;
   points[3 * size] = d;
 }
 
-// The even and odd samples went in as real and imaginary parts. This parts them, and gives four times the power.
-INLINE value power_at(SHARED const Complex* points, GLOBAL const float* turns, u32 bin) {
+// The real FFT packs even and odd samples as real and imaginary parts. This unpacks a bin, as four times its power.
+INLINE value power_at(SHARED const Complex* points, GLOBAL const float* twiddles, u32 bin) {
   const Complex a = points[bin];
   const Complex b = points[BINS - bin];
   const Complex of_odd = {a.im + b.im, b.re - a.re};
-  const Complex odd = turned(of_odd, turns, bin);
+  const Complex odd = times_twiddle(of_odd, twiddles, bin);
   const value re = (a.re + b.re) + odd.re;
   const value im = (a.im - b.im) + odd.im;
   return fma(re, re, im * im);
@@ -73,7 +73,7 @@ INLINE value power_at(SHARED const Complex* points, GLOBAL const float* turns, u
 // Repeats: same bits in both shapes, for any GROUP_SIZE and on every device.
 KERNEL_OF_GROUP(GROUP_SIZE)
 audio_bands(GLOBAL const float* sound, GLOBAL const u32* starts, GLOBAL const float* taper,
-            GLOBAL const float* turns, GLOBAL const float* slopes, GLOBAL const u32* reversed,
+            GLOBAL const float* twiddles, GLOBAL const float* slopes, GLOBAL const u32* reversed,
             GLOBAL const u32* edges, GLOBAL float* energies) {
   SHARED_ARRAY value values[PADDED_WINDOW];  // The samples, and later the powers.
   SHARED_ARRAY Complex points[BINS];
@@ -94,7 +94,7 @@ audio_bands(GLOBAL const float* sound, GLOBAL const u32* starts, GLOBAL const fl
   FOR_OWN (i, 0, BINS / 2) {
     Complex even = tapered_pair(values, mean, taper, i);
     Complex odd = tapered_pair(values, mean, taper, i + BINS / 2);
-    if (ODD_STAGES) butterfly(&even, &odd, turns, 0);
+    if (ODD_STAGES) butterfly(&even, &odd, twiddles, 0);
     points[reversed[i]] = even;
     points[reversed[i] + 1] = odd;
   }
@@ -102,11 +102,11 @@ audio_bands(GLOBAL const float* sound, GLOBAL const u32* starts, GLOBAL const fl
 
   NO_UNROLL
   for (u32 stage = ODD_STAGES; (1u << stage) < BINS; stage += 2) {
-    FOR_OWN (index, 0, BINS / 4) two_stages(points, turns, stage, index);
+    FOR_OWN (index, 0, BINS / 4) two_stages(points, twiddles, stage, index);
     next_step();
   }
 
-  FOR_OWN (bin, 1, BINS) values[bin] = power_at(points, turns, bin);
+  FOR_OWN (bin, 1, BINS) values[bin] = power_at(points, twiddles, bin);
   next_step();
 
   FOR_OWN (band, 0, BANDS) {

@@ -14,7 +14,7 @@ typedef float16 value;
 #define FOR_OWN(index, first, end) for (u32 index = first; index < (end); ++index)
 #define next_step()
 
-// As a choice between whole vectors, this is one shuffle. PoCL builds a literal of parts lane by lane.
+// Written as a select of whole vectors, this is one shuffle. PoCL would build a vector literal lane by lane.
 INLINE value in_pairs(value a, value b) {
   return (int16)(1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0) != 0 ? a : b;
 }
@@ -35,7 +35,7 @@ INLINE void transpose_quarters(const value* rows, value* columns) {
   columns[3] = odds(odds(rows[0], rows[1]), odds(rows[2], rows[3]));
 }
 
-// PoCL's vload4 comes in parts.
+// PoCL splits vload4 into several loads, but not this.
 typedef struct __attribute__((packed, aligned(4))) {
   float4 all;
 } Unaligned;

@@ -1,4 +1,4 @@
-// A polyphase resampler. lib/workloads/speech/bands/resampling.hpp describes its blocks and weights.
+// A polyphase resampler. The class Resampling, on the host, describes its blocks and weights.
 #include "prelude/prelude.cl"
 
 #define BLOCK 16

@@ -12,7 +12,7 @@ namespace equirun::speech {
 BandStore::BandStore(SpeechEngine& engine, const AudioSet& audio, const FeatureSettings& settings)
     : area_(engine.context().scratch) {
   const Context& context = engine.context();
-  // The file is nearly as quick as memory, so even without a limit a large set goes there.
+  // The file is nearly as fast as memory, so a large set goes there even if no limit is set.
   const u64 memory_bytes = context.host_memory != 0 ? context.host_memory : u64{128} << 20;
   const double seconds = audio.totals().seconds;
   if (seconds * FeatureSettings::frames_per_second * FeatureSettings::bands * sizeof(float) >
@@ -62,7 +62,8 @@ Range BandStore::without_pauses(u32 recording, u32 least_pause) const {
   for (std::size_t frame = 0; frame < bands.rows(); ++frame)
     loudness[frame] = std::accumulate(bands.row(frame).begin(), bands.row(frame).end(), 0.0);
 
-  // A pause is within 6 dB of the clip's quiet frames, or 35 dB under its loudest; and never within 15 dB of that.
+  // A frame is quiet if it is within 6 dB of the quietest tenth, or 35 dB under the loudest frame. A frame within
+  // 15 dB of the loudest never is.
   std::vector<double> sorted = loudness;
   std::ranges::sort(sorted);
   const double least = std::clamp(4 * sorted[sorted.size() / 10], sorted.back() / 3000, sorted.back() / 30);

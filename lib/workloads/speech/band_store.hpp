@@ -14,11 +14,10 @@ class BandStore {
   [[nodiscard]] u32 frames(std::size_t recording) const {
     return static_cast<u32>(starts_[recording + 1] - starts_[recording]);
   }
-  /// At least one frame: those that the span touches.
+  /// The frames that the span touches; always at least one.
   [[nodiscard]] Range frames_of(std::size_t recording, const LabelledSpan& span) const;
   /// A clip's frames without the pauses at its ends that last at least `least_pause`.
   [[nodiscard]] Range without_pauses(u32 recording, u32 least_pause) const;
-  /// Of all the energies.
   [[nodiscard]] const std::string& digest() const { return digest_; }
 
   /// Some frames of one recording.
@@ -26,7 +25,7 @@ class BandStore {
     u32 recording = 0;
     Range frames;
   };
-  /// A batch without spans, with each excerpt as a recording.
+  /// Reads the excerpts into a batch, each as one recording. The batch has no spans.
   [[nodiscard]] Batch fetch(std::span<const Excerpt> excerpts) const;
 
  private:
@@ -36,13 +35,12 @@ class BandStore {
   std::string digest_;
 };
 
-/// A row for each span of the chosen recordings, in their order, with the bits that each whole recording would give.
+/// A row of logits for each span of `recordings`, with the same bits as if each recording were processed whole.
 /// A clip is also tried without the pauses at its ends, and each word takes the better of its two logits.
 Matrix span_logits(SpeechEngine& engine, const BandStore& store, const AudioSet& audio,
-                   std::span<const u32> recordings, const FeatureSettings& settings, const Topology& topology,
-                   std::span<const float> weights);
+                   std::span<const u32> recordings, const Topology& topology, std::span<const float> weights);
 
-/// Throws InputError for a span too long to be a word. In a set with labels, a span without one is background, and may be longer.
+/// Throws InputError for a span too long to be a word. In a labelled set, unlabelled spans may have any length.
 void check_span_lengths(const AudioSet& audio);
 
 }  // namespace equirun::speech

@@ -1,3 +1,4 @@
+// What every stage works on: frames of some recordings, and spans in them.
 #pragma once
 
 #include <algorithm>
@@ -7,22 +8,25 @@
 
 namespace equirun::speech {
 
-/// The frames from `first` up to `end`, which is greater, all in one recording of a batch.
-struct Span {
-  static constexpr std::uint32_t background = UINT32_MAX;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
 
-  std::uint32_t first = 0;
-  std::uint32_t end = 0;
-  std::uint32_t word = background;
+/// Frames [first, end) of a batch. It is never empty, and lies within one recording.
+struct Span {
+  static constexpr u32 background = UINT32_MAX;
+
+  u32 first = 0;
+  u32 end = 0;
+  u32 word = background;
 };
 
-/// Recordings laid end to end, a frame to a row, with spans in them.
+/// Concatenated recordings, with one frame in each row.
 struct Batch {
-  Matrix frames;                         ///< Band energies, or a network's inputs.
-  std::vector<std::uint32_t> starts{0};  ///< Recording r has the frames from starts[r] up to starts[r + 1].
-  std::vector<Span> spans;               ///< In any order.
+  Matrix frames;               ///< Band energies, or a network's inputs.
+  std::vector<u32> starts{0};  ///< Recording r has the frames from starts[r] up to starts[r + 1].
+  std::vector<Span> spans;     ///< In any order.
 
-  [[nodiscard]] std::size_t recording_of(std::uint32_t frame) const {
+  [[nodiscard]] std::size_t recording_of(u32 frame) const {
     return std::ranges::upper_bound(starts, frame) - starts.begin() - 1;
   }
 };

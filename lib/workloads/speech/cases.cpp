@@ -15,30 +15,31 @@ namespace equirun::workloads {
 
 namespace {
 
-/// From a WAV file to detections. Two iterations are too few for rounding to send the weights another way.
+/// From a WAV file to detections. It makes so few iterations that rounding cannot make the weights diverge.
 Outcome detector_outcome(const Context& context, std::uint32_t words, SpeechOptions options) {
   options.architecture = {"h20w11,l2norm2,h8w2", Activation::sigmoid, 3, "mean"};
   options.batches = 1;
-  const speech::SyntheticTape tape(words, 0);
+  const speech::SyntheticRecording synthetic(words, 0);
   SpeechEngine engine(context);
-  const SpeechModel model = fit_speech(engine, tape.audio(), options).model;
-  const Matrix found = predict_speech(engine, model, tape.audio());
-  Outcome outcome{digest_of(model.digest(), found.values(),
-                            detect_words(engine, model, tape.recording().path, {.threshold = 0}).digest())};
+  const SpeechModel model = fit_speech(engine, synthetic.audio(), options).model;
+  const Matrix found = predict_speech(engine, model, synthetic.audio());
+  Outcome outcome{
+      digest_of(model.digest(), found.values(),
+                detect_words(engine, model, synthetic.recording().path, {.threshold = 0}).digest())};
   outcome.add(speech::joined_weights(model));
   outcome.add(found.values());
   return outcome;
 }
 
-// The simulator is too slow for all of that, so these take one stage each.
+// Oclgrind is too slow for a whole fit, so these run one stage each.
 
 Outcome bands_outcome(const Context& context) {
-  const speech::SyntheticTape tape(0, 0, 0.008);
+  const speech::SyntheticRecording synthetic(0, 0, 0.008);
   Outcome outcome;
   const auto take = [&](const audio::BandPiece& piece) {
     for (const float energy : piece.energies) outcome.values.push_back(std::log(energy));
   };
-  SpeechEngine(context).internals().bands->read(tape.audio().recordings, {8000}, take, nullptr);
+  SpeechEngine(context).internals().bands->read(synthetic.audio().recordings, {8000}, take, nullptr);
   return outcome;
 }
 
@@ -49,7 +50,7 @@ Outcome features_outcome(const Context& context) {
   for (float& energy : bands.frames.values())
     energy = host::exact_exp(-4 - 12 * host::random_unit(host::random_bits(0, 0, drawn++).word[0]));
   Outcome outcome;
-  outcome.add(SpeechEngine(context).internals().features->staged(bands, {}, {}).frames.values());
+  outcome.add(SpeechEngine(context).internals().features->augmented(bands, {}, {}).frames.values());
   return outcome;
 }
 
@@ -136,35 +137,36 @@ class GradientRunner : public Runner {
   double loss_ = 0;
 };
 
-struct TapeData {
-  explicit TapeData(std::uint32_t words) : tape(words, 0) {
-    model.words = tape.audio().words;
+struct PredictData {
+  explicit PredictData(std::uint32_t words) : synthetic(words, 0) {
+    model.words = synthetic.audio().words;
     model.shortest.assign(model.words.size(), 30);
     model.longest.assign(model.words.size(), 40);
     const speech::Topology topology(model.architecture, model.words.size());
     model.weights = speech::split_weights(topology, speech::starting_weights(topology, 0, 0));
   }
 
-  speech::SyntheticTape tape;
+  speech::SyntheticRecording synthetic;
   SpeechModel model;
 };
 
 /// A run goes from a WAV file to its words' probabilities, by an untrained network.
-class TapeRunner : public Runner {
+class PredictRunner : public Runner {
  public:
-  TapeRunner(Device& device, const TapeData& data) : data_(data), engine_(device) {}
+  PredictRunner(Device& device, const PredictData& data) : data_(data), engine_(device) {}
 
   void reset() override { found_ = {}; }
-  void run() override { found_ = predict_speech(engine_, data_.model, data_.tape.audio()); }
+  void run() override { found_ = predict_speech(engine_, data_.model, data_.synthetic.audio()); }
   std::string digest() override { return digest_of(found_.values()); }
 
   double error() override {
     SpeechEngine reference(Context::reference());
-    return worst_error(found_.values(), predict_speech(reference, data_.model, data_.tape.audio()).values());
+    return worst_error(found_.values(),
+                       predict_speech(reference, data_.model, data_.synthetic.audio()).values());
   }
 
  private:
-  const TapeData& data_;
+  const PredictData& data_;
   SpeechEngine engine_;
   Matrix found_;
 };
@@ -176,7 +178,7 @@ Input speech_gradient_input(Size size) {
 
 Input speech_predict_input(Size size) {
   const auto words = by_size<std::uint32_t>(size, {40, 320, 2560});
-  return input_for<TapeRunner>(words, std::make_shared<TapeData>(words));
+  return input_for<PredictRunner>(words, std::make_shared<PredictData>(words));
 }
 
 std::vector<Source> speech_programs(const KernelTarget& target, const DeviceInfo& info) {

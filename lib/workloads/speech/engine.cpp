@@ -6,18 +6,17 @@
 
 namespace equirun {
 
-SpeechEngine::SpeechEngine(const Context& context, Gemm gemm) : context_(context) {
+SpeechEngine::SpeechEngine(const Context& context, Gemm gemm)
+    : context_(context), engine_(std::make_unique<speech::Engine>()) {
   if (context.device() == nullptr && context.team() == nullptr) {
-    engine_ = std::make_unique<speech::Engine>(speech::Engine{
-        audio::reference_band_reader(), speech::reference_featurizer(), speech::reference_networks()});
+    *engine_ = {audio::reference_band_reader(), speech::reference_featurizer(), speech::reference_networks()};
     return;
   }
   Device& device = context.device() != nullptr ? *context.device() : context.team()->devices().front();
   auto networks = std::make_unique<speech::DeviceNetworks>(device, gemm);
   const Gemm chosen = networks->gemm();
-  engine_ = std::make_unique<speech::Engine>(
-      speech::Engine{audio::device_band_reader(device, 0, context.threads), speech::device_featurizer(device),
-                     std::move(networks), device.shape(), chosen});
+  *engine_ = {audio::device_band_reader(device, 0, context.threads), speech::device_featurizer(device),
+              std::move(networks), device.shape(), chosen};
   if (context.device() != nullptr) return;
   engine_->features = speech::split_featurizer(context.team()->internals());
   engine_->networks = speech::split_networks(context.team()->internals(), gemm);

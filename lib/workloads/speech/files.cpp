@@ -9,8 +9,8 @@
 #include "lib/data/store/output_file.hpp"
 #include "lib/data/store/tensor_file.hpp"
 #include "lib/report/csv.hpp"
-#include "lib/workloads/speech/checkpoint.hpp"
-#include "lib/workloads/speech/topology.hpp"
+#include "lib/workloads/speech/engine.hpp"
+#include "lib/workloads/speech/network.hpp"
 
 namespace equirun {
 
@@ -19,7 +19,7 @@ namespace speech {
 namespace {
 
 constexpr store::FileFormat model_format{store::speech_model_name, 1};
-/// Names the method that turns sound into features, so that a later version can add others.
+/// Names the method that twiddles sound into features, so that a later version can add others.
 constexpr std::string_view front_end = "mfcc-1";
 
 using StoredStep = std::array<u64, 6>;
@@ -48,7 +48,7 @@ SpeechStep step_from(const StoredStep& stored, std::size_t index) {
   return step;
 }
 
-/// Adds the model to `set`, and writes that.
+/// Writes the model, together with whatever `set` holds.
 void write_model(const SpeechModel& model, store::TensorSet set, const std::string& path) {
   checked_topology(model);
   set.metadata.insert({{"equirun_version", std::string(version())},

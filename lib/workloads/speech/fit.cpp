@@ -7,8 +7,8 @@
 #include "lib/base/stop.hpp"
 #include "lib/base/text.hpp"
 #include "lib/compute/distributed/communicator.hpp"
-#include "lib/workloads/speech/checkpoint.hpp"
-#include "lib/workloads/speech/syllabus.hpp"
+#include "lib/workloads/speech/engine.hpp"
+#include "lib/workloads/speech/sampler.hpp"
 
 namespace equirun {
 
@@ -16,7 +16,7 @@ namespace speech {
 
 namespace {
 
-/// The mean loss of a span, plus weight decay, which spares the biases.
+/// The mean loss of a span, plus weight decay on all but the biases.
 Objective regularised(Objective loss, const Topology& topology, std::size_t spans, double decay) {
   return [loss = std::move(loss), &topology, spans, decay](std::span<const float> weights,
                                                            std::span<float> gradient) {
@@ -35,8 +35,8 @@ Objective regularised(Objective loss, const Topology& topology, std::size_t span
   };
 }
 
-/// Polynomial-decay averaging, which evens out each batch's overfitting. Batch t has a weight of about t^5, so the
-/// last third or so decides, however many there will be.
+/// Polynomial-decay averaging (Shamir and Zhang 2013), which smooths out each batch's overfitting. Batch t has a
+/// weight of about t^5, so the last third of the batches dominates, whatever their number.
 void add_to_average(std::vector<float>& average, std::span<const float> weights, u32 batch) {
   const float share = 6 / static_cast<float>(batch + 5);
   average.resize(weights.size());
@@ -64,22 +64,22 @@ class Trainer {
         features_{options.rate != 0 ? options.rate : rate_for(audio)},
         split_(split_recordings(audio, options.validation, options.seed)),
         store_(engine, audio, features_),
-        syllabus_(store_, audio, split_.training, options) {}
+        sampler_(store_, audio, split_.training, options) {}
 
   SpeechFit run() {
     Checkpoint state = start();
     const auto resumed_after = static_cast<u32>(state.steps.size());
-    const u32 batches = std::max(syllabus_.batches(), resumed_after);
+    const u32 batches = std::max(sampler_.batches(), resumed_after);
     for (u32 index = resumed_after; index < batches; ++index) {
       const auto stepped = [&](u32 iterations) {
         report(
             {"iteration", u64{index} * options_.iterations + iterations, u64{batches} * options_.iterations},
             state);
       };
-      const SpeechStep step = learn(index, state.weights, stepped);
+      const SpeechStep step = train_on_batch(index, state.weights, stepped);
       add_to_average(state.average, state.weights, step.batch);
       state.steps.push_back(step);
-      keep_if_best(state, step.batch % syllabus_.validation_interval() == 0);
+      keep_if_best(state, step.batch % sampler_.validation_interval() == 0);
       if (!options_.checkpoint.empty() && ranks_.rank() == 0) save_checkpoint(state, options_.checkpoint);
       stepped(options_.iterations);
     }
@@ -91,7 +91,7 @@ class Trainer {
   }
 
  private:
-  /// Training can stop only here. Every finished batch is in the checkpoint already, so there is nothing to wait for.
+  /// Training stops only here. The checkpoint already holds every finished batch.
   void report(const Progress& progress, const Checkpoint& state) const {
     const Context& context = engine_.context();
     try {
@@ -111,9 +111,9 @@ class Trainer {
     Checkpoint state{.model = {audio_.words, features_, options_.architecture},
                      .weights = starting_weights(topology_, options_.seed, options_.background),
                      .settings = settings()};
-    syllabus_.measure_words(state.model);
+    sampler_.set_word_lengths(state.model);
     Ranks::Facts facts(state.settings.begin(), state.settings.end());
-    facts.emplace_back("batches", std::to_string(syllabus_.batches()));
+    facts.emplace_back("batches", std::to_string(sampler_.batches()));
     ranks_.require_same(std::move(facts));
 
     if (options_.resume && ranks_.rank() == 0 && std::filesystem::exists(options_.checkpoint))
@@ -123,19 +123,19 @@ class Trainer {
     return state;
   }
 
-  /// By the names that checkpoints store.
+  /// Everything that affects the result, under the names that checkpoints store.
   [[nodiscard]] std::map<std::string, std::string> settings() const {
-    Digest heard;
-    heard.add_values(store_.digest());
-    for (const std::string& word : audio_.words) heard.add_values(word + '\n');
+    Digest audio_digest;
+    audio_digest.add_values(store_.digest());
+    for (const std::string& word : audio_.words) audio_digest.add_values(word + '\n');
     for (u32 recording = 0; recording < audio_.recordings.size(); ++recording) {
       for (const LabelledSpan& span : audio_.recordings[recording].spans) {
         const Range frames = store_.frames_of(recording, span);
-        heard.add_values(
+        audio_digest.add_values(
             std::array{recording, store_.frames(recording), frames.first, frames.end, span.word});
       }
     }
-    std::map<std::string, std::string> all{{"audio", heard.text()},
+    std::map<std::string, std::string> all{{"audio", audio_digest.text()},
                                            {"augmentation", options_.augment ? "on" : "off"}};
     SpeechOptions settled = options_;
     settled.rate = features_.rate;
@@ -146,10 +146,10 @@ class Trainer {
     return all;
   }
 
-  SpeechStep learn(u32 index, std::vector<float>& weights, const std::function<void(u32)>& stepped) {
+  SpeechStep train_on_batch(u32 index, std::vector<float>& weights, const std::function<void(u32)>& stepped) {
     const Engine& stages = engine_.internals();
-    const Batch batch = stages.features->staged(
-        syllabus_.batch(index), features_, {options_.seed, index, options_.augment, options_.background});
+    const Batch batch = stages.features->augmented(
+        sampler_.batch(index), features_, {options_.seed, index, options_.augment, options_.background});
     SpeechStep step{.batch = index + 1, .spans = batch.spans.size()};
     if (batch.spans.empty()) return step;
     const Descent descent = minimise(
@@ -174,8 +174,7 @@ class Trainer {
   }
 
   void validate(std::span<const float> weights, SpeechStep& step) {
-    const Matrix logits =
-        span_logits(engine_, store_, audio_, split_.validation, features_, topology_, weights);
+    const Matrix logits = span_logits(engine_, store_, audio_, split_.validation, topology_, weights);
     double loss = 0;
     double correct = 0;
     double labelled = 0;
@@ -202,7 +201,7 @@ class Trainer {
   FeatureSettings features_;
   RecordingSplit split_;
   BandStore store_;
-  Syllabus syllabus_;
+  BatchSampler sampler_;
 };
 
 }  // namespace
@@ -210,12 +209,11 @@ class Trainer {
 }  // namespace speech
 
 SpeechFit fit_speech(SpeechEngine& engine, const AudioSet& audio, const SpeechOptions& options) {
-  const StopScope held{std::stop_token()};  // See stop_together.
+  const StopScope no_stop{std::stop_token()};  // See stop_together.
   options.validate();
   require(!audio.words.empty(),
           "the recordings have no labels to learn from; give a CSV list with the columns path and label, a "
-          "folder "
-          "for each word, or an Audacity label file beside each recording");
+          "folder for each word, or an Audacity label file beside each recording");
   speech::check_span_lengths(audio);
   const Stopwatch reading;
   speech::Trainer trainer(engine, audio, options);

@@ -20,7 +20,7 @@ void add_scaled(Vector& to, const Vector& from, double factor, const Vector& ste
   for (std::size_t i = 0; i < to.size(); ++i) to[i] = from[i] + rounded * step[i];
 }
 
-struct Place {
+struct Iterate {
   Vector point;
   Vector gradient;
   double value = 0;
@@ -29,7 +29,7 @@ struct Place {
 /// The latest steps, and how each changed the gradient: an estimate of the inverse Hessian.
 class History {
  public:
-  void add(const Place& from, const Place& to) {
+  void add(const Iterate& from, const Iterate& to) {
     Pair pair;
     if (pairs_.size() == history_length) {
       pair = std::move(pairs_.front());
@@ -48,15 +48,15 @@ class History {
   /// The two-loop recursion. With no history, the step has a length of at most 1.
   void direction(const Vector& gradient, Vector& out) const {
     out = gradient;
-    std::array<double, history_length> shares{};
+    std::array<double, history_length> alphas{};
     for (std::size_t i = pairs_.size(); i-- > 0;) {
-      shares[i] = dot(pairs_[i].step, out) / pairs_[i].curvature;
-      add_scaled(out, out, -shares[i], pairs_[i].change);
+      alphas[i] = dot(pairs_[i].step, out) / pairs_[i].curvature;
+      add_scaled(out, out, -alphas[i], pairs_[i].change);
     }
     const double scale = pairs_.empty() ? 1 / std::max(1.0, std::sqrt(dot(gradient, gradient))) : scale_;
     for (float& value : out) value *= static_cast<float>(-scale);
     for (std::size_t i = 0; i < pairs_.size(); ++i)
-      add_scaled(out, out, -shares[i] - dot(pairs_[i].change, out) / pairs_[i].curvature, pairs_[i].step);
+      add_scaled(out, out, -alphas[i] - dot(pairs_[i].change, out) / pairs_[i].curvature, pairs_[i].step);
   }
 
  private:
@@ -77,7 +77,7 @@ struct Sample {
   double slope = 0;
 };
 
-/// The least point of the cubic through two samples, kept well inside them.
+/// The minimum of the cubic through two samples, clamped to the middle 80% of their interval.
 double interpolate(const Sample& low, const Sample& high) {
   const double width = high.step - low.step;
   const double bend = low.slope + high.slope - 3 * (high.value - low.value) / width;
@@ -86,8 +86,8 @@ double interpolate(const Sample& low, const Sample& high) {
   return low.step + width * (std::isfinite(share) ? std::clamp(share, 0.1, 0.9) : 0.25);
 }
 
-/// Leaves in `to` a place that meets Wolfe's conditions, or failing that a lower one. Returns whether there is one.
-bool search_line(const Objective& objective, const Place& from, const Vector& direction, Place& to) {
+/// Sets `to` to a point that meets the Wolfe conditions, or at least has a lower value. Returns false if it finds none.
+bool search_line(const Objective& objective, const Iterate& from, const Vector& direction, Iterate& to) {
   constexpr double least_decrease = 1e-4;
   constexpr double most_slope = 0.9;
   constexpr int most_trials = 12;
@@ -100,7 +100,7 @@ bool search_line(const Objective& objective, const Place& from, const Vector& di
   const Sample start{0, from.value, dot(from.gradient, direction)};
   if (!(start.slope < 0)) return false;
   Sample low = start;
-  Sample high;  // Its step stays 0 until one has gone too far.
+  Sample high;  // Its step is 0 until a trial overshoots.
   double step = 1;
   for (int trial = 0; trial < most_trials; ++trial) {
     const Sample here = sample(step);
@@ -135,9 +135,9 @@ Descent minimise(const Objective& objective, std::vector<float>& point, std::uin
     ++descent.evaluations;
     return objective(at, gradient);
   };
-  Place here{point, Vector(point.size())};
+  Iterate here{point, Vector(point.size())};
   descent.first_value = here.value = counted(here.point, here.gradient);
-  Place next = here;
+  Iterate next = here;
   History history;
   Vector direction;
   for (std::uint32_t iteration = 1; iteration <= iterations && std::isfinite(here.value); ++iteration) {

@@ -1,5 +1,4 @@
-// Limited-memory BFGS (Nocedal 1980). It knows nothing of what it minimises, and its bits depend on the objective's
-// alone.
+// Limited-memory BFGS (Nocedal 1980). It is deterministic if the objective is.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +17,8 @@ struct Descent {
   std::uint32_t evaluations = 0;
 };
 
-/// Moves `point` downhill, from an empty history, in at most `iterations` steps. It stops early where no step along
-/// its direction helps. `progress` gets the number of steps made.
+/// Improves `point` in at most `iterations` steps, starting with an empty history. It stops early if a line search
+/// fails. `progress` gets the number of steps made.
 Descent minimise(const Objective& objective, std::vector<float>& point, std::uint32_t iterations,
                  const std::function<void(std::uint32_t)>& progress = {});
 

@@ -1,14 +1,93 @@
-// What runs a network: a device, or the reference. Weights are a model's matrices, one after another.
+// The layers and weights of a network, and the interface that runs it.
 #pragma once
 
+#include <equirun/speech_model.hpp>
 #include <memory>
 
 #include "lib/workloads/speech/batch.hpp"
 #include "lib/workloads/speech/lbfgs.hpp"
-#include "lib/workloads/speech/topology.hpp"
 
 namespace equirun::speech {
 
+constexpr u32 longest_span_seconds = 60;
+constexpr u32 most_parts = 32;
+
+/// The rows from `first` up to `end`.
+struct Range {
+  u32 first = 0;
+  u32 end = 0;
+
+  [[nodiscard]] u32 size() const { return end - first; }
+};
+
+struct Layer {
+  enum Kind { convolution, pooling, word_pooling, output };
+
+  Kind kind = convolution;
+  u32 width = 1;   ///< Frames in a window or pooled together. For the last two kinds, parts in a span.
+  u32 inputs = 0;  ///< Values in a row of the layer below.
+  u32 units = 0;   ///< Values in a row of its output.
+  u32 norm = 0;    ///< The p of pooling by a norm; 0 for the mean.
+  std::size_t first_weight = 0;
+
+  [[nodiscard]] bool has_weights() const { return kind == convolution || kind == output; }
+  /// Includes the row of biases.
+  [[nodiscard]] std::size_t weight_rows() const {
+    return has_weights() ? std::size_t{width} * inputs + 1 : 0;
+  }
+  /// Frames of a window that lie before its centre.
+  [[nodiscard]] u32 lead() const { return (width - 1) / 2; }
+
+  // For a convolution or a fixed pooling:
+  /// The output rows that correspond to some input rows.
+  [[nodiscard]] Range above(Range below) const {
+    return kind == pooling ? Range{below.first / width, (below.end + width - 1) / width} : below;
+  }
+  /// The input rows that the output rows `own` depend on, in a recording with `rows_below` input rows.
+  [[nodiscard]] Range below(Range own, u32 rows_below) const {
+    if (kind == pooling) return {own.first * width, std::min(own.end * width, rows_below)};
+    return {own.first - std::min(own.first, lead()), std::min(own.end + width - 1 - lead(), rows_below)};
+  }
+  /// For word pooling: the rows of one part of a span.
+  [[nodiscard]] Range part(Range span, u32 index) const {
+    const u32 first = span.first + index * span.size() / width;
+    return {first, std::max(span.first + (index + 1) * span.size() / width, first + 1)};
+  }
+};
+
+struct Topology {
+  /// Throws InputError, saying what is wrong with the description.
+  Topology(const Architecture& architecture, std::size_t words);
+
+  /// The convolutions and poolings over time, then word pooling, then the output layer.
+  std::vector<Layer> layers;
+  Activation activation;
+  std::size_t parameters = 0;
+  u32 stride = 1;   ///< Frames for each input row of word pooling.
+  u32 context = 0;  ///< A span depends on no frame further off than this.
+
+  [[nodiscard]] std::size_t depth() const { return layers.size() - 2; }
+  [[nodiscard]] const Layer& word_pooling() const { return layers[depth()]; }
+  [[nodiscard]] const Layer& output() const { return layers.back(); }
+  /// The input rows of word pooling that cover these frames of a recording.
+  [[nodiscard]] Range top(Range frames) const {
+    return {frames.first / stride, (frames.end + stride - 1) / stride};
+  }
+};
+
+/// LeCun uniform initialisation. The output biases start near the log-odds of a word, given `background` spans
+/// without a word for each with one.
+std::vector<float> starting_weights(const Topology& topology, u64 seed, double background);
+/// Concatenates a model's matrices, and splits them again.
+std::vector<float> joined_weights(const SpeechModel& model);
+std::vector<Matrix> split_weights(const Topology& topology, std::span<const float> weights);
+
+/// Throws InputError for a rate that FeatureSettings does not allow.
+void check_rate(u32 rate);
+/// Throws InputError unless the model's weights and word lengths match its architecture.
+Topology checked_topology(const SpeechModel& model);
+
+/// Runs a network, on devices or as the reference. Weights are a model's matrices, concatenated.
 class Networks {
  public:
   Networks() = default;

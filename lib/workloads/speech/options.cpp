@@ -1,7 +1,7 @@
 #include <equirun/speech.hpp>
 
 #include "lib/base/option_builder.hpp"
-#include "lib/workloads/speech/topology.hpp"
+#include "lib/workloads/speech/network.hpp"
 
 namespace equirun {
 
@@ -23,7 +23,8 @@ OptionList options_of(SpeechOptions& options) {
              "The sound in a batch; 0 takes 750, or more for a large dictionary", {0, 36000});
   add.number("weight_decay", options.weight_decay, "The penalty on squared weights", {0, 1});
   add.number("background", options.background, "Spans without a word, for each with one", {0, 16});
-  add.toggle("augment", options.augment, "Whether each batch has the words in other voices, rooms and noise");
+  add.toggle("augment", options.augment,
+             "Whether each batch has the words in other effects, rooms and noise");
   add.number("seed", options.seed, "For the first weights, the batches and augmenting");
   add.group = "Testing";
   add.number("validation", options.validation,

@@ -1,4 +1,4 @@
-// The data of the report, which page/report.js lists.
+// The data that page/report.js draws.
 #include <algorithm>
 #include <cmath>
 #include <equirun/version.hpp>

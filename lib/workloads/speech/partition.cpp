@@ -14,7 +14,7 @@ namespace {
 using distributed::Calibration;
 using distributed::DeviceGroup;
 
-/// Has the devices fill their parts of a matrix of zeros, by fill(local device, parts, matrix). Every rank gets it all.
+/// Each device fills its share of `result`, which starts as zeros. The ranks then merge their matrices.
 Matrix fill_in_parts(DeviceGroup& group, Calibration& calibration, Matrix result, std::size_t parts,
                      const std::function<void(std::size_t, distributed::Share, Matrix&)>& fill) {
   if (parts == 0) return result;
@@ -28,7 +28,7 @@ Matrix fill_in_parts(DeviceGroup& group, Calibration& calibration, Matrix result
   return result;
 }
 
-class SplitFeaturizer final : public PiecewiseFeaturizer {
+class SplitFeaturizer final : public Featurizer {
  public:
   explicit SplitFeaturizer(DeviceGroup& group) : group_(group), calibration_(group) {
     for (Device& device : group.devices) featurizers_.emplace_back(device);
@@ -37,14 +37,14 @@ class SplitFeaturizer final : public PiecewiseFeaturizer {
  private:
   static constexpr u32 part_frames = 1024;
 
-  Matrix all_cepstra(const Energies& sound) override {
+  Matrix cepstra(const FeatureInput& input) override {
     const auto fill = [&](std::size_t local, distributed::Share parts, Matrix& into) {
       const Range frames{narrow<u32>(parts.first * part_frames),
-                         std::min(narrow<u32>(parts.end * part_frames), sound.frames())};
-      featurizers_[local].fill_cepstra(sound, frames, into);
+                         std::min(narrow<u32>(parts.end * part_frames), input.frames())};
+      featurizers_[local].fill_cepstra(input, frames, into);
     };
-    return fill_in_parts(group_, calibration_, Matrix(sound.frames(), FeatureSettings::coefficients),
-                         divide_up(sound.frames(), part_frames), fill);
+    return fill_in_parts(group_, calibration_, Matrix(input.frames(), FeatureSettings::coefficients),
+                         divide_up(input.frames(), part_frames), fill);
   }
 
   DeviceGroup& group_;
@@ -59,24 +59,24 @@ class SplitNetworks final : public Networks {
   }
 
   Objective loss(const Topology& topology, const Batch& batch) override {
-    const Units units(topology, batch);
-    require(!units.units.empty(), "a batch without spans has no loss");
-    const distributed::Partition partition = divide_gradient(topology, batch, units);
+    const Shards shards(topology, batch);
+    require(!shards.ranges.empty(), "a batch without spans has no loss");
+    const distributed::Partition partition = divide_gradient(topology, batch, shards);
     std::vector<std::shared_ptr<Gradient>> parts(networks_.size());
     partition.for_each([&](std::size_t local) {
-      parts[local] = networks_[local].gradient(topology, batch, units, units_of(partition.share(local)));
+      parts[local] = networks_[local].gradient(topology, batch, shards, units_of(partition.share(local)));
     });
 
     return [partition, parts](std::span<const float> weights, std::span<float> gradient) {
       partition.all_reduce([&](std::size_t local) {
         Gradient& part = *parts[local];
-        part.add_up(weights, false);
+        part.accumulate(weights, false);
         return distributed::DeviceSums{local, part.stack.sums(), part.device.mark()};
       });
       double value = 0;
       if (!partition.locals().empty()) {
-        Stack& first = parts[partition.locals().front()]->stack;
-        first.close();
+        LayerStack& first = parts[partition.locals().front()]->stack;
+        first.finish_sums();
         value = first.take_gradient(gradient);
       }
       partition.broadcast_to_idle(std::as_writable_bytes(gradient));
@@ -86,12 +86,12 @@ class SplitNetworks final : public Networks {
   }
 
   Matrix logits(const Topology& topology, std::span<const float> weights, const Batch& batch) override {
-    const Units units(topology, batch);
+    const Shards shards(topology, batch);
     const auto fill = [&](std::size_t local, distributed::Share share, Matrix& into) {
-      networks_[local].fill_logits(topology, weights, batch, units, units_of(share), into);
+      networks_[local].fill_logits(topology, weights, batch, shards, units_of(share), into);
     };
     return fill_in_parts(group_, predicting_, Matrix(batch.spans.size(), topology.output().units),
-                         units.units.size(), fill);
+                         shards.ranges.size(), fill);
   }
 
  private:
@@ -99,21 +99,22 @@ class SplitNetworks final : public Networks {
     return {narrow<u32>(share.first), narrow<u32>(share.end)};
   }
 
-  distributed::Partition divide_gradient(const Topology& topology, const Batch& batch, const Units& units) {
-    distributed::DivisibleWork work{{units.units.size()}};
+  distributed::Partition divide_gradient(const Topology& topology, const Batch& batch, const Shards& shards) {
+    distributed::DivisibleWork work{{shards.ranges.size()}};
     for (const PaddedLayer& layer : padded_layers(topology, Pass::both))
       work.bytes += layer.gradient_floats() * sizeof(std::int64_t);
-    // A unit's time goes with its memory, which is nearly all rows that are written once and read a few times.
-    for (const Range unit : units.units)
-      work.weights.push_back(static_cast<double>(Needs(topology, batch, units, unit, Pass::both).bytes()));
+    // A shard's time is about proportional to its memory, since each row is written once and read a few times.
+    for (const Range shard : shards.ranges)
+      work.weights.push_back(
+          static_cast<double>(BufferSizes(topology, batch, shards, shard, Pass::both).bytes()));
     const auto prepare = [&](std::size_t local, std::size_t some) {
       return [weights = std::vector<float>(topology.parameters, 0.01F),
-              part = networks_[local].gradient(topology, batch, units, units_of({0, some}))] {
-        part->add_up(weights, false);
+              part = networks_[local].gradient(topology, batch, shards, units_of({0, some}))] {
+        part->accumulate(weights, false);
         part->device.finish();
       };
     };
-    return training_.divide(work, {prepare, units.units.size()});
+    return training_.divide(work, {prepare, shards.ranges.size()});
   }
 
   DeviceGroup& group_;

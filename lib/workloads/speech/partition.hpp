@@ -8,10 +8,10 @@
 
 namespace equirun::speech {
 
-/// Each device takes some of the frames, and every rank gets all.
+/// Divides the frames among the devices. Every rank gets the whole result.
 std::unique_ptr<Featurizer> split_featurizer(distributed::DeviceGroup& group);
 
-/// Each device takes some of a batch's units. Every rank gets the whole gradient, and takes the same step with it.
+/// Data parallelism over a batch's shards. Every rank gets the whole gradient, and so takes the same step.
 std::unique_ptr<Networks> split_networks(distributed::DeviceGroup& group, Gemm gemm);
 
 }  // namespace equirun::speech

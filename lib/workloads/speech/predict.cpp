@@ -1,8 +1,12 @@
+#include <algorithm>
 #include <cmath>
+#include <equirun/speech.hpp>
+#include <map>
 #include <numeric>
 
 #include "lib/base/digest.hpp"
 #include "lib/base/parallel.hpp"
+#include "lib/base/require.hpp"
 #include "lib/base/stop.hpp"
 #include "lib/base/text.hpp"
 #include "lib/data/sound/decoder.hpp"
@@ -13,7 +17,7 @@ namespace equirun {
 namespace speech {
 
 Matrix span_logits(SpeechEngine& engine, const BandStore& store, const AudioSet& audio,
-                   std::span<const u32> recordings, const FeatureSettings& settings, const Topology& topology,
+                   std::span<const u32> recordings, const Topology& topology,
                    std::span<const float> weights) {
   constexpr u32 frames_at_once = 1 << 18;
   constexpr u32 longest_span = longest_span_seconds * FeatureSettings::frames_per_second;
@@ -33,8 +37,7 @@ Matrix span_logits(SpeechEngine& engine, const BandStore& store, const AudioSet&
     const Engine& stages = engine.internals();
     Batch bands = store.fetch(std::exchange(excerpts, {}));
     bands.spans = std::exchange(spans, {});
-    const Matrix found =
-        stages.networks->logits(topology, weights, stages.features->plain(std::move(bands), settings));
+    const Matrix found = stages.networks->logits(topology, weights, stages.features->plain(std::move(bands)));
     for (std::size_t index = 0; index < owners.size(); ++index) {
       const std::span<float> best = all.row(owners[index]);
       std::ranges::transform(found.row(index), best, best.begin(), std::ranges::max);
@@ -44,7 +47,7 @@ Matrix span_logits(SpeechEngine& engine, const BandStore& store, const AudioSet&
   };
   std::size_t row = 0;
   const auto add = [&](u32 recording, Range span) {
-    // Starting on a multiple of the stride keeps pooling's runs where the whole recording has them.
+    // Starting on a multiple of the stride keeps pooling aligned as it is in the whole recording.
     const Range needed{(span.first - std::min(span.first, margin)) / topology.stride * topology.stride,
                        std::min(span.end + margin, store.frames(recording))};
     const bool joins = !excerpts.empty() && excerpts.back().recording == recording &&
@@ -79,9 +82,9 @@ Matrix span_logits(SpeechEngine& engine, const BandStore& store, const AudioSet&
 void check_recordings(const AudioSet& audio, const HostContext& context) {
   const StopScope stoppable(context);
   speech::check_span_lengths(audio);
-  io::Warnings given_when_predicting;
+  io::Warnings ignored;  // Predicting gives them.
   parallel_for(audio.recordings.size(), context.threads, [&](std::size_t index, unsigned /*worker*/) {
-    audio::Decoder decoder(audio::Input(audio.recordings[index]), given_when_predicting);
+    audio::Decoder decoder(audio::Input(audio.recordings[index]), ignored);
     for (std::vector<float> samples; decoder.read(samples);) samples.clear();
   });
 }
@@ -102,14 +105,14 @@ void check_labels(const AudioSet& audio, const std::string& audio_path, const st
 }
 
 Matrix predict_speech(SpeechEngine& engine, const SpeechModel& model, const AudioSet& audio) {
-  const StopScope held{std::stop_token()};  // See stop_together.
+  const StopScope no_stop{std::stop_token()};  // See stop_together.
   const speech::Topology topology = speech::checked_topology(model);
   speech::check_span_lengths(audio);
   const speech::BandStore store(engine, audio, model.features);
   std::vector<std::uint32_t> recordings(audio.recordings.size());
   std::iota(recordings.begin(), recordings.end(), 0);
-  Matrix found = speech::span_logits(engine, store, audio, recordings, model.features, topology,
-                                     speech::joined_weights(model));
+  Matrix found =
+      speech::span_logits(engine, store, audio, recordings, topology, speech::joined_weights(model));
   for (float& value : found.values()) value = speech::probability_of(value);
   return found;
 }
@@ -129,7 +132,7 @@ SpeechPredictions::SpeechPredictions(SpeechEngine& engine, const SpeechModel& tr
                          each);
     }
   }
-  // A list may go back and forth between its recordings.
+  // Restores the order of the input list, which may alternate between recordings.
   std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.first.span->row; });
   probabilities = Matrix(found.size(), model.words.size());
   for (const auto& [row, each] : found) {
@@ -140,6 +143,92 @@ SpeechPredictions::SpeechPredictions(SpeechEngine& engine, const SpeechModel& tr
 
 std::string SpeechPredictions::digest() const {
   return digest_of(probabilities.values());
+}
+
+namespace {
+
+struct Ranked {
+  float probability;
+  bool is_word;
+};
+
+/// Equal probabilities pass a threshold together, so their order does not count.
+WordScore score_ranking(std::vector<Ranked> ranking) {
+  std::ranges::sort(ranking, std::greater{}, &Ranked::probability);
+  WordScore score{.spans = static_cast<std::uint64_t>(std::ranges::count(ranking, true, &Ranked::is_word))};
+  double found = 0;
+  double recall = 0;
+  for (std::size_t index = 0; index < ranking.size(); ++index) {
+    found += ranking[index].is_word ? 1 : 0;
+    if (index + 1 < ranking.size() && ranking[index + 1].probability == ranking[index].probability) continue;
+    const PrecisionRecall point{ranking[index].probability, found / static_cast<double>(index + 1),
+                                found / static_cast<double>(score.spans)};
+    if (!(point.recall > recall)) continue;
+    score.average_precision += (point.recall - recall) * point.precision;
+    recall = point.recall;
+    score.curve.push_back(point);
+  }
+  return score;
+}
+
+}  // namespace
+
+double SpeechScore::accuracy() const {
+  return spans == 0 ? 0 : static_cast<double>(correct) / static_cast<double>(spans);
+}
+
+double SpeechScore::mean_average_precision() const {
+  double sum = 0;
+  double count = 0;
+  for (const WordScore& word : words) {
+    sum += word.average_precision;
+    count += word.spans > 0 ? 1 : 0;
+  }
+  return count == 0 ? 0 : sum / count;
+}
+
+SpeechScore score_speech(const SpeechModel& model, const AudioSet& audio, const Matrix& probabilities) {
+  const std::size_t words = model.words.size();
+  std::map<std::string_view, std::size_t> known;
+  for (std::size_t word = 0; word < words; ++word) known[model.words[word]] = word;
+
+  struct Labelled {
+    std::size_t row;
+    std::size_t word;  // `words` if the model lacks it.
+  };
+  std::vector<Labelled> labelled;
+  std::size_t rows = 0;
+  for (const Recording& recording : audio.recordings) {
+    for (const LabelledSpan& span : recording.spans) {
+      if (span.word != LabelledSpan::no_word) {
+        const auto found = known.find(audio.words.at(span.word));
+        labelled.push_back({rows, found == known.end() ? words : found->second});
+      }
+      ++rows;
+    }
+  }
+  require(probabilities.rows() == rows && probabilities.columns() == words,
+          "{} by {} probabilities for {} spans and {} words", probabilities.rows(), probabilities.columns(),
+          rows, words);
+
+  SpeechScore score;
+  score.confusion.assign(words, std::vector<std::uint64_t>(words));
+  for (const auto [row, word] : labelled) {
+    ++(word < words ? score.spans : score.unknown);
+    if (word == words) continue;
+    const std::span<const float> each = probabilities.row(row);
+    const auto predicted = static_cast<std::size_t>(std::ranges::max_element(each) - each.begin());
+    ++score.confusion[word][predicted];
+    score.correct += predicted == word ? 1 : 0;
+  }
+  for (std::size_t word = 0; word < words; ++word) {
+    std::vector<Ranked> ranking;
+    ranking.reserve(labelled.size());
+    for (const Labelled& span : labelled)
+      ranking.push_back({probabilities.row(span.row)[word], span.word == word});
+    score.words.push_back(score_ranking(std::move(ranking)));
+  }
+  return score;
 }
 
 }  // namespace equirun

@@ -1,4 +1,4 @@
-// The network of Miller (2011), as a textbook has it: whole recordings, one after another, in double precision.
+// The network of Miller (2011), written for reading: one whole recording at a time, in double precision.
 #include <cmath>
 
 #include "lib/workloads/speech/network.hpp"
@@ -14,13 +14,13 @@ double logistic(double x) {
   return 1 / (1 + std::exp(-x));
 }
 
-class TextbookNetwork {
+class ReferenceNetwork {
  public:
-  TextbookNetwork(const Topology& topology, std::span<const float> weights)
+  ReferenceNetwork(const Topology& topology, std::span<const float> weights)
       : gradient(weights.size()), topology_(topology), weights_(weights) {}
 
-  /// Runs the layers along time over a recording.
-  void hear(const Matrix& frames, Range recording) {
+  /// Runs the layers below word pooling over a recording.
+  void forward(const Matrix& frames, Range recording) {
     values_.assign(1, {});
     for (u32 t = recording.first; t < recording.end; ++t)
       values_[0].emplace_back(frames.row(t).begin(), frames.row(t).end());
@@ -29,7 +29,7 @@ class TextbookNetwork {
       const auto count = static_cast<u32>(values_.back().size());
       Rows out;
       for (u32 t = 0; t < layer.above({0, count}).end; ++t) {
-        out.push_back(layer.has_weights() ? squashed(weigh(layer, values_.back(), window_start(layer, t)))
+        out.push_back(layer.has_weights() ? activated(affine(layer, values_.back(), window_start(layer, t)))
                                           : pool(layer, values_.back(), layer.below({t, t + 1}, count)));
       }
       values_.push_back(std::move(out));
@@ -37,17 +37,17 @@ class TextbookNetwork {
     deltas_ = zeros_like(values_.back());
   }
 
-  /// For frames of the recording that was heard.
+  /// For a span of the recording that forward() last ran on.
   Row logits(Range span) {
     const Layer& pooling = topology_.word_pooling();
     parts_.clear();
     for (u32 part = 0; part < pooling.width; ++part)
       parts_.push_back(pool(pooling, values_.back(), pooling.part(topology_.top(span), part)));
-    return weigh(topology_.output(), parts_, 0);
+    return affine(topology_.output(), parts_, 0);
   }
 
-  /// The loss of a span. Its derivatives go as far as the top layer along time.
-  double judge(Range span, u32 word) {
+  /// Returns the loss of a span, and backpropagates it through the output layer and word pooling.
+  double span_loss(Range span, u32 word) {
     Row delta = logits(span);
     double loss = 0;
     for (u32 unit = 0; unit < delta.size(); ++unit) {
@@ -57,17 +57,17 @@ class TextbookNetwork {
       delta[unit] = logistic(z) - target;
     }
     Rows part_deltas = zeros_like(parts_);
-    weigh_back(topology_.output(), parts_, 0, delta, part_deltas);
+    affine_backward(topology_.output(), parts_, 0, delta, part_deltas);
     const Layer& pooling = topology_.word_pooling();
     for (u32 part = 0; part < pooling.width; ++part) {
-      pool_back(pooling, values_.back(), pooling.part(topology_.top(span), part), parts_[part],
-                part_deltas[part], deltas_);
+      pool_backward(pooling, values_.back(), pooling.part(topology_.top(span), part), parts_[part],
+                    part_deltas[part], deltas_);
     }
     return loss;
   }
 
-  /// Takes the derivatives of the recording's spans the rest of the way.
-  void propagate() {
+  /// Backpropagates through the remaining layers, once for all of the recording's spans.
+  void backward() {
     for (std::size_t depth = topology_.depth(); depth-- > 0;) {
       const Layer& layer = topology_.layers[depth];
       const Rows& in = values_[depth];
@@ -76,10 +76,10 @@ class TextbookNetwork {
       for (u32 t = 0; t < out.size(); ++t) {
         if (layer.has_weights()) {
           for (u32 unit = 0; unit < layer.units; ++unit) deltas_[t][unit] *= slope(out[t][unit]);
-          weigh_back(layer, in, window_start(layer, t), deltas_[t], below);
+          affine_backward(layer, in, window_start(layer, t), deltas_[t], below);
         } else {
-          pool_back(layer, in, layer.below({t, t + 1}, static_cast<u32>(in.size())), out[t], deltas_[t],
-                    below);
+          pool_backward(layer, in, layer.below({t, t + 1}, static_cast<u32>(in.size())), out[t], deltas_[t],
+                        below);
         }
       }
       deltas_ = std::move(below);
@@ -92,7 +92,7 @@ class TextbookNetwork {
   static Rows zeros_like(const Rows& rows) { return {rows.size(), Row(rows.front().size())}; }
   static long window_start(const Layer& layer, u32 t) { return long{t} - layer.lead(); }
 
-  [[nodiscard]] Row squashed(Row row) const {
+  [[nodiscard]] Row activated(Row row) const {
     for (double& x : row)
       x = topology_.activation == Activation::sigmoid ? logistic(x) : x / (1 + std::abs(x));
     return row;
@@ -115,7 +115,7 @@ class TextbookNetwork {
     return layer.first_weight + (layer.weight_rows() - 1) * layer.units;
   }
 
-  [[nodiscard]] Row weigh(const Layer& layer, const Rows& in, long start) const {
+  [[nodiscard]] Row affine(const Layer& layer, const Rows& in, long start) const {
     const std::span<const float> biases = weights_.subspan(first_bias(layer), layer.units);
     Row out(biases.begin(), biases.end());
     for_each_input(layer, in, start, [&](long t, u32 c, std::size_t first) {
@@ -124,7 +124,7 @@ class TextbookNetwork {
     return out;
   }
 
-  void weigh_back(const Layer& layer, const Rows& in, long start, const Row& delta, Rows& below) {
+  void affine_backward(const Layer& layer, const Rows& in, long start, const Row& delta, Rows& below) {
     for (u32 unit = 0; unit < layer.units; ++unit) gradient[first_bias(layer) + unit] += delta[unit];
     for_each_input(layer, in, start, [&](long t, u32 c, std::size_t first) {
       for (u32 unit = 0; unit < layer.units; ++unit) {
@@ -145,8 +145,8 @@ class TextbookNetwork {
     return out;
   }
 
-  static void pool_back(const Layer& layer, const Rows& in, Range run, const Row& out, const Row& delta,
-                        Rows& below) {
+  static void pool_backward(const Layer& layer, const Rows& in, Range run, const Row& out, const Row& delta,
+                            Rows& below) {
     for (u32 t = run.first; t < run.end; ++t) {
       for (u32 c = 0; c < layer.units; ++c) {
         const double x = in[t][c];
@@ -168,14 +168,14 @@ class TextbookNetwork {
 
 /// Calls visit(index, frames of its recording) for each span, and done() after each recording that has any.
 template <class Visit, class Done>
-void hear_batch(TextbookNetwork& network, const Batch& batch, const Visit& visit, const Done& done) {
+void for_each_span(ReferenceNetwork& network, const Batch& batch, const Visit& visit, const Done& done) {
   std::vector<std::vector<std::size_t>> spans(batch.starts.size() - 1);
   for (std::size_t index = 0; index < batch.spans.size(); ++index)
     spans[batch.recording_of(batch.spans[index].first)].push_back(index);
   for (std::size_t recording = 0; recording < spans.size(); ++recording) {
     if (spans[recording].empty()) continue;
     const u32 start = batch.starts[recording];
-    network.hear(batch.frames, {start, batch.starts[recording + 1]});
+    network.forward(batch.frames, {start, batch.starts[recording + 1]});
     for (const std::size_t index : spans[recording])
       visit(index, Range{batch.spans[index].first - start, batch.spans[index].end - start});
     done();
@@ -186,12 +186,12 @@ class ReferenceNetworks final : public Networks {
  public:
   Objective loss(const Topology& topology, const Batch& batch) override {
     return [&topology, &batch](std::span<const float> weights, std::span<float> gradient) {
-      TextbookNetwork network(topology, weights);
+      ReferenceNetwork network(topology, weights);
       double loss = 0;
-      hear_batch(
+      for_each_span(
           network, batch,
-          [&](std::size_t index, Range span) { loss += network.judge(span, batch.spans[index].word); },
-          [&] { network.propagate(); });
+          [&](std::size_t index, Range span) { loss += network.span_loss(span, batch.spans[index].word); },
+          [&] { network.backward(); });
       std::ranges::transform(network.gradient, gradient.begin(),
                              [](double x) { return static_cast<float>(x); });
       return loss;
@@ -199,13 +199,13 @@ class ReferenceNetworks final : public Networks {
   }
 
   Matrix logits(const Topology& topology, std::span<const float> weights, const Batch& batch) override {
-    TextbookNetwork network(topology, weights);
+    ReferenceNetwork network(topology, weights);
     Matrix all(batch.spans.size(), topology.output().units);
     const auto keep = [&](std::size_t index, Range span) {
       std::ranges::transform(network.logits(span), all.row(index).begin(),
                              [](double x) { return static_cast<float>(x); });
     };
-    hear_batch(network, batch, keep, [] {});
+    for_each_span(network, batch, keep, [] {});
     return all;
   }
 };

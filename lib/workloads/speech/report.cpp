@@ -1,8 +1,11 @@
-// The detector's models and results as tables for people, and as JSON.
+// The detector's models and results as text and as JSON, and the first difference between two of them.
 #include "lib/workloads/speech/report.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <equirun/speech.hpp>
 
+#include "lib/base/diagnostics.hpp"
 #include "lib/report/confusion.hpp"
 
 namespace equirun {
@@ -58,7 +61,7 @@ void print_confusion(Writer& out, const SpeechPredictions& predictions) {
   confusion.print_matrix(out, set_name(predictions.role), "word");
 }
 
-/// Lists the word of each span that was not scored; only of the first few if `brief`, or if others were scored.
+/// Lists the predictions for the spans that were not scored: only the first 20 if `brief`, or if others were scored.
 void print_unscored(Writer& out, const SpeechPredictions& predictions, bool brief) {
   const bool scored = predictions.score.spans != 0;
   std::vector<SpeechPredictions::Row> shown = predictions.rows;
@@ -240,6 +243,53 @@ Summary describe(const Detections& detections, const SpeechModel& model, const s
     out.print("\n{}", table_text("rrlr", rows));
   }
   return out.summary();
+}
+
+namespace {
+
+/// `place(row, column)` names a value.
+template <class Place>
+std::optional<std::string> first_different_value(const Matrix& a, const Matrix& b, const Place& place) {
+  require(a.rows() == b.rows() && a.columns() == b.columns(), "cannot compare results of different sizes");
+  const auto bits = [](float value) { return std::bit_cast<std::uint32_t>(value); };
+  const auto [x, y] = std::ranges::mismatch(a.values(), b.values(), {}, bits, bits);
+  if (x == a.values().end()) return std::nullopt;
+  const auto index = static_cast<std::size_t>(x - a.values().begin());
+  return fmt::format("{}: {} against {}", place(index / a.columns(), index % a.columns()), *x, *y);
+}
+
+}  // namespace
+
+std::optional<std::string> first_difference(const SpeechModel& a, const SpeechModel& b) {
+  require(a.weights.size() == b.weights.size(), "cannot compare networks of different depths");
+  for (std::size_t layer = 0; layer < a.weights.size(); ++layer) {
+    const auto place = [&](std::size_t weight, std::size_t unit) {
+      return fmt::format("weight {} of unit {} in layer {}", weight, unit, layer);
+    };
+    if (auto found = first_different_value(a.weights[layer], b.weights[layer], place)) return found;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> first_difference(const SpeechPredictions& a, const SpeechPredictions& b) {
+  return first_different_value(a.probabilities, b.probabilities, [&](std::size_t row, std::size_t word) {
+    return fmt::format("the probability of {} at {} s of {}", io::excerpt(a.model.words[word]),
+                       a.rows[row].span->start, io::printable(a.rows[row].recording->name));
+  });
+}
+
+std::optional<std::string> first_difference(const Detections& a, const Detections& b,
+                                            const SpeechModel& model) {
+  if (a.found == b.found) return std::nullopt;
+  const auto [x, y] = std::ranges::mismatch(a.found, b.found);
+  const auto text = [&](auto found, auto end) {
+    return found == end
+               ? "none"
+               : fmt::format("{} from {} to {} s, scoring {}", io::excerpt(model.words.at(found->word)),
+                             found->start, found->end, found->score);
+  };
+  return fmt::format("detection {}: {} against {}", x - a.found.begin() + 1, text(x, a.found.end()),
+                     text(y, b.found.end()));
 }
 
 }  // namespace equirun

@@ -31,8 +31,8 @@ Batch synthetic_batch(const BatchShape& shape) {
   return batch;
 }
 
-SyntheticTape::SyntheticTape(u32 words, u64 seed, double pause_seconds)
-    : descriptor_(memfd_create("tape", MFD_CLOEXEC)), audio_{{"fall", "rise", "warble"}} {
+SyntheticRecording::SyntheticRecording(u32 words, u64 seed, double pause_seconds)
+    : descriptor_(memfd_create("synthetic", MFD_CLOEXEC)), audio_{{"fall", "rise", "warble"}} {
   constexpr u32 rate = 11025;
   u64 drawn = 0;
   const auto draw = [&] { return double{host::random_unit(host::random_bits(seed, 0, drawn++).word[0])}; };
@@ -44,11 +44,12 @@ SyntheticTape::SyntheticTape(u32 words, u64 seed, double pause_seconds)
   const auto pause = [&] {
     for (const double end = now() + pause_seconds + pause_seconds * draw(); now() < end;) add(0);
   };
-  Recording tape{.path = fmt::format("/proc/self/fd/{}", descriptor_), .name = "tape", .rate = rate};
+  Recording synthetic{
+      .path = fmt::format("/proc/self/fd/{}", descriptor_), .name = "synthetic", .rate = rate};
   for (u32 index = 0; index < words; ++index) {
     pause();
     const LabelledSpan span{now(), now() + 0.3 + 0.1 * draw(), index % 3};
-    tape.spans.push_back(span);
+    synthetic.spans.push_back(span);
     const double pitch = 350 + 50 * draw();
     for (double phase = 0; now() < span.end; phase -= std::floor(phase)) {
       const double done = (now() - span.start) / (span.end - span.start);
@@ -58,7 +59,7 @@ SyntheticTape::SyntheticTape(u32 words, u64 seed, double pause_seconds)
     }
   }
   pause();
-  tape.seconds = now();
+  synthetic.seconds = now();
 
   const auto bytes = static_cast<u32>(2 * samples.size());
   const auto tag = [](const char(&text)[5]) {
@@ -71,10 +72,10 @@ SyntheticTape::SyntheticTape(u32 words, u64 seed, double pause_seconds)
     close(descriptor_);
     throw SystemError("cannot make a recording in memory");
   }
-  audio_.recordings.push_back(std::move(tape));
+  audio_.recordings.push_back(std::move(synthetic));
 }
 
-SyntheticTape::~SyntheticTape() {
+SyntheticRecording::~SyntheticRecording() {
   close(descriptor_);
 }
 

@@ -5,6 +5,7 @@
 
 namespace equirun::speech::tunable {
 
+/// The memory of a micro-batch.
 inline constexpr TuningParameter slice_mib_per_core{
     "speech.slice_mib_per_core", Shape::cpu, {2, 4, 8, 16, 32}, 8};
 inline constexpr TuningParameter spectra_group_size{

@@ -11,10 +11,13 @@
 
 namespace equirun::cli {
 
-void WorkloadCommand::add_common_flags(Flags& flags) {
+void WorkloadCommand::add_common_flags(Flags& flags, const std::string& host_memory) {
   console.listen_to(where);
   flags.add(options_of(console));
-  flags.add(options_of(where));
+  OptionList context = options_of(where);
+  if (!host_memory.empty())
+    context["host_memory"].help = "What exceeds this waits on disk (default: " + host_memory + ")";
+  flags.add(context);
 }
 
 std::vector<std::string> WorkloadCommand::all_output_paths() const {

@@ -64,8 +64,8 @@ class WorkloadCommand : public Command {
   bool repeated = false;  ///< There will be several runs, so input cannot be streamed.
 
  protected:
-  /// Those of the console and the context.
-  void add_common_flags(Flags& flags);
+  /// Those of the console and the context. A workload with its own default for --host-memory gives it for the help.
+  void add_common_flags(Flags& flags, const std::string& host_memory = {});
 
   virtual void validate() const = 0;
   /// Unset paths are empty.

@@ -12,7 +12,7 @@ namespace equirun::cli {
 
 namespace {
 
-/// What a speech command was told, and what it has read.
+/// A speech command's arguments, and the inputs that it has read.
 struct SpeechTask {
   std::string model_path, audio_path, test_path;
   AudioOptions reading;
@@ -33,7 +33,7 @@ class SpeechResult : public Result {
   [[nodiscard]] std::optional<Shape> shape() const final { return shape_; }
 
  protected:
-  /// Makes it the first field of the JSON object.
+  /// Adds "gemm" as the first field of the JSON object.
   [[nodiscard]] Summary with_gemm(Summary found) const {
     found.json.insert(1, fmt::format(R"("gemm":"{}",)", gemm_ ? to_string(*gemm_) : "none"));
     return found;
@@ -86,7 +86,7 @@ class SpeechFitResult : public SpeechResult {
   }
 
  private:
-  // Single weights drift apart over many steps, and these far less.
+  // Rounding makes single weights drift apart over many steps. The precision and the loss drift far less.
   [[nodiscard]] double quality() const {
     return tested_ && tested_->score.spans != 0 ? tested_->score.mean_average_precision()
                                                 : fit_.steps.back().last_loss;
@@ -144,7 +144,7 @@ class SpeechDetectResult : public SpeechResult {
                                      task_.model);
   }
 
-  // Unlike a count, the scores' excess over the threshold barely moves when rounding tips a word over it.
+  // Compares the scores' sum above the threshold. Unlike a count, it barely moves when rounding adds or drops a word.
   [[nodiscard]] double deviation_from(const Result& other) const override {
     const Detections& theirs = dynamic_cast<const SpeechDetectResult&>(other).scan_;
     double excess = 0;
@@ -160,7 +160,7 @@ class SpeechDetectResult : public SpeechResult {
 
 class SpeechCommand : public WorkloadCommand {
  protected:
-  /// For `predict` and `detect`, whose list may go to a file, and for which "-" is standard output.
+  /// Adds the flag that writes the list of `predict` or `detect` to a file, or with "-" to standard output.
   void add_list_output(Flags& flags, const char* id, const char* kind, std::string& path,
                        const std::string& help) {
     OptionBuilder add("Output");
@@ -176,7 +176,7 @@ class SpeechCommand : public WorkloadCommand {
   }
 
   void add_engine_flags(Flags& flags) {
-    add_common_flags(flags);
+    add_common_flags(flags, "128M");
     flags.add(options_of(task_.gemm));
   }
 
@@ -200,10 +200,10 @@ class SpeechCommand : public WorkloadCommand {
     if (console.json || repeated) task_.listed = ListedIn::json;
   }
 
-  /// Refuses an output that is one of the recordings.
+  /// Also refuses an output that would overwrite one of the recordings.
   [[nodiscard]] AudioSet read_audio(const std::string& path, const HostContext& context) const {
     AudioSet audio = read_audio_set(path, task_.reading, context);
-    // Only a file that is there can be a recording, and resolving every path takes time.
+    // Resolving every path is slow, and only an output that exists can be a recording.
     std::vector<std::string> replaced = output_paths();
     std::erase_if(replaced, [](const std::string& output) { return !std::filesystem::exists(output); });
     std::vector<std::string> recordings(audio.recordings.size());

@@ -35,7 +35,7 @@ struct Matrix {
   [[nodiscard]] detail::Region buffer() const { return {allocation, 0, end * element_bytes}; }
 };
 
-/// c = squash(alpha a b + beta c), with sizes that were checked. `c` is neither empty nor transposed.
+/// c = activate(alpha a b + beta c), with sizes that were checked. `c` is neither empty nor transposed.
 struct Job {
   Matrix a, b, c;
   std::size_t rows = 0;
@@ -43,7 +43,7 @@ struct Job {
   std::size_t depth = 0;
   double alpha = 1;
   double beta = 0;
-  Squash squash = Squash::none;
+  Activation activation = Activation::none;
   In<std::uint32_t> cuts;       ///< Empty, or as for multiply_pieces.
   std::size_t piece_pitch = 0;  ///< From one piece's c to the next.
 

@@ -8,11 +8,11 @@
 namespace equirun::matrix {
 
 /// The numbers are those of common/activation.cl.
-enum class Squash { none = 0, softsign = 1, sigmoid = 2 };
+enum class Activation { none = 0, softsign = 1, sigmoid = 2 };
 
-/// c = squash(a b). None is transposed.
-void multiply_and_squash(MatrixProduct& product, MatrixView<const float> a, MatrixView<const float> b,
-                         MatrixView<float> c, Squash squash);
+/// c = activate(a b). None is transposed.
+void multiply_and_activate(MatrixProduct& product, MatrixView<const float> a, MatrixView<const float> b,
+                           MatrixView<float> c, Activation activation);
 
 /// A grid is no higher on CUDA.
 constexpr std::size_t max_pieces = 65535;

@@ -61,10 +61,10 @@ void run(Multiplier& multiplier, Job job, double alpha = 1, double beta = 0) {
 
 }  // namespace
 
-void multiply_and_squash(MatrixProduct& product, MatrixView<const float> a, MatrixView<const float> b,
-                         MatrixView<float> c, Squash squash) {
+void multiply_and_activate(MatrixProduct& product, MatrixView<const float> a, MatrixView<const float> b,
+                           MatrixView<float> c, Activation activation) {
   Job job = checked_job(a, b, c);
-  job.squash = squash;
+  job.activation = activation;
   run(product.internals(), job);
 }
 

@@ -64,7 +64,7 @@ void Multiplier::multiply(const Job& job) {
     second.depth -= first.depth = first_half(job.depth);
     second.a = job.a.from(0, first.depth);
     second.b = job.b.from(first.depth, 0);
-    first.squash = Squash::none;
+    first.activation = Activation::none;
     second.beta = 1;
   } else if (job.rows >= job.columns) {
     second.rows -= first.rows = first_half(job.rows);
@@ -84,8 +84,8 @@ void Multiplier::launch(const Job& job) {
   const Gemm chosen = job.is_double() ? for_doubles_ : gemm;
   if (chosen == Gemm::own || job.depth == 0) return own.multiply(job);
   vendor_multiply(chosen, device, job);
-  if (job.squash == Squash::none) return;
-  // With no steps to add, our kernel only squashes c.
+  if (job.activation == Activation::none) return;
+  // With no steps to add, our kernel only applies the activation.
   Job rest = job;
   rest.depth = 0;
   rest.beta = 1;

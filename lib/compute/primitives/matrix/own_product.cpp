@@ -47,7 +47,7 @@ void OwnProduct::launch(const Job& job) {
                         .group_rows = narrow<u32>(plan.group_rows),
                         .group_columns = narrow<u32>(plan.group_columns),
                         .groups_across = narrow<u32>(across),
-                        .squash = static_cast<u32>(job.squash),
+                        .activation = static_cast<u32>(job.activation),
                         .in_pieces = job.cuts.size() != 0};
   const Grid grid{{across * divide_up(job.rows, plan.group_rows), job.pieces()}, {plan.group_size}};
   std::any_cast<const MatrixKernel&>(known)

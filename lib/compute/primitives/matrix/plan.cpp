@@ -53,7 +53,7 @@ Plan gpu_plan(const Job& job, const Tuning& tuning) {
            {"ITEM_COLUMNS", tile.item_columns},
            {"TRANSPOSE_A", job.a.transposed},
            {"TRANSPOSE_B", job.b.transposed},
-           {"SQUASH", static_cast<std::int64_t>(job.squash)},
+           {"ACTIVATION", static_cast<std::int64_t>(job.activation)},
            {"SCALED", job.alpha != 1 || job.beta != 0},
            {"ALIGNED", aligned}},
           tile.group_size(),

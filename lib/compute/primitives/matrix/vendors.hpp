@@ -8,7 +8,7 @@ namespace equirun::matrix {
 /// `gemm` is Gemm::clblast or Gemm::cublas. Throws DeviceError if its library is missing.
 void load_vendor(Gemm gemm, Device& device);
 
-/// Leaves out the job's squash and cuts. Its depth is not 0.
+/// Leaves out the job's activation and cuts. Its depth is not 0.
 void vendor_multiply(Gemm gemm, Device& device, const Job& job);
 
 }  // namespace equirun::matrix

@@ -1,25 +1,25 @@
 #include "lib/workloads/speech/bands/analyser.hpp"
 
 #include <algorithm>
-
-#include "lib/workloads/speech/bands/resampling.hpp"
+#include <optional>
 
 namespace equirun::audio {
+
 namespace {
 
 /// For a root from 1 to 2, by bisection.
-double nth_root(double value, std::uint32_t degree) {
+double nth_root(double value, u32 degree) {
   double root = 1;
   for (double step = 0.5; root + step > root; step /= 2) {
     double power = 1;
-    for (std::uint32_t factor = 0; factor < degree; ++factor) power *= root + step;
+    for (u32 factor = 0; factor < degree; ++factor) power *= root + step;
     if (power <= value) root += step;
   }
   return root;
 }
 
-/// Equal steps in mels are equal factors in 700 Hz plus the frequency.
-std::vector<double> corners_hz(std::uint32_t rate) {
+/// The corners of the mel triangles. Equal steps in mels multiply 700 Hz plus the frequency by a constant.
+std::vector<double> corners_hz(u32 rate) {
   constexpr double knee_hz = 700;
   const double factor =
       nth_root((knee_hz + highest_share_of_rate * rate) / (knee_hz + lowest_hz), FeatureSettings::bands + 1);
@@ -33,25 +33,26 @@ std::vector<double> corners_hz(std::uint32_t rate) {
 struct BandTables {
   explicit BandTables(const Framing& framing);
 
-  std::vector<float> taper;   ///< The Hamming window.
-  std::vector<float> turns;   ///< For each bin k, the real and imaginary parts of exp(-2 pi i k / fft_size).
+  std::vector<float> taper;  ///< The Hamming window.
+  std::vector<float>
+      twiddles;               ///< For each bin k, the real and imaginary parts of exp(-2 pi i k / fft_size).
   std::vector<float> slopes;  ///< For each bin, its scaled weights in the rising band and the falling one.
-  std::vector<std::uint32_t> reversed;  ///< Each bin's number with its bits in reverse.
-  std::vector<std::uint32_t> edges;     ///< The first bin at or above each corner of the triangles.
+  std::vector<u32> reversed;  ///< The bit-reversal permutation.
+  std::vector<u32> edges;     ///< The first bin at or above each corner of the triangles.
 };
 
 BandTables::BandTables(const Framing& framing) {
   double taper_energy = 0;
-  for (std::uint32_t index = 0; index < framing.window; ++index) {
+  for (u32 index = 0; index < framing.window; ++index) {
     const double value = 0.54 - 0.46 * cos_pi(2.0 * index / (framing.window - 1));
     taper.push_back(static_cast<float>(value));
     taper_energy += value * value;
   }
 
-  const std::uint32_t bins = framing.fft_size / 2;
-  for (std::uint32_t bin = 0; bin < bins; ++bin) {
-    turns.push_back(static_cast<float>(cos_pi(1.0 * bin / bins)));
-    turns.push_back(static_cast<float>(-sin_pi(1.0 * bin / bins)));
+  const u32 bins = framing.fft_size / 2;
+  for (u32 bin = 0; bin < bins; ++bin) {
+    twiddles.push_back(static_cast<float>(cos_pi(1.0 * bin / bins)));
+    twiddles.push_back(static_cast<float>(-sin_pi(1.0 * bin / bins)));
     reversed.push_back(bin == 0 ? 0 : reversed[bin / 2] / 2 + bin % 2 * (bins / 2));
   }
 
@@ -61,10 +62,10 @@ BandTables::BandTables(const Framing& framing) {
   const double scale = 1 / (4 * bins * taper_energy * emphasis);
   const double bin_hz = 1.0 * framing.rate / framing.fft_size;
   const std::vector<double> corners = corners_hz(framing.rate);
-  for (const double corner : corners) edges.push_back(static_cast<std::uint32_t>(std::ceil(corner / bin_hz)));
+  for (const double corner : corners) edges.push_back(static_cast<u32>(std::ceil(corner / bin_hz)));
   slopes.resize(2 * bins);
   for (std::size_t corner = 0; corner + 1 < corners.size(); ++corner) {
-    for (std::uint32_t bin = edges[corner]; bin < edges[corner + 1]; ++bin) {
+    for (u32 bin = edges[corner]; bin < edges[corner + 1]; ++bin) {
       const double rise = (bin * bin_hz - corners[corner]) / (corners[corner + 1] - corners[corner]);
       slopes[2 * bin] = static_cast<float>(scale * rise);
       slopes[2 * bin + 1] = static_cast<float>(scale * (1 - rise));
@@ -72,30 +73,31 @@ BandTables::BandTables(const Framing& framing) {
   }
 }
 
-/// The cpu shape takes so many frames at once, and reads fewer samples than that beyond a window.
+/// The cpu shape takes this many frames at once, and may read up to this many samples past a window.
 constexpr std::size_t vector_lanes = 16;
 constexpr std::size_t blocks_per_cpu_item = 6;
 
 /// Where the resampler's outputs start.
-std::size_t resampled_start(const Load& load) {
-  return round_up(load.samples.size() + vector_lanes, vector_lanes);
+std::size_t resampled_start(const AudioChunk& chunk) {
+  return round_up(chunk.samples.size() + vector_lanes, vector_lanes);
 }
 
-/// Runs of blocks_per_cpu_item with one phase, which share the loads of its weights. Repeats fill the last runs.
-std::vector<ResampledBlock> in_teams(const std::vector<ResampledBlock>& blocks) {
-  std::vector<ResampledBlock> teams;
-  teams.reserve(blocks.size());
+/// Orders the blocks in runs of blocks_per_cpu_item with one phase, so that an item loads the weights once for its
+/// run. Incomplete runs are padded with repeats.
+std::vector<ResampledBlock> grouped_by_phase(const std::vector<ResampledBlock>& blocks) {
+  std::vector<ResampledBlock> runs;
+  runs.reserve(blocks.size());
   std::vector<std::size_t> next_place;  // By phase.
   for (const ResampledBlock& block : blocks) {
     if (block.phase >= next_place.size()) next_place.resize(block.phase + 1);
     std::size_t& place = next_place[block.phase];
     if (place % blocks_per_cpu_item == 0) {
-      place = teams.size();
-      teams.insert(teams.end(), blocks_per_cpu_item, block);
+      place = runs.size();
+      runs.insert(runs.end(), blocks_per_cpu_item, block);
     }
-    teams[place++] = block;
+    runs[place++] = block;
   }
-  return teams;
+  return runs;
 }
 
 template <class T>
@@ -111,6 +113,60 @@ void launch_warm(Device& device, bool first, const std::function<void(std::size_
   if (first && device.info().type == DeviceType::cpu) device.warm_up([&] { launch(1); });
   launch(groups);
 }
+
+std::size_t default_chunk_bytes(Device& device) {
+  // On a CPU, a chunk should stay in the cache from decoding to the bands.
+  const u64 best = device.info().type == DeviceType::cpu ? 2 << 20 : 16 << 20;
+  std::size_t bytes = 0;
+  // Sound is decoded only once, so a chunk cannot be retried smaller, and this tries the memory first. The buffers
+  // grow separately, and may together take twice a chunk.
+  device.within_free_memory([&] {
+    bytes = std::min({best, device.memory_budget() / 8, device.info().max_buffer_bytes / 2});
+    static_cast<void>(device.allocate<std::byte>(2 * bytes));
+  });
+  return bytes;
+}
+
+class DeviceBandReader final : public BandReader {
+ public:
+  DeviceBandReader(Device& device, std::size_t chunk_bytes, unsigned threads)
+      : device_(device),
+        chunk_bytes_(chunk_bytes == 0 ? default_chunk_bytes(device) : chunk_bytes),
+        threads_(threads) {}
+
+  void read(std::span<const Recording> recordings, const FeatureSettings& settings,
+            const std::function<void(const BandPiece&)>& take, const Warn& warn) override {
+    const Framing framing(settings);
+    ChunkReader reader(recordings, threads_, warnings_, framing, chunk_bytes_ / sizeof(float));
+    std::optional<Analyser> analyser;
+    AudioChunk chunk;
+    std::vector<ChunkPiece> pieces;
+    std::vector<float> energies;
+    for (bool more = reader.next(chunk); more;) {
+      View<const float> result;
+      device_.within_free_memory(
+          [&] { result = (analyser ? *analyser : analyser.emplace(device_, framing)).analyse(chunk); },
+          [&] { analyser.reset(); });
+      pieces.swap(chunk.pieces);
+      more = reader.next(chunk);  // While the device works.
+      energies.resize(result.size());
+      device_.read(result, std::span(energies));
+
+      std::span<const float> rest = energies;
+      for (const ChunkPiece& piece : pieces) {
+        take({piece.recording, rest.first(piece.frames * FeatureSettings::bands), piece.last, piece.seconds});
+        rest = rest.subspan(piece.frames * FeatureSettings::bands);
+      }
+    }
+    if (warn) warnings_.report_new(warn);
+  }
+
+ private:
+  Device& device_;
+  std::size_t chunk_bytes_;
+  unsigned threads_;
+  io::Warnings warnings_;
+};
 
 }  // namespace
 
@@ -134,7 +190,7 @@ Analyser::Analyser(Device& device, const Framing& framing)
                                                : std::min<std::size_t>(64, device.info().max_group_size)) {
   const BandTables tables(framing);
   taper_ = device.upload<float>(tables.taper);
-  turns_ = device.upload<float>(tables.turns);
+  twiddles_ = device.upload<float>(tables.twiddles);
   slopes_ = device.upload<float>(tables.slopes);
   reversed_ = device.upload<u32>(tables.reversed);
   edges_ = device.upload<u32>(tables.edges);
@@ -151,14 +207,14 @@ View<const float> Analyser::weights_for(u32 rate) {
   return weights_.get<float>(device_, weights.size());
 }
 
-View<const float> Analyser::resample(const Load& load) {
-  const std::size_t start = resampled_start(load);
-  const View<float> sound = sound_.get<float>(device_, start + load.resampled + vector_lanes);
-  device_.write(sound.slice(0, load.samples.size()), std::span(load.samples));
-  for (const auto& of_rate : load.blocks) {
+View<const float> Analyser::resample(const AudioChunk& chunk) {
+  const std::size_t start = resampled_start(chunk);
+  const View<float> sound = sound_.get<float>(device_, start + chunk.resampled + vector_lanes);
+  device_.write(sound.slice(0, chunk.samples.size()), std::span(chunk.samples));
+  for (const auto& of_rate : chunk.blocks) {
     const View<const float> weights = weights_for(of_rate.first);
-    const View<const ResampledBlock> blocks =
-        put(device_, blocks_, device_.shape() == Shape::cpu ? in_teams(of_rate.second) : of_rate.second);
+    const View<const ResampledBlock> blocks = put(
+        device_, blocks_, device_.shape() == Shape::cpu ? grouped_by_phase(of_rate.second) : of_rate.second);
     const u32 taps = Resampling(of_rate.first, framing_.rate).taps();
     const bool first = !resample_;
     if (first) {
@@ -176,20 +232,20 @@ View<const float> Analyser::resample(const Load& load) {
   return sound;
 }
 
-std::size_t Analyser::first_sample(const Load& load, const LoadedPiece& piece) {
-  return piece.first_sample + (piece.resampled ? resampled_start(load) : 0);
+std::size_t Analyser::first_sample(const AudioChunk& chunk, const ChunkPiece& piece) {
+  return piece.first_sample + (piece.resampled ? resampled_start(chunk) : 0);
 }
 
-View<const float> Analyser::analyse(const Load& load) {
-  const View<const float> sound = resample(load);
+View<const float> Analyser::analyse(const AudioChunk& chunk) {
+  const View<const float> sound = resample(chunk);
   std::vector<u32> first_samples;
-  for (const LoadedPiece& piece : load.pieces) {
-    const std::size_t first = first_sample(load, piece);
+  for (const ChunkPiece& piece : chunk.pieces) {
+    const std::size_t first = first_sample(chunk, piece);
     for (std::size_t frame = 0; frame < piece.frames; ++frame)
       first_samples.push_back(narrow<u32>(first + frame * framing_.hop));
   }
   const std::size_t frames_per_group = device_.shape() == Shape::cpu ? vector_lanes : 1;
-  first_samples.resize(round_up(load.frames, frames_per_group), u32{first_samples.back()});
+  first_samples.resize(round_up(chunk.frames, frames_per_group), u32{first_samples.back()});
   const View<const u32> starts = put(device_, starts_, first_samples);
   const View<float> energies = energies_.get<float>(device_, starts.size() * FeatureSettings::bands);
 
@@ -198,11 +254,15 @@ View<const float> Analyser::analyse(const Load& load) {
     bands_ = device_.build(bands_source(kernel_target(device_), group_size_, framing_))
                  .kernel<Bands>("audio_bands");
   const auto launch = [&](std::size_t groups) {
-    bands_->launch({{groups}, {group_size_}}, sound, starts, taper_, turns_, slopes_, reversed_, edges_,
+    bands_->launch({{groups}, {group_size_}}, sound, starts, taper_, twiddles_, slopes_, reversed_, edges_,
                    energies);
   };
   launch_warm(device_, first, launch, starts.size() / frames_per_group);
-  return energies.slice(0, load.frames * FeatureSettings::bands);
+  return energies.slice(0, chunk.frames * FeatureSettings::bands);
+}
+
+std::unique_ptr<BandReader> device_band_reader(Device& device, std::size_t chunk_bytes, unsigned threads) {
+  return std::make_unique<DeviceBandReader>(device, chunk_bytes, threads);
 }
 
 }  // namespace equirun::audio

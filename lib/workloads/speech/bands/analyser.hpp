@@ -5,7 +5,7 @@
 
 #include "lib/compute/primitives/launcher.hpp"
 #include "lib/compute/source.hpp"
-#include "lib/workloads/speech/bands/load.hpp"
+#include "lib/workloads/speech/bands/chunk.hpp"
 
 namespace equirun::audio {
 
@@ -17,14 +17,13 @@ class Analyser {
  public:
   Analyser(Device& device, const Framing& framing);
 
-  /// Queues the work. The view holds the energies of the load's frames, until the next call.
-  View<const float> analyse(const Load& load);
-  /// The first step of that. The view holds the samples at the model's rate, where first_sample() says.
-  View<const float> resample(const Load& load);
-  static std::size_t first_sample(const Load& load, const LoadedPiece& piece);
+  /// Queues the work. The view holds the energies of the chunk's frames, until the next call.
+  View<const float> analyse(const AudioChunk& chunk);
+  /// Only resamples. The view holds the samples at the model's rate, and first_sample() locates a piece in it.
+  View<const float> resample(const AudioChunk& chunk);
+  static std::size_t first_sample(const AudioChunk& chunk, const ChunkPiece& piece);
 
  private:
-  using u32 = std::uint32_t;
   using Resample = Kernel<u32, In<ResampledBlock>, u32, In<float>, u32, Out<float>>;
   using Bands = Kernel<In<float>, In<u32>, In<float>, In<float>, In<float>, In<u32>, In<u32>, Out<float>>;
 
@@ -35,7 +34,7 @@ class Analyser {
   std::size_t group_size_;
   std::optional<Resample> resample_;
   std::optional<Bands> bands_;
-  Buffer<float> taper_, turns_, slopes_;
+  Buffer<float> taper_, twiddles_, slopes_;
   Buffer<u32> reversed_, edges_;
   primitives::Scratch sound_, blocks_, weights_, starts_, energies_;
   std::map<u32, std::vector<float>> weights_by_rate_;

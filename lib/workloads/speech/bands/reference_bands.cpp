@@ -1,4 +1,4 @@
-// The front end as a textbook has it, in double precision and with the C library's functions.
+// The front end, written for reading: in double precision and with the C library's functions.
 #include <algorithm>
 #include <cmath>
 #include <complex>
@@ -7,7 +7,6 @@
 
 #include "lib/data/sound/decoder.hpp"
 #include "lib/workloads/speech/bands/bands.hpp"
-#include "lib/workloads/speech/bands/framing.hpp"
 
 namespace equirun::audio {
 namespace {
@@ -27,11 +26,11 @@ double windowed_sinc(double x) {
   return x == 0 ? 1 : window * std::sin(pi * x) / (pi * x);
 }
 
-std::vector<double> resample_plainly(const std::vector<double>& sound, std::uint32_t from, std::uint32_t to) {
+std::vector<double> reference_resample(const std::vector<double>& sound, u32 from, u32 to) {
   const double cutoff = std::min(1.0, 1.0 * to / from);
   const auto reach = static_cast<std::int64_t>(std::ceil(sinc_zeros / cutoff));
   std::vector<double> result(divide_up(sound.size() * to, from));
-  // Outputs that lie a period apart fall alike between two inputs, and share their weights.
+  // Outputs that are a period apart have the same phase, and so the same weights.
   const std::size_t period = to / std::gcd(from, to);
   for (std::size_t first = 0; first < std::min(period, result.size()); ++first) {
     const double fraction = static_cast<double>(first * from % to) / to;
@@ -55,14 +54,14 @@ double to_hz(double mels) {
   return 700 * (std::pow(10, mels / 2595) - 1);
 }
 
-class PlainBands {
+class ReferenceBands {
  public:
-  explicit PlainBands(const Framing& framing) : framing_(framing) {
-    for (std::uint32_t index = 0; index < framing.window; ++index)
+  explicit ReferenceBands(const Framing& framing) : framing_(framing) {
+    for (u32 index = 0; index < framing.window; ++index)
       taper_.push_back(0.54 - 0.46 * std::cos(2 * pi * index / (framing.window - 1)));
-    for (std::uint32_t index = 0; index < framing.fft_size; ++index)
-      turns_.push_back(std::polar(1.0, -2 * pi * index / framing.fft_size));
-    for (std::uint32_t index = 0; index < FeatureSettings::bands + 2; ++index) {
+    for (u32 index = 0; index < framing.fft_size; ++index)
+      twiddles_.push_back(std::polar(1.0, -2 * pi * index / framing.fft_size));
+    for (u32 index = 0; index < FeatureSettings::bands + 2; ++index) {
       corners_.push_back(to_hz(std::lerp(to_mels(lowest_hz), to_mels(highest_share_of_rate * framing.rate),
                                          index / (FeatureSettings::bands + 1.0))));
     }
@@ -71,14 +70,14 @@ class PlainBands {
                   emphasis);
   }
 
-  void append(const std::vector<double>& sound, std::uint64_t frame, std::vector<float>& energies) const {
+  void append(const std::vector<double>& sound, u64 frame, std::vector<float>& energies) const {
     std::vector<double> samples;
     samples.reserve(framing_.window);
-    for (std::uint32_t index = 0; index < framing_.window; ++index)
+    for (u32 index = 0; index < framing_.window; ++index)
       samples.push_back(sample_or_zero(sound, framing_.start(frame) + index));
     const double mean = std::accumulate(samples.begin(), samples.end(), 0.0) / framing_.window;
     std::vector<double> tapered(framing_.fft_size);
-    for (std::uint32_t index = 0; index < framing_.window; ++index) {
+    for (u32 index = 0; index < framing_.window; ++index) {
       const double before = samples[index == 0 ? 0 : index - 1];
       tapered[index] = taper_[index] * (samples[index] - mean - pre_emphasis * (before - mean));
     }
@@ -86,12 +85,12 @@ class PlainBands {
     transform(tapered.data(), 1, spectrum);
 
     const double bin_hz = 1.0 * framing_.rate / framing_.fft_size;
-    for (std::uint32_t band = 0; band < FeatureSettings::bands; ++band) {
+    for (u32 band = 0; band < FeatureSettings::bands; ++band) {
       const double low = corners_[band];
       const double peak = corners_[band + 1];
       const double high = corners_[band + 2];
       double energy = 0;
-      for (auto bin = static_cast<std::uint32_t>(std::ceil(low / bin_hz)); bin * bin_hz < high; ++bin) {
+      for (auto bin = static_cast<u32>(std::ceil(low / bin_hz)); bin * bin_hz < high; ++bin) {
         const double hz = bin * bin_hz;
         energy += std::min((hz - low) / (peak - low), (high - hz) / (high - peak)) * std::norm(spectrum[bin]);
       }
@@ -110,7 +109,7 @@ class PlainBands {
     transform(values, 2 * stride, out.first(half));
     transform(values + stride, 2 * stride, out.last(half));
     for (std::size_t bin = 0; bin < half; ++bin) {
-      const Complex odd = turns_[bin * stride] * out[half + bin];
+      const Complex odd = twiddles_[bin * stride] * out[half + bin];
       out[half + bin] = out[bin] - odd;
       out[bin] += odd;
     }
@@ -118,7 +117,7 @@ class PlainBands {
 
   Framing framing_;
   std::vector<double> taper_;
-  std::vector<Complex> turns_;
+  std::vector<Complex> twiddles_;
   std::vector<double> corners_;
   double scale_ = 0;
 };
@@ -127,16 +126,16 @@ class ReferenceBandReader final : public BandReader {
  public:
   void read(std::span<const Recording> recordings, const FeatureSettings& settings,
             const std::function<void(const BandPiece&)>& take, const Warn& warn) override {
-    const PlainBands bands{Framing(settings)};
+    const ReferenceBands bands{Framing(settings)};
     for (std::size_t index = 0; index < recordings.size(); ++index) {
       Decoder decoder(Input(recordings[index]), warnings_);
       std::vector<float> samples;
       while (decoder.read(samples)) {
       }
       std::vector<double> sound(samples.begin(), samples.end());
-      if (decoder.rate() != settings.rate) sound = resample_plainly(sound, decoder.rate(), settings.rate);
+      if (decoder.rate() != settings.rate) sound = reference_resample(sound, decoder.rate(), settings.rate);
       std::vector<float> energies;
-      for (std::uint64_t frame = 0; frame < frames_of(samples.size(), decoder.rate()); ++frame)
+      for (u64 frame = 0; frame < frames_of(samples.size(), decoder.rate()); ++frame)
         bands.append(sound, frame, energies);
       take({index, energies, true, static_cast<double>(samples.size()) / decoder.rate()});
     }

@@ -8,8 +8,8 @@ namespace equirun::speech {
 
 namespace {
 
-/// A CPU does best with slices that stay in its cache. A GPU's only have to be short enough for a watchdog.
-u64 default_slice_bytes(const Device& device) {
+/// On a CPU, a micro-batch should stay in the cache. On a GPU, it only has to finish before a display's watchdog fires.
+u64 default_micro_batch_bytes(const Device& device) {
   const primitives::Tuning tuning = primitives::choose_tuning(device);
   const u64 best = device.info().type == DeviceType::cpu
                        ? tuning.units * (tunable::slice_mib_per_core.in(device.tuning()) << 20)
@@ -20,65 +20,67 @@ u64 default_slice_bytes(const Device& device) {
 }  // namespace
 
 DeviceNetworks::DeviceNetworks(Device& device, Gemm gemm)
-    : slice_bytes(default_slice_bytes(device)), kernels_(device, gemm) {}
+    : micro_batch_bytes(default_micro_batch_bytes(device)), kernels_(device, gemm) {}
 
-DeviceNetworks::Slicing DeviceNetworks::slice(const Topology& topology, const Batch& batch,
-                                              const Units& units, Range some, Pass pass) const {
-  const Needs nothing(topology.layers.size());
-  Slicing slicing{.room = nothing};
-  std::vector<Needs> needs;
-  needs.reserve(some.size());
+DeviceNetworks::Packing DeviceNetworks::pack(const Topology& topology, const Batch& batch,
+                                             const Shards& shards, Range some, Pass pass) const {
+  const BufferSizes nothing(topology.layers.size());
+  Packing packing{.capacity = nothing};
+  std::vector<BufferSizes> sizes;
+  sizes.reserve(some.size());
   u64 table_bytes = 0;
-  for (const Range unit : std::span(units.units).subspan(some.first, some.size())) {
-    slicing.room = slicing.room.at_least(needs.emplace_back(topology, batch, units, unit, pass));
-    table_bytes += needs.back().tables() * sizeof(float);
+  for (const Range shard : std::span(shards.ranges).subspan(some.first, some.size())) {
+    packing.capacity = packing.capacity.at_least(sizes.emplace_back(topology, batch, shards, shard, pass));
+    table_bytes += sizes.back().tables() * sizeof(float);
   }
-  const u64 fixed_bytes = Stack::fixed_bytes(topology, pass);
+  const u64 fixed_bytes = LayerStack::fixed_bytes(topology, pass);
   require_buffer(kernels_.device,
-                 std::max(slicing.room.largest_bytes(), Stack::largest_fixed_bytes(topology, pass)),
+                 std::max(packing.capacity.largest_bytes(), LayerStack::largest_fixed_bytes(topology, pass)),
                  "this network needs");
-  require_memory(kernels_.device, fixed_bytes + slicing.room.bytes(), "this network needs at least");
+  require_memory(kernels_.device, fixed_bytes + packing.capacity.bytes(), "this network needs at least");
   const u64 spare = free_memory(kernels_.device) - fixed_bytes;
-  const u64 most = std::min(spare, std::max(slice_bytes, slicing.room.bytes()));
+  const u64 most = std::min(spare, std::max(micro_batch_bytes, packing.capacity.bytes()));
 
-  Needs last = nothing;
-  for (u32 unit = 0; unit < needs.size(); ++unit) {
-    last = last.plus(needs[unit]);
-    const Needs room = slicing.room.at_least(last);
-    if (unit > 0 && room.bytes() <= most && room.largest_bytes() <= kernels_.device.info().max_buffer_bytes) {
-      slicing.room = room;
-      ++slicing.slices.back().end;
+  BufferSizes last = nothing;
+  for (u32 shard = 0; shard < sizes.size(); ++shard) {
+    last = last.plus(sizes[shard]);
+    const BufferSizes capacity = packing.capacity.at_least(last);
+    if (shard > 0 && capacity.bytes() <= most &&
+        capacity.largest_bytes() <= kernels_.device.info().max_buffer_bytes) {
+      packing.capacity = capacity;
+      ++packing.micro_batches.back().end;
     } else {
-      last = needs[unit];
-      slicing.slices.push_back({some.first + unit, some.first + unit + 1});
+      last = sizes[shard];
+      packing.micro_batches.push_back({some.first + shard, some.first + shard + 1});
     }
   }
-  slicing.all_tables_fit = slicing.room.bytes() + table_bytes <= spare;
-  return slicing;
+  packing.all_tables_fit = packing.capacity.bytes() + table_bytes <= spare;
+  return packing;
 }
 
-void Gradient::add_up(std::span<const float> weights, bool closing) {
+void Gradient::accumulate(std::span<const float> weights, bool finishing) {
   stack.set_weights(weights);
   const std::size_t count = resident.size() + streamed.size();
   for (std::size_t index = 0; index < count; ++index) {
-    const DeviceSlice passing = streamed.empty() ? DeviceSlice{} : upload_slice(device, streamed[index]);
-    const DeviceSlice& current = streamed.empty() ? resident[index] : passing;
+    const DeviceMicroBatch uploaded =
+        streamed.empty() ? DeviceMicroBatch{} : upload_micro_batch(device, streamed[index]);
+    const DeviceMicroBatch& current = streamed.empty() ? resident[index] : uploaded;
     stack.forward(current);
-    stack.backward(current, index == 0, closing && index + 1 == count);
+    stack.backward(current, index == 0, finishing && index + 1 == count);
   }
 }
 
 std::shared_ptr<Gradient> DeviceNetworks::gradient(const Topology& topology, const Batch& batch,
-                                                   const Units& units, Range some) {
+                                                   const Shards& shards, Range some) {
   std::shared_ptr<Gradient> ready;
   kernels_.device.within_free_memory([&] {
-    const Slicing slicing = slice(topology, batch, units, some, Pass::both);
-    auto made =
-        std::make_shared<Gradient>(Gradient{kernels_.device, {kernels_, topology, slicing.room, Pass::both}});
-    for (const Range range : slicing.slices) {
-      made->streamed.push_back(make_slice(topology, batch, units, range, Pass::both));
-      if (!slicing.all_tables_fit) continue;
-      made->resident.push_back(upload_slice(kernels_.device, made->streamed.back()));
+    const Packing packing = pack(topology, batch, shards, some, Pass::both);
+    auto made = std::make_shared<Gradient>(
+        Gradient{kernels_.device, {kernels_, topology, packing.capacity, Pass::both}});
+    for (const Range range : packing.micro_batches) {
+      made->streamed.push_back(make_micro_batch(topology, batch, shards, range, Pass::both));
+      if (!packing.all_tables_fit) continue;
+      made->resident.push_back(upload_micro_batch(kernels_.device, made->streamed.back()));
       made->streamed.clear();
     }
     ready = std::move(made);
@@ -87,37 +89,37 @@ std::shared_ptr<Gradient> DeviceNetworks::gradient(const Topology& topology, con
 }
 
 Objective DeviceNetworks::loss(const Topology& topology, const Batch& batch) {
-  const Units units(topology, batch);
-  require(!units.units.empty(), "a batch without spans has no loss");
-  return [whole = gradient(topology, batch, units, units.all())](std::span<const float> weights,
-                                                                 std::span<float> slopes) {
-    whole->add_up(weights, true);
+  const Shards shards(topology, batch);
+  require(!shards.ranges.empty(), "a batch without spans has no loss");
+  return [whole = gradient(topology, batch, shards, shards.all())](std::span<const float> weights,
+                                                                   std::span<float> slopes) {
+    whole->accumulate(weights, true);
     return whole->stack.take_gradient(slopes);
   };
 }
 
 Matrix DeviceNetworks::logits(const Topology& topology, std::span<const float> weights, const Batch& batch) {
-  const Units units(topology, batch);
+  const Shards shards(topology, batch);
   Matrix all(batch.spans.size(), topology.output().units);
-  fill_logits(topology, weights, batch, units, units.all(), all);
+  fill_logits(topology, weights, batch, shards, shards.all(), all);
   return all;
 }
 
 void DeviceNetworks::fill_logits(const Topology& topology, std::span<const float> weights, const Batch& batch,
-                                 const Units& units, Range some, Matrix& all) {
+                                 const Shards& shards, Range some, Matrix& all) {
   if (some.size() == 0) return;
   kernels_.device.within_free_memory([&] {
-    const Slicing slicing = slice(topology, batch, units, some, Pass::forward);
-    Stack stack(kernels_, topology, slicing.room, Pass::forward);
+    const Packing packing = pack(topology, batch, shards, some, Pass::forward);
+    LayerStack stack(kernels_, topology, packing.capacity, Pass::forward);
     stack.set_weights(weights);
-    std::size_t place = units.stretches[units.units[some.first].first].spans.first;
-    for (const Range range : slicing.slices) {
-      const DeviceSlice current =
-          upload_slice(kernels_.device, make_slice(topology, batch, units, range, Pass::forward));
+    std::size_t place = shards.segments[shards.ranges[some.first].first].spans.first;
+    for (const Range range : packing.micro_batches) {
+      const DeviceMicroBatch current = upload_micro_batch(
+          kernels_.device, make_micro_batch(topology, batch, shards, range, Pass::forward));
       const MatrixView<float> top = stack.forward(current);
       const std::vector<float> found = kernels_.device.download(top.values.slice(0, top.rows * top.pitch));
       for (std::size_t row = 0; row < top.rows; ++row)
-        std::copy_n(&found[row * top.pitch], all.columns(), all.row(units.order[place++]).begin());
+        std::copy_n(&found[row * top.pitch], all.columns(), all.row(shards.order[place++]).begin());
     }
   });
 }

@@ -5,15 +5,16 @@
 
 namespace equirun::speech {
 
-/// Some units of a batch on a device, ready for one gradient after another.
+/// Some shards of a batch, kept ready on a device for repeated gradients.
 struct Gradient {
-  /// Queues the passes. Unless `closing`, the stack's sums are left for Stack::close.
-  void add_up(std::span<const float> weights, bool closing);
+  /// Queues the forward and backward passes. Unless `finishing`, the sums stay integers until LayerStack::finish_sums.
+  void accumulate(std::span<const float> weights, bool finishing);
 
   Device& device;
-  Stack stack;
-  std::vector<DeviceSlice> resident;
-  std::vector<Slice> streamed;  ///< If they do not all fit.
+  LayerStack stack;
+  std::vector<DeviceMicroBatch> resident;
+  std::vector<MicroBatch>
+      streamed;  ///< Used instead if they do not all fit on the device, and uploaded for each pass.
 };
 
 class DeviceNetworks final : public Networks {
@@ -23,27 +24,27 @@ class DeviceNetworks final : public Networks {
   Objective loss(const Topology& topology, const Batch& batch) override;
   Matrix logits(const Topology& topology, std::span<const float> weights, const Batch& batch) override;
 
-  // The same for `some` of the batch's units.
-  std::shared_ptr<Gradient> gradient(const Topology& topology, const Batch& batch, const Units& units,
+  // The same for `some` of the batch's shards.
+  std::shared_ptr<Gradient> gradient(const Topology& topology, const Batch& batch, const Shards& shards,
                                      Range some);
   void fill_logits(const Topology& topology, std::span<const float> weights, const Batch& batch,
-                   const Units& units, Range some, Matrix& all);
+                   const Shards& shards, Range some, Matrix& all);
 
   [[nodiscard]] Gemm gemm() const { return kernels_.product.gemm(); }
 
-  /// A slice takes no more than this unless one unit does. It changes no result.
-  u64 slice_bytes;
+  /// The most memory for a micro-batch, unless a single shard needs more. It changes no result.
+  u64 micro_batch_bytes;
 
  private:
-  struct Slicing {
-    std::vector<Range> slices;  // Of units.
-    Needs room;
+  struct Packing {
+    std::vector<Range> micro_batches;  // Ranges of shards.
+    BufferSizes capacity;
     bool all_tables_fit = false;
   };
 
-  /// Groups as many units as fit. Throws, naming the memory that would do, if one does not.
-  [[nodiscard]] Slicing slice(const Topology& topology, const Batch& batch, const Units& units, Range some,
-                              Pass pass) const;
+  /// Packs shards into micro-batches. If a single shard does not fit, throws with the memory that it needs.
+  [[nodiscard]] Packing pack(const Topology& topology, const Batch& batch, const Shards& shards, Range some,
+                             Pass pass) const;
 
   NetworkKernels kernels_;
 };

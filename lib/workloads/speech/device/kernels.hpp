@@ -5,7 +5,7 @@
 
 #include "lib/compute/primitives/launcher.hpp"
 #include "lib/compute/primitives/matrix/layers.hpp"
-#include "lib/workloads/speech/device/slice.hpp"
+#include "lib/workloads/speech/device/micro_batch.hpp"
 
 namespace equirun::speech {
 
@@ -15,7 +15,8 @@ primitives::KernelFile spectral_file(const primitives::Tuning& tuning, const Dev
 
 class NetworkKernels {
  public:
-  static constexpr std::size_t tally_size = vector_floats + 1;
+  /// A vector of partial losses, and a count of overflows.
+  static constexpr std::size_t loss_sums_size = vector_floats + 1;
   using i64 = std::int64_t;
 
   NetworkKernels(Device& on, Gemm gemm);
@@ -23,16 +24,16 @@ class NetworkKernels {
   void pad(const PaddedLayer& layer, Out<float> packed, Out<float> padded, bool is_back);
   void windows(const PaddedLayer& layer, In<host::Sources> sources, In<float> below, Out<float> out);
   void pool(const PaddedLayer& layer, In<host::Sources> sources, In<float> below, Out<float> out);
-  void loss(const PaddedLayer& output, In<u32> words, Out<float> logits, Out<i64> tally);
+  void loss(const PaddedLayer& output, In<u32> words, Out<float> logits, Out<i64> loss_sums);
 
   /// A layer's rows, and their derivatives.
   struct Rows {
     u32 norm = 0;
-    matrix::Squash squash = matrix::Squash::none;
+    matrix::Activation activation = matrix::Activation::none;
     In<float> values;
     Out<float> deltas;
   };
-  void gather(const DeviceSlice::Tables& tables, const Rows& above, const Rows& below, u32 pitch);
+  void gather(const DeviceMicroBatch::Tables& tables, const Rows& above, const Rows& below, u32 pitch);
 
   struct Totals {
     Out<i64> sums;
@@ -40,15 +41,16 @@ class NetworkKernels {
     bool is_first = false;
     bool is_last = false;
   };
-  void total(std::size_t units, In<float> gradients, const Totals& totals, Out<i64> tally);
+  void total(std::size_t shards, In<float> gradients, const Totals& totals, Out<i64> loss_sums);
 
-  /// Tiles, and how many rows apart the points of one lie.
+  /// `step` is the distance in rows between the points of a tile.
   struct Tiles {
     In<host::Sources> table;
     u32 step = 1;
   };
   void to_spectra(Tiles tiles, In<float> rows, u32 pitch, float scale, Out<float> spectra);
-  void from_spectra(Tiles tiles, In<float> spectra, u32 pitch, matrix::Squash squash, Out<float> rows);
+  void from_spectra(Tiles tiles, In<float> spectra, u32 pitch, matrix::Activation activation,
+                    Out<float> rows);
   void mix(std::size_t tiles, In<float> frames, In<float> weights, u32 pitch, Out<float> out);
   void correlate(In<u32> cuts, std::size_t tiles, In<float> frames, In<float> deltas, u32 pitch,
                  Out<float> gradients);
@@ -57,15 +59,15 @@ class NetworkKernels {
   MatrixProduct product;
 
  private:
-  [[nodiscard]] std::size_t groups_for_rows(std::size_t rows, std::size_t per_team) const;
+  [[nodiscard]] std::size_t groups_for_rows(std::size_t rows, std::size_t per_item) const;
   [[nodiscard]] std::size_t groups_for_items(std::size_t items) const;
   [[nodiscard]] std::size_t groups_for_cells(std::size_t lines, std::size_t cells_in_each) const;
 
   primitives::Launcher launcher_;
   primitives::KernelFile file_;
   primitives::KernelFile spectral_file_;
-  std::size_t team_size_;
-  std::size_t rows_per_team_;
+  std::size_t items_per_row_;
+  std::size_t rows_per_item_;
 };
 
 }  // namespace equirun::speech

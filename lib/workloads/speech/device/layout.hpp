@@ -1,9 +1,9 @@
-// How a network lies in device memory.
+// The layout of a network in device memory.
 #pragma once
 
 #include "lib/base/arithmetic.hpp"
 #include "lib/base/host_math.hpp"
-#include "lib/workloads/speech/topology.hpp"
+#include "lib/workloads/speech/network.hpp"
 
 namespace equirun::host {
 #include "speech/tables.cl"
@@ -23,25 +23,25 @@ constexpr u32 pitch_of(std::size_t values) {
 struct PaddedLayer : Layer {
   u32 pitch = pitch_of(units);
   u32 pitch_below = pitch_of(inputs);
-  /// Whether weights lie below, so that derivatives must pass through it.
+  /// Whether a lower layer has weights, so that backpropagation must continue through this one.
   bool passes_back = false;
-  /// Whether it works on tiles of spectra in place of windows.
+  /// Whether it convolves by FFT; see spectral.cl.
   bool spectral = false;
 
-  /// Values that a window takes from each row. Those that derivatives come back to must start on a vector.
+  /// Values that a window takes from each input row. They are padded where derivatives are read back as vectors.
   [[nodiscard]] u32 channels() const { return passes_back || kind == output ? pitch_below : inputs; }
-  /// With the bias's 1.
+  /// Values in a window, including the 1 for the bias.
   [[nodiscard]] u32 window() const { return width * channels() + 1; }
-  /// Word pooling follows each span's parts with a row of 1s, so its rows are the output layer's windows as they lie.
+  /// Word pooling writes a row of 1s after each span's parts, so the output layer reads its windows in place.
   [[nodiscard]] u32 window_pitch() const {
     return kind == output ? (width + 1) * pitch_below : pitch_of((width - 1) * channels() + pitch_below + 1);
   }
   [[nodiscard]] std::size_t weight_floats() const {
     return has_weights() ? std::size_t{window()} * pitch : 0;
   }
-  /// Rows that one tile gives.
+  /// Output rows of one FFT tile.
   [[nodiscard]] u32 tile_rows() const { return TILE_POINTS + 1 - width; }
-  /// In the form in which it is summed.
+  /// A spectral layer's gradient is summed as spectra.
   [[nodiscard]] std::size_t gradient_floats() const {
     return spectral ? std::size_t{TILE_POINTS} * SPECTRAL_CHANNELS * pitch : weight_floats();
   }
@@ -56,8 +56,8 @@ inline std::vector<PaddedLayer> padded_layers(const Topology& topology, Pass pas
     layers.back().passes_back = weights_below;
     weights_below = weights_below || layer.has_weights();
   }
-  // A tile's rounding depends on all its frames, and a prediction must not depend on the spans near it. So spectra
-  // serve only in training, and there only for the widths at which they save time.
+  // A tile's rounding depends on all its frames, but a span's prediction must not depend on its neighbours. So the FFT
+  // is used only in training, and only for the widths at which it is faster.
   PaddedLayer& first = layers.front();
   first.spectral =
       pass == Pass::both && first.kind == Layer::convolution && first.width >= 11 && first.width <= 49;

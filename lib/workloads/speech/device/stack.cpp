@@ -16,7 +16,7 @@ std::vector<host::Sources> tiles_of_weights(const PaddedLayer& layer) {
 
 }  // namespace
 
-u64 Stack::fixed_bytes(const Topology& topology, Pass pass) {
+u64 LayerStack::fixed_bytes(const Topology& topology, Pass pass) {
   constexpr u64 small_buffers = 1024;
   u64 floats = topology.parameters;
   for (const PaddedLayer& layer : padded_layers(topology, pass)) {
@@ -26,148 +26,150 @@ u64 Stack::fixed_bytes(const Topology& topology, Pass pass) {
   return floats * sizeof(float) + small_buffers;
 }
 
-u64 Stack::largest_fixed_bytes(const Topology& topology, Pass pass) {
+u64 LayerStack::largest_fixed_bytes(const Topology& topology, Pass pass) {
   u64 floats = topology.parameters;
   for (const PaddedLayer& layer : padded_layers(topology, pass))
     floats = std::max({floats, layer.weight_floats(), pass == Pass::both ? 2 * layer.gradient_floats() : 0});
   return floats * sizeof(float);
 }
 
-Stack::Stack(NetworkKernels& kernels, const Topology& topology, const Needs& room, Pass pass)
+LayerStack::LayerStack(NetworkKernels& kernels, const Topology& topology, const BufferSizes& capacity,
+                       Pass pass)
     : kernels_(kernels),
       packed_(kernels.device.allocate<float>(topology.parameters)),
-      unit_gradients_(kernels.device.allocate<float>(room.gradients())),
-      tally_(kernels.device.allocate<std::int64_t>(NetworkKernels::tally_size)) {
+      shard_gradients_(kernels.device.allocate<float>(capacity.gradients())),
+      loss_sums_(kernels.device.allocate<std::int64_t>(NetworkKernels::loss_sums_size)) {
   Device& device = kernels.device;
-  const matrix::Squash squash =
-      topology.activation == Activation::sigmoid ? matrix::Squash::sigmoid : matrix::Squash::softsign;
+  const matrix::Activation activation =
+      topology.activation == Activation::sigmoid ? matrix::Activation::sigmoid : matrix::Activation::softsign;
   for (const PaddedLayer& layer : padded_layers(topology, pass)) {
-    const std::size_t depth = storeys_.size();
+    const std::size_t depth = layers_.size();
     const std::size_t summed = pass == Pass::both ? layer.gradient_floats() : 0;
-    storeys_.push_back({.layer = layer,
-                        .squash = layer.kind == Layer::convolution ? squash : matrix::Squash::none,
-                        .weights = device.allocate<float>(layer.weight_floats()),
-                        .values = device.allocate<float>(room.of(Needs::values, depth)),
-                        .windows = device.allocate<float>(room.of(Needs::windows, depth)),
-                        .deltas = device.allocate<float>(room.of(Needs::deltas, depth)),
-                        .sums = device.allocate<std::int64_t>(summed),
-                        .gradient = device.allocate<float>(summed)});
+    layers_.push_back({.layer = layer,
+                       .activation = layer.kind == Layer::convolution ? activation : matrix::Activation::none,
+                       .weights = device.allocate<float>(layer.weight_floats()),
+                       .values = device.allocate<float>(capacity.of(BufferSizes::values, depth)),
+                       .windows = device.allocate<float>(capacity.of(BufferSizes::windows, depth)),
+                       .deltas = device.allocate<float>(capacity.of(BufferSizes::deltas, depth)),
+                       .sums = device.allocate<std::int64_t>(summed),
+                       .gradient = device.allocate<float>(summed)});
   }
-  const PaddedLayer& first = storeys_.front().layer;
+  const PaddedLayer& first = layers_.front().layer;
   weight_tiles_ = device.upload<host::Sources>(tiles_of_weights(first));
   weight_spectra_ = device.allocate<float>(first.spectral ? first.gradient_floats() : 0);
 }
 
-void Stack::set_weights(std::span<const float> weights) {
+void LayerStack::set_weights(std::span<const float> weights) {
   kernels_.device.write(packed_.view(), weights);
-  for (Storey& storey : storeys_) {
-    const PaddedLayer& layer = storey.layer;
-    if (layer.has_weights()) kernels_.pad(layer, packed_, storey.weights, false);
-    if (layer.spectral) kernels_.to_spectra(weight_tiles(), storey.weights, layer.pitch, 1, weight_spectra_);
+  for (LayerBuffers& buffers : layers_) {
+    const PaddedLayer& layer = buffers.layer;
+    if (layer.has_weights()) kernels_.pad(layer, packed_, buffers.weights, false);
+    if (layer.spectral) kernels_.to_spectra(weight_tiles(), buffers.weights, layer.pitch, 1, weight_spectra_);
   }
 }
 
-MatrixView<float> Stack::window_matrix(std::size_t depth, std::size_t rows) {
-  const PaddedLayer& layer = storeys_[depth].layer;
-  return {layer.kind == Layer::output ? storeys_[depth - 1].values : storeys_[depth].windows, rows,
+MatrixView<float> LayerStack::window_matrix(std::size_t depth, std::size_t rows) {
+  const PaddedLayer& layer = layers_[depth].layer;
+  return {layer.kind == Layer::output ? layers_[depth - 1].values : layers_[depth].windows, rows,
           layer.window(), layer.window_pitch()};
 }
 
-void Stack::convolve_spectra(const DeviceSlice& slice) {
-  Storey& first = storeys_.front();
+void LayerStack::convolve_spectra(const DeviceMicroBatch& micro) {
+  LayerBuffers& first = layers_.front();
   // The frames' spectra go into both products, so they carry the scale of both inverse transforms.
-  kernels_.to_spectra({slice.tile_frames}, slice.frames, vector_floats, 2.0F / TILE_POINTS, first.deltas);
-  kernels_.mix(slice.tile_rows.size(), first.deltas, weight_spectra_, first.layer.pitch, first.windows);
-  kernels_.from_spectra({slice.tile_rows}, first.windows, first.layer.pitch, first.squash, first.values);
+  kernels_.to_spectra({micro.tile_frames}, micro.frames, vector_floats, 2.0F / TILE_POINTS, first.deltas);
+  kernels_.mix(micro.tile_rows.size(), first.deltas, weight_spectra_, first.layer.pitch, first.windows);
+  kernels_.from_spectra({micro.tile_rows}, first.windows, first.layer.pitch, first.activation, first.values);
 }
 
-std::size_t Stack::correlate_spectra(const DeviceSlice& slice) {
-  Storey& first = storeys_.front();
-  const In<u32> cuts = slice.layers.front().cuts;
-  kernels_.to_spectra({slice.tile_rows}, first.values, first.layer.pitch, 1, first.windows);
-  kernels_.correlate(cuts, slice.tile_rows.size(), first.deltas, first.windows, first.layer.pitch,
-                     unit_gradients_);
+std::size_t LayerStack::correlate_spectra(const DeviceMicroBatch& micro) {
+  LayerBuffers& first = layers_.front();
+  const In<u32> cuts = micro.layers.front().cuts;
+  kernels_.to_spectra({micro.tile_rows}, first.values, first.layer.pitch, 1, first.windows);
+  kernels_.correlate(cuts, micro.tile_rows.size(), first.deltas, first.windows, first.layer.pitch,
+                     shard_gradients_);
   return cuts.size() - 1;
 }
 
-MatrixView<float> Stack::forward(const DeviceSlice& slice) {
-  In<float> below = slice.frames;
-  for (std::size_t depth = 0; depth < storeys_.size(); ++depth) {
-    Storey& storey = storeys_[depth];
-    const PaddedLayer& layer = storey.layer;
-    const In<host::Sources> sources = slice.layers[depth].sources;
+MatrixView<float> LayerStack::forward(const DeviceMicroBatch& micro) {
+  In<float> below = micro.frames;
+  for (std::size_t depth = 0; depth < layers_.size(); ++depth) {
+    LayerBuffers& buffers = layers_[depth];
+    const PaddedLayer& layer = buffers.layer;
+    const In<host::Sources> sources = micro.layers[depth].sources;
     if (layer.spectral) {
-      convolve_spectra(slice);
+      convolve_spectra(micro);
     } else if (layer.has_weights()) {
-      if (layer.kind == Layer::convolution) kernels_.windows(layer, sources, below, storey.windows);
-      matrix::multiply_and_squash(kernels_.product, window_matrix(depth, sources.size()),
-                                  {storey.weights, layer.window(), layer.pitch},
-                                  storey.matrix(sources.size()), storey.squash);
+      if (layer.kind == Layer::convolution) kernels_.windows(layer, sources, below, buffers.windows);
+      matrix::multiply_and_activate(kernels_.product, window_matrix(depth, sources.size()),
+                                    {buffers.weights, layer.window(), layer.pitch},
+                                    buffers.matrix(sources.size()), buffers.activation);
     } else {
-      kernels_.pool(layer, sources, below, storey.values);
+      kernels_.pool(layer, sources, below, buffers.values);
     }
-    below = storey.values;
+    below = buffers.values;
   }
-  return storeys_.back().matrix(slice.words.size());
+  return layers_.back().matrix(micro.words.size());
 }
 
-void Stack::backward(const DeviceSlice& slice, bool is_first, bool is_last) {
-  if (is_first) kernels_.device.zero(tally_.view());
-  kernels_.loss(storeys_.back().layer, slice.words, storeys_.back().values, tally_);
-  for (std::size_t depth = storeys_.size() - 1;; --depth) {
-    Storey& storey = storeys_[depth];
-    const PaddedLayer& layer = storey.layer;
-    const DeviceSlice::Tables& tables = slice.layers[depth];
+void LayerStack::backward(const DeviceMicroBatch& micro, bool is_first, bool is_last) {
+  if (is_first) kernels_.device.zero(loss_sums_.view());
+  kernels_.loss(layers_.back().layer, micro.words, layers_.back().values, loss_sums_);
+  for (std::size_t depth = layers_.size() - 1;; --depth) {
+    LayerBuffers& buffers = layers_[depth];
+    const PaddedLayer& layer = buffers.layer;
+    const DeviceMicroBatch::Tables& tables = micro.layers[depth];
     const std::size_t rows = tables.sources.size();
     if (layer.has_weights()) {
-      const std::size_t units =
-          layer.spectral ? correlate_spectra(slice)
+      const std::size_t shards =
+          layer.spectral ? correlate_spectra(micro)
                          : matrix::multiply_pieces(kernels_.product, window_matrix(depth, rows),
-                                                   storey.matrix(rows), tables.cuts, unit_gradients_);
-      kernels_.total(units, unit_gradients_, {storey.sums, storey.gradient, is_first, is_last}, tally_);
+                                                   buffers.matrix(rows), tables.cuts, shard_gradients_);
+      kernels_.total(shards, shard_gradients_, {buffers.sums, buffers.gradient, is_first, is_last},
+                     loss_sums_);
     }
     if (!layer.passes_back) return;
 
-    NetworkKernels::Rows above = storey.rows();
+    NetworkKernels::Rows above = buffers.rows();
     if (layer.has_weights()) {
       // The windows are no longer needed, so their buffer takes their derivatives.
       const std::size_t inputs = layer.window() - 1;
-      const MatrixView<const float> weights{storey.weights, inputs, layer.pitch};
-      kernels_.product.multiply(storey.matrix(rows), weights.transpose(),
-                                MatrixView<float>{storey.windows, rows, inputs});
-      above.deltas = storey.windows;
+      const MatrixView<const float> weights{buffers.weights, inputs, layer.pitch};
+      kernels_.product.multiply(buffers.matrix(rows), weights.transpose(),
+                                MatrixView<float>{buffers.windows, rows, inputs});
+      above.deltas = buffers.windows;
     }
-    kernels_.gather(tables, above, storeys_[depth - 1].rows(), layer.pitch_below);
+    kernels_.gather(tables, above, layers_[depth - 1].rows(), layer.pitch_below);
   }
 }
 
-std::vector<Out<std::int64_t>> Stack::sums() {
-  std::vector<Out<std::int64_t>> all{tally_};
-  for (Storey& storey : storeys_) all.push_back(storey.sums);
+std::vector<Out<std::int64_t>> LayerStack::sums() {
+  std::vector<Out<std::int64_t>> all{loss_sums_};
+  for (LayerBuffers& buffers : layers_) all.push_back(buffers.sums);
   return all;
 }
 
-void Stack::close() {
-  for (Storey& storey : storeys_) {
-    if (storey.layer.has_weights())
-      kernels_.total(0, {}, {storey.sums, storey.gradient, false, true}, tally_);
+void LayerStack::finish_sums() {
+  for (LayerBuffers& buffers : layers_) {
+    if (buffers.layer.has_weights())
+      kernels_.total(0, {}, {buffers.sums, buffers.gradient, false, true}, loss_sums_);
   }
 }
 
-double Stack::take_gradient(std::span<float> gradient) {
-  for (Storey& storey : storeys_) {
-    const PaddedLayer& layer = storey.layer;
+double LayerStack::take_gradient(std::span<float> gradient) {
+  for (LayerBuffers& buffers : layers_) {
+    const PaddedLayer& layer = buffers.layer;
     if (layer.spectral)
-      kernels_.from_spectra(weight_tiles(), storey.gradient, layer.pitch, matrix::Squash::none,
-                            storey.weights);
+      kernels_.from_spectra(weight_tiles(), buffers.gradient, layer.pitch, matrix::Activation::none,
+                            buffers.weights);
     if (layer.has_weights())
-      kernels_.pad(layer, packed_, layer.spectral ? storey.weights : storey.gradient, true);
+      kernels_.pad(layer, packed_, layer.spectral ? buffers.weights : buffers.gradient, true);
   }
   kernels_.device.read(packed_.view(), gradient);
-  const std::vector<std::int64_t> tally = kernels_.device.download(tally_.view());
+  const std::vector<std::int64_t> loss_sums = kernels_.device.download(loss_sums_.view());
   u64 loss = 0;
-  for (std::size_t lane = 0; lane < vector_floats; ++lane) loss += static_cast<u64>(tally[lane]);
-  return tally.back() != 0 ? INFINITY : static_cast<double>(loss) / FIXED_SCALE;
+  for (std::size_t lane = 0; lane < vector_floats; ++lane) loss += static_cast<u64>(loss_sums[lane]);
+  return loss_sums.back() != 0 ? INFINITY : static_cast<double>(loss) / FIXED_SCALE;
 }
 
 }  // namespace equirun::speech

@@ -1,61 +1,61 @@
-// A network's weights and rows on the device, and the passes of one slice through them.
+// A network's buffers on the device, and the forward and backward passes of one micro-batch.
 #pragma once
 
 #include "lib/workloads/speech/device/kernels.hpp"
 
 namespace equirun::speech {
 
-class Stack {
+class LayerStack {
  public:
-  /// What it takes beside a slice's Needs.
+  /// The memory that it needs in addition to a micro-batch's BufferSizes.
   static u64 fixed_bytes(const Topology& topology, Pass pass);
   static u64 largest_fixed_bytes(const Topology& topology, Pass pass);
 
-  /// For slices that need no more than `room`.
-  Stack(NetworkKernels& kernels, const Topology& topology, const Needs& room, Pass pass);
+  /// For micro-batches that fit in `capacity`.
+  LayerStack(NetworkKernels& kernels, const Topology& topology, const BufferSizes& capacity, Pass pass);
 
   void set_weights(std::span<const float> weights);
   /// Gives the logits.
-  MatrixView<float> forward(const DeviceSlice& slice);
-  /// After forward(), adds the slice's loss and gradient to those of the slices before it.
-  void backward(const DeviceSlice& slice, bool is_first, bool is_last);
-  /// The integer sums so far, to which other devices' may be added. No slice may have been marked as the last.
+  MatrixView<float> forward(const DeviceMicroBatch& micro);
+  /// After forward(), adds the micro-batch's loss and gradient to those of the micro_batches before it.
+  void backward(const DeviceMicroBatch& micro, bool is_first, bool is_last);
+  /// The fixed-point sums so far, for an all-reduce. Valid only if backward() was never told `is_last`.
   [[nodiscard]] std::vector<Out<std::int64_t>> sums();
-  /// Turns those sums into the gradient, as a last slice would.
-  void close();
-  /// After the last slice. Waits, and gives the loss. The weights must then be set again.
+  /// Converts those sums to the gradient, as `is_last` would have.
+  void finish_sums();
+  /// Waits for the device, reads the gradient and returns the loss. The weights must then be set again.
   double take_gradient(std::span<float> gradient);
 
  private:
-  struct Storey {
+  struct LayerBuffers {
     PaddedLayer layer;
-    matrix::Squash squash = matrix::Squash::none;
+    matrix::Activation activation = matrix::Activation::none;
     Buffer<float> weights, values, windows;
-    Buffer<float> deltas;  // Only pooling has its own. Other layers' replace their values.
+    Buffer<float> deltas;  // Only pooling has its own. Other layers overwrite their values.
     Buffer<std::int64_t> sums;
     Buffer<float> gradient;
 
     NetworkKernels::Rows rows() {
-      return {layer.norm, squash, values, layer.has_weights() ? values.view() : deltas.view()};
+      return {layer.norm, activation, values, layer.has_weights() ? values.view() : deltas.view()};
     }
     MatrixView<float> matrix(std::size_t count) { return {values, count, layer.pitch}; }
   };
 
   MatrixView<float> window_matrix(std::size_t depth, std::size_t rows);
-  void convolve_spectra(const DeviceSlice& slice);
-  /// Gives the number of gradients.
-  std::size_t correlate_spectra(const DeviceSlice& slice);
+  void convolve_spectra(const DeviceMicroBatch& micro);
+  /// Returns the number of shards.
+  std::size_t correlate_spectra(const DeviceMicroBatch& micro);
   [[nodiscard]] NetworkKernels::Tiles weight_tiles() const {
     return {weight_tiles_, FeatureSettings::coefficients};
   }
 
   NetworkKernels& kernels_;
-  std::vector<Storey> storeys_;
+  std::vector<LayerBuffers> layers_;
   Buffer<float> packed_;  // Weights or a gradient, as the host has them.
   Buffer<host::Sources> weight_tiles_;
   Buffer<float> weight_spectra_;
-  Buffer<float> unit_gradients_;
-  Buffer<std::int64_t> tally_;
+  Buffer<float> shard_gradients_;
+  Buffer<std::int64_t> loss_sums_;
 };
 
 }  // namespace equirun::speech

@@ -1,14 +1,14 @@
-// Takes a batch through kernels_cl/speech/features.cl in pieces, each with the frames that reach into it.
+// Runs kernels_cl/speech/features.cl over a batch in pieces, each with a halo of Featurizer::reach frames.
 #include "lib/workloads/speech/features/device_featurizer.hpp"
 
 namespace equirun::speech {
 
 namespace {
 
+using host::BandEffects;
 using host::CepstrumTables;
-using host::Cue;
-using host::Surroundings;
-using host::Voice;
+using host::FrameRecipe;
+using host::Neighbours;
 
 CepstrumTables cepstrum_tables() {
   CepstrumTables tables{};
@@ -20,40 +20,40 @@ CepstrumTables cepstrum_tables() {
     }
   }
   for (u32 distance = 0; distance <= FEATURE_REACH; ++distance) {
-    tables.fading[FEATURE_REACH - distance] = tables.fading[FEATURE_REACH + distance] =
-        host::exact_exp(-fading_decibels * log_per_decibel * static_cast<float>(distance));
+    tables.decay[FEATURE_REACH - distance] = tables.decay[FEATURE_REACH + distance] =
+        host::exact_exp(-decay_decibels * log_per_decibel * static_cast<float>(distance));
   }
   return tables;
 }
 
-/// A range of cues, with only the recorded rows and voices that it uses. Its indices are renumbered to match.
-struct CueSheet {
-  void fill(const Matrix& recorded, const Script& script, u32 first, u32 count) {
-    cues.assign(script.cues.begin() + first, script.cues.begin() + first + count);
-    const u32 first_voice = cues.front().voice;
-    voices = std::span(script.voices).subspan(first_voice, cues.back().voice + 1 - first_voice);
+/// A range of recipes, with only the recorded rows and effects that they use, and renumbered to match.
+struct RecipeWindow {
+  void fill(const Matrix& recorded, const AugmentationPlan& plan, u32 first, u32 count) {
+    recipes.assign(plan.recipes.begin() + first, plan.recipes.begin() + first + count);
+    const u32 first_effect = recipes.front().effect;
+    effects = std::span(plan.effects).subspan(first_effect, recipes.back().effect + 1 - first_effect);
     rows.clear();
     u32 run_first = 0;  // The rows at the end of `rows` are the recorded ones from here up to run_end.
     u32 run_end = 0;
-    for (Cue& cue : cues) {
-      cue.voice -= first_voice;
-      if (cue.row == CUE_PAUSE) continue;
-      if (cue.row < run_first || cue.row > run_end) run_first = run_end = cue.row;
-      for (; run_end < cue.row + (cue.between > 0 ? 2 : 1); ++run_end)
+    for (FrameRecipe& recipe : recipes) {
+      recipe.effect -= first_effect;
+      if (recipe.row == PAUSE_ROW) continue;
+      if (recipe.row < run_first || recipe.row > run_end) run_first = run_end = recipe.row;
+      for (; run_end < recipe.row + (recipe.between > 0 ? 2 : 1); ++run_end)
         rows.insert(rows.end(), recorded.row(run_end).begin(), recorded.row(run_end).end());
-      cue.row = narrow<u32>(rows.size() / FEATURE_BANDS) - (run_end - cue.row);
+      recipe.row = narrow<u32>(rows.size() / FEATURE_BANDS) - (run_end - recipe.row);
     }
   }
 
-  std::vector<Cue> cues;
+  std::vector<FrameRecipe> recipes;
   std::vector<float> rows;
-  std::span<const Voice> voices;
+  std::span<const BandEffects> effects;
 };
 
 /// For each of `count` frames, the neighbours in its recording that set its level, counted from the frame `origin`.
-std::vector<Surroundings> surroundings_of(const Batch& layout, u32 first, u32 count, u32 origin) {
+std::vector<Neighbours> neighbours_of(const Batch& layout, u32 first, u32 count, u32 origin) {
   constexpr u32 reach = Featurizer::reach;
-  std::vector<Surroundings> all(count);
+  std::vector<Neighbours> all(count);
   std::size_t recording = layout.recording_of(first);
   for (u32 frame = first; frame < first + count; ++frame) {
     while (frame >= layout.starts[recording + 1]) ++recording;
@@ -72,73 +72,53 @@ In<T> send(Device& device, std::span<const T> values, primitives::Scratch& memor
 
 }  // namespace
 
-Batch PiecewiseFeaturizer::plain(Batch bands, const FeatureSettings& /*settings*/) {
-  bands.frames = all_cepstra({bands});
-  return bands;
-}
-
-Batch PiecewiseFeaturizer::staged(const Batch& bands, const FeatureSettings& settings,
-                                  const Staging& staging) {
-  Script script = write_script(bands, settings, staging);
-  script.staged.frames = all_cepstra({bands, &script});
-  return std::move(script.staged);
-}
-
 DeviceFeaturizer::DeviceFeaturizer(Device& device)
     : device_(device),
       launcher_(device, primitives::choose_tuning(device)),
       file_(features_file(launcher_.tuning)) {}
 
-Matrix DeviceFeaturizer::all_cepstra(const Energies& sound) {
-  Matrix result(sound.frames(), FEATURE_COEFFICIENTS);
-  fill_cepstra(sound, {0, sound.frames()}, result);
+Matrix DeviceFeaturizer::cepstra(const FeatureInput& input) {
+  Matrix result(input.frames(), FEATURE_COEFFICIENTS);
+  fill_cepstra(input, {0, input.frames()}, result);
   return result;
 }
 
-void DeviceFeaturizer::fill_cepstra(const Energies& sound, Range some, Matrix& result) {
-  if (some.size() != 0) device_.within_free_memory([&] { try_cepstra(sound, some, result); });
+void DeviceFeaturizer::fill_cepstra(const FeatureInput& input, Range some, Matrix& result) {
+  if (some.size() != 0) device_.within_free_memory([&] { try_cepstra(input, some, result); });
 }
 
-void DeviceFeaturizer::try_cepstra(const Energies& sound, Range some, Matrix& result) {
-  const Matrix& recorded = sound.bands.frames;
-  if (sound.script == nullptr) {
-    return cepstra(sound.bands, some, result, [&](u32 first, u32 /*count*/, Out<float> energies) {
-      device_.write(energies, recorded.values().subspan(std::size_t{first} * FEATURE_BANDS, energies.size()));
-    });
-  }
-  const Buffer<float> grains = device_.upload<float>(sound.script->grains.values());
-  CueSheet sheet;
-  primitives::Scratch cues;
-  primitives::Scratch rows;
-  primitives::Scratch voices;
-  cepstra(sound.script->staged, some, result, [&](u32 first, u32 count, Out<float> energies) {
-    sheet.fill(recorded, *sound.script, first, count);
-    launcher_.launch<u32, In<Cue>, In<float>, In<Voice>, In<float>, Out<float>>(
-        file_, "features_stage", groups_for(count), count, send<Cue>(device_, sheet.cues, cues),
-        send<float>(device_, sheet.rows, rows), send<Voice>(device_, sheet.voices, voices), grains, energies);
-  });
-}
-
-void DeviceFeaturizer::cepstra(const Batch& layout, Range some, Matrix& result, const Fill& fill) {
-  const u32 frames = layout.starts.back();
+void DeviceFeaturizer::try_cepstra(const FeatureInput& input, Range some, Matrix& result) {
+  const Buffer<float> noise_factors =
+      input.plan != nullptr ? device_.upload<float>(input.plan->noise_factors.values()) : Buffer<float>();
   const u32 piece = std::min(some.size(), piece_frames());
   const CepstrumTables own_tables = cepstrum_tables();
   const Buffer<CepstrumTables> tables = device_.upload<CepstrumTables>({&own_tables, 1});
   Buffer<float> energies = device_.allocate<float>((piece + 2 * reach) * FEATURE_BANDS);
   Buffer<float> loudness = device_.allocate<float>(piece + 2 * reach);
   Buffer<float> out = device_.allocate<float>(piece * FEATURE_COEFFICIENTS);
-  primitives::Scratch surroundings;
+  RecipeWindow window;
+  primitives::Scratch neighbours, recipes, recorded, effects;
 
   for (u32 first = some.first; first < some.end; first += piece) {
     const u32 count = std::min(piece, some.end - first);
     const u32 lead = std::min(first, reach);
-    const u32 rows = lead + std::min(count + reach, frames - first);
-    fill(first - lead, rows, energies.slice(0, rows * FEATURE_BANDS));
+    const u32 rows = lead + std::min(count + reach, input.frames() - first);
+    const Out<float> used = energies.slice(0, rows * FEATURE_BANDS);
+    if (input.plan == nullptr) {
+      device_.write(used,
+                    input.recorded.values().subspan(std::size_t{first - lead} * FEATURE_BANDS, used.size()));
+    } else {
+      window.fill(input.recorded, *input.plan, first - lead, rows);
+      launcher_.launch<u32, In<FrameRecipe>, In<float>, In<BandEffects>, In<float>, Out<float>>(
+          file_, "features_augment", groups_for(rows), rows,
+          send<FrameRecipe>(device_, window.recipes, recipes), send<float>(device_, window.rows, recorded),
+          send<BandEffects>(device_, window.effects, effects), noise_factors, used);
+    }
     launcher_.launch<u32, In<CepstrumTables>, In<float>, Out<float>>(
         file_, "features_loudness", groups_for(rows), rows, tables, energies, loudness);
-    launcher_.launch<u32, u32, In<CepstrumTables>, In<Surroundings>, In<float>, In<float>, Out<float>>(
+    launcher_.launch<u32, u32, In<CepstrumTables>, In<Neighbours>, In<float>, In<float>, Out<float>>(
         file_, "features_cepstra", groups_for(count), count, lead, tables,
-        send<Surroundings>(device_, surroundings_of(layout, first, count, first - lead), surroundings),
+        send<Neighbours>(device_, neighbours_of(input.layout, first, count, first - lead), neighbours),
         energies, loudness, out);
     device_.read(
         out.slice(0, count * FEATURE_COEFFICIENTS),
@@ -146,9 +126,9 @@ void DeviceFeaturizer::cepstra(const Batch& layout, Range some, Matrix& result, 
   }
 }
 
-/// Within a quarter of the budget, even if each frame has a voice and two recorded rows to itself.
+/// A piece fits in a quarter of the budget, even if each frame has its own effects and two recorded rows.
 u32 DeviceFeaturizer::piece_frames() const {
-  constexpr u64 frame_bytes = sizeof(Cue) + sizeof(Voice) + sizeof(Surroundings) +
+  constexpr u64 frame_bytes = sizeof(FrameRecipe) + sizeof(BandEffects) + sizeof(Neighbours) +
                               (3 * FEATURE_BANDS + 1 + FEATURE_COEFFICIENTS) * sizeof(float);
   // On a CPU, a piece should stay in the caches between the kernels.
   const u64 most = device_.info().type == DeviceType::cpu ? 1 << 13 : 1 << 17;

@@ -2,13 +2,13 @@
 #include <array>
 #include <numbers>
 
-#include "lib/workloads/speech/features/script.hpp"
+#include "lib/workloads/speech/features/augmentation.hpp"
 
 namespace equirun::speech {
 
 namespace {
 
-/// A frame's energies, less what the front end adds to them.
+/// A frame's energies, less the floor that the front end adds.
 using Sound = std::array<double, FeatureSettings::bands>;
 
 Sound sound_of(std::span<const float> energies) {
@@ -18,25 +18,25 @@ Sound sound_of(std::span<const float> energies) {
   return sound;
 }
 
-Sound staged_sound(const Matrix& recorded, const Script& script, const host::Cue& cue) {
-  const host::Voice& voice = script.voices[cue.voice];
+Sound augmented_sound(const Matrix& recorded, const AugmentationPlan& plan, const host::FrameRecipe& recipe) {
+  const host::BandEffects& effect = plan.effects[recipe.effect];
   Sound sound{};
   for (u32 band = 0; band < sound.size(); ++band)
-    sound[band] = double{voice.noise[band]} * script.grains.row(cue.grain)[band];
-  if (cue.row == CUE_PAUSE) return sound;
+    sound[band] = double{effect.noise[band]} * plan.noise_factors.row(recipe.noise_row)[band];
+  if (recipe.row == PAUSE_ROW) return sound;
 
-  const Sound before = sound_of(recorded.row(cue.row));
-  const Sound after = cue.between > 0 ? sound_of(recorded.row(cue.row + 1)) : before;
+  const Sound before = sound_of(recorded.row(recipe.row));
+  const Sound after = recipe.between > 0 ? sound_of(recorded.row(recipe.row + 1)) : before;
   const auto log_at = [&](double place) {
     const auto band = static_cast<std::size_t>(place);
     return std::lerp(std::log(before[band] + FEATURE_NOTHING), std::log(after[band] + FEATURE_NOTHING),
-                     double{cue.between});
+                     double{recipe.between});
   };
   for (u32 band = 0; band < sound.size(); ++band) {
-    const double place = voice.places[band];
+    const double place = effect.warp[band];
     const double warped =
         std::lerp(log_at(std::floor(place)), log_at(std::ceil(place)), place - std::floor(place));
-    sound[band] += std::exp(warped + voice.gains[band]);
+    sound[band] += std::exp(warped + effect.gains[band]);
   }
   return sound;
 }
@@ -52,7 +52,7 @@ std::vector<double> levels_of(std::span<const Sound> sounds) {
     for (std::size_t other = frame - std::min(frame, reach); other <= frame + reach && other < sounds.size();
          ++other) {
       const auto distance = static_cast<double>(std::max(frame, other) - std::min(frame, other));
-      levels[other] = std::max(levels[other], loudness * std::pow(10, -fading_decibels * distance / 10));
+      levels[other] = std::max(levels[other], loudness * std::pow(10, -decay_decibels * distance / 10));
     }
   }
   return levels;
@@ -72,34 +72,22 @@ void write_cepstrum(const Sound& sound, double level, std::span<float> cepstrum)
   }
 }
 
-template <class SoundAt>
-Matrix reference_cepstra(std::span<const u32> starts, const SoundAt& sound_at) {
-  Matrix cepstra(starts.back(), FeatureSettings::coefficients);
-  for (std::size_t recording = 0; recording + 1 < starts.size(); ++recording) {
-    std::vector<Sound> sounds;
-    for (u32 frame = starts[recording]; frame < starts[recording + 1]; ++frame)
-      sounds.push_back(sound_at(frame));
-    const std::vector<double> levels = levels_of(sounds);
-    for (std::size_t frame = 0; frame < sounds.size(); ++frame)
-      write_cepstrum(sounds[frame], levels[frame], cepstra.row(starts[recording] + frame));
-  }
-  return cepstra;
-}
-
 class ReferenceFeaturizer final : public Featurizer {
- public:
-  Batch plain(Batch bands, const FeatureSettings& /*settings*/) override {
-    bands.frames =
-        reference_cepstra(bands.starts, [&](u32 frame) { return sound_of(bands.frames.row(frame)); });
-    return bands;
-  }
-
-  Batch staged(const Batch& bands, const FeatureSettings& settings, const Staging& staging) override {
-    Script script = write_script(bands, settings, staging);
-    script.staged.frames = reference_cepstra(script.staged.starts, [&](u32 frame) {
-      return staged_sound(bands.frames, script, script.cues[frame]);
-    });
-    return std::move(script.staged);
+  Matrix cepstra(const FeatureInput& input) override {
+    const std::vector<u32>& starts = input.layout.starts;
+    Matrix result(input.frames(), FeatureSettings::coefficients);
+    for (std::size_t recording = 0; recording + 1 < starts.size(); ++recording) {
+      std::vector<Sound> sounds;
+      for (u32 frame = starts[recording]; frame < starts[recording + 1]; ++frame) {
+        sounds.push_back(input.plan == nullptr
+                             ? sound_of(input.recorded.row(frame))
+                             : augmented_sound(input.recorded, *input.plan, input.plan->recipes[frame]));
+      }
+      const std::vector<double> levels = levels_of(sounds);
+      for (std::size_t frame = 0; frame < sounds.size(); ++frame)
+        write_cepstrum(sounds[frame], levels[frame], result.row(starts[recording] + frame));
+    }
+    return result;
   }
 };
 

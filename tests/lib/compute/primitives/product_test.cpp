@@ -8,8 +8,6 @@ namespace equirun::test {
 
 namespace {
 
-using matrix::Squash;
-
 bool builds_are_cheap(const Device& device) {
   return full_run() || !skips_slow_shape(device);
 }
@@ -20,16 +18,17 @@ ProductCase awkward(std::size_t rows, std::size_t columns, std::size_t depth, bo
   return {rows, columns, depth, transpose_a, transpose_b, 0.3, -1.7, 1, 1};
 }
 
-float squashed(float x, Squash squash) {
-  return squash == Squash::softsign ? x / (1 + std::abs(x)) : 1 / (1 + host::exact_exp(x < -20 ? 20 : -x));
+float activated(float x, matrix::Activation activation) {
+  return activation == matrix::Activation::softsign ? x / (1 + std::abs(x))
+                                                    : 1 / (1 + host::exact_exp(x < -20 ? 20 : -x));
 }
 
-void check_layer(Device& device, MatrixProduct& product, const ProductCase& sizes, Squash squash,
-                 double tolerance = 0) {
+void check_layer(Device& device, MatrixProduct& product, const ProductCase& sizes,
+                 matrix::Activation activation, double tolerance = 0) {
   Operands<float> layer(device, sizes);
-  matrix::multiply_and_squash(product, layer.a_view(), layer.b_view(), layer.c_view(), squash);
+  matrix::multiply_and_activate(product, layer.a_view(), layer.b_view(), layer.c_view(), activation);
   std::vector<float> expected = layer.expected(0, sizes.depth);
-  for (float& x : expected) x = squashed(x, squash);
+  for (float& x : expected) x = activated(x, activation);
   CHECK(mismatches(layer.result(), expected, tolerance) == 0);
 }
 
@@ -99,9 +98,9 @@ TEST_CASE("with an alpha of 0, a and b are not read") {
 TEST_CASE("a layer's products have them too") {
   on_every_device([](Device& device) {
     MatrixProduct product(device);
-    check_layer(device, product, {131, 208, 92}, Squash::softsign);
-    check_layer(device, product, {25, 48, 403}, Squash::softsign);
-    if (builds_are_cheap(device)) check_layer(device, product, {25, 48, 403}, Squash::sigmoid);
+    check_layer(device, product, {131, 208, 92}, matrix::Activation::softsign);
+    check_layer(device, product, {25, 48, 403}, matrix::Activation::softsign);
+    if (builds_are_cheap(device)) check_layer(device, product, {25, 48, 403}, matrix::Activation::sigmoid);
     check_pieces(device, product, 92, 208, {0, 7, 7, 430, 500});
     check_pieces(device, product, 833, 16, {3, 50});
     CHECK(matrix::multiply_pieces(product, {}, {}, {}, {}) == 0);
@@ -109,7 +108,7 @@ TEST_CASE("a layer's products have them too") {
 }
 
 // NVIDIA's cards divide by a short cut.
-TEST_CASE("squashing divides as the host does") {
+TEST_CASE("an activation divides as the host does") {
   on_every_device([](Device& device) {
     if (device.info().shuffle_width == 0) return skip_on(device, "only NVIDIA's cards take the short cut");
     constexpr std::size_t count = 1 << 22;
@@ -121,16 +120,17 @@ TEST_CASE("squashing divides as the host does") {
       const auto input = [&](std::size_t i) {
         return std::bit_cast<float>(static_cast<std::uint32_t>((round / 2 * count + i) * 0x9E3779B1));
       };
-      const Squash squash = round % 2 == 0 ? Squash::softsign : Squash::sigmoid;
+      const matrix::Activation activation =
+          round % 2 == 0 ? matrix::Activation::softsign : matrix::Activation::sigmoid;
       std::vector<float> values(count);
       for (std::size_t i = 0; i < count; ++i) values[i] = input(i);
       device.write<float>(buffer, values);
       const matrix::Matrix c = matrix::Matrix::of<float>({buffer, count / 128, 128});
       product.internals().multiply(
-          {.c = c, .rows = count / 128, .columns = 128, .beta = 1, .squash = squash});
+          {.c = c, .rows = count / 128, .columns = 128, .beta = 1, .activation = activation});
       device.read<float>(buffer, values);
       for (std::size_t i = 0; i < count; ++i) {
-        const float expected = squashed(input(i), squash);
+        const float expected = activated(input(i), activation);
         wrong += std::isnan(expected)
                      ? !std::isnan(values[i])
                      : std::bit_cast<std::uint32_t>(values[i]) != std::bit_cast<std::uint32_t>(expected);
@@ -148,7 +148,7 @@ TEST_CASE("tiles, blocks and the cuts between launches leave no trace") {
     tuning.launch_depth = 150;
     check_product<float>(device, product, awkward(141, 163, 403));
     if (!builds_are_cheap(device)) return;
-    check_layer(device, product, {141, 160, 403}, Squash::softsign);
+    check_layer(device, product, {141, 160, 403}, matrix::Activation::softsign);
     check_product<float>(device, product, awkward(141, 163, 403, true, true));
 
     DeviceInfo large = device.info();
@@ -159,7 +159,7 @@ TEST_CASE("tiles, blocks and the cuts between launches leave no trace") {
     for (const matrix::Tile& tile : matrix::choose_tuning(with_warps, large).tiles) {
       tuning.tiles = {tile};
       tuning.units = tile.rows / 8;
-      check_layer(device, product, {141, 160, 43}, Squash::softsign);
+      check_layer(device, product, {141, 160, 43}, matrix::Activation::softsign);
       check_pieces(device, product, 141, 160, {0, 7, 43});
       check_product<float>(device, product, awkward(141, 163, 43, false, true));
     }
@@ -198,7 +198,7 @@ TEST_CASE("CLBlast and cuBLAS agree with the loop, and keep all of a float's pre
     constexpr double tolerance = 5e-5;
     check_product<float>(device, *product, awkward(37, 53, 71), tolerance);
     check_product<float>(device, *product, awkward(5, 3, 0));
-    check_layer(device, *product, {13, 48, 92}, Squash::softsign, tolerance);
+    check_layer(device, *product, {13, 48, 92}, matrix::Activation::softsign, tolerance);
     if (!full_run() && device.info().type == DeviceType::cpu)
       return skip_on(device, "transposes, pieces and doubles need EQUIRUN_TEST_FULL");
     check_product<float>(device, *product, awkward(37, 53, 71, false, true), tolerance);

@@ -55,12 +55,11 @@ Sound resampled_on(Device& device, const std::string& path, unsigned rate) {
   const audio::Framing framing({rate});
   io::Warnings warnings;
   const Recording recording{path};
-  audio::Feeds feeds({&recording, 1}, 1, warnings);
-  audio::Load load;
-  audio::Loader(feeds, framing, 1 << 20).next(load);
+  audio::AudioChunk chunk;
+  audio::ChunkReader({&recording, 1}, 1, warnings, framing, 1 << 20).next(chunk);
   audio::Analyser analyser(device, framing);
-  const std::size_t first = audio::Analyser::first_sample(load, load.pieces[0]) - framing.start(0);
-  return device.download(analyser.resample(load).slice(first, load.frames * framing.hop));
+  const std::size_t first = audio::Analyser::first_sample(chunk, chunk.pieces[0]) - framing.start(0);
+  return device.download(analyser.resample(chunk).slice(first, chunk.frames * framing.hop));
 }
 
 }  // namespace
@@ -168,8 +167,8 @@ TEST_CASE("bands match the reference, with the same bits on every device and how
         digest.add_values(found[file]);
       }
       CHECK(digest.text() == stored.second);
-      for (const std::size_t load_bytes : {1, 30000})
-        CHECK(energies_of(*audio::device_band_reader(device, load_bytes), some, rate) == found);
+      for (const std::size_t chunk_bytes : {1, 30000})
+        CHECK(energies_of(*audio::device_band_reader(device, chunk_bytes), some, rate) == found);
     });
   }
 }

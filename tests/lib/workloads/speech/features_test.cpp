@@ -2,7 +2,7 @@
 #include <numbers>
 
 #include "lib/base/digest.hpp"
-#include "lib/workloads/speech/features/script.hpp"
+#include "lib/workloads/speech/features/augmentation.hpp"
 #include "tests/lib/workloads/speech/sounds.hpp"
 #include "tests/support/devices.hpp"
 
@@ -50,18 +50,18 @@ void on_every_featurizer(const std::function<void(Featurizer&)>& body) {
 TEST_CASE("features match the reference, with the same bits in every shape and budget") {
   const Batch bands = mixed_sounds(300);
   const FeatureSettings settings{8000};
-  const Staging staging{.seed = 3, .batch = 1, .background = 4};
-  const Batch plain = reference_featurizer()->plain(bands, settings);
-  const Batch staged = reference_featurizer()->staged(bands, settings, staging);
+  const AugmentationOptions options{.seed = 3, .batch = 1, .background = 4};
+  const Batch plain = reference_featurizer()->plain(bands);
+  const Batch augmented = reference_featurizer()->augmented(bands, settings, options);
   for (const u64 limit : {u64{0}, u64{1} << 20, u64{3} << 20}) {
     const auto check = [&](Device& device) {
       const auto featurizer = device_featurizer(device);
-      const Batch own_plain = featurizer->plain(bands, settings);
-      const Batch own_staged = featurizer->staged(bands, settings, staging);
+      const Batch own_plain = featurizer->plain(bands);
+      const Batch own_augmented = featurizer->augmented(bands, settings, options);
       CHECK(largest_difference(own_plain.frames.values(), plain.frames.values()) < 2e-5F);
-      CHECK(largest_difference(own_staged.frames.values(), staged.frames.values()) < 2e-5F);
+      CHECK(largest_difference(own_augmented.frames.values(), augmented.frames.values()) < 2e-5F);
       CHECK(digest_of_batch(own_plain) == "c1a2be3338c4fa8b8bb811aebec6d3df");
-      CHECK(digest_of_batch(own_staged) == "5a0e24e7c8aeb32f4b9837239e559e2b");
+      CHECK(digest_of_batch(own_augmented) == "5a0e24e7c8aeb32f4b9837239e559e2b");
       CHECK(device.usage().memory_bytes == 0);
       CHECK(device.usage().peak_memory_bytes <= device.memory_budget() / 4);
     };
@@ -83,7 +83,7 @@ TEST_CASE("a cosine over the roots of the bands gives just its own coefficient")
     std::vector<float> expected(FeatureSettings::coefficients);
     expected[0] = static_cast<float>(coefficient_scale(0) * 32 * 0.3);
     expected[k] = static_cast<float>(coefficient_scale(k) * 16 * 0.2);
-    CHECK(largest_difference(reference_featurizer()->plain(bands, {}).frames.row(2), expected) < 1e-5F);
+    CHECK(largest_difference(reference_featurizer()->plain(bands).frames.row(2), expected) < 1e-5F);
   }
 }
 
@@ -95,8 +95,8 @@ TEST_CASE("a frame's features depend on no frame out of reach, nor on another re
   Batch changed = bands;
   for (const u32 frame : {100, 199}) std::ranges::fill(changed.frames.row(frame), 1e6F);
   on_every_featurizer([&](Featurizer& featurizer) {
-    const Matrix before = featurizer.plain(bands, {}).frames;
-    const Matrix after = featurizer.plain(changed, {}).frames;
+    const Matrix before = featurizer.plain(bands).frames;
+    const Matrix after = featurizer.plain(changed).frames;
     for (u32 frame = 0; frame < before.rows(); ++frame) {
       const bool reached =
           (frame >= 100 - reach && frame <= 100 + reach) || (frame >= 199 - reach && frame < 200);
@@ -110,20 +110,20 @@ TEST_CASE("silence gives zeros, so a word within it is like its clip at any gain
   add_recording(clip, 40, {{0, 40, 1}});
   on_every_featurizer([&](Featurizer& featurizer) {
     Matrix expected(140, FeatureSettings::coefficients);
-    std::ranges::copy(featurizer.plain(clip, {}).frames.values(), expected.row(50).begin());
+    std::ranges::copy(featurizer.plain(clip).frames.values(), expected.row(50).begin());
     for (const float gain : {1.0F, 1e-4F, 1e37F}) {
       Batch padded{Matrix(140, 32), {0, 140}};
       std::ranges::transform(clip.frames.values(), padded.frames.row(50).begin(),
                              [&](float energy) { return gain * energy; });
       for (float& energy : padded.frames.values()) energy += FEATURE_SILENCE;
-      const Matrix features = featurizer.plain(padded, {}).frames;
+      const Matrix features = featurizer.plain(padded).frames;
       CHECK(largest_difference(features.values(), expected.values()) < 1e-4F);
       CHECK(largest_difference(rows_of(features, 0, 50), rows_of(expected, 0, 50)) == 0);
     }
   });
 }
 
-TEST_CASE("staging takes silence, the largest energies, a lone frame and nothing at all") {
+TEST_CASE("augmentation takes silence, the largest energies, a lone frame and nothing at all") {
   std::vector<Batch> batches(4);
   add_recording(batches[0], 300, {}, 0);
   add_recording(batches[1], 1, {{0, 1, 0}});
@@ -132,9 +132,10 @@ TEST_CASE("staging takes silence, the largest energies, a lone frame and nothing
   on_every_featurizer([&](Featurizer& featurizer) {
     for (const Batch& bands : batches) {
       for (u32 batch = 0; batch < 8; ++batch) {
-        const Batch staged = featurizer.staged(bands, {48000}, {.batch = batch, .background = 16});
-        CHECK(staged.frames.rows() == staged.starts.back());
-        CHECK(std::ranges::all_of(staged.frames.values(), [](float value) { return std::abs(value) < 50; }));
+        const Batch augmented = featurizer.augmented(bands, {48000}, {.batch = batch, .background = 16});
+        CHECK(augmented.frames.rows() == augmented.starts.back());
+        CHECK(
+            std::ranges::all_of(augmented.frames.values(), [](float value) { return std::abs(value) < 50; }));
       }
     }
   });
@@ -142,30 +143,30 @@ TEST_CASE("staging takes silence, the largest energies, a lone frame and nothing
 
 TEST_CASE("a piece may hold nothing but a pause") {
   const Batch bands = mixed_sounds(200);
-  const Batch expected = reference_featurizer()->staged(bands, {}, {});
+  const Batch expected = reference_featurizer()->augmented(bands, {}, {});
   const auto check = [&](Device& device) {
-    CHECK(largest_difference(device_featurizer(device)->staged(bands, {}, {}).frames.values(),
+    CHECK(largest_difference(device_featurizer(device)->augmented(bands, {}, {}).frames.values(),
                              expected.frames.values()) < 2e-5F);
   };
   test::on_every_device(check, {.memory_limit = 400 << 10});
 }
 
-TEST_CASE("staging has each word once, and background spans that stay off the words") {
+TEST_CASE("a training batch has each word once, and background spans that stay off the words") {
   const Batch bands = mixed_sounds(120);
   for (const bool augment : {true, false}) {
     for (const double background : {0.0, 0.5, 4.0}) {
       for (u32 batch = 0; batch < 6; ++batch) {
-        const Batch staged = write_script(bands, {}, {1, batch, augment, background}).staged;
+        const Batch augmented = plan_augmentation(bands, {}, {1, batch, augment, background}).layout;
         std::map<u32, std::size_t> expected = count_labels(bands);
         if (background > 0)
           expected[Span::background] = static_cast<std::size_t>(std::ceil(background * 125));
-        CHECK(count_labels(staged) == expected);
+        CHECK(count_labels(augmented) == expected);
 
         double most_overlap = 0;
-        for (const Span& span : staged.spans) {
+        for (const Span& span : augmented.spans) {
           REQUIRE(span.first < span.end);
-          REQUIRE(span.end <= staged.starts.at(staged.recording_of(span.first) + 1));
-          for (const Span& word : staged.spans) {
+          REQUIRE(span.end <= augmented.starts.at(augmented.recording_of(span.first) + 1));
+          for (const Span& word : augmented.spans) {
             if (span.word != Span::background || word.word == Span::background || word.end - word.first < 20)
               continue;
             if (std::max(std::abs(1.0 * span.first - word.first), std::abs(1.0 * span.end - word.end)) >
@@ -182,36 +183,37 @@ TEST_CASE("staging has each word once, and background spans that stay off the wo
   }
 }
 
-TEST_CASE("a staged word is made of that word's frames") {
+TEST_CASE("an augmented word is made of that word's frames") {
   Batch bands;
   for (u32 clip = 0; clip < 40; ++clip) add_recording(bands, 30 + clip, {{0, 30 + clip, clip}});
   for (u32 word = 40; word < 80; word += 2)
     add_recording(bands, 400, {{60, 100, word}, {100, 170, word + 1}});
-  const Script script = write_script(bands, {}, {.background = 2});
-  for (const Span& span : script.staged.spans) {
+  const AugmentationPlan plan = plan_augmentation(bands, {}, {.background = 2});
+  for (const Span& span : plan.layout.spans) {
     if (span.word == Span::background) continue;
     const Span& source = bands.spans[span.word];
-    const auto own =
-        std::count_if(script.cues.begin() + span.first, script.cues.begin() + span.end,
-                      [&](const host::Cue& cue) { return cue.row >= source.first && cue.row < source.end; });
+    const auto own = std::count_if(plan.recipes.begin() + span.first, plan.recipes.begin() + span.end,
+                                   [&](const host::FrameRecipe& recipe) {
+                                     return recipe.row >= source.first && recipe.row < source.end;
+                                   });
     CHECK(own + 9 >= span.end - span.first);
     CHECK(2 * own > source.end - source.first);
   }
 }
 
-TEST_CASE("without augmentation or background, staging changes nothing") {
+TEST_CASE("without augmentation or background, a training batch is the plain one") {
   const Batch bands = mixed_sounds(30);
   on_every_featurizer([&](Featurizer& featurizer) {
-    const Batch staged = featurizer.staged(bands, {}, {.augment = false, .background = 0});
-    CHECK(staged.starts == bands.starts);
-    CHECK(largest_difference(staged.frames.values(), featurizer.plain(bands, {}).frames.values()) < 1e-3F);
+    const Batch augmented = featurizer.augmented(bands, {}, {.augment = false, .background = 0});
+    CHECK(augmented.starts == bands.starts);
+    CHECK(largest_difference(augmented.frames.values(), featurizer.plain(bands).frames.values()) < 1e-3F);
   });
 }
 
-TEST_CASE("each seed and each batch is staged afresh") {
+TEST_CASE("each seed and each batch has its own augmentation") {
   const Batch bands = mixed_sounds(10);
   const auto digest = [&](u64 seed, u32 batch) {
-    return digest_of_batch(reference_featurizer()->staged(bands, {}, {seed, batch}));
+    return digest_of_batch(reference_featurizer()->augmented(bands, {}, {seed, batch}));
   };
   CHECK(digest(0, 0) == digest(0, 0));
   CHECK(digest(0, 0) != digest(0, 1));

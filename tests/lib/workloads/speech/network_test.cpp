@@ -29,7 +29,7 @@ const std::vector<NetworkCase> network_cases{
     {{"mean2", Activation::softsign, 1, "l7"}, 2, "f39bd273dc1c093ef6c70ff5e7ecbbbd"},
 };
 
-/// Spans from one frame to more than a unit's, which overlap and touch the ends of recordings.
+/// Spans from one frame to more than a shard's, which overlap and touch the ends of recordings.
 Batch awkward_batch(u32 words) {
   Batch batch = synthetic_batch({.frames = 9001,
                                  .longest_recording = 700,
@@ -159,12 +159,12 @@ TEST_CASE("the reference's gradient is that of finite differences") {
   }
 }
 
-TEST_CASE("loss, gradient and logits match the reference, with one digest for every slicing") {
+TEST_CASE("loss, gradient and logits match the reference, with one digest for every size of micro-batch") {
   for (const NetworkCase& each : network_cases) {
     CAPTURE(each.architecture.layers);
     const Topology topology(each.architecture, each.words);
     const Batch batch = awkward_batch(each.words);
-    REQUIRE(Units(topology, batch).units.size() >= 4);
+    REQUIRE(Shards(topology, batch).ranges.size() >= 4);
     const Evaluation expected = evaluate(*reference_networks(), topology, batch);
     test::on_every_device([&](Device& device) {
       DeviceNetworks networks(device, Gemm::automatic);
@@ -172,7 +172,7 @@ TEST_CASE("loss, gradient and logits match the reference, with one digest for ev
       check_close(topology, found, expected);
       CHECK(found.digest() == each.digest);
       for (const u64 bytes : {1, 2'000'000}) {
-        networks.slice_bytes = bytes;
+        networks.micro_batch_bytes = bytes;
         CHECK(evaluate(networks, topology, batch).digest() == each.digest);
       }
     });

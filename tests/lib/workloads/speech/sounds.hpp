@@ -1,7 +1,7 @@
 // Band energies of made-up speech.
 #pragma once
 
-#include "lib/workloads/speech/features/script.hpp"
+#include "lib/workloads/speech/features/augmentation.hpp"
 
 namespace equirun::test {
 
@@ -9,7 +9,7 @@ namespace equirun::test {
 inline void add_recording(speech::Batch& batch, std::uint32_t frames, const std::vector<speech::Span>& words,
                           float gain = 1) {
   const std::uint32_t start = batch.starts.back();
-  speech::Draws draws(start, 0);
+  speech::RandomStream random(start, 0);
   std::vector<float> energies(batch.frames.values().begin(), batch.frames.values().end());
   for (std::uint32_t frame = 0; frame < frames; ++frame) {
     for (std::uint32_t band = 0; band < FeatureSettings::bands; ++band) {
@@ -20,7 +20,7 @@ inline void add_recording(speech::Batch& batch, std::uint32_t frames, const std:
             static_cast<float>((word.word * 7 + (frame - word.first) / 4) % 32) - static_cast<float>(band);
         energy += 1e-2F / (1 + off * off);
       }
-      energies.push_back(gain * energy * draws.between(0.5F, 1.5F) + FEATURE_SILENCE);
+      energies.push_back(gain * energy * random.between(0.5F, 1.5F) + FEATURE_SILENCE);
     }
   }
   batch.frames = Matrix(start + frames, FeatureSettings::bands, energies);

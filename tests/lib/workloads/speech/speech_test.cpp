@@ -1,7 +1,7 @@
 #include <deque>
 
-#include "lib/workloads/speech/sweep.hpp"
-#include "lib/workloads/speech/syllabus.hpp"
+#include "lib/workloads/speech/sampler.hpp"
+#include "lib/workloads/speech/search.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
@@ -37,8 +37,8 @@ SpeechModel untrained_model(std::vector<std::string> words) {
 }  // namespace
 
 TEST_CASE("a model learns, predicts and finds words, with the same bits everywhere") {
-  const SyntheticTape training(30, 1);
-  const SyntheticTape test(15, 2);
+  const SyntheticRecording training(30, 1);
+  const SyntheticRecording test(15, 2);
   const std::vector<LabelledSpan>& truth = test.recording().spans;
   test::on_every_device([&](Device& device) {
     SpeechEngine engine(device);
@@ -64,7 +64,7 @@ TEST_CASE("a model learns, predicts and finds words, with the same bits everywhe
 }
 
 TEST_CASE("the pauses around a clip's word do not count") {
-  std::deque<SyntheticTape> clips;
+  std::deque<SyntheticRecording> clips;
   AudioSet audio;
   for (u32 seed = 0; seed < 4; ++seed) {
     audio.words = {"fall"};
@@ -81,7 +81,7 @@ TEST_CASE("the pauses around a clip's word do not count") {
       CHECK(found.end - word.end <= 5);
       CHECK(store.without_pauses(clip, 50).size() == store.frames(clip));
     }
-    const SpeechModel model = fit_speech(engine, SyntheticTape(12, 9).audio(), small_fit).model;
+    const SpeechModel model = fit_speech(engine, SyntheticRecording(12, 9).audio(), small_fit).model;
     const float trimmed = predict_speech(engine, model, audio).row(0)[0];
     audio.recordings[0].whole = false;
     CHECK(trimmed > 0.5);
@@ -90,19 +90,20 @@ TEST_CASE("the pauses around a clip's word do not count") {
 }
 
 TEST_CASE("neither the pieces of a scan nor the other spans change a result") {
-  const SyntheticTape tape(20, 3);
-  SpeechModel model = untrained_model(tape.audio().words);
+  const SyntheticRecording synthetic(20, 3);
+  SpeechModel model = untrained_model(synthetic.audio().words);
   on_one_device([&](SpeechEngine& engine) {
     for (const char* pooling : {"mean", "l2"}) {
       model.architecture.pooling = pooling;
-      const Detections whole = detect_words(engine, model, tape.recording().path, {.threshold = 0});
+      const Detections whole = detect_words(engine, model, synthetic.recording().path, {.threshold = 0});
       REQUIRE(whole.found.size() > 20);
-      CHECK(detect_in_pieces(engine, model, tape.recording(), {.threshold = 0}, 101).found == whole.found);
+      CHECK(detect_in_pieces(engine, model, synthetic.recording(), {.threshold = 0}, 101).found ==
+            whole.found);
     }
-    const Matrix all = predict_speech(engine, model, tape.audio());
-    AudioSet few = tape.audio();
-    few.recordings[0].spans = {tape.recording().spans[17], tape.recording().spans[8],
-                               tape.recording().spans[9]};
+    const Matrix all = predict_speech(engine, model, synthetic.audio());
+    AudioSet few = synthetic.audio();
+    few.recordings[0].spans = {synthetic.recording().spans[17], synthetic.recording().spans[8],
+                               synthetic.recording().spans[9]};
     const Matrix some = predict_speech(engine, model, few);
     CHECK(std::ranges::equal(some.row(0), all.row(17)));
     CHECK(std::ranges::equal(some.row(1), all.row(8)));
@@ -112,8 +113,8 @@ TEST_CASE("neither the pieces of a scan nor the other spans change a result") {
 
 TEST_CASE("a fit that was stopped resumes to the same bits, and only with the same sound and options") {
   const test::TempDir folder;
-  const SyntheticTape first(9, 1);
-  const SyntheticTape second(6, 2);
+  const SyntheticRecording first(9, 1);
+  const SyntheticRecording second(6, 2);
   const AudioSet audio{first.audio().words, {first.recording(), second.recording()}};
   SpeechOptions options = small_fit;
   options.iterations = 3;
@@ -163,34 +164,34 @@ TEST_CASE("a fit that was stopped resumes to the same bits, and only with the sa
 }
 
 TEST_CASE("predicting and scanning report the sound that they have read, and stop when asked") {
-  const SyntheticTape tape(20, 3);
-  const SpeechModel model = untrained_model(tape.audio().words);
+  const SyntheticRecording synthetic(20, 3);
+  const SpeechModel model = untrained_model(synthetic.audio().words);
   std::stop_source stop;
   std::vector<Progress> seen;
   const auto keep = [&](const Progress& progress) { seen.push_back(progress); };
   SpeechEngine engine(Context::reference({.progress = keep, .stop = stop.get_token()}));
-  predict_speech(engine, model, tape.audio());
+  predict_speech(engine, model, synthetic.audio());
   REQUIRE(!seen.empty());
   CHECK(seen.back().unit == "second");
-  CHECK(seen.back().total == static_cast<u64>(tape.recording().seconds));
+  CHECK(seen.back().total == static_cast<u64>(synthetic.recording().seconds));
   CHECK(seen.back().done >= seen.back().total);
   stop.request_stop();
-  CHECK_THROWS_AS(predict_speech(engine, model, tape.audio()), Stopped);
-  CHECK_THROWS_AS(detect_words(engine, model, tape.recording()), Stopped);
-  CHECK_THROWS_AS(fit_speech(engine, tape.audio()), Stopped);
+  CHECK_THROWS_AS(predict_speech(engine, model, synthetic.audio()), Stopped);
+  CHECK_THROWS_AS(detect_words(engine, model, synthetic.recording()), Stopped);
+  CHECK_THROWS_AS(fit_speech(engine, synthetic.audio()), Stopped);
 }
 
 TEST_CASE("the first difference between two results is named") {
-  const SyntheticTape tape(2, 3);
+  const SyntheticRecording synthetic(2, 3);
   const SpeechModel model = untrained_model({"no", "yes"});
   SpeechModel other = model;
   CHECK(!first_difference(model, other));
   other.weights[1].row(2)[1] = 8;
   CHECK(first_difference(model, other).value_or("").starts_with("weight 2 of unit 1 in layer 1: "));
   SpeechEngine engine(Context::reference());
-  const SpeechPredictions found(engine, model, tape.audio());
+  const SpeechPredictions found(engine, model, synthetic.audio());
   CHECK(!first_difference(found, found));
-  CHECK(first_difference(found, {engine, other, tape.audio()})
+  CHECK(first_difference(found, {engine, other, synthetic.audio()})
             .value_or("")
             .starts_with("the probability of \"yes\""));
   CHECK_FAILS(InputError, "labelled with the model's words", speech_report(found));
@@ -199,14 +200,14 @@ TEST_CASE("the first difference between two results is named") {
 }
 
 TEST_CASE("a pass over a long recording has each frame and each word once, even where labels touch") {
-  const SyntheticTape tape(60, 4);
-  AudioSet audio = tape.audio();
+  const SyntheticRecording synthetic(60, 4);
+  AudioSet audio = synthetic.audio();
   std::vector<LabelledSpan>& spans = audio.recordings[0].spans;
   for (std::size_t index = 20; index < 50; ++index) spans[index].end = spans[index + 1].start;
   on_one_device([&](SpeechEngine& engine) {
     const BandStore store(engine, audio, {8000});
     const std::vector<u32> recordings{0};
-    const Batch batch = Syllabus(store, audio, recordings, {.augment = false}).batch(3);
+    const Batch batch = BatchSampler(store, audio, recordings, {.augment = false}).batch(3);
     CHECK(batch.frames.rows() == store.frames(0));
     CHECK(batch.starts.size() > 6);
     CHECK(batch.spans.size() == spans.size());
@@ -218,19 +219,19 @@ TEST_CASE("a pass over a long recording has each frame and each word once, even 
 }
 
 TEST_CASE("more sound makes more batches, and neither larger ones nor more validations") {
-  const SyntheticTape tape(100, 5);
+  const SyntheticRecording synthetic(100, 5);
   on_one_device([&](SpeechEngine& engine) {
-    const BandStore store(engine, tape.audio(), {8000});
+    const BandStore store(engine, synthetic.audio(), {8000});
     const auto copies = [&](double hours) {
-      return std::vector<u32>(static_cast<std::size_t>(hours * 3600 / tape.recording().seconds));
+      return std::vector<u32>(static_cast<std::size_t>(hours * 3600 / synthetic.recording().seconds));
     };
     for (const double hours : {5, 50}) {
-      const Syllabus syllabus(store, tape.audio(), copies(hours), {});
-      CHECK(syllabus.batch(7).frames.rows() == doctest::Approx(75000).epsilon(0.05));
-      CHECK(syllabus.batches() == doctest::Approx(2 * hours * 3600 / 750).epsilon(0.05));
-      CHECK(syllabus.batches() / syllabus.validation_interval() < 60);
+      const BatchSampler sampler(store, synthetic.audio(), copies(hours), {});
+      CHECK(sampler.batch(7).frames.rows() == doctest::Approx(75000).epsilon(0.05));
+      CHECK(sampler.batches() == doctest::Approx(2 * hours * 3600 / 750).epsilon(0.05));
+      CHECK(sampler.batches() / sampler.validation_interval() < 60);
     }
-    CHECK(Syllabus(store, tape.audio(), copies(5), {.batch_seconds = 2000}).batch(0).frames.rows() ==
+    CHECK(BatchSampler(store, synthetic.audio(), copies(5), {.batch_seconds = 2000}).batch(0).frames.rows() ==
           doctest::Approx(200000).epsilon(0.05));
 
     const SpeechOptions options{.architecture = small_fit.architecture,
@@ -238,7 +239,8 @@ TEST_CASE("more sound makes more batches, and neither larger ones nor more valid
                                 .iterations = 1,
                                 .batch_seconds = 1,
                                 .validation = 0.2};
-    const SpeechFit fit = fit_speech(engine, {tape.audio().words, std::vector(5, tape.recording())}, options);
+    const SpeechFit fit =
+        fit_speech(engine, {synthetic.audio().words, std::vector(5, synthetic.recording())}, options);
     std::vector<u32> validated;
     for (const SpeechStep& step : fit.steps) {
       if (step.validation_loss) validated.push_back(step.batch);
@@ -249,8 +251,8 @@ TEST_CASE("more sound makes more batches, and neither larger ones nor more valid
 }
 
 TEST_CASE("a fit that ended between validations goes on as if it had not") {
-  const SyntheticTape tape(100, 5);
-  const AudioSet audio{tape.audio().words, std::vector(5, tape.recording())};
+  const SyntheticRecording synthetic(100, 5);
+  const AudioSet audio{synthetic.audio().words, std::vector(5, synthetic.recording())};
   const test::TempDir folder;
   on_one_device([&](SpeechEngine& engine) {
     const auto fit = [&](u32 batches, const std::string& checkpoint) {
@@ -338,21 +340,23 @@ TEST_CASE("a model comes back whole from its file, and a damaged one is refused"
 
 TEST_CASE("files of format version 1 still open, predict and resume") {
   const test::TempDir folder;
-  const SyntheticTape tape(30, 1);
+  const SyntheticRecording synthetic(30, 1);
   SpeechOptions options{.architecture = {.layers = "h12w5,mean2"}, .batches = 5, .batch_seconds = 100};
   on_one_device([&](SpeechEngine& engine) {
     const SpeechModel model = load_speech_model(EQUIRUN_STORED_DIR "/speech_model_v1.safetensors");
-    CHECK(model.words == tape.audio().words);
+    CHECK(model.words == synthetic.audio().words);
     CHECK(model.architecture == options.architecture);
     CHECK(model.digest() == "0e07e6fe26a8de31e71e737545535d06");
-    CHECK(score_speech(model, tape.audio(), predict_speech(engine, model, tape.audio())).accuracy() == 1);
+    CHECK(
+        score_speech(model, synthetic.audio(), predict_speech(engine, model, synthetic.audio())).accuracy() ==
+        1);
 
     options.checkpoint =
         folder.write("checkpoint", test::read_file(EQUIRUN_STORED_DIR "/speech_checkpoint_v1.safetensors"));
     CHECK(load_speech_model(options.checkpoint).weights == model.weights);
     options.resume = true;
     options.batches = 6;
-    const SpeechFit resumed = fit_speech(engine, tape.audio(), options);
+    const SpeechFit resumed = fit_speech(engine, synthetic.audio(), options);
     CHECK(resumed.resumed_after == 5);
     CHECK(resumed.steps.back().first_loss < resumed.steps.front().first_loss / 2);
   });

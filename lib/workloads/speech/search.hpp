@@ -17,26 +17,26 @@ struct Hit {
   [[nodiscard]] u64 size() const { return end - first; }
 };
 
-/// A search from coarse to fine. Each cell of frames is first tried from its middle, with every second length. Only
-/// if that scores well enough are all its starts tried, with the best length and its neighbours.
-class Sweep {
+/// A coarse-to-fine search. The frames are cut into cells, and each is first scored from its middle, with every
+/// second length. If it scores well, all its starts are tried, with the best length and its two neighbours.
+class SpanSearch {
  public:
   static constexpr u32 step = 2;
   static constexpr u32 cell = 3 * step;
 
-  explicit Sweep(const SpeechModel& model);
+  explicit SpanSearch(const SpeechModel& model);
 
   /// A span from a cell ends no further than this from the cell's start.
   [[nodiscard]] u32 reach() const { return cell + lengths_.back(); }
 
-  /// For each start in the cells from frame `starts.first`, its best span, if that reaches `least_logit`.
-  /// Ties go to the shorter span, and then to the earlier word. `logits_of` gives a row for each span.
+  /// The best span for each start within `starts`, if it reaches `least_logit`. Ties go to the shorter span, and then
+  /// to the earlier word. `logits_of` gives a row for each span.
   [[nodiscard]] std::vector<Hit> hits(Range starts, u32 frames, float least_logit,
                                       const std::function<Matrix(std::vector<Span>)>& logits_of) const;
 
  private:
   [[nodiscard]] u32 index_of(u64 length) const;
-  /// The best of each run of spans with one start. A word may stray from its own lengths by `slack` of them.
+  /// The best hit among the spans with each start. A word may lie `slack` entries of lengths_ outside its own range.
   [[nodiscard]] std::vector<Hit> best_by_start(std::span<const Span> spans, const Matrix& logits,
                                                u32 slack) const;
 
@@ -54,7 +54,7 @@ class Suppression {
  private:
   void settle();
 
-  std::vector<Hit> open_;  // A chain of overlaps, which a later hit may yet join.
+  std::vector<Hit> open_;  // Overlapping hits, which a later one may still overlap.
   u64 open_end_ = 0;
   std::vector<Hit> kept_;
 };

@@ -1,4 +1,4 @@
-#include "lib/workloads/speech/syllabus.hpp"
+#include "lib/workloads/speech/sampler.hpp"
 
 #include <numeric>
 
@@ -13,8 +13,8 @@ constexpr u64 split_stream = u64{1} << 61;
 constexpr u64 first_pass_stream = u64{1} << 60;
 
 constexpr u32 excerpt_frames = 500;
-// Many small batches learn more than a few large ones in the same time, and need less memory. So a batch grows only
-// to hold enough of each word, and more sound makes more batches. A small set comes in several copies.
+// Many small batches learn faster than a few large ones, and need less memory. So a batch grows only to hold enough
+// examples of each word, and more data makes more batches. A small set is repeated within a batch.
 constexpr double usual_batch_seconds = 750;
 constexpr double longest_usual_batch_seconds = 3600;
 constexpr double least_spans_of_a_word = 30;
@@ -46,13 +46,13 @@ RecordingSplit split_recordings(const AudioSet& audio, double share, u64 seed) {
   std::ranges::sort(split.validation);
 
   const auto words_in = [&](const std::vector<u32>& recordings) {
-    std::vector<bool> heard(audio.words.size());
+    std::vector<bool> present(audio.words.size());
     for (const u32 recording : recordings) {
       for (const LabelledSpan& span : audio.recordings[recording].spans) {
-        if (span.word != LabelledSpan::no_word) heard[span.word] = true;
+        if (span.word != LabelledSpan::no_word) present[span.word] = true;
       }
     }
-    return heard;
+    return present;
   };
   const std::vector<bool> learnt = words_in(split.training);
   for (std::size_t word = 0; word < learnt.size(); ++word) {
@@ -64,8 +64,8 @@ RecordingSplit split_recordings(const AudioSet& audio, double share, u64 seed) {
   return split;
 }
 
-Syllabus::Syllabus(const BandStore& store, const AudioSet& audio, std::span<const u32> recordings,
-                   const SpeechOptions& options)
+BatchSampler::BatchSampler(const BandStore& store, const AudioSet& audio, std::span<const u32> recordings,
+                           const SpeechOptions& options)
     : store_(store), seed_(options.seed) {
   double frames = 0;
   std::size_t spans = 0;
@@ -91,7 +91,7 @@ Syllabus::Syllabus(const BandStore& store, const AudioSet& audio, std::span<cons
   validation_interval_ = std::max(enough / least_batches, 1U);
 }
 
-void Syllabus::add_recording(u32 recording, const Recording& labels) {
+void BatchSampler::add_recording(u32 recording, const Recording& labels) {
   constexpr u32 least_pause = 25;  // A shorter quiet stretch may be a soft part of the word.
   std::vector<Span> words;
   for (const LabelledSpan& label : labels.spans) {
@@ -108,7 +108,7 @@ void Syllabus::add_recording(u32 recording, const Recording& labels) {
   for (u32 first = 0; first < frames;) {
     u32 end = frames - first < 2 * excerpt_frames ? frames : first + excerpt_frames;
     u32 spoken_until = first;
-    // Labels that touch may share a frame, and an excerpt must end even if there is never a pause.
+    // Words that overlap stay in one excerpt. One shared frame does not count, or speech without pauses is never cut.
     for (; next != words.end() &&
            (next->first < end || next->first + 1 < spoken_until || spoken_until == frames);
          ++next) {
@@ -126,7 +126,7 @@ void Syllabus::add_recording(u32 recording, const Recording& labels) {
   }
 }
 
-Batch Syllabus::batch(u32 index) const {
+Batch BatchSampler::batch(u32 index) const {
   std::vector<u32> chosen;
   for (u64 place = u64{index} * excerpts_per_batch_; chosen.size() < excerpts_per_batch_;) {
     const std::vector<u32> pass =
@@ -147,13 +147,11 @@ Batch Syllabus::batch(u32 index) const {
   return batch;
 }
 
-void Syllabus::measure_words(SpeechModel& model) const {
+void BatchSampler::set_word_lengths(SpeechModel& model) const {
   std::vector<std::vector<u32>> lengths(model.words.size());
   for (const Span& span : words_) lengths[span.word].push_back(span.end - span.first);
-  model.shortest.clear();
-  model.longest.clear();
   for (std::vector<u32>& own : lengths) {
-    // A few badly trimmed clips should not widen the search, but other speakers are quicker and slower.
+    // Drops 2% at each end as badly trimmed clips, and then widens the range for faster and slower speakers.
     std::ranges::sort(own);
     const std::size_t outliers = own.size() / 50;
     model.shortest.push_back(std::max(own[outliers] * 4 / 5, 1U));
