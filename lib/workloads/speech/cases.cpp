@@ -8,7 +8,6 @@
 #include "lib/workloads/speech/features/device_featurizer.hpp"
 #include "lib/workloads/speech/report.hpp"
 #include "lib/workloads/speech/synthetic.hpp"
-#include "lib/workloads/speech/tuning.hpp"
 #include "lib/workloads/workload.hpp"
 
 namespace equirun::workloads {

@@ -113,11 +113,6 @@ class Scanner {
   Suppression suppression_;
 };
 
-double compile_seconds_of(const Context& context) {
-  Device* const device = context.team() != nullptr ? &context.team()->devices().front() : context.device();
-  return device != nullptr ? device->usage().build_seconds : 0;
-}
-
 }  // namespace
 
 SpanSearch::SpanSearch(const SpeechModel& model) : lengths_{std::ranges::min(model.shortest)} {
@@ -214,7 +209,9 @@ Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, cons
   // A single rank may also stop during a read, which matters while it waits for a pipe.
   const StopScope stoppable(context.ranks().count() == 1 ? context.stop : std::stop_token());
   const Stopwatch stopwatch;
-  const double compiled_before = compile_seconds_of(context);
+  Device* const device = engine.internals().device;
+  const auto compile_seconds = [&] { return device != nullptr ? device->usage().build_seconds : 0; };
+  const double compiled_before = compile_seconds();
   Scanner scanner(engine, model, options.threshold, piece_frames);
   Detections detections{.threshold = options.threshold};
   const auto take = [&](const audio::BandPiece& piece) {
@@ -237,7 +234,7 @@ Detections detect_in_pieces(SpeechEngine& engine, const SpeechModel& model, cons
     detections.found.push_back({hit.word, seconds(hit.first - std::min(hit.first, lead_in)), seconds(hit.end),
                                 probability_of(hit.logit)});
   }
-  detections.scan_seconds = stopwatch.seconds() - (compile_seconds_of(context) - compiled_before);
+  detections.scan_seconds = stopwatch.seconds() - (compile_seconds() - compiled_before);
   return detections;
 }
 

@@ -16,7 +16,7 @@ SpeechEngine::SpeechEngine(const Context& context, Gemm gemm)
   auto networks = std::make_unique<speech::DeviceNetworks>(device, gemm);
   const Gemm chosen = networks->gemm();
   *engine_ = {audio::device_band_reader(device, 0, context.threads), speech::device_featurizer(device),
-              std::move(networks), device.shape(), chosen};
+              std::move(networks), &device, chosen};
   if (context.device() != nullptr) return;
   engine_->features = speech::split_featurizer(context.team()->internals());
   engine_->networks = speech::split_networks(context.team()->internals(), gemm);
@@ -27,7 +27,7 @@ SpeechEngine::SpeechEngine(SpeechEngine&&) noexcept = default;
 SpeechEngine::~SpeechEngine() = default;
 
 std::optional<Shape> SpeechEngine::shape() const {
-  return engine_->shape;
+  return engine_->device != nullptr ? std::optional(engine_->device->shape()) : std::nullopt;
 }
 
 std::optional<Gemm> SpeechEngine::gemm() const {

@@ -4,7 +4,6 @@
 #include <equirun/speech.hpp>
 #include <map>
 
-#include "lib/workloads/speech/bands/bands.hpp"
 #include "lib/workloads/speech/features.hpp"
 #include "lib/workloads/speech/network.hpp"
 
@@ -15,7 +14,7 @@ struct Engine {
   std::unique_ptr<audio::BandReader> bands;
   std::unique_ptr<Featurizer> features;
   std::unique_ptr<Networks> networks;
-  std::optional<Shape> shape;
+  Device* device = nullptr;  ///< The first; null for the reference.
   std::optional<Gemm> gemm;
   Ranks ranks;
 };

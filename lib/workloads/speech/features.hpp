@@ -2,12 +2,10 @@
 #pragma once
 
 #include <equirun/runtime/device.hpp>
-#include <equirun/speech_model.hpp>
 #include <memory>
 
 #include "lib/base/host_math.hpp"
 #include "lib/workloads/speech/bands/bands.hpp"
-#include "lib/workloads/speech/batch.hpp"
 
 namespace equirun::host {
 #include "speech/feature_tables.cl"
@@ -37,9 +35,6 @@ class Featurizer {
   /// A frame's features depend on no frame further off than this.
   static constexpr u32 reach = 30;
 
-  Featurizer() = default;
-  Featurizer(const Featurizer&) = delete;
-  Featurizer& operator=(const Featurizer&) = delete;
   virtual ~Featurizer() = default;
 
   /// Replaces the energies by MFCCs, and keeps the recordings and the spans.

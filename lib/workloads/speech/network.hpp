@@ -1,13 +1,39 @@
-// The layers and weights of a network, and the interface that runs it.
+// A batch of frames, the layers and weights of a network, and the interface that runs one on the other.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <equirun/matrix.hpp>
 #include <equirun/speech_model.hpp>
 #include <memory>
+#include <vector>
 
-#include "lib/workloads/speech/batch.hpp"
 #include "lib/workloads/speech/lbfgs.hpp"
 
 namespace equirun::speech {
+
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+
+/// Frames [first, end) of a batch. It is never empty, and lies within one recording.
+struct Span {
+  static constexpr u32 background = UINT32_MAX;
+
+  u32 first = 0;
+  u32 end = 0;
+  u32 word = background;
+};
+
+/// Concatenated recordings, with one frame in each row.
+struct Batch {
+  Matrix frames;               ///< Band energies, or a network's inputs.
+  std::vector<u32> starts{0};  ///< Recording r has the frames from starts[r] up to starts[r + 1].
+  std::vector<Span> spans;     ///< In any order.
+
+  [[nodiscard]] std::size_t recording_of(u32 frame) const {
+    return std::ranges::upper_bound(starts, frame) - starts.begin() - 1;
+  }
+};
 
 constexpr u32 longest_span_seconds = 60;
 constexpr u32 most_parts = 32;
@@ -90,9 +116,6 @@ Topology checked_topology(const SpeechModel& model);
 /// Runs a network, on devices or as the reference. Weights are a model's matrices, concatenated.
 class Networks {
  public:
-  Networks() = default;
-  Networks(const Networks&) = delete;
-  Networks& operator=(const Networks&) = delete;
   virtual ~Networks() = default;
 
   /// The cross-entropy, summed over the batch's spans and the words. It is infinite if a sum overflows.

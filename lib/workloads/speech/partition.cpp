@@ -61,10 +61,10 @@ class SplitNetworks final : public Networks {
   Objective loss(const Topology& topology, const Batch& batch) override {
     const Shards shards(topology, batch);
     require(!shards.ranges.empty(), "a batch without spans has no loss");
-    const distributed::Partition partition = divide_gradient(topology, batch, shards);
+    const distributed::Partition partition = divide_gradient(shards);
     std::vector<std::shared_ptr<Gradient>> parts(networks_.size());
     partition.for_each([&](std::size_t local) {
-      parts[local] = networks_[local].gradient(topology, batch, shards, units_of(partition.share(local)));
+      parts[local] = networks_[local].gradient(shards, range_of(partition.share(local)));
     });
 
     return [partition, parts](std::span<const float> weights, std::span<float> gradient) {
@@ -88,28 +88,27 @@ class SplitNetworks final : public Networks {
   Matrix logits(const Topology& topology, std::span<const float> weights, const Batch& batch) override {
     const Shards shards(topology, batch);
     const auto fill = [&](std::size_t local, distributed::Share share, Matrix& into) {
-      networks_[local].fill_logits(topology, weights, batch, shards, units_of(share), into);
+      networks_[local].fill_logits(weights, shards, range_of(share), into);
     };
     return fill_in_parts(group_, predicting_, Matrix(batch.spans.size(), topology.output().units),
                          shards.ranges.size(), fill);
   }
 
  private:
-  static Range units_of(distributed::Share share) {
+  static Range range_of(distributed::Share share) {
     return {narrow<u32>(share.first), narrow<u32>(share.end)};
   }
 
-  distributed::Partition divide_gradient(const Topology& topology, const Batch& batch, const Shards& shards) {
+  distributed::Partition divide_gradient(const Shards& shards) {
     distributed::DivisibleWork work{{shards.ranges.size()}};
-    for (const PaddedLayer& layer : padded_layers(topology, Pass::both))
+    for (const PaddedLayer& layer : padded_layers(shards.topology, Pass::both))
       work.bytes += layer.gradient_floats() * sizeof(std::int64_t);
     // A shard's time is about proportional to its memory, since each row is written once and read a few times.
     for (const Range shard : shards.ranges)
-      work.weights.push_back(
-          static_cast<double>(BufferSizes(topology, batch, shards, shard, Pass::both).bytes()));
+      work.weights.push_back(static_cast<double>(BufferSizes(shards, shard, Pass::both).bytes()));
     const auto prepare = [&](std::size_t local, std::size_t some) {
-      return [weights = std::vector<float>(topology.parameters, 0.01F),
-              part = networks_[local].gradient(topology, batch, shards, units_of({0, some}))] {
+      return [weights = std::vector<float>(shards.topology.parameters, 0.01F),
+              part = networks_[local].gradient(shards, range_of({0, some}))] {
         part->accumulate(weights, false);
         part->device.finish();
       };

@@ -3,7 +3,6 @@
 
 #include <equirun/audio.hpp>
 
-#include "lib/workloads/speech/batch.hpp"
 #include "lib/workloads/speech/network.hpp"
 
 namespace equirun::speech {

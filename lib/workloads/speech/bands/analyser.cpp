@@ -29,50 +29,6 @@ std::vector<double> corners_hz(u32 rate) {
   return corners;
 }
 
-/// The constants that kernels_cl/speech/bands/bands.cl reads.
-struct BandTables {
-  explicit BandTables(const Framing& framing);
-
-  std::vector<float> taper;  ///< The Hamming window.
-  std::vector<float>
-      twiddles;               ///< For each bin k, the real and imaginary parts of exp(-2 pi i k / fft_size).
-  std::vector<float> slopes;  ///< For each bin, its scaled weights in the rising band and the falling one.
-  std::vector<u32> reversed;  ///< The bit-reversal permutation.
-  std::vector<u32> edges;     ///< The first bin at or above each corner of the triangles.
-};
-
-BandTables::BandTables(const Framing& framing) {
-  double taper_energy = 0;
-  for (u32 index = 0; index < framing.window; ++index) {
-    const double value = 0.54 - 0.46 * cos_pi(2.0 * index / (framing.window - 1));
-    taper.push_back(static_cast<float>(value));
-    taper_energy += value * value;
-  }
-
-  const u32 bins = framing.fft_size / 2;
-  for (u32 bin = 0; bin < bins; ++bin) {
-    twiddles.push_back(static_cast<float>(cos_pi(1.0 * bin / bins)));
-    twiddles.push_back(static_cast<float>(-sin_pi(1.0 * bin / bins)));
-    reversed.push_back(bin == 0 ? 0 : reversed[bin / 2] / 2 + bin % 2 * (bins / 2));
-  }
-
-  const double emphasis =
-      1 + pre_emphasis * pre_emphasis - 2 * pre_emphasis * cos_pi(2 * unit_gain_hz / framing.rate);
-  // The kernel's spectrum is twice the true one.
-  const double scale = 1 / (4 * bins * taper_energy * emphasis);
-  const double bin_hz = 1.0 * framing.rate / framing.fft_size;
-  const std::vector<double> corners = corners_hz(framing.rate);
-  for (const double corner : corners) edges.push_back(static_cast<u32>(std::ceil(corner / bin_hz)));
-  slopes.resize(2 * bins);
-  for (std::size_t corner = 0; corner + 1 < corners.size(); ++corner) {
-    for (u32 bin = edges[corner]; bin < edges[corner + 1]; ++bin) {
-      const double rise = (bin * bin_hz - corners[corner]) / (corners[corner + 1] - corners[corner]);
-      slopes[2 * bin] = static_cast<float>(scale * rise);
-      slopes[2 * bin + 1] = static_cast<float>(scale * (1 - rise));
-    }
-  }
-}
-
 /// The cpu shape takes this many frames at once, and may read up to this many samples past a window.
 constexpr std::size_t vector_lanes = 16;
 constexpr std::size_t blocks_per_cpu_item = 6;
@@ -188,12 +144,43 @@ Analyser::Analyser(Device& device, const Framing& framing)
       framing_(framing),
       group_size_(device.shape() == Shape::cpu ? 1
                                                : std::min<std::size_t>(64, device.info().max_group_size)) {
-  const BandTables tables(framing);
-  taper_ = device.upload<float>(tables.taper);
-  twiddles_ = device.upload<float>(tables.twiddles);
-  slopes_ = device.upload<float>(tables.slopes);
-  reversed_ = device.upload<u32>(tables.reversed);
-  edges_ = device.upload<u32>(tables.edges);
+  std::vector<float> taper, twiddles, slopes;
+  std::vector<u32> reversed, edges;
+  double taper_energy = 0;
+  for (u32 index = 0; index < framing.window; ++index) {
+    const double value = 0.54 - 0.46 * cos_pi(2.0 * index / (framing.window - 1));
+    taper.push_back(static_cast<float>(value));
+    taper_energy += value * value;
+  }
+
+  const u32 bins = framing.fft_size / 2;
+  for (u32 bin = 0; bin < bins; ++bin) {
+    twiddles.push_back(static_cast<float>(cos_pi(1.0 * bin / bins)));
+    twiddles.push_back(static_cast<float>(-sin_pi(1.0 * bin / bins)));
+    reversed.push_back(bin == 0 ? 0 : reversed[bin / 2] / 2 + bin % 2 * (bins / 2));
+  }
+
+  const double emphasis =
+      1 + pre_emphasis * pre_emphasis - 2 * pre_emphasis * cos_pi(2 * unit_gain_hz / framing.rate);
+  // The kernel's spectrum is twice the true one.
+  const double scale = 1 / (4 * bins * taper_energy * emphasis);
+  const double bin_hz = 1.0 * framing.rate / framing.fft_size;
+  const std::vector<double> corners = corners_hz(framing.rate);
+  for (const double corner : corners) edges.push_back(static_cast<u32>(std::ceil(corner / bin_hz)));
+  slopes.resize(2 * bins);
+  for (std::size_t corner = 0; corner + 1 < corners.size(); ++corner) {
+    for (u32 bin = edges[corner]; bin < edges[corner + 1]; ++bin) {
+      const double rise = (bin * bin_hz - corners[corner]) / (corners[corner + 1] - corners[corner]);
+      slopes[2 * bin] = static_cast<float>(scale * rise);
+      slopes[2 * bin + 1] = static_cast<float>(scale * (1 - rise));
+    }
+  }
+
+  taper_ = device.upload<float>(taper);
+  twiddles_ = device.upload<float>(twiddles);
+  slopes_ = device.upload<float>(slopes);
+  reversed_ = device.upload<u32>(reversed);
+  edges_ = device.upload<u32>(edges);
 }
 
 View<const float> Analyser::weights_for(u32 rate) {

@@ -34,8 +34,11 @@ class Analyser {
   std::size_t group_size_;
   std::optional<Resample> resample_;
   std::optional<Bands> bands_;
-  Buffer<float> taper_, twiddles_, slopes_;
-  Buffer<u32> reversed_, edges_;
+  Buffer<float> taper_;     // The Hamming window.
+  Buffer<float> twiddles_;  // For each bin k, the real and imaginary parts of exp(-2 pi i k / fft_size).
+  Buffer<float> slopes_;    // For each bin, its scaled weights in the rising band and the falling one.
+  Buffer<u32> reversed_;    // The bit-reversal permutation.
+  Buffer<u32> edges_;       // The first bin at or above each corner of the triangles.
   primitives::Scratch sound_, blocks_, weights_, starts_, energies_;
   std::map<u32, std::vector<float>> weights_by_rate_;
   u32 rate_on_device_ = 0;

@@ -29,9 +29,6 @@ struct BandPiece {
 
 class BandReader {
  public:
-  BandReader() = default;
-  BandReader(const BandReader&) = delete;
-  BandReader& operator=(const BandReader&) = delete;
   virtual ~BandReader() = default;
 
   /// Decodes, resamples and analyses the files in bounded memory, and hands over their pieces in order.

@@ -150,10 +150,6 @@ Resampling::Position Resampling::position(u64 block_index) const {
   return phase == phases_ ? Position{first_input + 1, 0} : Position{first_input, phase};
 }
 
-u64 Resampling::outputs(u64 inputs) const {
-  return divide_up(inputs * up_, down_);
-}
-
 std::vector<float> Resampling::weights() const {
   const double lower_rate = std::min(1.0, 1.0 * up_ / down_);
   const double peak = bessel_of_root(kaiser_beta * kaiser_beta);

@@ -48,8 +48,7 @@ struct ChunkPiece {
   std::size_t recording = 0;
   std::size_t frames = 0;
   bool resampled = false;
-  std::size_t first_sample =
-      0;  ///< Where the first frame starts, in the samples or in the resampled outputs.
+  std::size_t first_sample = 0;  ///< In the samples, or in the outputs of the resampler.
   bool last = false;
   double seconds = 0;
 };
@@ -109,7 +108,7 @@ class Resampling {
 
   /// The length of a block's run of inputs.
   [[nodiscard]] u32 taps() const { return taps_; }
-  [[nodiscard]] u64 outputs(u64 inputs) const;
+  [[nodiscard]] u64 outputs(u64 inputs) const { return divide_up(inputs * up_, down_); }
   /// By phase, then input, then output.
   [[nodiscard]] std::vector<float> weights() const;
 
@@ -118,7 +117,7 @@ class Resampling {
   u32 down_;
   u32 reach_;
   u32 taps_;
-  /// The number of phases. If all that occur would take too much memory, there are fewer, and a block takes the nearest.
+  /// All that occur, or fewer if those take too much memory. A block then takes the nearest.
   u32 phases_;
 };
 

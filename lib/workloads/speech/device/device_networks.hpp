@@ -1,7 +1,6 @@
 #pragma once
 
 #include "lib/workloads/speech/device/stack.hpp"
-#include "lib/workloads/speech/network.hpp"
 
 namespace equirun::speech {
 
@@ -13,8 +12,7 @@ struct Gradient {
   Device& device;
   LayerStack stack;
   std::vector<DeviceMicroBatch> resident;
-  std::vector<MicroBatch>
-      streamed;  ///< Used instead if they do not all fit on the device, and uploaded for each pass.
+  std::vector<MicroBatch> streamed;  ///< Used instead if they do not all fit on the device.
 };
 
 class DeviceNetworks final : public Networks {
@@ -25,10 +23,8 @@ class DeviceNetworks final : public Networks {
   Matrix logits(const Topology& topology, std::span<const float> weights, const Batch& batch) override;
 
   // The same for `some` of the batch's shards.
-  std::shared_ptr<Gradient> gradient(const Topology& topology, const Batch& batch, const Shards& shards,
-                                     Range some);
-  void fill_logits(const Topology& topology, std::span<const float> weights, const Batch& batch,
-                   const Shards& shards, Range some, Matrix& all);
+  std::shared_ptr<Gradient> gradient(const Shards& shards, Range some);
+  void fill_logits(std::span<const float> weights, const Shards& shards, Range some, Matrix& all);
 
   [[nodiscard]] Gemm gemm() const { return kernels_.product.gemm(); }
 
@@ -36,16 +32,6 @@ class DeviceNetworks final : public Networks {
   u64 micro_batch_bytes;
 
  private:
-  struct Packing {
-    std::vector<Range> micro_batches;  // Ranges of shards.
-    BufferSizes capacity;
-    bool all_tables_fit = false;
-  };
-
-  /// Packs shards into micro-batches. If a single shard does not fit, throws with the memory that it needs.
-  [[nodiscard]] Packing pack(const Topology& topology, const Batch& batch, const Shards& shards, Range some,
-                             Pass pass) const;
-
   NetworkKernels kernels_;
 };
 

@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include "lib/workloads/speech/tuning.hpp"
-
 namespace equirun::speech {
 
 using host::Sources;
@@ -49,10 +47,6 @@ NetworkKernels::NetworkKernels(Device& on, Gemm gemm)
 
 std::size_t NetworkKernels::groups_for_rows(std::size_t rows, std::size_t per_item) const {
   return divide_up(rows, per_item * file_.group_size / items_per_row_);
-}
-
-std::size_t NetworkKernels::groups_for_items(std::size_t items) const {
-  return divide_up(items, rows_per_item_ * file_.group_size);
 }
 
 std::size_t NetworkKernels::groups_for_cells(std::size_t lines, std::size_t cells_in_each) const {
@@ -101,10 +95,11 @@ void NetworkKernels::total(std::size_t shards, In<float> gradients, const Totals
                            Out<i64> loss_sums) {
   const auto count = narrow<u32>(totals.floats.size());
   const std::size_t lanes_per_item = launcher_.tuning.cpu_shape() ? vector_floats : 4;
+  const std::size_t groups = divide_up(count / lanes_per_item, rows_per_item_ * file_.group_size);
   launcher_
       .launch<u32, u32, In<float>, u32, u32, Out<i64>, Out<float>, Out<i64>>(
-          file_, "speech_total", groups_for_items(count / lanes_per_item), count, narrow<u32>(shards),
-          gradients, totals.is_first ? 1 : 0, totals.is_last ? 1 : 0, totals.sums, totals.floats, loss_sums)
+          file_, "speech_total", groups, count, narrow<u32>(shards), gradients, totals.is_first ? 1 : 0,
+          totals.is_last ? 1 : 0, totals.sums, totals.floats, loss_sums)
       .counts_as({count * (shards * sizeof(float) + 2 * sizeof(i64))});
 }
 

@@ -5,9 +5,18 @@
 
 #include "lib/compute/primitives/launcher.hpp"
 #include "lib/compute/primitives/matrix/layers.hpp"
+#include "lib/compute/tuning.hpp"
 #include "lib/workloads/speech/device/micro_batch.hpp"
 
 namespace equirun::speech {
+
+namespace tunable {
+/// The memory of a micro-batch.
+inline constexpr TuningParameter slice_mib_per_core{
+    "speech.slice_mib_per_core", Shape::cpu, {2, 4, 8, 16, 32}, 8};
+inline constexpr TuningParameter spectra_group_size{
+    "speech.spectra_group_size", Shape::gpu, {32, 64, 128, 256}, 64};
+}  // namespace tunable
 
 primitives::KernelFile network_file(const primitives::Tuning& tuning);
 primitives::KernelFile spectral_file(const primitives::Tuning& tuning, const DeviceInfo& info,
@@ -60,7 +69,6 @@ class NetworkKernels {
 
  private:
   [[nodiscard]] std::size_t groups_for_rows(std::size_t rows, std::size_t per_item) const;
-  [[nodiscard]] std::size_t groups_for_items(std::size_t items) const;
   [[nodiscard]] std::size_t groups_for_cells(std::size_t lines, std::size_t cells_in_each) const;
 
   primitives::Launcher launcher_;

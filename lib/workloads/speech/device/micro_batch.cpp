@@ -15,15 +15,16 @@ constexpr u32 shard_spans = 2048;
 constexpr std::size_t most_shards = 1 << 15;  // See FIXED_LIMIT.
 
 /// Appends a segment to a micro-batch, layer by layer.
-void add_segment(MicroBatch& micro, const Topology& topology, const Batch& batch, const Shards& all,
-                 const Segment& segment, const PaddedLayer& first_layer) {
+void add_segment(MicroBatch& micro, const Shards& all, const Segment& segment,
+                 const PaddedLayer& first_layer) {
+  const Topology& topology = all.topology;
   const std::vector<Segment::Level> levels = segment.levels(topology);
   // The micro-batch's row at which the segment starts, in the layer below.
   auto base = static_cast<u32>(micro.frames.size() / vector_floats);
   micro.frames.resize(micro.frames.size() + std::size_t{levels[0].rows.size()} * vector_floats);
   for (u32 row = 0; row < levels[0].rows.size(); ++row) {
     const std::span<const float> frame =
-        batch.frames.row(segment.recording.first + levels[0].rows.first + row);
+        all.batch.frames.row(segment.recording.first + levels[0].rows.first + row);
     *std::ranges::copy(frame, &micro.frames[std::size_t{base + row} * vector_floats]).out = 1;
   }
 
@@ -50,7 +51,7 @@ void add_segment(MicroBatch& micro, const Topology& topology, const Batch& batch
   const Layer& pooling = topology.word_pooling();
   std::vector<host::Sources>& parts = micro.layers[topology.depth()].sources;
   for (u32 place = segment.spans.first; place < segment.spans.end; ++place) {
-    const Span& span = batch.spans[all.order[place]];
+    const Span& span = all.batch.spans[all.order[place]];
     micro.layers.back().sources.push_back({static_cast<u32>(parts.size()), pooling.width, 0});
     micro.words.push_back(span.word);
     for (u32 part = 0; part < pooling.width; ++part) {
@@ -96,7 +97,8 @@ std::vector<Segment::Level> Segment::levels(const Topology& topology) const {
   return levels;
 }
 
-Shards::Shards(const Topology& topology, const Batch& batch) : order(batch.spans.size()) {
+Shards::Shards(const Topology& network, const Batch& whole)
+    : topology(network), batch(whole), order(batch.spans.size()) {
   std::iota(order.begin(), order.end(), 0);
   const auto key = [&](u32 index) {
     return std::tuple(batch.spans[index].first, batch.spans[index].end, index);
@@ -139,9 +141,8 @@ Shards::Shards(const Topology& topology, const Batch& batch) : order(batch.spans
   require(ranges.size() <= most_shards, "a batch of {} spans is too large", order.size());
 }
 
-MicroBatch make_micro_batch(const Topology& topology, const Batch& batch, const Shards& all, Range shards,
-                            Pass pass) {
-  const std::vector<PaddedLayer> layers = padded_layers(topology, pass);
+MicroBatch make_micro_batch(const Shards& all, Range shards, Pass pass) {
+  const std::vector<PaddedLayer> layers = padded_layers(all.topology, pass);
   MicroBatch micro{.layers = std::vector<MicroBatch::Tables>(layers.size())};
   const auto cut = [&] {
     for (std::size_t depth = 0; depth < layers.size(); ++depth) {
@@ -154,7 +155,7 @@ MicroBatch make_micro_batch(const Topology& topology, const Batch& batch, const 
   cut();
   for (u32 shard = shards.first; shard < shards.end; ++shard) {
     for (u32 index = all.ranges[shard].first; index < all.ranges[shard].end; ++index)
-      add_segment(micro, topology, batch, all, all.segments[index], layers.front());
+      add_segment(micro, all, all.segments[index], layers.front());
     cut();
   }
   for (std::size_t depth = 1; depth < layers.size(); ++depth) {
@@ -177,22 +178,21 @@ DeviceMicroBatch upload_micro_batch(Device& device, const MicroBatch& micro) {
   return there;
 }
 
-BufferSizes::BufferSizes(const Topology& topology, const Batch& batch, const Shards& all, Range shard,
-                         Pass pass)
-    : BufferSizes(topology.layers.size()) {
-  const std::vector<PaddedLayer> layers = padded_layers(topology, pass);
-  const u32 parts = topology.word_pooling().width;
+BufferSizes::BufferSizes(const Shards& all, Range shard, Pass pass)
+    : BufferSizes(all.topology.layers.size()) {
+  const std::vector<PaddedLayer> layers = padded_layers(all.topology, pass);
+  const u32 parts = all.topology.word_pooling().width;
   std::vector<std::size_t> rows(layers.size() + 1);  // The frames come first.
   std::size_t pooled_rows = 0;
   std::size_t tiles = 0;
   for (u32 index = shard.first; index < shard.end; ++index) {
     const Segment& segment = all.segments[index];
-    const std::vector<Segment::Level> levels = segment.levels(topology);
+    const std::vector<Segment::Level> levels = segment.levels(all.topology);
     for (std::size_t level = 0; level < levels.size(); ++level) rows[level] += levels[level].rows.size();
     rows.back() += segment.spans.size();
     if (layers[0].spectral) tiles += divide_up(levels[1].rows.size(), layers[0].tile_rows());
     for (u32 place = segment.spans.first; place < segment.spans.end; ++place)
-      pooled_rows += std::max(segment.rows_of(batch.spans[all.order[place]], topology).size(), parts);
+      pooled_rows += std::max(segment.rows_of(all.batch.spans[all.order[place]], all.topology).size(), parts);
   }
   rows[layers.size() - 1] = rows.back() * (parts + 1);
 
@@ -218,10 +218,6 @@ BufferSizes::BufferSizes(const Topology& topology, const Batch& batch, const Sha
 
 u64 BufferSizes::bytes() const {
   return std::accumulate(floats_.begin(), floats_.end(), u64{0}) * sizeof(float);
-}
-
-u64 BufferSizes::largest_bytes() const {
-  return std::ranges::max(floats_) * sizeof(float);
 }
 
 BufferSizes BufferSizes::plus(const BufferSizes& other) const {

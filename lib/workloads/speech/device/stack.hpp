@@ -17,7 +17,7 @@ class LayerStack {
   void set_weights(std::span<const float> weights);
   /// Gives the logits.
   MatrixView<float> forward(const DeviceMicroBatch& micro);
-  /// After forward(), adds the micro-batch's loss and gradient to those of the micro_batches before it.
+  /// After forward(), adds the micro-batch's loss and gradient to the sums.
   void backward(const DeviceMicroBatch& micro, bool is_first, bool is_last);
   /// The fixed-point sums so far, for an all-reduce. Valid only if backward() was never told `is_last`.
   [[nodiscard]] std::vector<Out<std::int64_t>> sums();

@@ -1,4 +1,4 @@
-// Augmentation. The host makes every random choice for a batch in advance, and the device or the reference applies them.
+// Augmentation. The host plans every random choice for a batch, and the device or the reference applies them.
 #pragma once
 
 #include <array>
