@@ -19,9 +19,8 @@
 
 // How one augmented frame is made.
 typedef struct {
-  u32 row;  // Of the recorded energies, or PAUSE_ROW.
-  float
-      between;  // The weight of the next row in the interpolation. That row is read only if this is above 0.
+  u32 row;        // Of the recorded energies, or PAUSE_ROW.
+  float between;  // The weight of the next row, which is read only if this is above 0.
   u32 effect;
   u32 noise_row;  // The row of random factors that multiplies the noise.
 } FrameRecipe;

@@ -219,6 +219,10 @@ class SpeechTest(CommandCase):
         self.assert_refused("long.wav", "speech", "detect", "data/long.wav", "data/model")
         self.assert_refused("no labels", "speech", "fit", "data/long.wav")
 
+    def test_help_gives_the_memory_from_which_sound_waits_on_disk(self):
+        for command in ("fit", "predict"):
+            self.assertIn("(default: 128M)", " ".join(self.run_command("speech", command, "--help")[0].split()))
+
     def test_bad_flags_are_refused(self):
         for part, *flags in [
             ("h16", "--layers=h16"),

@@ -5,7 +5,6 @@
 #include "lib/base/diagnostics.hpp"
 #include "lib/base/digest.hpp"
 #include "lib/base/host_math.hpp"
-#include "lib/base/require.hpp"
 #include "lib/workloads/speech/network.hpp"
 
 namespace equirun {
