@@ -181,7 +181,7 @@ INLINE real norm_slope(real x, real y, u32 norm) {
 KERNEL_OF_GROUP(GROUP_SIZE)
 speech_gather(u32 rows, GLOBAL const u32* RESTRICT starts, GLOBAL const Consumer* RESTRICT consumers,
               u32 norm_above, GLOBAL const float* RESTRICT deltas_above,
-              GLOBAL const float* RESTRICT values_above, u32 norm, u32 squashing, GLOBAL const float* values,
+              GLOBAL const float* RESTRICT values_above, u32 norm, u32 activation, GLOBAL const float* values,
               u32 pitch, GLOBAL float* deltas) {
   FOR_ROWS(row, rows) {
     const u32 first = starts[row];
@@ -203,7 +203,7 @@ speech_gather(u32 rows, GLOBAL const u32* RESTRICT starts, GLOBAL const Consumer
       FOR_REALS(i) {
         const real own = real_in(x, i);
         const real delta = flushed(real_in(sum, i));
-        real_in(sum, i) = norm != 2    ? flushed(delta * squash_slope(own, squashing))
+        real_in(sum, i) = norm != 2    ? flushed(delta * activation_slope(own, activation))
                           : own > 0.0f ? delta / own
                                        : (real)0.0f;
       }
