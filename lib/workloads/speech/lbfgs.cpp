@@ -70,7 +70,7 @@ class History {
   double scale_ = 1;
 };
 
-/// The objective along a line.
+/// A point of the line search.
 struct Sample {
   double step = 0;
   double value = 0;

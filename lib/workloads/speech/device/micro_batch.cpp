@@ -14,7 +14,6 @@ constexpr u32 shard_frames = 2048;
 constexpr u32 shard_spans = 2048;
 constexpr std::size_t most_shards = 1 << 15;  // See FIXED_LIMIT.
 
-/// Appends a segment to a micro-batch, layer by layer.
 void add_segment(MicroBatch& micro, const Shards& all, const Segment& segment,
                  const PaddedLayer& first_layer) {
   const Topology& topology = all.topology;
