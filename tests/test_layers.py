@@ -18,7 +18,9 @@ def sources(folder):
 
 
 def includes(path):
-    return re.findall(r'^#include ["<]((?:lib|runtime|tools|tests|equirun)/.*)[">]', path.read_text(), re.MULTILINE)
+    return re.findall(
+        r'^#include ["<]((?:lib|runtime|kernels_cl|tools|tests|equirun)/.*)[">]', path.read_text(), re.MULTILINE
+    )
 
 
 def layer_of(path):

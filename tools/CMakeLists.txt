@@ -5,9 +5,7 @@ target_link_libraries(equirun_flags PUBLIC equirun_base PRIVATE CLI11::CLI11)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS equirun/*.cpp)
 list(FILTER sources EXCLUDE REGEX /cli/flags.cpp$)
 add_executable(equirun_command ${sources})
-embed_files(equirun_explorer ${CMAKE_CURRENT_SOURCE_DIR}/equirun/terms/explorer equirun::cli explorer_files
-  *.css *.html *.js *.svg)
-target_link_libraries(equirun_command PRIVATE equirun_core equirun_flags equirun_explorer PkgConfig::equirun_cpp-httplib)
+target_link_libraries(equirun_command PRIVATE equirun_core equirun_flags PkgConfig::equirun_cpp-httplib)
 set_target_properties(equirun_command PROPERTIES OUTPUT_NAME equirun)
 
 # Neither has a hot loop, and both compile much sooner with less optimisation.

@@ -226,7 +226,7 @@ MatrixProduct with_tile(Device& device, const std::string& sizes) {
       tile.item_columns;
   require(!text.fail() && tile.item_rows * tile.item_columns != 0, "--tile: '{}' is not five sizes", sizes);
   MatrixProduct product(device);
-  product.internals().own.tuning.tiles = {tile};
+  product.internals().tuning.tiles = {tile};
   return product;
 }
 

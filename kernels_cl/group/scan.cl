@@ -1,19 +1,19 @@
-// A scan across the items of one group. Define the type Sum, no_sum() and an associative join() first.
+// A scan across the items of one group. Define the type Sum, identity() and an associative join() first.
 #pragma once
-#include "primitives/stretch.cl"
+#include "primitives/chunk.cl"
 
 #if SHAPE_CPU
 
-#define GROUP_SCAN_ROOM 1
+#define GROUP_SCAN_SCRATCH 1
 
-INLINE Sum group_scan(Sum own, Sum* total, LOCAL Sum* room) {
+INLINE Sum group_scan(Sum own, Sum* total, LOCAL Sum* scratch) {
   *total = own;
-  return no_sum();
+  return identity();
 }
 
 #elif SHUFFLE_WIDTH
 
-#define GROUP_SCAN_ROOM (GROUP_SIZE / SHUFFLE_WIDTH)
+#define GROUP_SCAN_SCRATCH (GROUP_SIZE / SHUFFLE_WIDTH)
 
 INLINE Sum shuffle_sum_up(Sum sum, u32 distance) {
   union {
@@ -28,22 +28,22 @@ INLINE Sum shuffle_sum_up(Sum sum, u32 distance) {
 }
 
 // Returns the join of the items before this one, and sets `total` to that of all.
-INLINE Sum group_scan(Sum own, Sum* total, LOCAL Sum* room) {
+INLINE Sum group_scan(Sum own, Sum* total, LOCAL Sum* scratch) {
   const u32 lane = ITEM % SHUFFLE_WIDTH, warp = ITEM / SHUFFLE_WIDTH;
   UNROLL
   for (u32 distance = 1; distance < SHUFFLE_WIDTH; distance *= 2) {
     const Sum below = shuffle_sum_up(own, distance);
     if (lane >= distance) own = join(below, own);
   }
-  if (lane == SHUFFLE_WIDTH - 1) room[warp] = own;
+  if (lane == SHUFFLE_WIDTH - 1) scratch[warp] = own;
   const Sum in_warp = shuffle_sum_up(own, 1);
   group_barrier();
-  Sum before = no_sum();
-  *total = no_sum();
+  Sum before = identity();
+  *total = identity();
   UNROLL
-  for (u32 other = 0; other < GROUP_SCAN_ROOM; ++other) {
+  for (u32 other = 0; other < GROUP_SCAN_SCRATCH; ++other) {
     if (other == warp) before = *total;
-    *total = join(*total, room[other]);
+    *total = join(*total, scratch[other]);
   }
   group_barrier();
   return lane == 0 ? before : join(before, in_warp);
@@ -53,25 +53,25 @@ INLINE Sum group_scan(Sum own, Sum* total, LOCAL Sum* room) {
 
 // The items lie in 16 rows. One item scans each row, and then every item joins the rows above its own.
 #define ROW_LENGTH (GROUP_SIZE / 16)
-#define GROUP_SCAN_ROOM (GROUP_SIZE + 16)
+#define GROUP_SCAN_SCRATCH (GROUP_SIZE + 16)
 
-INLINE Sum group_scan(Sum own, Sum* total, LOCAL Sum* room) {
-  room[ITEM] = own;
+INLINE Sum group_scan(Sum own, Sum* total, LOCAL Sum* scratch) {
+  scratch[ITEM] = own;
   group_barrier();
   if (ITEM < 16) {
-    Sum running = no_sum();
+    Sum running = identity();
     for (u32 at = ITEM * ROW_LENGTH; at < (ITEM + 1) * ROW_LENGTH; ++at) {
-      const Sum next = join(running, room[at]);
-      room[at] = running;
+      const Sum next = join(running, scratch[at]);
+      scratch[at] = running;
       running = next;
     }
-    room[GROUP_SIZE + ITEM] = running;
+    scratch[GROUP_SIZE + ITEM] = running;
   }
   group_barrier();
-  Sum before = no_sum(), all = no_sum();
+  Sum before = identity(), all = identity();
   for (u32 row = 0; row < 16; ++row) {
-    if (row == ITEM / ROW_LENGTH) before = join(all, room[ITEM]);
-    all = join(all, room[GROUP_SIZE + row]);
+    if (row == ITEM / ROW_LENGTH) before = join(all, scratch[ITEM]);
+    all = join(all, scratch[GROUP_SIZE + row]);
   }
   group_barrier();
   *total = all;

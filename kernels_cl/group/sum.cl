@@ -3,6 +3,6 @@
 #include "prelude/prelude.cl"
 
 typedef u32 Sum;
-#define no_sum() 0U
+#define identity() 0U
 #define join(a, b) ((a) + (b))
 #include "group/scan.cl"

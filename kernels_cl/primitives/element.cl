@@ -12,7 +12,7 @@ typedef u32 element;
 #define SIGN_BIT ((element)IS_SIGNED << (ELEMENT_BITS - 1))
 #define ALL_BITS (~(element)0)
 
-// Bits that compare, without a sign, as the element does.
+// Maps an element to an unsigned integer that sorts in the same order.
 INLINE element to_order(element x) {
   return IS_FLOAT && (x & SIGN_BIT) ? ~x : x ^ SIGN_BIT;
 }

@@ -1,7 +1,7 @@
-// Reduce, scan, segmented scan, compaction and run finding: two passes that differ in what they add up.
+// Reduce, scan, segmented scan, compaction and run finding, all by reduce-then-scan in two launches.
 // The build sets one of PLAIN, SEGMENTED, COMPACT and RUNS, and at most one of MINIMUM and MAXIMUM.
-// Grid:    1-D, a group per stretch, which is a multiple of TILE. An item takes four neighbours at a time.
-// Order:   of no account, since the operations are exact and associative.
+// Grid:    1-D, a group per chunk, which is a multiple of TILE. An item takes four neighbours at a time.
+// Order:   does not matter, since the operations are exact and associative.
 #include "primitives/element.cl"
 
 #define TILE (4 * GROUP_SIZE)
@@ -15,7 +15,7 @@ INLINE element apply(element a, element b) {
 
 #if PLAIN
 typedef element Sum;
-#define no_sum() NEUTRAL
+#define identity() NEUTRAL
 #define join apply
 #define sum_of(value, flag) (value)
 #define result_of(sum) (sum)
@@ -33,11 +33,11 @@ INLINE Sum sum_of(element value, u32 flag) {
 INLINE Sum join(Sum a, Sum b) {
   return sum_of(b.started ? b.value : apply(a.value, b.value), a.started | b.started);
 }
-#define no_sum() sum_of(NEUTRAL, 0)
+#define identity() sum_of(NEUTRAL, 0)
 #define result_of(sum) (sum).value
 #else
 typedef u32 Sum;
-#define no_sum() 0U
+#define identity() 0U
 #define join(a, b) ((a) + (b))
 #define sum_of(value, flag) (flag)
 #endif
@@ -79,20 +79,20 @@ INLINE Sum total_of(Input input) {
 
 // Owner: group g writes totals[g].
 KERNEL_OF_GROUP(GROUP_SIZE)
-scan_totals(u32 count, u32 stretch, GLOBAL const element* RESTRICT values, GLOBAL const u8* RESTRICT flags,
+scan_totals(u32 count, u32 chunk, GLOBAL const element* RESTRICT values, GLOBAL const u8* RESTRICT flags,
             GLOBAL Sum* RESTRICT totals) {
-  LOCAL_ARRAY Sum room[GROUP_SCAN_ROOM];
-  const u32 first = STRETCH_FIRST, end = STRETCH_END;
-  Sum total = no_sum();
+  LOCAL_ARRAY Sum scratch[GROUP_SCAN_SCRATCH];
+  const u32 first = CHUNK_FIRST, end = CHUNK_END;
+  Sum total = identity();
 #if SEGMENTED || SHAPE_CPU
   for (u32 tile = first; tile < end; tile += TILE) {
     Sum of_tile;
-    group_scan(total_of(load_input(values, flags, tile + 4 * ITEM, end)), &of_tile, room);
+    group_scan(total_of(load_input(values, flags, tile + 4 * ITEM, end)), &of_tile, scratch);
     total = join(total, of_tile);
   }
 #else
   // Backwards, so that the next pass finds its first tiles in the cache.
-  Sum own = no_sum();
+  Sum own = identity();
   for (u32 left = (end - first + 4 * TILE - 1) / (4 * TILE); left > 0; --left) {
     Input inputs[4];
     UNROLL
@@ -101,7 +101,7 @@ scan_totals(u32 count, u32 stretch, GLOBAL const element* RESTRICT values, GLOBA
     UNROLL
     for (u32 j = 0; j < 4; ++j) own = join(own, total_of(inputs[j]));
   }
-  group_scan(own, &total, room);
+  group_scan(own, &total, scratch);
 #endif
   if (ITEM == 0) totals[group_index(0)] = total;
 }
@@ -110,25 +110,25 @@ scan_totals(u32 count, u32 stretch, GLOBAL const element* RESTRICT values, GLOBA
 // values to `out`, and how many there are to `found`; run finding also writes where they were to `places`.
 // Owner: an element's item writes its result; the last group writes `found`.
 KERNEL_OF_GROUP(GROUP_SIZE)
-scan_spread(u32 count, u32 stretch, GLOBAL const element* values, GLOBAL const u8* flags,
+scan_spread(u32 count, u32 chunk, GLOBAL const element* values, GLOBAL const u8* flags,
             GLOBAL const Sum* totals, u32 inclusive, GLOBAL element* out, u32 limit, GLOBAL u32* places,
             GLOBAL u32* found) {
-  LOCAL_ARRAY Sum room[GROUP_SCAN_ROOM];
-  const u32 first = STRETCH_FIRST, end = STRETCH_END;
+  LOCAL_ARRAY Sum scratch[GROUP_SCAN_SCRATCH];
+  const u32 first = CHUNK_FIRST, end = CHUNK_END;
   Input next = load_input(values, flags, first + 4 * ITEM, end);
 
   const u32 earlier = group_index(0), share = (earlier + GROUP_SIZE - 1) / GROUP_SIZE;
-  Sum own = no_sum(), carry;
+  Sum own = identity(), carry;
   for (u32 group = ITEM * share; group < min((ITEM + 1) * share, earlier); ++group)
     own = join(own, totals[group]);
-  group_scan(own, &carry, room);
+  group_scan(own, &carry, scratch);
 
   for (u32 tile = first; tile < end; tile += TILE) {
     const u32 at = tile + 4 * ITEM;
     Input input = next;
     next = load_input(values, flags, at + TILE, end);
     Sum of_tile;
-    const Sum in_tile = group_scan(total_of(input), &of_tile, room);
+    const Sum in_tile = group_scan(total_of(input), &of_tile, scratch);
     Sum before = join(carry, in_tile);
     carry = join(carry, of_tile);
     UNROLL
@@ -154,7 +154,7 @@ scan_spread(u32 count, u32 stretch, GLOBAL const element* values, GLOBAL const u
 #if RUNS
 // Owner: each of `count` runs has one item. The last run ends at `total`.
 KERNEL_OF_GROUP(GROUP_SIZE)
-run_lengths(u32 count, u32 stretch, GLOBAL const u32* places, u32 total, GLOBAL u32* lengths) {
-  FOR_EACH_IN_STRETCH(run) lengths[run] = (run + 1 < count ? places[run + 1] : total) - places[run];
+run_lengths(u32 count, u32 chunk, GLOBAL const u32* places, u32 total, GLOBAL u32* lengths) {
+  FOR_EACH_IN_CHUNK(run) lengths[run] = (run + 1 < count ? places[run + 1] : total) - places[run];
 }
 #endif

@@ -1,4 +1,4 @@
-// Besides whole passes, a CPU can deal the keys into buckets by their top digit, and finish each in its cache.
+// Besides whole passes, a CPU can partition the keys into buckets by their top digit, and sort each in its cache.
 #pragma once
 
 #define DIGITS (1 << DIGIT_BITS)
@@ -16,17 +16,17 @@ typedef struct {
 COUNT_KERNEL {
   u32 seen[DIGITS];
   FOR_EACH_DIGIT(digit) seen[digit] = 0;
-  FOR_EACH_IN_STRETCH(at)++ seen[DIGIT(keys[at])];
+  FOR_EACH_IN_CHUNK(at)++ seen[DIGIT(keys[at])];
   FOR_EACH_DIGIT(digit) counts[digit * group_count(0) + group_index(0)] = seen[digit];
 }
 
-// There are too many streams for the hardware to foresee, so each write asks for its stream's next line.
+// There are too many streams for the hardware prefetcher, so each write prefetches its stream's next line.
 #define PREFETCH_AFTER(pointer) prefetch_line((GLOBAL const u8*)(pointer) + 64)
 
 SCATTER_KERNEL {
   u32 next[DIGITS];
   FOR_EACH_DIGIT(digit) next[digit] = starts[digit * group_count(0) + group_index(0)];
-  FOR_EACH_IN_STRETCH(at) {
+  FOR_EACH_IN_CHUNK(at) {
     const u32 place = next[DIGIT(keys[at])]++;
     sorted_keys[place] = keys[at];
     PREFETCH_AFTER(sorted_keys + place);
@@ -39,12 +39,12 @@ SCATTER_KERNEL {
 
 // radix_scatter, into records.
 KERNEL_OF_GROUP(1)
-radix_deal(u32 count, u32 stretch, u32 shift, u32 mask, GLOBAL const u32* RESTRICT starts,
-           GLOBAL const element* RESTRICT keys, GLOBAL const payload* RESTRICT values,
-           GLOBAL Record* RESTRICT records) {
+radix_partition(u32 count, u32 chunk, u32 shift, u32 mask, GLOBAL const u32* RESTRICT starts,
+                GLOBAL const element* RESTRICT keys, GLOBAL const payload* RESTRICT values,
+                GLOBAL Record* RESTRICT records) {
   u32 next[DIGITS];
   FOR_EACH_DIGIT(digit) next[digit] = starts[digit * group_count(0) + group_index(0)];
-  FOR_EACH_IN_STRETCH(at) {
+  FOR_EACH_IN_CHUNK(at) {
     GLOBAL Record* record = records + next[DIGIT(keys[at])]++;
     record->key = keys[at];
 #if VALUE_BYTES
@@ -71,15 +71,15 @@ INLINE bool sort_by_digit(GLOBAL const Record* from, GLOBAL Record* to, u32 size
 }
 
 // Sorts each bucket by the bits from `low` to below `high`, and writes it out.
-// Owner: groups claim whole buckets by counting up a 0 that follows their bounds. Each has `room` spare records.
+// Owner: groups claim whole buckets through an atomic counter that follows `bounds`. Each has `capacity` spare records.
 KERNEL_OF_GROUP(1)
 radix_finish(u32 buckets, GLOBAL u32* bounds, u32 low, u32 high, GLOBAL Record* records,
-             GLOBAL Record* spares, u32 room, GLOBAL element* RESTRICT sorted_keys,
+             GLOBAL Record* spares, u32 capacity, GLOBAL element* RESTRICT sorted_keys,
              GLOBAL payload* RESTRICT sorted_values) {
   for (u32 bucket; (bucket = atomic_add_u32(bounds + buckets + 1, 1U)) < buckets;) {
     const u32 first = bounds[bucket], size = bounds[bucket + 1] - first;
     GLOBAL Record* from = records + first;
-    GLOBAL Record* to = spares + (u64)group_index(0) * room;
+    GLOBAL Record* to = spares + (u64)group_index(0) * capacity;
     // A table much larger than the bucket would cost more than the pass that it saves.
     const u32 widest = clamp(32 - leading_zeros(size), 4U, (u32)DIGIT_BITS);
     for (u32 shift = low; shift < high && size > 1;) {

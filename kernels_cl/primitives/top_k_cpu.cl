@@ -1,9 +1,9 @@
-// The cpu shape of top_k: a heap with the worst of the best on top, which most tiles do not come up to.
+// The cpu shape of top_k: a min-heap of the k best. Most tiles have nothing above its root, and are skipped.
 #pragma once
 
 #define TILE 64
 
-// Puts an entry in the top's place, and lets it sink to its own.
+// Replaces the root by an entry, and sifts it down.
 INLINE void replace_worst(LOCAL element* values, LOCAL u32* indices, u32 size, element value, u32 index) {
   u32 at = 0;
   for (u32 child = 1; child < size; at = child, child = 2 * at + 1) {
@@ -19,7 +19,7 @@ INLINE void find_best(GLOBAL const element* values, GLOBAL const u32* indices, u
   for (u32 at = 0; at < wanted; ++at) held_values[at] = 0, held_indices[at] = NO_INDEX;
   for (u32 tile = first; tile < end; tile += TILE) {
     if (end - tile >= TILE && !indices && held_indices[0] != NO_INDEX) {
-      // Places only rise, so an element that just equals the worst loses to it.
+      // Later elements have higher indices, so one that only equals the root loses to it.
       element peak = 0;
       for (u64 at = 0; at < TILE; ++at) peak = max(peak, to_order(values[tile + at]));
       if (peak <= held_values[0]) continue;

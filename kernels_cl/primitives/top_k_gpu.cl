@@ -1,8 +1,8 @@
-// The gpu shape of top_k: a group holds on to whatever beats the worst of the best so far, and sorts what it holds
-// when that is a lot.
+// The gpu shape of top_k: a group buffers the elements that beat its k-th best so far. When the buffer fills,
+// it sorts them, keeps the best k and raises the cutoff.
 #pragma once
 
-#define TILE (TOP_ROOM / 2)
+#define TILE (TOP_CAPACITY / 2)
 
 // A bitonic sort, best first, of at least `least` entries. Those from `held` on become padding.
 INLINE void sort_held(LOCAL element* values, LOCAL u32* indices, u32 held, u32 least) {
@@ -23,37 +23,37 @@ INLINE void sort_held(LOCAL element* values, LOCAL u32* indices, u32 held, u32 l
 }
 
 INLINE void find_best(GLOBAL const element* values, GLOBAL const u32* indices, u32 first, u32 end, u32 wanted,
-                      LOCAL element* held_values, LOCAL u32* held_indices, LOCAL u32* arrivals) {
-  // The items' largest elements give a high bar from the start, after which few items have anything to add.
+                      LOCAL element* held_values, LOCAL u32* held_indices, LOCAL u32* filled) {
+  // The items' maxima give a high first cutoff, so that few items have anything to add.
   element peak = 0;
   for (u32 at = first + ITEM; at < end; at += GROUP_SIZE) peak = max(peak, to_order(values[at]));
   held_values[ITEM] = peak, held_indices[ITEM] = ITEM;
   sort_held(held_values, held_indices, GROUP_SIZE, wanted);
-  element bar = held_values[wanted - (wanted != 0)];
-  u32 bar_index = NO_INDEX;
-  if (ITEM == 0) *arrivals = 0;
+  element cutoff = held_values[wanted - (wanted != 0)];
+  u32 cutoff_index = NO_INDEX;
+  if (ITEM == 0) *filled = 0;
   sync_items();
 
   for (u32 tile = first;;) {
-    for (u32 held = 0; tile < end && held <= TOP_ROOM / 4; tile += TILE) {
+    for (u32 held = 0; tile < end && held <= TOP_CAPACITY / 4; tile += TILE) {
       const u32 size = min(end - tile, (u32)TILE);
-      if (peak > bar || (peak == bar && (indices || tile < bar_index))) {
+      if (peak > cutoff || (peak == cutoff && (indices || tile < cutoff_index))) {
         for (u32 at = tile + ITEM; at < tile + size; at += GROUP_SIZE) {
           const element value = to_order(values[at]);
           const u32 index = indices ? indices[at] : at;
-          if (!beats(value, index, bar, bar_index)) continue;
-          const u32 slot = local_increment(arrivals);
+          if (!beats(value, index, cutoff, cutoff_index)) continue;
+          const u32 slot = local_increment(filled);
           held_values[slot] = value, held_indices[slot] = index;
         }
       }
       sync_items();
-      held = *arrivals;
+      held = *filled;
       sync_items();
     }
-    sort_held(held_values, held_indices, *arrivals, wanted);
+    sort_held(held_values, held_indices, *filled, wanted);
     if (tile >= end) break;
-    bar = held_values[wanted - 1], bar_index = held_indices[wanted - 1];
-    if (ITEM == 0) *arrivals = wanted;
+    cutoff = held_values[wanted - 1], cutoff_index = held_indices[wanted - 1];
+    if (ITEM == 0) *filled = wanted;
     sync_items();
   }
 }

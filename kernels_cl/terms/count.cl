@@ -1,23 +1,24 @@
 // Histograms over the matching posts, straight from the tokens.
-// Grid:    1-D, a group per stretch of masks.
-// Owner:   as tally.cl says. Sums are of integers, so their order is of no account.
-#include "primitives/tally.cl"
+// Grid:    1-D, a group per chunk of masks.
+// Owner:   see group/histogram.cl. The sums are integers, so their order does not matter.
+#include "group/histogram.cl"
 #include "terms/walk.cl"
 
-#define BATCH 512  // Runs, to which one more mask can add 16.
-#define AHEAD 12
+#define BATCH 512  // In runs. The last mask of a batch can add up to 16 more.
+#define AHEAD 12   // The prefetch distance, in runs.
 
-// Silent tokens go to a last bin, which spares a branch.
-#define COUNT_TOKEN(token) add_to_tally(tally, min((token) & (TOKEN_BIN_MASK | TOKEN_SILENT), bins - 1))
+// Uncounted tokens go to an extra bin at the end, which avoids a branch.
+#define COUNT_TOKEN(token) \
+  add_to_histogram(histogram, min((token) & (TOKEN_BIN_MASK | TOKEN_UNCOUNTED), bins - 1))
 
-// A word's two bins get the posts that hold it, and its other occurrences.
+// Each word has two bins: the number of posts that hold it, and the number of its repeats within posts.
 KERNEL_OF_GROUP(GROUP_SIZE)
-terms_count_words(u32 count, u32 stretch, PIECE_PARAMETERS, u32 bins, GLOBAL u32* RESTRICT tables) {
-  OPEN_TALLY(tally, tables, bins);
+terms_count_words(u32 count, u32 chunk, PIECE_PARAMETERS, u32 bins, GLOBAL u32* RESTRICT tables) {
+  OPEN_HISTOGRAM(histogram, tables, bins);
 #if SHAPE_CPU
   // Runs are found a batch at a time, so that each can be fetched while earlier ones are counted.
   Run runs[BATCH + 16];
-  for (u32 mask = STRETCH_FIRST, end = STRETCH_END; mask < end;) {
+  for (u32 mask = CHUNK_FIRST, end = CHUNK_END; mask < end;) {
     u32 held = 0;
     for (; held < BATCH && mask < end; ++mask) {
       // For a rare query, nearly all are empty.
@@ -45,33 +46,34 @@ terms_count_words(u32 count, u32 stretch, PIECE_PARAMETERS, u32 bins, GLOBAL u32
     for (u32 bits = BITS_OF_MASK(mask); bits != 0;) {
       const Run run = take_posts(&bits, mask, starts);
       u32 at = run.first + LANE;
-      for (; at + 3 * TEAM < run.end; at += 4 * TEAM) {
-        const u32 four[4] = {tokens[at], tokens[at + TEAM], tokens[at + 2 * TEAM], tokens[at + 3 * TEAM]};
+      for (; at + 3 * MASK_LANES < run.end; at += 4 * MASK_LANES) {
+        const u32 four[4] = {tokens[at], tokens[at + MASK_LANES], tokens[at + 2 * MASK_LANES],
+                             tokens[at + 3 * MASK_LANES]};
         UNROLL
         for (u32 j = 0; j < 4; ++j) COUNT_TOKEN(four[j]);
       }
-      for (; at < run.end; at += TEAM) COUNT_TOKEN(tokens[at]);
+      for (; at < run.end; at += MASK_LANES) COUNT_TOKEN(tokens[at]);
     }
   }
 #endif
-  close_tally(tally);
+  close_histogram(histogram);
 }
 
 // Bin (a * chosen + b) gets how often word a stands right before word b. `places` gives each word's place
-// among the chosen ones, or else more than there are.
+// among the chosen ones, or at least `chosen` for any other word.
 KERNEL_OF_GROUP(GROUP_SIZE)
-terms_count_pairs(u32 count, u32 stretch, PIECE_PARAMETERS, GLOBAL const u16* RESTRICT places, u32 chosen,
+terms_count_pairs(u32 count, u32 chunk, PIECE_PARAMETERS, GLOBAL const u16* RESTRICT places, u32 chosen,
                   GLOBAL u32* RESTRICT tables) {
-  OPEN_TALLY(tally, tables, chosen * chosen);
+  OPEN_HISTOGRAM(histogram, tables, chosen * chosen);
   FOR_EACH_MASK(mask) {
     for (u32 bits = BITS_OF_MASK(mask); bits != 0;) {
       const Run run = take_post(&bits, mask, starts);
-      for (u32 at = run.first + 1 + LANE; at < run.end; at += TEAM) {
+      for (u32 at = run.first + 1 + LANE; at < run.end; at += MASK_LANES) {
         const u32 a = places[TOKEN_WORD(tokens[at - 1])], b = places[TOKEN_WORD(tokens[at])];
-        const u32 skipped = (tokens[at - 1] | tokens[at]) & (TOKEN_SILENT | TOKEN_NAME);
-        if ((max(a, b) | skipped) < chosen) add_to_tally(tally, a * chosen + b);
+        const u32 skipped = (tokens[at - 1] | tokens[at]) & (TOKEN_UNCOUNTED | TOKEN_NAME);
+        if ((max(a, b) | skipped) < chosen) add_to_histogram(histogram, a * chosen + b);
       }
     }
   }
-  close_tally(tally);
+  close_histogram(histogram);
 }

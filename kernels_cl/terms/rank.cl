@@ -1,9 +1,9 @@
 // Scores candidates, which are all words, or with SPARSE, the words in the high halves of `runs`.
 // The build also defines RELATIVE, for significance and rising terms.
-// Grid:    1-D, a group per stretch.
+// Grid:    1-D, a group per chunk.
 // Owner:   each candidate has one item.
 // Repeats: a float score only preselects; the host ranks exactly.
-#include "primitives/stretch.cl"
+#include "primitives/chunk.cl"
 
 // `bins` has two for each candidate, and `word_posts` is 0 for a stop word. With `rising` 1, `baselines` is the
 // previous period's bins, and otherwise `word_posts` again.
@@ -27,21 +27,21 @@ INLINE u32 score_of(u64 candidate, CANDIDATE_PARAMETERS) {
 }
 
 KERNEL_OF_GROUP(GROUP_SIZE)
-terms_score(u32 count, u32 stretch, CANDIDATE_PARAMETERS, GLOBAL u32* RESTRICT scores) {
-  FOR_EACH_IN_STRETCH(candidate) scores[candidate] = score_of(candidate, CANDIDATES);
+terms_score(u32 count, u32 chunk, CANDIDATE_PARAMETERS, GLOBAL u32* RESTRICT scores) {
+  FOR_EACH_IN_CHUNK(candidate) scores[candidate] = score_of(candidate, CANDIDATES);
 }
 
 // Keys for an ascending sort.
 KERNEL_OF_GROUP(GROUP_SIZE)
-terms_sort_keys(u32 count, u32 stretch, CANDIDATE_PARAMETERS, GLOBAL u64* RESTRICT keys) {
-  FOR_EACH_IN_STRETCH(candidate) keys[candidate] = ~score_of(candidate, CANDIDATES);
+terms_sort_keys(u32 count, u32 chunk, CANDIDATE_PARAMETERS, GLOBAL u64* RESTRICT keys) {
+  FOR_EACH_IN_CHUNK(candidate) keys[candidate] = ~score_of(candidate, CANDIDATES);
 }
 
 // Writes five numbers for each of the candidates `ranked[(first + i) * step]`, so that one read fetches all.
 KERNEL_OF_GROUP(GROUP_SIZE)
-terms_pick(u32 count, u32 stretch, CANDIDATE_PARAMETERS, GLOBAL const u32* ranked, u32 first, u32 step,
+terms_pick(u32 count, u32 chunk, CANDIDATE_PARAMETERS, GLOBAL const u32* ranked, u32 first, u32 step,
            GLOBAL u32* picks) {
-  FOR_EACH_IN_STRETCH(index) {
+  FOR_EACH_IN_CHUNK(index) {
     const u32 candidate = ranked[(first + index) * step], word = (u32)WORD_OF(candidate);
     GLOBAL u32* pick = picks + 5 * index;
     pick[0] = word;

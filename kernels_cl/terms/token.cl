@@ -7,8 +7,8 @@
 #define TOKEN_BIN_MASK 0x1fffffffU
 // A bigram that shares its first character with the word before it.
 #define TOKEN_OVERLAPS 0x20000000U
-// A name from the dictionary. It takes no position: the words that it covers follow it, silent.
+// A name from the dictionary. Phrase matching skips it: the words that it covers follow it, uncounted.
 #define TOKEN_NAME 0x40000000U
 // Can be searched for, but is not counted.
-#define TOKEN_SILENT 0x80000000U
+#define TOKEN_UNCOUNTED 0x80000000U
 #define TOKEN_WORD(token) (((token)&TOKEN_BIN_MASK) >> 1)

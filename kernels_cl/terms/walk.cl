@@ -1,22 +1,23 @@
 // Walks the matching posts of a piece. `matches` has a bit for each post, or is null if all match.
-// A kernel's `count` is of its 32-bit masks. A team of items takes a mask, and shares out each post's tokens.
+// A kernel's `count` is the number of 32-bit masks in `matches`. MASK_LANES items share the tokens of a mask's posts.
 #pragma once
-#include "primitives/stretch.cl"
+#include "primitives/chunk.cl"
 #include "terms/token.cl"
 
 #define PIECE_PARAMETERS                                                                                    \
   GLOBAL const u32 *RESTRICT tokens, GLOBAL const u32 *RESTRICT starts, GLOBAL const u32 *RESTRICT matches, \
       u32 posts
 
-#define TEAM (SHAPE_CPU || LONG_POSTS ? GROUP_SIZE : 16)
-#define LANE (ITEM % TEAM)
-#define FOR_EACH_MASK(mask) \
-  for (u32 mask = STRETCH_FIRST + ITEM / TEAM, end_ = STRETCH_END; mask < end_; mask += GROUP_SIZE / TEAM)
+#define MASK_LANES (SHAPE_CPU || LONG_POSTS ? GROUP_SIZE : 16)
+#define LANE (ITEM % MASK_LANES)
+#define FOR_EACH_MASK(mask)                                                       \
+  for (u32 mask = CHUNK_FIRST + ITEM / MASK_LANES, end_ = CHUNK_END; mask < end_; \
+       mask += GROUP_SIZE / MASK_LANES)
 #define BITS_OF_MASK(mask) (matches ? matches[mask] : ~0U >> (32 - min(posts - 32 * (mask), 32U)))
 
 typedef struct {
   u32 post;
-  u32 first;  // Tokens.
+  u32 first;  // The range of its tokens.
   u32 end;
 } Run;
 
@@ -24,7 +25,7 @@ INLINE u32 lowest_bit(u32 bits) {
   return count_ones(~bits & (bits - 1));
 }
 
-// Takes the first post out of `bits`, which has one.
+// Removes the first post from `bits`, which must not be 0.
 INLINE Run take_post(u32* bits, u32 mask, GLOBAL const u32* starts) {
   const u32 post = 32 * mask + lowest_bit(*bits);
   *bits &= *bits - 1;

@@ -279,9 +279,9 @@ std::vector<Source> primitive_programs(const KernelTarget& target, const DeviceI
         sort_file(tuning, {tuning, {}, 4}), sort_file(tuning, {tuning, wide, 0})})
     sources.push_back(file.source(target));
   for (const std::size_t bytes : {sizeof(float), sizeof(double)}) {
-    const matrix::Job job{
+    const matrix::GemmArgs args{
         .c = {.element_bytes = bytes}, .rows = 1, .columns = 1, .activation = matrix::Activation::softsign};
-    sources.push_back(matrix::plan_for(job, matrix::choose_tuning(target, info)).source(target));
+    sources.push_back(matrix::plan_for(args, matrix::choose_tuning(target, info)).source(target));
   }
   return sources;
 }
@@ -298,9 +298,9 @@ std::vector<TuningDefault> primitive_defaults(const Device& device) {
           {&sort_bucket_kib, usual.sort_bucket_bytes >> 10},
           {&sort_group_size, usual.sort_group_size},
           {&sort_bytes_per_item, usual.sort_bytes_per_item},
-          {&histogram_group_size, usual.tally_group_size},
-          {&histogram_groups_per_unit, usual.tally_groups_per_unit},
-          {&stretches_per_core},
+          {&histogram_group_size, usual.histogram_group_size},
+          {&histogram_groups_per_unit, usual.histogram_groups_per_unit},
+          {&chunks_per_core},
           {&groups_per_unit, usual.groups_per_unit},
           {&group_size, usual.group_size}};
 }
@@ -322,8 +322,8 @@ Workload primitives_workload() {
             "primitives",
             "pairs",
             sort_input,
-            {&sort_bucket_kib, &sort_group_size, &sort_bytes_per_item, &stretches_per_core}},
-           {"scan", "primitives", "values", scan_input, {&stretches_per_core, &groups_per_unit, &group_size}},
+            {&sort_bucket_kib, &sort_group_size, &sort_bytes_per_item, &chunks_per_core}},
+           {"scan", "primitives", "values", scan_input, {&chunks_per_core, &groups_per_unit, &group_size}},
            {"top-k",
             "primitives",
             "values",

@@ -1,4 +1,4 @@
-// The parts of a product that fall to one group. `scalar` is the type of the elements.
+// Views of the blocks of a, b and c that one group works on. `scalar` is the type of the elements.
 #pragma once
 
 #include "common/activation.cl"

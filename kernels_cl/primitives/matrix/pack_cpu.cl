@@ -4,7 +4,7 @@
 
 #include "primitives/matrix/operand.cl"
 
-// A vector is a cache line.
+// A vector is as long as a cache line.
 #if IS_DOUBLE
 #define LANES 8
 typedef double8 vector;
@@ -114,7 +114,7 @@ INLINE void pack_strip(Operand a, u32 depth, LOCAL vector* strip) {
   }
 }
 
-// Asks for the steps from `first` up to `end` of the strip that starts at `line`.
+// Prefetches the steps from `first` up to `end` of the strip that starts at `line`.
 INLINE void prefetch_strip(Operand a, u32 line, u32 first, u32 end) {
   if (a.by_steps) {
     // Several strips share a cache line.

@@ -1,5 +1,5 @@
 // The cpu shape of matrix_product, after Goto and van de Geijn. A block of b is packed to stay in the second-level
-// cache, and a strip of a in the first. The strip then meets each panel of the block, with a tile of c in registers.
+// cache, and a strip of a in the first. The strip is multiplied by each panel of the block, with a tile of c in registers.
 #pragma once
 
 #include "primitives/matrix/pack_cpu.cl"
@@ -7,7 +7,7 @@
 #define TILE_SIZE (TILE_ROWS * TILE_VECTORS)
 #define UNROLL_TWICE _Pragma("unroll 2")
 
-// `vectors` is how many of each row's are in use.
+// The micro-kernel. `vectors` is how many of each row's vectors are in use.
 INLINE void add_steps(LOCAL const scalar* strip, bool by_steps, LOCAL const vector* panel, u32 vectors,
                       u32 depth, vector sums[TILE_SIZE]) {
   UNROLL_TWICE
@@ -85,7 +85,7 @@ INLINE void multiply_tile(LOCAL const scalar* strip, bool by_steps, LOCAL const 
   }
 }
 
-// The least share that cuts `total` into as few parts as `most` does.
+// The smallest part size that cuts `total` into as few parts as the size `most` does.
 INLINE u32 even_share(u32 total, u32 most) {
   const u32 parts = (total + most - 1) / most;
   return parts == 0 ? 1 : (total + parts - 1) / parts;
@@ -99,7 +99,7 @@ OUTLINED void group_multiply(Operand a, Operand b, u32 depth, scalar alpha, Resu
   for (u32 column = 0; column < c.columns; column += block_columns) {
     u32 step = 0;
     do {
-      // Between blocks the sums wait in c.
+      // Between blocks, the partial sums are stored in c.
       const u32 steps = min(block_depth, depth - step);
       Result block = window_of(c, 0, column, c.rows, block_columns);
       if (step != 0) block.beta = 1;
@@ -107,7 +107,7 @@ OUTLINED void group_multiply(Operand a, Operand b, u32 depth, scalar alpha, Resu
       pack_block(part_of(b, column, step, block_columns), steps, alpha, workspace->block);
       for (u32 row = 0; row < c.rows; row += TILE_ROWS) {
         pack_strip(part_of(a, row, step, TILE_ROWS), steps, workspace->strip);
-        // Each tile asks for its share of the next strip.
+        // Each tile prefetches a part of the next strip.
         const u32 share = steps * TILE_COLUMNS / block.columns + 1;
         for (u32 first = 0, asked = 0; first < block.columns; first += TILE_COLUMNS, asked += share) {
           prefetch_strip(part_of(a, 0, step, c.rows), row + TILE_ROWS, asked, min(asked + share, steps));

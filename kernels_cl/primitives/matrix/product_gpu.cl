@@ -1,5 +1,5 @@
-// The gpu shape of matrix_product. An item keeps ITEM_ROWS by ITEM_COLUMNS sums in registers. While the group uses
-// one tile in local memory, the next is on its way to a second; while an item adds one step, it reads the next.
+// The gpu shape of matrix_product. An item keeps ITEM_ROWS by ITEM_COLUMNS sums in registers. Both levels are
+// double-buffered: the group loads its next tile into local memory, and each item its next step into registers.
 #pragma once
 
 #include "primitives/matrix/tile_gpu.cl"
@@ -19,7 +19,7 @@ typedef struct {
   Four b[ITEM_COLUMNS / 4];
 } Factors;
 
-// An item's fours are spread over the tile, so that neighbours read neighbouring words. Items lie in squares of
+// An item's vectors of four are spread over the tile, so that neighbours read neighbouring words. Items lie in squares of
 // two by two, which share their reads both ways.
 INLINE u32 own_row_four(u32 which) {
   return which * ITEMS_DOWN + item_index(0) / (2 * ITEMS_ACROSS) * 2 + item_index(0) % 2;
@@ -50,36 +50,37 @@ INLINE void add_step(const Factors* factors, Four sums[ITEM_FOURS]) {
 // Where in c the item's i-th four of sums lies.
 typedef struct {
   GLOBAL scalar* values;
-  i32 room;  // The elements from there to the end of its row; 0 or less if it lies outside.
-} Spot;
+  i32 remaining;  // The elements from there to the end of its row; 0 or less if it lies outside.
+} Address;
 
-INLINE Spot own_spot(Result c, u32 i) {
+INLINE Address own_address(Result c, u32 i) {
   const u32 row = 4 * own_row_four(i / ROW_FOURS / 4) + i / ROW_FOURS % 4;
   const u32 column = 4 * own_column_four(i % ROW_FOURS);
-  const Spot spot = {c.values + ((u64)row * c.pitch + column), row < c.rows ? (i32)(c.columns - column) : 0};
-  return spot;
+  const Address address = {c.values + ((u64)row * c.pitch + column),
+                           row < c.rows ? (i32)(c.columns - column) : 0};
+  return address;
 }
 
-INLINE Four load_four(Spot from) {
+INLINE Four load_four(Address from) {
   Four four = {{0}};
 #if ALIGNED
-  if (from.room > 0) four = *(GLOBAL const Four*)from.values;
+  if (from.remaining > 0) four = *(GLOBAL const Four*)from.values;
 #else
   UNROLL
   for (i32 j = 0; j < 4; ++j) {
-    if (j < from.room) four.at[j] = from.values[j];
+    if (j < from.remaining) four.at[j] = from.values[j];
   }
 #endif
   return four;
 }
 
-INLINE void store_four(Four four, Spot to) {
+INLINE void store_four(Four four, Address to) {
 #if ALIGNED
-  if (to.room > 0) *(GLOBAL Four*)to.values = four;
+  if (to.remaining > 0) *(GLOBAL Four*)to.values = four;
 #else
   UNROLL
   for (i32 j = 0; j < 4; ++j) {
-    if (j < to.room) to.values[j] = four.at[j];
+    if (j < to.remaining) to.values[j] = four.at[j];
   }
 #endif
 }
@@ -95,27 +96,27 @@ INLINE void store_sums(const Four sums[ITEM_FOURS], Result c) {
     UNROLL
     for (u32 j = 0; j < 4; ++j) four.at[j] = activate(four.at[j], c.activation);
 #endif
-    store_four(four, own_spot(c, i));
+    store_four(four, own_address(c, i));
   }
 }
 
 INLINE void group_multiply(Operand a, Operand b, u32 depth, scalar alpha, Result c,
                            LOCAL Workspace* workspace) {
-  Cargo cargo[2];
-  send_for_first_tile(a, b, depth, cargo);
+  Staged staged[2];
+  load_first_tile(a, b, depth, staged);
   Four sums[ITEM_FOURS] = {{{0}}};
   if (c.beta != 0) {
     UNROLL
-    for (u32 i = 0; i < ITEM_FOURS; ++i) sums[i] = scaled(c.beta, load_four(own_spot(c, i)));
+    for (u32 i = 0; i < ITEM_FOURS; ++i) sums[i] = scaled(c.beta, load_four(own_address(c, i)));
   }
-  pass_tile(a, b, alpha, (i32)depth - TILE_DEPTH, cargo, workspace->tiles);
+  advance_tile(a, b, alpha, (i32)depth - TILE_DEPTH, staged, workspace->tiles);
   group_barrier();
 
   u32 side = 0;
   Factors factors[2];
   read_factors(workspace->tiles, 0, factors);
 #if SHUFFLE_WIDTH
-  // Or NVIDIA's OpenCL would merge this read with the loop's last, and split both into single words.
+  // Without this, NVIDIA's OpenCL would merge this read with the loop's last, and split both into single words.
   INLINE_PTX("" ::: "memory");
 #endif
   NO_UNROLL
@@ -126,9 +127,9 @@ INLINE void group_multiply(Operand a, Operand b, u32 depth, scalar alpha, Result
       add_step(factors + step % 2, sums);
     }
     side ^= 1;
-    pass_tile(a, b, alpha, left - 2 * TILE_DEPTH, cargo, workspace->tiles + side);
+    advance_tile(a, b, alpha, left - 2 * TILE_DEPTH, staged, workspace->tiles + side);
     group_barrier();
-    // The last step hides the wait for the next tile's first.
+    // Adding the last step hides the latency of reading the next tile's first.
     read_factors(workspace->tiles + side, 0, factors);
     add_step(factors + 1, sums);
   }

@@ -24,7 +24,7 @@ namespace primitives {
 Split Launcher::split(std::size_t count, std::size_t tile, std::size_t most_groups) const {
   require(count <= Primitives::max_size, "an array of {} elements is too long; the limit is {}", count,
           Primitives::max_size);
-  const std::size_t groups = std::clamp<std::size_t>(count / tuning.least_stretch, 1, most_groups);
+  const std::size_t groups = std::clamp<std::size_t>(count / tuning.least_chunk, 1, most_groups);
   return {narrow<u32>(count),
           narrow<u32>(round_up(std::max<std::size_t>(divide_up(count, groups), 1), tile))};
 }
@@ -39,7 +39,7 @@ void Launcher::copy(const Array& from, Bytes to) {
 }
 
 void Launcher::warm_up(const std::function<void(Bytes)>& launch) {
-  if (device.info().type != DeviceType::cpu) return;  // Only those drivers compile again at the first launch.
+  if (device.info().type != DeviceType::cpu) return;  // Only CPU drivers compile again at the first launch.
   constexpr std::size_t bytes = 256;
   Buffer<std::byte> zeros = device.allocate<std::byte>(bytes);
   device.warm_up([&] {

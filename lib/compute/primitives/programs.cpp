@@ -8,33 +8,33 @@
 namespace equirun::primitives {
 
 Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSettings& tuned) {
-  constexpr std::size_t team = 32;
+  constexpr std::size_t warp_size = 32;
   Tuning tuning{.target = target,
                 .units = std::max(info.compute_units, 1U),
                 .local_memory_bytes = std::min<std::size_t>(info.local_memory_bytes, 48 << 10)};
-  if (info.max_group_size < std::max<std::size_t>(team, target.shuffle_width))
+  if (info.max_group_size < std::max<std::size_t>(warp_size, target.shuffle_width))
     tuning.target.shape = Shape::cpu;
   if (tuning.cpu_shape()) {
-    tuning.groups_per_unit = tunable::stretches_per_core.in(tuned);
-    tuning.least_stretch = 1 << 15;
+    tuning.groups_per_unit = tunable::chunks_per_core.in(tuned);
+    tuning.least_chunk = 1 << 15;
     // PoCL offers as much local memory as a core has second-level cache.
     tuning.sort_bucket_bytes =
         tunable::sort_bucket_kib.in(tuned, info.local_memory_bytes > 512 << 10 ? 64 : 32) << 10;
     return tuning;
   }
-  // Large groups are known to run, and to pay, only where there are warps.
-  const bool warps = target.shuffle_width == team;
+  // Large groups are known to work, and to be faster, only on devices with warps.
+  const bool warps = target.shuffle_width == warp_size;
   const auto at_most = [&](std::size_t size) { return std::min(size, std::bit_floor(info.max_group_size)); };
   tuning.group_size = at_most(tunable::group_size.in(tuned));
   tuning.groups_per_unit = tunable::groups_per_unit.in(tuned);
-  tuning.least_stretch = 1024;
-  tuning.tally_group_size = at_most(tunable::histogram_group_size.in(tuned, warps ? 1024 : 256));
-  tuning.tally_groups_per_unit = tunable::histogram_groups_per_unit.in(tuned);
+  tuning.least_chunk = 1024;
+  tuning.histogram_group_size = at_most(tunable::histogram_group_size.in(tuned, warps ? 1024 : 256));
+  tuning.histogram_groups_per_unit = tunable::histogram_groups_per_unit.in(tuned);
   tuning.sort_group_size =
       at_most(tunable::sort_group_size.in(tuned, warps                                  ? 320
                                                  : tuning.local_memory_bytes < 32 << 10 ? 128
                                                                                         : 256));
-  // The tile shares local memory with each team's counts and the group's scan.
+  // The tile shares local memory with each warp's counts and the group's scan.
   const std::size_t room = (tuning.local_memory_bytes - 1536) / tuning.sort_group_size;
   const std::size_t fitting = std::max<std::size_t>(room / 8, 7) * 8 - (warps ? 16 : 24);
   tuning.sort_bytes_per_item = std::min(tunable::sort_bytes_per_item.in(tuned, warps ? 128 : 64), fitting);
@@ -73,11 +73,11 @@ KernelFile typed_file(std::string path, std::size_t group_size, ElementType type
           {{"ELEMENT_BYTES", type.bytes}, {"IS_SIGNED", type.is_signed}, {"IS_FLOAT", type.is_float}}};
 }
 
-KernelFile tally_file(std::string path, const Tuning& tuning) {
-  KernelFile file = typed_file(std::move(path), tuning.tally_group_size, {});
+KernelFile histogram_file(const Tuning& tuning, std::string path) {
+  KernelFile file = typed_file(std::move(path), tuning.histogram_group_size, {});
   // An odd number, so that bins with a common stride spread out. A little memory is left for the driver.
   if (!tuning.cpu_shape())
-    file.defines["TALLY_SLOTS"] = static_cast<std::int64_t>(tuning.local_memory_bytes / 8 - 23);
+    file.defines["HISTOGRAM_SLOTS"] = static_cast<std::int64_t>(tuning.local_memory_bytes / 8 - 23);
   return file;
 }
 
@@ -98,13 +98,9 @@ KernelFile scan_file(const Tuning& tuning, ElementType type, ScanKind kind, Oper
   return file;
 }
 
-KernelFile histogram_file(const Tuning& tuning) {
-  return tally_file("primitives/histogram.cl", tuning);
-}
-
 KernelFile top_k_file(const Tuning& tuning, ElementType type) {
   KernelFile file = typed_file("primitives/top_k.cl", tuning.group_size, type);
-  file.defines["TOP_ROOM"] = top_room;
+  file.defines["TOP_CAPACITY"] = top_capacity;
   return file;
 }
 

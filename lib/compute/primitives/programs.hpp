@@ -7,27 +7,27 @@
 
 namespace equirun::primitives {
 
-/// None of it changes a result.
+/// Launch settings. None of them changes a result.
 struct Tuning {
   KernelTarget target;
   std::size_t units = 1;
   std::size_t local_memory_bytes = 0;
   std::size_t group_size = 1;  ///< A power of two.
   std::size_t groups_per_unit = 1;
-  std::size_t least_stretch = 1;  ///< Less is not worth a group.
+  std::size_t least_chunk = 1;  ///< Fewer elements are not worth a group.
 
-  std::size_t tally_group_size = 1;
-  std::size_t tally_groups_per_unit = 1;
+  std::size_t histogram_group_size = 1;
+  std::size_t histogram_groups_per_unit = 1;
 
   std::size_t sort_group_size = 1;
   std::size_t sort_bytes_per_item = 0;  ///< gpu: of keys, or of values if those are wider.
   bool sort_by_ballots = false;
-  std::size_t sort_bucket_bytes = 0;  ///< cpu: what stays in a core's cache, with a copy.
+  std::size_t sort_bucket_bytes = 0;  ///< cpu: small enough that two buckets fit a core's cache.
 
   [[nodiscard]] bool cpu_shape() const { return target.shape == Shape::cpu; }
 };
 
-/// With only the cores that the device's options allow.
+/// The device's description, with only the cores that its options allow.
 DeviceInfo info_in_use(const Device& device);
 
 /// Where the device's groups are too small for the gpu shape, the settings are for the cpu shape instead.
@@ -44,10 +44,10 @@ struct KernelFile {
 
 enum class ScanKind { plain, segmented, compact, runs };
 
-/// Entries that a group of top_k holds. A quarter of them can be asked for.
-constexpr std::size_t top_room = 1024;
+/// The entries that a group of top_k holds in local memory. k is at most a quarter of this.
+constexpr std::size_t top_capacity = 1024;
 
-/// How a sort's pass is cut.
+/// The sizes that a pass of the radix sort works with.
 struct SortGeometry {
   SortGeometry(const Tuning& tuning, ElementType key_type, std::size_t bytes_of_value);
 
@@ -60,13 +60,12 @@ struct SortGeometry {
 
 /// A file that includes element.cl.
 KernelFile typed_file(std::string path, std::size_t group_size, ElementType type);
-/// A file that includes tally.cl.
-KernelFile tally_file(std::string path, const Tuning& tuning);
+/// A file that includes group/histogram.cl.
+KernelFile histogram_file(const Tuning& tuning, std::string path = "primitives/histogram.cl");
 
 KernelFile each_file(const Tuning& tuning, ElementType type);
 KernelFile scan_file(const Tuning& tuning, ElementType type, ScanKind kind,
                      Operation operation = Operation::sum);
-KernelFile histogram_file(const Tuning& tuning);
 KernelFile top_k_file(const Tuning& tuning, ElementType type);
 KernelFile sort_file(const Tuning& tuning, const SortGeometry& geometry);
 

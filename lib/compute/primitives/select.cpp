@@ -23,7 +23,7 @@ void Primitives::search_any(const Array& sorted, const Array& wanted, bool or_eq
                     "values");
   const u32 size = launcher_->split(sorted.size()).count;
   const u32 total = launcher_->split(wanted.size()).count;
-  // Each step of a search may wait for memory, and a CPU's core has no other searches to go on with.
+  // Launches are limited by memory latency, which a CPU cannot hide behind other searches as a GPU does.
   const DeviceInfo& info = launcher_->device.info();
   const unsigned cost_bits = info.type == DeviceType::cpu ? 15 : 12;
   const std::size_t most =
@@ -50,7 +50,7 @@ void Primitives::top_k_any(const Array& values, const Array& best, Out<u32> indi
         launcher.scratch.best_indices.get<u32>(launcher.device, count));
   };
 
-  if (wanted > top_room / 4) {
+  if (wanted > top_capacity / 4) {
     const auto [inverted, places] = candidates(values.size());
     invert_order(launcher, values, inverted.bytes, places);
     const Array carried = places;
@@ -66,12 +66,12 @@ void Primitives::top_k_any(const Array& values, const Array& best, Out<u32> indi
   };
   // More groups shorten the first launch and lengthen the second, which has only one.
   const std::size_t groups =
-      std::clamp<std::size_t>(values.size() / (4 * top_room), 1, launcher.tuning.units);
-  const Split split = launcher.split(values.size(), top_room / 2, groups);
+      std::clamp<std::size_t>(values.size() / (4 * top_capacity), 1, launcher.tuning.units);
+  const Split split = launcher.split(values.size(), top_capacity / 2, groups);
   if (split.groups() == 1) return pick(split, values.bytes, {}, best.bytes, indices);
   const auto [kept, places] = candidates(split.groups() * wanted);
   pick(split, values.bytes, {}, kept.bytes, places);
-  pick(launcher.split(kept.size(), top_room / 2, 1), kept.bytes, places, best.bytes, indices);
+  pick(launcher.split(kept.size(), top_capacity / 2, 1), kept.bytes, places, best.bytes, indices);
 }
 
 }  // namespace equirun

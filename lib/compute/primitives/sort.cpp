@@ -31,11 +31,10 @@ class Sorter {
         file_(sort_file(launcher_.tuning, geometry_)),
         split_(launcher_.split(keys.size())),
         rows_{keys.bytes, values != nullptr ? values->bytes : Bytes()} {
-    if (!launcher_.tuning.cpu_shape())
-      split_.stretch = narrow<u32>(file_.group_size * geometry_.keys_per_item);
+    if (!launcher_.tuning.cpu_shape()) split_.chunk = narrow<u32>(file_.group_size * geometry_.keys_per_item);
   }
 
-  /// From the least digit up, with each pass going through memory.
+  /// LSD radix sort, with each pass going through global memory.
   void sort_in_passes(BitRange bits) {
     Rows from = rows_;
     Rows to{launcher_.scratch.keys.get(launcher_.device, from.keys.size()),
@@ -54,7 +53,7 @@ class Sorter {
     if (geometry_.value_bytes != 0) launcher_.copy({from.values, {geometry_.value_bytes}}, to.values);
   }
 
-  /// One pass by the top digit, and the rest in the cache. Returns false, with nothing moved, if one bucket
+  /// One MSD pass into buckets, each of which is then sorted in the cache. Returns false, with nothing moved, if one bucket
   /// would keep the other cores waiting.
   bool sort_in_buckets(BitRange bits) {
     Device& device = launcher_.device;
@@ -77,8 +76,8 @@ class Sorter {
     if (2 * groups <= std::min(tuning.units, split_.groups())) return false;
 
     const Bytes records = launcher_.scratch.keys.get(device, split_.count * record_bytes);
-    launcher_.launch<u32, u32, In<u32>, Bytes, Bytes, Bytes>(file_, "radix_deal", split_, top.shift, top.mask,
-                                                             starts, rows_.keys, rows_.values, records);
+    launcher_.launch<u32, u32, In<u32>, Bytes, Bytes, Bytes>(
+        file_, "radix_partition", split_, top.shift, top.mask, starts, rows_.keys, rows_.values, records);
     bounds.push_back(0);  // The count of claimed buckets.
     const Out<u32> device_bounds = launcher_.scratch.bounds.get<u32>(device, bounds.size());
     device.write(device_bounds, bounds);

@@ -5,7 +5,7 @@
 
 namespace equirun::primitives::tunable {
 
-inline constexpr TuningParameter stretches_per_core{
+inline constexpr TuningParameter chunks_per_core{
     "primitives.stretches_per_core", Shape::cpu, {1, 2, 4, 16}, 4};
 inline constexpr TuningParameter group_size{"primitives.group_size", Shape::gpu, {64, 128, 256}, 256};
 inline constexpr TuningParameter groups_per_unit{

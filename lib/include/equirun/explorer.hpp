@@ -21,8 +21,8 @@ std::string timeline_json(const TermIndex& index, std::span<const std::string> q
 std::string posts_json(const TermIndex& index, const std::string& query, const PostFilter& filter,
                        std::uint64_t offset, std::size_t limit, const HostContext& context = {});
 
-/// One of the scripts and styles that all of equirun's pages share, such as "dom.js", if it exists.
-std::optional<std::string_view> kit_file(std::string_view name);
+/// The file of the page at a URL's path, such as "/", "/main.js" or "/kit/dom.js", if there is one.
+std::optional<std::string_view> page_file(std::string_view path);
 
 }  // namespace equirun::explorer
 #pragma GCC visibility pop

@@ -15,11 +15,12 @@ namespace {
 struct SearchRecipe {
   std::vector<terms::CounterOptions> counters;
   std::vector<TermRank> ranks;
-  std::vector<unsigned> sixteenths;  ///< Of the posts that match, besides the last two; one for each search.
+  std::vector<unsigned>
+      sixteenths;  ///< For each search, the share of the posts that match. The last two posts always do.
   std::size_t wanted = 30;
 };
 
-/// Each search by both methods. Counts are whole numbers, so the reference gives the same digest.
+/// Runs each search by both methods. Counts are integers, so the reference gives the same digest.
 Outcome search_outcome(const Context& context, const Corpus& corpus, const SearchRecipe& recipe) {
   const terms::SyntheticPosts posts(corpus);
   const terms::Collection collection = posts.collection();
@@ -46,11 +47,7 @@ Outcome search_outcome(const Context& context, const Corpus& corpus, const Searc
     for (const terms::CountedWord& word : exemplified.words) digest.add_values(word.examples);
   };
   for (const terms::CounterOptions& options : recipe.counters) {
-    const auto counter = context.device() != nullptr
-                             ? terms::device_counter(*context.device(), collection, stop_words, options)
-                         : context.team() != nullptr
-                             ? terms::split_counter(*context.team(), collection, stop_words, options)
-                             : terms::reference_counter(collection, stop_words);
+    const auto counter = terms::make_counter(context, collection, stop_words, options);
     for (const unsigned sixteenths : recipe.sixteenths) {
       terms::PostSet matches = posts.sample(sixteenths, 0);
       for (const std::size_t from_end : {1U, 2U}) matches.insert(collection.posts() - from_end);
@@ -151,7 +148,7 @@ Workload terms_workload() {
                            "terms",
                            "terms",
                            terms_input<TermMethod::sort>,
-                           {&sort_bucket_kib, &sort_group_size, &sort_bytes_per_item, &stretches_per_core,
+                           {&sort_bucket_kib, &sort_group_size, &sort_bytes_per_item, &chunks_per_core,
                             &groups_per_unit, &group_size}}},
           .programs = programs,
           .formats = {{store::term_index_name, terms::describe_file}}};

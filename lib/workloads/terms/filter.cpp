@@ -1,5 +1,3 @@
-#include "lib/workloads/terms/filter.hpp"
-
 #include <algorithm>
 
 #include "lib/base/ascii.hpp"
@@ -7,6 +5,7 @@
 #include "lib/base/parallel.hpp"
 #include "lib/data/io/normal_form.hpp"
 #include "lib/data/text/tokenizer.hpp"
+#include "lib/workloads/terms/match.hpp"
 
 namespace equirun {
 
@@ -30,7 +29,7 @@ const StoredColumn& find_column(const IndexData& data, std::string_view name) {
                           [&](std::size_t index) -> std::string_view { return data.columns[index].name; }));
 }
 
-/// A flag for each of the column's values. One that is not there as written is looked for in any case.
+/// Flags the column's values that the filter accepts. A value without an exact match is matched ignoring case.
 std::vector<std::uint8_t> choose_values(const StoredColumn& column, const ColumnFilter& filter,
                                         std::vector<std::string>& warnings) {
   std::vector<std::uint8_t> chosen(column.values.size());

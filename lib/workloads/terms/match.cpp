@@ -13,12 +13,12 @@ using Bits = std::vector<std::uint64_t>;
 std::vector<std::uint32_t> accepted_words(const IndexData& data, const QueryWord& word) {
   const store::Strings& words = data.words;
   std::vector<std::uint32_t> ids;
-  // The word itself and all that start with it lie together.
+  // The words are sorted, so this word and all that start with it are adjacent.
   for (std::size_t id = words.lower_bound(word.text); id < words.size() && word.accepts(words[id]); ++id)
     ids.push_back(narrow<std::uint32_t>(id));
   if (!word.may_end_a_bigram) return ids;
 
-  // A character's first byte is shared with thousands of others, so the search goes by its last.
+  // Finds the bigrams that end with this character. Its last byte is far rarer than its first, so search for that.
   const std::size_t size = word.text.size();
   for (std::size_t end = size - 1;
        (end = words.bytes.find(word.text.back(), end)) != std::string_view::npos;) {
@@ -33,7 +33,7 @@ std::vector<std::uint32_t> accepted_words(const IndexData& data, const QueryWord
   return ids;
 }
 
-/// A query in the ids of one index.
+/// A query whose words are resolved to the ids of one index.
 class Matcher {
  public:
   Matcher(const IndexData& data, const Query& query)
@@ -84,7 +84,7 @@ class Matcher {
     std::ranges::for_each(pattern_.choices(), keep_holders);
     if (!reads_posts_) return;
     const std::size_t first = data_.postings.segment_starts[segment];
-    // Fetching them all first lets the cache misses overlap.
+    // Prefetching all the posts first lets the cache misses overlap.
     for_each_bit(bits, first,
                  [&](std::size_t post) { __builtin_prefetch(data_.collection.post(post).data()); });
     for_each_bit(bits, 0, [&](std::size_t post) {
@@ -142,7 +142,7 @@ std::size_t Pattern::occurrences(std::span<const std::uint32_t> tokens) const {
 PostSet match(const IndexData& data, const Query& query, PostSet posts, unsigned threads) {
   const Matcher matcher(data, query);
   const Postings& postings = data.postings;
-  // Starting a thread costs as much as the postings of many segments.
+  // Starting a thread takes as long as searching many segments.
   const std::size_t worthwhile = 1 + postings.segments() / (matcher.reads_posts() ? 8 : 32);
   parallel_for(postings.segments(),
                narrow<unsigned>(std::min<std::size_t>(thread_count(threads), worthwhile)),
@@ -154,17 +154,17 @@ PostSet match(const IndexData& data, const Query& query, PostSet posts, unsigned
   return posts;
 }
 
-std::vector<std::uint64_t> Examples::first_with(std::uint32_t word, std::size_t most) {
+std::vector<std::uint64_t> ExampleFinder::first_with(std::uint32_t word, std::size_t most) {
   const Collection& collection = data_.collection;
   const auto counts_it = [word](std::uint32_t token) {
-    return TOKEN_WORD(token) == word && (token & TOKEN_SILENT) == 0;
+    return TOKEN_WORD(token) == word && (token & TOKEN_UNCOUNTED) == 0;
   };
   std::vector<std::uint64_t> found;
   const auto wants_more_after = [&](std::size_t post) {
     if (std::ranges::any_of(collection.post(post), counts_it)) found.push_back(post);
     return found.size() < most;
   };
-  // Whichever is shorter is walked: the word's postings, or the matches' tokens.
+  // Scans whichever is shorter: the word's postings, or the tokens of the matching posts.
   if (collection.word_posts[word] <= collection.usual_tokens(count_)) {
     data_.postings.for_each_post(
         word, [&](std::size_t post) { return !matches_.contains(post) || wants_more_after(post); });

@@ -1,20 +1,22 @@
-// Finds posts through the postings. Any threads may call these at once.
+// Finds the posts that match a query or pass a filter. These functions are thread-safe.
 #pragma once
 
+#include <equirun/post_query.hpp>
+
+#include "lib/workloads/terms/collection.hpp"
 #include "lib/workloads/terms/index_data.hpp"
-#include "lib/workloads/terms/post_set.hpp"
 #include "lib/workloads/terms/query.hpp"
 
 namespace equirun::terms {
 
-/// A phrase in the ids of one index.
+/// A phrase whose words are resolved to the ids of one index.
 class Pattern {
  public:
   Pattern(const IndexData& data, const Phrase& phrase);
 
   /// For each place, the words that may stand there, ascending.
   [[nodiscard]] const std::vector<std::vector<std::uint32_t>>& choices() const { return choices_; }
-  /// How often a post holds it, without overlap.
+  /// Counts its non-overlapping occurrences in a post.
   [[nodiscard]] std::size_t occurrences(std::span<const std::uint32_t> tokens) const;
 
  private:
@@ -27,13 +29,13 @@ class Pattern {
 /// Those of `posts` that match.
 PostSet match(const IndexData& data, const Query& query, PostSet posts, unsigned threads);
 
-/// Finds a word's posts among `count` matches.
-class Examples {
+/// Finds example posts for a word, among the `count` posts of `matches`.
+class ExampleFinder {
  public:
-  Examples(const IndexData& data, const PostSet& matches, std::size_t count)
+  ExampleFinder(const IndexData& data, const PostSet& matches, std::size_t count)
       : data_(data), matches_(matches), count_(count) {}
 
-  /// The first `most`, which is at least 1, that count `word`.
+  /// The first `most` posts in which `word` is counted. `most` is at least 1.
   std::vector<std::uint64_t> first_with(std::uint32_t word, std::size_t most);
 
  private:
@@ -42,5 +44,16 @@ class Examples {
   std::size_t count_;
   std::vector<std::uint32_t> listed_;
 };
+
+/// Throws InputError, saying that `what` needs them, unless the index has times.
+void require_times(const IndexData& data, std::string_view what);
+
+/// Those of `posts` that pass. Throws InputError if the index lacks what the filter asks about, and appends a
+/// line to `warnings` for each value that no post has.
+PostSet apply_filter(const IndexData& data, const PostFilter& filter, PostSet posts, unsigned threads,
+                     std::vector<std::string>& warnings);
+
+/// What match() returns, found by reading every post and not from the postings.
+PostSet reference_match(const IndexData& data, const Query& query, const PostSet& posts);
 
 }  // namespace equirun::terms

@@ -1,4 +1,4 @@
-// A word's total is known only once every device has counted, so whole tables are added and none is cut to its best.
+// Counts on several devices. Their whole tables are all-reduced, since no device can tell the top words by itself.
 #include "lib/workloads/terms/partition.hpp"
 
 #include <fmt/core.h>
@@ -28,7 +28,7 @@ PostSet within(const PostSet& posts, distributed::Share words) {
   return some;
 }
 
-/// The words of the bitmap that hold a share of its posts. Each part of the share is 64 posts that are in the set.
+/// The range of the bitmap's 64-bit words that covers a share of its posts. Each part is 64 set bits.
 distributed::Share words_holding(const PostSet& posts, distributed::Share parts) {
   const auto word_at = [&](std::size_t part) {
     std::size_t word = 0;
@@ -60,7 +60,7 @@ class SplitCounter : public Counter {
       counters_[local].emplace(group.devices[local], collection, stop_words, options);
     if (!resident) return;
 
-    // Posts that stay on a device are shared out once, and not for each query.
+    // Resident posts are partitioned once, and not for each query.
     resident_.emplace(divide(collection.posts(), table_bytes()));
     resident_->for_each([&](std::size_t local) {
       const distributed::Share share = resident_->share(local);
@@ -158,6 +158,13 @@ std::unique_ptr<Counter> split_counter(Team& team, const Collection& collection,
                                        const CounterOptions& options) {
   if (Device* only = team.only_device()) return device_counter(*only, collection, stop_words, options);
   return std::make_unique<SplitCounter>(team.internals(), collection, stop_words, options);
+}
+
+std::unique_ptr<Counter> make_counter(const Context& context, const Collection& collection,
+                                      const StopWords& stop_words, const CounterOptions& options) {
+  if (context.device() != nullptr) return device_counter(*context.device(), collection, stop_words, options);
+  if (context.team() != nullptr) return split_counter(*context.team(), collection, stop_words, options);
+  return reference_counter(collection, stop_words);
 }
 
 }  // namespace equirun::terms

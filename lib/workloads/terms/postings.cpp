@@ -1,10 +1,10 @@
-#include "lib/workloads/terms/postings.hpp"
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 #include <utility>
+
+#include "lib/workloads/terms/index_data.hpp"
 
 namespace equirun::terms {
 namespace {
@@ -43,7 +43,7 @@ class Block {
   std::size_t width_;
 };
 
-/// The last of `keys` from `from` on that is at most `key`, or `from`. The nearer it is, the sooner it is found.
+/// Galloping search: the index of the last key from `from` on that is at most `key`, or else `from`.
 std::size_t gallop(std::span<const std::uint64_t> keys, std::size_t from, std::uint64_t key) {
   std::size_t step = 1;
   for (; from + step < keys.size() && keys[from + step] <= key; step *= 2) from += step;
@@ -76,7 +76,7 @@ class Segment {
     const std::uint64_t posts = posts_;
     Block block(postings_, current);
     for (std::size_t index = block.rank(least);; index = 0) {
-      // The one test finds the end of the word, and keeps a forged file within the segment.
+      // `post < posts` both detects the next word and keeps a corrupt file within the segment.
       for (std::uint64_t post = 0; index < block_keys && (post = block[index] - least) < posts; ++index) {
         if (!visit(post)) return;
       }
@@ -102,7 +102,7 @@ void Postings::mark(std::size_t segment, std::span<const std::uint32_t> words,
     bits[post / 64] |= std::uint64_t{1} << post % 64;
     return true;
   };
-  // A group's blocks are all fetched before any is read, so that the cache misses overlap.
+  // The blocks of 16 words are prefetched before any is read, so that the cache misses overlap.
   std::array<std::size_t, 16> starts{};
   while (!words.empty()) {
     const std::size_t count = std::min(starts.size(), words.size());
@@ -120,7 +120,7 @@ void Postings::for_each_post(std::uint32_t word, const std::function<bool(std::s
     Segment keys(*this, segment);
     if (keys.empty()) continue;
     const std::size_t first = segment_starts[segment];
-    // The last block repeats its last key.
+    // Skips the repeated key that pads the last block.
     std::uint64_t next = 0;
     keys.for_each_post(word, keys.seek(word), [&](std::uint64_t post) {
       return std::exchange(next, post + 1) > post || (going = visit(first + post));
@@ -137,7 +137,7 @@ void PackedKeys::assign(std::span<const std::uint64_t> keys) {
     const auto width = static_cast<unsigned>(std::bit_width(block.back() - block.front()));
     const std::size_t first = distances.size();
     distances.resize(first + width + 1);
-    // Whole bytes leave `pending` after each key, so it never holds more than a distance and seven bits.
+    // Whole bytes are flushed after each key, so `pending` holds at most one distance and seven bits.
     char* out = reinterpret_cast<char*>(&distances[first]);
     std::uint64_t pending = 0;
     unsigned pending_bits = 0;

@@ -120,7 +120,7 @@ class Parser {
     return true;
   }
 
-  /// The & of "fish & chips" should not rule out every post.
+  /// Drops parts without words, since the & of "fish & chips" should not rule out every post.
   static Query simplest(Query query) {
     std::erase_if(query.parts,
                   [](const Query& part) { return part.kind == Query::Kind::phrase && part.phrase.empty(); });

@@ -31,7 +31,7 @@ struct Query {
   Kind kind = Kind::all_of;  ///< With no parts, it matches every post.
   Phrase phrase;
   std::vector<Query> parts;
-  /// The phrase as a name, if it has punctuation. Where the index has that name, as C++, only the name matches.
+  /// The phrase with its punctuation, if it has any, such as C++. If the index has that name, only the name matches.
   std::string name;
 
   static Query of(Phrase words) { return {Kind::phrase, std::move(words)}; }

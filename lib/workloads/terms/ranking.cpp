@@ -1,6 +1,6 @@
-#include "lib/workloads/terms/ranking.hpp"
-
 #include <algorithm>
+
+#include "lib/workloads/terms/counter.hpp"
 
 namespace equirun::terms {
 
@@ -9,7 +9,7 @@ Ranking::Ranking(TermRank by, std::uint64_t matching, std::uint64_t baseline_pos
       matches(matching),
       smoothing(by == TermRank::rising ? 1 : 0),
       smoothed_baseline_posts(baseline_posts + smoothing) {
-  // The product may round either way, and the share that is reported must decide.
+  // Starts one too low, since the product may round either way, and steps up until the reported share suffices.
   least_documents =
       std::max<std::uint64_t>(static_cast<std::uint64_t>(min_share * static_cast<double>(matches)), 2) - 1;
   while (least_documents < matches && share(least_documents) < min_share) ++least_documents;

@@ -1,10 +1,9 @@
 // Hot terms, written for reading. It uses neither the postings nor the tokens' repeat flags.
-#include "lib/workloads/terms/reference.hpp"
-
 #include <algorithm>
 #include <map>
 
 #include "lib/workloads/terms/counter.hpp"
+#include "lib/workloads/terms/match.hpp"
 
 namespace equirun::terms {
 
@@ -61,7 +60,7 @@ class ReferenceCounter : public Counter {
                                          std::span<const std::uint32_t> words) override {
     std::vector<std::uint32_t> pairs(words.size() * words.size());
     const auto place_of = [&](std::uint32_t token) -> std::size_t {
-      return (token & (TOKEN_SILENT | TOKEN_NAME)) != 0
+      return (token & (TOKEN_UNCOUNTED | TOKEN_NAME)) != 0
                  ? words.size()
                  : std::ranges::find(words, TOKEN_WORD(token)) - words.begin();
     };
@@ -88,7 +87,7 @@ class ReferenceCounter : public Counter {
     std::map<std::uint32_t, Uses> all;
     posts.for_each([&](std::size_t post) {
       for (const std::uint32_t token : collection_.post(post)) {
-        if ((token & TOKEN_SILENT) != 0) continue;
+        if ((token & TOKEN_UNCOUNTED) != 0) continue;
         Uses& uses = all[TOKEN_WORD(token)];
         ++uses.count;
         if (uses.posts.empty() || uses.posts.back() != post) uses.posts.push_back(post);

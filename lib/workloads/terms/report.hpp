@@ -2,9 +2,12 @@
 
 #include <equirun/hot_terms.hpp>
 
+#include "lib/report/page.hpp"
 #include "lib/report/writer.hpp"
 
 namespace equirun::terms {
+
+std::span<const EmbeddedFile> page_files();
 
 /// What `show` prints of a stored file. An index has no use for `top`.
 Summary describe_file(const std::string& path, std::size_t top);

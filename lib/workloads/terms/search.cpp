@@ -1,15 +1,16 @@
-// Takes a query from its text to its cluster.
+// TermSearch: parses and matches a query, counts its terms, and joins them into phrases.
 #include <algorithm>
+#include <functional>
+#include <optional>
 #include <set>
+#include <string>
 
 #include "lib/base/option_builder.hpp"
 #include "lib/base/stop.hpp"
+#include "lib/base/utf8.hpp"
 #include "lib/data/text/stop_words.hpp"
-#include "lib/workloads/terms/filter.hpp"
 #include "lib/workloads/terms/match.hpp"
 #include "lib/workloads/terms/partition.hpp"
-#include "lib/workloads/terms/phrases.hpp"
-#include "lib/workloads/terms/reference.hpp"
 
 namespace equirun {
 
@@ -33,9 +34,9 @@ StopWords choose_stop_words(const IndexData& data, const SearchOptions& options,
 
   const bool particles = options.stop_words == "auto";
   for (std::uint32_t word = 0; word < data.collection.words(); ++word) {
-    const std::uint64_t holders = data.collection.word_posts[word];
-    if (holders < stop_words.least_posts) continue;
-    if (static_cast<double>(holders) / static_cast<double>(posts) > max_df ||
+    const std::uint64_t frequency = data.collection.word_posts[word];
+    if (frequency < stop_words.least_posts) continue;
+    if (static_cast<double>(frequency) / static_cast<double>(posts) > max_df ||
         (particles && text::straddles_particle(data.words[word])))
       stop_words.listed.push_back(word);
   }
@@ -66,6 +67,95 @@ bool repeats_query(const std::string& term, const std::vector<Phrase>& wanted) {
   });
 }
 
+struct RankedTerm {
+  std::string text;
+  TermNumbers numbers;
+  std::vector<std::uint64_t> examples;
+};
+
+/// Counts a phrase in the matching posts, or gives nothing if it could not be listed.
+using Measure = std::function<std::optional<RankedTerm>(const std::string& phrase)>;
+
+constexpr std::size_t no_term = SIZE_MAX;
+
+bool is_majority(std::uint64_t together, std::uint64_t uses) {
+  return together >= 2 && 2 * together > uses;
+}
+
+/// Merges two runs of CJK bigrams, if the first ends with the character that starts the second.
+std::optional<std::string> overlap(const std::string& first, const std::string& second) {
+  const std::size_t shared = io::first_character(second).size;
+  if (!first.ends_with(second.substr(0, shared))) return std::nullopt;
+  const std::string run = first + second.substr(shared);
+  const Phrase words = phrase_of(run);
+  const std::size_t joint = phrase_of(first).size();
+  return joint < words.size() && words[joint].overlaps ? std::optional(run) : std::nullopt;
+}
+
+std::string extend(const std::string& phrase, const std::string& word) {
+  return phrase.empty() ? word : overlap(phrase, word).value_or(phrase + ' ' + word);
+}
+
+/// Joins terms that stand next to each other in most uses of each, and at least twice; the phrase replaces them.
+/// `pairs` is Counter::count_pairs of the first `paired` terms.
+std::vector<RankedTerm> join_phrases(std::vector<RankedTerm> terms, std::size_t paired,
+                                     std::span<const std::uint32_t> pairs, const Measure& measure) {
+  // A link needs over half the uses of both terms, so a term has at most one on each side: links form chains or cycles.
+  std::vector<std::size_t> follower(paired, no_term);
+  std::vector<bool> has_leader(paired);
+  for (std::size_t a = 0; a < paired; ++a) {
+    for (std::size_t b = 0; b < paired; ++b) {
+      if (a == b ||
+          !is_majority(pairs[a * paired + b], std::max(terms[a].numbers.count, terms[b].numbers.count)))
+        continue;
+      follower[a] = b;
+      has_leader[b] = true;
+    }
+  }
+
+  std::vector<RankedTerm> joined;
+  std::vector<bool> taken(paired);
+  for (const bool cycles : {false, true}) {
+    for (std::size_t head = 0; head < paired; ++head) {
+      // Every pair in a chain can be common while the whole phrase is rare, so the chain is cut at that point.
+      for (std::size_t next = cycles || !has_leader[head] ? head : no_term;
+           next != no_term && !taken[next];) {
+        RankedTerm phrase = terms[next];
+        std::uint64_t most_uses = phrase.numbers.count;
+        taken[next] = true;
+        for (next = follower[next]; next != no_term && !taken[next]; next = follower[next]) {
+          std::optional<RankedTerm> longer = measure(extend(phrase.text, terms[next].text));
+          most_uses = std::max(most_uses, terms[next].numbers.count);
+          if (!longer || !is_majority(longer->numbers.count, most_uses)) break;
+          phrase = std::move(*longer);
+          taken[next] = true;
+        }
+        joined.push_back(std::move(phrase));
+      }
+    }
+  }
+  std::ranges::move(std::span(terms).subspan(paired), std::back_inserter(joined));
+  return joined;
+}
+
+/// Bigrams that overlap an end of a Chinese query tend to rank highest. This extends each by the query's phrase
+/// if it mostly occurs with it: for 台灣, 灣人 becomes 台灣人.
+void complete_fragments(std::span<RankedTerm> terms, std::span<const Phrase> query, const Measure& measure) {
+  for (const Phrase& phrase : query) {
+    std::string asked;
+    for (const QueryWord& word : phrase) asked = extend(asked, word.text);
+    if (io::count_characters(asked) < 2) continue;
+    for (RankedTerm& term : terms) {
+      for (const std::optional<std::string>& run : {overlap(asked, term.text), overlap(term.text, asked)}) {
+        std::optional<RankedTerm> whole = run ? measure(*run) : std::nullopt;
+        if (!whole || !is_majority(whole->numbers.count, term.numbers.count)) continue;
+        term = std::move(*whole);
+        break;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 struct TermSearch::State {
@@ -84,7 +174,7 @@ struct TermSearch::State {
   /// `baseline` is the posts that the ranking compares with.
   [[nodiscard]] std::optional<RankedTerm> measure(const std::string& text, const CountRequest& request,
                                                   const PostSet& baseline) const {
-    if (data().words.find(text)) return std::nullopt;  // It is a name, and listed as that.
+    if (data().words.find(text)) return std::nullopt;  // A dictionary name is listed as a word already.
     const Query query = Query::of(phrase_of(text));
     const Pattern pattern(data(), query.phrase);
     RankedTerm term{text, {.baseline_documents = find(query, baseline).count()}};
@@ -126,7 +216,7 @@ struct TermSearch::State {
     if (options.phrases && !found.empty()) found = with_phrases(std::move(found), counted, request, wanted);
     found.resize(std::min<std::size_t>(found.size(), options.top));
 
-    Examples finder(data(), request.matches, request.ranking.matches);
+    ExampleFinder finder(data(), request.matches, request.ranking.matches);
     for (auto& [text, numbers, examples] : found) {
       if (examples.empty() && options.examples != 0)
         examples = finder.first_with(*data().words.find(text),
@@ -142,14 +232,10 @@ struct TermSearch::State {
 TermSearch::TermSearch(const Context& context, const TermIndex& index, const SearchOptions& options) {
   const StopScope stoppable(context);
   validate_ranges(options);
-  const auto& posts = index.data().collection;
   const auto stop_words =
       choose_stop_words(index.data(), options, options.warn ? options.warn : context.warn);
   const bool reference = context.device() == nullptr && context.team() == nullptr;
-  auto counter = reference ? reference_counter(posts, stop_words)
-                 : context.device() != nullptr
-                     ? device_counter(*context.device(), posts, stop_words, {options.resident})
-                     : split_counter(*context.team(), posts, stop_words, {options.resident});
+  auto counter = make_counter(context, index.data().collection, stop_words, {options.resident});
   state_ = std::make_unique<State>(
       State{index, std::move(counter), static_cast<const HostContext&>(context), reference});
   if (reference) state_->context.threads = 1;
@@ -201,7 +287,7 @@ HotTerms TermSearch::hot(const std::string& query, const HotOptions& options) {
     result.warnings.emplace_back(
         "every post matches, so no term is more common in the matches than in all posts");
 
-  // Joining takes terms out of the list, and lower ones move up.
+  // Joining phrases shortens the list, so more terms are fetched than will be shown.
   const std::size_t wanted =
       options.phrases ? std::max<std::size_t>(4 * std::size_t{options.top}, 120) : options.top;
   const Ranking ranking(options.rank, result.matches,

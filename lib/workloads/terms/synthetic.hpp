@@ -1,14 +1,12 @@
 #pragma once
 
 #include <equirun/corpus.hpp>
-#include <optional>
-#include <string>
 
 #include "lib/workloads/terms/counter.hpp"
 
 namespace equirun::terms {
 
-/// A post for each document, for checks that need no text. Some of its tokens are silent.
+/// Makes a post of each document, for checks that need no text. Some tokens are uncounted.
 class SyntheticPosts {
  public:
   explicit SyntheticPosts(const Corpus& corpus);
@@ -25,8 +23,5 @@ class SyntheticPosts {
   std::vector<std::uint64_t> starts_{0};
   std::vector<std::uint32_t> word_posts_;
 };
-
-/// The first difference between the two counters' answers, for both methods, or nothing.
-std::optional<std::string> first_disagreement(Counter& counter, Counter& reference, CountRequest request);
 
 }  // namespace equirun::terms

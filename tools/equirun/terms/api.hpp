@@ -20,10 +20,10 @@ struct Reply {
 /// none of them, so that a misspelt filter is not ignored.
 void read_parameters(std::string_view encoded, const OptionList& options);
 
-/// The routes of `terms serve`, which docs/explorer.md describes. Any threads may ask at once.
+/// The routes of `terms serve`, which docs/explorer.md describes. It is thread-safe.
 class Api {
  public:
-  /// `about` joins the index's description.
+  /// The fields of `about` are added to the answer of /api/index.
   Api(TermIndex index, TermSearch search, Json about, HostContext context);
 
   /// Gives nothing if `path` is no route.

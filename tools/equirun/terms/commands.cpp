@@ -15,7 +15,7 @@ namespace equirun::cli {
 
 namespace {
 
-/// So that a script can give every workload the same flags.
+/// Accepts --seed, so that a script can give every workload the same flags.
 OptionList ignored_seed(std::optional<std::uint64_t>& seed) {
   OptionBuilder add("Device");
   add.number("seed", seed, "Has no effect: nothing here is random");
@@ -215,7 +215,7 @@ class HotCommand : public WorkloadCommand {
   std::optional<TermIndex> index_;
 };
 
-/// Kernels are compiled on first use, so this asks one question of each kind.
+/// Kernels are compiled on first use, so this runs one query of each kind.
 void warm_up(TermSearch& search) {
   const HotTerms all = search.hot("", {.phrases = true});
   const std::string query = all.terms.empty() ? "" : narrow_query({}, all.terms.back().term);
@@ -256,7 +256,7 @@ class ServeCommand : public Command {
       console_.warn("there is no authentication: whoever can reach this address can read every post");
 
     const std::unique_ptr<Team> team = where_.open();
-    handle_interrupts();  // A driver's compiler may have put in its own handler.
+    handle_interrupts();  // A driver's compiler may have installed its own handler.
     TermSearch search(Context(team.get(), where_.host), index, words_);
     if (team) warm_up(search);
     const bool resident = search.resident();

@@ -8,7 +8,6 @@
 #include "lib/base/ascii.hpp"
 #include "lib/base/diagnostics.hpp"
 #include "tools/equirun/cli/flags.hpp"
-#include "tools/equirun/terms/explorer/files.hpp"
 
 namespace equirun::cli {
 
@@ -27,12 +26,7 @@ HostKind kind_of(const std::string& host) {
 }
 
 Reply explorer_file(std::string_view path) {
-  constexpr std::string_view kit = "/kit/";
-  std::optional<std::string_view> found;
-  if (path.starts_with(kit)) found = explorer::kit_file(path.substr(kit.size()));
-  for (const auto& [name, text] : explorer_files()) {
-    if (path == "/" ? name == "index.html" : path == fmt::format("/{}", name)) found = text;
-  }
+  const std::optional<std::string_view> found = explorer::page_file(path);
   if (!found) return Reply::error(404, fmt::format("there is no route {}", io::excerpt(path)));
   const char* const type = path.ends_with(".js")    ? "text/javascript"
                            : path.ends_with(".css") ? "text/css"
@@ -76,14 +70,18 @@ void send_reply(const httplib::Request& request, httplib::Response& response, Re
 ExplorerServer::ExplorerServer(const std::string& host, std::uint16_t port)
     : http_(std::make_unique<httplib::Server>()), host_(io::to_lower(host)), port_(port) {
   // httplib's own choice, SO_REUSEPORT, would let two servers share the port and its requests.
-  http_->set_socket_options([](int socket) {
+  http_->set_socket_options([this](int socket) {
+    socket_ = socket;
     const int yes = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
   const std::string address = httplib::hosted_at(host_);
   loopback_ = kind_of(address) == HostKind::loopback;
   if (port == 0) port_ = http_->bind_to_any_port(host_);
-  if (port == 0 ? port_ > 0 : http_->bind_to_port(host_, port)) return;
+  if (port == 0 ? port_ > 0 : http_->bind_to_port(host_, port)) {
+    // httplib listens with a backlog of 5, which makes a burst of clients wait. Listening again raises it.
+    if (listen(socket_, SOMAXCONN) == 0) return;
+  }
 
   const int failure = errno;
   require(!address.empty() && failure != EADDRNOTAVAIL, "--host {} is not an address of this machine",

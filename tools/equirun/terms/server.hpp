@@ -29,6 +29,7 @@ class ExplorerServer {
   std::unique_ptr<httplib::Server> http_;
   std::string host_;
   int port_;
+  int socket_ = -1;  ///< The listening socket, which http_ owns.
   bool loopback_ = false;
 };
 

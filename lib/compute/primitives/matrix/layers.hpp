@@ -14,7 +14,7 @@ enum class Activation { none = 0, softsign = 1, sigmoid = 2 };
 void multiply_and_activate(MatrixProduct& product, MatrixView<const float> a, MatrixView<const float> b,
                            MatrixView<float> c, Activation activation);
 
-/// A grid is no higher on CUDA.
+/// CUDA's limit on the height of a grid.
 constexpr std::size_t max_pieces = 65535;
 
 /// Cuts the rows of `a` and `b` into pieces, and multiplies each piece of `a`, transposed, by that of `b`.

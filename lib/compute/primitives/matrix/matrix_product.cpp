@@ -1,4 +1,4 @@
-// The public calls, which check their arguments and make a Job of them.
+// The public calls, which check their arguments and collect them as GemmArgs.
 #include <algorithm>
 #include <equirun/matrix_product.hpp>
 
@@ -34,7 +34,7 @@ void require_whole(std::string_view name, const MatrixView<T>& view) {
 }
 
 template <class T>
-Job checked_job(MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> c) {
+GemmArgs checked_args(MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> c) {
   require_whole("a", a);
   require_whole("b", b);
   require_whole("c", c);
@@ -43,29 +43,29 @@ Job checked_job(MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> c) {
           width(b), height(c), width(c));
   require(!c.transposed,
           "matrix product: c cannot be transposed; multiply the transposes of b and a instead");
-  const Job job{Matrix::of(a), Matrix::of(b), Matrix::of(c), c.rows, c.columns, width(a)};
-  for (const Matrix& factor : {job.a, job.b}) {
-    require(factor.allocation != job.c.allocation || factor.start != job.c.start ||
-                std::min({job.rows, job.columns, job.depth}) == 0,
+  const GemmArgs args{Matrix::of(a), Matrix::of(b), Matrix::of(c), c.rows, c.columns, width(a)};
+  for (const Matrix& factor : {args.a, args.b}) {
+    require(factor.allocation != args.c.allocation || factor.start != args.c.start ||
+                std::min({args.rows, args.columns, args.depth}) == 0,
             "matrix product: c cannot take the place of a or b");
   }
-  return job;
+  return args;
 }
 
-void run(Multiplier& multiplier, Job job, double alpha = 1, double beta = 0) {
-  job.alpha = alpha;
-  job.beta = beta;
-  if (alpha == 0) job.depth = 0;
-  if (job.rows != 0 && job.columns != 0) multiplier.multiply(job);
+void run(Multiplier& multiplier, GemmArgs args, double alpha = 1, double beta = 0) {
+  args.alpha = alpha;
+  args.beta = beta;
+  if (alpha == 0) args.depth = 0;
+  if (args.rows != 0 && args.columns != 0) multiplier.multiply(args);
 }
 
 }  // namespace
 
 void multiply_and_activate(MatrixProduct& product, MatrixView<const float> a, MatrixView<const float> b,
                            MatrixView<float> c, Activation activation) {
-  Job job = checked_job(a, b, c);
-  job.activation = activation;
-  run(product.internals(), job);
+  GemmArgs args = checked_args(a, b, c);
+  args.activation = activation;
+  run(product.internals(), args);
 }
 
 std::size_t multiply_pieces(MatrixProduct& product, MatrixView<const float> a, MatrixView<const float> b,
@@ -75,13 +75,13 @@ std::size_t multiply_pieces(MatrixProduct& product, MatrixView<const float> a, M
   const std::size_t pieces = whole ? 1 : cuts.size() - 1;
   require(pieces <= max_pieces, "matrix product: {} pieces are too many; the limit is {}", pieces,
           max_pieces);
-  Job job = checked_job<float>(a.transpose(), b, {products, a.columns, b.columns});
-  require(products.size() / pieces >= job.rows * job.columns,
-          "matrix product: {} elements cannot hold {} products of {} x {}", products.size(), pieces, job.rows,
-          job.columns);
-  if (!whole) job.cuts = cuts;
-  job.piece_pitch = job.rows * job.c.pitch;
-  run(product.internals(), job);
+  GemmArgs args = checked_args<float>(a.transpose(), b, {products, a.columns, b.columns});
+  require(products.size() / pieces >= args.rows * args.columns,
+          "matrix product: {} elements cannot hold {} products of {} x {}", products.size(), pieces,
+          args.rows, args.columns);
+  if (!whole) args.cuts = cuts;
+  args.piece_pitch = args.rows * args.c.pitch;
+  run(product.internals(), args);
   return pieces;
 }
 
@@ -101,7 +101,7 @@ MatrixProduct::~MatrixProduct() = default;
 
 void MatrixProduct::multiply(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> c,
                              float alpha, float beta) {
-  matrix::run(*multiplier_, matrix::checked_job(a, b, c), alpha, beta);
+  matrix::run(*multiplier_, matrix::checked_args(a, b, c), alpha, beta);
 }
 
 void MatrixProduct::multiply(MatrixView<const double> a, MatrixView<const double> b, MatrixView<double> c,
@@ -109,7 +109,7 @@ void MatrixProduct::multiply(MatrixView<const double> a, MatrixView<const double
   const DeviceInfo& info = multiplier_->device.info();
   if (!info.has_double)
     throw DeviceError(fmt::format("{} ({}): matrix product: the device has no doubles", info.id, info.name));
-  matrix::run(*multiplier_, matrix::checked_job(a, b, c), alpha, beta);
+  matrix::run(*multiplier_, matrix::checked_args(a, b, c), alpha, beta);
 }
 
 Gemm MatrixProduct::gemm() const {

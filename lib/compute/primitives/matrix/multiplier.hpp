@@ -1,7 +1,10 @@
-// Decides who multiplies, and hands them the jobs.
+// Runs each product on equirun's own kernel or on a vendor's library.
 #pragma once
 
-#include "lib/compute/primitives/matrix/own_product.hpp"
+#include <any>
+#include <map>
+
+#include "lib/compute/primitives/matrix/plan.hpp"
 
 namespace equirun::matrix {
 
@@ -10,17 +13,26 @@ class Multiplier {
   /// Throws as MatrixProduct's constructor does.
   Multiplier(Device& on, Gemm wanted);
 
-  /// A long job takes several launches.
-  void multiply(const Job& job);
+  /// A large product is split into several launches.
+  void multiply(const GemmArgs& args);
 
   Device& device;
   const Gemm gemm;  ///< For floats.
-  OwnProduct own;
+  Tuning tuning;    ///< Of our own kernel.
 
  private:
-  void launch(const Job& job);
+  void launch(const GemmArgs& args);
+  template <class T>
+  void launch_own(const GemmArgs& args);
 
-  Gemm for_doubles_;  ///< Settled at the first of them, since a library takes a while to load.
+  std::map<Defines, std::any> kernels_;
+  Gemm for_doubles_;  ///< Chosen at the first product of doubles, since a library takes a while to load.
 };
+
+/// `gemm` is Gemm::clblast or Gemm::cublas. Throws DeviceError if its library is missing.
+void load_vendor(Gemm gemm, Device& device);
+
+/// Leaves out the activation and cuts. Its depth is not 0.
+void vendor_multiply(Gemm gemm, Device& device, const GemmArgs& args);
 
 }  // namespace equirun::matrix

@@ -26,55 +26,57 @@ std::vector<Tile> that_fit(std::vector<Tile> tiles, std::size_t element_bytes, c
 }
 
 /// How many groups the busiest unit gets.
-std::size_t turns(const Job& job, std::size_t group_rows, std::size_t group_columns, const Tuning& tuning) {
-  return divide_up(divide_up(job.rows, group_rows) * divide_up(job.columns, group_columns) * job.pieces(),
+std::size_t waves(const GemmArgs& args, std::size_t group_rows, std::size_t group_columns,
+                  const Tuning& tuning) {
+  return divide_up(divide_up(args.rows, group_rows) * divide_up(args.columns, group_columns) * args.pieces(),
                    tuning.units);
 }
 
-/// Whether each stored row can be read in whole, aligned fours.
+/// Whether each stored row can be read as aligned vectors of four elements.
 bool in_fours(const Matrix& matrix, std::size_t rows, std::size_t columns) {
   if (matrix.transposed) std::swap(rows, columns);
   return matrix.start % 4 == 0 && matrix.pitch % 4 == 0 &&
          (rows == 0 || matrix.start + (rows - 1) * matrix.pitch + round_up(columns, 4) <= matrix.end);
 }
 
-Plan gpu_plan(const Job& job, const Tuning& tuning) {
+Plan gpu_plan(const GemmArgs& args, const Tuning& tuning) {
   const auto time = [&](const Tile& tile) {
-    const std::size_t groups = round_up(turns(job, tile.rows, tile.columns, tuning), tile.together);
+    const std::size_t groups = round_up(waves(args, tile.rows, tile.columns, tuning), tile.least_groups);
     return static_cast<double>(groups * tile.rows * tile.columns) / tile.speed;
   };
-  const Tile tile = std::ranges::min(job.is_double() ? tuning.double_tiles : tuning.tiles, {}, time);
-  const bool aligned = in_fours(job.a, job.rows, job.depth) && in_fours(job.b, job.depth, job.columns) &&
-                       in_fours(job.c, job.rows, job.columns) && job.columns % 4 == 0;
+  const Tile tile = std::ranges::min(args.is_double() ? tuning.double_tiles : tuning.tiles, {}, time);
+  const bool aligned = in_fours(args.a, args.rows, args.depth) &&
+                       in_fours(args.b, args.depth, args.columns) &&
+                       in_fours(args.c, args.rows, args.columns) && args.columns % 4 == 0;
   return {{{"TILE_ROWS", tile.rows},
            {"TILE_COLUMNS", tile.columns},
            {"TILE_DEPTH", tile.depth},
            {"ITEM_ROWS", tile.item_rows},
            {"ITEM_COLUMNS", tile.item_columns},
-           {"TRANSPOSE_A", job.a.transposed},
-           {"TRANSPOSE_B", job.b.transposed},
-           {"ACTIVATION", static_cast<std::int64_t>(job.activation)},
-           {"SCALED", job.alpha != 1 || job.beta != 0},
+           {"TRANSPOSE_A", args.a.transposed},
+           {"TRANSPOSE_B", args.b.transposed},
+           {"ACTIVATION", static_cast<std::int64_t>(args.activation)},
+           {"SCALED", args.alpha != 1 || args.beta != 0},
            {"ALIGNED", aligned}},
           tile.group_size(),
           tile.rows,
           tile.columns};
 }
 
-Plan cpu_plan(const Job& job, const Tuning& tuning) {
+Plan cpu_plan(const GemmArgs& args, const Tuning& tuning) {
   const std::size_t block_bytes = tuning.block_bytes;
   const std::size_t block_depth = std::clamp<std::size_t>(block_bytes / (4 * vector_bytes) / 16 * 16, 16,
-                                                          tuning.strip_bytes / job.c.element_bytes);
+                                                          tuning.strip_bytes / args.c.element_bytes);
   Plan plan{{{"BLOCK_VECTORS", block_bytes / vector_bytes}, {"BLOCK_DEPTH", block_depth}}};
 
-  // Whole tiles for any instruction set. Packing a line takes about as long as meeting `packing` others.
+  // These sizes are whole tiles for any instruction set. Packing a row or column costs about `packing` dot products.
   constexpr std::size_t tile_rows = 12, tile_columns = 32, packing = 16;
   std::size_t best = SIZE_MAX;
   for (std::size_t down = 1; down <= tuning.units; ++down) {
     for (std::size_t across = 1; across * down <= tuning.units; ++across) {
-      const std::size_t rows = round_up(divide_up(job.rows, down), tile_rows);
-      const std::size_t columns = round_up(divide_up(job.columns, across), tile_columns);
-      const std::size_t time = turns(job, rows, columns, tuning) * (rows + packing) * (columns + packing);
+      const std::size_t rows = round_up(divide_up(args.rows, down), tile_rows);
+      const std::size_t columns = round_up(divide_up(args.columns, across), tile_columns);
+      const std::size_t time = waves(args, rows, columns, tuning) * (rows + packing) * (columns + packing);
       if (time >= best) continue;
       best = time;
       plan.group_rows = rows;
@@ -121,9 +123,9 @@ Source Plan::source(const KernelTarget& target) const {
   return embedded_source("primitives/matrix/product.cl", target, defines);
 }
 
-Plan plan_for(const Job& job, const Tuning& tuning) {
-  Plan plan = tuning.target.shape == Shape::cpu ? cpu_plan(job, tuning) : gpu_plan(job, tuning);
-  plan.defines.insert({{"GROUP_SIZE", plan.group_size}, {"IS_DOUBLE", job.is_double()}});
+Plan plan_for(const GemmArgs& args, const Tuning& tuning) {
+  Plan plan = tuning.target.shape == Shape::cpu ? cpu_plan(args, tuning) : gpu_plan(args, tuning);
+  plan.defines.insert({{"GROUP_SIZE", plan.group_size}, {"IS_DOUBLE", args.is_double()}});
   return plan;
 }
 

@@ -1,10 +1,10 @@
-#include "lib/compute/primitives/matrix/vendors.hpp"
-
+// CLBlast and cuBLAS. They promise no order of summation, and are loaded at first use.
 #include <fmt/core.h>
 
 #include <mutex>
 
 #include "lib/base/arithmetic.hpp"
+#include "lib/compute/primitives/matrix/multiplier.hpp"
 #include "runtime/core/shared_library.hpp"
 
 namespace equirun::matrix {
@@ -40,7 +40,7 @@ const Clblast& clblast() {
 }
 
 template <class T>
-void call_clblast(Clblast::Function<T>* function, Device& device, const Job& job) {
+void call_clblast(Clblast::Function<T>* function, Device& device, const GemmArgs& args) {
   const auto form = [](const Matrix& matrix) {
     return matrix.transposed ? Clblast::transposed : Clblast::as_stored;
   };
@@ -49,10 +49,10 @@ void call_clblast(Clblast::Function<T>* function, Device& device, const Job& job
   // Before 1.6.1, its cache of programs fails when two threads fill it.
   static std::mutex one_at_a_time;
   const std::scoped_lock lock(one_at_a_time);
-  const int status = function(Clblast::row_major, form(job.a), form(job.b), job.rows, job.columns, job.depth,
-                              static_cast<T>(job.alpha), memory(job.a), job.a.start, job.a.pitch,
-                              memory(job.b), job.b.start, job.b.pitch, static_cast<T>(job.beta),
-                              memory(job.c), job.c.start, job.c.pitch, &queue, nullptr);
+  const int status = function(
+      Clblast::row_major, form(args.a), form(args.b), args.rows, args.columns, args.depth,
+      static_cast<T>(args.alpha), memory(args.a), args.a.start, args.a.pitch, memory(args.b), args.b.start,
+      args.b.pitch, static_cast<T>(args.beta), memory(args.c), args.c.start, args.c.pitch, &queue, nullptr);
   if (status == 0) return;
   const std::string message =
       fmt::format("{} ({}): CLBlast's gemm gave status {}", device.info().id, device.info().name, status);
@@ -60,17 +60,17 @@ void call_clblast(Clblast::Function<T>* function, Device& device, const Job& job
   throw DeviceError(message);
 }
 
-void call_cublas(Device& device, const Job& job) {
-  const auto lend = [](const Matrix& matrix) {
+void call_cublas(Device& device, const GemmArgs& args) {
+  const auto operand = [](const Matrix& matrix) {
     const std::size_t bytes = matrix.element_bytes;
     return detail::VendorGemm::Matrix{
         {matrix.allocation, matrix.start * bytes, (matrix.end - matrix.start) * bytes},
         narrow<std::int32_t>(matrix.pitch),
         matrix.transposed};
   };
-  device.vendor_gemm({lend(job.a), lend(job.b), lend(job.c), narrow<std::int32_t>(job.rows),
-                      narrow<std::int32_t>(job.columns), narrow<std::int32_t>(job.depth), job.alpha, job.beta,
-                      job.is_double()});
+  device.vendor_gemm({operand(args.a), operand(args.b), operand(args.c), narrow<std::int32_t>(args.rows),
+                      narrow<std::int32_t>(args.columns), narrow<std::int32_t>(args.depth), args.alpha,
+                      args.beta, args.is_double()});
 }
 
 }  // namespace
@@ -85,13 +85,13 @@ void load_vendor(Gemm gemm, Device& device) {
   });
 }
 
-void vendor_multiply(Gemm gemm, Device& device, const Job& job) {
+void vendor_multiply(Gemm gemm, Device& device, const GemmArgs& args) {
   if (gemm == Gemm::cublas) {
-    call_cublas(device, job);
-  } else if (job.is_double()) {
-    call_clblast(clblast().dgemm, device, job);
+    call_cublas(device, args);
+  } else if (args.is_double()) {
+    call_clblast(clblast().dgemm, device, args);
   } else {
-    call_clblast(clblast().sgemm, device, job);
+    call_clblast(clblast().sgemm, device, args);
   }
 }
 

@@ -1,10 +1,10 @@
+#include "lib/workloads/terms/browse/browse.hpp"
+
 #include <algorithm>
 #include <array>
 
 #include "lib/base/parallel.hpp"
 #include "lib/base/utf8.hpp"
-#include "lib/workloads/terms/browse/browse.hpp"
-#include "lib/workloads/terms/filter.hpp"
 #include "lib/workloads/terms/match.hpp"
 
 namespace equirun {
@@ -96,20 +96,20 @@ Timeline post_timeline(const TermIndex& index, std::string_view query, const Tim
 
   constexpr std::size_t posts_per_task = 1 << 20;
   const BucketFinder bucket_of(timeline.edges);
-  std::vector<std::vector<std::uint64_t>> tallies(divide_up(data.times.size(), posts_per_task));
-  parallel_for(tallies.size(), options.threads, [&](std::size_t task, unsigned /*worker*/) {
-    std::vector<std::uint64_t>& tally = tallies[task] = timeline.counts;
+  std::vector<std::vector<std::uint64_t>> partials(divide_up(data.times.size(), posts_per_task));
+  parallel_for(partials.size(), options.threads, [&](std::size_t task, unsigned /*worker*/) {
+    std::vector<std::uint64_t>& partial = partials[task] = timeline.counts;
     const std::size_t start = task * posts_per_task;
     data.times.visit([&](auto times) {
       for_each_bit(posts.part(start, std::min(start + posts_per_task, times.size())), start,
                    [&](std::size_t post) {
                      const auto time = static_cast<std::int64_t>(times[post]);
-                     if (time != 0) ++tally[bucket_of(data.time_origin + time)];
+                     if (time != 0) ++partial[bucket_of(data.time_origin + time)];
                    });
     });
   });
-  for (const std::vector<std::uint64_t>& tally : tallies)
-    std::ranges::transform(timeline.counts, tally, timeline.counts.begin(), std::plus());
+  for (const std::vector<std::uint64_t>& partial : partials)
+    std::ranges::transform(timeline.counts, partial, timeline.counts.begin(), std::plus());
   return timeline;
 }
 

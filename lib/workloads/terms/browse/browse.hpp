@@ -1,4 +1,4 @@
-// The posts behind hot terms, and their times. These need no device, and any threads may call them at once.
+// The posts behind hot terms, and their times. These functions need no device, and are thread-safe.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ struct TextRange {
 };
 
 namespace terms {
-/// Where `text` holds any of the phrases: in order, with those that touch joined.
+/// The ranges of `text` to highlight for the phrases, in order. Adjacent ranges are merged.
 std::vector<TextRange> find_marks(std::string_view text, std::span<const Phrase> phrases);
 }  // namespace terms
 
@@ -38,7 +38,7 @@ struct PostPage {
 
 struct PageOptions {
   PostFilter filter;
-  std::uint64_t offset = 0;  ///< Matches to pass over.
+  std::uint64_t offset = 0;  ///< Matches to skip.
   std::size_t limit = 20;
   unsigned threads = 0;  ///< 0 uses every core.
 };

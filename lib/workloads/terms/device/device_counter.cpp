@@ -1,9 +1,9 @@
-// Chooses the method, and takes a query's pieces through it.
+// Counts on one device: chooses the sort or the count method, and runs it on each piece of the matches.
 #include "lib/workloads/terms/device/device_counter.hpp"
 
 #include <algorithm>
 
-#include "lib/compute/primitives/tally.hpp"
+#include "lib/compute/primitives/launcher.hpp"
 #include "lib/workloads/terms/device/programs.hpp"
 
 namespace equirun::terms {
@@ -51,38 +51,38 @@ std::vector<u32> DeviceCounter::count_pairs(const PostSet& matches, std::span<co
     work_.plan_pairs(matches, words.size());
     const auto sent = work_.second_table.get<std::uint16_t>(work_.device, places.size());
     work_.device.write(sent, places);
-    totals = tally<In<std::uint16_t>, u32>("terms_count_pairs", matches, matches.count(),
-                                           words.size() * words.size(), work_.table, sent,
-                                           narrow<u32>(words.size()));
+    totals = histogram<In<std::uint16_t>, u32>("terms_count_pairs", matches, matches.count(),
+                                               words.size() * words.size(), work_.table, sent,
+                                               narrow<u32>(words.size()));
   });
   return work_.device.download(totals.bins);
 }
 
-/// The count method takes time for every word of the index, and the sort method for its many launches.
+/// The count method's time grows with the vocabulary. The sort method has many launches, and a cost for each token.
 TermMethod DeviceCounter::choose_method(const CountRequest& request) {
   if (request.method != TermMethod::automatic) return request.method;
   const bool cpu = work_.primitives.launcher().tuning.cpu_shape();
   const std::size_t sort_in_words =
       (cpu ? 500'000 : 20'000'000) + (cpu ? 40 : 8) * work_.collection.usual_tokens(request.ranking.matches);
-  return sort_in_words < work_.collection.words() && request.previous == nullptr && work_.roomy()
+  return sort_in_words < work_.collection.words() && request.previous == nullptr && work_.sort_fits()
              ? TermMethod::sort
              : TermMethod::count;
 }
 
-/// Runs a kernel of count.cl over the `posts` matches, into tables of `bins`, and adds those up.
+/// Runs a kernel of count.cl over the `posts` matching posts, and returns its histogram of `bins` bins.
 template <class... Parameters>
-DeviceCounter::Totals DeviceCounter::tally(const char* kernel, const PostSet& matches, std::size_t posts,
-                                           std::size_t bins, primitives::Scratch& scratch,
-                                           const std::type_identity_t<Parameters>&... arguments) {
+DeviceCounter::Totals DeviceCounter::histogram(const char* kernel, const PostSet& matches, std::size_t posts,
+                                               std::size_t bins, primitives::Scratch& scratch,
+                                               const std::type_identity_t<Parameters>&... arguments) {
   primitives::Launcher& launcher = work_.primitives.launcher();
   const std::size_t tokens = work_.collection.usual_tokens(posts);
-  const std::size_t copies = primitives::tally_copies(launcher, tokens, bins, work_.spare_bytes / 2);
+  const std::size_t copies = primitives::histogram_copies(launcher, tokens, bins, work_.spare_bytes / 2);
   const Out<u32> tables = scratch.get<u32>(work_.device, copies * bins);
   work_.device.zero(tables);
   const std::size_t counted = work_.pieces.for_each(matches, work_.piece_size, [&](const Piece& piece) {
     const std::size_t work = std::min(tokens, piece.tokens.size()) + 16 * piece.masks();
     walk<Parameters..., Out<u32>>(launcher, count_file(launcher.tuning, piece.long_posts), kernel, piece,
-                                  piece.masks(), primitives::tally_groups(launcher, work, copies),
+                                  piece.masks(), primitives::histogram_groups(launcher, work, copies),
                                   arguments..., tables);
     return true;
   });
@@ -93,12 +93,12 @@ DeviceCounter::Totals DeviceCounter::tally(const char* kernel, const PostSet& ma
 DeviceCounter::Totals DeviceCounter::count_words(const PostSet& matches, std::size_t posts,
                                                  primitives::Scratch& scratch) {
   const std::size_t bins = 2 * work_.collection.words();
-  const Totals with_silent =
-      tally<u32>("terms_count_words", matches, posts, bins + 1, scratch, narrow<u32>(bins + 1));
-  return {with_silent.bins.slice(0, bins), with_silent.pieces};
+  const Totals with_uncounted =
+      histogram<u32>("terms_count_words", matches, posts, bins + 1, scratch, narrow<u32>(bins + 1));
+  return {with_uncounted.bins.slice(0, bins), with_uncounted.pieces};
 }
 
-/// One piece's runs are the candidates themselves. Those of several meet in a table of all words.
+/// A single piece's runs are ranked directly. The runs of several pieces are added into a table of all words.
 DeviceCounter::Totals DeviceCounter::sort_words(const PostSet& matches, bool all_words) {
   Out<u32> sums;
   const auto table = [&] {

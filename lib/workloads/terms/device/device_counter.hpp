@@ -17,7 +17,7 @@ class DeviceCounter : public Counter {
   struct Totals {
     Out<u32> bins;
     std::size_t pieces = 0;
-    In<u64> runs;  ///< The words of the bins, unless those are all words.
+    In<u64> runs;  ///< The words that the bins belong to; empty if every word has bins.
   };
 
   /// A request's posts, counted on the device, and valid until the next request.
@@ -27,7 +27,7 @@ class DeviceCounter : public Counter {
     Out<u32> previous;
   };
 
-  // The two halves of hottest(), but for its examples.
+  // hottest() is count(), then rank(), then a look-up of examples.
   /// With `all_words`, the tables have two bins for every word, so that other devices' can be added to them.
   Tables count(const CountRequest& request, bool all_words);
   std::vector<CountedWord> rank(const Tables& tables, const CountRequest& request);
@@ -36,8 +36,8 @@ class DeviceCounter : public Counter {
   Tables fill_tables(const CountRequest& request, bool all_words);
   TermMethod choose_method(const CountRequest& request);
   template <class... Parameters>
-  Totals tally(const char* kernel, const PostSet& matches, std::size_t posts, std::size_t bins,
-               primitives::Scratch& scratch, const std::type_identity_t<Parameters>&... arguments);
+  Totals histogram(const char* kernel, const PostSet& matches, std::size_t posts, std::size_t bins,
+                   primitives::Scratch& scratch, const std::type_identity_t<Parameters>&... arguments);
   Totals count_words(const PostSet& matches, std::size_t posts, primitives::Scratch& scratch);
   Totals sort_words(const PostSet& matches, bool all_words);
   void look_up_examples(const CountRequest& request, Counted& counted);

@@ -7,7 +7,7 @@
 namespace equirun::terms {
 
 bool Pieces::has_long_posts(std::span<const u32> starts) const {
-  // Each step of a team waits for memory.
+  // The limit is low because each step through a post waits for memory.
   const u64 most = device_.info().launch_work >> 12;
   for (std::size_t first = 0; first < starts.size(); first += 32) {
     if (starts[std::min(first + 32, starts.size() - 1)] - starts[first] > most) return true;
@@ -65,7 +65,7 @@ std::size_t Pieces::for_each_resident(const PostSet& matches, const Use& use) {
 }
 
 std::size_t Pieces::for_each_packed(const PostSet& matches, std::size_t max_size, const Use& use) {
-  // Larger ones would only cost the host's memory.
+  // Larger pieces would take more host memory and be no faster.
   const std::size_t usual_size = std::min(max_size, std::size_t{1} << 24);
   std::size_t pieces = 0;
   std::size_t size = 0;
@@ -103,7 +103,7 @@ Piece Pieces::pack(std::span<const u32> posts) {
       copied.insert(copied.end(), collection_.post(post).begin(), collection_.post(post).end());
     tokens = copied;
   }
-  // They share a buffer, since a piece may be mostly either.
+  // Tokens and starts share a buffer, since either may take most of a piece's size.
   const std::size_t gap =
       round_up(tokens.size(), divide_up(device_.info().view_alignment_bytes, sizeof(u32)));
   const Out<u32> both = sent_.get<u32>(device_, gap + starts.size());

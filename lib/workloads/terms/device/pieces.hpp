@@ -4,14 +4,13 @@
 
 #include "lib/compute/primitives/launcher.hpp"
 #include "lib/workloads/terms/collection.hpp"
-#include "lib/workloads/terms/post_set.hpp"
 
 namespace equirun::terms {
 
 using primitives::u32;
 using primitives::u64;
 
-/// Posts in device memory, as walk.cl takes them. Its size is its tokens and its posts together.
+/// A batch of posts that fits device memory, as walk.cl takes it. Its size is the number of its tokens and posts.
 struct Piece {
   In<u32> tokens;
   In<u32> starts;
@@ -21,7 +20,7 @@ struct Piece {
   std::size_t first_post = 0;
   std::span<const u32> places;
 
-  bool long_posts = false;  ///< Some mask's tokens would keep a small team busy for too long.
+  bool long_posts = false;  ///< Some 32 adjacent posts are so long that they need a whole group.
 
   [[nodiscard]] u32 posts() const { return narrow<u32>(starts.size() - 1); }
   [[nodiscard]] std::size_t masks() const { return divide_up(posts(), 32); }

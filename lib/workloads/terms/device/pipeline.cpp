@@ -1,15 +1,14 @@
-#include "lib/workloads/terms/device/pipeline.hpp"
-
 #include "lib/workloads/terms/device/programs.hpp"
+#include "lib/workloads/terms/device/workspace.hpp"
 
 namespace equirun::terms {
 
 using Flags = Out<std::uint8_t>;
 
-Pipeline::Pipeline(Primitives& primitives, std::size_t words)
+SortPipeline::SortPipeline(Primitives& primitives, std::size_t words)
     : primitives_(primitives), launcher_(primitives.launcher()), device_(launcher_.device), words_(words) {}
 
-void Pipeline::gather(In<u32> list, bool wanted) {
+void SortPipeline::gather(In<u32> list, bool wanted) {
   const primitives::KernelFile file = pipeline_file(launcher_.tuning, piece_.long_posts);
   const std::size_t masks = piece_.masks();
   const Out<u32> offsets = scratch_.sizes.get<u32>(device_, masks + 1);
@@ -28,7 +27,7 @@ void Pipeline::gather(In<u32> list, bool wanted) {
   pairs_ = pairs_.slice(0, primitives_.compact(all, keep, pairs_));
 }
 
-void Pipeline::run(const Piece& piece, In<u32> list, bool wanted) {
+void SortPipeline::run(const Piece& piece, In<u32> list, bool wanted) {
   piece_ = piece;
   gather(list, wanted);
   primitives_.sort(pairs_, {32, 32 + narrow<unsigned>(std::bit_width(words_ - 1))});
@@ -42,22 +41,22 @@ void Pipeline::run(const Piece& piece, In<u32> list, bool wanted) {
   primitives_.segmented_scan(running, starts, running, Scan::inclusive);
   runs_ = scratch_.runs.get<u64>(device_, std::min(size, words_));
   runs_ = runs_.slice(0, primitives_.compact(pairs_, ends, runs_));
-  tallies_ = scratch_.tallies.get<u64>(device_, runs_.size());
-  primitives_.compact(running, ends, tallies_);
+  totals_ = scratch_.totals.get<u64>(device_, runs_.size());
+  primitives_.compact(running, ends, totals_);
 }
 
-void Pipeline::add_to(Out<u32> table) {
+void SortPipeline::add_to(Out<u32> table) {
   launcher_.launch<In<u64>, In<u64>, Out<u32>>(pipeline_file(launcher_.tuning), "terms_add_runs",
-                                               launcher_.split(runs_.size()), runs_, tallies_, table);
+                                               launcher_.split(runs_.size()), runs_, totals_, table);
 }
 
-void Pipeline::look_up(std::span<const u32> words, std::size_t most, std::span<std::vector<u64>> posts) {
+void SortPipeline::look_up(std::span<const u32> words, std::size_t most, std::span<std::vector<u64>> posts) {
   const std::size_t width = std::min(most, pairs_.size());
   if (width == 0) return;
   const Out<u64> offsets = scratch_.offsets.get<u64>(device_, runs_.size());
-  primitives_.scan(tallies_, offsets, Scan::exclusive);
+  primitives_.scan(totals_, offsets, Scan::exclusive);
 
-  // A batch's posts fit where the unsorted pairs were.
+  // Batches are sized so that their results fit the buffer of the unsorted pairs.
   const std::size_t batch =
       std::min<std::size_t>(std::max<std::size_t>(2 * pairs_.size(), 1024) / width, 1024);
   for (std::size_t first = 0; first < words.size(); first += batch) {

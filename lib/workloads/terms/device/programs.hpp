@@ -5,14 +5,14 @@
 
 namespace equirun::terms {
 
-/// A whole group takes each mask of long posts.
+/// With `long_posts`, a whole group works on each mask of 32 posts.
 inline primitives::KernelFile for_posts(primitives::KernelFile file, bool long_posts) {
   file.defines["LONG_POSTS"] = long_posts && file.group_size > 1;
   return file;
 }
 
 inline primitives::KernelFile count_file(const primitives::Tuning& tuning, bool long_posts = false) {
-  return for_posts(primitives::tally_file("terms/count.cl", tuning), long_posts);
+  return for_posts(primitives::histogram_file(tuning, "terms/count.cl"), long_posts);
 }
 
 inline primitives::KernelFile pipeline_file(const primitives::Tuning& tuning, bool long_posts = false) {
@@ -23,7 +23,7 @@ inline primitives::KernelFile rank_file(const primitives::Tuning& tuning, bool s
   return {"terms/rank.cl", tuning.group_size, {{"SPARSE", sparse}, {"RELATIVE", relative}}};
 }
 
-/// Launches a kernel of walk.cl over `masks`, in at most `groups` groups. Name the parameters after the piece's.
+/// Launches a kernel of walk.cl over `masks`, in at most `groups` groups. `Parameters` follow the piece's.
 template <class... Parameters>
 Event walk(primitives::Launcher& launcher, const primitives::KernelFile& file, const char* name,
            const Piece& piece, std::size_t masks, std::size_t groups,

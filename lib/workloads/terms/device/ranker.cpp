@@ -1,13 +1,12 @@
-#include "lib/workloads/terms/device/ranker.hpp"
-
 #include "lib/workloads/terms/device/programs.hpp"
+#include "lib/workloads/terms/device/workspace.hpp"
 
 namespace equirun::terms {
 
 namespace {
 
 bool selects(std::size_t wanted, TermMethod method) {
-  return method == TermMethod::count && wanted <= primitives::top_room / 4;
+  return method == TermMethod::count && wanted <= primitives::top_capacity / 4;
 }
 
 template <class... Parameters>
@@ -26,7 +25,7 @@ Event launch_rank(primitives::Launcher& launcher, const char* name, std::size_t 
 }  // namespace
 
 std::size_t Ranker::bytes_per_candidate(const CountRequest& request, TermMethod method) {
-  // Ties can make a relative ranking fetch too many to select.
+  // Ties can make a relative ranking fetch more than top-k allows, and then it sorts.
   return selects(request.wanted, method) && !request.ranking.relative() ? sizeof(u32)
                                                                         : sort_bytes_per_candidate;
 }

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t small_buffers_bytes = 96 << 10;
 constexpr std::size_t least_piece = 1024;
 constexpr std::size_t table_bytes_per_word = 2 * sizeof(u32);
-constexpr std::size_t sort_bytes_per_unit = Pieces::bytes_per_unit + Pipeline::bytes_per_unit;
+constexpr std::size_t sort_bytes_per_unit = Pieces::bytes_per_unit + SortPipeline::bytes_per_unit;
 
 }  // namespace
 
@@ -24,7 +24,7 @@ Workspace::Workspace(Device& on, const Collection& posts, StopWords stop_words, 
       ranker(primitives),
       stop_words_(std::move(stop_words)),
       max_piece_(std::min<std::size_t>(options.max_piece, on.info().max_buffer_bytes / sizeof(u64))) {
-  if (options.resident) within_free_memory([&] { try_to_reside(); });
+  if (options.resident) within_free_memory([&] { try_make_resident(); });
 }
 
 void Workspace::within_free_memory(const std::function<void()>& work) {
@@ -60,13 +60,13 @@ std::size_t Workspace::largest_piece() const {
   return pieces.resident_size() != 0 ? pieces.resident_size() : std::min(max_piece_, pieces.whole_size());
 }
 
-bool Workspace::roomy() const {
+bool Workspace::sort_fits() const {
   return pieces.resident_size() != 0 ||
          most_fixed_bytes() + largest_piece() * sort_bytes_per_unit < device.memory_budget() / 2;
 }
 
-// Posts stay on the device only if any query then still has room, and in pieces of a useful size.
-void Workspace::try_to_reside() {
+// Keeps the posts on the device only if every query will still have memory for pieces of a useful size.
+void Workspace::try_make_resident() {
   const u64 taken = pieces.whole_size() * Pieces::bytes_per_unit + most_fixed_bytes();
   if (taken >= free_memory(device)) return;
   const std::size_t fitting = (free_memory(device) - taken) / sort_bytes_per_unit;

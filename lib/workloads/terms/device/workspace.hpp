@@ -1,29 +1,106 @@
 #pragma once
 
-#include "lib/workloads/terms/device/pipeline.hpp"
-#include "lib/workloads/terms/device/ranker.hpp"
+#include "lib/workloads/terms/counter.hpp"
+#include "lib/workloads/terms/device/pieces.hpp"
 
 namespace equirun::terms {
 
-/// A counter's parts and their device memory, which it fits to each query.
+/// The sort method: gathers a piece's (word, post) pairs, sorts them by word, and counts each word's run.
+class SortPipeline {
+ public:
+  /// Device memory for each unit of a piece's size, with the sort's own.
+  static constexpr std::size_t bytes_per_unit = 64;
+
+  SortPipeline(Primitives& primitives, std::size_t words);
+
+  /// Keeps the words that are in the sorted `list`, or without `wanted`, those that are not.
+  void run(const Piece& piece, In<u32> list, bool wanted);
+
+  /// For each word of the last piece, in order: `runs` has its id in the high 32 bits, and `bins` its two counts.
+  [[nodiscard]] In<u64> runs() const { return runs_; }
+  [[nodiscard]] Out<u32> bins() const { return Out<u32>(totals_.region()); }
+
+  /// Adds the last piece to a table with two bins for each word.
+  void add_to(Out<u32> table);
+
+  /// Appends the last piece's posts for each word, until it has `most`.
+  void look_up(std::span<const u32> words, std::size_t most, std::span<std::vector<u64>> posts);
+
+  void release_memory() { scratch_ = {}; }
+
+ private:
+  void gather(In<u32> list, bool wanted);
+
+  Primitives& primitives_;
+  primitives::Launcher& launcher_;
+  Device& device_;
+  std::size_t words_;
+
+  Piece piece_;
+  Out<u64> pairs_, runs_, totals_;
+  struct {
+    primitives::Scratch sizes, spare, pairs, starts, ends, runs, totals, offsets, words, places;
+  } scratch_;
+};
+
+/// The words to rank and their counts, as rank.cl takes them.
+struct Candidates {
+  In<u32> bins;
+  In<u64> runs;  ///< Empty if every word is a candidate.
+  In<u32> word_posts;
+  In<u32> previous;
+};
+
+/// Picks the best candidates on the device, and reads back only those.
+class Ranker {
+ public:
+  /// A key, and up to twice as much for sorting it.
+  static constexpr std::size_t sort_bytes_per_candidate = 25;
+
+  explicit Ranker(Primitives& primitives) : primitives_(primitives), launcher_(primitives.launcher()) {}
+
+  /// Device memory for each candidate.
+  static std::size_t bytes_per_candidate(const CountRequest& request, TermMethod method);
+
+  /// Sorts all candidates, or uses top-k selection if the method is `count` and few are wanted.
+  std::vector<CountedWord> best(const Candidates& candidates, const CountRequest& request, TermMethod method);
+
+  void release_memory() { scratch_ = {}; }
+
+ private:
+  struct Pick {
+    u32 word, documents, repeats, baseline, score;
+  };
+
+  std::vector<Pick> fetch(const Candidates& candidates, const Ranking& ranking, std::size_t wanted,
+                          TermMethod method);
+
+  Primitives& primitives_;
+  primitives::Launcher& launcher_;
+  struct {
+    primitives::Scratch scores, best, places, picks;
+  } scratch_;
+};
+
+/// Owns a counter's device memory, and divides it among the steps of each query.
 class Workspace {
  public:
   Workspace(Device& on, const Collection& posts, StopWords stop_words, const CounterOptions& options);
 
-  /// Makes room for a request, or throws with the least memory that would do for all of it.
+  /// Sizes the pieces for a request. If memory is short, it throws and names the least that would do.
   void plan(const CountRequest& request, TermMethod method);
   /// The same for counting the pairs of `words` words.
   void plan_pairs(const PostSet& matches, std::size_t words);
-  /// Like Device's function of this name, but resident posts are freed to make room for the query.
+  /// Like Device::within_free_memory, but it also evicts the resident posts if the query needs their memory.
   void within_free_memory(const std::function<void()>& work);
-  /// Whether the sort method can take the largest pieces.
-  [[nodiscard]] bool roomy() const;
+  /// Whether memory suffices for the sort method at the largest piece size.
+  [[nodiscard]] bool sort_fits() const;
 
   Device& device;
   const Collection collection;
   Primitives primitives;
   Pieces pieces;
-  Pipeline pipeline;
+  SortPipeline pipeline;
   Ranker ranker;
   primitives::Scratch table, second_table;
 
@@ -43,7 +120,7 @@ class Workspace {
   [[nodiscard]] u64 pair_bytes(std::size_t words) const;
   [[nodiscard]] u64 most_fixed_bytes() const;
   [[nodiscard]] std::size_t largest_piece() const;
-  void try_to_reside();
+  void try_make_resident();
   void release_scratch();
   void fit(Needs needs, u64 later_fixed_bytes, std::initializer_list<const PostSet*> posts);
   void send_word_tables();

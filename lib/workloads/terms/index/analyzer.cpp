@@ -35,8 +35,8 @@ void Analyzer::split(std::string_view text, const text::Dictionary& dictionary) 
       add(name->name, TOKEN_NAME);
       name_end = end_of(name->text);
     }
-    const bool silent = !word.is_term || word.text.data() < name_end;
-    add(word.text, (silent ? TOKEN_SILENT : 0) | (word.text.data() < word_end ? TOKEN_OVERLAPS : 0));
+    const bool uncounted = !word.is_term || word.text.data() < name_end;
+    add(word.text, (uncounted ? TOKEN_UNCOUNTED : 0) | (word.text.data() < word_end ? TOKEN_OVERLAPS : 0));
     word_end = end_of(word.text);
   }
 }
@@ -48,7 +48,7 @@ void Analyzer::add_tokens(const Vocabulary::Reader& known, Batch& batch) {
   const std::span<std::uint32_t> tokens = std::span(all).subspan(first);
   known.words.find(std::span(words_).first(size_), tokens);
 
-  // Sparse for a short post, since a collision costs a mispredicted branch.
+  // The table is large even for a short post, since a collision costs a mispredicted branch.
   const std::size_t slots = std::bit_ceil(std::max<std::size_t>(2 * size_, 1024));
   if (counted_.size() < slots) counted_.resize(slots);
   const std::uint64_t post = ++posts_;
@@ -56,7 +56,7 @@ void Analyzer::add_tokens(const Vocabulary::Reader& known, Batch& batch) {
     constexpr std::uint32_t golden_ratio = 0x9e3779b9;
     const std::uint64_t entry = post << 32 | word;
     std::size_t at = std::uint64_t{word * golden_ratio} * slots >> 32;
-    // The entry is this post's but another word's exactly if only its low half differs.
+    // Probes on while the slot holds another word of this post, in which case only its low half differs.
     while ((counted_[at] ^ entry) - 1 < UINT32_MAX) at = (at + 1) & (slots - 1);
     return std::exchange(counted_[at], entry) == entry;
   };
@@ -67,7 +67,7 @@ void Analyzer::add_tokens(const Vocabulary::Reader& known, Batch& batch) {
       word = known.size + batch.new_words.intern(words_[index]);
       batch.new_tokens.push_back(first + index);
     }
-    const bool repeat = (flags_[index] & TOKEN_SILENT) == 0 && counted_before(word);
+    const bool repeat = (flags_[index] & TOKEN_UNCOUNTED) == 0 && counted_before(word);
     tokens[index] = flags_[index] | word << 1 | (repeat ? TOKEN_REPEAT : 0);
   }
   batch.tokens.end_row();

@@ -6,7 +6,7 @@
 #include <equirun/corpus.hpp>
 #include <utility>
 
-#include "lib/workloads/terms/postings.hpp"
+#include "lib/workloads/terms/index_data.hpp"
 
 namespace equirun::terms {
 namespace {
@@ -136,7 +136,7 @@ void Draft::cut_segments(const store::Rows<std::uint32_t>& more) {
 }
 
 void Draft::number_values(Batch::Column& more, text::Lexicon& values) {
-  // A value is taken only when a post has it, so that a duplicate leaves none behind.
+  // Only the values of kept posts are added, so that a removed duplicate leaves no unused value.
   new_ids_.assign(more.values.size(), text::Lexicon::absent);
   for (std::uint32_t& code : more.codes) {
     if (new_ids_[code] == text::Lexicon::absent) new_ids_[code] = values.intern(more.values[code]);

@@ -1,18 +1,69 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <equirun/host_context.hpp>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "lib/base/digest.hpp"
+#include "lib/base/host_memory.hpp"
 #include "lib/base/page_vector.hpp"
+#include "lib/base/parallel.hpp"
 #include "lib/data/store/spill.hpp"
-#include "lib/workloads/terms/index/batch.hpp"
-#include "lib/workloads/terms/index/header.hpp"
-#include "lib/workloads/terms/index/memory_budget.hpp"
-#include "lib/workloads/terms/index/vocabulary.hpp"
+#include "lib/workloads/terms/index/analyzer.hpp"
+#include "lib/workloads/terms/index/files.hpp"
 
 namespace equirun::terms {
+
+/// Keeps indexing within the context's host_memory. Each stage claims what it needs in memory. Arrays that can spill
+/// share the rest, and move to disk once they outgrow it.
+class MemoryBudget {
+ public:
+  explicit MemoryBudget(const HostContext& context)
+      : limit_bytes_(context.host_memory),
+        threads_(thread_count(context.threads)),
+        spills_(context.scratch) {}
+
+  [[nodiscard]] store::SpillArea& spills() { return spills_; }
+  [[nodiscard]] unsigned threads() const { return threads_; }
+
+  /// Reserves memory for the whole build.
+  void set_aside(std::uint64_t bytes) { fixed_bytes_ += bytes; }
+
+  void end_reading() { reading_ = false; }
+
+  /// Throws InputError unless `bytes` fit. For any thread.
+  void require(std::uint64_t bytes) const {
+    require_host_memory(fixed_bytes_ + bytes, limit_bytes_,
+                        reading_ ? "; the posts still unread may need more" : "");
+  }
+
+  /// The same, and moves the spillable arrays to disk if they could not also grow by `spill_bytes`.
+  void claim(std::uint64_t bytes, std::uint64_t spill_bytes = 0) {
+    require(bytes);
+    if (fixed_bytes_ + bytes + spills_.memory_bytes() + spill_bytes > target_bytes()) spills_.move_to_disk();
+  }
+
+  /// How many threads can each take `bytes` beside `shared_bytes`; at least one.
+  [[nodiscard]] unsigned threads_for(std::uint64_t bytes, std::uint64_t shared_bytes) const {
+    const std::uint64_t spare = target_bytes() - std::min(target_bytes(), fixed_bytes_ + shared_bytes);
+    return static_cast<unsigned>(std::clamp<std::uint64_t>(spare / (bytes + 1), 1, threads_));
+  }
+
+ private:
+  /// Without a limit, half of the machine is left to others and to the file cache.
+  [[nodiscard]] std::uint64_t target_bytes() const {
+    return limit_bytes_ != 0 ? limit_bytes_ : installed_memory_bytes() / 2;
+  }
+
+  std::uint64_t fixed_bytes_ = 16 << 20;  ///< The code, the libraries and the reader's buffers.
+  std::uint64_t limit_bytes_;
+  unsigned threads_;
+  bool reading_ = true;
+  store::SpillArea spills_;
+};
 
 /// Finds duplicates by a 128-bit hash of each post's words. Among 2^32 posts, the chance of a false one is 2^-65.
 class SeenPosts {
@@ -32,7 +83,7 @@ class SeenPosts {
   std::vector<Hash128> hashes_;
 };
 
-/// The posts so far. Words and columns' values are numbered as they came, and not yet in byte order.
+/// An index under construction. Words and column values are numbered by first appearance, not yet in byte order.
 class Draft {
  public:
   struct Column {
@@ -84,7 +135,7 @@ class Draft {
   std::vector<std::uint32_t> new_ids_;
 };
 
-/// Puts a closed draft's words and values in order, inverts it, and writes the index. It uses the draft up.
+/// Puts a closed draft's words and values in order, inverts it, and writes the index. It consumes the draft.
 IndexSummary write_index(Draft& draft, const Settings& settings, MemoryBudget& budget,
                          const std::string& path);
 

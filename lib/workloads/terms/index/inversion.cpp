@@ -1,3 +1,4 @@
+// Sorts a draft's words, and inverts its tokens into postings.
 #include "lib/workloads/terms/index/inversion.hpp"
 
 #include <algorithm>
@@ -5,13 +6,33 @@
 #include <bit>
 #include <numeric>
 
+#include "lib/base/parallel.hpp"
 #include "lib/data/io/pipeline.hpp"
-#include "lib/workloads/terms/postings.hpp"
+#include "lib/workloads/terms/index_data.hpp"
 
 namespace equirun::terms {
+
 namespace {
 
-// While it is sorted, a token is its key of Postings with two more bits below: counted, and a repeat.
+struct Entry {
+  std::uint64_t prefix;  ///< The first eight bytes, which settle nearly every comparison.
+  std::uint32_t id;
+};
+
+/// Halves the entries at their median until each thread has a part to sort. It needs no second array.
+template <class Less>
+void parallel_sort(std::span<Entry> entries, unsigned threads, const Less& less) {
+  if (threads == 1 || entries.size() < 10'000) return std::sort(entries.begin(), entries.end(), less);
+  const std::size_t middle = entries.size() * (threads / 2) / threads;
+  std::nth_element(entries.begin(), entries.begin() + static_cast<std::ptrdiff_t>(middle), entries.end(),
+                   less);
+  parallel_for(2, 2, [&](std::size_t side, unsigned /*worker*/) {
+    parallel_sort(side == 0 ? entries.first(middle) : entries.subspan(middle),
+                  (threads + static_cast<unsigned>(side)) / 2, less);
+  });
+}
+
+// A sort entry is a token's key in Postings, followed by two flag bits: whether it is counted, and a repeat.
 constexpr unsigned flag_bits = 2;
 constexpr std::uint64_t is_counted = 2;
 constexpr unsigned word_shift = Postings::post_bits + flag_bits;
@@ -58,7 +79,7 @@ class SegmentInverter {
         while (ends_[post] == first.token + done + index) ++post;
         const std::uint32_t token = tokens[index];
         entries_[done + index] = std::uint64_t{places[TOKEN_WORD(token)]} << word_shift | post << flag_bits |
-                                 ((token & TOKEN_SILENT) == 0 ? is_counted : 0) | (token & TOKEN_REPEAT);
+                                 ((token & TOKEN_UNCOUNTED) == 0 ? is_counted : 0) | (token & TOKEN_REPEAT);
       }
     }
   }
@@ -117,6 +138,34 @@ class SegmentInverter {
 
 }  // namespace
 
+std::uint64_t SortedStrings::peak_bytes(const text::Lexicon& lexicon) {
+  return lexicon.extent().bytes + lexicon.size() * (sizeof(Entry) + sizeof(starts[0]) + sizeof(places[0]));
+}
+
+SortedStrings::SortedStrings(const text::Lexicon& lexicon, unsigned threads)
+    : bytes(lexicon.extent().bytes), starts(lexicon.size() + std::size_t{1}), places(lexicon.size()) {
+  PageVector<Entry> entries(lexicon.size());
+  parallel_for_each(entries.size(), threads, [&](std::size_t index) {
+    const auto id = static_cast<std::uint32_t>(index);
+    std::uint64_t prefix = 0;
+    lexicon[id].copy(reinterpret_cast<char*>(&prefix), sizeof prefix);
+    entries[index] = {__builtin_bswap64(prefix), id};
+  });
+  parallel_sort(entries, thread_count(threads), [&](const Entry& a, const Entry& b) {
+    return a.prefix != b.prefix ? a.prefix < b.prefix : lexicon[a.id] < lexicon[b.id];
+  });
+
+  starts[0] = 0;
+  parallel_for_each(entries.size(), threads, [&](std::size_t place) {
+    places[entries[place].id] = static_cast<std::uint32_t>(place);
+    starts[place + 1] = lexicon[entries[place].id].size();
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  parallel_for_each(entries.size(), threads, [&](std::size_t place) {
+    std::ranges::copy(lexicon[entries[place].id], bytes.data() + starts[place]);
+  });
+}
+
 Inversion::Inversion(const Draft& draft, const SortedStrings& words, MemoryBudget& budget,
                      std::uint64_t other_bytes)
     : first_keys(budget.spills()), blocks(budget.spills()) {
@@ -130,7 +179,7 @@ Inversion::Inversion(const Draft& draft, const SortedStrings& words, MemoryBudge
   const std::uint64_t thread_bytes = SegmentInverter::peak_bytes(most_tokens);
   const auto threads =
       static_cast<unsigned>(std::min<std::size_t>(segments, budget.threads_for(thread_bytes, shared_bytes)));
-  // The spills cannot move while threads read them, so the room for all postings is settled now.
+  // Arrays cannot move to disk while threads read them, so memory for all postings is claimed beforehand.
   constexpr std::uint64_t max_bytes_per_key = 6;
   budget.claim(shared_bytes + threads * thread_bytes, max_bytes_per_key * draft.tokens.items.size());
 

@@ -55,7 +55,7 @@ void for_all(const Property& holds) {
   test::on_every_device([&](Device& device) {
     // Small arrays too are cut among many groups.
     primitives::Tuning tuning = primitives::choose_tuning(device);
-    tuning.least_stretch = 100;
+    tuning.least_chunk = 100;
     tuning.units = std::max<std::size_t>(tuning.units, 5);
     tuning.sort_bucket_bytes = 2048;
     Primitives primitives(device, tuning);

@@ -143,7 +143,7 @@ TEST_CASE("an activation divides as the host does") {
 TEST_CASE("tiles, blocks and the cuts between launches leave no trace") {
   on_every_device([](Device& device) {
     MatrixProduct product(device);
-    matrix::Tuning& tuning = product.internals().own.tuning;
+    matrix::Tuning& tuning = product.internals().tuning;
     tuning.launch_work = 200'000;
     tuning.launch_depth = 150;
     check_product<float>(device, product, awkward(141, 163, 403));
@@ -174,8 +174,8 @@ TEST_CASE("a device that is too small for the gpu shape gets the cpu shape") {
     small.max_group_size = 16;
     small.local_memory_bytes = 8 << 10;
     MatrixProduct product(device);
-    product.internals().own.tuning = matrix::choose_tuning(kernel_target(device), small);
-    CHECK(product.internals().own.tuning.target.shape == Shape::cpu);
+    product.internals().tuning = matrix::choose_tuning(kernel_target(device), small);
+    CHECK(product.internals().tuning.target.shape == Shape::cpu);
     check_product<float>(device, product, awkward(37, 101, 53));
   });
 }

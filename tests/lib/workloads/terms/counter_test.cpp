@@ -1,5 +1,6 @@
 #include "lib/workloads/synthetic_corpus.hpp"
 #include "lib/workloads/terms/synthetic.hpp"
+#include "tests/lib/workloads/terms/compare.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 

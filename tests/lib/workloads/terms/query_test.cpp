@@ -3,7 +3,6 @@
 #include <random>
 
 #include "lib/workloads/terms/match.hpp"
-#include "lib/workloads/terms/reference.hpp"
 #include "tests/lib/workloads/terms/indexes.hpp"
 #include "tests/support/errors.hpp"
 

@@ -63,7 +63,7 @@ void check_against_tokenizer(const TermIndex& index) {
     for (const text::Word& word : tokenizer.split(data.texts[post])) {
       const std::uint32_t id = data.words.find(word.text).value();
       const bool first = word.is_term && counted.insert(id).second;
-      expected.push_back(id << 1 | (!word.is_term ? TOKEN_SILENT : first ? 0 : TOKEN_REPEAT));
+      expected.push_back(id << 1 | (!word.is_term ? TOKEN_UNCOUNTED : first ? 0 : TOKEN_REPEAT));
       terms += word.is_term ? 1 : 0;
       counting[id] += first ? 1 : 0;
       if (holders[id].empty() || holders[id].back() != post) holders[id].push_back(post);
@@ -250,7 +250,7 @@ TEST_CASE_FIXTURE(Indexing,
   CHECK(index.data().columns[0].values.size() == 1);
 }
 
-TEST_CASE_FIXTURE(Indexing, "a name is one term, and silences the words that it overlaps") {
+TEST_CASE_FIXTURE(Indexing, "a name is one term, and the words that it overlaps are not counted") {
   const std::string names = folder.write(
       "names", "電訊盈科\n盈科動力\n香港\nNew  York\nNEW YORK TIMES\nAT&T\niPhone手機\n.NET\n港\nx\n!!\n");
   const auto tokens = [&](std::string_view post) {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "lib/data/store/spill.hpp"
-#include "lib/workloads/terms/index/header.hpp"
+#include "lib/workloads/terms/index/files.hpp"
 #include "tests/lib/workloads/terms/index/fixtures.hpp"
 
 namespace equirun::test {

@@ -11,12 +11,12 @@
 
 namespace equirun::test {
 
-/// A post's tokens: (silent), <name>, a repeat with * after it, and an overlap with + before it.
+/// A post's tokens: (uncounted), <name>, a repeat with * after it, and an overlap with + before it.
 inline std::string tokens_of(const TermIndex& index, std::size_t post) {
   std::string result;
   for (const std::uint32_t token : index.data().collection.post(post)) {
     std::string word(index.data().words[TOKEN_WORD(token)]);
-    if ((token & TOKEN_SILENT) != 0) word = fmt::format("({})", word);
+    if ((token & TOKEN_UNCOUNTED) != 0) word = fmt::format("({})", word);
     if ((token & TOKEN_NAME) != 0) word = fmt::format("<{}>", word);
     result += fmt::format("{}{}{}{}", result.empty() ? "" : " ", (token & TOKEN_OVERLAPS) != 0 ? "+" : "",
                           word, (token & TOKEN_REPEAT) != 0 ? "*" : "");

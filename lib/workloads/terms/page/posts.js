@@ -8,7 +8,7 @@ import { navigate, search } from "./state.js";
 export const PAGE_SIZE = 20;
 const CONTEXT = 140; // Characters shown on each side of a match.
 
-/** The text with its matches marked. A long stretch between them is folded behind a button. */
+/** The text with its matches marked. A long passage between them is folded behind a button. */
 function markedText({ text, marks }) {
   const characters = [...text]; // Marks count code points.
   const part = (start, end) => characters.slice(start, end).join("");

@@ -1,14 +1,45 @@
-#include "lib/workloads/terms/index/stored_index.hpp"
+#include "lib/workloads/terms/index/files.hpp"
 
 #include <algorithm>
 #include <equirun/corpus.hpp>
+#include <equirun/version.hpp>
 
 #include "lib/data/store/output_file.hpp"
 
 namespace equirun::terms {
+
 namespace {
 
-/// Gives a file's arrays, and notes what each must satisfy. A checksum shows accidents, but anyone can forge it.
+/// Calls visit(key, name) for each column, so that writing and reading use the same keys.
+template <class AnySettings, class Visit>
+void for_each_column(AnySettings& settings, const Visit& visit) {
+  visit("text_column", settings.text_column);
+  visit("id_column", settings.id_column);
+  visit("time_column", settings.time_column);
+  for (std::size_t column = 0; column < settings.kept_columns.size(); ++column)
+    visit(column_key(column), settings.kept_columns[column]);
+}
+
+Settings read_settings(const store::TensorFile& file) {
+  Settings settings{.from_folder = file.text("input") == "folder",
+                    .zone = io::TimeZone(file.text("timezone")),
+                    .time_format = io::time_format_named(file.text("time_format")),
+                    .deduplicate = file.text("deduplicate") == "yes",
+                    .names = file.lines("dictionary")};
+  while (file.has(column_key(settings.kept_columns.size()))) settings.kept_columns.emplace_back();
+  for_each_column(settings, [&](const std::string& key, std::string& name) { name = file.text(key); });
+  return settings;
+}
+
+void read_totals(const store::TensorFile& file, IndexSummary& summary) {
+  file.read_number("terms", summary.terms);
+  if (file.has("first_time")) {
+    file.read_number("first_time", summary.first_time.emplace());
+    file.read_number("last_time", summary.last_time.emplace());
+  }
+}
+
+/// Opens a file's arrays and collects bounds checks for them, since a crafted file can have a valid checksum.
 class CheckedArrays {
  public:
   explicit CheckedArrays(const store::TensorFile& file) : file_(file) {}
@@ -40,7 +71,7 @@ class CheckedArrays {
     return numbers;
   }
 
-  /// Offsets that rise from 0 to `total`, in steps of at most `max_step`.
+  /// Offsets that ascend from 0 to `total`, in steps of at most `max_step`.
   store::Numbers starts(const std::string& name, std::uint64_t total, std::uint64_t max_step = UINT64_MAX) {
     const store::Numbers numbers = file_.numbers(name);
     expect(!numbers.empty() && numbers[0] == 0 && numbers[numbers.size() - 1] == total, name);
@@ -88,6 +119,25 @@ Postings open_postings(CheckedArrays& arrays, std::uint64_t posts) {
 }
 
 }  // namespace
+
+std::string column_key(std::size_t column) {
+  return fmt::format("column_{}", column);
+}
+
+std::map<std::string, std::string> metadata_of(const Settings& settings, const IndexSummary& summary) {
+  std::map<std::string, std::string> metadata{{"equirun_version", std::string(version())},
+                                              {"input", settings.from_folder ? "folder" : "file"},
+                                              {"timezone", settings.zone.name()},
+                                              {"time_format", std::string(name_of(settings.time_format))},
+                                              {"deduplicate", settings.deduplicate ? "yes" : "no"},
+                                              {"terms", std::to_string(summary.terms)}};
+  for_each_column(settings, [&](const std::string& key, const std::string& name) { metadata[key] = name; });
+  if (summary.first_time && summary.last_time) {
+    metadata["first_time"] = std::to_string(*summary.first_time);
+    metadata["last_time"] = std::to_string(*summary.last_time);
+  }
+  return metadata;
+}
 
 StoredIndex::StoredIndex(const std::string& path, store::VerifyOptions options)
     : file(path, index_format, store::TensorFile::Unverified{}) {

@@ -1,3 +1,4 @@
+// The file of an index: its settings, and its arrays once they are mapped.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include "lib/data/io/time_column.hpp"
 #include "lib/data/store/formats.hpp"
 #include "lib/data/store/tensor_file.hpp"
+#include "lib/workloads/terms/index_data.hpp"
 
 namespace equirun::terms {
 
@@ -29,7 +31,7 @@ struct Settings {
 
   [[nodiscard]] bool has_ids() const { return from_folder || !id_column.empty(); }
   [[nodiscard]] bool has_times() const { return !time_column.empty(); }
-  /// The parts of a summary that these decide.
+  /// The fields of a summary that follow from the settings.
   [[nodiscard]] IndexSummary summary() const {
     return {.columns = kept_columns,
             .timezone = zone.name(),
@@ -44,9 +46,27 @@ struct Settings {
 /// Names a kept column in the metadata, and starts its tensors' names.
 std::string column_key(std::size_t column);
 
-/// The metadata holds the settings but for the dictionary, and the parts of the summary that no array gives.
+/// The metadata holds the settings except the dictionary, and the totals that the arrays do not give.
 std::map<std::string, std::string> metadata_of(const Settings& settings, const IndexSummary& summary);
-Settings read_settings(const store::TensorFile& file);
-void read_totals(const store::TensorFile& file, IndexSummary& summary);
+
+/// An index's file, mapped and validated: no offset or id in it leads outside its arrays.
+struct StoredIndex {
+  /// Throws InputError.
+  StoredIndex(const std::string& path, store::VerifyOptions options);
+
+  [[nodiscard]] std::int64_t time(std::size_t post) const {
+    const std::uint64_t stored = data.times.empty() ? 0 : data.times[post];
+    return stored == 0 ? io::no_time : data.time_origin + static_cast<std::int64_t>(stored);
+  }
+
+  store::TensorFile file;
+  Settings settings;
+  IndexSummary summary;
+  IndexData data;
+
+ private:
+  /// Finds the arrays, and returns what must still be checked of their contents.
+  std::vector<store::ContentCheck> describe();
+};
 
 }  // namespace equirun::terms

@@ -1,3 +1,4 @@
+// The explorer's files, and the JSON that its page asks for.
 #include <algorithm>
 #include <equirun/explorer.hpp>
 #include <numeric>
@@ -117,9 +118,11 @@ std::string posts_json(const TermIndex& index, const std::string& query, const P
       {{"query", query}, {"matches", page.matches}, {"offset", offset}, {"posts", std::move(posts)}});
 }
 
-std::optional<std::string_view> kit_file(std::string_view name) {
-  for (const auto& [path, text] : report::page_files()) {
-    if (path == name && (name.ends_with(".js") || name.ends_with(".css"))) return text;
+std::optional<std::string_view> page_file(std::string_view path) {
+  const bool in_kit = path.starts_with("/kit/") && (path.ends_with(".js") || path.ends_with(".css"));
+  if (path == "/") path = "/index.html";
+  for (const auto& [name, text] : in_kit ? report::page_files() : terms::page_files()) {
+    if (path == fmt::format("{}/{}", in_kit ? "/kit" : "", name)) return text;
   }
   return std::nullopt;
 }
