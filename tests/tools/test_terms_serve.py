@@ -1,6 +1,7 @@
 """Asks terms serve as scripts and careless clients would. The first argument is the command's path."""
 
 import json
+import signal
 import socket
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -122,6 +123,16 @@ class ServeTest(CommandCase):
             self.assertEqual((status, headers.get_content_type(), body), (200, kind, (KIT / name).read_bytes()))
         for path in ("/kit/index.html", "/kit/", "/kit/none.js"):
             self.assertEqual(self.server.request(path)[0], 404, path)
+
+    def test_a_burst_of_clients_fits_the_listen_backlog(self):
+        # A stopped server accepts nobody, so every connection must wait in the backlog.
+        with ExitStack() as stack:
+            self.server.process.send_signal(signal.SIGSTOP)
+            stack.callback(self.server.process.send_signal, signal.SIGCONT)
+            address = ("127.0.0.1", self.server.port)
+            clients = [stack.enter_context(socket.create_connection(address, timeout=60)) for _ in range(32)]
+            self.assertEqual({client.getpeername() for client in clients}, {address})
+        self.assertEqual(self.server.request("/")[0], 200)
 
     def test_invalid_utf8(self):
         for route in ("hot", "posts"):

@@ -1,5 +1,6 @@
 // The cpu shape of matrix_product, after Goto and van de Geijn. A block of b is packed to stay in the second-level
-// cache, and a strip of a in the first. The strip is multiplied by each panel of the block, with a tile of c in registers.
+// cache, and a strip of a in the first. The strip is multiplied by each panel of the block, with a tile of c in
+// registers.
 #pragma once
 
 #include "primitives/matrix/pack_cpu.cl"

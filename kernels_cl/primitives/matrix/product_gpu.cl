@@ -19,8 +19,8 @@ typedef struct {
   Four b[ITEM_COLUMNS / 4];
 } Factors;
 
-// An item's vectors of four are spread over the tile, so that neighbours read neighbouring words. Items lie in squares of
-// two by two, which share their reads both ways.
+// An item's vectors of four are spread over the tile, so that neighbours read neighbouring words. Items lie in
+// squares of two by two, which share their reads both ways.
 INLINE u32 own_row_four(u32 which) {
   return which * ITEMS_DOWN + item_index(0) / (2 * ITEMS_ACROSS) * 2 + item_index(0) % 2;
 }

@@ -53,8 +53,8 @@ class Sorter {
     if (geometry_.value_bytes != 0) launcher_.copy({from.values, {geometry_.value_bytes}}, to.values);
   }
 
-  /// One MSD pass into buckets, each of which is then sorted in the cache. Returns false, with nothing moved, if one bucket
-  /// would keep the other cores waiting.
+  /// One MSD pass into buckets, each of which is then sorted in the cache. Returns false, with nothing moved, if
+  /// one bucket would keep the other cores waiting.
   bool sort_in_buckets(BitRange bits) {
     Device& device = launcher_.device;
     const Tuning& tuning = launcher_.tuning;

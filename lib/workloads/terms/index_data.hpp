@@ -14,8 +14,9 @@
 
 namespace equirun::terms {
 
-/// The inverted index: the posts that hold each word, counted or not. Posts are cut into segments, each of which starts at a multiple
-/// of 64 and has at most 65,536. A segment lists its distinct keys, (word << 16 | post), in order.
+/// The inverted index: the posts that hold each word, counted or not. Posts are cut into segments, each of which
+/// starts at a multiple of 64 and has at most 65,536. A segment lists its distinct keys, (word << 16 | post), in
+/// order.
 ///
 /// The list is cut into blocks of 64 keys, the last filled up with its last key. A block holds each key's
 /// distance from its first, in as many bits as the largest needs (frame-of-reference coding). That is as small as

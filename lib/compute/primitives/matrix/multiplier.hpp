@@ -32,7 +32,7 @@ class Multiplier {
 /// `gemm` is Gemm::clblast or Gemm::cublas. Throws DeviceError if its library is missing.
 void load_vendor(Gemm gemm, Device& device);
 
-/// Leaves out the activation and cuts. Its depth is not 0.
+/// Ignores the activation and cuts. The depth is not 0.
 void vendor_multiply(Gemm gemm, Device& device, const GemmArgs& args);
 
 }  // namespace equirun::matrix
