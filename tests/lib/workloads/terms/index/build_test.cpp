@@ -109,7 +109,7 @@ TEST_CASE_FIXTURE(Indexing, "every word is a token, and every post keeps its row
   CHECK(index.summary().posts == 4);
   CHECK(index.summary().terms == 12);
   CHECK_FALSE(index.data().words.find("dog"));
-  CHECK_CONTAINS(warnings, "line 4: replaced bytes");
+  CHECK_CONTAINS(warnings, "line 4: bytes that are not valid utf-8, replaced");
   CHECK_FAILS(InputError, "no post 4", index.post(4));
   check_against_tokenizer(index);
 }
