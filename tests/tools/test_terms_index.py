@@ -120,7 +120,7 @@ class TermsIndexTest(CommandCase):
 
         piped = ["terms", "update", "index", "-", "-o", "index"]
         with self.unharmed():
-            for name, flags in (("index", []), ("./equirun-spill", ["--host-memory=32M", "--scratch=."])):
+            for name, flags in (("index", []), ("a temporary file in .", ["--host-memory=32M", "--scratch=."])):
                 self.assert_refused(f"cannot write {name}", *piped, *flags, status=3, input=MANY, preexec_fn=limit)
 
     def test_a_second_update_in_place_is_refused_while_one_runs(self):
