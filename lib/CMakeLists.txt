@@ -10,7 +10,6 @@ equirun_layer(data/io USES base
 equirun_layer(data/store USES io PRIVATE nlohmann_json::nlohmann_json)
 equirun_layer(data/text USES io PRIVATE ${EQUIRUN_STEMMER_LIBRARY})
 equirun_layer(data/image USES io PUBLIC PkgConfig::equirun_libjpeg PRIVATE PkgConfig::equirun_libpng PkgConfig::equirun_stb)
-target_link_libraries(equirun_image PUBLIC PkgConfig::equirun_stb)  # SCAFFOLD
 equirun_layer(data/corpus USES text image)
 equirun_layer(data/table USES io PRIVATE nlohmann_json::nlohmann_json)
 equirun_layer(data/sound USES io PRIVATE PkgConfig::equirun_sndfile)
