@@ -1,5 +1,5 @@
-// exp and log from operations that IEEE 754 fixes. math.cl includes this once for each type,
-// with REAL, WHOLE, NAME, BITS_OF, FROM_BITS and TO_REAL defined.
+// exp and log by range reduction and a polynomial, from correctly rounded operations only.
+// math.cl includes this once for each type, with REAL, INTEGER, NAME, BITS_OF, FROM_BITS and TO_REAL defined.
 
 // Within 1 ulp. Results below the least normal float are 0, so none is denormal.
 INLINE REAL NAME(exp)(REAL x) {
@@ -26,8 +26,8 @@ INLINE REAL NAME(exp)(REAL x) {
 // Within 1 ulp. Denormal arguments count as 0.
 INLINE REAL NAME(log)(REAL x) {
   // x = 2^e (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
-  const WHOLE magnitude = BITS_OF(x) & 0x7FFFFFFF;
-  const WHOLE e = (magnitude - 0x3F3504F3) >> 23;
+  const INTEGER magnitude = BITS_OF(x) & 0x7FFFFFFF;
+  const INTEGER e = (magnitude - 0x3F3504F3) >> 23;
   const REAL f = FROM_BITS(((magnitude - 0x3F3504F3) & 0x007FFFFF) + 0x3F3504F3) - 1.0f;
 
   // Minimax fit of (log(1 + f) - f) / f^2.
@@ -47,7 +47,7 @@ INLINE REAL NAME(log)(REAL x) {
 }
 
 #undef REAL
-#undef WHOLE
+#undef INTEGER
 #undef NAME
 #undef BITS_OF
 #undef FROM_BITS

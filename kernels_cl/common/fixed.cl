@@ -1,4 +1,4 @@
-// 64-bit fixed point for `lanes`. Integer sums are the same in any order, so they may be shared.
+// 64-bit fixed point for `lanes`. Integer sums are the same in any order, so many items may add to one.
 // The caller scales by a power of two that keeps every sum below 2^62.
 // In memory, lane 4i + j of a vector is sum 4j + i. That suits the gpu shape, and the cpu shape follows it, so that
 // the sums of any two devices can be added.
@@ -8,7 +8,7 @@
 
 #if SHAPE_CPU
 
-// Most CPUs convert vectors of floats to 32 bits only.
+// Most CPUs can convert a vector of floats only to 32-bit integers.
 #if defined(__AVX512DQ__) || LANES_DOUBLE
 #define CONVERTS_IN_HALVES 0
 #else
@@ -65,7 +65,7 @@ INLINE lanes fixed_to_lanes(fixed x) {
   return make_lanes((scalar)x.x, (scalar)x.y, (scalar)x.z, (scalar)x.w);
 }
 
-// The four items' sums are interleaved, so that one instruction of theirs fills one 32-byte sector.
+// The four items' sums are interleaved, so that each access coalesces into one 32-byte sector.
 // `from` and `to` point at element i of vector 0, for item i of the four.
 INLINE fixed fixed_load(GLOBAL const i64* from, u32 vector) {
   from += vector * VECTOR;

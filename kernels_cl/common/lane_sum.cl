@@ -1,4 +1,4 @@
-// Sums across lanes. Both shapes follow one binary tree that joins neighbours: lanes 0+1, 2+3, ...,
+// Pairwise sums across lanes. Both shapes follow the same binary tree: lanes 0+1, 2+3, ...,
 // then those sums in pairs, and so on, past the 16 lanes of a vector to whole blocks.
 #pragma once
 
@@ -19,14 +19,14 @@ INLINE lanes lanes_join_low(const lanes* x) {
   return JOIN(first, second, 2, s23016745ab89efcd);
 }
 
-// The other two, for four results of lanes_join_low. Lane i is then the total of the i-th of 16 vectors.
+// The last two levels, for four results of lanes_join_low. Lane i is then the total of the i-th of 16 vectors.
 INLINE lanes lanes_join_high(const lanes* x) {
   const lanes first = JOIN(x[0], x[1], 4, s45670123cdef89ab);
   const lanes second = JOIN(x[2], x[3], 4, s45670123cdef89ab);
   return JOIN(first, second, 8, s89abcdef01234567);
 }
 
-// The other two for one result of lanes_join_low. Lane i is then the total of vector i % 4.
+// The last two levels for one result of lanes_join_low. Lane i is then the total of vector i % 4.
 INLINE lanes lanes_join_rest(lanes x) {
   x += x.s45670123cdef89ab;
   return x + x.s89abcdef01234567;

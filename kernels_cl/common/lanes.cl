@@ -31,7 +31,7 @@ typedef float16 lanes;
 #define lanes_exp exact_exp16
 #define lanes_log exact_log16
 
-// The bound is not zero and `x` is a number, so both shapes agree; each takes its one-instruction form.
+// Clamps. The bound must not be zero, nor `x` NaN, so that each shape can use its one-instruction form and agree.
 INLINE lanes lanes_at_least(lanes x, lanes least) {
   return x > least ? x : least;
 }

@@ -4,7 +4,7 @@
 #include "prelude/prelude.cl"
 
 #define REAL float
-#define WHOLE i32
+#define INTEGER i32
 #define NAME(function) exact_##function
 #define BITS_OF bits_of
 #define FROM_BITS from_bits
@@ -13,7 +13,7 @@
 
 #if SHAPE_CPU
 #define REAL float16
-#define WHOLE int16
+#define INTEGER int16
 #define NAME(function) exact_##function##16
 #define BITS_OF as_int16
 #define FROM_BITS as_float16

@@ -1,5 +1,5 @@
 // Counter-based random numbers: Philox-4x32 with ten rounds (Salmon et al. 2011).
-// A number depends on its seed and its place alone, never on who asks or when.
+// A number depends only on its seed and counter, not on the item that computes it.
 #pragma once
 
 #include "prelude/prelude.cl"
@@ -13,7 +13,7 @@ INLINE RandomBits random_bits(u64 seed, u64 stream, u64 element) {
   RandomBits state = {{(u32)element, (u32)(element >> 32), (u32)stream, (u32)(stream >> 32)}};
   u32 key_low = (u32)seed;
   u32 key_high = (u32)(seed >> 32);
-  for (int turn = 0; turn < 10; ++turn) {
+  for (int round_index = 0; round_index < 10; ++round_index) {
     const u64 first = (u64)state.word[0] * 0xD2511F53u;
     const u64 second = (u64)state.word[2] * 0xCD9E8D57u;
     state.word[0] = (u32)(second >> 32) ^ state.word[1] ^ key_low;

@@ -1,4 +1,4 @@
-// Lets the host compile the scalar parts of common/, so that it shares their bits by construction.
+// Lets the host compile the scalar parts of common/, so that it computes the same bits as the kernels.
 // Included inside a namespace, after <bit>, <cmath> and <cstdint>.
 #pragma once
 

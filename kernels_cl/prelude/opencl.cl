@@ -32,22 +32,22 @@ typedef double4 Double4;
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
-// PoCL tells a kernel its processor. Intel's runtime does not.
+// PoCL defines the macros of its target processor. Intel's runtime does not.
 #if defined(__x86_64__) || defined(__aarch64__)
 #define NAMED_CPU 1
 #else
 #define NAMED_CPU 0
 #endif
 
-// For a long function that, in the cpu shape, asks for no index and meets no barrier. PoCL compiles whatever is
-// inlined in a kernel three times. It is not static, or PoCL 3.1 crashes when it is given local memory.
+// Keeps a long function out of line, since PoCL compiles whatever is inlined in a kernel three times. In the cpu
+// shape it must use no work-item index or barrier. It is not static, or PoCL 3.1 crashes when passing local memory.
 #if SHAPE_CPU && NAMED_CPU
 #define OUTLINED __attribute__((noinline))
 #else
 #define OUTLINED INLINE
 #endif
 
-// For a loop that a CPU's compiler would make longer, and no faster, with vectors.
+// For a loop that a CPU's vectoriser would make longer and no faster.
 #if SHAPE_CPU
 #define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
 #else
@@ -59,7 +59,7 @@ typedef double4 Double4;
 #define item_index(axis) ((u32)get_local_id(axis))
 #define global_index(axis) ((u64)get_global_id(axis))
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
-// Also shows the group what its items wrote to global memory.
+// Also makes the group's writes to global memory visible to its items.
 #define group_barrier_global() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define bits_of(x) as_int(x)
@@ -84,7 +84,7 @@ typedef double4 Double4;
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #define atomic_add_i64(sum, value) atom_add(sum, value)
 #else
-// The halves are added apart, with a carry. The total is right once every item is done.
+// The halves are added separately, with a carry. The total is right once every item is done.
 INLINE void atomic_add_i64(GLOBAL i64* sum, i64 value) {
   GLOBAL u32* halves = (GLOBAL u32*)sum;
   const u32 low = (u32)value;

@@ -1,4 +1,4 @@
-// NVIDIA's warps, in PTX, which its OpenCL takes too. Every item of the warp must take part.
+// Warp operations in PTX, which NVIDIA's OpenCL accepts too. Every item of the warp must take part.
 #pragma once
 
 #define warp_barrier() INLINE_PTX("bar.warp.sync -1;" ::: "memory")
@@ -22,7 +22,7 @@ INLINE double shuffle_xor_double(double x, u32 mask) {
 }
 #endif
 
-// The value held by item `from` of this item's aligned four.
+// The value of item `from` in this item's quad, an aligned run of four items.
 INLINE float shuffle_in_four(float x, u32 from) {
   float y;
   INLINE_PTX("shfl.sync.idx.b32 %0, %1, %2, 0x1c1f, -1;" : "=f"(y) : "f"(x), "r"(from));
@@ -36,7 +36,7 @@ INLINE u32 shuffle_up(u32 x, u32 distance) {
   return y;
 }
 
-// A mask of the items whose `x` agrees with this one's in `bit`. Compiled from C, it takes twice the work.
+// A ballot of the items whose `x` equals this item's in `bit`. Written in C, it compiles to twice the work.
 INLINE u32 warp_agreement(u32 x, u32 bit) {
   u32 items;
   INLINE_PTX(

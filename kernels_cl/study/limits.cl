@@ -1,4 +1,4 @@
-// Kernels that do one thing as fast as a device can. The build defines GROUP_SIZE and CHAINS.
+// Microbenchmarks of a device's peak bandwidth and arithmetic. The build defines GROUP_SIZE and CHAINS.
 #include "common/lanes.cl"
 
 // Grid:    1-D. In the cpu shape an item takes `run` neighbouring vectors, and in the gpu shape `run` is 1.

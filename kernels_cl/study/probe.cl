@@ -1,4 +1,4 @@
-// Applies each operation that the same-bits promise rests on, for the host to compare with its own results.
+// Applies each operation that must give the same bits on every device, for the host to compare with its own results.
 #include "common/fixed.cl"
 #include "common/random.cl"
 
@@ -24,8 +24,9 @@ KERNEL probe(GLOBAL const float* xs, GLOBAL const float* ys, u32 count, GLOBAL f
     out[9 * count + lane] = random_unit(random_bits(count, 1, first + lane).word[lane % 4]);
     out[10 * count + lane] = 0.0f;
   }
+  // A long loop, since some drivers cut loops short.
   u32 state = 1;
   NO_UNROLL
-  for (u32 turn = 0; first == 0 && turn < 70 * count; ++turn) state = (state ^ turn) * 69069;
+  for (u32 step = 0; first == 0 && step < 70 * count; ++step) state = (state ^ step) * 69069;
   out[10 * count] = (float)(state >> 8);
 }

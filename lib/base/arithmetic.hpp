@@ -14,7 +14,7 @@ constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
-/// For values that a limit, checked earlier, keeps in range.
+/// A cast for values that an earlier check has kept in range.
 template <class To, class From>
 constexpr To narrow(From value) {
   assert(std::in_range<To>(value));

@@ -74,13 +74,13 @@ constexpr std::string_view take_token(std::string_view& text) {
 
 /// The length of the whole lines at the start of `text`.
 inline std::size_t lines_end(std::string_view text) {
-  // Unlike rfind, this looks at a vector at a time.
+  // Unlike rfind, memrchr uses SIMD.
   const void* const feed = text.empty() ? nullptr : memrchr(text.data(), '\n', text.size());
   return feed == nullptr ? 0 : static_cast<const char*>(feed) - text.data() + 1;
 }
 
 inline std::uint64_t count_lines(std::string_view text) {
-  // Sums that fit a byte let the compiler count a whole vector at a time.
+  // Partial sums that fit in a byte let the compiler vectorise the loop.
   constexpr std::size_t block = 192;
   std::uint64_t total = 0;
   for (std::size_t start = 0; start < text.size(); start += block) {

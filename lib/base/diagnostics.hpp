@@ -11,7 +11,7 @@
 
 namespace equirun::io {
 
-/// `text` without what could break a line or steer a terminal: such bytes are written as \xNN.
+/// `text` with control characters, line breaks and invalid UTF-8 escaped as \xNN.
 std::string printable(std::string_view text);
 
 /// A value from a file, printable, shortened and in quotes.
@@ -21,7 +21,7 @@ std::string excerpt(std::string_view value);
 std::string excerpt_list(std::size_t count, std::size_t most,
                          const std::function<std::string_view(std::size_t)>& value);
 
-/// Stands for the file of texts that a caller holds in memory. Messages give their indices, from 0.
+/// The file name for input that a caller passes in memory. Messages give an index from 0 in place of a line.
 inline constexpr const char* held_texts = OPTION("texts");
 
 /// Where something was read. Line 0 stands for the whole file.
@@ -44,7 +44,7 @@ class Warnings {
   void add(Place place, const std::string& message, bool counted = true);
   /// `print` may be null. Gives one line for each message and file; past the first few files, one line counts the rest.
   void report(const Warn& print) const;
-  /// Like report, but leaves out what an earlier call of this has given.
+  /// Like report, but leaves out what earlier calls of report_new have printed.
   void report_new(const Warn& print);
 
  private:

@@ -21,7 +21,7 @@ struct Hash128 {
 /// XXH3-128.
 Hash128 hash_of(std::span<const std::byte> bytes);
 
-/// XXH3-128 of bytes that come bit by bit.
+/// XXH3-128, computed incrementally.
 class Digest {
  public:
   Digest();

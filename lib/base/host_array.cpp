@@ -16,11 +16,6 @@
 
 namespace equirun::detail {
 
-namespace {
-
-// Not /tmp, which is often held in memory.
-}  // namespace
-
 HostBytes::HostBytes(const HostBytes& other) : HostBytes() {
   spill_beyond(other.spill_size_, other.folder_);
   if (other.on_disk()) move_to_disk(other.folder_);
@@ -59,7 +54,7 @@ void HostBytes::fail(int error, std::size_t size) const {
 
 void HostBytes::set_capacity(std::size_t capacity) {
   if (on_disk() && capacity > capacity_) {
-    // Taken now, since a page that finds no room later would end the process.
+    // Reserve the blocks now: touching a mapped page on a full disk would raise SIGBUS.
     const int error =
         posix_fallocate(file_, static_cast<off_t>(capacity_), static_cast<off_t>(capacity - capacity_));
     if (error != 0) fail(error, capacity);
@@ -113,7 +108,7 @@ void HostBytes::write(std::size_t at, const void* bytes, std::size_t size) {
 void HostBytes::append(const void* bytes, std::size_t size) {
   const std::size_t at = size_;
   resize(at + size);
-  // A few bytes are not worth a system call. The pages that they bring in leave once a step is full.
+  // A few bytes are not worth a system call. The pages that they touch are released once a step is full.
   constexpr std::size_t few = 256;
   if (size > few) {
     write(at, bytes, size);
@@ -140,7 +135,8 @@ void HostBytes::move_to_disk(const std::string& folder) {
 
 void HostBytes::release(std::size_t first, std::size_t size) const {
   if (!on_disk() || size == 0) return;
-  // A fault maps pages on both sides, as far as one page table reaches. The file keeps what is dropped.
+  // A page fault also maps neighbouring pages of the same page table, so whole aligned steps are dropped.
+  // The file keeps their contents.
   const std::size_t skew = reinterpret_cast<std::uintptr_t>(bytes_) % step;
   const std::size_t start = std::max((first + skew) / step * step, skew) - skew;
   const std::size_t end = std::min(round_up(first + size + skew, step) - skew, capacity_);

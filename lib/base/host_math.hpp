@@ -1,4 +1,4 @@
-// The kernels' exp, log and random numbers, compiled for the host. The C library's change with the CPU.
+// The kernels' exp, log and random numbers, compiled for the host. The C library's results vary with the CPU.
 #pragma once
 
 #include <bit>

@@ -14,7 +14,7 @@ namespace equirun {
 /// Each throws InputError, naming the option and the text.
 std::uint64_t parse_whole(std::string_view id, const std::string& text, std::uint64_t most);
 double parse_real(std::string_view id, const std::string& text);
-/// In bytes, from such as 4096, 512M or 1.5G.
+/// In bytes, from text such as 4096, 512M or 1.5G.
 std::uint64_t parse_size(std::string_view id, const std::string& text);
 
 struct Range {
@@ -110,7 +110,7 @@ class OptionBuilder {
 /// Throws InputError if an option is outside its declared range.
 template <class Options>
 void validate_ranges(const Options& options) {
-  options_of(const_cast<Options&>(options)).validate();  // Which only reads, and spares a copy.
+  options_of(const_cast<Options&>(options)).validate();  // validate() only reads, so no copy is needed.
 }
 
 }  // namespace equirun

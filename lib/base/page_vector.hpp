@@ -9,8 +9,8 @@
 
 namespace equirun {
 
-/// Takes large arrays straight from the kernel, in huge pages, and gives them straight back.
-/// malloc keeps what is freed, which a memory limit cannot allow for.
+/// Allocates large arrays with mmap, in huge pages, and unmaps them when they are freed.
+/// malloc would keep freed memory, and so break a memory limit.
 template <class T>
 struct PageAllocator {
   using value_type = T;
@@ -41,7 +41,7 @@ struct PageAllocator {
   }
 };
 
-/// Unlike a plain vector's, numbers that are given no value start with none.
+/// Unlike std::vector, it leaves new numbers uninitialised.
 template <class T>
 using PageVector = std::vector<T, PageAllocator<T>>;
 

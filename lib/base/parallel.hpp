@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+
 #include "lib/base/arithmetic.hpp"
 
 namespace equirun {

@@ -12,7 +12,7 @@ namespace equirun {
 std::string scratch_folder(const std::string& given) {
   if (!given.empty()) return given;
   const char* const folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";
+  return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";  // /tmp is often held in memory.
 }
 
 int open_scratch_file(const std::string& given) {

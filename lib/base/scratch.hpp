@@ -15,7 +15,7 @@ int open_scratch_file(const std::string& given);
 /// The temporary name of the output that is being written, if there is one.
 inline std::atomic<const char*> unfinished_output{nullptr};
 
-/// For ending the process at once. It is safe in a signal handler.
+/// Deletes that file, before the process ends abruptly. It is safe in a signal handler.
 void remove_unfinished_output();
 
 }  // namespace equirun

@@ -9,7 +9,7 @@
 
 namespace equirun {
 
-/// parallel_for hands it to its threads.
+/// This thread's stop token. parallel_for passes it on to its threads.
 inline std::stop_token& stop_token_here() {
   thread_local std::stop_token token;
   return token;
@@ -18,7 +18,7 @@ inline std::stop_token& stop_token_here() {
 /// Sets this thread's token for as long as it lives. Each public function that takes a context begins with one.
 class StopScope {
  public:
-  /// An empty token holds off a stop, for work that may end only at certain points.
+  /// An empty token defers a stop, for work that may end only at certain points.
   explicit StopScope(std::stop_token token) : outer_(std::exchange(stop_token_here(), std::move(token))) {}
   explicit StopScope(const HostContext& context)
       : StopScope(context.stop.stop_possible() ? context.stop : stop_token_here()) {}
@@ -41,7 +41,7 @@ inline void report_progress(const HostContext& context, const Progress& progress
   check_stop();
 }
 
-/// Before a read that may wait for a pipe. Throws Stopped.
+/// Waits until a pipe can be read, so that a stop is not missed in a blocking read. Throws Stopped.
 inline void await_input(int descriptor) {
   pollfd input{descriptor, POLLIN};
   while (stop_token_here().stop_possible() && poll(&input, 1, 50) == 0) check_stop();

@@ -1,4 +1,4 @@
-// What every workload does at a device's limits.
+// Checks against a device's limits, shared by all workloads.
 #pragma once
 
 #include <fmt/core.h>
@@ -11,7 +11,7 @@
 
 namespace equirun {
 
-/// DeviceInfo::launch_work, for kernels of that shape. The cpu shape uses one lane of a GPU's unit.
+/// DeviceInfo::launch_work, for kernels of that shape. On a GPU, the cpu shape uses only one lane in 32.
 inline std::uint64_t unit_work(const DeviceInfo& info, Shape shape) {
   const bool misfit = shape == Shape::cpu && info.type != DeviceType::cpu;
   return std::max<std::uint64_t>(info.launch_work / (misfit ? 32 : 1), 1);
@@ -21,7 +21,8 @@ inline std::uint64_t free_memory(const Device& device) {
   return device.memory_budget() - device.usage().memory_bytes;
 }
 
-/// `needs` is a subject and its verb, such as "the model needs". It is bad input if the user's own limit is in the way.
+/// Throws unless `more_bytes` are free: InputError if the user's own limit is the cause, and otherwise DeviceError.
+/// `needs` is a phrase for the message, such as "the model needs".
 inline void require_memory(const Device& device, std::uint64_t more_bytes, std::string_view needs) {
   if (more_bytes <= free_memory(device)) return;
   const std::string but = fmt::format("{}K, but {} {}K", device.memory_budget() / 1024, needs,
@@ -32,7 +33,7 @@ inline void require_memory(const Device& device, std::uint64_t more_bytes, std::
   throw DeviceError(fmt::format("{} ({}) offers {}", device.info().id, device.info().name, but));
 }
 
-/// Likewise, for what cannot be cut into several buffers.
+/// Throws DeviceError if `bytes` do not fit in a single buffer.
 inline void require_buffer(const Device& device, std::uint64_t bytes, std::string_view needs) {
   const DeviceInfo& info = device.info();
   if (bytes <= info.max_buffer_bytes) return;

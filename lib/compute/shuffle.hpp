@@ -7,7 +7,7 @@
 
 namespace equirun {
 
-/// In an order that depends on the seed, the stream and the number of items alone.
+/// A Fisher-Yates shuffle. The order depends only on the seed, the stream and the number of items.
 template <class T>
 std::vector<T> shuffled(std::vector<T> items, std::uint64_t seed, std::uint64_t stream) {
   for (std::size_t left = items.size(); left > 1; --left) {

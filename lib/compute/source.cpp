@@ -18,7 +18,7 @@ const kernels::File* find_file(std::string_view path) {
   return nullptr;
 }
 
-/// Drivers differ in how they find headers, and their caches miss changes to them, so they get none.
+/// Expands #include lines itself, since drivers differ in how they find headers and their caches miss changes to them.
 class Expansion {
  public:
   std::string text;
@@ -36,7 +36,7 @@ class Expansion {
         include(find(path_in(directive, {name, number}), {name, number}), find);
       } else {
         text.append(line).push_back('\n');
-        // A skipped branch skips its #line directives too, and the count would then be off.
+        // The compiler ignores #line in a skipped branch, so one is added after each #else, #elif and #endif.
         if (line.ends_with('\\') || !(directive.starts_with("el") || directive.starts_with("endif")))
           continue;
       }
@@ -62,7 +62,7 @@ class Expansion {
 
   void include(const IncludedFile& file, const FindInclude& find) {
     if (std::ranges::count(open_, file.name) != 0) return;  // Its guard would leave it empty.
-    // Guards are for the compiler to see, so files that each include the next twice would double every time.
+    // Only the compiler evaluates guards, so repeated includes could make the text grow exponentially.
     if (++includes_ > max_includes || text.size() > max_bytes || open_.size() > max_depth) {
       reject("{}: its includes go beyond the limit of {} files, {} levels or {} MiB",
              io::printable(open_.front()), max_includes, max_depth, max_bytes >> 20);

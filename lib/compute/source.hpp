@@ -23,7 +23,7 @@ KernelTarget kernel_target(const Device& device);
 struct IncludedFile {
   std::string name;
   std::string text;
-  bool embedded = false;  ///< It is one of kernels_cl, as is all that it includes.
+  bool embedded = false;  ///< It is from kernels_cl, and includes only files from there.
 };
 
 /// Finds the file that `#include "path"` means at that place, or throws InputError.

@@ -11,7 +11,7 @@ namespace equirun {
 /// Each is declared in the tuning.hpp of the code that reads it.
 struct TuningParameter {
   std::string_view name;                ///< As it is saved.
-  Shape shape;                          ///< That of the kernels which it affects.
+  Shape shape;                          ///< The shape of the kernels that it affects.
   std::array<std::uint32_t, 5> listed;  ///< The values to try: ascending, and then zeros.
   std::uint32_t usual = 0;              ///< The default, where it does not depend on the device.
 
@@ -19,7 +19,7 @@ struct TuningParameter {
     return {listed.begin(), std::ranges::find(listed, 0U)};
   }
 
-  /// The tuned value, or else the default. One that is not listed was saved by another version, and is passed over.
+  /// The tuned value, or else the default. A value that is not listed came from another version, and is ignored.
   [[nodiscard]] std::size_t in(const TunedSettings& settings, std::size_t otherwise) const {
     const auto found = settings.find(name);
     return found != settings.end() && std::ranges::count(values(), found->second) != 0 ? found->second

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "lib/data/store/output_file.hpp"
 #include "lib/report/writer.hpp"
 
@@ -72,7 +73,7 @@ void write_trace(std::span<const DeviceReport> devices, const std::string& path)
   report::Json events = report::Json::array();
   std::size_t process = 0;
   for (const DeviceReport& device : devices) {
-    // Perfetto takes one number for one thread, whatever its process.
+    // Perfetto needs thread ids that are unique across processes.
     const std::size_t first_thread = 1000 * ++process;
     const auto name = [&](const char* kind, std::size_t thread, const std::string& text) {
       events.push_back(

@@ -15,13 +15,13 @@ struct Step {
   double flops = 0;
 };
 
-/// The longest first. A profile of several `runs` gives the mean of one.
+/// Totals by name, the longest first. They are divided by `runs`, to give the mean of a run.
 std::vector<Step> steps_of(std::span<const ProfileEntry> profile, std::size_t runs = 1);
 
-/// Of the transfers, or else of the kernels.
+/// The total time of the transfers, or else of the kernels.
 double seconds_of(std::span<const ProfileEntry> profile, bool transfers);
 
-/// Billions a second, or nothing if either number is 0.
+/// The rate in billions a second, as for GB/s. Empty if either number is 0.
 std::string rate_text(double amount, double seconds);
 
 }  // namespace equirun::report

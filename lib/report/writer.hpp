@@ -17,7 +17,7 @@ inline std::string json_text(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-/// Builds both forms of a Summary side by side.
+/// Builds the text and the JSON of a Summary side by side.
 struct Writer {
   template <class... Args>
   void print(fmt::format_string<Args...> format, Args&&... args) {

@@ -23,7 +23,7 @@ class Handle {
 
 class Memory : public Handle {
  public:
-  /// The driver's handle, if the back end lends it.
+  /// The driver's handle, if the back end exposes it.
   [[nodiscard]] virtual void* native() const { return nullptr; }
 };
 
@@ -32,6 +32,7 @@ struct Interval {
   std::uint64_t end_ns;
 };
 
+/// The back end's event: it completes when one queued command has finished.
 class Marker : public Handle {
  public:
   virtual void wait() = 0;
@@ -47,16 +48,16 @@ struct Range {
   std::size_t size_bytes = 0;
 };
 
-/// Each runs in order. The side queues, `send` and `fetch`, are made at first use.
+/// All are in-order queues. The side queues, `send` and `fetch`, are created at first use.
 enum class Queue { main, send, fetch };
 
-/// Host memory that the device can read and write by itself. Its destructor waits for the main queue.
+/// Page-locked host memory. Its destructor waits for the main queue.
 class Pinned : public Handle {
  public:
   [[nodiscard]] virtual std::byte* data() const = 0;
 };
 
-/// `range.size_bytes` at `value`; or, without `value`, a range of memory, or null for an empty view.
+/// If `value` is set, it points to `range.size_bytes` bytes. Otherwise the argument is `range`, which may be empty.
 struct Argument {
   const void* value = nullptr;
   Range range;
@@ -64,9 +65,8 @@ struct Argument {
 
 class Function : public Handle {
  public:
-  /// Nothing if the driver cannot tell.
+  /// Both return nothing if the driver cannot tell.
   [[nodiscard]] virtual std::optional<std::size_t> parameter_count() const = 0;
-  /// Likewise.
   [[nodiscard]] virtual std::optional<std::uint64_t> local_memory_bytes() const { return std::nullopt; }
   virtual std::shared_ptr<Marker> launch(const Grid& grid, std::span<const Argument> arguments) = 0;
 };
@@ -80,25 +80,25 @@ class Module : public Handle {
 
 class Context : public Handle {
  public:
-  /// Throws DeviceMemoryError here, if it can, and not at the memory's first use.
+  /// Throws DeviceMemoryError now if possible, rather than at the memory's first use.
   virtual std::unique_ptr<Memory> allocate(std::size_t size_bytes) = 0;
   /// These two are done with the host's memory when they return.
   virtual std::shared_ptr<Marker> write(const Range& to, const void* from) = 0;
   virtual std::shared_ptr<Marker> read(const Range& from, void* to) = 0;
-  /// Of up to 1 GiB.
+  /// The range is at most 1 GiB.
   virtual std::shared_ptr<Marker> zero(const Range& range) = 0;
-  /// These two use the host's memory, pinned or not, until the marker is reached.
+  /// These two use the host's memory, pinned or not, until the marker completes.
   virtual std::shared_ptr<Marker> send(Queue queue, const Range& to, const void* from) = 0;
   virtual std::shared_ptr<Marker> fetch(const Range& from, void* to) = 0;
-  /// Holds back the queue's later work until a marker of this context is reached.
+  /// Makes the queue's later work wait for a marker of this context.
   virtual void await(Queue queue, const Marker& marker) = 0;
-  /// Reached after all that the queue holds or awaits. It has no interval.
+  /// Completes after all that the queue holds or awaits. It has no interval.
   virtual std::shared_ptr<Marker> mark(Queue queue) = 0;
   /// Null if the back end has none.
   virtual std::unique_ptr<Pinned> pin(std::size_t /*size_bytes*/) { return nullptr; }
   /// Waits for every queue. Any thread may call it, since memory may be dropped on any.
   virtual void finish() = 0;
-  /// The driver's queue, if the back end lends it.
+  /// The driver's queue, if the back end exposes it.
   [[nodiscard]] virtual void* native_queue() const { return nullptr; }
   /// The ranges are those of the three matrices, and may be empty.
   virtual std::shared_ptr<Marker> gemm(const detail::VendorGemm& /*gemm*/,
@@ -112,14 +112,18 @@ class Context : public Handle {
   virtual std::unique_ptr<Module> load(const std::string& binary) = 0;
 };
 
-struct Backend {
-  std::string_view name;
-  /// Appends this back end's devices in a stable order, leaving their `id` and `backend` to the caller.
-  void (*list)(Inventory& inventory);
-  std::unique_ptr<Context> (*open)(unsigned index, const DeviceOptions& options);
-};
-
 /// Opens one of list_devices().
 std::unique_ptr<Context> open(const DeviceInfo& info, const DeviceOptions& options);
 
 }  // namespace equirun::backend
+
+// The back ends. `list` appends devices in a stable order, and leaves their `id` and `backend` to the caller.
+namespace equirun::opencl {
+void list(Inventory& inventory);
+std::unique_ptr<backend::Context> open(unsigned index, const DeviceOptions& options);
+}  // namespace equirun::opencl
+
+namespace equirun::cuda {
+void list(Inventory& inventory);
+std::unique_ptr<backend::Context> open(unsigned index, const DeviceOptions& options);
+}  // namespace equirun::cuda

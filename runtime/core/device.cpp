@@ -1,3 +1,4 @@
+// Opening a device, its transfers and its profile.
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
@@ -195,7 +196,7 @@ Event Device::mark() {
 }
 
 Event Device::zero_bytes(const detail::Region& region) {
-  // A fill is a kernel too, and a watchdog's limit holds for it.
+  // Drivers run a fill as a kernel, so it too must end before a display watchdog fires.
   const std::size_t most =
       std::clamp<std::size_t>(info().compute_units * info().launch_work / 64, 1 << 20, 1 << 30);
   const backend::Range whole = state_->range(region, "zero");

@@ -14,11 +14,11 @@
 
 namespace equirun::detail {
 
-/// What was found when the driver last denied memory.
+/// The lowered budget after the driver last refused memory, and when it expires.
 struct Shortage {
   std::uint64_t budget = UINT64_MAX;
   std::chrono::steady_clock::time_point until;
-  bool told = false;
+  bool warned = false;
 };
 
 /// Shared by a Device and all that was made from it.
@@ -44,13 +44,13 @@ struct DeviceState : std::enable_shared_from_this<DeviceState> {
   /// Checks that the region is this device's.
   [[nodiscard]] backend::Range range(const Region& region, std::string_view step) const;
 
-  /// Checks that the event is this device's, and holds back the queue's later work until it is done.
+  /// Checks that the event is this device's, and makes the queue's later work wait for it.
   void await(backend::Queue queue, const Event& event, std::string_view step);
   [[nodiscard]] Event mark(backend::Queue queue, std::string_view step);
 
-  /// Null if none can be had: ordinary memory is only slower.
+  /// Null if pinning fails, which is no error: pageable memory is only slower.
   [[nodiscard]] std::unique_ptr<backend::Pinned> try_to_pin(std::size_t size_bytes) const;
-  /// Waits for every queue, whatever has failed.
+  /// Waits for every queue, and ignores failures.
   void drain() const noexcept;
 
   /// Runs a back-end call that queues work, and notes it for the profile.
@@ -85,15 +85,15 @@ struct Allocation {
 template <class Call>
 auto attempt(const DeviceInfo& device, std::string_view step, const Call& call) {
   require_unforked();
-  const auto placed = [&](const Error& error) {
+  const auto with_context = [&](const Error& error) {
     return fmt::format("{} ({}): {}: {}", device.id, device.name, step, error.what());
   };
   try {
     return call();
   } catch (const DeviceMemoryError& error) {
-    throw DeviceMemoryError(placed(error));
+    throw DeviceMemoryError(with_context(error));
   } catch (const DeviceError& error) {
-    throw DeviceError(placed(error));
+    throw DeviceError(with_context(error));
   }
 }
 

@@ -8,17 +8,21 @@
 
 #include "runtime/core/backend.hpp"
 #include "runtime/core/fork.hpp"
-#include "runtime/cuda/cuda_backend.hpp"
-#include "runtime/opencl/opencl_backend.hpp"
 
 namespace equirun {
 
 namespace {
 
-constexpr std::array backends{backend::Backend{"opencl", opencl::list, opencl::open},
-                              backend::Backend{"cuda", cuda::list, cuda::open}};
+struct Backend {
+  std::string_view name;
+  void (*list)(Inventory& inventory);
+  std::unique_ptr<backend::Context> (*open)(unsigned index, const DeviceOptions& options);
+};
 
-void append(Inventory& inventory, const backend::Backend& backend) {
+constexpr std::array backends{Backend{"opencl", opencl::list, opencl::open},
+                              Backend{"cuda", cuda::list, cuda::open}};
+
+void append(Inventory& inventory, const Backend& backend) {
   detail::note_driver_use();
   Inventory found;
   backend.list(found);
@@ -33,7 +37,7 @@ void append(Inventory& inventory, const backend::Backend& backend) {
   }
 }
 
-const backend::Backend* backend_of(std::string_view id) {
+const Backend* backend_of(std::string_view id) {
   for (const auto& backend : backends) {
     if (id.starts_with(std::string(backend.name) + ':')) return &backend;
   }
@@ -54,8 +58,8 @@ std::string describe(const std::vector<DeviceInfo>& devices) {
   return text;
 }
 
-/// Of a card's two drivers, the vendor's own is the better. Of a CPU's, one that only plays a GPU is the worse.
-auto merit(const DeviceInfo& device) {
+/// Higher is better. CUDA beats OpenCL on the same card, and a CPU driver that emulates a GPU comes last.
+auto preference(const DeviceInfo& device) {
   return std::tuple(device.type == DeviceType::gpu, device.backend != "opencl", device.has_cpu_shape,
                     device.compute_units);
 }
@@ -68,11 +72,11 @@ bool is_of_kind(const DeviceInfo& device, std::string_view kind) {
   return kind == "auto" || kind == to_string(device.type);
 }
 
-/// Throws `failure` unless another device of the kind opens.
+/// Opens the best other device of that kind, with a warning. If none opens, throws `failure`.
 Device open_next_best(const DeviceInfo& failed, std::string failure, std::string_view kind,
                       const DeviceOptions& options) {
   std::vector<DeviceInfo> others = list_devices().devices;
-  std::ranges::stable_sort(others, std::greater(), merit);
+  std::ranges::stable_sort(others, std::greater(), preference);
   for (const DeviceInfo& other : others) {
     if (other.id == failed.id || !is_of_kind(other, kind)) continue;
     try {
@@ -120,7 +124,7 @@ bool same_hardware(const DeviceInfo& a, const DeviceInfo& b) {
 
 std::vector<DeviceInfo> physical_devices(const Inventory& inventory) {
   std::vector<DeviceInfo> all = inventory.devices;
-  std::ranges::stable_sort(all, std::greater(), merit);
+  std::ranges::stable_sort(all, std::greater(), preference);
   std::vector<DeviceInfo> distinct;
   for (const DeviceInfo& device : all) {
     if (std::ranges::none_of(distinct, [&](const DeviceInfo& kept) { return same_hardware(kept, device); }))
@@ -144,11 +148,11 @@ DeviceInfo select_device(const Inventory& inventory, std::string_view selector) 
   if (!by_kind && matches.size() > 1) {
     throw InputError(fmt::format("'{}' matches several devices: {}", selector, describe(matches)));
   }
-  return std::ranges::max(matches, {}, merit);
+  return std::ranges::max(matches, {}, preference);
 }
 
 DeviceInfo find_device(std::string_view selector) {
-  const backend::Backend* only = backend_of(selector);
+  const Backend* only = backend_of(selector);
   if (only == nullptr) return select_device(list_devices(), selector);
   Inventory inventory;
   append(inventory, *only);

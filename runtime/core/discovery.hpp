@@ -5,11 +5,11 @@
 
 namespace equirun::detail {
 
-/// Starts the reason of an Absence that is a GPU.
+/// The start of Absence::reason when the unusable device is a GPU.
 constexpr std::string_view absent_gpu = "a GPU";
 
-/// Opens `chosen`, which `selector` picked. If that is "auto", "cpu" or "gpu", a device that does not open gives
-/// way to the next best. `options.warn` hears of that, and of any broken GPU if "auto" ends up without one.
+/// Opens `chosen`, which `selector` picked. For "auto", "cpu" or "gpu", a failure falls back to the next best device,
+/// with a warning. "auto" also warns of any broken GPU if it ends up without one.
 Device open_selected(const DeviceInfo& chosen, std::string_view selector, const DeviceOptions& options);
 
 }  // namespace equirun::detail

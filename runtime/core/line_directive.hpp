@@ -6,7 +6,7 @@
 
 namespace equirun::detail {
 
-/// Tells a compiler that the next line is that one of that file.
+/// A #line directive, with the characters that would break its quotes replaced.
 inline std::string line_directive(std::string_view file, std::size_t line) {
   std::string text = "#line " + std::to_string(line) + " \"";
   for (const char c : file) text += c == '"' || c == '\\' || c == '\n' ? '?' : c;

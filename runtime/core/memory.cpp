@@ -21,7 +21,7 @@ std::uint64_t usable_part(std::uint64_t bytes) {
   return bytes / 10 * 9;
 }
 
-/// OpenCL has no way to ask what is free, so this takes all it can of `most_bytes`, and gives it back.
+/// OpenCL cannot report free memory, so this allocates as much as it can, up to `most_bytes`, and frees it.
 std::uint64_t find_free_bytes(detail::DeviceState& device, std::uint64_t most_bytes) {
   std::vector<std::unique_ptr<backend::Memory>> taken;
   std::uint64_t found = 0;
@@ -81,14 +81,14 @@ void Device::within_free_memory(const std::function<void()>& work, const std::fu
     if (release) release();
     // Memory that was dropped is free only once the work that used it is done.
     finish();
-    // A second failure shows that not all of what is free can be had in the sizes wanted.
+    // A second failure suggests fragmentation, so the budget also shrinks by a third.
     const std::uint64_t most = tries == 1 ? UINT64_MAX : memory_budget() / 3 * 2;
     const std::uint64_t used = state_->memory_bytes;
     const std::uint64_t found = used + find_free_bytes(*state_, info().memory_bytes - used);
     if (found == used) throw DeviceMemoryError(denial);
     shortage.budget = std::min(usable_part(found), most);
     shortage.until = Clock::now() + std::chrono::seconds(10);
-    if (options().warn && !std::exchange(shortage.told, true)) {
+    if (options().warn && !std::exchange(shortage.warned, true)) {
       options().warn(fmt::format("{} ({}) has only {} MiB of memory to spare; trying smaller pieces",
                                  info().id, info().name, found >> 20));
     }

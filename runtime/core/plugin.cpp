@@ -20,7 +20,7 @@ fs::path own_library() noexcept {
   return object != nullptr && *object->l_name != '\0' ? fs::canonical(object->l_name, unknown) : fs::path();
 }
 
-// Found on loading, since the loader's name for it may be relative to a folder that the program then leaves.
+// Resolved at load time: the loader's path may be relative, and the program may change its working folder.
 const fs::path loaded_from = own_library();
 
 }  // namespace

@@ -10,8 +10,8 @@
 
 namespace equirun::detail {
 
-/// The path in the environment's `variable`, or else that of `file` as seen from this code, wherever it was moved:
-/// in lib/equirun for a program in bin, and for a library in the folder equirun beside it.
+/// The path in the environment `variable`, if it is set. Otherwise `file` is found relative to this code, so that an
+/// installation can move: in lib/equirun for a program in bin, or in the folder equirun beside a library.
 std::string find_plugin(const char* variable, const char* file);
 
 /// Throws DeviceError if it is missing, is no such plugin, or has another version.

@@ -21,7 +21,7 @@ std::filesystem::path tuning_directory(const DeviceOptions& options) {
   return cache.empty() ? cache : cache / "tuning";
 }
 
-/// Takes the lines "name = number", and passes over the rest.
+/// Takes the lines "name = number", and skips the rest.
 TunedSettings parse_settings(const std::string& text) {
   TunedSettings settings;
   std::istringstream lines(text);

@@ -15,7 +15,7 @@ class TuningFile {
 
   /// Empty if there is no folder for it.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  /// A missing file holds no settings. Nor does a damaged one, which also gets a line for `warn`, if that is set.
+  /// Returns no settings if the file is missing or damaged. Damage is reported to `warn`, if that is set.
   [[nodiscard]] TunedSettings load(const std::function<void(const std::string&)>& warn) const;
   /// Throws SystemError.
   void save(const TunedSettings& settings) const;

@@ -23,8 +23,9 @@ std::error_code last_error() {
   return {errno, std::generic_category()};
 }
 
-/// Fails with EBUSY while another writer has it. Without locks two may spoil it, which its checksum then shows.
-int open_alone(const std::string& path) {
+/// Fails with EBUSY while another writer holds the lock. On a file system without locks, two writers may corrupt
+/// the file, which its checksum then shows.
+int open_locked(const std::string& path) {
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0644);
   if (descriptor < 0) return -1;
   const bool taken = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
@@ -39,7 +40,7 @@ int open_alone(const std::string& path) {
   return -1;
 }
 
-bool fill(int descriptor, std::string_view contents) {
+bool overwrite(int descriptor, std::string_view contents) {
   if (ftruncate(descriptor, 0) != 0) return false;
   while (!contents.empty()) {
     const ssize_t written = write(descriptor, contents.data(), contents.size());
@@ -78,7 +79,7 @@ bool can_hold_libraries(const fs::path& folder) {
          (disk.f_blocks == 0 || std::uint64_t{disk.f_bavail} * disk.f_frsize >= least_room);
 }
 
-fs::path spare_cache_directory() {
+fs::path fallback_cache_directory() {
   const char* chosen = std::getenv("TMPDIR");
   for (const fs::path root : {chosen != nullptr ? chosen : "", "/tmp", "/var/tmp"}) {
     if (!root.is_absolute() || !can_hold_libraries(root)) continue;
@@ -111,12 +112,12 @@ std::error_code replace_file(const fs::path& path, std::string_view contents) {
   std::error_code error;
   fs::create_directories(path.parent_path(), error);
   if (error) return error;
-  // One name, so that the next writer uses up what a killed one left.
+  // The temporary name is fixed, so that the next writer reuses a file that a killed one left.
   const std::string part = path.string() + ".part";
-  const int descriptor = open_alone(part);
+  const int descriptor = open_locked(part);
   if (descriptor < 0) return last_error();
   rmdir(path.c_str());  // A rename cannot put a file in the place of a folder.
-  if (!fill(descriptor, contents) || rename(part.c_str(), path.c_str()) != 0) {
+  if (!overwrite(descriptor, contents) || rename(part.c_str(), path.c_str()) != 0) {
     error = last_error();
     unlink(part.c_str());
   }

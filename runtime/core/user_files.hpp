@@ -19,7 +19,7 @@ std::filesystem::path cache_directory(const std::optional<std::string>& chosen);
 bool can_hold_libraries(const std::filesystem::path& folder);
 
 /// Makes such a folder, which is this user's alone, in $TMPDIR, /tmp or /var/tmp. Empty if none will do.
-std::filesystem::path spare_cache_directory();
+std::filesystem::path fallback_cache_directory();
 
 /// 32 hexadecimal digits, fit for a file's name.
 std::string hash_text(std::string_view text);
@@ -27,8 +27,8 @@ std::string hash_text(std::string_view text);
 /// Nothing if the file is empty or cannot be read.
 std::optional<std::string> read_file(const std::filesystem::path& path);
 
-/// Makes the folder, and puts the file in place whole, so that several processes may share it. Of writers at
-/// one time, all but one fail.
+/// Creates the folder and replaces the file atomically, so that processes may share it. Of concurrent writers,
+/// all but one fail.
 std::error_code replace_file(const std::filesystem::path& path, std::string_view contents);
 
 }  // namespace equirun::detail

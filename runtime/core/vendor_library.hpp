@@ -22,7 +22,7 @@ inline std::string vendor_library_path(const std::string& file) {
 
 /// Throws DeviceError if it does not load.
 inline SharedLibrary open_vendor_library(const std::string& path) {
-  // NVRTC 12.9 and Intel's runtime 2026 would take these from the working folder, which is on their RUNPATH.
+  // Load the system's copies first: NVRTC 12.9 and Intel's runtime 2026 have the working folder on their RUNPATH.
   for (const char* needed : {"libdl.so.2", "libpthread.so.0", "librt.so.1", "libz.so.1"})
     dlopen(needed, RTLD_LAZY);
   return SharedLibrary(path);

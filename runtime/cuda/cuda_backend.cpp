@@ -1,11 +1,10 @@
 // Presents the plugin's C table as a back end. Needs no CUDA header.
-#include "runtime/cuda/cuda_backend.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
+#include "runtime/core/backend.hpp"
 #include "runtime/cuda/plugin_loader.hpp"
 
 namespace equirun::cuda {
@@ -100,7 +99,7 @@ class Marker : public backend::Marker {
     return marker;
   }
 
-  void hold_back(EquirunQueue queue) const { link_->call(&EquirunPlugin::await_event, queue, end_); }
+  void block_queue(EquirunQueue queue) const { link_->call(&EquirunPlugin::await_event, queue, end_); }
 
   void wait() override { link_->call(&EquirunPlugin::wait_event, end_); }
 
@@ -113,7 +112,7 @@ class Marker : public backend::Marker {
   std::uint64_t elapsed_ns(EquirunEvent* from, EquirunEvent* to) const {
     float elapsed_ms = 0;
     link_->call(&EquirunPlugin::elapsed_ms, from, to, &elapsed_ms);
-    // Nothing orders a side queue after the origin.
+    // A side queue's event may come before the origin.
     return static_cast<std::uint64_t>(std::max(double{elapsed_ms}, 0.0) * 1e6);
   }
 
@@ -227,7 +226,7 @@ class Context : public backend::Context {
                           from.size_bytes);
   }
   void await(Queue queue, const backend::Marker& marker) override {
-    static_cast<const Marker&>(marker).hold_back(plugin_queue(queue));
+    static_cast<const Marker&>(marker).block_queue(plugin_queue(queue));
   }
   MarkerPtr mark(Queue queue) override { return Marker::at_end(link_, plugin_queue(queue)); }
   std::unique_ptr<backend::Pinned> pin(std::size_t size_bytes) override {

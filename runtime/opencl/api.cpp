@@ -52,7 +52,7 @@ std::string describe(const cl::Error& error) {
 }
 
 void raise(const cl::Error& error) {
-  // Elsewhere, the other two codes are what drivers give for a crashed kernel.
+  // Drivers also give the last two codes for a crashed kernel, so they mean a lack of memory only when allocating.
   const bool allocating = std::string_view(error.what()) == "clCreateBuffer";
   if (error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
       (allocating && (error.err() == CL_OUT_OF_RESOURCES || error.err() == CL_OUT_OF_HOST_MEMORY))) {

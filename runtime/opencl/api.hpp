@@ -1,4 +1,4 @@
-// OpenCL 1.2 through its C++ bindings, for this folder alone.
+// What the sources of this folder share. They use OpenCL 1.2, through its C++ bindings.
 #pragma once
 
 #define CL_HPP_TARGET_OPENCL_VERSION 120
@@ -7,6 +7,7 @@
 #include <CL/opencl.hpp>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "runtime/core/backend.hpp"
 
@@ -28,6 +29,13 @@ auto checked(const Call& call) {
     raise(error);
   }
 }
+
+/// The ICD loader's platforms, and then those of drivers that are installed without an ICD file.
+/// Each driver that does not load adds to `absences`.
+std::vector<cl::Platform> find_platforms(std::vector<Absence>& absences);
+
+/// Advice for when no platform offers the CPU.
+std::string how_to_get_a_cpu_driver();
 
 std::unique_ptr<backend::Context> make_context(const cl::Device& device, const DeviceOptions& options);
 

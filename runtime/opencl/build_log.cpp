@@ -6,7 +6,7 @@ namespace equirun::opencl {
 
 namespace {
 
-std::string place_of(std::size_t wanted, std::string_view source) {
+std::string source_location(std::size_t wanted, std::string_view source) {
   constexpr std::string_view directive = "#line ";
   std::string_view file = "source";
   std::size_t line = 1;
@@ -24,12 +24,12 @@ std::string place_of(std::size_t wanted, std::string_view source) {
 
 }  // namespace
 
-std::string with_true_places(std::string log, std::string_view source) {
+std::string with_source_locations(std::string log, std::string_view source) {
   constexpr std::string_view marker = "<kernel>:";
   for (std::size_t at = log.find(marker); at != std::string::npos; at = log.find(marker, at + 1)) {
     std::size_t line = 0;
     const auto [end, error] = std::from_chars(log.data() + at + marker.size(), log.data() + log.size(), line);
-    if (error == std::errc{}) log.replace(at, end - (log.data() + at), place_of(line, source));
+    if (error == std::errc{}) log.replace(at, end - (log.data() + at), source_location(line, source));
   }
   return log;
 }

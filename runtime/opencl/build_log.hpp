@@ -5,7 +5,7 @@
 
 namespace equirun::opencl {
 
-/// NVIDIA's compiler ignores `#line` and reports places as `<kernel>:392`. This corrects them.
-std::string with_true_places(std::string log, std::string_view source);
+/// NVIDIA's compiler ignores `#line` and reports locations as `<kernel>:392`. This gives them their file and line.
+std::string with_source_locations(std::string log, std::string_view source);
 
 }  // namespace equirun::opencl

@@ -1,3 +1,4 @@
+// An open OpenCL device: its queues, buffers, programs and events.
 #include <fmt/format.h>
 #include <sys/mman.h>
 
@@ -7,11 +8,10 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "runtime/opencl/api.hpp"
 #include "runtime/opencl/build_log.hpp"
-#include "runtime/opencl/ledger.hpp"
-#include "runtime/opencl/live_number.hpp"
 
 namespace equirun::opencl {
 
@@ -36,11 +36,42 @@ std::string platform_of(const cl::Device& device) {
 }
 
 /// PoCL 3.1 loads a kernel again for each wider grid, but releases whichever copy it used last. So it may abort
-/// when several queues run one program. 7.1 does not, and those between are taken to.
+/// when several queues run the same program. Version 7.1 does not; we assume that all before 7 do.
 bool confuses_equal_programs(const cl::Device& device) {
   return platform_of(device) == "Portable Computing Language" &&
          std::strtol(device.getInfo<CL_DRIVER_VERSION>().c_str(), nullptr, 10) < 7;
 }
+
+/// Makes each context's programs differ, for such a driver. It is the lowest id that no open context has, so that
+/// the same few recur from run to run and the kernel cache still hits.
+class ContextId {
+ public:
+  ContextId() {
+    const std::scoped_lock lock(taken().mutex);
+    while (!taken().ids.insert(value_).second) ++value_;
+  }
+  ContextId(const ContextId&) = delete;
+  ContextId& operator=(const ContextId&) = delete;
+  ~ContextId() {
+    const std::scoped_lock lock(taken().mutex);
+    taken().ids.erase(value_);
+  }
+
+  [[nodiscard]] unsigned value() const { return value_; }
+
+ private:
+  struct Taken {
+    std::mutex mutex;
+    std::set<unsigned> ids;
+  };
+
+  static Taken& taken() {
+    static auto* const all = new Taken;  // Never freed, since a device may outlive other statics.
+    return *all;
+  }
+
+  unsigned value_ = 0;
+};
 
 constexpr std::size_t huge_page = 2 << 20;
 
@@ -56,12 +87,54 @@ cl::Buffer in_huge_pages(const cl::Context& context, std::size_t size_bytes) {
   return buffer;
 }
 
-using LedgerPtr = std::shared_ptr<Ledger>;
+/// Keeps each command's event until it is seen to succeed. A command that fails while running may report that only
+/// in its own event: clFinish and a later read can both succeed.
+class PendingCommands {
+ public:
+  void add(const cl::Event& event, const std::string& command) {
+    const std::scoped_lock lock(mutex_);
+    // With several queued, the host is ahead of the device and has time to poll.
+    if (commands_.size() >= 4) poll(false);
+    commands_.emplace_back(event, command);
+  }
+
+  /// Throws DeviceError if a command has failed. It does so from then on, since the context is no longer sound.
+  void check() {
+    const std::scoped_lock lock(mutex_);
+    poll(true);
+    if (!failure_.empty()) throw DeviceError(failure_);
+  }
+
+ private:
+  /// Drops the finished commands, and notes the first failure. Unless `all`, it stops at the first unfinished one.
+  void poll(bool all) {
+    for (auto entry = commands_.begin(); entry != commands_.end();) {
+      cl_int status = CL_COMPLETE;
+      const cl_int asked =
+          clGetEventInfo(entry->first(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+      if (asked != CL_SUCCESS) status = asked;
+      if (status < 0 && failure_.empty()) failure_ = describe(cl::Error(status, entry->second.c_str()));
+      if (status <= CL_COMPLETE) {
+        entry = commands_.erase(entry);
+      } else if (all) {
+        ++entry;  // Those of other queues may be done.
+      } else {
+        return;
+      }
+    }
+  }
+
+  std::mutex mutex_;  // Any thread may wait.
+  std::deque<std::pair<cl::Event, std::string>> commands_;
+  std::string failure_;
+};
+
+using PendingPtr = std::shared_ptr<PendingCommands>;
 
 struct Marker : backend::Marker {
   void wait() override {
     const cl_int status = clWaitForEvents(1, &event());
-    ledger->check();  // It can name the command.
+    pending->check();  // Its error names the command, so it goes first.
     if (status != CL_SUCCESS) raise(cl::Error(status, "clWaitForEvents"));
   }
 
@@ -73,19 +146,19 @@ struct Marker : backend::Marker {
   }
 
   cl::Event event;
-  LedgerPtr ledger;
+  PendingPtr pending;
 };
 
 template <class Call>
-MarkerPtr marked(const LedgerPtr& ledger, const std::string& command, const Call& enqueue) {
+MarkerPtr tracked(const PendingPtr& pending, const std::string& command, const Call& enqueue) {
   auto marker = std::make_shared<Marker>();
-  marker->ledger = ledger;
+  marker->pending = pending;
   checked([&] { enqueue(&marker->event); });
-  ledger->add(marker->event, command);
+  pending->add(marker->event, command);
   return marker;
 }
 
-/// Drivers pin the host's side of a buffer made in this way.
+/// Drivers page-lock the mapped memory of a buffer made with CL_MEM_ALLOC_HOST_PTR.
 class Pinned : public backend::Pinned {
  public:
   Pinned(const cl::Context& context, cl::CommandQueue queue, std::size_t size_bytes)
@@ -108,9 +181,9 @@ class Pinned : public backend::Pinned {
 
 class Function : public backend::Function {
  public:
-  Function(cl::CommandQueue queue, LedgerPtr ledger, const cl::Program& program, const std::string& name)
+  Function(cl::CommandQueue queue, PendingPtr pending, const cl::Program& program, const std::string& name)
       : queue_(std::move(queue)),
-        ledger_(std::move(ledger)),
+        pending_(std::move(pending)),
         name_(name),
         kernel_(program, name.c_str()),
         parameters_(kernel_.getInfo<CL_KERNEL_NUM_ARGS>()) {}
@@ -124,14 +197,15 @@ class Function : public backend::Function {
   }
 
   MarkerPtr launch(const Grid& grid, std::span<const backend::Argument> arguments) override {
-    // OpenCL does not define writing to a buffer beside one of its sub-buffers, but does for two that lie apart.
+    // Using a buffer together with one of its sub-buffers is undefined, but two disjoint sub-buffers are fine.
+    // So if one view of a buffer has an offset, all its views become sub-buffers.
     const auto is_sliced = [&](const backend::Memory* memory) {
       return std::ranges::any_of(arguments, [&](const backend::Argument& other) {
         return other.range.memory == memory && other.range.offset_bytes != 0;
       });
     };
-    return marked(ledger_, name_, [&](cl::Event* event) {
-      // setArg does not retain them; the queue does. Equal views share one, since two may not overlap.
+    return tracked(pending_, name_, [&](cl::Event* event) {
+      // Keeps the sub-buffers alive until the queue retains them. Equal views share one, since two may not overlap.
       std::map<std::tuple<backend::Memory*, std::size_t, std::size_t>, cl::Buffer> parts;
       for (cl_uint index = 0; index < arguments.size(); ++index) {
         const auto& [value, range] = arguments[index];
@@ -162,7 +236,8 @@ class Function : public backend::Function {
   }
 
  private:
-  /// A kernel may take less than its device. That is not asked beforehand, since NVIDIA's answer is too low.
+  /// A kernel's largest group may be smaller than the device's. NVIDIA reports too low a limit, so we ask only
+  /// after a launch has failed.
   void explain_group(const cl::Error& error, const Extent& size) const {
     const cl::Device device = queue_.getInfo<CL_QUEUE_DEVICE>();
     const auto fixed = kernel_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
@@ -174,7 +249,7 @@ class Function : public backend::Function {
   }
 
   cl::CommandQueue queue_;
-  LedgerPtr ledger_;
+  PendingPtr pending_;
   std::string name_;
   cl::Kernel kernel_;
   std::size_t parameters_;
@@ -182,11 +257,11 @@ class Function : public backend::Function {
 
 class Module : public backend::Module {
  public:
-  Module(cl::CommandQueue queue, LedgerPtr ledger, cl::Program program)
-      : queue_(std::move(queue)), ledger_(std::move(ledger)), program_(std::move(program)) {}
+  Module(cl::CommandQueue queue, PendingPtr pending, cl::Program program)
+      : queue_(std::move(queue)), pending_(std::move(pending)), program_(std::move(program)) {}
 
   std::unique_ptr<backend::Function> function(const std::string& name) override {
-    return checked([&] { return std::make_unique<Function>(queue_, ledger_, program_, name); });
+    return checked([&] { return std::make_unique<Function>(queue_, pending_, program_, name); });
   }
 
   std::string binary() override {
@@ -200,7 +275,7 @@ class Module : public backend::Module {
 
  private:
   cl::CommandQueue queue_;
-  LedgerPtr ledger_;
+  PendingPtr pending_;
   cl::Program program_;
 };
 
@@ -221,7 +296,7 @@ class Context : public backend::Context {
       flags_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
     if (confuses_equal_programs(device))
-      flags_ += fmt::format(" -DEQUIRUN_CONTEXT={}", number_.emplace().value());
+      flags_ += fmt::format(" -DEQUIRUN_CONTEXT={}", id_.emplace().value());
   }
 
   // PoCL's workers may still be compiling for a queued kernel when the process exits under them.
@@ -251,22 +326,22 @@ class Context : public backend::Context {
       Copy& copy = copies_.emplace_back(Copy{{bytes, bytes + to.size_bytes}});
       return copy.sent = send(Queue::main, to, copy.bytes.data());
     }
-    return marked(ledger_, "a write", [&](cl::Event* event) {
+    return tracked(pending_, "a write", [&](cl::Event* event) {
       queue_.enqueueWriteBuffer(buffer_of(to), CL_TRUE, to.offset_bytes, to.size_bytes, from, nullptr, event);
     });
   }
 
   MarkerPtr read(const Range& from, void* to) override {
-    MarkerPtr done = marked(ledger_, "a read", [&](cl::Event* event) {
+    MarkerPtr done = tracked(pending_, "a read", [&](cl::Event* event) {
       queue_.enqueueReadBuffer(buffer_of(from), CL_TRUE, from.offset_bytes, from.size_bytes, to, nullptr,
                                event);
     });
-    ledger_->check();
+    pending_->check();
     return done;
   }
 
   MarkerPtr zero(const Range& range) override {
-    return marked(ledger_, "a fill", [&](cl::Event* event) {
+    return tracked(pending_, "a fill", [&](cl::Event* event) {
       // NVIDIA's fill counts in 32 bits: from 2 GiB on it crashes, or clears another place.
       const std::size_t origin = range.offset_bytes >> 29 << 29;
       const cl_buffer_region part{origin, range.offset_bytes - origin + range.size_bytes};
@@ -312,7 +387,7 @@ class Context : public backend::Context {
   void finish() override {
     const auto [send, fetch] = sides_so_far();
     const std::array statuses{drain(queue_), drain(send), drain(fetch)};
-    ledger_->check();
+    pending_->check();
     for (const cl_int status : statuses) {
       if (status != CL_SUCCESS) raise(cl::Error(status, "clFinish"));
     }
@@ -343,8 +418,8 @@ class Context : public backend::Context {
     MarkerPtr sent;
   };
 
-  /// A GPU's driver takes the memory at its first use, which would be too late to plan for less. This use has a queue
-  /// of its own, so that it neither waits for other work nor overtakes any. A migration crashes NVIDIA's driver.
+  /// Touches a buffer, since a GPU's driver allocates only at first use, too late to retry with smaller buffers.
+  /// A separate queue keeps this independent of other work. clEnqueueMigrateMemObjects crashes NVIDIA's driver.
   void commit(const cl::Buffer& buffer) {
     if (commits_() == nullptr) commits_ = cl::CommandQueue(context_, device_);
     constexpr cl_uchar byte = 0;
@@ -353,7 +428,7 @@ class Context : public backend::Context {
     commits_.finish();
   }
 
-  /// Mesa 22's Rusticl waits only for work that was not flushed yet, so it is given some.
+  /// In Mesa 22's Rusticl, clFinish waits only for unflushed work, so a marker is queued first.
   cl_int drain(const cl::CommandQueue& queue) const {
     if (queue() == nullptr) return CL_SUCCESS;
     if (is_rusticl_) clEnqueueMarkerWithWaitList(queue(), 0, nullptr, nullptr);
@@ -375,7 +450,7 @@ class Context : public backend::Context {
 
   template <class Call>
   MarkerPtr flushed(Queue which, const char* command, const Call& enqueue) {
-    return marked(ledger_, command, [&](cl::Event* event) {
+    return tracked(pending_, command, [&](cl::Event* event) {
       cl::CommandQueue& queue = queue_for(which);
       enqueue(queue, event);
       queue.flush();
@@ -388,23 +463,23 @@ class Context : public backend::Context {
         status != 0) {
       std::string message = describe(cl::Error(status, "clBuildProgram"));
       try {
-        message += '\n' + with_true_places(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_), source);
+        message += '\n' + with_source_locations(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_), source);
       } catch (const cl::Error&) {
         message += ", and no log";
       }
       throw DeviceError(message);
     }
-    return std::make_unique<Module>(queue_, ledger_, program);
+    return std::make_unique<Module>(queue_, pending_, program);
   }
 
-  std::optional<LiveNumber> number_;
+  std::optional<ContextId> id_;
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue queue_;
   cl::CommandQueue commits_;
   std::array<cl::CommandQueue, 2> sides_;
   std::mutex sides_mutex_;  // finish() may come from another thread.
-  LedgerPtr ledger_ = std::make_shared<Ledger>();
+  PendingPtr pending_ = std::make_shared<PendingCommands>();
   std::deque<Copy> copies_;
   bool is_cpu_;
   bool is_rusticl_;

@@ -1,5 +1,4 @@
-#include "runtime/opencl/drivers.hpp"
-
+// Finds the installed OpenCL drivers, and explains those that do not load.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 
 #include "runtime/core/user_files.hpp"
 #include "runtime/core/vendor_library.hpp"
+#include "runtime/opencl/api.hpp"
 
 namespace equirun::opencl {
 
@@ -22,7 +22,7 @@ std::string variable(const char* name) {
 }
 
 /// PoCL runs kernels from its cache. Without one it offers no device, and with a full one it ends the process.
-void find_pocl_a_cache() {
+void ensure_pocl_cache() {
   std::filesystem::path usual = variable("POCL_CACHE_DIR");
   const std::string xdg = variable("XDG_CACHE_HOME");
   const std::filesystem::path root = detail::user_cache_root();
@@ -31,12 +31,12 @@ void find_pocl_a_cache() {
   if (usual.empty() && !root.empty()) usual = root / "pocl/kcache";
   const bool usable = !usual.empty() && detail::can_hold_libraries(usual);
   if (usable && pocl_agrees) return;
-  const std::filesystem::path folder = usable ? usual : detail::spare_cache_directory();
+  const std::filesystem::path folder = usable ? usual : detail::fallback_cache_directory();
   if (!folder.empty()) setenv("POCL_CACHE_DIR", folder.c_str(), 1);
 }
 
 /// PoCL aborts unless it finds ld, and a service may have no $PATH.
-void find_pocl_a_linker() {
+void ensure_pocl_linker() {
   std::istringstream folders(variable("PATH"));
   for (std::string folder; std::getline(folders, folder, ':');) {
     if (access((folder + "/ld").c_str(), X_OK) == 0) return;
@@ -45,8 +45,8 @@ void find_pocl_a_linker() {
 }
 
 std::vector<cl::Platform> registered_platforms() {
-  // The environment is the whole process's, so these touch it only where PoCL would go wrong.
-  [[maybe_unused]] static const bool prepared = (find_pocl_a_cache(), find_pocl_a_linker(), true);
+  // The environment is shared by the whole process, so these change it only where PoCL would fail.
+  [[maybe_unused]] static const bool prepared = (ensure_pocl_cache(), ensure_pocl_linker(), true);
   // The loader that comes with CUDA cuts this list at its first colon, in place, and child processes would then lack
   // the other drivers.
   char* const drivers = std::getenv("OCL_ICD_FILENAMES");
@@ -67,8 +67,7 @@ std::string chosen_vendors() {
   return folder.empty() ? variable("OPENCL_VENDOR_PATH") : folder;
 }
 
-/// The files that name drivers to the loader.
-std::vector<std::filesystem::path> driver_files() {
+std::vector<std::filesystem::path> icd_files() {
   const std::string folder = chosen_vendors();
   std::vector<std::filesystem::path> files;
   std::error_code absent;
@@ -80,7 +79,7 @@ std::vector<std::filesystem::path> driver_files() {
   return files;
 }
 
-/// Empty if the loader has kept `library`. This loads nothing.
+/// Why the ICD loader dropped `library`, or empty if it did not. This loads nothing.
 std::string why_dropped(const std::string& library) {
   if (library.empty()) return "it names no library";
   dlerror();
@@ -93,9 +92,9 @@ std::string why_dropped(const std::string& library) {
                           : library + " has no platform that answers, or lacks a library that 'ldd' names";
 }
 
-/// The loader drops a broken driver without a word.
+/// The ICD loader drops a broken driver silently.
 void explain_dropped_drivers(std::size_t platforms, std::vector<Absence>& absences) {
-  const std::vector<std::filesystem::path> files = driver_files();
+  const std::vector<std::filesystem::path> files = icd_files();
   if (platforms >= files.size()) return;
   for (const std::filesystem::path& file : files) {
     const std::string why = why_dropped(trimmed(detail::read_file(file).value_or("")));

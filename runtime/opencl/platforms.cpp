@@ -8,8 +8,7 @@
 #include <mutex>
 
 #include "runtime/core/discovery.hpp"
-#include "runtime/opencl/drivers.hpp"
-#include "runtime/opencl/opencl_backend.hpp"
+#include "runtime/opencl/api.hpp"
 
 namespace equirun::opencl {
 
@@ -20,7 +19,7 @@ struct Found {
   DeviceInfo info;
 };
 
-// NVIDIA has no sub-group extension, but from Kepler on takes shuffles as inline PTX.
+// NVIDIA has no sub-group extension, but from Kepler on accepts shuffles as inline PTX.
 unsigned shuffle_width(const cl::Device& device, const std::string& extensions) {
   if (extensions.find("cl_nv_device_attribute_query") == std::string::npos) return 0;
   if (device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() < 3) return 0;
@@ -57,7 +56,7 @@ DeviceInfo describe_device(const cl::Device& device, const std::string& platform
       info.shuffle_width != 0 && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 8;
   info.has_double = extensions.find("cl_khr_fp64") != std::string::npos;
   info.has_atomic_64 = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
-  // llvmpipe plays a GPU, and Mesa 22's silently ends an item's loops after 65,535 turns.
+  // llvmpipe emulates a GPU, and in Mesa 22 it silently ends an item's loops after 65,535 iterations.
   info.has_cpu_shape = !info.name.starts_with("llvmpipe");
   return info;
 }
@@ -78,7 +77,7 @@ std::string why_unusable(const cl::Device& device) {
   return why_too_old(device.getInfo<CL_DEVICE_VERSION>());
 }
 
-constexpr const char* mend_driver = "update, check or remove its driver";
+constexpr const char* driver_remedy = "update, check or remove its driver";
 
 /// Through the C API, since a cl::Device calls a function that drivers before 1.2 lack.
 std::vector<cl_device_id> devices_of(const cl::Platform& platform, cl_device_type type) {
@@ -98,7 +97,7 @@ Absence absence_of(const cl::Platform& platform, const std::string& platform_nam
   const bool gpu = std::ranges::count(devices_of(platform, CL_DEVICE_TYPE_GPU), device) != 0;
   return {.reason = fmt::format("{} of {}{} {}", gpu ? detail::absent_gpu : "a device", platform_name,
                                 name[0] != '\0' ? ", " + trimmed(name.data()) + "," : "", problem),
-          .remedy = mend_driver};
+          .remedy = driver_remedy};
 }
 
 void add_platform(const cl::Platform& platform, std::vector<Found>& found, std::vector<Absence>& absences) {
@@ -112,7 +111,7 @@ void add_platform(const cl::Platform& platform, std::vector<Found>& found, std::
     if (devices.empty()) {
       absences.push_back(
           {.reason = name + " has no device",
-           .remedy = is_pocl ? "it needs a cache: set POCL_CACHE_DIR to a writable folder" : mend_driver});
+           .remedy = is_pocl ? "it needs a cache: set POCL_CACHE_DIR to a writable folder" : driver_remedy});
     }
     for (cl_device_id id : devices) {
       std::string problem = too_old;
@@ -129,7 +128,7 @@ void add_platform(const cl::Platform& platform, std::vector<Found>& found, std::
     }
   } catch (const cl::Error& error) {
     absences.push_back(
-        {.reason = fmt::format("{} failed: {}", name, describe(error)), .remedy = mend_driver});
+        {.reason = fmt::format("{} failed: {}", name, describe(error)), .remedy = driver_remedy});
   }
 }
 
@@ -145,8 +144,8 @@ unsigned usable_cores() {
                                                              : ~0U;
 }
 
-// Sub-devices are made once and never released: PoCL 3.1's events do not retain theirs,
-// and a worker that lets go of its last event late then crashes.
+// Sub-devices are made once and never released: PoCL 3.1's events do not retain their device,
+// so a worker thread that releases an event late would crash.
 cl::Device sub_device(const cl::Device& whole, unsigned cores) {
   static std::mutex mutex;
   static auto& made = *new std::map<std::pair<cl_device_id, unsigned>, std::vector<cl::Device>>;

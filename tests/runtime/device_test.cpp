@@ -208,7 +208,7 @@ TEST_CASE("a log that ignores #line is corrected") {
   const std::string text =
       kernel_source("mine.cl", "#include \"common/lanes.cl\"\n\noops", {}).with_defines();
   const std::string last = std::to_string(std::count(text.begin(), text.end(), '\n'));
-  CHECK(opencl::with_true_places("<kernel>:" + last + ":14: error\n<kernel>:1:2: note", text) ==
+  CHECK(opencl::with_source_locations("<kernel>:" + last + ":14: error\n<kernel>:1:2: note", text) ==
         "mine.cl:3:14: error\nsource:1:2: note");
 }
 

@@ -13,10 +13,10 @@ struct CheckResult {
   std::string detail;
 };
 
-/// Whether the device's arithmetic keeps the same-bits promise. Capability flags cannot tell.
+/// Tests whether the device's arithmetic gives the same bits as the host's. Capability flags cannot tell.
 CheckResult probe_arithmetic(Device& device);
 
-/// The probe, and a small run of each workload against its reference and, if it rounds, its known digest.
+/// Runs that probe, and checks a small run of each workload against its reference and any known digest.
 /// With Math::fast, only the references apply. A DeviceError in a workload fails that check alone.
 std::vector<CheckResult> self_test(Device& device);
 

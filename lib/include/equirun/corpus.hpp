@@ -42,7 +42,7 @@ struct UnknownWords {
   std::vector<std::string> commonest;  ///< Up to ten.
 };
 
-/// Documents as bags of words, in compressed rows.
+/// Documents as bags of words, in compressed sparse rows (CSR).
 struct Corpus {
   static constexpr std::uint64_t max_documents = 1'000'000'000;
   static constexpr std::uint64_t max_words = 100'000'000;

@@ -1,4 +1,4 @@
-// A short name for some bits, to show that two devices computed the same.
+// A hash of results, to show that two devices computed the same bits.
 #pragma once
 
 #include <cstddef>

@@ -12,7 +12,7 @@ enum class Task { classify, regress };
 /// Rows of standardised numbers, with what is to be predicted of each.
 struct Examples {
   static constexpr std::uint32_t no_class = UINT32_MAX;
-  /// In standard deviations. A value further from 0 counts as this far.
+  /// In standard deviations. Larger magnitudes are clamped to this.
   static constexpr float max_magnitude = 1 << 20;
 
   Matrix features;

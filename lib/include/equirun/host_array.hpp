@@ -15,8 +15,8 @@ namespace equirun {
 
 namespace detail {
 
-/// HostArray without its type. Few bytes lie on the heap, and more in pages that the kernel moves as they grow.
-/// On disk they are a mapped file without a name, which goes when the process does.
+/// HostArray's untyped storage. Small arrays use the heap, and large ones mapped pages that grow by mremap.
+/// On disk it is a mapped, unlinked file, which cannot outlive the process.
 class HostBytes {
  public:
   /// The unit of growth and of release: the most that the kernel maps at one fault.

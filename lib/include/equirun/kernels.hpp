@@ -8,11 +8,11 @@
 namespace equirun {
 
 /// Builds a .cl file. It may include "prelude/prelude.cl", "common/math.cl" and "common/random.cl", which are
-/// equirun's, and files of your own by their paths from it.
+/// equirun's, and files of your own by paths relative to it.
 /// Throws InputError if one cannot be read, and DeviceError with the compiler's log, which names your file and line.
 [[nodiscard]] Program build_file(Device& device, const std::string& path, const Defines& defines = {});
 
-/// The same for text that the program holds. Messages and includes take it to be the file `path`.
+/// The same for source text in memory. Messages and includes treat it as the file `path`.
 [[nodiscard]] Program build_text(Device& device, const std::string& path, const std::string& text,
                                  const Defines& defines = {});
 

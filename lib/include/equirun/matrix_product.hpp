@@ -14,7 +14,7 @@ namespace matrix {
 class Multiplier;
 }
 
-/// Who multiplies. Math::exact allows only equirun's own kernel. With Math::fast, `automatic` takes the quickest.
+/// The implementation. Math::exact allows only equirun's own kernel. With Math::fast, `automatic` takes the quickest.
 enum class Gemm { automatic, own, clblast, cublas };
 
 std::string_view to_string(Gemm gemm);
@@ -35,7 +35,7 @@ struct MatrixView {
 /// Multiplies on one device, which must outlive this.
 class MatrixProduct {
  public:
-  /// The most rows, columns or pitch.
+  /// The limit on rows, columns and pitch.
   static constexpr std::size_t max_size = std::size_t{1} << 30;
 
   /// Throws InputError if `gemm` does not go with the device or its Math, and DeviceError if its library is missing.
@@ -56,7 +56,7 @@ class MatrixProduct {
   void multiply(MatrixView<const double> a, MatrixView<const double> b, MatrixView<double> c,
                 double alpha = 1, double beta = 0);
 
-  /// Who multiplies floats. Never `automatic`.
+  /// The implementation used for floats. Never `automatic`.
   [[nodiscard]] Gemm gemm() const;
 
   /// For equirun's own use.

@@ -21,7 +21,7 @@ enum class Operation { sum, min, max };
 /// Whether an element's own value is part of its result.
 enum class Scan { inclusive, exclusive };
 
-/// The bits from `begin` to below `end`, where bit 0 is the least. An `end` past the key's width means its width.
+/// The bits from `begin` to below `end`, where bit 0 is the lowest. An `end` past the key's width means its width.
 struct BitRange {
   unsigned begin = 0;
   unsigned end = 64;
@@ -76,7 +76,7 @@ class Primitives {
   Primitives& operator=(Primitives&&) noexcept;
   ~Primitives();
 
-  /// `result` has one element. No values give what the operation leaves unchanged: 0, or an extreme of T.
+  /// `result` has one element. Empty input gives the operation's identity: 0, or an extreme of T.
   template <IntegerElement T>
   void reduce(Given<T> values, Out<T> result, Operation operation = Operation::sum) {
     reduce_any(values, result, operation);
@@ -130,7 +130,7 @@ class Primitives {
     top_k_any(values, best, indices);
   }
 
-  /// A stable radix sort, ascending and in place. Signed and float keys take the full range of bits only.
+  /// A stable radix sort, ascending and in place. Signed and float keys must use the full range of bits.
   /// It waits on a CPU.
   template <Element K>
   void sort(Out<K> keys, BitRange bits = {}) {
@@ -145,7 +145,7 @@ class Primitives {
   }
 
   /// Puts the low `key_bits` of each key at the top of a word and the low 64 - `key_bits` of its payload below,
-  /// then sorts the words stably by key. With no payloads, a word carries its index. `words` may be an input.
+  /// then sorts the words stably by key. Without payloads, the index is the payload. `words` may be an input.
   void borrow_bit_sort(In<std::uint64_t> keys, unsigned key_bits, In<std::uint64_t> payloads,
                        Out<std::uint64_t> words);
 

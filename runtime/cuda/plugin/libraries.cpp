@@ -50,7 +50,7 @@ int newest_usable_major() {
   }
 }
 
-/// The files of a toolkit's library that would serve, the newest first. CUDA 11 numbers each in its own way.
+/// The file names of a library's usable versions, the newest first. In CUDA 11 each library has its own suffix.
 std::vector<std::string> usable_versions(const std::string& stem, const char* in_cuda_11) {
   std::vector<std::string> files;
   for (int major = newest_usable_major(); major > oldest_major; --major)

@@ -219,7 +219,7 @@ int compile(const char* source, uint32_t architecture, const char* const* option
     const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
                                                                               compiler().nvrtcDestroyProgram);
 
-    // A card newer than NVRTC gets PTX, which its driver finishes.
+    // A card newer than NVRTC gets PTX, which its driver compiles.
     const uint32_t nearest = nearest_architecture(architecture);
     const bool as_ptx = nearest != architecture;
     const std::string target = (as_ptx ? "-arch=compute_" : "-arch=sm_") + std::to_string(nearest);
@@ -288,7 +288,7 @@ int launch(EquirunContext* context, EquirunFunction* function, const uint32_t gr
   });
 }
 
-/// cuBLAS stores by columns, and so sees each matrix transposed. It is asked for the transpose of c.
+/// cuBLAS is column-major, and so sees each matrix transposed. It is asked for c' = b' a'.
 template <class T>
 int multiply(Blas::Gemm<T>* function, Blas::Handle handle, const EquirunGemm& call) {
   const auto alpha = static_cast<T>(call.alpha);
@@ -300,7 +300,7 @@ int multiply(Blas::Gemm<T>* function, Blas::Handle handle, const EquirunGemm& ca
 
 int gemm(EquirunContext* context, const EquirunGemm* call) {
   return within(context, [&] {
-    // A new handle rounds nothing to TF32: that has to be asked for.
+    // A new handle keeps full precision: TF32 is off unless it is asked for.
     if (context->blas == nullptr) {
       Blas::Handle made = nullptr;
       Blas::check(blas().create(&made), "cublasCreate");

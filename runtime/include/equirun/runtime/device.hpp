@@ -35,7 +35,7 @@ struct DeviceOptions {
   std::optional<std::string> cache_directory;
   /// By default those saved for the device, its driver and the shape. Empty takes the defaults.
   std::optional<TunedSettings> tuning;
-  std::function<void(const std::string&)> warn;  ///< Hears of a damaged tuning file, and of scarce memory.
+  std::function<void(const std::string&)> warn;  ///< For a damaged tuning file or low memory.
 };
 
 /// Macros for a kernel build.
@@ -86,9 +86,9 @@ class Device {
   /// The most that may be allocated at one time.
   [[nodiscard]] std::uint64_t memory_budget() const;
 
-  /// Calls `work`, which sizes its buffers by memory_budget(). Another program may hold some of that memory. So on
+  /// Calls `work`, which sizes its buffers by memory_budget(). Another program may hold some of that memory, so on
   /// a DeviceMemoryError this calls `release`, lowers the budget to what is free, and calls `work` again.
-  /// A call that comes ten seconds later starts from the whole budget.
+  /// The lowered budget expires after ten seconds.
   void within_free_memory(const std::function<void()>& work, const std::function<void()>& release = {});
 
   /// The contents are undefined.
@@ -151,7 +151,7 @@ class Device {
     return fetch_bytes(from.region(), to.data(), to.size_bytes(), after);
   }
 
-  /// Holds back later work on the main queue, but not the host, until the event is done.
+  /// Makes later work on the main queue wait for the event. It does not block the host.
   void await(const Event& event);
 
   /// An event for all the work so far on the main queue.
@@ -163,11 +163,11 @@ class Device {
     return zero_bytes(view.region());
   }
 
-  /// Takes the program from memory, from the kernel cache, or from the compiler, whose log a failure carries.
-  /// The text is the back end's own language; <equirun/kernels.hpp> builds what runs on all of them.
+  /// Returns the program from memory, the kernel cache or the compiler. An error includes the compiler's log.
+  /// The text is in the back end's own language; <equirun/kernels.hpp> builds kernels that run on every back end.
   [[nodiscard]] Program build(const Source& source);
 
-  /// A 1-D grid with an item for each of `count` things, and perhaps a few more, which the kernel must pass over.
+  /// A 1-D grid of `count` items, rounded up to whole groups. The kernel must skip the extra items.
   [[nodiscard]] Grid grid_for(std::size_t count) const;
 
   /// Some drivers finish compiling a kernel at its first launch. This runs `launches`, which should do
@@ -187,7 +187,7 @@ class Device {
   /// OpenCL's cl_command_queue, and the cl_mem of a view's whole buffer. Null on other back ends, and for an empty view.
   [[nodiscard]] void* native_queue() const;
   [[nodiscard]] void* native_memory(const detail::Region& region) const;
-  /// For MatrixProduct: CUDA lends no handles, so its plugin calls cuBLAS. With no rows, this only loads it.
+  /// For MatrixProduct: the CUDA plugin exposes no handles, so it calls cuBLAS. With no rows, this only loads cuBLAS.
   Event vendor_gemm(const detail::VendorGemm& gemm);
 
  private:

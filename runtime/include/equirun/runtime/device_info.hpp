@@ -41,8 +41,8 @@ struct DeviceInfo {
   bool has_double = false;
   bool has_atomic_64 = false;
   bool has_cpu_shape = false;
-  /// The multiplications of a dense product that each compute unit gets in one launch, which then ends before a
-  /// display's watchdog fires. Other work is cut to match. It never changes a result.
+  /// The work of one launch, in multiplications of a dense product per compute unit. It is small enough to end
+  /// before a display watchdog fires, and other kernels scale their launches by it. It never changes a result.
   std::uint64_t launch_work = std::uint64_t{1} << 31;
 
   [[nodiscard]] Shape own_shape() const {
@@ -50,7 +50,7 @@ struct DeviceInfo {
   }
 };
 
-/// A back end or platform that offers no device.
+/// Why a back end, a platform or one of its devices cannot be used.
 struct Absence {
   std::string backend;
   std::string reason;
@@ -65,10 +65,10 @@ struct Inventory {
 /// Every device of every back end. A missing or broken driver is an absence, not an error.
 Inventory list_devices();
 
-/// Whether two drivers' devices are one piece of hardware. Without UUIDs, the same name under two platforms is.
+/// Whether two drivers' devices are the same hardware. Without UUIDs, equal names on different platforms count.
 bool same_hardware(const DeviceInfo& a, const DeviceInfo& b);
 
-/// Each piece of hardware once, by the driver that "auto" would take, and the most promising first.
+/// Each physical device once, under the driver that "auto" would take, and the best first.
 std::vector<DeviceInfo> physical_devices(const Inventory& inventory);
 
 /// Picks by "auto" (a GPU if there is one), "cpu", "gpu", an id, or part of a device's or platform's name.

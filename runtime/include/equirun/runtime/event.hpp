@@ -14,7 +14,7 @@ namespace detail {
 struct DeviceState;
 }
 
-/// The least that a launch must move to and from the device's memory, and its arithmetic. An fma counts as two.
+/// A launch's minimum memory traffic, and its floating-point operations. An fma counts as two.
 struct Work {
   std::uint64_t bytes = 0;
   std::uint64_t flops = 0;
@@ -30,7 +30,7 @@ class Event {
   /// Blocks until the work, and all before it on its queue, is done. Throws DeviceError if it failed.
   void wait() const;
 
-  /// Tells the profile what a launch does. Without `bytes`, it is taken to pass once over each of its views.
+  /// Records a launch's work in the profile. If `bytes` is 0, each of its views counts once.
   void counts_as(Work work) const;
 
  private:
