@@ -24,7 +24,7 @@ void write_floats(std::span<const float> values) {
 void dump_samples(Device& device, const FeatureSettings& settings, const std::vector<Recording>& recordings) {
   const audio::Framing framing(settings);
   io::Warnings warnings;
-  audio::ChunkReader reader(recordings, 0, warnings, framing, 1 << 20);
+  audio::ChunkReader reader(recordings, {}, warnings, framing, 1 << 20);
   audio::Analyser analyser(device, framing);
   for (audio::AudioChunk chunk; reader.next(chunk);) {
     const std::vector<float> sound = device.download(analyser.resample(chunk));

@@ -38,7 +38,7 @@ std::string excerpt_list(std::size_t count, std::size_t most,
 }
 
 std::string Place::text() const {
-  if (file == held_texts) return line == 0 ? held_texts : fmt::format("{}[{}]", held_texts, line - 1);
+  if (file == held_input) return line == 0 ? held_input : fmt::format("{}[{}]", held_input, line - 1);
   const std::string name = file == "-" ? "standard input" : printable(file);
   return line == 0 ? name : fmt::format("{}, line {}", name, line);
 }

@@ -22,7 +22,7 @@ std::string excerpt_list(std::size_t count, std::size_t most,
                          const std::function<std::string_view(std::size_t)>& value);
 
 /// The file name for input that a caller passes in memory. Messages give an index from 0 in place of a line.
-inline constexpr const char* held_texts = OPTION("texts");
+inline constexpr const char* held_input = OPTION("input");
 
 /// Where something was read. Line 0 stands for the whole file.
 struct Place {

@@ -21,8 +21,8 @@ int open_scratch_file(const std::string& given) {
   const int descriptor = mkostemp(name.data(), O_CLOEXEC);
   if (descriptor < 0) {
     const std::string cause = std::generic_category().message(errno);
-    reject("cannot keep a cache in {}: {}; " OPTION("scratch") " names another folder", io::printable(folder),
-           cause);
+    reject("cannot keep a temporary file in {}: {}; " OPTION("scratch") " names another folder",
+           io::printable(folder), cause);
   }
   unlink(name.c_str());
   return descriptor;

@@ -153,7 +153,7 @@ Corpus read_corpus(const std::string& path, const ReadOptions& options, const Ho
 
 Corpus corpus_from_texts(std::span<const std::string> texts, const ReadOptions& options,
                          const HostContext& context) {
-  const std::string name = io::held_texts;
+  const std::string name = io::held_input;
   return read_checked(name, options, context, [&](const corpus::Budget& budget, io::Warnings& warnings) {
     return read_source(corpus::open_held(name, {{"text", texts}}, options), name, options, budget, warnings);
   });
@@ -161,7 +161,7 @@ Corpus corpus_from_texts(std::span<const std::string> texts, const ReadOptions& 
 
 std::optional<Corpus> corpus_from_counts(const CompressedRows& rows, const ReadOptions& options,
                                          const HostContext& context) {
-  const std::string name = io::held_texts;
+  const std::string name = io::held_input;
   require(rows.columns <= Corpus::max_words, "{} has {} columns; the limit is {}", name, rows.columns,
           Corpus::max_words);
   require(rows.names.empty() || rows.names.size() == rows.columns,

@@ -89,7 +89,7 @@ void SetBuilder::measure(std::size_t index) {
   Recording& recording = set_.recordings[index];
   const io::Place source{source_files_[sources_[index].file], sources_[index].line};
   try {
-    Input input(recording);
+    Input input(recording, context.scratch);
     recording.spool = input.spool();
     Decoder decoder(std::move(input), warnings);
     recording.rate = decoder.rate();

@@ -33,7 +33,7 @@ void for_each_held_row(const HeldTable& table, const Visit& visit) {
     for (std::size_t column = 0; column < count; ++column) {
       const double value = values[(row.line - 1) * count + column];
       if (!(std::abs(value) <= max_number))
-        io::reject_at({io::held_texts, row.line}, "has {}, but numbers must lie within ±{}", value,
+        io::reject_at({io::held_input, row.line}, "has {}, but numbers must lie within ±{}", value,
                       max_number);
       row.cells[first + column] = {value};
     }
@@ -45,7 +45,7 @@ void for_each_held_row(const HeldTable& table, const Visit& visit) {
     for (const auto& [column, cells] : categories) {
       const double index = row.cells[column].number;
       if (index < 0 || index >= static_cast<double>(cells.size()))
-        io::reject_at({io::held_texts, row.line}, "has category {} in a column of {}", index, cells.size());
+        io::reject_at({io::held_input, row.line}, "has category {} in a column of {}", index, cells.size());
       row.cells[column] = cells[static_cast<std::size_t>(index)];
     }
     visit(row);
@@ -73,7 +73,7 @@ void survey_columns(TableSchema& schema, const HeldTable& table, const Binding& 
                     io::Warnings& warnings) {
   std::vector types(binding.size(), Heading::Type::number);
   for (const auto& [column, names] : table.categories) types.at(column) = Heading::Type::category;
-  Survey survey(schema, types, {.path = io::held_texts}, binding);
+  Survey survey(schema, types, {.path = io::held_input}, binding);
   for_each_held_row(table, [&](const Row& row) { survey.add(row); });
   survey.conclude(schema, schema.task, warnings);
 }
@@ -105,7 +105,7 @@ TableSchema survey_table(const HeldTable& table, const HeldTable& sample,
 void encode_table(const HeldTable& table, TableSchema schema, std::size_t most,
                   const std::function<void(Examples)>& take, const HostContext& context) {
   const StopScope stoppable(context);
-  table::Encoder encoder(schema, table::bind_in_order(schema, table), io::held_texts, false);
+  table::Encoder encoder(schema, table::bind_in_order(schema, table), io::held_input, false);
   table::for_each_held_row(table, [&](const table::Row& row) {
     encoder.add(row);
     if (encoder.size() < most && row.line < table.rows) return;

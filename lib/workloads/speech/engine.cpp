@@ -9,13 +9,14 @@ namespace equirun {
 SpeechEngine::SpeechEngine(const Context& context, Gemm gemm)
     : context_(context), engine_(std::make_unique<speech::Engine>()) {
   if (context.device() == nullptr && context.team() == nullptr) {
-    *engine_ = {audio::reference_band_reader(), speech::reference_featurizer(), speech::reference_networks()};
+    *engine_ = {audio::reference_band_reader(context), speech::reference_featurizer(),
+                speech::reference_networks()};
     return;
   }
   Device& device = context.device() != nullptr ? *context.device() : context.team()->devices().front();
   auto networks = std::make_unique<speech::DeviceNetworks>(device, gemm);
   const Gemm chosen = networks->gemm();
-  *engine_ = {audio::device_band_reader(device, 0, context.threads), speech::device_featurizer(device),
+  *engine_ = {audio::device_band_reader(device, 0, context), speech::device_featurizer(device),
               std::move(networks), &device, chosen};
   if (context.device() != nullptr) return;
   engine_->features = speech::split_featurizer(context.team()->internals());

@@ -84,7 +84,7 @@ void check_recordings(const AudioSet& audio, const HostContext& context) {
   speech::check_span_lengths(audio);
   io::Warnings ignored;  // Predicting gives them.
   parallel_for(audio.recordings.size(), context.threads, [&](std::size_t index, unsigned /*worker*/) {
-    audio::Decoder decoder(audio::Input(audio.recordings[index]), ignored);
+    audio::Decoder decoder(audio::Input(audio.recordings[index], context.scratch), ignored);
     for (std::vector<float> samples; decoder.read(samples);) samples.clear();
   });
 }

@@ -10,6 +10,7 @@
 #include "lib/base/diagnostics.hpp"
 #include "lib/base/parallel.hpp"
 #include "lib/base/require.hpp"
+#include "lib/data/image/image.hpp"
 #include "lib/data/store/formats.hpp"
 #include "lib/data/store/output_file.hpp"
 #include "lib/data/store/tensor_file.hpp"
@@ -111,6 +112,7 @@ void save_topic_model(const TopicModel& model, const std::string& path) {
                   {"updates", std::to_string(model.training.updates)},
                   {"stemmer", model.filter.stemmer},
                   {"input", model.filter.images ? "images" : "words"}};
+  if (model.filter.images) set.metadata["jpeg_decoder"] = io::jpeg_library_version();
   for_each_number(model,
                   [&](const char* key, auto number) { set.metadata[key] = fmt::format("{}", number); });
   if (model.training.perplexity) set.metadata["perplexity"] = fmt::format("{}", *model.training.perplexity);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <equirun/topics.hpp>
 
+#include "lib/data/image/image.hpp"
 #include "lib/report/writer.hpp"
 
 namespace equirun {
@@ -129,6 +130,7 @@ Summary describe(const TopicModel& model, std::size_t top) {
 
 Summary describe(const TopicFit& fit, const Corpus& corpus, const TopicModel* earlier, std::size_t top) {
   Writer out;
+  if (corpus.filter.images) out.json["jpeg_decoder"] = io::jpeg_library_version();
   out.json.update({{"resumed_after", fit.run.resumed_after}, {"converged", fit.converged}});
   add_candidates(out, fit);
   if (earlier != nullptr) {
@@ -147,6 +149,7 @@ Summary describe(const TopicInference& inference, const TopicModel& model, const
                  std::size_t top) {
   Writer out;
   add_sizes(out, corpus.documents(), corpus.vocabulary_size, corpus.pairs.size(), corpus.tokens());
+  if (corpus.filter.images) out.json["jpeg_decoder"] = io::jpeg_library_version();
   add_unknown_words(out, corpus, "Unknown to the model");
   out.json.update(
       {{"iterations", inference.iterations}, {"training_perplexity", inference.training_perplexity}});

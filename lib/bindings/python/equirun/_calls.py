@@ -60,7 +60,7 @@ class Job(_core.Job):
 
     def __init__(self, names: Mapping[str, str], cleanup: ExitStack, scratch: PathLike | None) -> None:
         super().__init__()
-        self.names, self._cleanup, self._scratch = {"texts": "X", **names}, cleanup, scratch
+        self.names, self._cleanup, self._scratch = {"input": "X", **names}, cleanup, scratch
 
     def spell(self, marked: str) -> str:
         """Gives a message of the library with Python's names for its options."""

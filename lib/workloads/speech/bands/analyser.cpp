@@ -85,15 +85,15 @@ std::size_t default_chunk_bytes(Device& device) {
 
 class DeviceBandReader final : public BandReader {
  public:
-  DeviceBandReader(Device& device, std::size_t chunk_bytes, unsigned threads)
+  DeviceBandReader(Device& device, std::size_t chunk_bytes, HostContext context)
       : device_(device),
         chunk_bytes_(chunk_bytes == 0 ? default_chunk_bytes(device) : chunk_bytes),
-        threads_(threads) {}
+        context_(std::move(context)) {}
 
   void read(std::span<const Recording> recordings, const FeatureSettings& settings,
             const std::function<void(const BandPiece&)>& take, const Warn& warn) override {
     const Framing framing(settings);
-    ChunkReader reader(recordings, threads_, warnings_, framing, chunk_bytes_ / sizeof(float));
+    ChunkReader reader(recordings, context_, warnings_, framing, chunk_bytes_ / sizeof(float));
     std::optional<Analyser> analyser;
     AudioChunk chunk;
     std::vector<ChunkPiece> pieces;
@@ -120,7 +120,7 @@ class DeviceBandReader final : public BandReader {
  private:
   Device& device_;
   std::size_t chunk_bytes_;
-  unsigned threads_;
+  HostContext context_;
   io::Warnings warnings_;
 };
 
@@ -248,8 +248,9 @@ View<const float> Analyser::analyse(const AudioChunk& chunk) {
   return energies.slice(0, chunk.frames * FeatureSettings::bands);
 }
 
-std::unique_ptr<BandReader> device_band_reader(Device& device, std::size_t chunk_bytes, unsigned threads) {
-  return std::make_unique<DeviceBandReader>(device, chunk_bytes, threads);
+std::unique_ptr<BandReader> device_band_reader(Device& device, std::size_t chunk_bytes,
+                                               const HostContext& context) {
+  return std::make_unique<DeviceBandReader>(device, chunk_bytes, context);
 }
 
 }  // namespace equirun::audio

@@ -39,11 +39,11 @@ class BandReader {
 };
 
 /// Sends up to `chunk_bytes` to the device at once; 0 chooses a size. `take` may use the device too. The reader holds
-/// no device memory between reads. `threads` decode the files.
+/// no device memory between reads.
 std::unique_ptr<BandReader> device_band_reader(Device& device, std::size_t chunk_bytes = 0,
-                                               unsigned threads = 0);
+                                               const HostContext& context = {});
 /// In double precision, and with a whole recording in memory.
-std::unique_ptr<BandReader> reference_band_reader();
+std::unique_ptr<BandReader> reference_band_reader(const HostContext& context = {});
 
 inline constexpr double pre_emphasis = 0.97;
 inline constexpr double lowest_hz = 60;

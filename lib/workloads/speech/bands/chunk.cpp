@@ -63,8 +63,9 @@ SampleStream& ChunkReader::current() {
   constexpr std::int64_t start_samples = 1 << 19;
   if (!open_[index_ % ahead]) {
     const std::size_t count = std::min(ahead, recordings_.size() - index_);
-    parallel_for(count, threads_, [&](std::size_t offset, unsigned /*worker*/) {
-      open_[offset] = std::make_unique<SampleStream>(recordings_[index_ + offset], warnings_);
+    parallel_for(count, context_.threads, [&](std::size_t offset, unsigned /*worker*/) {
+      open_[offset] =
+          std::make_unique<SampleStream>(Input(recordings_[index_ + offset], context_.scratch), warnings_);
       if (count > 1) open_[offset]->fill(start_samples);
     });
   }

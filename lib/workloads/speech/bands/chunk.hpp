@@ -14,8 +14,8 @@ namespace equirun::audio {
 /// A sliding window over one recording's samples.
 class SampleStream {
  public:
-  SampleStream(const Recording& recording, io::Warnings& warnings)
-      : decoder_(std::make_unique<Decoder>(Input(recording), warnings)), rate_(decoder_->rate()) {}
+  SampleStream(Input input, io::Warnings& warnings)
+      : decoder_(std::make_unique<Decoder>(std::move(input), warnings)), rate_(decoder_->rate()) {}
 
   [[nodiscard]] u32 rate() const { return rate_; }
   /// The number of samples so far.
@@ -65,9 +65,13 @@ struct AudioChunk {
 class ChunkReader {
  public:
   /// A chunk takes about `words` of 4 bytes on the device, but holds at least one frame.
-  ChunkReader(std::span<const Recording> recordings, unsigned threads, io::Warnings& warnings,
+  ChunkReader(std::span<const Recording> recordings, HostContext context, io::Warnings& warnings,
               const Framing& framing, std::size_t words)
-      : recordings_(recordings), threads_(threads), warnings_(warnings), framing_(framing), words_(words) {}
+      : recordings_(recordings),
+        context_(std::move(context)),
+        warnings_(warnings),
+        framing_(framing),
+        words_(words) {}
 
   /// Returns false once the files are used up.
   bool next(AudioChunk& chunk);
@@ -83,7 +87,7 @@ class ChunkReader {
   static constexpr std::size_t ahead = 32;
 
   std::span<const Recording> recordings_;
-  unsigned threads_;
+  HostContext context_;
   io::Warnings& warnings_;
   Framing framing_;
   std::size_t words_;

@@ -124,11 +124,13 @@ class ReferenceBands {
 
 class ReferenceBandReader final : public BandReader {
  public:
+  explicit ReferenceBandReader(std::string scratch) : scratch_(std::move(scratch)) {}
+
   void read(std::span<const Recording> recordings, const FeatureSettings& settings,
             const std::function<void(const BandPiece&)>& take, const Warn& warn) override {
     const ReferenceBands bands{Framing(settings)};
     for (std::size_t index = 0; index < recordings.size(); ++index) {
-      Decoder decoder(Input(recordings[index]), warnings_);
+      Decoder decoder(Input(recordings[index], scratch_), warnings_);
       std::vector<float> samples;
       while (decoder.read(samples)) {
       }
@@ -143,13 +145,14 @@ class ReferenceBandReader final : public BandReader {
   }
 
  private:
+  std::string scratch_;
   io::Warnings warnings_;
 };
 
 }  // namespace
 
-std::unique_ptr<BandReader> reference_band_reader() {
-  return std::make_unique<ReferenceBandReader>();
+std::unique_ptr<BandReader> reference_band_reader(const HostContext& context) {
+  return std::make_unique<ReferenceBandReader>(context.scratch);
 }
 
 }  // namespace equirun::audio

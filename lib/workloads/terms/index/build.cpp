@@ -302,8 +302,8 @@ IndexSummary index_posts(const std::optional<std::string>& old_index_path, const
 }
 
 PostsOrigin origin_of(std::span<const PostColumn> columns) {
-  require(!columns.empty(), "{} has no columns", io::held_texts);
-  PostsOrigin origin{io::held_texts};
+  require(!columns.empty(), "{} has no columns", io::held_input);
+  PostsOrigin origin{io::held_input};
   for (const auto& [name, values] : columns) origin.held.push_back({name, values});
   return origin;
 }

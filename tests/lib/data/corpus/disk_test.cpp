@@ -75,7 +75,8 @@ TEST_CASE("a scratch folder that is missing or full is named") {
   const TempDir folder;
   const std::string path = folder.write("f", "2 0:1 1:1\n");
   CHECK(describe_path(folder, path, {}, {.scratch = folder.path("absent")}) ==
-        "error: cannot keep a cache in absent: No such file or directory; scratch names another folder");
+        "error: cannot keep a temporary file in absent: No such file or directory; scratch names another "
+        "folder");
 
   rlimit usual{};
   getrlimit(RLIMIT_FSIZE, &usual);
@@ -83,7 +84,7 @@ TEST_CASE("a scratch folder that is missing or full is named") {
   const auto handler = std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &small);
   CHECK_THROWS_WITH_AS(read_corpus(path, {}, {.host_memory = 1, .scratch = folder.path()}),
-                       doctest::Contains("cannot grow a cache in"), SystemError);
+                       doctest::Contains("cannot grow a temporary file in"), SystemError);
   setrlimit(RLIMIT_FSIZE, &usual);
   std::signal(SIGXFSZ, handler);
 }

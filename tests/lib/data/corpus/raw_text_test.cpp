@@ -29,7 +29,7 @@ TEST_CASE("texts in memory give the corpus of a file, in any number of batches")
   CHECK((held.words == read.words && held.offsets == read.offsets && held.pairs == read.pairs));
 
   texts[20'000] = "caf\xe9";
-  CHECK_FAILS(InputError, "texts[20000]: \"caf\\xe9\" is not UTF-8", corpus_from_texts(texts));
+  CHECK_FAILS(InputError, "input[20000]: \"caf\\xe9\" is not UTF-8", corpus_from_texts(texts));
   CHECK_FAILS(InputError, "delimiter does not apply", corpus_from_texts(texts, {.delimiter = ","}));
   CHECK_FAILS(InputError, "it has no text", corpus_from_texts({}));
 }
