@@ -18,12 +18,11 @@ inline constexpr std::string_view sample_posts =
 /// Builds the index of `sample_posts`, and returns its path.
 inline std::string sample_index() {
   std::string path = scratch_path("sample.index");
-  build_term_index(
-      scratch_file("posts", sample_posts), path,
-      {.reading = {.text_column = "text", .id_column = "id", .keep_columns = {"board"}},
-       .time_column = "time",
-       .timezone = "Asia/Hong_Kong",
-       .dictionary = scratch_file("sample.names", "New York\n電訊盈科\n")});
+  build_term_index(scratch_file("posts", sample_posts), path,
+                   {.reading = {.text_column = "text", .id_column = "id", .keep_columns = {"board"}},
+                    .time_column = "time",
+                    .timezone = "Asia/Hong_Kong",
+                    .dictionary = scratch_file("sample.names", "New York\n電訊盈科\n")});
   return path;
 }
 
