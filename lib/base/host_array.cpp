@@ -48,8 +48,8 @@ void HostBytes::swap(HostBytes& other) noexcept {
 void HostBytes::fail(int error, std::size_t size) const {
   if (!on_disk()) throw std::bad_alloc();
   throw SystemError(
-      fmt::format("cannot grow a cache in {} to {}M: {}; " OPTION("scratch") " names another folder", folder_,
-                  divide_up(size, 1 << 20), std::generic_category().message(error)));
+      fmt::format("cannot grow a temporary file in {} to {}M: {}; " OPTION("scratch") " names another folder",
+                  folder_, divide_up(size, 1 << 20), std::generic_category().message(error)));
 }
 
 void HostBytes::set_capacity(std::size_t capacity) {

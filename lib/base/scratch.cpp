@@ -11,8 +11,11 @@ namespace equirun {
 
 std::string scratch_folder(const std::string& given) {
   if (!given.empty()) return given;
-  const char* const folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";  // /tmp is often held in memory.
+  // /tmp comes last, since it is often kept in memory.
+  for (const char* folder : {static_cast<const char*>(std::getenv("TMPDIR")), "/var/tmp"}) {
+    if (folder != nullptr && access(folder, W_OK | X_OK) == 0) return folder;
+  }
+  return "/tmp";
 }
 
 int open_scratch_file(const std::string& given) {

@@ -15,7 +15,7 @@ DRIVER = {
 # What fails, and what follows the device's name in the message.
 FAULTS = [
     ({"FAILING_CALL": "allocate", "GOOD_CALLS": "2"}, r"allocate \d+ x \d+ bytes: clCreateBuffer gave CL_MEM_OBJECT"),
-    ({"FAILING_CALL": "build"}, r"build \w+/\w+\.cl: clBuildProgram gave CL_BUILD_PROGRAM_FAILURE"),
+    ({"FAILING_CALL": "build"}, r"build [\w/]+\.cl: clBuildProgram gave CL_BUILD_PROGRAM_FAILURE"),
     ({"FAILING_CALL": "write", "GOOD_CALLS": "2"}, "write: clEnqueueWriteBuffer gave CL_OUT_OF_RESOURCES"),
     ({"FAILING_CALL": "read"}, "read: clEnqueueReadBuffer gave CL_OUT_OF_RESOURCES"),
     ({"GOOD_CALLS": "3"}, r"[a-z]+_\w+: clEnqueueNDRangeKernel gave CL_OUT_OF_RESOURCES"),

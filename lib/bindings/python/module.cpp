@@ -1,6 +1,7 @@
 #include <equirun/version.hpp>
 
 #include <equirun/outputs.hpp>
+#include "lib/base/scratch.hpp"
 #include "lib/bindings/python/bindings.hpp"
 
 namespace equirun::python {
@@ -53,6 +54,7 @@ void bind_common(nb::module_& module) {
   nb::class_<Job>(module, "Job")
       .def(nb::init<>())
       .def("declared", [](Job& job) { return options_of(job.where).all; })
+      .def_prop_ro("scratch", [](const Job& job) { return Path(scratch_folder(job.where.host.scratch)); })
       .def_rw("draw", &Job::draw, nb::arg().none())
       .def_ro("profile", &Job::profile)
       .def_ro("warnings", &Job::warnings);

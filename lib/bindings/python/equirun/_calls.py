@@ -58,9 +58,9 @@ def _threads(n_jobs: object) -> int:
 class Job(_core.Job):
     """`names` has the parameter for each option that Python calls by another name."""
 
-    def __init__(self, names: Mapping[str, str], cleanup: ExitStack, scratch: PathLike | None) -> None:
+    def __init__(self, names: Mapping[str, str], cleanup: ExitStack) -> None:
         super().__init__()
-        self.names, self._cleanup, self._scratch = {"input": "X", **names}, cleanup, scratch
+        self.names, self._cleanup = {"input": "X", **names}, cleanup
 
     def spell(self, marked: str) -> str:
         """Gives a message of the library with Python's names for its options."""
@@ -73,8 +73,7 @@ class Job(_core.Job):
 
     def scratch_folder(self) -> Path:
         """A new folder that lasts as long as the call."""
-        parent = self._scratch or os.environ.get("TMPDIR") or "/var/tmp"
-        return Path(self._cleanup.enter_context(TemporaryDirectory(prefix="equirun-", dir=parent)))
+        return Path(self._cleanup.enter_context(TemporaryDirectory(prefix="equirun-", dir=self.scratch)))
 
     def guard_checkpoint(self, path: PathLike | None, inputs: Iterable[object]) -> None:
         """Refuses a path that cannot be written or is an input, and lets SIGTERM stop the work as Ctrl-C does."""
@@ -119,7 +118,7 @@ def call(device: object = None, n_jobs: object = None, names: Mapping[str, str] 
     if n_jobs is not None or context.threads is None:
         context = replace(context, threads=_threads(n_jobs))
     with ExitStack() as cleanup:
-        job = Job(names or {}, cleanup, context.scratch)
+        job = Job(names or {}, cleanup)
         job.draw = cleanup.enter_context(_progress_bar(context.progress))
         try:
             yield job.fill(job, vars(context))

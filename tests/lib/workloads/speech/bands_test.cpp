@@ -56,7 +56,7 @@ Sound resampled_on(Device& device, const std::string& path, unsigned rate) {
   io::Warnings warnings;
   const Recording recording{path};
   audio::AudioChunk chunk;
-  audio::ChunkReader({&recording, 1}, 1, warnings, framing, 1 << 20).next(chunk);
+  audio::ChunkReader({&recording, 1}, {.threads = 1}, warnings, framing, 1 << 20).next(chunk);
   audio::Analyser analyser(device, framing);
   const std::size_t first = audio::Analyser::first_sample(chunk, chunk.pieces[0]) - framing.start(0);
   return device.download(analyser.resample(chunk).slice(first, chunk.frames * framing.hop));
