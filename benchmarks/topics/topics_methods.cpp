@@ -21,7 +21,7 @@ struct Timed {
   double seconds;
 };
 
-Timed timed_fit(TopicEngine engine, const Corpus& corpus, const TopicOptions& options) {
+Timed timed_fit(const Context& engine, const Corpus& corpus, const TopicOptions& options) {
   const Stopwatch stopwatch;
   TopicFit fit = fit_topics(engine, corpus, options);
   return {std::move(fit), stopwatch.seconds()};

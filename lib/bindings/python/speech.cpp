@@ -74,8 +74,9 @@ std::pair<SpeechModel, SpeechHistory> train_detector(Job& job, const SpeechEngin
   for (const auto& [batch, spans, gradients, first, last, loss, accuracy] : fit.steps)
     steps.emplace_back(batch, spans, gradients, first, last, loss, accuracy);
   const auto [recordings, spans, seconds] = fit.audio;
-  return {std::move(fit.model),
-          {{recordings, spans, seconds}, fit.validation, steps, fit.resumed_after, fit.kept_batch}};
+  return {
+      std::move(fit.model),
+      SpeechHistory{{recordings, spans, seconds}, fit.validation, steps, fit.resumed_after, fit.kept_batch}};
 }
 
 Report detector_report(const SpeechPredictions& found, const Path& heading,

@@ -14,7 +14,7 @@ namespace {
 
 std::atomic<bool> deferring{false};
 // With no callbacks on it, a request takes no lock that a signal could find held.
-std::stop_source waiting;  // NOLINT(cert-err58-cpp): it only allocates a few bytes.
+std::stop_source waiting;  // NOLINT(bugprone-throwing-static-initialization): it only allocates a few bytes.
 
 void on_interrupt(int signal) {
   // Only a second Ctrl-C ends the wait. SIGTERM may come twice, from a scheduler and from the launcher under it.

@@ -205,7 +205,9 @@ std::int64_t Engine::score(Part part) {
 }
 
 std::int64_t total_score(std::span<const std::int64_t> scores) {
-  return static_cast<std::int64_t>(std::accumulate(scores.begin(), scores.end(), std::uint64_t{0}));
+  std::uint64_t total = 0;  // Unsigned, since the parts may wrap around.
+  for (const std::int64_t score : scores) total += static_cast<std::uint64_t>(score);
+  return static_cast<std::int64_t>(total);
 }
 
 double likelihood_of(const Problem& problem, const Priors& priors, Part part, std::int64_t score) {
