@@ -19,9 +19,9 @@ namespace {
 using u32 = std::uint32_t;
 
 /// Gives the digest of its result.
-using Job = std::function<std::string(Device&)>;
+using Trial = std::function<std::string(Device&)>;
 
-Job fit_of(Corpus made, TopicOptions options) {
+Trial fit_of(Corpus made, TopicOptions options) {
   options.iterations = 1;
   return [corpus = std::make_shared<Corpus>(std::move(made)), options](Device& device) {
     return fit_topics(device, *corpus, options).model.training.digest;
@@ -35,15 +35,15 @@ Corpus one_document(u32 words, u32 count) {
   return corpus;
 }
 
-Job many_topics(u32 share) {
+Trial many_topics(u32 share) {
   return fit_of(synthetic_corpus({64'000 / share, 20'000, 1000, 1500}), {.topics = 4096});
 }
 
-Job long_document(u32 share) {
+Trial long_document(u32 share) {
   return fit_of(one_document((1U << 20) / share, 1), {.method = TopicMethod::lda_cvb, .topics = 48});
 }
 
-Job long_post(u32 share) {
+Trial long_post(u32 share) {
   return [posts = std::make_shared<terms::SyntheticPosts>(one_document(8000, 4000 / share))](Device& device) {
     std::vector<u32> stop_words(500);
     for (u32& word : stop_words) word = narrow<u32>(&word - stop_words.data()) * 9;
@@ -61,8 +61,8 @@ Job long_post(u32 share) {
 }
 
 /// A model with a category for each of so many rows learns 64 more, and predicts them.
-Job large_model(std::size_t categories, std::size_t features, std::size_t classes, u32 members,
-                bool with_costs) {
+Trial large_model(std::size_t categories, std::size_t features, std::size_t classes, u32 members,
+                  bool with_costs) {
   const Examples seen =
       artmap::synthetic_examples({.features = features, .blobs = categories, .classes = classes});
   ArtmapModel model = ArtmapModel::blank(seen, {.members = members});
@@ -84,7 +84,7 @@ Job large_model(std::size_t categories, std::size_t features, std::size_t classe
   };
 }
 
-Job wide_network(u32 share) {
+Trial wide_network(u32 share) {
   return [share](Device& device) {
     const speech::Topology topology({.layers = fmt::format("h4096w9,h{}w9", 4096 / share)}, 100);
     const speech::Batch batch = speech::synthetic_batch({36'000 / share, 6000, {20, 71}, 100});
@@ -96,7 +96,7 @@ Job wide_network(u32 share) {
   };
 }
 
-Job long_arrays(u32 share) {
+Trial long_arrays(u32 share) {
   std::vector<u32> values((1U << 29) / share);
   for (u32 index = 0; index < values.size(); ++index) values[index] = index * 2654435761U;
   return [values = std::move(values)](Device& device) {
@@ -111,7 +111,7 @@ Job long_arrays(u32 share) {
 }
 
 void run(const std::string& selector, const std::string& only, u32 share) {
-  const std::pair<std::string, std::function<Job()>> cases[] = {
+  const std::pair<std::string, std::function<Trial()>> cases[] = {
       {"lda, 4,096 topics", [&] { return many_topics(share); }},
       {"cvb, one long document", [&] { return long_document(share); }},
       {"terms, one long post", [&] { return long_post(share); }},
@@ -124,7 +124,7 @@ void run(const std::string& selector, const std::string& only, u32 share) {
   fmt::print("| Input | Longest launch | ms | Left whole | ms |\n| --- | --- | --- | --- | --- |\n");
   for (const auto& [name, make] : cases) {
     if (!name.starts_with(only)) continue;
-    const Job job = make();
+    const Trial job = make();
     std::string row = "| " + name;
     std::vector<std::string> digests;
     DeviceInfo info = find_device(selector);

@@ -79,7 +79,7 @@ def run(equirun: Path, ranks: int, words: Sequence[str | Path]) -> Timing:
     return Timing(seconds, peak_kib / 1024, json.loads(done.stdout))
 
 
-def run_apart(equirun: Path, count: int, words: Sequence[str | Path]) -> float:
+def run_separately(equirun: Path, count: int, words: Sequence[str | Path]) -> float:
     """The seconds for that many whole jobs side by side. They share the caches and memory, but never talk."""
     start = time.perf_counter()
     jobs = [
@@ -126,7 +126,7 @@ def study(
         )
     if arguments.ceiling:
         most = arguments.ranks[-1]
-        gain = most * middles[base].seconds / run_apart(arguments.equirun, most, words)
+        gain = most * middles[base].seconds / run_separately(arguments.equirun, most, words)
         print(f"{most} separate jobs side by side get {gain:.2f}x as much done as one", flush=True)
     return middles
 

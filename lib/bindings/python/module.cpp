@@ -71,10 +71,13 @@ void bind_common(nb::module_& module) {
       "job"_a, "html"_a, "path"_a);
   module.def(
       "check_outputs",
-      [](const std::vector<Path>& outputs, const std::vector<Path>& inputs) {
-        check_outputs({outputs.begin(), outputs.end()}, {inputs.begin(), inputs.end()});
+      [](const std::vector<Path>& outputs, const std::vector<Path>& inputs,
+         const std::vector<std::string>& exclude) {
+        const std::vector<std::string> written(outputs.begin(), outputs.end());
+        check_outputs(written, {inputs.begin(), inputs.end()});
+        if (inputs.size() == 1) check_outside_folder(written, inputs[0], exclude);
       },
-      "outputs"_a, "inputs"_a);
+      "outputs"_a, "inputs"_a, "exclude"_a = std::vector<std::string>());
 
   nb::class_<DeviceInfo>(module, "DeviceInfo")
       .def_ro("id", &DeviceInfo::id)

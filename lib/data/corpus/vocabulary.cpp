@@ -141,7 +141,7 @@ void choose_vocabulary(Corpus& corpus, std::span<const std::string_view> names, 
   if (added.empty()) {
     io::reject_at({path},
                   "no word is left: " OPTION("min_df={}") " drops {} and " OPTION(
-                      "max_df={}") " drops {}; try " OPTION("min_df=1") " " OPTION("max_df=1"),
+                      "max_df={}") " drops {}; try " OPTION("min_df=1") " and " OPTION("max_df=1.0"),
                   limits.min_df, too_rare, limits.max_df, too_common.size());
   }
   std::ranges::sort(too_common);

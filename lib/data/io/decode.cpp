@@ -63,12 +63,12 @@ class LineEnds {
 class DecodedStream final : public Stream {
  public:
   DecodedStream(std::unique_ptr<Stream> source, std::string path, Decoding decoding, Warnings& warnings,
-                Pace pace)
+                Buffering buffering)
       : source_(std::move(source)),
         path_(std::move(path)),
         decoding_(std::move(decoding)),
         warnings_(warnings),
-        prompt_(pace == Pace::prompt) {
+        prompt_(buffering == Buffering::prompt) {
     const std::string_view head = prompt_ ? source_->peek_lines(piece_bytes, 1) : source_->peek(piece_bytes);
     if (const auto verdict = known_binary_format(head)) not_text(*verdict);
     const std::optional<EncodingMark> mark = byte_order_mark(head);
@@ -125,8 +125,10 @@ class DecodedStream final : public Stream {
   bool refill(std::string& buffer) override {
     if (refused_byte_) {
       reject_at({path_, line_}, "has the byte {:#04x}, which is not UTF-8; {}", *refused_byte_,
-                advice("give the input's encoding, such as " OPTION("encoding=windows-1252") ", or " OPTION(
-                    "encoding=utf-8") " to replace stray bytes"));
+                advice("give the input's encoding, such as " OPTION(
+                    "encoding=windows-1252") " for Western European text "
+                                             "(iconv -l lists the others), or " OPTION(
+                                                 "encoding=utf-8") " to replace stray bytes"));
     }
     const std::size_t wanted = prompt_ ? unfinished_bytes_ + 1 : piece_bytes;
     const bool last = source_->peek(wanted).size() < wanted;
@@ -263,8 +265,8 @@ class DecodedStream final : public Stream {
 }  // namespace
 
 std::unique_ptr<Stream> decode(std::unique_ptr<Stream> bytes, const std::string& path,
-                               const Decoding& decoding, Warnings& warnings, Pace pace) {
-  return std::make_unique<DecodedStream>(std::move(bytes), path, decoding, warnings, pace);
+                               const Decoding& decoding, Warnings& warnings, Buffering buffering) {
+  return std::make_unique<DecodedStream>(std::move(bytes), path, decoding, warnings, buffering);
 }
 
 TextFile open_side_file(const std::string& path, const std::string& main_encoding, Warnings& warnings) {

@@ -167,8 +167,8 @@ bool is_compressed(std::string_view head) {
   return is_gzip(head) || is_zstd(head);
 }
 
-std::unique_ptr<Stream> open_decompressed(const std::string& path, Pace pace) {
-  std::unique_ptr<Stream> file = open_file(path, pace);
+std::unique_ptr<Stream> open_decompressed(const std::string& path, Buffering buffering) {
+  std::unique_ptr<Stream> file = open_file(path, buffering);
   const std::string_view head = file->peek_lines(4, 1);
   if (is_gzip(head)) return std::make_unique<GzipStream>(std::move(file), path);
   if (is_zstd(head)) return std::make_unique<ZstdStream>(std::move(file), path);

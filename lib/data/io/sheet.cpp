@@ -203,9 +203,9 @@ class SheetStream final : public Stream {
 }  // namespace
 
 TextFile open_text_or_sheet(std::unique_ptr<Stream> bytes, const std::string& path, const Decoding& decoding,
-                            Warnings& warnings, Pace pace) {
+                            Warnings& warnings, Buffering buffering) {
   if (bytes->peek_lines(4, 1) != "PK\3\4" || !is_workbook(bytes->peek(Stream::piece_bytes)))
-    return {path, decode(std::move(bytes), path, decoding, warnings, pace), warnings, pace};
+    return {path, decode(std::move(bytes), path, decoding, warnings, buffering), warnings, buffering};
   return {path, std::make_unique<SheetStream>(std::move(bytes), path, warnings), warnings, {}, true};
 }
 

@@ -15,9 +15,9 @@ namespace {
 
 class FileStream final : public Stream {
  public:
-  FileStream(const std::string& path, Pace pace)
+  FileStream(const std::string& path, Buffering buffering)
       : path_(path),
-        prompt_(pace == Pace::prompt),
+        prompt_(buffering == Buffering::prompt),
         descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                 : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) reject_at({path_}, "cannot open: {}", std::generic_category().message(errno));
@@ -88,8 +88,8 @@ std::string_view Stream::peek_some() {
   return at_hand();
 }
 
-std::unique_ptr<Stream> open_file(const std::string& path, Pace pace) {
-  return std::make_unique<FileStream>(path, pace);
+std::unique_ptr<Stream> open_file(const std::string& path, Buffering buffering) {
+  return std::make_unique<FileStream>(path, buffering);
 }
 
 }  // namespace equirun::io

@@ -8,7 +8,7 @@
 namespace equirun::io {
 
 /// How a pipe is read.
-enum class Pace {
+enum class Buffering {
   whole_pieces,
   prompt,  ///< Each line is passed on as soon as it has come.
 };
@@ -47,11 +47,11 @@ class Stream {
 };
 
 /// A file's own bytes, or standard input's for "-". Throws InputError if it cannot be opened.
-std::unique_ptr<Stream> open_file(const std::string& path, Pace pace = {});
+std::unique_ptr<Stream> open_file(const std::string& path, Buffering buffering = {});
 
 /// Like open_file, but decompresses gzip and zstd, with any number of members or frames.
 /// Reading throws InputError if the compressed data is damaged or cut short.
-std::unique_ptr<Stream> open_decompressed(const std::string& path, Pace pace = {});
+std::unique_ptr<Stream> open_decompressed(const std::string& path, Buffering buffering = {});
 
 /// Whether a file that starts with `head` is gzip or zstd.
 bool is_compressed(std::string_view head);

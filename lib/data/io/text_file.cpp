@@ -9,12 +9,12 @@ namespace equirun::io {
 TextFile::TextFile(const std::string& path, const Decoding& decoding, Warnings& warnings)
     : TextFile(path, decode(open_decompressed(path), path, decoding, warnings, {}), warnings, {}) {}
 
-TextFile::TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Pace pace,
+TextFile::TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Buffering buffering,
                    bool is_sheet)
     : path_(std::move(path)),
       warnings_(&warnings),
       stream_(std::move(text)),
-      prompt_(pace == Pace::prompt),
+      prompt_(buffering == Buffering::prompt),
       is_sheet_(is_sheet) {}
 
 std::string_view TextFile::peek(std::size_t window, const RecordsEnd& records_end) {

@@ -28,10 +28,10 @@ struct Decoding {
   std::atomic<std::uint64_t>* folder_total = nullptr;
 };
 
-/// Turns `bytes`, which open_decompressed gave for `path` at the same pace, into valid UTF-8 with LF line ends.
+/// Turns `bytes`, which open_decompressed gave for `path` at the same buffering, into valid UTF-8 with LF line ends.
 /// `warnings` must outlive the stream. Opening and reading throw InputError.
 std::unique_ptr<Stream> decode(std::unique_ptr<Stream> bytes, const std::string& path,
-                               const Decoding& decoding, Warnings& warnings, Pace pace);
+                               const Decoding& decoding, Warnings& warnings, Buffering buffering);
 
 /// Whole records, to be parsed apart from the rest of the file. The text ends with a line feed.
 struct Chunk {
@@ -50,8 +50,8 @@ class TextFile {
   using RecordsEnd = std::function<std::size_t(std::string_view)>;
 
   TextFile(const std::string& path, const Decoding& decoding, Warnings& warnings);
-  /// Takes over `text`, which is as decode gives it. At a prompt pace, a chunk is the records that have come.
-  TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Pace pace,
+  /// Takes over `text`, which is as decode gives it. At a prompt buffering, a chunk is the records that have come.
+  TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Buffering buffering,
            bool is_sheet = false);
 
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -89,7 +89,7 @@ class TextFile {
 
 /// Decodes text. An xlsx workbook instead gives its main sheet, as CSV with a record for each of the sheet's rows.
 TextFile open_text_or_sheet(std::unique_ptr<Stream> bytes, const std::string& path, const Decoding& decoding,
-                            Warnings& warnings, Pace pace = {});
+                            Warnings& warnings, Buffering buffering = {});
 
 /// Opens a list that accompanies the main input, such as stop words. If it has no byte-order mark and is not UTF-8,
 /// it is read in `main_encoding`, with a warning, or refused if that is "auto".

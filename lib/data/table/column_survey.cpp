@@ -33,6 +33,11 @@ Scaling with_variance(double mean, double variance) {
   return {mean, variance > 0 ? std::sqrt(variance) : 1};
 }
 
+std::string how_to_omit(std::string_view path, const TableColumn& column) {
+  if (path == io::held_input) return fmt::format("you can leave it out of {}", path);
+  return fmt::format("to leave it out, give " OPTION("ignore={}"), column_text(column));
+}
+
 }  // namespace
 
 Scaling Moments::scaling() const {
@@ -174,8 +179,8 @@ void ColumnSurvey::reject_text(std::string_view advice) const {
 }
 
 void ColumnSurvey::warn(io::Warnings& warnings, std::string_view message) const {
-  warnings.add({path_}, fmt::format("column {0} {1}; to leave it out, give " OPTION("ignore={0}"),
-                                    column_text(column_), message));
+  warnings.add({path_},
+               fmt::format("column {} {}; {}", column_text(column_), message, how_to_omit(path_, column_)));
 }
 
 void reject_number(io::Place place, const TableColumn& column, const Cell& cell, std::string_view advice) {
@@ -189,10 +194,8 @@ void reject_number(io::Place place, const TableColumn& column, const Cell& cell,
 
 void check_label(io::Place place, const TableColumn& column, std::string_view label) {
   if (label.size() <= max_label_bytes) return;
-  io::reject_at(
-      place,
-      "column {0} has {1}, longer than the limit of {2} bytes; to leave it out, give " OPTION("ignore={0}"),
-      column_text(column), io::excerpt(label), max_label_bytes);
+  io::reject_at(place, "column {} has {}, longer than the limit of {} bytes; {}", column_text(column),
+                io::excerpt(label), max_label_bytes, how_to_omit(place.file, column));
 }
 
 }  // namespace equirun::table

@@ -67,13 +67,13 @@ std::unique_ptr<Source> open_source(const std::string& path, const TableFormat& 
                           .header = format.header,
                           .typed = true};
 
-  const io::Pace pace = is_piped(path) ? io::Pace::prompt : io::Pace::whole_pieces;
-  std::unique_ptr<io::Stream> bytes = io::open_decompressed(path, pace);
+  const io::Buffering buffering = is_piped(path) ? io::Buffering::prompt : io::Buffering::whole_pieces;
+  std::unique_ptr<io::Stream> bytes = io::open_decompressed(path, buffering);
   if (name == "npy" || starts_npy(bytes->peek_lines(8, 1))) {
     refuse_delimiter(path, format, "a NumPy array");
     return open_npy(std::move(bytes), path);
   }
-  io::TextFile file = io::open_text_or_sheet(std::move(bytes), path, {format.encoding}, warnings, pace);
+  io::TextFile file = io::open_text_or_sheet(std::move(bytes), path, {format.encoding}, warnings, buffering);
   if (name == "xlsx" && !file.is_sheet()) io::reject_at({path}, "is not an xlsx workbook");
   if (file.is_sheet()) {
     refuse_delimiter(path, format, "an xlsx workbook");

@@ -26,12 +26,12 @@ struct Column {
 
 /// How raw text was reduced to a vocabulary.
 struct WordFilter {
-  std::vector<std::string> stop_words;    ///< Normalised, in byte order.
-  std::uint32_t min_df = 1;               ///< Words in fewer documents were dropped.
-  double max_df = 1.0;                    ///< Words in a larger share of the documents were dropped.
-  std::string stemmer;                    ///< A Snowball language, or empty.
-  std::vector<std::string> phrases;       ///< Runs of words that were joined into one.
-  bool images = false;                    ///< The documents were images, and the words are ImageWords.
+  std::vector<std::string> stop_words;  ///< Normalised, in byte order.
+  std::uint32_t min_df = 1;             ///< Words in fewer documents were dropped.
+  double max_df = 1.0;                  ///< Words in a larger share of the documents were dropped.
+  std::string stemmer;                  ///< A Snowball language, or empty.
+  std::vector<std::string> phrases;     ///< Runs of words that were joined into one.
+  bool images = false;                  ///< The documents were images, and the words name colours and places.
   std::vector<std::string> common_words;  ///< Those that `max_df` dropped, in byte order.
 };
 

@@ -100,10 +100,12 @@ bool sweep_to_end(Trainer& trainer, TrainingState& state, std::optional<Checkpoi
     try {
       report_progress(context,
                       {"sweep", state.sweeps, static_cast<std::uint32_t>(expected), !options.iterations});
-      if (checkpoint && trainer.problem.ranks().any(context.stop.stop_requested())) throw Stopped();
     } catch (...) {
       abandoned = std::current_exception();
     }
+    // If one rank stops, all do.
+    if (checkpoint && trainer.problem.ranks().any(abandoned || context.stop.stop_requested()) && !abandoned)
+      abandoned = std::make_exception_ptr(Stopped());
     const bool last = state.sweeps == limit || converged() || abandoned;
     // The ranks' clocks differ, so they vote on when to save.
     if (checkpoint &&

@@ -21,7 +21,7 @@ void on_interrupt(int signal) {
   const bool first = waiting.request_stop();
   if (deferring && (first || signal == SIGTERM)) return;
   // A launcher also sends SIGTERM to the other ranks when one fails, and only that failure should be printed.
-  DeferInterrupts::leave(signal == SIGINT);
+  DeferInterrupts::leave(signal == SIGINT || isatty(STDERR_FILENO) != 0);
 }
 
 }  // namespace

@@ -53,7 +53,15 @@ class Artmap(Model[_core.Artmap]):
 
     _native = _core.Artmap
     _task: ClassVar[str]
-    _names = {"lambda": "variance_ratio", "members": "n_estimators", "seed": "random_state", "targets": "target"}
+    _names = {
+        "lambda": "variance_ratio",
+        "members": "n_estimators",
+        "seed": "random_state",
+        "targets": "target",
+        "task=": "the class of estimator",
+        "task=classify": "BayesianARTMAPClassifier",
+        "task=regress": "BayesianARTMAPRegressor",
+    }
 
     def fit(
         self: AnyArtmap,
@@ -144,7 +152,7 @@ class Artmap(Model[_core.Artmap]):
             if first and scale_from is not None and is_path(scale_from) != is_path(X):
                 raise ValueError("X and scale_from must both be paths, or neither")
             self._check_outputs([self.checkpoint, predictions], X, scale_from)
-            job.guard_checkpoint(self.checkpoint, [])
+            job.guard_checkpoint(self.checkpoint)
             table, values = self._table(job, earlier, X, y, target, scale_from, learning=True)
             if values is not None:
                 self._describe_targets(values, classes, first)
@@ -219,11 +227,13 @@ class Artmap(Model[_core.Artmap]):
         read = [each for each in (*inputs, getattr(self, "costs", None)) if is_path(each)]
         _core.check_outputs([each for each in outputs if each], read)
 
-    def _predict(self, X: Any, with_probabilities: bool = False) -> list[NDArray[Any]]:
+    def _predict(self, X: Any, target: Columns, with_probabilities: bool = False) -> list[NDArray[Any]]:
         """Classes, probabilities, means and spreads."""
         model = self._fitted()
         with self._call() as job:
-            batches = model.predict(job, self._table(job, model, X)[0], self._costs(job), with_probabilities)
+            batches = model.predict(
+                job, self._table(job, model, X, None, target)[0], self._costs(job), with_probabilities
+            )
         if not batches:
             raise ValueError(f"{X} has no rows")
         return [np.concatenate(parts) for parts in zip(*batches, strict=True)]
@@ -286,14 +296,14 @@ class BayesianARTMAPClassifier(ClassifierMixin, Artmap):
 
     _task = "classify"
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any, *, target: Columns = None) -> NDArray[Any]:
         """Returns each row's likeliest class, or that of least cost. Ties go to the one that was learnt first."""
-        chosen = self._predict(X)[0]
+        chosen = self._predict(X, target)[0]
         return self.classes_[places(self._model.labels, self.classes_)[chosen]]  # type: ignore[no-any-return]
 
-    def predict_proba(self, X: Any) -> NDArray[np.float32]:
+    def predict_proba(self, X: Any, *, target: Columns = None) -> NDArray[np.float32]:
         """Returns a column for each of `classes_`. One model is overconfident, and an ensemble less so."""
-        learnt = self._predict(X, with_probabilities=True)[1]
+        learnt = self._predict(X, target, with_probabilities=True)[1]
         probabilities = np.zeros((len(learnt), len(self.classes_)), np.float32)
         probabilities[:, places(self._model.labels, self.classes_)] = learnt
         return probabilities
@@ -328,14 +338,16 @@ class BayesianARTMAPRegressor(MultiOutputMixin, RegressorMixin, Artmap):
     _task = "regress"
 
     @overload
-    def predict(self, X: Any, return_std: Literal[False] = False) -> NDArray[np.float64]: ...
+    def predict(self, X: Any, return_std: Literal[False] = False, *, target: Columns = None) -> NDArray[np.float64]: ...
     @overload
-    def predict(self, X: Any, return_std: Literal[True]) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
     def predict(
-        self, X: Any, return_std: bool = False
+        self, X: Any, return_std: Literal[True], *, target: Columns = None
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+    def predict(
+        self, X: Any, return_std: bool = False, *, target: Columns = None
     ) -> NDArray[np.float64] | tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Returns the mean of each row's mixture of targets, and with `return_std` its standard deviation too."""
-        _, _, standard_means, standard_spreads = self._predict(X)
+        _, _, standard_means, standard_spreads = self._predict(X, target)
         mean, scale = np.array(self._model.target_scalings).T
         means, spreads = standard_means * scale + mean, standard_spreads * scale
         if self._flat:

@@ -1,6 +1,7 @@
 """A call into the C++ library: its options, its progress, and its errors and warnings in Python's terms."""
 
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -8,6 +9,7 @@ import time
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -37,10 +39,15 @@ def warn(message: str, category: type[Warning] = InputWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
+_current_job: ContextVar["Job | None"] = ContextVar("job", default=None)
+
+
 def existing(path: PathLike) -> str:
-    """Raises Python's own error for a missing file."""
+    """For every path that is read. Raises Python's own error if it is missing, and refuses one that the call writes."""
     if path != "-":
         os.stat(path)
+    if (job := _current_job.get()) and job.outputs:
+        _core.check_outputs(job.outputs, [path], job.excluded)
     return os.fspath(path)
 
 
@@ -55,12 +62,18 @@ def _threads(n_jobs: object) -> int:
     return count if count > 0 else max(len(os.sched_getaffinity(0)) + 1 + count, 1)
 
 
+# How messages name what is no parameter, or a value that Python writes in another way.
+_IN_MESSAGES = {"input": "X", "resume=": "resume=True", "stop_words=none": "stop_words=None"}
+
+
 class Job(_core.Job):
     """`names` has the parameter for each option that Python calls by another name."""
 
     def __init__(self, names: Mapping[str, str], cleanup: ExitStack) -> None:
         super().__init__()
-        self.names, self._cleanup = {"input": "X", **names}, cleanup
+        self.names, self._cleanup = _IN_MESSAGES | dict(names), cleanup
+        self.outputs: list[PathLike] = []
+        self.excluded: list[str] = []  # Of an input folder, where an output may therefore lie.
 
     def spell(self, marked: str) -> str:
         """Gives a message of the library with Python's names for its options."""
@@ -75,11 +88,12 @@ class Job(_core.Job):
         """A new folder that lasts as long as the call."""
         return Path(self._cleanup.enter_context(TemporaryDirectory(prefix="equirun-", dir=self.scratch)))
 
-    def guard_checkpoint(self, path: PathLike | None, inputs: Iterable[object]) -> None:
+    def guard_checkpoint(self, path: PathLike | None, inputs: Iterable[object] = ()) -> None:
         """Refuses a path that cannot be written or is an input, and lets SIGTERM stop the work as Ctrl-C does."""
         if path is None:
             return
-        _core.check_outputs([path], [each for each in inputs if isinstance(each, str | os.PathLike)])
+        self.outputs.append(path)
+        _core.check_outputs(self.outputs, [each for each in inputs if isinstance(each, str | os.PathLike)])
         if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
             signal.signal(signal.SIGTERM, _leave)
             self._cleanup.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
@@ -91,20 +105,25 @@ def _leave(number: int, _: FrameType | None) -> NoReturn:
 
 @contextmanager
 def _progress_bar(wanted: bool | None) -> Iterator[Callable[[str], None] | None]:
-    watched = "ipykernel" in sys.modules or getattr(sys.stderr, "isatty", bool)()
-    shown_from, width = time.monotonic() + (0 if wanted else 1), 0
+    in_notebook = "ipykernel" in sys.modules
+    shown_from, drawn = time.monotonic() + (0 if wanted else 1), False
+    cell_output = sys.modules["IPython.display"].DisplayHandle() if in_notebook else None
 
     def draw(line: str) -> None:
-        nonlocal width
-        if time.monotonic() >= shown_from:
-            width = max(width, len(line))  # A notebook takes no codes that erase.
-            print(f"\r{line:{width}}", end="", file=sys.stderr, flush=True)
+        nonlocal drawn
+        if time.monotonic() < shown_from:
+            return
+        first, drawn = not drawn, True
+        if cell_output:
+            (cell_output.display if first else cell_output.update)({"text/plain": line}, raw=True)
+        else:
+            print(f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K", end="", file=sys.stderr, flush=True)
 
     try:
-        yield draw if wanted or wanted is None and watched else None
+        yield draw if wanted or wanted is None and (in_notebook or getattr(sys.stderr, "isatty", bool)()) else None
     finally:
-        if width:
-            print(f"\r{'':{width}}\r", end="", file=sys.stderr, flush=True)
+        if drawn:
+            draw("")
 
 
 @contextmanager
@@ -119,9 +138,14 @@ def call(device: object = None, n_jobs: object = None, names: Mapping[str, str] 
         context = replace(context, threads=_threads(n_jobs))
     with ExitStack() as cleanup:
         job = Job(names or {}, cleanup)
-        job.draw = cleanup.enter_context(_progress_bar(context.progress))
+        cleanup.callback(_current_job.reset, _current_job.set(job))
         try:
-            yield job.fill(job, vars(context))
+            job.fill(job, vars(context))
+            if context.trace is not None:
+                job.outputs.append(context.trace)
+                _core.check_outputs(job.outputs, [])
+            with _progress_bar(context.progress) as job.draw:
+                yield job
         except _core.Failure as failure:
             kind, message = failure.args
             raise {"input": ValueError, "device": DeviceError, "system": OSError}[kind](job.spell(message)) from None

@@ -19,12 +19,12 @@ Options = TypeVar("Options", bound=Declares)
 
 
 def spelling(names: Mapping[str, str]) -> Callable[[str, str], str]:
-    """How Python writes an option, or one with a value, in a message."""
+    """How Python writes an option, or one with a value, in a message. `names` may also have a key "option=value"."""
 
     def spell(option: str, value: str) -> str:
         as_it_is = value[:1].isdigit() or value.startswith('"')
-        literal = {"yes": "True", "no": "False", "none": "None"}.get(value, value if as_it_is else f'"{value}"')
-        return names.get(option, option) + (f"={literal}" if value else "")
+        literal = {"yes": "True", "no": "False"}.get(value, value if as_it_is else f'"{value}"')
+        return names.get(f"{option}={value}", names.get(option, option) + (f"={literal}" if value else ""))
 
     return spell
 

@@ -95,8 +95,8 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
     def partial_fit(self: AnyTopics, X: Any, y: object = None, *, vocabulary: Vocabulary | None = None) -> AnyTopics:
         """Adds documents, as the command's `update` does; the first call is `fit`.
 
-        Strings and tokens may bring new words, as may a frame, and counts with a `vocabulary`. The priors stay the
-        model's, unless they are "auto".
+        Strings and tokens may bring new words, as may a frame, and counts with a `vocabulary`. In raw text, they must
+        pass `extra_stop_words`, `min_df` and `max_df`. The priors stay the model's, unless they are "auto".
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, vocabulary=vocabulary)
@@ -104,7 +104,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         if self.n_components_ not in counts or self.method != self._model.method:
             raise ValueError("partial_fit cannot change n_components or method; call fit")
         with self._fitting(afresh=False) as job:
-            options = self._training_options(job, X)
+            options = self._training_options(job)
             self._train(job, self._model, self._read_known(job, X, vocabulary, grow=True), options, _core.TopicChoice())
         return self
 
@@ -200,11 +200,12 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
     def _blank_options(self) -> _core.TopicOptions:
         return _core.TopicOptions()
 
-    def _training_options(self, job: Job, X: Any) -> _core.TopicOptions:
+    def _training_options(self, job: Job) -> _core.TopicOptions:
         options, given = self._blank_options(), vars(self) | {"random_state": seed(self.random_state)}
         exactly = real("tol", self.tol) == 0
         job.fill(options, given | {"tol": None if exactly else self.tol}, skip=[] if exactly else ["iterations"])
-        job.guard_checkpoint(self.checkpoint, [X])
+        job.guard_checkpoint(self.checkpoint)
+        job.excluded = [self.exclude] if isinstance(self.exclude, str) else list(self.exclude or ())
         return options
 
     def _inference_options(self, job: Job, holdout: float = 0) -> _core.TopicOptions:
@@ -214,9 +215,10 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
 
     def _fit(self, X: Any, vocabulary: Vocabulary | None) -> _core.Corpus:
         with self._fitting(afresh=True) as job:
-            options, choice = self._training_options(job, X), job.fill(_core.TopicChoice(), vars(self))
+            options, choice = self._training_options(job), job.fill(_core.TopicChoice(), vars(self))
             choice.validate(options)
-            reading = job.fill(_core.ReadOptions(), word_parameters(vars(self)))
+            skipped = ["text_column"] if hasattr(X, "iloc") else []
+            reading = job.fill(_core.ReadOptions(), word_parameters(vars(self)), skipped)
             corpus = self._read(job, X, reading, fresh=True, vocabulary=vocabulary)
             if isinstance(self.seed_words, os.PathLike):
                 options.read_seed_words(job, existing(self.seed_words), corpus)
@@ -234,6 +236,9 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         reading = _core.ReadOptions()
         reading.follow(self._fitted(), grow)
         reading.keep_previews = previews
+        if grow:
+            given = word_parameters(vars(self))
+            job.fill(reading, {name: given[name] for name in ("extra_stop_words", "min_df", "max_df")})
         if isinstance(X, str | os.PathLike):
             job.fill(reading, {name: getattr(self, name) for name in _FILE_PARAMETERS})
         return self._read(job, X, reading, fresh=False, vocabulary=vocabulary)
@@ -247,6 +252,12 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
     def _read(
         self, job: Job, X: Any, reading: _core.ReadOptions, fresh: bool, vocabulary: Vocabulary | None
     ) -> _core.Corpus:
+        if self.text_column is not None and hasattr(X, "columns"):
+            numbered = dict(enumerate(X.columns, 1))
+            column = numbered.get(self.text_column) if isinstance(self.text_column, int) else self.text_column
+            if column not in X.columns:
+                raise ValueError(f"X has no column {self.text_column!r} for text_column; it has {list(X.columns)}")
+            X = X[column]
         names = None if vocabulary is None else word_names(vocabulary)
         documents = recognise(X, None if names is None else len(names))
         own_order = isinstance(documents, list) or isinstance(documents, Counts) and documents.of_tokens

@@ -141,6 +141,16 @@ class ArtmapTest(PythonCase):
         self.refuses("target", Classifier(target="absent").fit, "table.csv")
         self.refuses("absent.csv", model.fit, "absent.csv", error=FileNotFoundError)
 
+    def test_advice_works_as_typed(self):
+        numbered = self.table[[*FEATURES, "size", "digit"]]
+        numbered.to_csv("bare.csv", header=False, index=False)
+        numbered.drop(columns="digit").to_csv("rows.csv", header=False, index=False)
+        model = Classifier(ignore=len(FEATURES) + 1).fit("bare.csv")
+        self.refuses('give target="none"', model.predict, "rows.csv")
+        assert_equal(model.predict("rows.csv", target="none"), model.predict("bare.csv"))
+        with self.assertWarnsRegex(UserWarning, "row id; you can leave it out of X"):
+            Classifier().fit(self.X.assign(id=range(len(self.X))), self.y)
+
     def test_a_stream_that_fails_was_saved_along_the_way(self):
         many = pd.concat([self.table] * 60)
         many.iloc[-1, many.columns.get_loc("x")] = 1e200

@@ -319,6 +319,9 @@ class TopicsTest(PythonCase):
         self.assertEqual(lda.fit("posts.csv").digest_, self.report("lda", "fit", "posts.csv", FIT[2], *flags)["digest"])
         self.assertIn("café", lda.words_)
         assert_equal(lda.transform("posts.csv"), lda.transform([f"{text} café" for text in TEXTS]))
+        frame = pd.read_csv("posts.csv", sep=";", encoding="cp1252")
+        self.assertEqual(LDA(4, text_column="body", max_df=1.0).fit(frame).digest_, lda.digest_)
+        self.refuses("no column 'text'", LDA(text_column="text").fit, frame)
         self.refuses('text_column, or give format="lines"', LDA(encoding="windows-1252").fit, "posts.csv")
 
     def test_the_report_is_a_file_and_shows_in_a_notebook(self):
@@ -342,7 +345,27 @@ class TopicsTest(PythonCase):
         lda = LDA(4, max_iter=12, tol=0, checkpoint=Path("state"), resume=True).fit("news.txt")
         self.assertEqual(lda.digest_, self.report("lda", *FIT, "--iterations=12")["digest"])
         self.refuses("its random_state is 0", lda.set_params(random_state=1).fit, TEXTS)
+
+    def test_no_output_replaces_an_input(self):
+        samples.write_lines("stop.txt", ["the"])
+        Path("folder").mkdir()
+        for number, text in enumerate(TEXTS):
+            Path(f"folder/{number}.txt").write_text(text)
         self.refuses("named twice", LDA(checkpoint="news.txt").fit, "news.txt")
+        self.refuses("named twice", LDA(extra_stop_words=Path("stop.txt"), checkpoint="stop.txt").fit, TEXTS)
+        self.refuses("named twice", LDA(device=Context(trace="news.txt")).fit, "news.txt")
+        self.refuses("of the input folder", LDA(checkpoint="folder/1.txt").fit, "folder")
+        self.assertEqual(Path("folder/1.txt").read_text(), TEXTS[1])
+        self.assertEqual(Path("stop.txt").read_text().split(), ["the"])
+        self.assertEqual(Path("news.txt").read_text().splitlines(), TEXTS)
+        LDA(4, checkpoint="folder/1.txt", exclude=["1.txt"]).fit("folder")
+
+    def test_new_words_pass_the_filters_and_advice_works_as_typed(self):
+        lda = LDA(4).fit(TEXTS)
+        self.assertNotIn("banana", repickled(lda).set_params(extra_stop_words=["banana"]).partial_fit(TODAY).words_)
+        self.assertIn("banana", lda.partial_fit(TODAY).words_)
+        self.refuses("try min_df=1 and max_df=1.0", LDA(min_df=10**6).fit, TEXTS)
+        self.refuses("stop_words=None", LDA().fit, ["the and of"])
 
     def test_a_context_says_where_and_how(self):
         usual = LDA(4).fit(TEXTS).digest_
@@ -368,7 +391,7 @@ class TopicsTest(PythonCase):
 
         with redirect_stderr(Screen()) as screen, self.assertRaises(Enough):
             LDA(4, tol=0, max_iter=2**31, device=Context(progress=True)).fit(TEXTS)
-        self.assertRegex(screen.getvalue(), r"^\r\[ +\] sweep \d+ of 2147483648, .* left\r +\r$")
+        self.assertRegex(screen.getvalue(), r"^\r\[ +\] sweep \d+ of 2147483648, .* left\x1b\[K\r\x1b\[K$")
 
     @needs_data
     def test_kos_as_a_matrix_has_the_commands_digest(self):

@@ -48,7 +48,7 @@ TEST_CASE("frequency limits count documents, and are inclusive") {
   const char* const text = "rare rare pair usual\npair usual\nusual\nusual\n";
   CHECK(describe(text, {.min_df = 2, .max_df = 0.5}) == "1[pair:1] 2[pair:1] 3[] 4[]");
   CHECK(describe(text, {.min_df = 3, .max_df = 0.5}) ==
-        "error: f: no word is left: min_df=3 drops 2 and max_df=0.5 drops 1; try min_df=1 max_df=1");
+        "error: f: no word is left: min_df=3 drops 2 and max_df=0.5 drops 1; try min_df=1 and max_df=1.0");
   CHECK(describe(text, {.max_df = 50}) == "error: max_df is 50; it must be above 0 and at most 1");
   CHECK(describe("it is\n") ==
         "error: f: the corpus is empty: it has no word of two or more characters but stop words; try "

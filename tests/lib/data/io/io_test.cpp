@@ -154,7 +154,8 @@ TEST_CASE("with neither, a file that is not UTF-8 is refused at its line") {
   const auto refusal = [](std::size_t line, const char* byte) {
     return fmt::format(
         "error: f, line {}: has the byte {}, which is not UTF-8; give the input's encoding, such as "
-        "encoding=windows-1252, or encoding=utf-8 to replace stray bytes",
+        "encoding=windows-1252 for Western European text (iconv -l lists the others), or encoding=utf-8 to "
+        "replace stray bytes",
         line, byte);
   };
   CHECK(decoded("na\xefve") == refusal(1, "0xef"));
