@@ -28,7 +28,7 @@ struct Decoding {
   std::atomic<std::uint64_t>* folder_total = nullptr;
 };
 
-/// Turns `bytes`, which open_decompressed gave for `path` at the same buffering, into valid UTF-8 with LF line ends.
+/// Turns `bytes`, which open_decompressed gave for `path` with the same buffering, into valid UTF-8 with LF line ends.
 /// `warnings` must outlive the stream. Opening and reading throw InputError.
 std::unique_ptr<Stream> decode(std::unique_ptr<Stream> bytes, const std::string& path,
                                const Decoding& decoding, Warnings& warnings, Buffering buffering);
@@ -50,7 +50,7 @@ class TextFile {
   using RecordsEnd = std::function<std::size_t(std::string_view)>;
 
   TextFile(const std::string& path, const Decoding& decoding, Warnings& warnings);
-  /// Takes over `text`, which is as decode gives it. At a prompt buffering, a chunk is the records that have come.
+  /// Takes over `text`, which is as decode gives it. With Buffering::prompt, a chunk is the records that have come.
   TextFile(std::string path, std::unique_ptr<Stream> text, Warnings& warnings, Buffering buffering,
            bool is_sheet = false);
 

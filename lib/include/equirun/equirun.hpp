@@ -14,10 +14,13 @@
 #include <equirun/explorer.hpp>
 #include <equirun/held_table.hpp>
 #include <equirun/host_array.hpp>
+#include <equirun/host_context.hpp>
 #include <equirun/hot_terms.hpp>
 #include <equirun/kernels.hpp>
 #include <equirun/matrix.hpp>
 #include <equirun/matrix_product.hpp>
+#include <equirun/message.hpp>
+#include <equirun/options.hpp>
 #include <equirun/outputs.hpp>
 #include <equirun/post_query.hpp>
 #include <equirun/primitives.hpp>

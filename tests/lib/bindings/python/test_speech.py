@@ -147,7 +147,7 @@ class WordDetectorTest(PythonCase):
             ("activation takes softsign|sigmoid", {"activation": "relu"}),
             ("rate is 11025", {"rate": 11025}),
             ('needs math="fast"', {"gemm": "clblast"}),
-            ("resume needs checkpoint", {"resume": True}),
+            ("resume=True needs checkpoint", {"resume": True}),
             ("delimiter does not apply", {"delimiter": ";"}),
             ("named twice", {"checkpoint": paths[0]}),
         ]:
@@ -163,7 +163,7 @@ class WordDetectorTest(PythonCase):
             os.kill(os.getpid(), signal.SIGTERM)
 
         threading.Thread(target=terminate, daemon=True).start()
-        saved = r"saved \d+ batch(es)? in state; resume goes on"
+        saved = r"saved \d+ batch(es)? in state; resume=True goes on"
         with self.assertWarnsRegex(equirun.InputWarning, saved) as warned, self.assertRaises(SystemExit):
             detector.fit("clips")
         detector.set_params(n_batches=int(str(warned.warning).split()[1]) + 1)
