@@ -3,9 +3,9 @@
 namespace equirun {
 
 Message::Message(std::string marked) : marked_(std::move(marked)) {
-  plain_ = spelled([](std::string_view id, std::string_view value) {
+  assign(spelled([](std::string_view id, std::string_view value) {
     return std::string(id).append(value.empty() ? "" : "=").append(value);
-  });
+  }));
 }
 
 std::string Message::spelled(const OptionSpelling& spelling) const {

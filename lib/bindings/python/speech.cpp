@@ -71,12 +71,13 @@ std::pair<SpeechModel, SpeechHistory> train_detector(Job& job, const SpeechEngin
   SpeechFit fit = where.run(job, [&](SpeechEngine& engine) { return fit_speech(engine, audio, options); });
   std::vector<PlainStep> steps;
   steps.reserve(fit.steps.size());
-  for (const auto& [batch, spans, gradients, first, last, loss, accuracy] : fit.steps)
+  for (const auto& [batch, spans, gradients, first, last, loss, accuracy, batches] : fit.steps)
     steps.emplace_back(batch, spans, gradients, first, last, loss, accuracy);
   const auto [recordings, spans, seconds] = fit.audio;
   return {
       std::move(fit.model),
-      SpeechHistory{{recordings, spans, seconds}, fit.validation, steps, fit.resumed_after, fit.kept_batch}};
+      SpeechHistory{
+          {recordings, spans, seconds}, fit.validation_indices, steps, fit.resumed_after, fit.kept_batch}};
 }
 
 Report detector_report(const SpeechPredictions& found, const Path& heading,
@@ -85,7 +86,7 @@ Report detector_report(const SpeechPredictions& found, const Path& heading,
   const auto& [audio, validation, steps, resumed_after, kept_batch] = *history;
   SpeechFit fit{.resumed_after = resumed_after,
                 .kept_batch = kept_batch,
-                .validation = validation,
+                .validation_indices = validation,
                 .audio = std::make_from_tuple<AudioTotals>(audio)};
   for (const PlainStep& step : steps) fit.steps.push_back(std::make_from_tuple<SpeechStep>(step));
   return speech_report(found, heading, &fit);

@@ -4,6 +4,7 @@
 #include <equirun/table.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #pragma GCC visibility push(default)
@@ -14,6 +15,9 @@ enum class ArtmapVariance { floor, published };
 
 /// Each member of an ensemble learns all rows in its own order (`orders`), or every n-th row (`chunks`).
 enum class EnsembleBy { orders, chunks };
+
+std::string_view to_string(ArtmapVariance variance);
+std::string_view to_string(EnsembleBy by);
 
 struct ArtmapOptions {
   static constexpr std::uint32_t category_limit = 1'000'000;

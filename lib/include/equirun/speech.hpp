@@ -73,6 +73,7 @@ struct SpeechStep {
   double last_loss = 0;
   std::optional<double> validation_loss;  ///< With many hours of sound, only some batches are validated.
   std::optional<double> validation_accuracy;
+  std::uint32_t batches = 0;  ///< Of the whole fit.
 };
 
 struct SpeechFit {
@@ -80,9 +81,10 @@ struct SpeechFit {
   std::vector<SpeechStep> steps;  ///< Those before a resume too.
   std::uint32_t resumed_after = 0;
   std::uint32_t kept_batch = 0;
-  std::vector<std::uint32_t> validation;  ///< The recordings that were left out, for AudioSet::subset.
-  AudioTotals audio;                      ///< Of the whole set.
+  AudioSet validation;  ///< The recordings that were left out.
   double read_seconds = 0;
+  std::vector<std::uint32_t> validation_indices;  ///< Of those in the whole set.
+  AudioTotals audio;                              ///< Of the whole set.
 };
 
 /// Reads every recording before it trains. Beyond the context's `host_memory`, or 128 MiB if that is unset, what was

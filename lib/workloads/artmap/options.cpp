@@ -1,3 +1,4 @@
+#include <array>
 #include <equirun/artmap_tables.hpp>
 
 #include "lib/base/option_builder.hpp"
@@ -6,6 +7,8 @@ namespace equirun {
 
 namespace {
 
+constexpr std::array variance_names{"floor", "published"};
+constexpr std::array ensemble_names{"orders", "chunks"};
 /// Within this, no variance overflows or comes near a denormal.
 constexpr Range width_range{0.001, 1000};
 
@@ -33,18 +36,26 @@ OptionBuilder model_options(Overrides& overrides, ArtmapOptions& options) {
   add.number("seed", overrides.seed, "For shuffles and folds (default: 0)");
   add.number("target_width", options.target_width, "The width of ARTb, which clusters a regression's targets",
              width_range);
-  add.choice("variance", options.variance, {"floor", "published"},
+  add.choice("variance", options.variance, {variance_names.begin(), variance_names.end()},
              "floor keeps a new category's variance under all later ones");
   add.number("max_categories", options.max_categories, "Beyond this many, rows go to the nearest",
              {1, ArtmapOptions::category_limit});
   add.number("members", options.members, "Average this many models", {1, ArtmapOptions::member_limit});
-  add.choice("ensemble_by", options.ensemble_by, {"orders", "chunks"},
+  add.choice("ensemble_by", options.ensemble_by, {ensemble_names.begin(), ensemble_names.end()},
              "Each learns all rows in its own order, or a share of them");
   add.toggle("shuffle", options.shuffle, "Learn the rows in a random order, and not the table's");
   return add;
 }
 
 }  // namespace
+
+std::string_view to_string(ArtmapVariance variance) {
+  return variance_names.at(static_cast<std::size_t>(variance));
+}
+
+std::string_view to_string(EnsembleBy by) {
+  return ensemble_names.at(static_cast<std::size_t>(by));
+}
 
 ArtmapOptions ArtmapOptions::defaults(Task task, ArtmapVariance variance) {
   ArtmapOptions options{.variance = variance};

@@ -75,17 +75,18 @@ void add_model(Writer& out, const StoredArtmap& stored) {
                    {"features", model.features},
                    {"categories", model.categories()},
                    {"members", options.members},
-                   {"ensemble_by", declared["ensemble_by"].get()},
+                   {"ensemble_by", to_string(options.ensemble_by)},
                    {"settings",
                     {{"width", options.width},
                      {"lambda", options.lambda},
                      {"min_probability", options.min_probability},
-                     {"variance", declared["variance"].get()},
+                     {"variance", to_string(options.variance)},
                      {"max_categories", options.max_categories}}}});
   add_columns(out, stored.schema);
   out.print("Model       {} of {}, from {}", counted(model.categories(), "category", "categories"),
             counted(model.features, "feature", "features"), counted(model.rows, "row", "rows"));
-  if (options.members > 1) out.print(", in {} members by {}", options.members, declared["ensemble_by"].get());
+  if (options.members > 1)
+    out.print(", in {} members by {}", options.members, to_string(options.ensemble_by));
 
   std::vector<const char*> settings{"width", "lambda", "min_probability", "variance"};
   if (regress) {

@@ -86,8 +86,14 @@ class Trainer {
     // This last validation is not saved, since a longer fit that resumes from here would not have made it.
     if (!state.steps.back().validation_loss) keep_if_best(state, true);
 
-    return {std::move(state.model), std::move(state.steps), resumed_after,
-            state.kept_batch,       split_.validation,      audio_.totals()};
+    for (SpeechStep& step : state.steps) step.batches = batches;
+    return {.model = std::move(state.model),
+            .steps = std::move(state.steps),
+            .resumed_after = resumed_after,
+            .kept_batch = state.kept_batch,
+            .validation = audio_.subset(split_.validation),
+            .validation_indices = split_.validation,
+            .audio = audio_.totals()};
   }
 
  private:

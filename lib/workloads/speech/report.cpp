@@ -115,7 +115,7 @@ void add_model(Writer& out, const SpeechModel& model) {
 }
 
 void add_training(Writer& out, const SpeechFit& fit) {
-  out.json.update({{"validation_recordings", fit.validation.size()},
+  out.json.update({{"validation_recordings", fit.validation_indices.size()},
                    {"resumed_after", fit.resumed_after},
                    {"kept_batch", fit.kept_batch}});
   std::uint64_t gradients = 0;
@@ -134,9 +134,9 @@ void add_training(Writer& out, const SpeechFit& fit) {
             counted(fit.steps.size(), "batch", "batches"), counted(gradients, "gradient", "gradients"),
             fit.steps.at(0).first_loss, fit.steps.back().last_loss,
             fit.resumed_after == 0 ? "" : fmt::format("; resumed after batch {}", fit.resumed_after));
-  if (fit.validation.empty()) return;
+  if (fit.validation_indices.empty()) return;
   out.print("{:<12}{} left out, on which batch {} did best and is kept\n", "Validation",
-            counted(fit.validation.size(), "recording", "recordings"), fit.kept_batch);
+            counted(fit.validation_indices.size(), "recording", "recordings"), fit.kept_batch);
 }
 
 void add_score(Writer& out, const SpeechPredictions& predictions) {

@@ -11,8 +11,7 @@ namespace equirun {
 class Error : public std::runtime_error {
  public:
   explicit Error(const Message& message)
-      : std::runtime_error(static_cast<const std::string&>(message)),
-        message_(std::make_shared<Message>(message)) {}
+      : std::runtime_error(message), message_(std::make_shared<Message>(message)) {}
 
   [[nodiscard]] const Message& message() const { return *message_; }
 

@@ -11,21 +11,19 @@ namespace equirun {
 using OptionSpelling = std::function<std::string(std::string_view id, std::string_view value)>;
 
 /// An error, a warning or other text for the user. It refers to options by their ids, so that each interface can
-/// print its own names for them. It converts to a string that has the ids, which are the C++ names.
-class Message {
+/// print its own names for them. As a string, it has the ids, which are the C++ names.
+class Message : public std::string {
  public:
   /// In `marked`, a reference to an option is "\1id\2" or "\1id=value\2".
   Message(std::string marked = {});
   Message(const char* marked) : Message(std::string(marked)) {}
 
-  operator const std::string&() const { return plain_; }
   [[nodiscard]] std::string spelled(const OptionSpelling& spelling) const;
   /// For building a longer message.
   [[nodiscard]] const std::string& marked() const { return marked_; }
 
  private:
   std::string marked_;
-  std::string plain_;
 };
 
 /// Receives a line for each kind of thing that was skipped, repaired or guessed.

@@ -34,6 +34,10 @@ TEST_CASE("each interface spells the options of a message in its own way") {
     return fmt::format("<{}:{}>", id, value);
   };
   CHECK(error.message().spelled(bracketed) == "<min_df:> drops all; try <format:a=b>.");
+  std::string heard;
+  const Warn warn = [&](std::string_view line) { heard = line; };
+  warn(OPTION("stem") " is unknown");
+  CHECK(heard == "stem is unknown");
   CHECK(Message("a stray \1 stays").spelled(bracketed) == "a stray \1 stays");
 }
 

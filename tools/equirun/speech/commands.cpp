@@ -58,9 +58,8 @@ class SpeechFitResult : public SpeechResult {
       : SpeechResult(engine, task), fit_(fit_speech(engine, task.audio, options)) {
     if (!task.test_path.empty()) {
       tested_.emplace(engine, fit_.model, task.test, SpeechPredictions::Role::test);
-    } else if (!fit_.validation.empty()) {
-      validation_ = task.audio.subset(fit_.validation);
-      tested_.emplace(engine, fit_.model, validation_, SpeechPredictions::Role::validation);
+    } else if (!fit_.validation_indices.empty()) {
+      tested_.emplace(engine, fit_.model, fit_.validation, SpeechPredictions::Role::validation);
     }
   }
 
@@ -93,7 +92,6 @@ class SpeechFitResult : public SpeechResult {
   }
 
   SpeechFit fit_;
-  AudioSet validation_;
   std::optional<SpeechPredictions> tested_;
 };
 

@@ -121,7 +121,7 @@ TEST_CASE("a fit that was stopped resumes to the same bits, and only with the sa
   options.validation = 0.5;
   on_one_device([&](SpeechEngine& engine) {
     const SpeechFit whole = fit_speech(engine, audio, options);
-    REQUIRE(whole.validation.size() == 1);
+    REQUIRE(whole.validation.recordings.size() == 1);
     CHECK(std::ranges::min(whole.steps, {}, &SpeechStep::validation_loss).batch == whole.kept_batch);
 
     options.checkpoint = folder.path("checkpoint");
