@@ -1,8 +1,7 @@
 add_library(equirun_runtime STATIC
-  core/copiers.cpp core/device.cpp core/discovery.cpp core/fork.cpp core/kernel_cache.cpp core/memory.cpp core/plugin.cpp
-  core/program.cpp core/staging.cpp core/tuning_file.cpp core/user_files.cpp
-  cuda/cuda_backend.cpp cuda/plugin_loader.cpp
-  opencl/api.cpp opencl/build_log.cpp opencl/context.cpp opencl/drivers.cpp opencl/ledger.cpp opencl/platforms.cpp)
+  core/device.cpp core/discovery.cpp core/memory.cpp core/message.cpp core/plugin.cpp core/program.cpp
+  core/staging.cpp core/tuning_file.cpp core/user_files.cpp cuda/cuda_backend.cpp cuda/plugin_loader.cpp
+  opencl/api.cpp opencl/build_log.cpp opencl/context.cpp opencl/drivers.cpp opencl/platforms.cpp)
 target_compile_features(equirun_runtime PUBLIC cxx_std_20)
 target_include_directories(equirun_runtime PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(equirun_runtime PRIVATE OpenCL::OpenCL fmt::fmt PkgConfig::equirun_libxxhash Threads::Threads ${CMAKE_DL_LIBS})
@@ -19,7 +18,7 @@ if(EQUIRUN_CUDA AND EQUIRUN_CUDA_INCLUDE AND EQUIRUN_NVRTC_INCLUDE)
   if(NOT CUDAToolkit_FOUND)
     set(CUDAToolkit_LIBRARY_DIR /usr/local/cuda/lib64)
   endif()
-  add_library(equirun_cuda MODULE cuda/plugin/libraries.cpp cuda/plugin/plugin.cpp)
+  add_library(equirun_cuda MODULE core/message.cpp cuda/plugin/libraries.cpp cuda/plugin/plugin.cpp)
   target_include_directories(equirun_cuda PRIVATE include ${PROJECT_SOURCE_DIR})
   target_include_directories(equirun_cuda SYSTEM PRIVATE ${EQUIRUN_CUDA_INCLUDE} ${EQUIRUN_NVRTC_INCLUDE})
   target_compile_definitions(equirun_cuda PRIVATE EQUIRUN_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")

@@ -1,4 +1,4 @@
-// Sums across lanes. Both shapes follow one binary tree that joins neighbours: lanes 0+1, 2+3, ...,
+// Pairwise sums across lanes. Both shapes follow the same binary tree: lanes 0+1, 2+3, ...,
 // then those sums in pairs, and so on, past the 16 lanes of a vector to whole blocks.
 #pragma once
 
@@ -19,14 +19,14 @@ INLINE lanes lanes_join_low(const lanes* x) {
   return JOIN(first, second, 2, s23016745ab89efcd);
 }
 
-// The other two, for four results of lanes_join_low. Lane i is then the total of the i-th of 16 vectors.
+// The last two levels, for four results of lanes_join_low. Lane i is then the total of the i-th of 16 vectors.
 INLINE lanes lanes_join_high(const lanes* x) {
   const lanes first = JOIN(x[0], x[1], 4, s45670123cdef89ab);
   const lanes second = JOIN(x[2], x[3], 4, s45670123cdef89ab);
   return JOIN(first, second, 8, s89abcdef01234567);
 }
 
-// The other two for one result of lanes_join_low. Lane i is then the total of vector i % 4.
+// The last two levels for one result of lanes_join_low. Lane i is then the total of vector i % 4.
 INLINE lanes lanes_join_rest(lanes x) {
   x += x.s45670123cdef89ab;
   return x + x.s89abcdef01234567;
@@ -42,10 +42,10 @@ INLINE lanes blocks_sum(lanes* totals, u32 count) {
 
 #else
 
-// A team is TEAM neighbouring items, a power of two from 4, in a group of GROUP_SIZE. It does SUMS sums at
-// once.
-#if SHUFFLE_WIDTH >= TEAM
-#define SHUFFLED TEAM
+// A cluster is CLUSTER_SIZE neighbouring items, a power of two from 4, in a group of GROUP_SIZE, as in
+// OpenCL's clustered reductions. It does SUMS sums at once.
+#if SHUFFLE_WIDTH >= CLUSTER_SIZE
+#define SHUFFLED CLUSTER_SIZE
 #elif SHUFFLE_WIDTH
 #define SHUFFLED SHUFFLE_WIDTH
 #else
@@ -56,11 +56,11 @@ INLINE lanes blocks_sum(lanes* totals, u32 count) {
 #else
 #define shuffle_scalar shuffle_xor
 #endif
-#define TEAM_SCRATCH (SUMS * GROUP_SIZE / SHUFFLED)
+#define CLUSTER_SCRATCH (SUMS * GROUP_SIZE / SHUFFLED)
 
-// Gives every item of the team the totals of x[0..SUMS). The whole group calls it together.
-// `scratch` holds TEAM_SCRATCH numbers.
-INLINE void team_sum(const lanes* x, scalar* totals, LOCAL scalar* scratch) {
+// Gives every item of the cluster the totals of x[0..SUMS). The whole group calls it together.
+// `scratch` holds CLUSTER_SCRATCH numbers.
+INLINE void cluster_sum(const lanes* x, scalar* totals, LOCAL scalar* scratch) {
   UNROLL
   for (u32 s = 0; s < SUMS; ++s) {
     totals[s] = (x[s].x + x[s].y) + (x[s].z + x[s].w);
@@ -70,12 +70,12 @@ INLINE void team_sum(const lanes* x, scalar* totals, LOCAL scalar* scratch) {
 #endif
   }
 
-#if SHUFFLED < TEAM
+#if SHUFFLED < CLUSTER_SIZE
   // What shuffles do not reach goes through local memory, up to eight parts a round.
   const u32 item = item_index(0);
   UNROLL
-  for (u32 done = SHUFFLED; done < TEAM; done *= 8) {
-    const u32 parts = TEAM / done < 8 ? TEAM / done : 8;
+  for (u32 done = SHUFFLED; done < CLUSTER_SIZE; done *= 8) {
+    const u32 parts = CLUSTER_SIZE / done < 8 ? CLUSTER_SIZE / done : 8;
     LOCAL scalar* first = scratch + item / (done * parts) * parts * SUMS;
     if (item % done == 0) {
       UNROLL

@@ -3,8 +3,7 @@
 
 #include <cstdint>
 #include <equirun/artmap_model.hpp>
-#include <equirun/team.hpp>
-#include <functional>
+#include <equirun/report.hpp>
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,34 +13,30 @@
 namespace equirun {
 
 namespace artmap {
-class Cohort;
 class Engine;
-class Forecaster;
+class Predictor;
+class Trainer;
 }  // namespace artmap
 
 /// `compact` trains a model within one group. `grid` spreads its scoring over the device.
 enum class ArtmapKernel { automatic, compact, grid };
 
-/// Where the work is done. It must outlive what uses it, and its device or team must outlive it.
+/// Runs ARTMAP in a context. It must outlive its learners and predictors, and its device or team must outlive it.
+/// A learner cannot be used again after a stop.
 class ArtmapEngine {
  public:
-  explicit ArtmapEngine(Device& device, ArtmapKernel kernel = ArtmapKernel::automatic);
-  explicit ArtmapEngine(Team& team, ArtmapKernel kernel = ArtmapKernel::automatic);
-  /// The textbook formulas, in sequential double precision.
-  static ArtmapEngine reference();
+  explicit ArtmapEngine(const Context& context, ArtmapKernel kernel = ArtmapKernel::automatic);
   explicit ArtmapEngine(std::unique_ptr<artmap::Engine> engine);
   ArtmapEngine(ArtmapEngine&&) noexcept;
   ~ArtmapEngine();
 
   /// Nothing for the reference.
   [[nodiscard]] std::optional<Shape> shape() const;
+  [[nodiscard]] const HostContext& context() const { return context_; }
   [[nodiscard]] artmap::Engine& internals() const { return *engine_; }
 
-  /// Called now and then while models learn, with the share of the call that is done. It may throw to
-  /// abandon the call; a learner is then of no more use.
-  std::function<void(double)> progress;
-
  private:
+  HostContext context_;
   std::unique_ptr<artmap::Engine> engine_;
 };
 
@@ -54,6 +49,8 @@ struct ArtmapPredictions {
 
   Matrix means;    ///< Rows by targets, standardised as the examples are.
   Matrix spreads;  ///< Standard deviations, likewise.
+
+  [[nodiscard]] std::size_t size() const { return classes.empty() ? means.rows() : classes.size(); }
 };
 
 /// What the first member did with each row that it learnt, in its order.
@@ -73,12 +70,13 @@ class ArtmapLearner {
   ~ArtmapLearner();
 
   /// The examples must fit the device. Throws InputError, having learnt none, if one lacks a value.
-  ArtmapTrace learn(const Examples& examples);
+  /// A caller that reports the progress of a whole stream turns off `with_progress`.
+  ArtmapTrace learn(const Examples& examples, bool with_progress = true);
   [[nodiscard]] ArtmapModel model() const;
 
  private:
   ArtmapEngine* engine_;
-  std::unique_ptr<artmap::Cohort> cohort_;
+  std::unique_ptr<artmap::Trainer> trainer_;
 };
 
 /// Holds a model on the device to predict with. A row's prediction does not depend on the other rows.
@@ -93,8 +91,9 @@ class ArtmapPredictor {
   ArtmapPredictions predict(const Examples& examples, bool with_probabilities = false);
 
  private:
+  const ArtmapEngine* engine_;
   std::size_t features_;
-  std::unique_ptr<artmap::Forecaster> forecaster_;
+  std::unique_ptr<artmap::Predictor> predictor_;
 };
 
 /// Predictions against the truth. Rows that lack it are passed over.
@@ -111,8 +110,8 @@ struct ArtmapScore {
            std::size_t row);
   void add(const ArtmapPredictions& predictions, const Examples& examples);
 
-  [[nodiscard]] double accuracy() const;
-  [[nodiscard]] double log_loss() const;
+  [[nodiscard]] double accuracy() const { return static_cast<double>(correct) / static_cast<double>(rows); }
+  [[nodiscard]] double log_loss() const { return log_losses / static_cast<double>(rows); }
   [[nodiscard]] double rmse(std::size_t target) const;
 };
 
