@@ -44,6 +44,7 @@ if(EQUIRUN_WERROR)
 endif()
 if(EQUIRUN_SANITIZE)
   add_compile_options(-fsanitize=${EQUIRUN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)  # It misfires on std::stop_source here.
   add_link_options(-fsanitize=${EQUIRUN_SANITIZE})
 endif()
 
