@@ -47,8 +47,8 @@ struct TableHead {
   };
 
   TableHead(std::string_view head, Dialect how, bool with_comments, std::size_t most_records = 200);
-  TableHead(TableHead&&) =
-      default;  // NOLINT(performance-noexcept-move-constructor): moving a deque allocates.
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a deque allocates.
+  TableHead(TableHead&&) = default;
   TableHead& operator=(TableHead&&) = default;
 
   /// How these records write their numbers.
