@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import FrameType
@@ -105,9 +106,10 @@ def _leave(number: int, _: FrameType | None) -> NoReturn:
 
 @contextmanager
 def _progress_bar(wanted: bool | None) -> Iterator[Callable[[str], None] | None]:
-    in_notebook = "ipykernel" in sys.modules
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    in_notebook = hasattr(shell, "kernel")
     shown_from, drawn = time.monotonic() + (0 if wanted else 1), False
-    cell_output = sys.modules["IPython.display"].DisplayHandle() if in_notebook else None
+    cell_output = import_module("IPython.display").DisplayHandle() if in_notebook else None
 
     def draw(line: str) -> None:
         nonlocal drawn

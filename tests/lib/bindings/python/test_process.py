@@ -93,6 +93,14 @@ class ProcessTest(CommandCase):
             self.assertEqual(digests[0], digests[1])
             os.remove("state")
 
+    def test_a_script_that_imports_jupyters_kernel_is_no_notebook(self):
+        Path("ipykernel.py").touch()
+        lines = self.run_program("""
+            import ipykernel
+            print(equirun.LDA(4).fit(texts).n_components_)
+        """)
+        self.assertEqual(lines, ["4"])
+
     def test_a_terminals_ctrl_c_spares_the_drivers_linker(self):
         # PoCL runs ld, and aborts if that dies. This one gets what a terminal would send it, and then does its job.
         Path("ld").write_text(
