@@ -154,7 +154,7 @@ Matrix read_costs(const std::string& path, const TableSchema& schema, const Warn
           OPTION("costs") " applies only to a model with classes");
   io::Warnings warnings;
   Matrix costs = table::CostReader(path, schema, warnings).read(warnings);
-  if (warn) warnings.report(warn);
+  warnings.report(warn);
   return costs;
 }
 

@@ -111,12 +111,9 @@ class ArtmapCommand : public WorkloadCommand {
   }
 
   void add_last_flags(Flags& flags) {
-    console.listen_to(where);
-    flags.add(options_of(console));
-    OptionList context = options_of(where);
-    context["host_memory"].help = "Refuse to hold a table that needs more (default: the machine's memory)";
-    context["scratch"].help = "Has no effect: nothing here waits on disk";
-    flags.add(context);
+    add_common_flags(
+        flags, {{"host_memory", "Refuse to hold a table that needs more (default: the machine's memory)"},
+                {"scratch", "Has no effect: nothing here waits on disk"}});
     flags.add(options_of(args_.format));
   }
 

@@ -11,12 +11,11 @@
 
 namespace equirun::cli {
 
-void WorkloadCommand::add_common_flags(Flags& flags, const std::string& host_memory) {
+void WorkloadCommand::add_common_flags(Flags& flags, const std::map<std::string, std::string>& own_help) {
   console.listen_to(where);
   flags.add(options_of(console));
   OptionList context = options_of(where);
-  if (!host_memory.empty())
-    context["host_memory"].help = "What exceeds this waits on disk (default: " + host_memory + ")";
+  for (const auto& [id, help] : own_help) context[id].help = help;
   flags.add(context);
 }
 

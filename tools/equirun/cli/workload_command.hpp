@@ -1,6 +1,7 @@
 // What every command that runs a workload shares: its context, its timing, and the common part of its output.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "tools/equirun/cli/commands.hpp"
@@ -64,8 +65,8 @@ class WorkloadCommand : public Command {
   bool repeated = false;  ///< There will be several runs, so input cannot be streamed.
 
  protected:
-  /// Those of the console and the context. A workload with its own default for --host-memory gives it for the help.
-  void add_common_flags(Flags& flags, const std::string& host_memory = {});
+  /// Those of the console and the context. `own_help` replaces the help of options that a workload treats differently.
+  void add_common_flags(Flags& flags, const std::map<std::string, std::string>& own_help = {});
 
   virtual void validate() const = 0;
   /// Unset paths are empty.

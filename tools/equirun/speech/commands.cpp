@@ -174,7 +174,7 @@ class SpeechCommand : public WorkloadCommand {
   }
 
   void add_engine_flags(Flags& flags) {
-    add_common_flags(flags, "128M");
+    add_common_flags(flags, {{"host_memory", "What exceeds this waits on disk (default: 128M)"}});
     flags.add(options_of(task_.gemm));
   }
 

@@ -114,7 +114,7 @@ class DeviceBandReader final : public BandReader {
         rest = rest.subspan(piece.frames * FeatureSettings::bands);
       }
     }
-    if (warn) warnings_.report_new(warn);
+    warnings_.report_new(warn);
   }
 
  private:

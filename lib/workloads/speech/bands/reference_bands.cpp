@@ -141,7 +141,7 @@ class ReferenceBandReader final : public BandReader {
         bands.append(sound, frame, energies);
       take({index, energies, true, static_cast<double>(samples.size()) / decoder.rate()});
     }
-    if (warn) warnings_.report_new(warn);
+    warnings_.report_new(warn);
   }
 
  private:
