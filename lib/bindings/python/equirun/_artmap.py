@@ -119,7 +119,7 @@ class Artmap(Model[_core.Artmap]):
         A model from a file or a pickle has no learning curve, and needs rows with their targets.
         """
         with self._call() as job:
-            return Report(self._fitted().report(job, None if X is None else self._test(job, X, y)).html)
+            return self._report(job, self._fitted().report(job, None if X is None else self._test(job, X, y)))
 
     @property
     def n_categories_(self) -> int:

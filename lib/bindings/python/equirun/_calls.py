@@ -43,12 +43,29 @@ def warn(message: str, category: type[Warning] = InputWarning) -> None:
 _current_job: ContextVar["Job | None"] = ContextVar("job", default=None)
 
 
+FileId = tuple[int, int, int]
+
+
+def _file_id(path: PathLike) -> FileId:
+    status = os.stat(path)
+    return status.st_dev, status.st_ino, status.st_mtime_ns  # A deleted file's inode is used again.
+
+
 def existing(path: PathLike) -> str:
     """For every path that is read. Raises Python's own error if it is missing, and refuses one that the call writes."""
-    if path != "-":
-        os.stat(path)
-    if (job := _current_job.get()) and job.outputs:
-        _core.check_outputs(job.outputs, [path], job.excluded)
+    read = [] if path == "-" else [_file_id(path)]
+    if job := _current_job.get():
+        job.inputs.update(read)
+        if job.outputs:
+            _core.check_outputs(job.outputs, [path], job.excluded)
+    return os.fspath(path)
+
+
+def writable(path: PathLike, inputs: Collection[FileId]) -> str:
+    """For a result that is saved after the call that made it. Refuses a missing folder, and one of its `inputs`."""
+    os.stat(os.path.dirname(os.path.realpath(path)))
+    if os.path.isfile(path) and _file_id(path) in inputs:
+        raise ValueError(f"{os.fspath(path)} is an input of what is being saved; write it elsewhere")
     return os.fspath(path)
 
 
@@ -73,6 +90,7 @@ class Job(_core.Job):
     def __init__(self, names: Mapping[str, str], cleanup: ExitStack) -> None:
         super().__init__()
         self.names, self._cleanup = _IN_MESSAGES | dict(names), cleanup
+        self.inputs: set[FileId] = set()
         self.outputs: list[PathLike] = []
         self.excluded: list[str] = []  # Of an input folder, where an output may therefore lie.
 

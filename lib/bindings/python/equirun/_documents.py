@@ -46,8 +46,12 @@ def recognise(X: Any, width: int | None) -> Documents:
         raise ValueError("a string is taken for a path, and there is no such file; put a single text in a list")
     if isinstance(X, str | os.PathLike):
         return existing(X)
-    if hasattr(X, "iloc") and X.shape[1:] == (1,) and X.dtypes.iloc[0].kind in "OU":
-        X = X.iloc[:, 0]
+    if hasattr(X, "iloc") and X.ndim == 2:
+        objects = X.iloc[:1, [each.kind in "OU" for each in X.dtypes]]
+        if objects.shape[1] == X.shape[1] == 1:
+            X = X.iloc[:, 0]
+        elif any(isinstance(cell, str) for cell in objects.to_numpy().flat):
+            raise ValueError(f"X has strings, so give text_column: one of {list(objects.columns)}")
     if (
         sparse.issparse(X)
         or isinstance(X, Mapping)

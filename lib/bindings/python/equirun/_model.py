@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._calls import Job, call, existing
+from ._calls import FileId, Job, call, existing, writable
 from ._context import PathLike, Where
+from ._report import Report
 
 Native = TypeVar("Native", "_core.TopicModel", "_core.Artmap", "_core.Index", "_core.SpeechModel")
 AnyModel = TypeVar("AnyModel", bound="Model[Any]")
@@ -27,6 +28,9 @@ class Model(BaseEstimator, Generic[Native]):
     # The parameter for each of the library's options that has another name here.
     _names: ClassVar[Mapping[str, str]] = {}
 
+    # The files that it was fitted to, which no save may replace. An annotation would make this a parameter.
+    _inputs = frozenset[FileId]()
+
     if TYPE_CHECKING:
         _model: Native = field(init=False)
         _native: type[Native] = field(init=False)
@@ -39,9 +43,8 @@ class Model(BaseEstimator, Generic[Native]):
     def save(self, path: PathLike) -> None:
         """Writes the command's file. A failure leaves an older one whole."""
         model = self._fitted()
-        existing(os.path.dirname(os.path.realpath(path)))
         with call() as job:
-            model.save(job, os.fspath(path))
+            model.save(job, writable(path, self._inputs))
 
     @classmethod
     def load(cls: type[AnyModel], path: PathLike, **params: Any) -> AnyModel:
@@ -69,6 +72,9 @@ class Model(BaseEstimator, Generic[Native]):
     def _call(self) -> AbstractContextManager[Job]:
         return call(self.device, self.n_jobs, self._names)
 
+    def _report(self, job: Job, page: _core.Report) -> Report:
+        return Report._of(page, self._inputs | job.inputs)
+
     @contextmanager
     def _fitting(self, afresh: bool) -> Iterator[Job]:
         before = dict(self.__dict__)
@@ -77,6 +83,8 @@ class Model(BaseEstimator, Generic[Native]):
                 self.__dict__.pop("feature_names_in_", None)
             with self._call() as job:
                 yield job
+            if job.inputs:
+                self._inputs |= job.inputs
         except BaseException:
             self.__dict__ = before
             raise
@@ -87,6 +95,7 @@ class Model(BaseEstimator, Generic[Native]):
     def __getstate__(self) -> dict[str, Any]:
         # The model goes as its file, which every later version opens.
         state = dict(self.__dict__)
+        state.pop("_inputs", None)
         if "_model" in state:
             with call() as job:
                 self._model.save(job, path := job.scratch_folder() / "model")

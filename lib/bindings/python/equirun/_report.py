@@ -1,11 +1,11 @@
 """The pages that the command writes with --report."""
 
 import html
-import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from . import _core
-from ._calls import call, existing
+from ._calls import FileId, call, writable
 from ._context import PathLike
 
 
@@ -14,12 +14,18 @@ class Report:
     """A page that needs no other file, and no network. A notebook shows it inline."""
 
     html: str = field(repr=False)
+    _inputs: Collection[FileId] = field(default=(), init=False, repr=False, compare=False)
+
+    @classmethod
+    def _of(cls, page: _core.Report, inputs: Collection[FileId]) -> "Report":
+        report = cls(page.html)
+        object.__setattr__(report, "_inputs", inputs)  # The class is frozen.
+        return report
 
     def save(self, path: PathLike) -> None:
         """Writes the page. A failure leaves an older file whole."""
-        existing(os.path.dirname(os.path.realpath(path)))
         with call() as job:
-            _core.save_report(job, self.html, path)
+            _core.save_report(job, self.html, writable(path, self._inputs))
 
     def _repr_html_(self) -> str:
         # The frame keeps the page's scripts and styles apart from the notebook's.

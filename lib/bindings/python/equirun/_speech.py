@@ -168,7 +168,7 @@ class WordDetector(ClassifierMixin, Model[_core.SpeechModel]):
         """Returns the page of precision, recall and mistakes on these labelled recordings, and of any training."""
         with self._call() as job:
             found = self._test(job, X, y, validation, for_report=True)
-            return Report(found.report(self._fitted_path if self._history else _path_of(X), self._history).html)
+            return self._report(job, found.report(self._fitted_path if self._history else _path_of(X), self._history))
 
     def save_predictions(self, path: PathLike, X: Any, y: ArrayLike | None = None, *, validation: bool = False) -> None:
         """Writes a CSV file with each span's place, any label, its likeliest word and every word's probability."""

@@ -22,4 +22,4 @@ def bench_report(
     `tolerance`, besides the measured noise.
     """
     with call() as job:
-        return Report(_core.bench_report(job, _paths(files), _paths(baseline), tolerance).html)
+        return Report._of(_core.bench_report(job, _paths(files), _paths(baseline), tolerance), job.inputs)

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import validate_data
 
 from . import _core
-from ._calls import Job, existing, warn
+from ._calls import Job, existing, warn, writable
 from ._checks import RandomState, kept_texts, real, require_sound, seed, whole
 from ._context import PathLike
 from ._documents import Counts, Table, Vocabulary, corpus_of_counts, is_csr, recognise, word_names
@@ -140,12 +140,13 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         with self._call() as job:
             corpus = self._read_words(job, X, vocabulary, previews=True)
             heading = X if isinstance(X, str | os.PathLike) else ""
-            return Report(self._model.report(job, corpus, self._inference_options(job), self._history, heading).html)
+            page = self._model.report(job, corpus, self._inference_options(job), self._history, heading)
+            return self._report(job, page)
 
     def save_topic_images(self, path: PathLike) -> None:
         """Draws each topic of a model that was fitted to a folder of images, in one PNG file."""
         with self._call() as job:
-            self._fitted().write_images(job, path)
+            self._fitted().write_images(job, writable(path, self._inputs))
 
     def ldavis(self, X: Any, *, vocabulary: Vocabulary | None = None) -> dict[str, Any]:
         """Returns the arguments for `pyLDAvis.prepare(**...)`, for these documents. It shows topic k as k + 1."""
@@ -223,8 +224,8 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
             if isinstance(self.seed_words, os.PathLike):
                 options.read_seed_words(job, existing(self.seed_words), corpus)
             elif self.seed_words is not None:
-                if not isinstance(self.seed_words, Collection):
-                    raise ValueError(f"seed_words must be a list of lists of words, not {self.seed_words!r}")
+                if isinstance(self.seed_words, str) or not isinstance(self.seed_words, Collection):
+                    raise ValueError(f"seed_words must be lists of words or a pathlib.Path, not {self.seed_words!r}")
                 lists = [kept_texts("each of seed_words", words) for words in self.seed_words]
                 options.find_seed_words(job, lists, corpus)
             self._train(job, None, corpus, options, choice)

@@ -258,6 +258,7 @@ class TopicsTest(PythonCase):
             ("word id -1", [[(-1, 1)]]),
             ("line break", [["two\nlines"]]),
             ("decode", [b"bytes"]),
+            ("give text_column", pd.DataFrame({"year": [1, 2], "text": ["one", "two"]})),
             ("stop_words=None", ["the of and"]),
             ("put a single text in a list", "one whole text"),
         ]:
@@ -288,6 +289,7 @@ class TopicsTest(PythonCase):
             ("max_df", 1.5),
             ("stop_words", iter(["the"])),
             ("seed_words", [["zebra"]]),
+            ("seed_words", "seeds.txt"),
             ("stop_words", "english"),
             ("stem", "klingon"),
             ("random_state", -1),
@@ -355,6 +357,11 @@ class TopicsTest(PythonCase):
         self.refuses("named twice", LDA(extra_stop_words=Path("stop.txt"), checkpoint="stop.txt").fit, TEXTS)
         self.refuses("named twice", LDA(device=Context(trace="news.txt")).fit, "news.txt")
         self.refuses("of the input folder", LDA(checkpoint="folder/1.txt").fit, "folder")
+        lda = LDA(4, extra_stop_words=Path("stop.txt")).fit("news.txt")
+        for save in (lda.save, lda.save_topic_images, lda.report(TEXTS).save):
+            self.refuses("is an input", save, "./news.txt")
+            self.refuses("is an input", save, Path("stop.txt"))
+        self.refuses("is an input", lda.report("folder/1.txt").save, "folder/1.txt")
         self.assertEqual(Path("folder/1.txt").read_text(), TEXTS[1])
         self.assertEqual(Path("stop.txt").read_text().split(), ["the"])
         self.assertEqual(Path("news.txt").read_text().splitlines(), TEXTS)
