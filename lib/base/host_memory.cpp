@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <utility>
 
 #include "lib/base/arithmetic.hpp"
 #include "lib/base/require.hpp"
@@ -44,9 +45,12 @@ std::uint64_t installed_memory_bytes() {
 void require_host_memory(std::uint64_t needed_bytes, std::uint64_t limit_bytes, std::string_view remark) {
   constexpr std::uint64_t mib = 1 << 20;
   const std::uint64_t available = limit_bytes != 0 ? limit_bytes : installed_memory_bytes();
-  require(needed_bytes <= available, "this needs at least {}M of host memory, but {} {}M{}",
-          divide_up(needed_bytes, mib), limit_bytes != 0 ? OPTION("host_memory") " is" : "the machine has",
-          available / mib, remark);
+  const bool in_kib = available < 16 * mib && available % mib != 0;  // Rounding would misstate a small limit.
+  const auto [unit, suffix] = in_kib ? std::pair(mib / 1024, 'K') : std::pair(mib, 'M');
+  require(needed_bytes <= available, "this needs at least {}{} of host memory, but {} {}{}{}",
+          divide_up(needed_bytes, unit), suffix,
+          limit_bytes != 0 ? OPTION("host_memory") " is" : "the machine has", available / unit, suffix,
+          remark);
 }
 
 }  // namespace equirun

@@ -89,6 +89,9 @@ class Fit(ArtmapCase):
         self.assertEqual((other["digest"], other["predictions_digest"]), (first["digest"], first["predictions_digest"]))
         self.assertNotEqual(self.fit(*flags, "--seed=1")["digest"], first["digest"])
 
+    def test_too_little_device_memory_is_named(self):
+        self.assert_refused("--device-memory is 10K", "artmap", "fit", "a.csv", "--device-memory=10K")
+
     def test_mistakes_are_named(self):
         Path("ragged.csv").write_text(HEADER + plants(50, 1) + "1,2\n")
         Path("text.csv").write_text(HEADER + plants(50, 1) + "1,tall,clay,oak\n")

@@ -101,6 +101,7 @@ class CommandTest(CommandCase):
         for flag in ("--alpha=0", "--beta=nan", "--holdout=1", "--iterations=0", "--method=x", "--nonsense"):
             self.assert_refused(flag.split("=")[0], *FIT, flag)
         self.assert_refused("--device-memory", *FIT, "--device-memory=1K")
+        self.assert_refused("--host-memory is 10K", *FIT, "--host-memory=10K")
         self.assert_refused("--device-memory", *FIT, "--device-memory=lots")
         self.assert_refused("--host-memory is 1M", *FIT[:-1], "4096", "--host-memory=1M", "--device=cpu")
         Path("claim.txt").write_text("20000000\n90000000\n1\n1 1 1\n")
@@ -109,7 +110,7 @@ class CommandTest(CommandCase):
         self.assert_refused("absent.txt", "plsa", "fit", "absent.txt", "--topics=2")
         self.assert_refused("cannot write no/model", *FIT, "-o", "no/model")
         self.assert_refused("named twice", *FIT, "--doc-topics", "./corpus.txt")
-        self.assert_refused("not a file that equirun saved", "show", "corpus.txt")
+        self.assert_refused("not a model, an index or a checkpoint", "show", "corpus.txt")
         self.assert_refused("needs a command", "lda")
         self.assert_refused("runs only what computes", "compare", "--", "devices")
 

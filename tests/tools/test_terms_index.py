@@ -96,7 +96,7 @@ class TermsIndexTest(CommandCase):
             self.assert_refused("choose one with --text-column", "terms", "index", "old.csv", "-o", "index")
             self.assert_refused("--host-memory is 1M", *UPDATE, "--host-memory=1M")
             self.assert_refused('made with --timezone "Asia/Hong_Kong"', *UPDATE, "--timezone=UTC")
-            self.assert_refused("not a file that equirun saved", "terms", "update", "old.csv", *UPDATE[3:])
+            self.assert_refused("not a model, an index or a checkpoint", "terms", "update", "old.csv", *UPDATE[3:])
             self.assert_refused("needs a command", "terms")
 
     def test_word_filters_get_a_warning_and_change_nothing(self):

@@ -108,13 +108,13 @@ void ImageFile::read_header(std::string_view head) {
     // A BMP whose rows run downwards has a negative height.
     height_ = static_cast<std::uint32_t>(std::abs(std::int64_t{height}));
   } else {
-    reject_at({path_}, "is a {} image; convert it to PNG or JPEG, or " OPTION("exclude") " it",
+    reject_at({path_}, "is a {} image; convert it to PNG or JPEG, or leave it out with " OPTION("exclude"),
               format_name(format_));
   }
 }
 
 void ImageFile::reject_damaged(std::string_view reason) const {
-  reject_at({path_}, "cannot decode this {} image: {}; repair it, or " OPTION("exclude") " it",
+  reject_at({path_}, "cannot decode this {} image: {}; repair it, or leave it out with " OPTION("exclude"),
             format_name(format_), printable(reason));
 }
 

@@ -82,9 +82,9 @@ class DecodedStream final : public Stream {
     const bool may_be_binary =
         is_strict() || (decoding_.folder_total != nullptr && !mark && unit_bytes_ == 1);
     if (!may_be_binary || !looks_binary(head)) return;
-    if (looks_like_utf16(head)) {
+    if (const auto utf16 = resembled_utf16(head)) {
       reject_at({path_, 1}, "has zero bytes, as UTF-16 does, but no byte-order mark; {}",
-                advice("give its encoding, such as " OPTION("encoding=utf-16le")));
+                advice(fmt::format("give its encoding, such as " OPTION("encoding={}"), *utf16)));
     }
     not_text("holds binary data; if it is text, " + advice("give its " OPTION("encoding")));
   }
@@ -95,7 +95,7 @@ class DecodedStream final : public Stream {
   /// Whether nothing names the encoding, so that the file must be UTF-8.
   [[nodiscard]] bool is_strict() const { return decoding_.encoding == "auto"; }
 
-  [[nodiscard]] std::string advice(const char* with_option) const {
+  [[nodiscard]] std::string advice(const std::string& with_option) const {
     return decoding_.has_option ? with_option : "save it as UTF-8";
   }
 

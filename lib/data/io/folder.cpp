@@ -11,18 +11,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::string with_slash(const std::string& folder) {
+  return folder.ends_with('/') ? folder : folder + '/';
+}
+
 class Exclusions {
  public:
-  explicit Exclusions(const std::vector<std::string>& globs) : globs_(globs), used_(globs.size()) {}
+  Exclusions(const std::string& root, const std::vector<std::string>& globs)
+      : prefix_(with_slash(root)), globs_(globs), used_(globs.size()) {}
 
   bool match(const std::string& relative_path, const std::string& name, bool folder) {
     bool any = false;
     for (std::size_t index = 0; index < globs_.size(); ++index) {
-      const auto matches = [&](const std::string& text) {
-        const char* const glob = globs_[index].c_str() + (globs_[index].starts_with("./") ? 2 : 0);
-        return fnmatch(glob, text.c_str(), 0) == 0 || (folder && fnmatch(glob, (text + '/').c_str(), 0) == 0);
+      const std::string& glob = globs_[index];
+      const auto matches = [&](std::size_t skipped, const std::string& text) {
+        const char* const rest = glob.c_str() + skipped;
+        return fnmatch(rest, text.c_str(), 0) == 0 || (folder && fnmatch(rest, (text + '/').c_str(), 0) == 0);
       };
-      if (matches(relative_path) || matches(name)) used_[index] = any = true;
+      const std::size_t dot = glob.starts_with("./") ? 2 : 0;
+      // Messages and shells give a file's path with the root in front.
+      if (matches(dot, relative_path) || matches(dot, name) ||
+          (glob.starts_with(prefix_) && matches(prefix_.size(), relative_path)))
+        used_[index] = any = true;
     }
     return any;
   }
@@ -35,6 +45,7 @@ class Exclusions {
   }
 
  private:
+  std::string prefix_;
   const std::vector<std::string>& globs_;
   std::vector<bool> used_;
 };
@@ -96,8 +107,8 @@ class FolderReader final : public RecordReader {
 
 std::vector<std::string> list_files(const std::string& root, const std::vector<std::string>& exclude,
                                     Warnings& warnings, Hidden hidden) {
-  const std::string prefix = root.ends_with('/') ? root : root + '/';
-  Exclusions exclusions(exclude);
+  const std::string prefix = with_slash(root);
+  Exclusions exclusions(root, exclude);
   std::vector<std::string> files;
   for (std::vector<std::string> folders{prefix}; !folders.empty();) {
     const std::string folder = std::move(folders.back());
@@ -142,7 +153,7 @@ bool folder_includes(const std::string& root, const std::vector<std::string>& ex
   std::error_code failure;
   if (!fs::is_directory(root, failure) || !fs::is_regular_file(file, failure)) return false;
   const fs::path relative = fs::relative(file, root, failure);
-  Exclusions exclusions(exclude);
+  Exclusions exclusions(root, exclude);
   fs::path so_far;
   for (const fs::path& part : relative) {
     so_far /= part;

@@ -69,7 +69,7 @@ std::optional<EncodingMark> byte_order_mark(std::string_view head) {
   return std::nullopt;
 }
 
-bool looks_like_utf16(std::string_view head) {
+std::optional<std::string_view> resembled_utf16(std::string_view head) {
   for (const std::size_t low : {0, 1}) {
     std::size_t ascii = 0;
     std::size_t controls = 0;
@@ -78,9 +78,9 @@ bool looks_like_utf16(std::string_view head) {
       ++(is_control(head[unit + low]) ? controls : ascii);
     }
     // Even in another alphabet, spaces and punctuation make up a tenth of the characters.
-    if (controls == 0 && ascii > 1 && ascii * 20 > head.size()) return true;
+    if (controls == 0 && ascii > 1 && ascii * 20 > head.size()) return low == 0 ? "utf-16le" : "utf-16be";
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace equirun::io

@@ -16,9 +16,9 @@ std::optional<std::string_view> known_binary_format(std::string_view head);
 /// Whether `head` has more control characters than text would.
 bool looks_binary(std::string_view head);
 
-/// Whether `head` has zero bytes beside its ASCII characters. It tells such text from binary data; it never chooses
-/// an encoding.
-bool looks_like_utf16(std::string_view head);
+/// The UTF-16 that `head` resembles, if it has zero bytes beside its ASCII characters. This tells such text from
+/// binary data, and goes into a message; it never chooses an encoding.
+std::optional<std::string_view> resembled_utf16(std::string_view head);
 
 struct EncodingMark {
   std::string encoding;  ///< As iconv names it.

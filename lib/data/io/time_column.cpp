@@ -100,7 +100,8 @@ TimeFormat OrderEvidence::conclude(Warnings& warnings) const {
   }
   if (ambiguous_without_dots) {
     reject_at(ambiguous->place,
-              "the time {} may have the day or the month first; give " OPTION("time_format=dmy") " or mdy",
+              "the time {} may have the day or the month first; give " OPTION(
+                  "time_format=dmy") " or " OPTION("time_format=mdy"),
               value);
   }
   warnings.add(

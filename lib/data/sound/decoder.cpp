@@ -42,7 +42,7 @@ std::string_view reason_of(SNDFILE* file) {
 }  // namespace
 
 bool is_text(std::string_view head) {
-  return io::byte_order_mark(head) || io::looks_like_utf16(head) ||
+  return io::byte_order_mark(head) || io::resembled_utf16(head) ||
          (!io::looks_binary(head) && head.find('\0') == std::string_view::npos && !head.starts_with('\xff'));
 }
 

@@ -172,7 +172,7 @@ TensorFile::TensorFile(const std::string& path, const FileFormat* format)
     : path_(io::printable(path)), file_(path) {
   const Bytes all = file_.bytes();
   require(all.size() > size_bytes && as_text(all.subspan(size_bytes)).starts_with(opening),
-          "{} is not a file that equirun saved", path_);
+          "{} is not a model, an index or a checkpoint of equirun", path_);
   std::uint64_t header_bytes = 0;
   std::memcpy(&header_bytes, all.data(), size_bytes);
   if (header_bytes > all.size() - size_bytes) reject_damaged("it is cut short");

@@ -101,9 +101,11 @@ DeviceEngine::DeviceEngine(Device& on, const Tuning& settings) : device(on), tun
 
 void DeviceEngine::warm_up() {
   // Room for a tile of one feature, and for a module of no categories.
-  Buffer<float> zeros = device.allocate<float>(1 << 13);
+  constexpr std::size_t read_floats = 1 << 13, written_floats = std::size_t{16} * WINDOW;
+  require_memory(device, (read_floats + written_floats) * sizeof(float), "any model needs at least");
+  Buffer<float> zeros = device.allocate<float>(read_floats);
   device.zero(zeros.view());
-  Buffer<float> written = device.allocate<float>(std::size_t{16} * WINDOW);
+  Buffer<float> written = device.allocate<float>(written_floats);
   const auto as = [&]<class T>(T /*tag*/) { return View<T>(zeros.view().region()); };
   const Out<u32> words = as(u32{});
   const Out<host::Module> modules = as(host::Module{});

@@ -48,7 +48,8 @@ class RegionAverages {
 
 ImageWord image_word_of(const std::string& name) {
   const std::optional<ImageWord> word = ImageWord::parse(name);
-  if (!word) reject("the word {} is not a colour in a region of an image", io::excerpt(name));
+  if (!word)
+    reject("topic images need a folder of images, and this corpus has the word {}", io::excerpt(name));
   return *word;
 }
 

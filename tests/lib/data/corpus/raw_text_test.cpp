@@ -186,8 +186,9 @@ TEST_CASE("a folder's text files come in byte order, and the rest are reported")
   folder.write("d/empty.txt", "");
   folder.write("d/picture", std::string(64, '\1'));
   std::filesystem::create_directory_symlink(folder.path("d"), folder.path("d/loop"));
-  CHECK(describe_path(folder, folder.path("d"), {.exclude = {"READ*", "old/", "*.md"}}) ==
-        "Z.txt[cats:2] a-z.txt[cats:2] a/z.txt[cats:2] b.txt[cats:2] empty.txt[]"
+  CHECK(describe_path(folder, folder.path("d"),
+                      {.exclude = {"READ*", "old/", "*.md", folder.path("d/b.t?t")}}) ==
+        "Z.txt[cats:2] a-z.txt[cats:2] a/z.txt[cats:2] empty.txt[]"
         R"( ! d: exclude "*.md" matches nothing ! d/empty.txt: documents without text, kept as empty ones: 1)"
         " ! d/loop: skipped: a link to a folder"
         " ! d/.git: skipped: hidden ! d/picture: skipped: not text");

@@ -245,12 +245,13 @@ TEST_CASE("an image that cannot be read is an error that names it") {
   std::string png = quarters("png");
   png[png.size() - 13] ^= 1;  // The checksum of the pixels.
   CHECK(corners(png) ==
-        "error: d/f: cannot decode this PNG image: IDAT: CRC error; repair it, or exclude it");
+        "error: d/f: cannot decode this PNG image: IDAT: CRC error; repair it, or leave it out with exclude");
   CHECK(corners(png.replace(16, 8, "\0\1\0\0\0\1\0\0"s)) ==
         "error: d/f: has 65536 by 65536 pixels; the limit is 268435456 in all, and 1048576 a side");
   CHECK(corners("P6 1024 1024 255\n", {.host_memory = 8 << 20}) ==
         "error: d/f: needs host_memory 21M to be decoded, but there are 8M");
-  CHECK(corners("RIFF....WEBP") == "error: d/f: is a WebP image; convert it to PNG or JPEG, or exclude it");
+  CHECK(corners("RIFF....WEBP") ==
+        "error: d/f: is a WebP image; convert it to PNG or JPEG, or leave it out with exclude");
   CHECK(describe(png) == "error: f: is one image; give a folder of images");
 }
 

@@ -166,8 +166,8 @@ TEST_CASE("with neither, a file that is not UTF-8 is refused at its line") {
   for (const bool big_endian : {false, true}) {
     CHECK(decoded(utf16(u"no mark", big_endian)) ==
           "error: f, line 1: has zero bytes, as UTF-16 does, but no byte-order mark; give its encoding, such "
-          "as "
-          "encoding=utf-16le");
+          "as encoding=" +
+              std::string(big_endian ? "utf-16be" : "utf-16le"));
   }
 }
 
