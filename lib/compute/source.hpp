@@ -13,11 +13,17 @@ namespace equirun {
 struct KernelTarget {
   Shape shape = Shape::gpu;
   Math math = Math::exact;
-  unsigned shuffle_width = 0;
+  GpuFamily family = GpuFamily::other;
+  unsigned compute_capability = 0;  ///< Not 0 if the compiler takes PTX.
+  SubGroups sub_groups;
+  bool software_division = false;
   bool has_atomic_64 = false;
-  bool has_warp_reduce = false;
+
+  /// Whether an item may have some 250 registers, and its group still runs beside several others.
+  [[nodiscard]] bool has_many_registers() const { return family == GpuFamily::nvidia; }
 };
 
+KernelTarget kernel_target(const DeviceInfo& info, Shape shape = Shape::gpu, Math math = Math::exact);
 KernelTarget kernel_target(const Device& device);
 
 struct IncludedFile {

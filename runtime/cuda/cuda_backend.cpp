@@ -265,19 +265,22 @@ class Context : public backend::Context {
 DeviceInfo describe_device(const EquirunPlugin& plugin, unsigned index) {
   EquirunDeviceInfo raw{};
   check(plugin, plugin.device_info(index, &raw));
+  const SubGroups warps{SubGroupForm::ptx, raw.shuffle_width};
   return {.name = raw.name,
           .platform = "CUDA",
           .driver = raw.driver,
           .type = DeviceType::gpu,
           .hardware = fmt::format("{:02x}", fmt::join(raw.uuid, "")),
+          .family = GpuFamily::nvidia,
+          .compute_capability = raw.architecture,
           .compute_units = raw.compute_units,
           .max_group_size = raw.max_group_size,
           .local_memory_bytes = raw.local_memory_bytes,
           .memory_bytes = raw.memory_bytes,
           .max_buffer_bytes = raw.memory_bytes,
           .view_alignment_bytes = 16,
-          .shuffle_width = raw.shuffle_width,
-          .has_warp_reduce = raw.architecture >= 80,
+          .sub_groups = warps,
+          .offered_sub_groups = {warps},
           .has_double = true,
           .has_atomic_64 = true,
           .has_cpu_shape = false};

@@ -34,6 +34,9 @@ auto checked(const Call& call) {
 /// Each driver that does not load adds to `absences`.
 std::vector<cl::Platform> find_platforms(std::vector<Absence>& absences);
 
+/// Sets the family, the compute capability and the sub-groups. The type must be set.
+void describe_sub_groups(const cl::Device& device, DeviceInfo& info);
+
 /// Advice for when no platform offers the CPU.
 std::string how_to_get_a_cpu_driver();
 

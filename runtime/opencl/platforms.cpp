@@ -19,13 +19,6 @@ struct Found {
   DeviceInfo info;
 };
 
-// NVIDIA has no sub-group extension, but from Kepler on accepts shuffles as inline PTX.
-unsigned shuffle_width(const cl::Device& device, const std::string& extensions) {
-  if (extensions.find("cl_nv_device_attribute_query") == std::string::npos) return 0;
-  if (device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() < 3) return 0;
-  return device.getInfo<CL_DEVICE_WARP_SIZE_NV>();
-}
-
 std::string uuid_of(const cl::Device& device, const std::string& extensions) {
   std::array<std::uint8_t, CL_UUID_SIZE_KHR> uuid{};
   const bool known =
@@ -51,9 +44,7 @@ DeviceInfo describe_device(const cl::Device& device, const std::string& platform
   info.memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
   info.max_buffer_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
   info.view_alignment_bytes = std::max<std::size_t>(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8, 1);
-  info.shuffle_width = shuffle_width(device, extensions);
-  info.has_warp_reduce =
-      info.shuffle_width != 0 && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 8;
+  describe_sub_groups(device, info);
   info.has_double = extensions.find("cl_khr_fp64") != std::string::npos;
   info.has_atomic_64 = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
   // llvmpipe emulates a GPU, and in Mesa 22 it silently ends an item's loops after 65,535 iterations.

@@ -22,8 +22,11 @@ DeviceInfo meagre(DeviceInfo info, std::size_t max_group_size) {
   info.local_memory_bytes = 16 << 10;
   info.max_buffer_bytes = 128 << 20;
   info.view_alignment_bytes = 4096;
-  info.shuffle_width = 0;
-  info.has_warp_reduce = info.has_double = info.has_atomic_64 = false;
+  info.family = GpuFamily::other;
+  info.compute_capability = 0;
+  info.sub_groups = {};
+  info.offered_sub_groups.clear();
+  info.has_double = info.has_atomic_64 = false;
   return info;
 }
 

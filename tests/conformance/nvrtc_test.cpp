@@ -14,14 +14,17 @@ TEST_CASE("every kernel compiles with NVRTC") {
   if (!std::filesystem::exists(path)) return test::skip("the CUDA plugin was not built");
   const EquirunPlugin& plugin = cuda::load_plugin(path);
   std::set<std::string, std::less<>> compiled;
-  const KernelTarget target{.shuffle_width = 32, .has_atomic_64 = true};
+  const KernelTarget target{.family = GpuFamily::nvidia,
+                            .compute_capability = 75,
+                            .sub_groups = {SubGroupForm::ptx, 32},
+                            .has_atomic_64 = true};
   const DeviceInfo gpu{.type = DeviceType::gpu, .max_group_size = 1024, .local_memory_bytes = 48 << 10};
   std::vector sources{embedded_source("study/probe.cl", target), bench::limits_source(target, 256, 6)};
   for (const workloads::Workload& workload : workloads::all())
     std::ranges::copy(workload.programs(target, gpu), std::back_inserter(sources));
   for (const Source& source : sources) {
     CAPTURE(source.name);
-    const unsigned architecture = source.defines.at("HAS_WARP_REDUCE") != 0 ? 80 : 75;
+    const unsigned architecture = static_cast<unsigned>(source.defines.at("PTX_ARCHITECTURE"));
     const Math math = source.defines.at("MATH_FAST") != 0 ? Math::fast : Math::exact;
     CHECK(cuda::compile(plugin, source.with_defines(), architecture, math).starts_with("\177ELF"));
     compiled.insert(source.name);

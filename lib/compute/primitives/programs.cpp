@@ -12,7 +12,7 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
   Tuning tuning{.target = target,
                 .units = std::max(info.compute_units, 1U),
                 .local_memory_bytes = std::min<std::size_t>(info.local_memory_bytes, 48 << 10)};
-  if (info.max_group_size < std::max<std::size_t>(warp_size, target.shuffle_width))
+  if (info.max_group_size < std::max<std::size_t>(warp_size, target.sub_groups.size))
     tuning.target.shape = Shape::cpu;
   if (tuning.cpu_shape()) {
     tuning.groups_per_unit = tunable::chunks_per_core.in(tuned);
@@ -23,7 +23,7 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
     return tuning;
   }
   // Large groups are known to work, and to be faster, only on devices with warps.
-  const bool warps = target.shuffle_width == warp_size;
+  const bool warps = target.sub_groups.form == SubGroupForm::ptx;
   const auto at_most = [&](std::size_t size) { return std::min(size, std::bit_floor(info.max_group_size)); };
   tuning.group_size = at_most(tunable::group_size.in(tuned));
   tuning.groups_per_unit = tunable::groups_per_unit.in(tuned);

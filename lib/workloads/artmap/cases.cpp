@@ -164,7 +164,7 @@ Workload artmap_workload() {
   using namespace artmap::tunable;
   const auto programs = [](const KernelTarget& target, const DeviceInfo& /*info*/) {
     KernelTarget newer = target, fast = target;
-    newer.has_warp_reduce = true;
+    newer.compute_capability = 80;
     fast.math = Math::fast;
     return std::vector{artmap::artmap_source({.target = newer, .group_size = 256}),
                        artmap::artmap_source({.target = fast, .group_size = 64})};

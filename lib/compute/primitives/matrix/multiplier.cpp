@@ -22,7 +22,7 @@ Gemm vendor_of(const DeviceInfo& info) {
 /// See the figures in docs/performance.md. Our tiles are tuned for NVIDIA's cards, and CLBlast's for many others.
 bool vendor_is_quicker(const DeviceInfo& info, bool doubles) {
   if (info.backend == "cuda") return doubles;
-  return info.type == DeviceType::gpu && info.shuffle_width == 0;
+  return info.type == DeviceType::gpu && info.family != GpuFamily::nvidia;
 }
 
 Gemm quickest(Device& device, bool doubles) {

@@ -103,7 +103,7 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
   if (!on_cpu) tiles.push_back({64, 64, 16, 8, 4, 0.86});
   tuning.double_tiles = that_fit(tiles, sizeof(double), info);
   // NVIDIA has the registers for more. Heights of 96 suit the detector's first layers, of 92 and 274 inputs.
-  if (target.shuffle_width != 0) {
+  if (target.has_many_registers()) {
     tiles.insert(tiles.end(),
                  {{96, 64, 16, 12, 4, 0.87}, {96, 128, 16, 12, 8, 0.9, 2}, {128, 128, 8, 16, 8, 1, 2}});
   }

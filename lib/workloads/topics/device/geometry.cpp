@@ -19,7 +19,7 @@ Geometry::Geometry(const TopicOptions& options) : doubles(options.double_precisi
 
 Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geometry& geometry,
                      const TunedSettings& tuned) {
-  const std::size_t least_group = std::max<std::size_t>(geometry.slices(Shape::gpu), target.shuffle_width);
+  const std::size_t least_group = std::max<std::size_t>(geometry.slices(Shape::gpu), target.sub_groups.size);
   if (least_group > max_group_size) target.shape = Shape::cpu;
   if (target.shape == Shape::cpu) {
     // A chunk's rows should stay in the first-level cache.
@@ -31,10 +31,10 @@ Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geom
   // Without shuffles, more pairs share each barrier.
   const bool long_blocks = geometry.depth > (geometry.doubles ? 1 : 2);
   const std::size_t group_size = std::min(tunable::group_size.in(tuned), std::bit_floor(max_group_size));
-  return {
-      .target = target,
-      .group_size = std::max(least_group, group_size),
-      .pairs_at_once = long_blocks ? tunable::pairs_at_once.in(tuned, target.shuffle_width != 0 ? 2 : 4) : 4};
+  return {.target = target,
+          .group_size = std::max(least_group, group_size),
+          .pairs_at_once =
+              long_blocks ? tunable::pairs_at_once.in(tuned, target.sub_groups.size != 0 ? 2 : 4) : 4};
 }
 
 Schedule::Schedule(const Geometry& geometry, const Tuning& tuning)

@@ -17,6 +17,19 @@ enum class Shape { cpu, gpu };
 /// `exact` gives the same bits on every device; `fast` trades that for native functions.
 enum class Math { exact, fast };
 
+/// Who designed a GPU, which decides its default settings. A CPU's is `other`.
+enum class GpuFamily { other, nvidia, amd, intel };
+
+/// The instructions by which the items of a sub-group exchange values without a barrier.
+enum class SubGroupForm { none, ptx, khr, intel, amd };
+
+struct SubGroups {
+  SubGroupForm form = SubGroupForm::none;
+  unsigned size = 0;  ///< A power of two from 4 to 64, or 0 without them.
+
+  bool operator==(const SubGroups&) const = default;
+};
+
 std::string_view to_string(DeviceType type);
 std::string_view to_string(Shape shape);
 
@@ -29,6 +42,8 @@ struct DeviceInfo {
   DeviceType type = DeviceType::other;
   /// The same under each driver of one piece of hardware: "host" for a CPU, a card's UUID, or empty if unknown.
   std::string hardware;
+  GpuFamily family = GpuFamily::other;
+  unsigned compute_capability = 0;  ///< Of NVIDIA's cards only: 90 for sm_90.
 
   unsigned compute_units = 0;
   std::size_t max_group_size = 0;
@@ -36,11 +51,16 @@ struct DeviceInfo {
   std::uint64_t memory_bytes = 0;
   std::uint64_t max_buffer_bytes = 0;
   std::size_t view_alignment_bytes = 1;  ///< A view given to a kernel starts at a multiple of this.
-  unsigned shuffle_width = 0;            ///< Items that can swap values without a barrier; 0 if none.
-  bool has_warp_reduce = false;          ///< They can also add their integers in one instruction.
+  bool shares_host_memory = false;       ///< A CPU, or an integrated GPU.
+  SubGroups sub_groups;                  ///< Those that kernels use.
+  /// All that the driver offers, the preferred first. An open device uses the first that passes its probe.
+  std::vector<SubGroups> offered_sub_groups;
+  bool software_division =
+      false;  ///< Kernels divide and take square roots by fma, since the driver's are inexact.
   bool has_double = false;
   bool has_atomic_64 = false;
   bool has_cpu_shape = false;
+  double flops = 0;  ///< Measured when the device is first opened, and 0 until then.
   /// The work of one launch, in multiplications of a dense product per compute unit. It is small enough to end
   /// before a display watchdog fires, and other kernels scale their launches by it. It never changes a result.
   std::uint64_t launch_work = std::uint64_t{1} << 31;

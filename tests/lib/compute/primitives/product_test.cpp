@@ -110,7 +110,8 @@ TEST_CASE("a layer's products have them too") {
 // NVIDIA's cards divide by a short cut.
 TEST_CASE("an activation divides as the host does") {
   on_every_device([](Device& device) {
-    if (device.info().shuffle_width == 0) return skip_on(device, "only NVIDIA's cards take the short cut");
+    if (device.info().family != GpuFamily::nvidia)
+      return skip_on(device, "only NVIDIA's cards take the short cut");
     constexpr std::size_t count = 1 << 22;
     MatrixProduct product(device);
     Buffer<float> buffer = device.allocate<float>(count);
@@ -153,10 +154,10 @@ TEST_CASE("tiles, blocks and the cuts between launches leave no trace") {
 
     DeviceInfo large = device.info();
     large.type = DeviceType::gpu;
-    KernelTarget with_warps = kernel_target(device);
-    with_warps.shuffle_width = 32;
+    KernelTarget nvidia = kernel_target(device);
+    nvidia.family = GpuFamily::nvidia;
     tuning = matrix::choose_tuning(device);
-    for (const matrix::Tile& tile : matrix::choose_tuning(with_warps, large).tiles) {
+    for (const matrix::Tile& tile : matrix::choose_tuning(nvidia, large).tiles) {
       tuning.tiles = {tile};
       tuning.units = tile.rows / 8;
       check_layer(device, product, {141, 160, 43}, matrix::Activation::softsign);

@@ -87,12 +87,12 @@ TEST_CASE("a GPU keeps the bits with smaller groups, older warps or none") {
     };
     artmap::Tuning tuning = artmap::choose_tuning(device, ArtmapKernel::automatic);
     const auto usual = run(tuning);
-    tuning.target.has_warp_reduce = false;
+    tuning.target.compute_capability = std::min(tuning.target.compute_capability, 75U);
     CHECK(run(tuning) == usual);
     tuning.group_size = 32;
     CHECK(run(tuning) == usual);
     tuning.group_size = 128;
-    tuning.target.shuffle_width = 0;
+    tuning.target.sub_groups = {};
     CHECK(run(tuning) == usual);
   });
 }

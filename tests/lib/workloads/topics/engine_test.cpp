@@ -48,7 +48,7 @@ TEST_CASE("tunings, threads and streaming leave the bits alone; the seed and the
     CHECK(usual.run.resident_shards == 16);
 
     KernelTarget plain = kernel_target(device);
-    plain.shuffle_width = 0;
+    plain.sub_groups = {};
     plain.has_atomic_64 = false;
     const std::size_t group_size = device.shape() == Shape::cpu ? 1 : 16;
     CHECK(digest_with(device, options, {topics::Tuning{plain, group_size, 1, 1}}) == digest);
