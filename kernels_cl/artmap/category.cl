@@ -1,7 +1,7 @@
 // A category's statistics, their update by Welford's method, a row's distance from it, and its map field.
 #pragma once
 
-#include "artmap/group.cl"
+#include "artmap/reduce.cl"
 
 // A module's arrays; see Sections.
 typedef struct {

@@ -20,7 +20,7 @@ typedef float real;
 
 // x / by. Either `by` is 1, or it is larger and the magnitude of the quotient lies between 2^-60 and 1.
 INLINE real bounded_divide(real x, real by) {
-#if SHUFFLE_WIDTH && !SHAPE_CPU && !MATH_FAST
+#if PTX_ARCHITECTURE && !SHAPE_CPU && !MATH_FAST
   // The correctly rounded quotient, without the branch that NVIDIA's division takes for other ranges. The quarters
   // keep the estimate from becoming denormal.
   const float quarter = 0.25f * by;

@@ -10,7 +10,6 @@ using std::fma;
 
 #define INLINE inline
 #define SHAPE_CPU 0
-#define SHUFFLE_WIDTH 0
 
 inline i32 bits_of(float x) {
   return std::bit_cast<i32>(x);

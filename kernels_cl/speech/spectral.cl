@@ -211,7 +211,7 @@ spectra_mix(u32 tiles, GLOBAL const Channels* RESTRICT frames, GLOBAL const floa
 
 // A GPU hides latency by loading the next tiles while it works on these. It can only wait for all its loads at once,
 // so they are issued together.
-#define TILES_AHEAD (SHUFFLE_WIDTH ? 4 : 1)
+#define TILES_AHEAD (MANY_REGISTERS ? 4 : 1)
 typedef struct {
   lanes re[TILES_AHEAD], im[TILES_AHEAD];
 } Deltas;
