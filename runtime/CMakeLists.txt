@@ -1,5 +1,5 @@
 add_library(equirun_runtime STATIC
-  core/device.cpp core/discovery.cpp core/memory.cpp core/message.cpp core/plugin.cpp core/program.cpp
+  core/device.cpp core/discovery.cpp core/forcing.cpp core/memory.cpp core/message.cpp core/plugin.cpp core/program.cpp
   core/staging.cpp core/tuning_file.cpp core/user_files.cpp cuda/cuda_backend.cpp cuda/plugin_loader.cpp
   opencl/api.cpp opencl/build_log.cpp opencl/context.cpp opencl/drivers.cpp opencl/platforms.cpp
   opencl/sub_groups.cpp)

@@ -5,6 +5,7 @@
 
 #include "lib/base/host_math.hpp"
 #include "lib/compute/source.hpp"
+#include "runtime/core/forcing.hpp"
 
 namespace equirun {
 
@@ -44,6 +45,10 @@ constexpr std::array<ProbedOperation, 11> operations{{
 }};
 
 }  // namespace
+
+DeviceInfo probe_device(const DeviceInfo& info, const DeviceOptions& /*options*/) {
+  return detail::Forcing().applied_to(info);
+}
 
 CheckResult probe_arithmetic(Device& device) {
   std::vector<float> xs(samples);

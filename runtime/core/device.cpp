@@ -5,6 +5,7 @@
 
 #include "runtime/core/device_state.hpp"
 #include "runtime/core/discovery.hpp"
+#include "runtime/core/forcing.hpp"
 #include "runtime/core/tuning_file.hpp"
 
 namespace equirun {
@@ -97,10 +98,11 @@ void Event::counts_as(Work work) const {
 }
 
 Device::Device(std::string_view selector, const DeviceOptions& options)
-    : Device(detail::open_selected(find_device(selector), selector, options)) {}
+    : Device(detail::open_selected(find_device(selector, options), selector, options)) {}
 
 Device::Device(const DeviceInfo& info, const DeviceOptions& options)
-    : Device(info, attempt(info, "open", [&] { return backend::open(info, options); }), options) {}
+    : Device(detail::Forcing().applied_to(info),
+             attempt(info, "open", [&] { return backend::open(info, options); }), options) {}
 
 Device::Device(DeviceInfo info, std::unique_ptr<backend::Context> context, const DeviceOptions& options)
     : state_(std::make_shared<detail::DeviceState>()) {

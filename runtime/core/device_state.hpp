@@ -36,6 +36,7 @@ struct DeviceState : std::enable_shared_from_this<DeviceState> {
   std::unique_ptr<backend::Context> context;
   Staging staging;
   std::atomic<std::uint64_t> memory_bytes{0};  // Buffers may be dropped on any thread.
+  std::uint64_t memory_share = UINT64_MAX;
   Shortage shortage;
   DeviceUsage usage;
   TunedSettings tuning;

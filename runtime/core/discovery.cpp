@@ -122,7 +122,7 @@ bool same_hardware(const DeviceInfo& a, const DeviceInfo& b) {
   return a.id == b.id || (a.name == b.name && a.platform != b.platform);
 }
 
-std::vector<DeviceInfo> physical_devices(const Inventory& inventory) {
+std::vector<DeviceInfo> physical_devices(const Inventory& inventory, const DeviceOptions& /*options*/) {
   std::vector<DeviceInfo> all = inventory.devices;
   std::ranges::stable_sort(all, std::greater(), preference);
   std::vector<DeviceInfo> distinct;
@@ -133,7 +133,8 @@ std::vector<DeviceInfo> physical_devices(const Inventory& inventory) {
   return distinct;
 }
 
-DeviceInfo select_device(const Inventory& inventory, std::string_view selector) {
+DeviceInfo select_device(const Inventory& inventory, std::string_view selector,
+                         const DeviceOptions& /*options*/) {
   const std::string wanted = lower(selector);
   const bool by_kind = is_kind(wanted);
   std::vector<DeviceInfo> matches;
@@ -151,12 +152,12 @@ DeviceInfo select_device(const Inventory& inventory, std::string_view selector) 
   return std::ranges::max(matches, {}, preference);
 }
 
-DeviceInfo find_device(std::string_view selector) {
+DeviceInfo find_device(std::string_view selector, const DeviceOptions& options) {
   const Backend* only = backend_of(selector);
-  if (only == nullptr) return select_device(list_devices(), selector);
+  if (only == nullptr) return select_device(list_devices(), selector, options);
   Inventory inventory;
   append(inventory, *only);
-  return select_device(inventory, selector);
+  return select_device(inventory, selector, options);
 }
 
 Device detail::open_selected(const DeviceInfo& chosen, std::string_view selector,

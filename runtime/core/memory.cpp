@@ -41,9 +41,13 @@ std::uint64_t find_free_bytes(detail::DeviceState& device, std::uint64_t most_by
 
 std::uint64_t Device::memory_budget() const {
   const std::uint64_t stated = options().memory_limit == 0
-                                   ? usable_part(info().memory_bytes)
+                                   ? usable_part(std::min(info().memory_bytes, state_->memory_share))
                                    : std::min(options().memory_limit, info().memory_bytes);
-  return std::min(stated, std::max<std::uint64_t>(state_->shortage.budget, state_->memory_bytes));
+  return std::max<std::uint64_t>(std::min(stated, state_->shortage.budget), state_->memory_bytes);
+}
+
+void Device::set_memory_share(std::uint64_t bytes) {
+  state_->memory_share = bytes;
 }
 
 std::shared_ptr<const detail::Allocation> Device::allocate_bytes(std::size_t count,

@@ -27,6 +27,13 @@ std::string uuid_of(const cl::Device& device, const std::string& extensions) {
   return known ? fmt::format("{:02x}", fmt::join(uuid, "")) : "";
 }
 
+/// OpenCL 2.0 deprecates the question, so a driver may refuse it.
+bool has_unified_memory(const cl::Device& device) {
+  cl_bool unified = CL_FALSE;
+  clGetDeviceInfo(device(), CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, nullptr);
+  return unified != CL_FALSE;
+}
+
 DeviceInfo describe_device(const cl::Device& device, const std::string& platform) {
   const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
@@ -44,7 +51,10 @@ DeviceInfo describe_device(const cl::Device& device, const std::string& platform
   info.memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
   info.max_buffer_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
   info.view_alignment_bytes = std::max<std::size_t>(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8, 1);
+  info.shares_host_memory = info.type == DeviceType::cpu || has_unified_memory(device);
   describe_sub_groups(device, info);
+  info.software_division =
+      (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) == 0;
   info.has_double = extensions.find("cl_khr_fp64") != std::string::npos;
   info.has_atomic_64 = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
   // llvmpipe emulates a GPU, and in Mesa 22 it silently ends an item's loops after 65,535 iterations.

@@ -19,11 +19,13 @@ std::optional<Shape> take_shape(std::string_view& word) {
   return std::nullopt;
 }
 
-std::vector<DeviceInfo> devices_named(std::string_view word, bool for_several_ranks) {
-  if (word != "all" && !(for_several_ranks && (word == "auto" || word == "gpu"))) return {find_device(word)};
+std::vector<DeviceInfo> devices_named(std::string_view word, bool for_several_ranks,
+                                      const DeviceOptions& options) {
+  if (word != "all" && !(for_several_ranks && (word == "auto" || word == "gpu")))
+    return {find_device(word, options)};
   const Inventory inventory = list_devices();
-  const DeviceInfo best = select_device(inventory, word == "all" ? "auto" : word);
-  std::vector<DeviceInfo> devices = physical_devices(inventory);
+  const DeviceInfo best = select_device(inventory, word == "all" ? "auto" : word, options);
+  std::vector<DeviceInfo> devices = physical_devices(inventory, options);
   if (word != "all")
     std::erase_if(devices, [&](const DeviceInfo& device) { return device.type != best.type; });
   return devices;
@@ -45,7 +47,8 @@ std::vector<Device> open_chosen(std::span<const ChosenDevice> chosen, std::strin
 
 }  // namespace
 
-std::vector<ChosenDevice> find_devices(std::string_view selector, const Ranks& ranks) {
+std::vector<ChosenDevice> find_devices(std::string_view selector, const Ranks& ranks,
+                                       const DeviceOptions& options) {
   const distributed::World& world = ranks.internals();
   require(!selector.empty() && !selector.ends_with(','), "the list of devices '{}' has an empty name",
           selector);
@@ -55,7 +58,7 @@ std::vector<ChosenDevice> find_devices(std::string_view selector, const Ranks& r
     const std::optional<Shape> shape = take_shape(word);
     require(!word.empty(), "the list of devices '{}' has an empty name", selector);
     require(word != "reference", "the reference runs alone, and not among the devices '{}'", selector);
-    for (const DeviceInfo& info : devices_named(word, world.neighbours() > 1)) {
+    for (const DeviceInfo& info : devices_named(word, world.neighbours() > 1, options)) {
       require(std::ranges::none_of(all, [&](const ChosenDevice& other) { return other.info.id == info.id; }),
               "the list of devices '{}' has {} twice", selector, info.id);
       all.push_back({info, shape});
@@ -80,7 +83,7 @@ Team::Team(std::vector<Device> devices, const Ranks& ranks, TeamSplit split)
     : group_(std::make_unique<distributed::DeviceGroup>(std::move(devices), ranks, split)) {}
 
 Team::Team(std::string_view selector, const DeviceOptions& options, const Ranks& ranks, TeamSplit split)
-    : Team(open_chosen(find_devices(selector, ranks), selector, options, ranks), ranks, split) {}
+    : Team(open_chosen(find_devices(selector, ranks, options), selector, options, ranks), ranks, split) {}
 
 Team::Team(Team&&) noexcept = default;
 Team& Team::operator=(Team&&) noexcept = default;

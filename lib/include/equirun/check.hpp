@@ -16,7 +16,11 @@ struct CheckResult {
 /// Tests whether the device's arithmetic gives the same bits as the host's. Capability flags cannot tell.
 CheckResult probe_arithmetic(Device& device);
 
-/// Runs that probe, and checks a small run of each workload against its reference and any known digest.
+/// `info` as an open Device would have it: with the division and sub-groups that $EQUIRUN_FORCE and the probes leave.
+/// It opens the device only if the answer is not cached, and does not refuse one for its arithmetic.
+DeviceInfo probe_device(const DeviceInfo& info, const DeviceOptions& options = {});
+
+/// Runs probe_arithmetic, and checks a small run of each workload against its reference and any known digest.
 /// With Math::fast, only the references apply. A DeviceError in a workload fails that check alone.
 std::vector<CheckResult> self_test(Device& device);
 

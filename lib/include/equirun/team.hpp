@@ -28,8 +28,9 @@ struct ChosenDevice {
 
 /// This rank's devices. `selector` is "all", or a list such as "cuda:0,cpu" of what find_device takes, each perhaps
 /// ending in "/cpu" or "/gpu" for a shape. The ranks of a host take the devices in turn, and share them if there are
-/// too few. For them, "auto" and "gpu" stand for all the GPUs.
-std::vector<ChosenDevice> find_devices(std::string_view selector, const Ranks& ranks = {});
+/// too few. For them, "auto" and "gpu" stand for all devices of the type that they would pick.
+std::vector<ChosenDevice> find_devices(std::string_view selector, const Ranks& ranks = {},
+                                       const DeviceOptions& options = {});
 
 /// A device of some rank, and what it has done.
 struct TeamMember {

@@ -8,7 +8,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,22 +20,6 @@ namespace equirun {
 namespace backend {
 class Context;
 }
-
-/// Group sizes, tiles and the like, by name, as `equirun tune` finds them. They never change a result.
-using TunedSettings = std::map<std::string, std::uint32_t, std::less<>>;
-
-struct DeviceOptions {
-  std::optional<Shape> shape;  ///< By default the device's own.
-  Math math = Math::exact;
-  unsigned threads = 0;            ///< Cores for a CPU device; 0 takes all that the process may use.
-  std::uint64_t memory_limit = 0;  ///< In bytes; 0 takes the device's memory.
-  bool profile = false;
-  /// By default $EQUIRUN_CACHE_DIR, or else the user's cache folder. Empty turns the kernel cache off.
-  std::optional<std::string> cache_directory;
-  /// By default those saved for the device, its driver and the shape. Empty takes the defaults.
-  std::optional<TunedSettings> tuning;
-  std::function<void(const std::string&)> warn;  ///< For a damaged tuning file or low memory.
-};
 
 /// Macros for a kernel build.
 using Defines = std::map<std::string, std::int64_t>;
@@ -72,8 +55,10 @@ struct DeviceUsage {
 /// Everything here throws DeviceError when the device fails.
 class Device {
  public:
-  /// Opens the device that find_device(selector) names.
+  /// Opens the device that find_device(selector, options) names.
   explicit Device(std::string_view selector = "auto", const DeviceOptions& options = {});
+  /// The first opening probes the device, and keeps the answer beside the kernel cache. With exact math, one that
+  /// cannot give the host's bits is refused.
   explicit Device(const DeviceInfo& info, const DeviceOptions& options = {});
   Device(Device&&) noexcept = default;
   Device& operator=(Device&&) noexcept = default;
@@ -182,8 +167,10 @@ class Device {
   [[nodiscard]] std::vector<ProfileEntry> take_profile();
 
   // The rest is for equirun's own use.
-  /// Runs on a context made elsewhere, such as one that wraps another.
+  /// Runs on a context made elsewhere, such as one that wraps another. It takes `info` as it is, with no probe.
   Device(DeviceInfo info, std::unique_ptr<backend::Context> context, const DeviceOptions& options);
+  /// For a device that shares the host's memory: the part that is its own, unless the options set a limit.
+  void set_memory_share(std::uint64_t bytes);
   /// OpenCL's cl_command_queue, and the cl_mem of a view's whole buffer. Null on other back ends, and for an empty view.
   [[nodiscard]] void* native_queue() const;
   [[nodiscard]] void* native_memory(const detail::Region& region) const;

@@ -2,6 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,19 +58,38 @@ struct DeviceInfo {
   SubGroups sub_groups;                  ///< Those that kernels use.
   /// All that the driver offers, the preferred first. An open device uses the first that passes its probe.
   std::vector<SubGroups> offered_sub_groups;
-  bool software_division =
-      false;  ///< Kernels divide and take square roots by fma, since the driver's are inexact.
+  /// Kernels divide and take square roots by fma, since the driver's are inexact.
+  bool software_division = false;
   bool has_double = false;
   bool has_atomic_64 = false;
   bool has_cpu_shape = false;
-  double flops = 0;  ///< Measured when the device is first opened, and 0 until then.
+  /// Both are 0 until measured: a GPU when it is first opened, and a CPU when it first competes with one.
+  double flops = 0;
+  double bytes_per_second = 0;
   /// The work of one launch, in multiplications of a dense product per compute unit. It is small enough to end
   /// before a display watchdog fires, and other kernels scale their launches by it. It never changes a result.
+  /// If it is left as it is, opening a slow GPU lowers it.
   std::uint64_t launch_work = std::uint64_t{1} << 31;
 
   [[nodiscard]] Shape own_shape() const {
     return type == DeviceType::cpu && has_cpu_shape ? Shape::cpu : Shape::gpu;
   }
+};
+
+/// Group sizes, tiles and the like, by name, as `equirun tune` finds them. They never change a result.
+using TunedSettings = std::map<std::string, std::uint32_t, std::less<>>;
+
+struct DeviceOptions {
+  std::optional<Shape> shape;  ///< By default the device's own.
+  Math math = Math::exact;
+  unsigned threads = 0;            ///< Cores for a CPU device; 0 takes all that the process may use.
+  std::uint64_t memory_limit = 0;  ///< In bytes; 0 takes the device's memory.
+  bool profile = false;
+  /// By default $EQUIRUN_CACHE_DIR, or else the user's cache folder. Empty turns the kernel cache off.
+  std::optional<std::string> cache_directory;
+  /// By default those saved for the device, its driver and the shape. Empty takes the defaults.
+  std::optional<TunedSettings> tuning;
+  std::function<void(const std::string&)> warn;  ///< For a damaged tuning file or low memory.
 };
 
 /// Why a back end, a platform or one of its devices cannot be used.
@@ -88,15 +110,18 @@ Inventory list_devices();
 /// Whether two drivers' devices are the same hardware. Without UUIDs, equal names on different platforms count.
 bool same_hardware(const DeviceInfo& a, const DeviceInfo& b);
 
-/// Each physical device once, under the driver that "auto" would take, and the best first.
-std::vector<DeviceInfo> physical_devices(const Inventory& inventory);
+/// Each physical device once, under the driver that "auto" would take, and the fastest first. To choose, this and
+/// the next two probe and time any device whose speed is not given, or recall the answers from the cache.
+/// They pass over one that fails, with a warning.
+std::vector<DeviceInfo> physical_devices(const Inventory& inventory, const DeviceOptions& options = {});
 
-/// Picks by "auto" (a GPU if there is one), "cpu", "gpu", an id, or part of a device's or platform's name.
+/// Picks the fastest for "auto", "cpu" or "gpu", or else by an id, or part of a device's or platform's name.
 /// Throws DeviceError if nothing matches, and InputError if a name matches several devices.
-DeviceInfo select_device(const Inventory& inventory, std::string_view selector);
+DeviceInfo select_device(const Inventory& inventory, std::string_view selector,
+                         const DeviceOptions& options = {});
 
 /// Like select_device, but starts only the drivers that the selector can mean.
-DeviceInfo find_device(std::string_view selector);
+DeviceInfo find_device(std::string_view selector, const DeviceOptions& options = {});
 
 }  // namespace equirun
 #pragma GCC visibility pop
