@@ -1,4 +1,4 @@
-#include "prelude/prelude.cl"
+#include "common/math.cl"
 
 // An item finds one point's nearest centre. Ties go to the first.
 KERNEL assign(u32 count, GLOBAL const float* points, GLOBAL const float* centres, GLOBAL u32* nearest,
@@ -26,5 +26,5 @@ KERNEL average(GLOBAL const float* points, GLOBAL const u32* members, GLOBAL con
   const u32 first = centre == 0 ? 0 : ends[centre - 1], end = ends[centre];
   float sum = 0.0f;
   for (u32 at = first; at < end; ++at) sum += points[(u64)members[at] * AXES + place % AXES];
-  if (end > first) centres[place] = sum / (float)(end - first);
+  if (end > first) centres[place] = exact_divide(sum, (float)(end - first));
 }

@@ -61,7 +61,7 @@ typedef struct {
 } Weights;
 
 INLINE Weights weights_of(const Art* art, u32 count) {
-  const float inverse = 1.0f / (float)count;
+  const float inverse = exact_divide(1.0f, (float)count);
   const Weights weights = {inverse, 1.0f - inverse,
                            count == 1 ? art->module.first_variance : art->module.added_variance};
   return weights;
@@ -128,7 +128,7 @@ typedef struct {
 
 INLINE Terms store_terms(const Art* art, u32 category, u32 feature, real mean, real squares,
                          Weights weights) {
-  const real scale = sqrt(0.5f / variance_of(squares, weights));
+  const real scale = exact_sqrt(exact_divide((real)0.5f, variance_of(squares, weights)));
   Terms terms;
   terms.scale = (i32)feature + lane_numbers() < (i32)art->features ? scale : (real)0.0f;
   terms.shift = -(mean * terms.scale);
@@ -178,7 +178,7 @@ INLINE GLOBAL float* window_distances(const Art* art, u32 span, u32 row) {
 
 // P(outcome | category) for one link.
 INLINE float link_share(const Art* art, u32 category, u32 link) {
-  return (float)art->links[link].count / (float)art->counts[category];
+  return exact_divide((float)art->links[link].count, (float)art->counts[category]);
 }
 
 INLINE u32 find_link(const Art* art, i32 label, u32 outcome) {

@@ -126,8 +126,8 @@ artmap_tally(GLOBAL const i64* all_votes, u32 outcome_count, GLOBAL const u32* o
     const u32 step = first_step + group_index(0);
     Prediction prediction = {key_index(best), 0.0f, 0.0f};
     if (total != 0) {
-      prediction.probability = key_score(best) / (float)total;
-      prediction.truth_probability = (float)votes[outcomes[step]] / (float)total;
+      prediction.probability = exact_divide(key_score(best), (float)total);
+      prediction.truth_probability = exact_divide((float)votes[outcomes[step]], (float)total);
     }
     predictions[step] = prediction;
   }

@@ -111,7 +111,7 @@ artmap_softmax(GLOBAL const float* RESTRICT arena, Module module, u32 features,
     if (warp_index() == 0) {
       for (u32 warp = 1; warp < WARPS; ++warp) total += totals[warp * WARP_ITEMS + index_in_warp()];
       real_at(inverse_totals + ((u64)group_index(0) * group_count(1) + group_index(1)) * WINDOW + row) =
-          scale / to_real(total);
+          exact_divide((real)scale, to_real(total));
     }
   }
 }
@@ -222,5 +222,5 @@ artmap_regress(GLOBAL const float* RESTRICT all_probabilities, u32 outcomes, u32
   }
   GLOBAL float* to = results + own_start(2 * group_count(1)) + group_index(1) * 2 * WINDOW;
   real_at(to) = mean;
-  real_at(to + WINDOW) = sqrt(variance);
+  real_at(to + WINDOW) = exact_sqrt(variance);
 }

@@ -20,7 +20,10 @@ typedef float real;
 
 // x / by. Either `by` is 1, or it is larger and the magnitude of the quotient lies between 2^-60 and 1.
 INLINE real bounded_divide(real x, real by) {
-#if PTX_ARCHITECTURE && !SHAPE_CPU && !MATH_FAST
+#if SOFTWARE_DIVISION
+  const real scale = by < 0x1p64f ? (real)1.0f : (real)0x1p-64f;
+  return software_bounded_divide(x * scale, by * scale);
+#elif PTX_ARCHITECTURE && !SHAPE_CPU && !MATH_FAST
   // The correctly rounded quotient, without the branch that NVIDIA's division takes for other ranges. The quarters
   // keep the estimate from becoming denormal.
   const float quarter = 0.25f * by;

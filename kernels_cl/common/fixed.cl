@@ -6,6 +6,11 @@
 
 #include "common/lanes.cl"
 
+// The reciprocal of such a scale.
+INLINE float inverse_scale(float power_of_two) {
+  return from_bits(0x7F000000 - bits_of(power_of_two));
+}
+
 #if SHAPE_CPU
 
 // Most CPUs can convert a vector of floats only to 32-bit integers.

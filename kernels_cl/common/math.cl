@@ -1,7 +1,10 @@
-// exact_exp and exact_log give the same bits on every device and on the host.
+// exact_exp and exact_log give the same bits on every device and on the host. Devices also get division.cl.
 #pragma once
 
 #include "prelude/prelude.cl"
+#if defined(__CUDACC__) || !defined(__cplusplus)
+#include "common/division.cl"
+#endif
 
 #define REAL float
 #define INTEGER i32

@@ -33,7 +33,6 @@ typedef ulonglong2 u64x2;
 #define bits_of(x) __float_as_int(x)
 #define from_bits(x) __int_as_float(x)
 #define load_once(pointer) __ldcs(pointer)
-#define reciprocal(x) (1.0f / (x))
 #define atomic_add_i64(sum, value) atomicAdd((u64*)(sum), (u64)(value))
 #define atomic_add_u32(sum, value) atomicAdd(sum, value)
 #define atomic_or_u32(bits, value) atomicOr(bits, value)
@@ -84,3 +83,7 @@ VECTOR_ARITHMETIC(Double4)
 INLINE float4 operator/(float a, float4 b) {
   return {a / b.x, a / b.y, a / b.z, a / b.w};
 }
+
+#if SOFTWARE_DIVISION
+#include "prelude/software_division.cl"
+#endif

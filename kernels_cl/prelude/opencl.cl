@@ -74,12 +74,6 @@ typedef double4 Double4;
 #define atomic_or_u32(bits, value) atomic_or(bits, value)
 #define atomic_swap_if_u32(word, expected, value) atomic_cmpxchg(word, expected, value)
 
-#if MATH_FAST && !LANES_DOUBLE
-#define reciprocal(x) native_recip(x)
-#else
-#define reciprocal(x) (1.0f / (x))
-#endif
-
 #if HAS_ATOMIC_64
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #define atomic_add_i64(sum, value) atom_add(sum, value)
@@ -100,4 +94,8 @@ INLINE void atomic_add_i64(GLOBAL i64* sum, i64 value) {
 #define prefetch_line(pointer) prefetch((GLOBAL const u8*)(pointer), 1)
 #else
 #define prefetch_line(pointer)
+#endif
+
+#if SOFTWARE_DIVISION
+#include "prelude/software_division.cl"
 #endif

@@ -22,7 +22,7 @@ INLINE real above_silence(real energy) {
 }
 
 INLINE real eighth_root(real x) {
-  return sqrt(sqrt(sqrt(x)));
+  return exact_sqrt(exact_sqrt(exact_sqrt(x)));
 }
 
 // The log energies that a recipe reads from the recording, interpolated in time and in frequency.
@@ -99,8 +99,9 @@ features_cepstra(u32 frames, u32 lead, GLOBAL const CepstrumTables* tables,
     Spectrum roots;
     NO_UNROLL
     for (u32 i = 0; i < BAND_REALS; ++i) {
-      roots.reals[i] = eighth_root(weighted(tables, energies, row, i) / level + FEATURE_FLOOR) -
-                       eighth_root((real)FEATURE_FLOOR);
+      roots.reals[i] =
+          eighth_root(exact_divide(weighted(tables, energies, row, i), (real)level) + FEATURE_FLOOR) -
+          eighth_root((real)FEATURE_FLOOR);
     }
 
     Spectrum sums;

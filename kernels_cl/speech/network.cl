@@ -66,7 +66,7 @@ OUTLINED lanes norm_of(GLOBAL const float* in, u32 pitch, Sources from, u32 colu
     const lanes x = lanes_at(in, pitch, row, column);
     peak = lanes_at_least(x, lanes_at_least(-x, peak));
   }
-  const lanes scale = lanes_of(1.0f) / peak;
+  const lanes scale = exact_divide(lanes_of(1.0f), peak);
   lanes sum = lanes_of(0.0f);
   for (u32 row = from.first; row < from.first + from.count; ++row) {
     lanes x = lanes_at(in, pitch, row, column) * scale;
@@ -74,7 +74,8 @@ OUTLINED lanes norm_of(GLOBAL const float* in, u32 pitch, Sources from, u32 colu
   }
   FOR_REALS(i) {
     const real total = real_in(sum, i);
-    real_in(peak, i) *= total < 0.5f ? (real)0.0f : real_exp(real_log(total) / (float)norm);
+    real_in(peak, i) *=
+        total < 0.5f ? (real)0.0f : real_exp(exact_divide(real_log(total), (real)(float)norm));
   }
   return peak;
 }
@@ -102,9 +103,9 @@ INLINE void pool_by_sums(GLOBAL const float* in, u32 pitch, Sources from, bool o
     FOR_EACH(k, SUMS_AT_ONCE) {
       FOR_REALS(i) {
         const real sum = real_in(sums[k], i);
-        real_in(sums[k], i) = !of_squares      ? sum * (1.0f / (float)from.count)
+        real_in(sums[k], i) = !of_squares      ? sum * exact_divide(1.0f, (float)from.count)
                               : sum < 0x1p-60f ? (real)0.0f
-                                               : sqrt(sum);
+                                               : exact_sqrt(sum);
       }
       lanes_at(out, 0, 0, columns[k]) = sums[k];
     }
@@ -171,7 +172,7 @@ speech_loss(u32 spans, GLOBAL const u32* RESTRICT span_words, u32 words, GLOBAL 
 
 // The derivative of a norm `y` with respect to one of its terms `x`.
 INLINE real norm_slope(real x, real y, u32 norm) {
-  const real slope = y > 0.0f ? whole_power(fabs(x) / y, norm - 1) : (real)0.0f;
+  const real slope = y > 0.0f ? whole_power(exact_divide(fabs(x), y), norm - 1) : (real)0.0f;
   return x > 0.0f ? slope : x < 0.0f ? -slope : (real)0.0f;
 }
 
@@ -204,7 +205,7 @@ speech_gather(u32 rows, GLOBAL const u32* RESTRICT starts, GLOBAL const Consumer
         const real own = real_in(x, i);
         const real delta = flushed(real_in(sum, i));
         real_in(sum, i) = norm != 2    ? flushed(delta * activation_slope(own, activation))
-                          : own > 0.0f ? delta / own
+                          : own > 0.0f ? exact_divide(delta, own)
                                        : (real)0.0f;
       }
       lanes_at(deltas, pitch, row, column) = sum;

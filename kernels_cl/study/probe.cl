@@ -12,7 +12,7 @@ KERNEL probe(GLOBAL const float* xs, GLOBAL const float* ys, u32 count, GLOBAL f
   GLOBAL float* out = results + first;
   lanes_store(out, 0, fma(x, y, -product));
   lanes_store(out + count, 0, x * x + y);
-  lanes_store(out + 2 * count, 0, x / y);
+  lanes_store(out + 2 * count, 0, exact_divide(x, y));
   lanes_store(out + 3 * count, 0, lanes_exp(x));
   lanes_store(out + 4 * count, 0, lanes_log(y));
   lanes_store(out + 5 * count, 0,
@@ -20,7 +20,7 @@ KERNEL probe(GLOBAL const float* xs, GLOBAL const float* ys, u32 count, GLOBAL f
   lanes_store(out + 6 * count, 0, fma(y - y, x, y - y));
   for (u32 lane = 0; lane < LANES_PER_ITEM; ++lane) {
     out[7 * count + lane] = reciprocal(ys[first + lane]);
-    out[8 * count + lane] = sqrt(ys[first + lane]);
+    out[8 * count + lane] = exact_sqrt(ys[first + lane]);
     out[9 * count + lane] = random_unit(random_bits(count, 1, first + lane).word[lane % 4]);
     out[10 * count + lane] = 0.0f;
   }

@@ -3,6 +3,7 @@
 // Grid:    1-D, a group per chunk.
 // Owner:   each candidate has one item.
 // Repeats: a float score only preselects; the host ranks exactly.
+#include "common/math.cl"
 #include "primitives/chunk.cl"
 
 // `bins` has two for each candidate, and `word_posts` is 0 for a stop word. With `rising` 1, `baselines` is the
@@ -23,7 +24,8 @@ INLINE u32 score_of(u64 candidate, CANDIDATE_PARAMETERS) {
   if (!admitted) return 0;
   const u32 baseline = baselines[word << rising] + rising;
   const u64 here = documents * baseline_posts, there = (u64)baseline * matches;
-  return here > there ? (u32)bits_of((float)documents * (float)(here - there) / (float)baseline) : 0;
+  if (here <= there) return 0;
+  return (u32)bits_of(exact_divide((float)documents * (float)(here - there), (float)baseline));
 }
 
 KERNEL_OF_GROUP(GROUP_SIZE)

@@ -50,7 +50,7 @@ dense_divide(GLOBAL const Task* RESTRICT tasks, GLOBAL const Entry* RESTRICT all
     const u32 column = index < end ? entry_row(entries[index]) - first_word : words;
     for (u32 gap = index > first ? entry_row(entries[index - 1]) - first_word + 1 : 0; gap < column; ++gap)
       row[gap] = 0.0f;
-    if (index < end) row[column] = fabs(entries[index].y) / row[column];
+    if (index < end) row[column] = exact_divide((scalar)fabs(entries[index].y), row[column]);
   }
 }
 

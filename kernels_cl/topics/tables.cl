@@ -32,7 +32,7 @@ topic_finalize(GLOBAL i64* RESTRICT sums, u32 count, u32 run, u32 keep, GLOBAL c
                GLOBAL i64* RESTRICT totals, GLOBAL const scalar* RESTRICT prior, float to_fixed) {
   const u32 slice = (u32)(global_index(0) % SLICES);
   const u64 first = global_index(0) / SLICES * run;
-  const float from_fixed = 1.0f / to_fixed;
+  const float from_fixed = inverse_scale(to_fixed);
   Sum column[DEPTH];
   FOR_DEPTH(v) column[v] = sum_zero();
   for (u64 index = first; index < first + run && index < count; ++index) {
@@ -66,7 +66,7 @@ topic_invert(GLOBAL i64* RESTRICT totals, GLOBAL const scalar* RESTRICT used, GL
     const lanes total =
         table_value(sum_load(totals + fixed_offset(slice), v), from_fixed, lanes_of(prior_total));
     lanes_store(values + offset, v, total);
-    if (inverses) lanes_store(inverses + offset, v, lanes_load(used + offset, v) / total);
+    if (inverses) lanes_store(inverses + offset, v, exact_divide(lanes_load(used + offset, v), total));
     sum_store(totals + fixed_offset(slice), v, sum_zero());
   }
 }

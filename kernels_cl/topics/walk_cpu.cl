@@ -207,7 +207,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
       if (task.slot == IN_PLACE) {
         FOR_DEPTH(v)
         lanes_store(row + block * BLOCK, v,
-                    table_value(row_sum_total(totals[block][v]), 1.0f / to_fixed,
+                    table_value(row_sum_total(totals[block][v]), inverse_scale(to_fixed),
                                 prior_load(columns->own_prior, block * BLOCK, v)));
       } else {
         GLOBAL i64* sum = row_in(sums, task.slot, SUM_ROW) + block * BLOCK;

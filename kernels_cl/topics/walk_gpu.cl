@@ -106,9 +106,9 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
     FOR_DEPTH(v) {
       const Sum total = sum_of(segment_units(&own, segment, v, to_fixed));
       if (walk.task.slot == IN_PLACE) {
-        lanes_store(
-            row + float_offset(walk.slice), v,
-            table_value(total, 1.0f / to_fixed, prior_load(columns->own_prior, float_offset(walk.slice), v)));
+        lanes_store(row + float_offset(walk.slice), v,
+                    table_value(total, inverse_scale(to_fixed),
+                                prior_load(columns->own_prior, float_offset(walk.slice), v)));
       } else {
         sum_atomic_add(row_in(sums, walk.task.slot, SUM_ROW) + fixed_offset(walk.slice), v, total);
       }

@@ -11,6 +11,8 @@ equirun_test(results SECONDS 20 SOURCES results_test.cpp LIBRARIES ${listed})
 equirun_test(teams SECONDS 45 SOURCES team_test.cpp LIBRARIES ${listed})
 equirun_test(faults SECONDS 40 SOURCES faulty_device.cpp faults.cpp failures_test.cpp limits_test.cpp LIBRARIES ${listed})
 equirun_test(nvrtc SOURCES nvrtc_test.cpp LIBRARIES ${listed})
+equirun_test(arithmetic SECONDS 40 SOURCES inexact_driver.cpp inexact_test.cpp division_test.cpp
+  LIBRARIES ${listed} OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
 add_executable(test_oclgrind oclgrind_test.cpp)
 target_link_libraries(test_oclgrind PRIVATE ${listed})
