@@ -29,7 +29,7 @@ void append(Inventory& inventory, const Backend& backend) {
   for (std::size_t index = 0; index < found.devices.size(); ++index) {
     DeviceInfo& device = inventory.devices.emplace_back(found.devices[index]);
     device.backend = backend.name;
-    device.id = fmt::format("{}:{}", backend.name, index);
+    if (device.id.empty()) device.id = fmt::format("{}:{}", backend.name, index);
   }
   for (Absence& absence : found.absences) {
     absence.backend = backend.name;
@@ -88,6 +88,21 @@ Device open_next_best(const DeviceInfo& failed, std::string failure, std::string
     }
   }
   throw DeviceError(failure);
+}
+
+/// Warns if `chosen` stands in for a GPU that cannot be used: as a CPU for any, or as the same card under OpenCL.
+void warn_of_absent_gpus(const DeviceInfo& chosen, std::string_view wanted, const DeviceOptions& options) {
+  const bool no_gpu = wanted == "auto" && chosen.type != DeviceType::gpu;
+  const bool no_cuda = (wanted == "auto" || wanted == "gpu" || wanted == "all") &&
+                       chosen.type == DeviceType::gpu && chosen.backend == "opencl";
+  if (!no_gpu && !no_cuda) return;
+  const std::string same_card = fmt::format("{}, {},", detail::absent_gpu, chosen.name);
+  for (const Absence& absence : list_devices().absences) {
+    if (!absence.reason.starts_with(no_gpu ? detail::absent_gpu : same_card)) continue;
+    options.warn(
+        fmt::format("{} ({}); using {} instead", absence.reason, absence.remedy, describe({chosen})));
+    if (no_cuda) return;
+  }
 }
 
 [[noreturn]] void throw_missing(const Inventory& inventory, std::string_view selector) {
@@ -163,14 +178,7 @@ DeviceInfo find_device(std::string_view selector, const DeviceOptions& options) 
 Device detail::open_selected(const DeviceInfo& chosen, std::string_view selector,
                              const DeviceOptions& options) {
   const std::string wanted = lower(selector);
-  if (wanted == "auto" && chosen.type != DeviceType::gpu && options.warn) {
-    Inventory inventory;
-    opencl::list(inventory);
-    for (const Absence& absence : inventory.absences) {
-      if (absence.reason.starts_with(absent_gpu))
-        options.warn(fmt::format("{}; using {} instead", absence.reason, describe({chosen})));
-    }
-  }
+  if (options.warn) warn_of_absent_gpus(chosen, wanted, options);
   try {
     return Device(chosen, options);
   } catch (const DeviceError& error) {

@@ -9,7 +9,7 @@ namespace equirun::detail {
 constexpr std::string_view absent_gpu = "a GPU";
 
 /// Opens `chosen`, which `selector` picked. For "auto", "cpu" or "gpu", a failure falls back to the next best device,
-/// with a warning. "auto" also warns of any broken GPU if it ends up without one.
+/// with a warning. There is also one if `chosen` stands in for a GPU that cannot be used.
 Device open_selected(const DeviceInfo& chosen, std::string_view selector, const DeviceOptions& options);
 
 }  // namespace equirun::detail

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "runtime/core/backend.hpp"
+#include "runtime/core/discovery.hpp"
 #include "runtime/cuda/plugin_loader.hpp"
 
 namespace equirun::cuda {
@@ -262,11 +263,10 @@ class Context : public backend::Context {
   EquirunDeviceInfo info_{};
 };
 
-DeviceInfo describe_device(const EquirunPlugin& plugin, unsigned index) {
-  EquirunDeviceInfo raw{};
-  check(plugin, plugin.device_info(index, &raw));
+DeviceInfo describe_device(const std::string& id, const EquirunDeviceInfo& raw) {
   const SubGroups warps{SubGroupForm::ptx, raw.shuffle_width};
-  return {.name = raw.name,
+  return {.id = id,
+          .name = raw.name,
           .platform = "CUDA",
           .driver = raw.driver,
           .type = DeviceType::gpu,
@@ -286,6 +286,30 @@ DeviceInfo describe_device(const EquirunPlugin& plugin, unsigned index) {
           .has_cpu_shape = false};
 }
 
+constexpr const char* install_nvrtc =
+    "for NVRTC, run \"pip install 'equirun[cuda]'\" if pip installed equirun, or else install the toolkit of "
+    "CUDA 12";
+
+/// For a card whose device_info gave `status`.
+const char* remedy_for(int status, const EquirunDeviceInfo& card) {
+  if (status != EQUIRUN_UNSUITABLE_LIBRARY) return "see whether 'nvidia-smi' lists the card";
+  if (card.architecture < 50) return "a card this old needs OpenCL, or NVRTC 11";
+  return card.driver_version < 12'000 ? "update NVIDIA's driver" : install_nvrtc;
+}
+
+/// A card that cannot be used keeps its index, so that the others' ids are those of CUDA's other programs.
+void add_card(const EquirunPlugin& plugin, unsigned index, Inventory& inventory) {
+  const std::string id = fmt::format("cuda:{}", index);
+  EquirunDeviceInfo card{};
+  const int status = plugin.device_info(index, &card);
+  if (status == EQUIRUN_MISSING_LIBRARY) throw DeviceError(plugin.last_error());
+  if (status == 0) return inventory.devices.push_back(describe_device(id, card));
+  const std::string name = card.name[0] != '\0' ? fmt::format(", {},", card.name) : "";
+  inventory.absences.push_back({.reason = fmt::format("{}{} cannot be used as {}: {}", detail::absent_gpu,
+                                                      name, id, plugin.last_error()),
+                                .remedy = remedy_for(status, card)});
+}
+
 }  // namespace
 
 void list(Inventory& inventory) {
@@ -298,11 +322,8 @@ void list(Inventory& inventory) {
     std::uint32_t count = 0;
     check(plugin, plugin.device_count(&count));
     if (count == 0) throw DeviceError("the driver lists no GPU");
-    remedy =
-        "for NVRTC, run \"pip install 'equirun[cuda]'\" if pip installed equirun, or else \"sudo apt install "
-        "nvidia-cuda-toolkit\"";
-    for (unsigned index = 0; index < count; ++index)
-      inventory.devices.push_back(describe_device(plugin, index));
+    remedy = install_nvrtc;
+    for (unsigned index = 0; index < count; ++index) add_card(plugin, index, inventory);
   } catch (const DeviceError& error) {
     inventory.absences.push_back({.reason = error.what(), .remedy = remedy});
   }

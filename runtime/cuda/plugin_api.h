@@ -11,9 +11,13 @@
 extern "C" {
 #endif
 
-#define EQUIRUN_PLUGIN_VERSION 6
+#define EQUIRUN_PLUGIN_VERSION 7
 #define EQUIRUN_PLUGIN_ENTRY "equirun_plugin"
-#define EQUIRUN_OUT_OF_MEMORY 2 /* The status of a call that the driver denied memory. */
+
+/* The statuses of failures that a caller tells apart. */
+#define EQUIRUN_OUT_OF_MEMORY 2
+#define EQUIRUN_MISSING_LIBRARY 3    /* No NVRTC, or no cuBLAS, is installed. */
+#define EQUIRUN_UNSUITABLE_LIBRARY 4 /* Those installed are too new for the driver or the card. */
 
 /* A context outlives everything made from it. */
 typedef struct EquirunContext EquirunContext;
@@ -34,6 +38,7 @@ typedef struct EquirunDeviceInfo {
   uint32_t compute_units;
   uint32_t max_group_size;
   uint32_t shuffle_width;
+  int32_t driver_version; /* 12040 for CUDA 12.4. */
 } EquirunDeviceInfo;
 
 /* Stored row by row. */
@@ -56,6 +61,7 @@ typedef struct EquirunPlugin {
   const char* (*last_error)(void);
 
   int (*device_count)(uint32_t* count);
+  /* If it fails for want of an NVRTC, all but `driver` is filled in. */
   int (*device_info)(uint32_t index, EquirunDeviceInfo* info);
   int (*open)(uint32_t index, EquirunContext** context);
   void (*close)(EquirunContext* context);

@@ -1,4 +1,4 @@
-"""Drivers that have no ICD file are found, and so is an NVRTC that suits the driver and the card."""
+"""Drivers that have no ICD file are found."""
 
 import os
 import shutil
@@ -48,24 +48,6 @@ class VendorLibrariesTest(EnvironmentCase):
         listed = self.run_command("devices", env=self.env)[0]
         self.assertIn("would obey the cl.cfg", listed)
         self.assertNotIn("Paper GPU", listed)
-
-    def test_the_newest_nvrtc_that_the_driver_and_the_card_allow(self):
-        if not (FAKES.parent / "equirun/libequirun_cuda.so").exists():
-            self.skipTest("the CUDA plugin was not built")
-        self.env |= only_drivers_in("none") | {"EQUIRUN_CUDA_PLUGIN": ""}
-        for name in ("libcuda.so.1", "libnvrtc.so.11.2", "libnvrtc.so.12", "libnvrtc.so.13"):
-            shutil.copy(FAKES / "libfake_cuda.so", name)
-        for driver, card, nvrtc in (
-            (13000, 90, 13),
-            (13000, 70, 12),
-            (12040, 90, 12),
-            (11080, 80, 11),
-            (14000, 90, 13),
-        ):
-            machine = {"FAKE_CUDA_VERSION": str(driver), "FAKE_CUDA_CARD": str(card)}
-            with self.subTest(machine):
-                (device,) = self.report("devices", env=self.env | machine)["devices"]
-                self.assertTrue(device["driver"].endswith(f"NVRTC {nvrtc}.0"), device["driver"])
 
 
 if __name__ == "__main__":

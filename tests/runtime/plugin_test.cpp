@@ -44,7 +44,7 @@ TEST_CASE("a missing or faulty plugin is explained, and OpenCL still works") {
   CHECK_CONTAINS(why_absent(folder.path("none.so")), "install equirun with pip");
   CHECK_CONTAINS(why_absent(folder.write("text.so", "not a library")), "text.so");
   CHECK_CONTAINS(why_absent(fake("fake_other_entry")), "is not an equirun plugin");
-  CHECK_CONTAINS(why_absent(fake("fake_other_version")), "has version 999, but this equirun needs version 6");
+  CHECK_CONTAINS(why_absent(fake("fake_other_version")), "has version 999, but this equirun needs version 7");
   CHECK_CONTAINS(why_absent(fake("fake_no_driver")),
                  "the fake driver is too old; for an NVIDIA GPU, install its driver");
 }

@@ -1,8 +1,9 @@
 #include "runtime/cuda/plugin/libraries.hpp"
 
-#include <algorithm>
+#include <array>
+#include <map>
+#include <mutex>
 #include <string>
-#include <vector>
 
 #include "runtime/core/vendor_library.hpp"
 
@@ -10,56 +11,107 @@ namespace equirun::cuda {
 
 namespace {
 
-constexpr int oldest_major = 11;
-constexpr int newest_major = 13;
+/// A major release of CUDA. Its machine code runs on any driver of that release or a later one.
+struct Release {
+  int major;
+  int oldest_driver;
+  std::uint32_t oldest_architecture;
+  const char* nvrtc;
+  const char* blas;
+};
 
-/// Takes the first that loads. A toolkit's folder need not be on the system's search path.
-detail::SharedLibrary open_library(const std::string& what, const std::vector<std::string>& files) {
-  std::string first_error;
-  for (const std::string& file : files) {
-    for (const std::string& path : {detail::vendor_library_path(file), EQUIRUN_CUDA_LIBRARY_DIR "/" + file}) {
-      try {
-        return detail::open_vendor_library(path);
-      } catch (const DeviceError& error) {
-        if (first_error.empty()) first_error = error.what();
-      }
-    }
-  }
-  throw DeviceError(what + " is not installed (" + first_error + ")");
-}
+constexpr std::array releases{Release{13, 580, 75, "libnvrtc.so.13", "libcublas.so.13"},
+                              Release{12, 525, 50, "libnvrtc.so.12", "libcublas.so.12"},
+                              Release{11, 450, 35, "libnvrtc.so.11.2", "libcublas.so.11"}};
 
-/// The newest CUDA whose code the driver runs, and which still supports every card.
-int newest_usable_major() {
+detail::SharedLibrary open_library(const std::string& file) {
+  const std::string path = detail::vendor_library_path(file);
   try {
-    const Driver& api = driver();
-    int version = 0;
-    int cards = 0;
-    api.check(api.cuDriverGetVersion(&version), "cuDriverGetVersion");
-    api.check(api.cuDeviceGetCount(&cards), "cuDeviceGetCount");
-    for (int index = 0; index < cards; ++index) {
-      CUdevice card = 0;
-      std::pair<int, int> capability;
-      api.cuDeviceGet(&card, index);
-      api.cuDeviceGetAttribute(&capability.first, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, card);
-      api.cuDeviceGetAttribute(&capability.second, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, card);
-      if (capability < std::pair(7, 5)) version = std::min(version, 12'000);  // CUDA 13 starts at sm_75.
-    }
-    return std::max(version / 1000, oldest_major);
+    return detail::open_vendor_library(path);
   } catch (const DeviceError&) {
-    return newest_major;  // Compiling needs no driver.
+    // A toolkit's folder need not be on the system's search path.
+    const std::string in_toolkit = EQUIRUN_CUDA_LIBRARY_DIR "/" + file;
+    if (path != file || access(in_toolkit.c_str(), F_OK) != 0) throw;
+    return detail::open_vendor_library(in_toolkit);
   }
 }
 
-/// The file names of a library's usable versions, the newest first. In CUDA 11 each library has its own suffix.
-std::vector<std::string> usable_versions(const std::string& stem, const char* in_cuda_11) {
-  std::vector<std::string> files;
-  for (int major = newest_usable_major(); major > oldest_major; --major)
-    files.push_back(stem + std::to_string(major));
-  files.push_back(stem + in_cuda_11);
-  return files;
+/// NVRTC opens a second library by its bare name, and so may miss it in a folder that is not on the search path.
+void load_builtins(const Compiler& nvrtc) {
+  Dl_info found{};
+  if (dladdr(reinterpret_cast<void*>(nvrtc.nvrtcVersion), &found) == 0) return;
+  const std::string path = found.dli_fname;
+  dlopen((path.substr(0, path.rfind('/')) + "/libnvrtc-builtins.so." + nvrtc.version()).c_str(), RTLD_LAZY);
+}
+
+/// Loads each file once. Cards of different ages may need two releases in one process.
+template <class Library>
+const Library& loaded(const std::string& file) {
+  static std::mutex mutex;
+  static auto& all = *new std::map<std::string, Library>;  // Never freed, since a device may outlive statics.
+  const std::scoped_lock lock(mutex);
+  if (!all.contains(file)) {
+    all.emplace(file, Library{open_library(file)});
+    if constexpr (std::is_same_v<Library, Compiler>) load_builtins(all.at(file));
+  }
+  return all.at(file);
+}
+
+/// Why the card or the driver cannot run that release's code, or empty if they can.
+std::string obstacle(const Release& release, std::uint32_t architecture) {
+  if (architecture < release.oldest_architecture) {
+    return "is too new for sm_" + std::to_string(architecture) + ": it starts at sm_" +
+           std::to_string(release.oldest_architecture);
+  }
+  int version = 0;
+  try {
+    version = driver().version();
+  } catch (const DeviceError&) {
+    return "";  // Compiling needs no driver.
+  }
+  if (version / 1000 >= release.major) return "";
+  return "needs driver " + std::to_string(release.oldest_driver) + " or later, and this one is for CUDA " +
+         version_text(version);
+}
+
+/// The newest that is installed and suits both the driver and the card.
+template <class Library>
+const Library& newest_suitable(const std::string& name, const char* const Release::*file,
+                               std::uint32_t architecture) {
+  std::string errors;
+  for (const Release& release : releases) {
+    try {
+      if (obstacle(release, architecture).empty()) return loaded<Library>(release.*file);
+    } catch (const DeviceError& error) {
+      if (errors.empty()) errors = std::string(" (") + error.what() + ")";
+    }
+  }
+  std::string unsuitable;
+  for (const Release& release : releases) {
+    const std::string why = obstacle(release, architecture);
+    if (why.empty()) continue;
+    try {
+      loaded<Library>(release.*file);
+      unsuitable = std::to_string(release.major) + ' ' + why;  // The oldest that is installed comes nearest.
+    } catch (const DeviceError&) {
+      continue;
+    }
+  }
+  if (!unsuitable.empty()) throw UnsuitableLibrary(name + ' ' + unsuitable);
+  throw MissingLibrary(name + " is not installed" + errors);
 }
 
 }  // namespace
+
+std::string version_text(int version) {
+  return std::to_string(version / 1000) + '.' + std::to_string(version % 1000 / 10);
+}
+
+int Driver::version() const {
+  int found = 0;
+  check(cuDriverGetVersion(&found), "cuDriverGetVersion");
+  return found;
+}
 
 void Driver::check(CUresult result, const char* call) const {
   if (result == CUDA_SUCCESS) return;
@@ -69,6 +121,13 @@ void Driver::check(CUresult result, const char* call) const {
                               std::to_string(result) + ")";
   if (result == CUDA_ERROR_OUT_OF_MEMORY) throw DeviceMemoryError(message);
   throw DeviceError(message);
+}
+
+std::string Compiler::version() const {
+  int major = 0;
+  int minor = 0;
+  check(nvrtcVersion(&major, &minor), "nvrtcVersion");
+  return std::to_string(major) + '.' + std::to_string(minor);
 }
 
 void Compiler::check(nvrtcResult result, const char* call) const {
@@ -81,21 +140,26 @@ void Blas::check(int status, const char* call) {
 
 const Driver& driver() {
   static const Driver instance = [] {
-    Driver loaded{open_library("NVIDIA's driver", {"libcuda.so.1"})};
-    loaded.check(loaded.cuInit(0), "cuInit");
-    return loaded;
+    const auto library = [] {
+      try {
+        return open_library("libcuda.so.1");
+      } catch (const DeviceError& error) {
+        throw DeviceError(std::string("NVIDIA's driver is not installed (") + error.what() + ")");
+      }
+    };
+    Driver started{library()};
+    started.check(started.cuInit(0), "cuInit");
+    return started;
   }();
   return instance;
 }
 
-const Compiler& compiler() {
-  static const Compiler instance{open_library("NVRTC", usable_versions("libnvrtc.so.", "11.2"))};
-  return instance;
+const Compiler& compiler(std::uint32_t architecture) {
+  return newest_suitable<Compiler>("NVRTC", &Release::nvrtc, architecture);
 }
 
-const Blas& blas() {
-  static const Blas instance{open_library("cuBLAS", usable_versions("libcublas.so.", "11"))};
-  return instance;
+const Blas& blas(std::uint32_t architecture) {
+  return newest_suitable<Blas>("cuBLAS", &Release::blas, architecture);
 }
 
 }  // namespace equirun::cuda

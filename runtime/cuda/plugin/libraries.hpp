@@ -5,11 +5,18 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
+#include <cstdint>
+#include <string>
+
 #include "runtime/core/shared_library.hpp"
 
 // The headers rename functions by macro (cuMemAlloc to cuMemAlloc_v2), so the name is quoted after expansion.
 #define EQUIRUN_QUOTE(name) #name
 #define EQUIRUN_IMPORT(name) decltype(::name)* const name = library.get<decltype(::name)>(EQUIRUN_QUOTE(name))
+// For a function whose newer form has the same parameters, and which an older driver has only by its first name.
+#define EQUIRUN_IMPORT_EITHER(name)                             \
+  decltype(::name)* const name = library.get<decltype(::name)>( \
+      library.find<decltype(::name)>(EQUIRUN_QUOTE(name)) != nullptr ? EQUIRUN_QUOTE(name) : #name)
 
 namespace equirun::cuda {
 
@@ -21,11 +28,11 @@ struct Driver {
   EQUIRUN_IMPORT(cuDeviceGetCount);
   EQUIRUN_IMPORT(cuDeviceGet);
   EQUIRUN_IMPORT(cuDeviceGetName);
-  EQUIRUN_IMPORT(cuDeviceGetUuid);
+  EQUIRUN_IMPORT_EITHER(cuDeviceGetUuid);
   EQUIRUN_IMPORT(cuDeviceGetAttribute);
   EQUIRUN_IMPORT(cuDeviceTotalMem);
   EQUIRUN_IMPORT(cuDevicePrimaryCtxRetain);
-  EQUIRUN_IMPORT(cuDevicePrimaryCtxRelease);
+  EQUIRUN_IMPORT_EITHER(cuDevicePrimaryCtxRelease);
   EQUIRUN_IMPORT(cuCtxPushCurrent);
   EQUIRUN_IMPORT(cuCtxPopCurrent);
   EQUIRUN_IMPORT(cuStreamCreate);
@@ -47,12 +54,14 @@ struct Driver {
   EQUIRUN_IMPORT(cuEventDestroy);
   EQUIRUN_IMPORT(cuEventRecord);
   EQUIRUN_IMPORT(cuEventSynchronize);
-  EQUIRUN_IMPORT(cuEventElapsedTime);
+  EQUIRUN_IMPORT_EITHER(cuEventElapsedTime);
 
   using ParameterInfo = CUresult(CUfunction, std::size_t index, std::size_t* offset, std::size_t* size);
   ParameterInfo* const parameter_info =
       library.find<ParameterInfo>("cuFuncGetParamInfo");  // Null before 12.4.
 
+  /// 12040 for CUDA 12.4.
+  [[nodiscard]] int version() const;
   void check(CUresult result, const char* call) const;
 };
 
@@ -72,6 +81,7 @@ struct Compiler {
   EQUIRUN_IMPORT(nvrtcGetNumSupportedArchs);
   EQUIRUN_IMPORT(nvrtcGetSupportedArchs);
 
+  [[nodiscard]] std::string version() const;
   void check(nvrtcResult result, const char* call) const;
 };
 
@@ -93,9 +103,24 @@ struct Blas {
   static void check(int status, const char* call);
 };
 
-/// All throw DeviceError if the library is missing or does not start.
+struct MissingLibrary : DeviceError {
+  using DeviceError::DeviceError;
+};
+
+/// Every release that is installed is too new for the driver or the card.
+struct UnsuitableLibrary : DeviceError {
+  using DeviceError::DeviceError;
+};
+
+/// "12.4" for 12040.
+std::string version_text(int version);
+
+/// Throws DeviceError if it is missing or does not start.
 const Driver& driver();
-const Compiler& compiler();
-const Blas& blas();
+
+/// The newest release that suits the driver, if there is one, and a card of sm_<architecture>.
+/// Both throw MissingLibrary or UnsuitableLibrary.
+const Compiler& compiler(std::uint32_t architecture);
+const Blas& blas(std::uint32_t architecture);
 
 }  // namespace equirun::cuda

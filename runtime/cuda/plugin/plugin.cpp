@@ -15,11 +15,12 @@ struct EquirunContext {
   CUcontext context = nullptr;
   CUstream stream = nullptr;
   std::array<std::atomic<CUstream>, 2> sides{};  // Atomic, as finish may come from another thread.
-  equirun::cuda::Blas::Handle blas = nullptr;    // Made at first use.
+  const equirun::cuda::Blas* blas = nullptr;     // Loaded at first use.
+  equirun::cuda::Blas::Handle blas_handle = nullptr;
 };
 
 #define CU(function, ...) driver().check(driver().function(__VA_ARGS__), #function)
-#define NVRTC(function, ...) compiler().check(compiler().function(__VA_ARGS__), #function)
+#define NVRTC(function, ...) nvrtc.check(nvrtc.function(__VA_ARGS__), #function)
 
 namespace equirun::cuda {
 
@@ -35,6 +36,12 @@ int guarded(const Call& call) noexcept {
   } catch (const DeviceMemoryError& error) {
     error_text = error.what();
     return EQUIRUN_OUT_OF_MEMORY;
+  } catch (const MissingLibrary& error) {
+    error_text = error.what();
+    return EQUIRUN_MISSING_LIBRARY;
+  } catch (const UnsuitableLibrary& error) {
+    error_text = error.what();
+    return EQUIRUN_UNSUITABLE_LIBRARY;
   } catch (const std::exception& error) {
     error_text = error.what();
     return 1;
@@ -67,8 +74,19 @@ CUstream stream_for(EquirunContext* context, EquirunQueue queue) {
   return side;
 }
 
+uint32_t attribute(CUdevice device, CUdevice_attribute which) {
+  int value = 0;
+  CU(cuDeviceGetAttribute, &value, which, device);
+  return static_cast<uint32_t>(value);
+}
+
+uint32_t architecture_of(CUdevice device) {
+  return attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+         attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
 /// The newest architecture that NVRTC knows and the card can run.
-uint32_t nearest_architecture(uint32_t architecture) {
+uint32_t nearest_architecture(const Compiler& nvrtc, uint32_t architecture) {
   int count = 0;
   NVRTC(nvrtcGetNumSupportedArchs, &count);
   std::vector<int> known(count);
@@ -95,32 +113,21 @@ int device_info(uint32_t index, EquirunDeviceInfo* info) {
   return guarded([&] {
     CUdevice device = 0;
     CU(cuDeviceGet, &device, static_cast<int>(index));
-    const auto attribute = [&](CUdevice_attribute which) {
-      int value = 0;
-      CU(cuDeviceGetAttribute, &value, which, device);
-      return static_cast<uint32_t>(value);
-    };
-    int version = 0;
-    int major = 0;
-    int minor = 0;
     std::size_t memory_bytes = 0;
     CU(cuDeviceGetName, info->name, sizeof info->name, device);
     CUuuid uuid{};
     CU(cuDeviceGetUuid, &uuid, device);
     std::copy_n(uuid.bytes, sizeof info->uuid, info->uuid);
     CU(cuDeviceTotalMem, &memory_bytes, device);
-    CU(cuDriverGetVersion, &version);
-    NVRTC(nvrtcVersion, &major, &minor);
-    std::snprintf(info->driver, sizeof info->driver, "%d.%d, NVRTC %d.%d", version / 1000,
-                  version % 1000 / 10, major, minor);
     info->memory_bytes = memory_bytes;
-    info->local_memory_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
-    info->architecture = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
-                         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    nearest_architecture(info->architecture);  // A card that cannot be compiled for is not offered.
-    info->compute_units = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-    info->max_group_size = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-    info->shuffle_width = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+    info->local_memory_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
+    info->architecture = architecture_of(device);
+    info->compute_units = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    info->max_group_size = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    info->shuffle_width = attribute(device, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+    info->driver_version = driver().version();
+    std::snprintf(info->driver, sizeof info->driver, "%s, NVRTC %s",
+                  version_text(info->driver_version).c_str(), compiler(info->architecture).version().c_str());
   });
 }
 
@@ -155,7 +162,7 @@ int open(uint32_t index, EquirunContext** opened) {
 void close(EquirunContext* context) {
   const std::unique_ptr<EquirunContext> owned(context);
   finish(context);
-  if (context->blas != nullptr) within(context, [&] { blas().destroy(context->blas); });
+  if (context->blas_handle != nullptr) within(context, [&] { context->blas->destroy(context->blas_handle); });
   for (CUstream stream : {context->stream, context->sides[0].load(), context->sides[1].load()}) {
     if (stream != nullptr) within(context, [&] { CU(cuStreamDestroy, stream); });
   }
@@ -214,18 +221,19 @@ int compile(const char* source, uint32_t architecture, const char* const* option
             const char** binary, size_t* size_bytes) {
   thread_local std::string machine_code;
   return guarded([&] {
+    const Compiler& nvrtc = compiler(architecture);
     nvrtcProgram program = nullptr;
     NVRTC(nvrtcCreateProgram, &program, source, "kernels", 0, nullptr, nullptr);
     const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
-                                                                              compiler().nvrtcDestroyProgram);
+                                                                              nvrtc.nvrtcDestroyProgram);
 
     // A card newer than NVRTC gets PTX, which its driver compiles.
-    const uint32_t nearest = nearest_architecture(architecture);
+    const uint32_t nearest = nearest_architecture(nvrtc, architecture);
     const bool as_ptx = nearest != architecture;
     const std::string target = (as_ptx ? "-arch=compute_" : "-arch=sm_") + std::to_string(nearest);
     std::vector<const char*> all(options, options + option_count);
     all.push_back(target.c_str());
-    if (compiler().nvrtcCompileProgram(program, static_cast<int>(all.size()), all.data()) != NVRTC_SUCCESS) {
+    if (nvrtc.nvrtcCompileProgram(program, static_cast<int>(all.size()), all.data()) != NVRTC_SUCCESS) {
       NVRTC(nvrtcGetProgramLogSize, program, size_bytes);
       std::string log(*size_bytes, '\0');
       NVRTC(nvrtcGetProgramLog, program, log.data());
@@ -300,18 +308,20 @@ int multiply(Blas::Gemm<T>* function, Blas::Handle handle, const EquirunGemm& ca
 
 int gemm(EquirunContext* context, const EquirunGemm* call) {
   return within(context, [&] {
+    if (context->blas == nullptr) context->blas = &blas(architecture_of(context->device));
+    const Blas& library = *context->blas;
     // A new handle keeps full precision: TF32 is off unless it is asked for.
-    if (context->blas == nullptr) {
+    if (context->blas_handle == nullptr) {
       Blas::Handle made = nullptr;
-      Blas::check(blas().create(&made), "cublasCreate");
-      const int status = blas().set_stream(made, context->stream);
-      if (status != 0) blas().destroy(made);
+      Blas::check(library.create(&made), "cublasCreate");
+      const int status = library.set_stream(made, context->stream);
+      if (status != 0) library.destroy(made);
       Blas::check(status, "cublasSetStream");
-      context->blas = made;
+      context->blas_handle = made;
     }
     if (call->rows == 0) return;
-    Blas::check(call->is_double != 0 ? multiply(blas().dgemm, context->blas, *call)
-                                     : multiply(blas().sgemm, context->blas, *call),
+    Blas::check(call->is_double != 0 ? multiply(library.dgemm, context->blas_handle, *call)
+                                     : multiply(library.sgemm, context->blas_handle, *call),
                 "cuBLAS's gemm");
   });
 }
