@@ -83,6 +83,7 @@ cl_int device_info(cl_device_id /*device*/, cl_device_info what, std::size_t roo
       return answer.number<cl_bool>(!has_fault("unavailable"));
     case CL_DEVICE_COMPILER_AVAILABLE:
       return answer.number<cl_bool>(!has_fault("no compiler"));
+    case CL_DEVICE_VENDOR_ID:
     case CL_DEVICE_MAX_COMPUTE_UNITS:
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
       return answer.number<cl_uint>(1024);
