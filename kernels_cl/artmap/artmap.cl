@@ -15,7 +15,7 @@ artmap_move(GLOBAL const Move* moves, GLOBAL const u32* RESTRICT from, GLOBAL u3
 // Recomputes the terms, volumes and biases of uploaded categories from their counts and moments.
 // Grid:    categories by modules.
 KERNEL_OF_GROUP(GROUP_SIZE) artmap_derive(GLOBAL float* arena, GLOBAL const Module* modules, u32 features) {
-  LOCAL_ARRAY i64 sums[REDUCE_SCRATCH];
+  LOCAL_ARRAY i64 sums[GROUP_REDUCE_SCRATCH];
   const Art art = art_of(arena, modules[group_index(1)], features);
   const u32 category = group_index(0);
   const bool in_use = category < art.module.categories;

@@ -1,41 +1,22 @@
-// Types and reductions that let one source serve both shapes. In the cpu shape a group is one item, and `real` and
-// `whole` have 16 lanes. In the gpu shape they are scalars, and the group is divided into logical warps of WINDOW
-// items, one for each row of a window. A logical warp does not depend on the width of the hardware's.
+// How a group works, in both shapes. In the cpu shape it is one item. In the gpu shape it is divided into logical warps
+// of WINDOW items, one for each row of a window. A logical warp does not depend on the width of the hardware's.
 #pragma once
 
 #include "artmap/layout.cl"
-#include "common/lanes.cl"
+#include "common/vector.cl"
 
 #define INFINITE from_bits(0x7F800000)
 
-// Tells the compiler that four floats may move as one.
-typedef struct __attribute__((aligned(16))) {
-  float at[4];
-} Four;
-
 #if SHAPE_CPU
 
-typedef float16 real;
-typedef int16 whole;
-typedef long16 wide;
-#define LANES 16
 #define WARP_ITEMS 1
 // A constant, so that an OUTLINED function may use it.
 #undef item_index
 #define item_index(axis) 0u
-#define real_exp exact_exp16
-#define real_log exact_log16
-#define whole_bits as_int16
-#define to_whole convert_int16
-#define to_wide convert_long16
-#define to_real convert_float16
-#define lane_numbers() LANE_INDEX
-#define unpack(x, each) vstore16(x, 0, each)
-#define pack(each) vload16(0, each)
 
 // Bit i is set if the comparison holds in lane i.
 INLINE u32 lanes_where(whole holds) {
-  const int16 bits = holds & ((int16)1 << LANE_INDEX);
+  const int16 bits = holds & ((int16)1 << lane_numbers());
   const int8 eight = bits.lo | bits.hi;
   const int4 four = eight.lo | eight.hi;
   const int2 two = four.lo | four.hi;
@@ -58,27 +39,13 @@ INLINE float lanes_largest(real x) {
   return two.x > two.y ? two.x : two.y;
 }
 
-// One item needs no barrier and no atomic, and a CPU prefetches without unrolling. All would only slow its compiler.
+// One item needs no barrier and no atomic. They would only slow its compiler.
 #define group_sync()
 #define shared_add(sum, value) ((*(sum) += (value)) - (value))
-#define UNROLL_LOADS NO_UNROLL
 
 #else
 
-typedef float real;
-typedef i32 whole;
-typedef i64 wide;
-#define LANES 1
 #define WARP_ITEMS WINDOW
-#define real_exp exact_exp
-#define real_log exact_log
-#define whole_bits bits_of
-#define to_whole(x) ((i32)(x))
-#define to_wide(x) ((i64)(x))
-#define to_real(x) ((float)(x))
-#define lane_numbers() 0
-#define unpack(x, each) ((each)[0] = (x))
-#define pack(each) ((each)[0])
 #define lanes_where(holds) ((u32)(holds))
 #define FOR_LANES_WHERE(lane, holds) for (u32 lane = (holds) ? 0 : 1; lane == 0; ++lane)
 #define lanes_total(x) (x)
@@ -86,8 +53,6 @@ typedef i64 wide;
 #define group_sync() group_barrier_global()
 // Fetch-and-add on a counter that only this group uses.
 #define shared_add(sum, value) atomic_add_u32(sum, value)
-// Keeps several of a loop's loads in flight.
-#define UNROLL_LOADS _Pragma("unroll 8")
 
 #endif
 
@@ -96,10 +61,6 @@ typedef i64 wide;
 #define index_in_warp() (item_index(0) % WARP_ITEMS)
 // How many `real` an item needs for its rows of a window.
 #define ROW_VECTORS (WINDOW / WARP_ITEMS / LANES)
-
-// The pointer must be aligned to LANES elements.
-#define real_at(pointer) (*(GLOBAL real*)(pointer))
-#define whole_at(pointer) (*(GLOBAL whole*)(pointer))
 
 // A group-stride loop. An item gets the same elements in every such loop.
 #define FOR_OWN(index, count) \

@@ -94,8 +94,8 @@ artmap_learn(GLOBAL float* arena, GLOBAL Module* modules, u32 features, GLOBAL c
              GLOBAL const u32* RESTRICT order, GLOBAL const u32* RESTRICT outcomes,
              GLOBAL u32* RESTRICT chosen, GLOBAL i64* RESTRICT votes, u32 vote_outcomes, u32 first_pass,
              u32 last_pass, u32 part_first, u32 part_end, u32 compact) {
-  LOCAL_ARRAY Choice choices[REDUCE_SCRATCH];
-  LOCAL_ARRAY i64 sums[REDUCE_SCRATCH];
+  LOCAL_ARRAY Choice choices[GROUP_REDUCE_SCRATCH];
+  LOCAL_ARRAY i64 sums[GROUP_REDUCE_SCRATCH];
   LOCAL_ARRAY WindowScratch scratch;
   LOCAL_ARRAY u32 links;
   LOCAL_ARRAY u32 pending_count;
@@ -109,8 +109,8 @@ artmap_learn(GLOBAL float* arena, GLOBAL Module* modules, u32 features, GLOBAL c
 KERNEL_OF_GROUP(GROUP_SIZE)
 artmap_tally(GLOBAL const i64* all_votes, u32 outcome_count, GLOBAL const u32* outcomes, u32 first_step,
              GLOBAL Prediction* predictions) {
-  LOCAL_ARRAY Choice choices[REDUCE_SCRATCH];
-  LOCAL_ARRAY i64 sums[REDUCE_SCRATCH];
+  LOCAL_ARRAY Choice choices[GROUP_REDUCE_SCRATCH];
+  LOCAL_ARRAY i64 sums[GROUP_REDUCE_SCRATCH];
   GLOBAL const i64* votes = all_votes + (u64)group_index(0) * outcome_count;
   Choice own = {0, 0, 0};
   i64 total = 0;

@@ -47,7 +47,7 @@ artmap_score_rows(GLOBAL float* arena, Module module, u32 features, GLOBAL const
     }
   }
 #else
-  LOCAL_ARRAY Tile tiles[TILES];
+  LOCAL_ARRAY Tile tiles[TILE_BUFFERS];
   group_score_tile(&art, columns, span, first, distances, group_count(0) * span_pitch, tiles);
 #endif
 }
@@ -81,7 +81,7 @@ artmap_softmax(GLOBAL const float* RESTRICT arena, Module module, u32 features,
         real_at(values + j * WINDOW) += real_at(values + span * span_pitch + j * WINDOW);
     }
     real top = -INFINITE;
-    UNROLL_LOADS
+    UNROLL_LOADS(8)
     for (u64 j = first; j < end; j += WARPS) top = larger(biases[j] - real_at(values + j * WINDOW), top);
     tops[item_index(0)] = top;
     group_sync();
@@ -176,7 +176,7 @@ artmap_classify(GLOBAL const float* RESTRICT all_probabilities, u32 classes, u32
       best = larger(-cost, best);
     }
   } else {
-    UNROLL_LOADS
+    UNROLL_LOADS(8)
     for (u32 predicted = 0; predicted < classes; ++predicted) {
       const real probability = real_at(probabilities + (u64)predicted * WINDOW);
       best_class = probability > best ? (whole)(i32)predicted : best_class;

@@ -9,8 +9,6 @@
 #define ROW_LOADS (TILE_DEPTH * TILE_FOURS / TILE_GROUP)
 #define TERM_LOADS (TILE_CATEGORIES * 2 * (TILE_DEPTH / 4) / TILE_GROUP)
 #define ITEM_TERMS (4 * 2 * (TILE_DEPTH / 4))
-// Double buffering: one tile is filled while the other is read, which saves a barrier.
-#define TILES (SHUFFLE_WIDTH ? 2 : 1)
 
 typedef struct {
   Four rows[TILE_DEPTH][TILE_FOURS];
@@ -100,7 +98,7 @@ INLINE void group_score_tile(const Art* art, GLOBAL const float* columns, u32 sp
   TilePart part;
   fetch_part(art, columns, first_category, feature, &part);
   do {
-    LOCAL Tile* tile = tiles + feature / TILE_DEPTH % TILES;
+    LOCAL Tile* tile = tiles + feature / TILE_DEPTH % TILE_BUFFERS;
     place_part(&part, tile);
     group_barrier();
     feature += TILE_DEPTH;
@@ -113,7 +111,7 @@ INLINE void group_score_tile(const Art* art, GLOBAL const float* columns, u32 sp
         sums[i / 8][i % 8] = BLOCK_START;
       }
     }
-    if (TILES == 1) group_barrier();
+    if (TILE_BUFFERS == 1) group_barrier();
   } while (feature < end);
 
   UNROLL

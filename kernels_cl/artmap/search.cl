@@ -98,9 +98,6 @@ INLINE void group_bound_volumes(const Art* art, u32 count, GLOBAL const float* r
   }
 }
 
-// Where memory latency is high, an item loads this many categories at a time.
-#define SCAN_DEPTH (SHUFFLE_WIDTH ? 8 : 1)
-
 typedef struct {
   GLOBAL const float* row;
   GLOBAL float* distances;  // To each category.
@@ -247,7 +244,7 @@ INLINE Search group_search(const Art* art, const Step* step, LOCAL Choice* choic
     search.count = art->counts[search.category];
     const float present_volume = art->volumes[search.category];
     const Moments moments = first_moments(art, search.category, step->row);
-#if !SHUFFLE_WIDTH
+#if !PTX_ARCHITECTURE
     group_sync();  // Orders nothing, but without it Intel's CPU runtime 2026.2 compiles the votes wrongly.
 #endif
     if (search.attempt == 0 && step->casts_votes) own_votes(art, step, &scan, from_ordered_bits(choice.top));

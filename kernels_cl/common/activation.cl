@@ -1,22 +1,14 @@
-// Activation functions and their derivatives. `real` is float16 in the cpu shape and float in the gpu shape.
+// Activation functions and their derivatives. They take floats only.
 // `kind` is a matrix::Activation, and is the same for a whole launch.
 #pragma once
 
-#include "common/math.cl"
+#include "common/vector.cl"
 
 #define ACTIVATION_NONE 0
 #define ACTIVATION_SOFTSIGN 1
 #define ACTIVATION_SIGMOID 2
 
-#if SHAPE_CPU
-typedef float16 real;
-#define real_exp exact_exp16
-#define real_log exact_log16
-#else
-typedef float real;
-#define real_exp exact_exp
-#define real_log exact_log
-#endif
+#if !LANES_DOUBLE
 
 // x / by. Either `by` is 1, or it is larger and the magnitude of the quotient lies between 2^-60 and 1.
 INLINE real bounded_divide(real x, real by) {
@@ -55,3 +47,5 @@ INLINE real activation_slope(real y, u32 kind) {
   const real rest = 1.0f - fabs(y);
   return kind == ACTIVATION_SOFTSIGN ? rest * rest : kind == ACTIVATION_SIGMOID ? y * rest : (real)1.0f;
 }
+
+#endif

@@ -42,41 +42,44 @@ INLINE lanes blocks_sum(lanes* totals, u32 count) {
 
 #else
 
+#include "prelude/sub_group.cl"
+
 // A cluster is CLUSTER_SIZE neighbouring items, a power of two from 4, in a group of GROUP_SIZE, as in
 // OpenCL's clustered reductions. It does SUMS sums at once.
-#if SHUFFLE_WIDTH >= CLUSTER_SIZE
-#define SHUFFLED CLUSTER_SIZE
-#elif SHUFFLE_WIDTH
-#define SHUFFLED SHUFFLE_WIDTH
-#else
-#define SHUFFLED 1
-#endif
-#if LANES_DOUBLE
-#define shuffle_scalar shuffle_xor_double
-#else
-#define shuffle_scalar shuffle_xor
-#endif
-#define CLUSTER_SCRATCH (SUMS * GROUP_SIZE / SHUFFLED)
+#define SHUFFLED (SUB_GROUP_ITEMS < CLUSTER_SIZE ? SUB_GROUP_ITEMS : CLUSTER_SIZE)
 
-// Gives every item of the cluster the totals of x[0..SUMS). The whole group calls it together.
-// `scratch` holds CLUSTER_SCRATCH numbers.
-INLINE void cluster_sum(const lanes* x, scalar* totals, LOCAL scalar* scratch) {
+// What shuffles do not reach goes through local memory. Where there is room, its two sides take turns, which saves
+// the barrier between one round's reads and the next one's writes.
+#define CLUSTER_SIDE (SUMS * GROUP_SIZE / SHUFFLED)
+#define CLUSTER_SIDES (CLUSTER_SIDE <= 512 ? 2 : 1)
+#define CLUSTER_SCRATCH(name) \
+  LOCAL_ARRAY scalar name[CLUSTER_SIDES * CLUSTER_SIDE] __attribute__((aligned(16)))
+
+typedef struct {
+  LOCAL scalar* scratch;
+  u32 side;
+} Cluster;
+
+// Gives every item of the cluster the totals of x[0..SUMS). The whole group calls it together, unless a sub-group
+// holds the cluster.
+INLINE void cluster_sum(const lanes* x, scalar* totals, Cluster* cluster) {
   UNROLL
   for (u32 s = 0; s < SUMS; ++s) {
     totals[s] = (x[s].x + x[s].y) + (x[s].z + x[s].w);
-#if SHUFFLE_WIDTH
     UNROLL
-    for (u32 mask = 1; mask < SHUFFLED; mask *= 2) totals[s] += shuffle_scalar(totals[s], mask);
-#endif
+    for (u32 mask = 1; mask < SHUFFLED; mask *= 2) {
+      scalar other = totals[s];
+      SHUFFLE_WORDS(shuffle_xor, scalar, other, mask)
+      totals[s] += other;
+    }
   }
 
 #if SHUFFLED < CLUSTER_SIZE
-  // What shuffles do not reach goes through local memory, up to eight parts a round.
   const u32 item = item_index(0);
   UNROLL
   for (u32 done = SHUFFLED; done < CLUSTER_SIZE; done *= 8) {
     const u32 parts = CLUSTER_SIZE / done < 8 ? CLUSTER_SIZE / done : 8;
-    LOCAL scalar* first = scratch + item / (done * parts) * parts * SUMS;
+    LOCAL scalar* scratch = cluster->scratch + cluster->side * CLUSTER_SIDE;
     if (item % done == 0) {
       UNROLL
       for (u32 s = 0; s < SUMS; ++s) scratch[item / done * SUMS + s] = totals[s];
@@ -84,12 +87,13 @@ INLINE void cluster_sum(const lanes* x, scalar* totals, LOCAL scalar* scratch) {
     group_barrier();
     UNROLL
     for (u32 s = 0; s < SUMS; ++s) {
-      LOCAL const scalar* p = first + s;
+      LOCAL const scalar* p = scratch + item / (done * parts) * parts * SUMS + s;
       totals[s] = p[0] + p[SUMS];
       if (parts > 2) totals[s] += p[2 * SUMS] + p[3 * SUMS];
       if (parts > 4) totals[s] += (p[4 * SUMS] + p[5 * SUMS]) + (p[6 * SUMS] + p[7 * SUMS]);
     }
-    group_barrier();
+    cluster->side ^= CLUSTER_SIDES - 1;
+    if (CLUSTER_SIDES == 1) group_barrier();
   }
 #endif
 }

@@ -1,18 +1,12 @@
 // Rows of floats are cut into vectors of 16 lanes, and `lanes` is what one item holds of a vector:
-// all of it in the cpu shape, and four neighbouring lanes in the gpu shape, where four items share it.
+// all of it in the cpu shape, and four neighbouring `real`s in the gpu shape, where four items share it.
 // Arithmetic on `lanes` is written once. Rows start on a vector's boundary.
 // With LANES_DOUBLE the numbers are doubles, which have no exp or log.
 #pragma once
 
-#include "common/math.cl"
+#include "common/vector.cl"
 
 #define VECTOR 16
-
-#if LANES_DOUBLE
-typedef double scalar;
-#else
-typedef float scalar;
-#endif
 
 #if SHAPE_CPU
 
@@ -21,15 +15,14 @@ typedef double16 lanes;
 #define to_lanes convert_double16
 #define to_lane_mask convert_long16
 #else
-typedef float16 lanes;
-#define to_lanes convert_float16
+typedef real lanes;
+#define to_lanes to_real
 #define to_lane_mask
 #endif
 #define ITEMS_PER_VECTOR 1
-#define LANE_INDEX ((int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #define lanes_of(x) ((lanes)(x))
-#define lanes_exp exact_exp16
-#define lanes_log exact_log16
+#define lanes_exp real_exp
+#define lanes_log real_log
 
 // Clamps. The bound must not be zero, nor `x` NaN, so that each shape can use its one-instruction form and agree.
 INLINE lanes lanes_at_least(lanes x, lanes least) {

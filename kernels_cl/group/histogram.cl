@@ -35,7 +35,7 @@ INLINE void clear_slots(Histogram histogram) {
 }
 
 INLINE bool add_to_slot(Histogram histogram, u32 slot, u32 bin) {
-#if SHUFFLE_WIDTH
+#if LOADS_WHOLE_WORDS
   // A slot's owner is set only once, so a plain load suffices on devices where it cannot tear.
   u32 owner = ((volatile LOCAL u32*)histogram.bins)[slot];
 #else

@@ -1,5 +1,6 @@
 // A scan across the items of one group. Define the type Sum, identity() and an associative join() first.
 #pragma once
+#include "prelude/sub_group.cl"
 #include "primitives/chunk.cl"
 
 #if SHAPE_CPU
@@ -11,71 +12,47 @@ INLINE Sum group_scan(Sum own, Sum* total, LOCAL Sum* scratch) {
   return identity();
 }
 
-#elif SHUFFLE_WIDTH
+#else
 
-#define GROUP_SCAN_SCRATCH (GROUP_SIZE / SHUFFLE_WIDTH)
-
-INLINE Sum shuffle_sum_up(Sum sum, u32 distance) {
-  union {
-    Sum sum;
-    u32 words[sizeof(Sum) / 4];
-  } both;
-  both.sum = sum;
-  UNROLL
-  for (u32 word = 0; word < sizeof(Sum) / 4; ++word)
-    both.words[word] = shuffle_up(both.words[word], distance);
-  return both.sum;
-}
+// More than 16 sub-groups' totals lie in rows, which one item each scans. An odd length avoids bank conflicts.
+#define SCAN_ROW ((SUB_GROUPS + 15) / 16 | 1)
+#define SCAN_ROWS ((SUB_GROUPS + SCAN_ROW - 1) / SCAN_ROW)
+#define ROW_TOTALS (SCAN_ROW > 1 ? SUB_GROUPS : 0)
+#define GROUP_SCAN_SCRATCH (ROW_TOTALS + SCAN_ROWS)
 
 // Returns the join of the items before this one, and sets `total` to that of all.
 INLINE Sum group_scan(Sum own, Sum* total, LOCAL Sum* scratch) {
-  const u32 lane = ITEM % SHUFFLE_WIDTH, warp = ITEM / SHUFFLE_WIDTH;
   UNROLL
-  for (u32 distance = 1; distance < SHUFFLE_WIDTH; distance *= 2) {
-    const Sum below = shuffle_sum_up(own, distance);
-    if (lane >= distance) own = join(below, own);
+  for (u32 distance = 1; distance < SUB_GROUP_ITEMS; distance *= 2) {
+    Sum below = own;
+    SHUFFLE_WORDS(shuffle_up, Sum, below, distance)
+    if (index_in_sub_group() >= distance) own = join(below, own);
   }
-  if (lane == SHUFFLE_WIDTH - 1) scratch[warp] = own;
-  const Sum in_warp = shuffle_sum_up(own, 1);
+  if (index_in_sub_group() == SUB_GROUP_ITEMS - 1) scratch[sub_group_index()] = own;
+  SHUFFLE_WORDS(shuffle_up, Sum, own, 1)
   group_barrier();
-  Sum before = identity();
-  *total = identity();
-  UNROLL
-  for (u32 other = 0; other < GROUP_SCAN_SCRATCH; ++other) {
-    if (other == warp) before = *total;
-    *total = join(*total, scratch[other]);
-  }
-  group_barrier();
-  return lane == 0 ? before : join(before, in_warp);
-}
-
-#else
-
-// The items lie in 16 rows. One item scans each row, and then every item joins the rows above its own.
-#define ROW_LENGTH (GROUP_SIZE / 16)
-#define GROUP_SCAN_SCRATCH (GROUP_SIZE + 16)
-
-INLINE Sum group_scan(Sum own, Sum* total, LOCAL Sum* scratch) {
-  scratch[ITEM] = own;
-  group_barrier();
-  if (ITEM < 16) {
+#if SCAN_ROW > 1
+  if (ITEM < SCAN_ROWS) {
     Sum running = identity();
-    for (u32 at = ITEM * ROW_LENGTH; at < (ITEM + 1) * ROW_LENGTH; ++at) {
+    for (u32 i = 0, at = ITEM * SCAN_ROW; i < SCAN_ROW; ++i, ++at) {
+      if (at >= SUB_GROUPS) continue;
       const Sum next = join(running, scratch[at]);
       scratch[at] = running;
       running = next;
     }
-    scratch[GROUP_SIZE + ITEM] = running;
+    scratch[ROW_TOTALS + ITEM] = running;
   }
   group_barrier();
+#endif
   Sum before = identity(), all = identity();
-  for (u32 row = 0; row < 16; ++row) {
-    if (row == ITEM / ROW_LENGTH) before = join(all, scratch[ITEM]);
-    all = join(all, scratch[GROUP_SIZE + row]);
+  for (u32 row = 0; row < SCAN_ROWS; ++row) {
+    if (row == sub_group_index() / SCAN_ROW) before = all;
+    all = join(all, scratch[ROW_TOTALS + row]);
   }
+  if (SCAN_ROW > 1) before = join(before, scratch[sub_group_index()]);
   group_barrier();
   *total = all;
-  return before;
+  return index_in_sub_group() == 0 ? before : join(before, own);
 }
 
 #endif

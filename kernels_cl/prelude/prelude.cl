@@ -1,5 +1,5 @@
 // One dialect for every back end. Each kernel file starts by including this.
-// The build defines SHAPE_CPU, SHUFFLE_WIDTH, HAS_WARP_REDUCE, HAS_ATOMIC_64 and MATH_FAST.
+// lib/compute/source.cpp defines the macros that describe the device, such as SHAPE_CPU and MATH_FAST.
 #pragma once
 
 #if defined(__CUDACC__)
@@ -8,8 +8,4 @@
 #include "prelude/opencl.cl"
 #else
 #include "prelude/host.cl"
-#endif
-
-#if SHUFFLE_WIDTH
-#include "prelude/warp.cl"
 #endif

@@ -1,20 +1,8 @@
 // A group sorts a tile by its digit in local memory, so that it writes runs of neighbours and not single keys.
-// A warp here is 32 items, on any device. It ranks KEYS_PER_ITEM rows of 32 neighbouring keys, in order.
 #pragma once
-#include "group/sum.cl"
+#include "group/rank.cl"
 
-#define DIGITS (1 << DIGIT_BITS)
-#define WARPS (GROUP_SIZE / 32)
 #define TILE (GROUP_SIZE * KEYS_PER_ITEM)
-#define DIGITS_PER_ITEM ((DIGITS + GROUP_SIZE - 1) / GROUP_SIZE)
-
-#if SHUFFLE_WIDTH == 32
-#define sync_warp() warp_barrier()
-#define EACH_ROW UNROLL
-#else
-#define sync_warp() group_barrier()
-#define EACH_ROW NO_UNROLL
-#endif
 
 COUNT_KERNEL {
   LOCAL_ARRAY u32 seen[DIGITS];
@@ -37,65 +25,13 @@ COUNT_KERNEL {
     counts[digit * group_count(0) + group] = seen[digit];
 }
 
-// Returns how many of the warp's earlier keys have this digit, and counts this row in `seen`.
-INLINE u32 rank_in_warp(u32 digit, LOCAL u16* seen, LOCAL u32* lane_masks) {
-  const u32 own = 1U << ITEM % 32;
-#if BALLOTS
-  u32 peers = ~0U;
-  UNROLL
-  for (u32 bit = 0; bit < DIGIT_BITS; ++bit) peers &= warp_agreement(digit, 1U << bit);
-#else
-  atomic_or_u32(lane_masks + digit, own);
-  sync_warp();
-  const u32 peers = lane_masks[digit];
-#endif
-  const u32 rank = seen[digit] + count_ones(peers & (own - 1));
-  sync_warp();
-  if (peers >> 1 < own) {  // The highest lane with this digit.
-    seen[digit] = rank + 1;
-    if (!BALLOTS) lane_masks[digit] = 0;
-  }
-  sync_warp();
-  return rank;
-}
-
-// Turns each warp's counts into where its keys go in the tile, and sets `moves` to how far each digit's run
-// lies from its place in the output. `next` is where this item's digits go on in the output.
-INLINE void place_digits(LOCAL u16* seen, LOCAL u32* moves, u32* next, LOCAL u32* scratch) {
-  u32 totals[DIGITS_PER_ITEM], own = 0, all;
-  UNROLL
-  for (u32 j = 0; j < DIGITS_PER_ITEM; ++j) {
-    const u32 digit = ITEM * DIGITS_PER_ITEM + j;
-    totals[j] = 0;
-    if (digit >= DIGITS) continue;
-    UNROLL
-    for (u32 warp = 0; warp < WARPS; ++warp) totals[j] += seen[warp * DIGITS + digit];
-    own += totals[j];
-  }
-  u32 place = group_scan(own, &all, scratch);
-  UNROLL
-  for (u32 j = 0; j < DIGITS_PER_ITEM; ++j) {
-    const u32 digit = ITEM * DIGITS_PER_ITEM + j;
-    if (digit >= DIGITS) continue;
-    moves[digit] = next[j] - place;
-    next[j] += totals[j];
-    UNROLL
-    for (u32 warp = 0; warp < WARPS; ++warp) {
-      const u32 of_warp = seen[warp * DIGITS + digit];
-      seen[warp * DIGITS + digit] = place;
-      place += of_warp;
-    }
-  }
-}
-
 typedef struct {
   union {
-    u32 lane_masks[WARPS * DIGITS];
+    Counter counters[RANK_COUNTERS];
     element keys[TILE];
     payload values[TILE];
   } stage;
-  u16 seen[WARPS * DIGITS];
-  u32 moves[DIGITS];
+  u32 moves[DIGITS];  // How far each digit's run in the tile lies from its place in the output.
   u32 scratch[GROUP_SCAN_SCRATCH];
 } Shared;
 
@@ -105,16 +41,14 @@ typedef struct {
 INLINE void scatter_tile(u32 size, u32 shift, u32 mask, GLOBAL const u32* starts, GLOBAL const element* keys,
                          GLOBAL const payload* values, GLOBAL element* sorted_keys,
                          GLOBAL payload* sorted_values, LOCAL Shared* shared) {
-  const u32 warp = ITEM / 32, own_first = warp * 32 * KEYS_PER_ITEM + ITEM % 32;
-  LOCAL u16* const seen = shared->seen + warp * DIGITS;
-  LOCAL u32* const lane_masks = shared->stage.lane_masks + warp * DIGITS;
-
   // Padding has the last digit, so it ends up behind every key.
+  const u32 own_first = first_striped_key();
   element own_keys[KEYS_PER_ITEM];
+  u32 own_digits[KEYS_PER_ITEM];
   UNROLL
   for (u32 row = 0; row < KEYS_PER_ITEM; ++row) {
-    const u32 at = own_first + 32 * row;
-    own_keys[row] = HAS(at) ? (keys + own_first)[32 * row] : from_order(ALL_BITS);
+    own_keys[row] = HAS(own_first + STRIPE * row) ? (keys + own_first)[STRIPE * row] : from_order(ALL_BITS);
+    own_digits[row] = DIGIT(own_keys[row]);
   }
   u32 next[DIGITS_PER_ITEM];
   UNROLL
@@ -122,31 +56,21 @@ INLINE void scatter_tile(u32 size, u32 shift, u32 mask, GLOBAL const u32* starts
     const u32 digit = ITEM * DIGITS_PER_ITEM + j;
     next[j] = digit <= mask ? starts[digit * group_count(0) + group_index(0)] : 0;
   }
-  UNROLL
-  for (u32 digit = 0; digit < DIGITS; digit += 32) {
-    seen[digit + ITEM % 32] = 0;
-    if (!BALLOTS) lane_masks[digit + ITEM % 32] = 0;
-  }
-  sync_warp();
 
-  u32 places[KEYS_PER_ITEM];
-  EACH_ROW
-  for (u32 row = 0; row < KEYS_PER_ITEM; ++row)
-    places[row] = rank_in_warp(DIGIT(own_keys[row]), seen, lane_masks);
-  group_barrier();
-  place_digits(shared->seen, shared->moves, next, shared->scratch);
-  group_barrier();
+  u32 places[KEYS_PER_ITEM], totals[DIGITS_PER_ITEM], place;
+  group_rank(own_digits, places, totals, &place, shared->stage.counters, shared->scratch);
   UNROLL
-  for (u32 row = 0; row < KEYS_PER_ITEM; ++row) {
-    places[row] += seen[DIGIT(own_keys[row])];
-    shared->stage.keys[places[row]] = own_keys[row];
+  for (u32 j = 0; j < DIGITS_PER_ITEM; place += totals[j++]) {
+    if (ITEM * DIGITS_PER_ITEM + j < DIGITS) shared->moves[ITEM * DIGITS_PER_ITEM + j] = next[j] - place;
   }
+  UNROLL
+  for (u32 row = 0; row < KEYS_PER_ITEM; ++row) shared->stage.keys[places[row]] = own_keys[row];
 
 #if VALUE_BYTES
   payload own_values[KEYS_PER_ITEM];
   UNROLL
   for (u32 row = 0; row < KEYS_PER_ITEM; ++row)
-    own_values[row] = HAS(own_first + 32 * row) ? (values + own_first)[32 * row] : 0;
+    own_values[row] = HAS(own_first + STRIPE * row) ? (values + own_first)[STRIPE * row] : 0;
 #endif
   group_barrier();
 
@@ -176,12 +100,13 @@ INLINE void scatter_tile(u32 size, u32 shift, u32 mask, GLOBAL const u32* starts
 SCATTER_KERNEL {
   LOCAL_ARRAY Shared shared;
   const u32 first = CHUNK_FIRST, size = CHUNK_END - first;
-  // The first call is inlined without range checks, for full tiles.
-  if (SHUFFLE_WIDTH && size == TILE) {
+#if !NAMED_CPU
+  // A copy without range checks, for full tiles.
+  if (size == TILE) {
     scatter_tile(TILE, shift, mask, starts, keys + first, values + first, sorted_keys, sorted_values,
                  &shared);
-  } else {
-    scatter_tile(size, shift, mask, starts, keys + first, values + first, sorted_keys, sorted_values,
-                 &shared);
+    return;
   }
+#endif
+  scatter_tile(size, shift, mask, starts, keys + first, values + first, sorted_keys, sorted_values, &shared);
 }

@@ -3,9 +3,8 @@
 #include "common/activation.cl"
 #include "speech/feature_tables.cl"
 
-#define REAL_LANES (SHAPE_CPU ? 16 : 1)
-#define BAND_REALS (FEATURE_BANDS / REAL_LANES)
-#define COLUMN_REALS (FEATURE_COLUMNS / REAL_LANES)
+#define BAND_REALS (FEATURE_BANDS / LANES)
+#define COLUMN_REALS (FEATURE_COLUMNS / LANES)
 
 #define FOR_FRAMES(frame, frames)                          \
   for (u32 frame = (u32)global_index(0) * FRAMES_PER_ITEM; \

@@ -42,7 +42,7 @@ speech_windows(u32 rows, GLOBAL const Sources* RESTRICT table, u32 width, u32 ch
     }
 #else
     GLOBAL const float* first = in + (u64)from.first * in_pitch;
-    UNROLL_LOADS
+    UNROLL_LOADS(4)
     for (u32 column = item_in_row(); column < width * channels; column += ITEMS_PER_ROW) {
       const u32 source = column / channels - from.skipped;
       to[column] = source < from.count ? first[source * in_pitch + column % channels] : 0.0f;
@@ -93,7 +93,7 @@ INLINE void pool_by_sums(GLOBAL const float* in, u32 pitch, Sources from, bool o
       sums[k] = lanes_of(0.0f);
       columns[k] = min(first + k * LANES_PER_ITEM, pitch - LANES_PER_ITEM);
     }
-    UNROLL_LOADS
+    UNROLL_LOADS(4)
     for (u32 row = from.first; row < from.first + from.count; ++row) {
       FOR_EACH(k, SUMS_AT_ONCE) {
         const lanes x = lanes_at(in, pitch, row, columns[k]);
@@ -137,7 +137,7 @@ speech_pool(u32 rows, GLOBAL const Sources* RESTRICT table, u32 norm, GLOBAL con
 // Converts to fixed point. A value that is too large or NaN counts as an overflow, and becomes 0.
 INLINE fixed fixed_within_limit(lanes x, GLOBAL i64* overflows) {
   FOR_REALS(i) {
-    if (any_of(!(fabs(real_in(x, i)) <= FIXED_LIMIT))) {
+    if (any_lane(!(fabs(real_in(x, i)) <= FIXED_LIMIT))) {
       atomic_add_i64(overflows, 1);
       real_in(x, i) = 0.0f;
     }
@@ -156,7 +156,7 @@ speech_loss(u32 spans, GLOBAL const u32* RESTRICT span_words, u32 words, GLOBAL 
       lanes x = lanes_at(logits, pitch, span, column);
       lanes loss;
       FOR_REALS(i) {
-        const real word = columns_from(column + i);
+        const real word = to_real((i32)(column + i) + lane_numbers());
         const real sign = word == (float)span_words[span] ? (real)-1.0f : (real)1.0f;
         const real z = sign * real_in(x, i);
         const real entropy = (z > 0.0f ? z : (real)0.0f) + real_log(1.0f + real_exp(-fabs(z)));

@@ -23,22 +23,12 @@
   UNROLL                   \
   for (u32 i = 0; i < (count); ++i)
 
-#define lanes_at(matrix, pitch, row, column) (*(GLOBAL lanes*)((matrix) + (u64)(row) * (pitch) + (column)))
+#define cell_of(matrix, pitch, row, column) ((matrix) + (u64)(row) * (pitch) + (column))
+#define lanes_at(matrix, pitch, row, column) (*(GLOBAL lanes*)cell_of(matrix, pitch, row, column))
 
 // CUDA cannot compare float4, so code that compares loops over the `real`s in `lanes`: one vector, or four floats.
 #define FOR_REALS(i) FOR_EACH(i, ITEMS_PER_VECTOR)
 #define real_in(x, i) (((real*)&(x))[i])
-
-#if SHAPE_CPU
-#define columns_from(column) convert_float16(LANE_INDEX + (int)(column))
-#define any_of(condition) any(condition)
-#define UNROLL_LOADS NO_UNROLL
-#else
-#define columns_from(column) (float)(column)
-#define any_of(condition) (condition)
-// A GPU needs several loads in flight to hide their latency.
-#define UNROLL_LOADS _Pragma("unroll 4")
-#endif
 
 // Flushes tiny values to zero, so that no product becomes denormal.
 INLINE real flushed(real x) {

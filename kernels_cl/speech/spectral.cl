@@ -27,10 +27,9 @@
 #define is_spare(pitch, cell) (own_column(pitch, cell) >= (pitch))
 #endif
 
-#define real_at(matrix, pitch, row, column) (*(GLOBAL real*)((matrix) + (u64)(row) * (pitch) + (column)))
 // These kernels walk along more rows at once than a CPU's own prefetcher follows.
 #define fetch_ahead(matrix, pitch, row, column) \
-  prefetch_line((matrix) + (u64)(row) * (pitch) + (column) + 2 * VECTOR)
+  prefetch_line(cell_of(matrix, pitch, row, column) + 2 * VECTOR)
 
 // Node n of the transform's tree splits a remainder modulo x^2h - r into those modulo x^h - s and x^h + s, for
 // nodes 2n and 2n + 1. This is s, the square root of r, for nodes 1 to 31: cosine and sine.
@@ -80,7 +79,8 @@ spectra_from_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
       const u32 source = point - from.skipped;
       if (source < from.count) fetch_ahead(rows, pitch, from.first + source * step, column);
       fetch_ahead(spectra, pitch, point * tiles + tile, column);
-      x[point] = source < from.count ? real_at(rows, pitch, from.first + source * step, column) : (real)0.0f;
+      x[point] = source < from.count ? real_at(cell_of(rows, pitch, from.first + source * step, column))
+                                     : (real)0.0f;
     }
     FOR_POINTS(stage, 5) {
       FOR_POINTS(index, BINS / 2) {
@@ -93,7 +93,8 @@ spectra_from_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
         x[BINS + low] = im;
       }
     }
-    FOR_POINTS(point, TILE_POINTS) real_at(spectra, pitch, point * tiles + tile, column) = x[point] * scale;
+    FOR_POINTS(point, TILE_POINTS)
+    real_at(cell_of(spectra, pitch, point * tiles + tile, column)) = x[point] * scale;
   }
 }
 
@@ -108,7 +109,7 @@ spectra_to_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
     real x[TILE_POINTS];
     FOR_POINTS(point, TILE_POINTS) {
       fetch_ahead(spectra, pitch, point * tiles + tile, column);
-      x[point] = real_at(spectra, pitch, point * tiles + tile, column);
+      x[point] = real_at(cell_of(spectra, pitch, point * tiles + tile, column));
     }
     FOR_POINTS(stages_done, 5) {
       FOR_POINTS(index, BINS / 2) {
@@ -126,13 +127,13 @@ spectra_to_rows(u32 tiles, GLOBAL const Sources* RESTRICT table, u32 step,
       const u32 target = point - to.skipped;
       if (target >= to.count) continue;
       fetch_ahead(rows, pitch, to.first + target * step, column);
-      real_at(rows, pitch, to.first + target * step, column) =
+      real_at(cell_of(rows, pitch, to.first + target * step, column)) =
           activation == ACTIVATION_SOFTSIGN ? softsign(x[point]) : x[point];
     }
     // Unrolled, 64 sigmoids would overflow a GPU's instruction cache.
     NO_UNROLL
     for (u32 target = 0; activation == ACTIVATION_SIGMOID && target < to.count; ++target) {
-      GLOBAL real* x_there = &real_at(rows, pitch, to.first + target * step, column);
+      GLOBAL real* x_there = &real_at(cell_of(rows, pitch, to.first + target * step, column));
       *x_there = sigmoid(*x_there);
     }
   }
@@ -209,9 +210,8 @@ spectra_mix(u32 tiles, GLOBAL const Channels* RESTRICT frames, GLOBAL const floa
 #define CHANNELS_AT_ONCE 2
 #endif
 
-// A GPU hides latency by loading the next tiles while it works on these. It can only wait for all its loads at once,
-// so they are issued together.
-#define TILES_AHEAD (MANY_REGISTERS ? 4 : 1)
+// A GPU hides latency by loading the next TILES_AHEAD tiles while it works on these. It can only wait for all its loads
+// at once, so they are issued together.
 typedef struct {
   lanes re[TILES_AHEAD], im[TILES_AHEAD];
 } Deltas;

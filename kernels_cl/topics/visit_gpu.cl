@@ -31,6 +31,7 @@ INLINE void visit_documents(GLOBAL const Task* tasks, GLOBAL const Entry* entrie
   const Walk walk = walk_start(tasks, entries);
   const u32 offset = float_offset(walk.slice);
   GLOBAL float* own_shares = shares + (u64)walk.task.begin * ROW + offset;
+  Cluster cluster = {scratch, 0};
   TopicLanes topic[DEPTH];
   Moments document[DEPTH];
   FOR_DEPTH(v) {
@@ -68,7 +69,7 @@ INLINE void visit_documents(GLOBAL const Task* tasks, GLOBAL const Entry* entrie
       part = v > 0 ? part + weights[v] : weights[v];
     }
     float total;
-    cluster_sum(&part, &total, scratch);
+    cluster_sum(&part, &total, &cluster);
     const float inverse = reciprocal(total);
     FOR_DEPTH(v) {
       const lanes share = share_update(document + v, weights[v], inverse, pair.count);

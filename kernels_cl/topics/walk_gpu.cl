@@ -8,10 +8,10 @@
 #define SUMS PAIRS_AT_ONCE
 #include "common/lane_sum.cl"
 
-// Items that must loop equally often: a warp, or with barriers the group.
-#define IN_STEP (SHUFFLED == CLUSTER_SIZE ? SHUFFLE_WIDTH : GROUP_SIZE)
+// Items that must loop equally often: a sub-group, or with barriers the group.
+#define IN_STEP (SHUFFLED == CLUSTER_SIZE ? SUB_GROUP_ITEMS : GROUP_SIZE)
 
-#define WALK_SCRATCH(name) LOCAL_ARRAY scalar name[CLUSTER_SCRATCH]
+#define WALK_SCRATCH CLUSTER_SCRATCH
 #define FOR_PAIRS(j) \
   UNROLL             \
   for (u32 j = 0; j < PAIRS_AT_ONCE; ++j)
@@ -45,26 +45,34 @@ INLINE Entry walk_entry(const Walk* walk, u32 index) {
   return entry;
 }
 
-// Four work-items load one entry each, and share them by shuffles. `held` is this item's, of the entries from `four` on.
-// Loads the rows of the pairs from `four + first` on.
-INLINE void walk_load(const Walk* walk, GLOBAL const scalar* const* table, Entry held, u32 four, u32 first,
+// Four entries, which four items share: each loads one, or without shuffles all of them.
+#define HELD_ENTRIES (SUB_GROUP_ITEMS > 1 ? 1 : 4)
+typedef struct {
+  Entry at[HELD_ENTRIES];
+} Held;
+
+INLINE void walk_hold(Held* held, const Walk* walk, u32 four) {
+  UNROLL
+  for (u32 i = 0; i < HELD_ENTRIES; ++i)
+    held->at[i] = walk_entry(walk, four + (HELD_ENTRIES == 1 ? walk->slice % 4 : i));
+}
+
+// Loads the rows of the held pairs from `first` on.
+INLINE void walk_load(const Walk* walk, GLOBAL const scalar* const* table, const Held* held, u32 first,
                       lanes other[][DEPTH], float* counts) {
   FOR_PAIRS(j) {
-#if SHUFFLE_WIDTH
-    const Entry entry = {shuffle_in_four(held.x, first + j), shuffle_in_four(held.y, first + j)};
-#else
-    const Entry entry = walk_entry(walk, four + first + j);
-#endif
+    Entry entry = held->at[(first + j) % HELD_ENTRIES];
+    SHUFFLE_WORDS(shuffle_in_four, Entry, entry, first + j)
     counts[j] = fabs(entry.y);
     FOR_DEPTH(v)
     other[j][v] = lanes_load(row_in(table, entry_row(entry), ROW) + float_offset(walk->slice), v);
   }
 }
 
-INLINE void walk_weigh(const Own* own, lanes other[][DEPTH], scalar* weights, LOCAL scalar* scratch) {
+INLINE void walk_weigh(const Own* own, lanes other[][DEPTH], scalar* weights, Cluster* cluster) {
   lanes parts[PAIRS_AT_ONCE];
   FOR_PAIRS(j) parts[j] = pair_weight(own, other[j]);
-  cluster_sum(parts, weights, scratch);
+  cluster_sum(parts, weights, cluster);
 }
 
 INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
@@ -73,16 +81,18 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
                         LOCAL scalar* scratch) {
   const Walk walk = walk_start(tasks, entries);
   GLOBAL scalar* row = row_in(own_table, walk.task.row, ROW);
+  Cluster cluster = {scratch, 0};
   Own own;
   walk_own(&own, &walk, row, columns);
   lanes segment[DEPTH];
   FOR_DEPTH(v) segment[v] = lanes_of(0.0f);
 
-  Entry next = walk_entry(&walk, walk.slice % 4);
+  Held next;
+  walk_hold(&next, &walk, 0);
   NO_UNROLL
   for (u32 four = 0; four < walk.steps; four += 4) {
-    const Entry held = next;
-    next = walk_entry(&walk, four + 4 + walk.slice % 4);
+    const Held held = next;
+    walk_hold(&next, &walk, four + 4);
     UNROLL
     for (u32 first = 0; first < 4; first += PAIRS_AT_ONCE) {
 #if SHUFFLED == CLUSTER_SIZE
@@ -91,12 +101,12 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
       lanes other[PAIRS_AT_ONCE][DEPTH];
       float counts[PAIRS_AT_ONCE];
       scalar weights[PAIRS_AT_ONCE];
-      walk_load(&walk, other_table, held, four, first, other, counts);
-      walk_weigh(&own, other, weights, scratch);
+      walk_load(&walk, other_table, &held, first, other, counts);
+      walk_weigh(&own, other, weights, &cluster);
 #if CORRECTED
       lanes parts[PAIRS_AT_ONCE];
       FOR_PAIRS(j) parts[j] = pair_correct(&own, other[j], reciprocal(weights[j]));
-      cluster_sum(parts, weights, scratch);
+      cluster_sum(parts, weights, &cluster);
 #endif
       FOR_PAIRS(j) pair_add(segment, other[j], counts[j] * reciprocal(weights[j]));
     }
@@ -120,12 +130,15 @@ INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const En
                        GLOBAL const scalar* own_table, GLOBAL const scalar* const* other_table,
                        const Columns* columns, GLOBAL i64* scores, float to_fixed, LOCAL scalar* scratch) {
   const Walk walk = walk_start(tasks, entries);
+  Cluster cluster = {scratch, 0};
   Own own;
   walk_own(&own, &walk, own_table + (u64)walk.task.row * ROW, columns);
   i64 score = 0;
   NO_UNROLL
   for (u32 four = 0; four < walk.steps; four += 4) {
-    const Entry held = walk_entry(&walk, four + walk.slice % 4);
+    Held held;
+    walk_hold(&held, &walk, four);
+    const Entry entry = HELD_ENTRIES == 1 ? held.at[0] : walk_entry(&walk, four + walk.slice % 4);
     // The weight of this item's entry. Picking it with ?: makes a switch that Oclgrind 21 misreads.
     float weight = 0.0f;
     UNROLL
@@ -133,11 +146,11 @@ INLINE void walk_score(GLOBAL const Task* tasks, u32 task_count, GLOBAL const En
       lanes other[PAIRS_AT_ONCE][DEPTH];
       float counts[PAIRS_AT_ONCE];
       scalar weights[PAIRS_AT_ONCE];
-      walk_load(&walk, other_table, held, four, first, other, counts);
-      walk_weigh(&own, other, weights, scratch);
+      walk_load(&walk, other_table, &held, first, other, counts);
+      walk_weigh(&own, other, weights, &cluster);
       FOR_PAIRS(j) weight = fma((float)weights[j], (float)(walk.slice % 4 == first + j), weight);
     }
-    score += (i64)(exact_log(weight) * (fabs(held.y) * to_fixed));
+    score += (i64)(exact_log(weight) * (fabs(entry.y) * to_fixed));
   }
   if (walk.slice < 4) atomic_add_i64(scores + global_index(0) % SCORE_COUNTERS, score);
 }

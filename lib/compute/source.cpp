@@ -106,17 +106,14 @@ Source kernel_source(const std::string& name, std::string_view text, const Kerne
                      Defines defines, const FindInclude& find) {
   defines["SHAPE_CPU"] = target.shape == Shape::cpu ? 1 : 0;
   defines["MATH_FAST"] = target.math == Math::fast ? 1 : 0;
-  defines["SHUFFLE_WIDTH"] = target.sub_groups.form == SubGroupForm::ptx ? target.sub_groups.size : 0;
   const SubGroups sub_groups = target.shape == Shape::gpu ? target.sub_groups : SubGroups{};
   defines["SUB_GROUP_FORM"] = static_cast<std::int64_t>(sub_groups.form);
   defines["SUB_GROUP_SIZE"] = sub_groups.size;
   defines["PTX_ARCHITECTURE"] = target.compute_capability;
-  defines["MANY_REGISTERS"] = target.has_many_registers() ? 1 : 0;
   // Local memory is banked by words on these, so a plain load cannot tear.
   defines["LOADS_WHOLE_WORDS"] = target.family != GpuFamily::other ? 1 : 0;
   defines["SOFTWARE_DIVISION"] = target.software_division && target.math == Math::exact ? 1 : 0;
   defines["HAS_ATOMIC_64"] = target.has_atomic_64 ? 1 : 0;
-  defines["HAS_WARP_REDUCE"] = target.compute_capability >= 80 ? 1 : 0;
   Expansion expansion;
   expansion.add(name, text, find);
   return {name, std::move(expansion.text), std::move(defines)};

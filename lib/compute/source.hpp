@@ -18,9 +18,6 @@ struct KernelTarget {
   SubGroups sub_groups;
   bool software_division = false;
   bool has_atomic_64 = false;
-
-  /// Whether an item may have some 250 registers, and its group still runs beside several others.
-  [[nodiscard]] bool has_many_registers() const { return family == GpuFamily::nvidia; }
 };
 
 KernelTarget kernel_target(const DeviceInfo& info, Shape shape = Shape::gpu, Math math = Math::exact);

@@ -8,12 +8,19 @@
 
 namespace equirun {
 
+/// The defaults of those families of GPU that differ from the usual one. NVIDIA's were timed. AMD's and Intel's come
+/// from their compilers' reports: see benchmarks/registers.py.
+struct FamilyDefaults {
+  std::uint32_t nvidia = 0, amd = 0, intel = 0;
+};
+
 /// Each is declared in the tuning.hpp of the code that reads it.
 struct TuningParameter {
   std::string_view name;                ///< As it is saved.
   Shape shape;                          ///< The shape of the kernels that it affects.
   std::array<std::uint32_t, 5> listed;  ///< The values to try: ascending, and then zeros.
-  std::uint32_t usual = 0;              ///< The default, where it does not depend on the device.
+  std::uint32_t usual = 0;              ///< The default, unless the code that reads it gives one.
+  FamilyDefaults by_family{};
 
   [[nodiscard]] std::span<const std::uint32_t> values() const {
     return {listed.begin(), std::ranges::find(listed, 0U)};
@@ -26,6 +33,11 @@ struct TuningParameter {
                                                                                        : otherwise;
   }
   [[nodiscard]] std::size_t in(const TunedSettings& settings) const { return in(settings, usual); }
+  [[nodiscard]] std::size_t in(const TunedSettings& settings, GpuFamily family) const {
+    const std::array values{0U, by_family.nvidia, by_family.amd, by_family.intel};
+    const std::uint32_t own = values.at(static_cast<std::size_t>(family));
+    return in(settings, own != 0 ? own : usual);
+  }
 };
 
 }  // namespace equirun

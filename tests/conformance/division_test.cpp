@@ -71,21 +71,20 @@ KERNEL operands(u32 operation, u32 kind, u64 first, u32 step, GLOBAL float* as, 
 
 // Counts the wrong results in wrong[0], and leaves one such case after it. Any NaN will do for another.
 constexpr const char* judge_text = R"(#include "common/activation.cl"
-#define WIDTH (SHAPE_CPU ? 16 : 1)
 KERNEL judge(u32 operation, GLOBAL const float* as, GLOBAL const float* bs, GLOBAL const u32* expected,
              GLOBAL u32* wrong) {
-  const u64 first = global_index(0) * WIDTH;
-  const real a = *(GLOBAL const real*)(as + first), b = *(GLOBAL const real*)(bs + first);
+  const u64 first = global_index(0) * LANES;
+  const real a = real_at(as + first), b = real_at(bs + first);
   union {
     real all;
-    u32 each[WIDTH];
+    u32 each[LANES];
   } found;
   if (operation == 0) found.all = exact_divide(a, b);
   else if (operation == 1) found.all = reciprocal(b);
   else if (operation == 2) found.all = exact_sqrt(b);
   else found.all = softsign(b);
   u32 differ = 0;
-  for (u32 i = 0; i < WIDTH; ++i) {
+  for (u32 i = 0; i < LANES; ++i) {
     const u32 x = found.each[i], y = expected[first + i];
     differ |= (u32)((x != y) & ((x << 1 <= 0xFF000000u) | (y << 1 <= 0xFF000000u))) << i;
   }

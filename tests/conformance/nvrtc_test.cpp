@@ -2,6 +2,7 @@
 #include <set>
 
 #include "kernels_cl/embedded.hpp"
+#include "lib/compute/sub_group_probe.hpp"
 #include "lib/study/measure.hpp"
 #include "runtime/cuda/plugin_loader.hpp"
 #include "tests/support/errors.hpp"
@@ -19,7 +20,8 @@ TEST_CASE("every kernel compiles with NVRTC") {
                             .sub_groups = {SubGroupForm::ptx, 32},
                             .has_atomic_64 = true};
   const DeviceInfo gpu{.type = DeviceType::gpu, .max_group_size = 1024, .local_memory_bytes = 48 << 10};
-  std::vector sources{embedded_source("study/probe.cl", target), bench::limits_source(target, 256, 6)};
+  std::vector sources{embedded_source("study/probe.cl", target), bench::limits_source(target, 256, 6),
+                      sub_group_probe_source(target, 256)};
   for (const workloads::Workload& workload : workloads::all())
     std::ranges::copy(workload.programs(target, gpu), std::back_inserter(sources));
   for (const Source& source : sources) {

@@ -112,7 +112,7 @@ TEST_CASE("lane sums follow the tree of neighbours in both shapes") {
   // Sums 16 rows of CLUSTER_SIZE / 4 vectors each.
   constexpr const char* text = R"(#define SUMS 1
 #include "common/lane_sum.cl"
-KERNEL sums(GLOBAL const float* in, GLOBAL float* out) {
+KERNEL_OF_GROUP(SHAPE_CPU ? 1 : GROUP_SIZE) sums(GLOBAL const float* in, GLOBAL float* out) {
 #if SHAPE_CPU
   float16 totals[CLUSTER_SIZE / 4], rows[16], fours[4];
   for (u32 block = 0; block < CLUSTER_SIZE / 4; ++block) {
@@ -122,10 +122,11 @@ KERNEL sums(GLOBAL const float* in, GLOBAL float* out) {
   }
   lanes_store(out, 0, blocks_sum(totals, CLUSTER_SIZE / 4));
 #else
-  LOCAL_ARRAY float scratch[CLUSTER_SCRATCH];
+  CLUSTER_SCRATCH(scratch);
+  Cluster cluster = {scratch, 0};
   const lanes x = lanes_load(in + 4 * global_index(0), 0);
   float total;
-  cluster_sum(&x, &total, scratch);
+  cluster_sum(&x, &total, &cluster);
   if (global_index(0) % CLUSTER_SIZE == CLUSTER_SIZE - 1) out[global_index(0) / CLUSTER_SIZE] = total;
 #endif
 })";

@@ -1,17 +1,9 @@
 // Views of the blocks of a, b and c that one group works on. `scalar` is the type of the elements.
 #pragma once
 
+#define LANES_DOUBLE IS_DOUBLE
 #include "common/activation.cl"
 #include "primitives/matrix/layout.cl"
-
-#if IS_DOUBLE
-#ifndef __CUDACC__
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-typedef double scalar;
-#else
-typedef float scalar;
-#endif
 
 // The rows of a or the columns of b, which are both called lines. A step is one place along the depth.
 typedef struct {

@@ -4,15 +4,7 @@
 
 #include "primitives/matrix/operand.cl"
 
-// A vector is as long as a cache line.
-#if IS_DOUBLE
-#define LANES 8
-typedef double8 vector;
-#else
-#define LANES 16
-typedef float16 vector;
-#endif
-typedef vector __attribute__((aligned(sizeof(scalar)))) loose_vector;
+typedef real __attribute__((aligned(sizeof(scalar)))) loose_real;
 
 // The sums take three quarters of the registers.
 #ifdef __AVX512F__
@@ -32,27 +24,27 @@ typedef struct {
 } Step;
 
 typedef struct {
-  vector block[BLOCK_VECTORS];  // By panel, step and vector.
-  vector strip[TILE_ROWS * STRIP_LINE_PITCH / LANES];
+  real block[BLOCK_VECTORS];  // By panel, step and vector.
+  real strip[TILE_ROWS * STRIP_LINE_PITCH / LANES];
 } Workspace;
 
 typedef union {
-  vector whole;
+  real whole;
   scalar at[LANES];
 } Lanes;
 
 // Zeros follow the first `count` lanes.
-INLINE vector load_lanes(GLOBAL const scalar* from, i32 count) {
-  if (count >= LANES) return *(GLOBAL const loose_vector*)from;
-  Lanes lanes = {(vector)0};
+INLINE real load_lanes(GLOBAL const scalar* from, i32 count) {
+  if (count >= LANES) return *(GLOBAL const loose_real*)from;
+  Lanes lanes = {(real)0};
   NO_UNROLL
   for (i32 lane = 0; lane < count; ++lane) lanes.at[lane] = from[lane];
   return lanes.whole;
 }
 
-INLINE void store_lanes(vector values, GLOBAL scalar* to, i32 count) {
+INLINE void store_lanes(real values, GLOBAL scalar* to, i32 count) {
   if (count >= LANES) {
-    *(GLOBAL loose_vector*)to = values;
+    *(GLOBAL loose_real*)to = values;
     return;
   }
   const Lanes lanes = {values};
@@ -70,7 +62,7 @@ INLINE u32 block_index(u32 v, u32 depth) {
 }
 
 // Lines past the last are zeros.
-INLINE void pack_block(Operand b, u32 depth, scalar alpha, LOCAL vector* block) {
+INLINE void pack_block(Operand b, u32 depth, scalar alpha, LOCAL real* block) {
   if (b.by_steps) {
     for (u32 step = 0; step < depth; ++step) {
       for (u32 v = 0; v < vectors_for(b.lines); ++v) {
@@ -90,19 +82,19 @@ INLINE void pack_block(Operand b, u32 depth, scalar alpha, LOCAL vector* block) 
 }
 
 // Lines past the last repeat it.
-INLINE void pack_strip(Operand a, u32 depth, LOCAL vector* strip) {
+INLINE void pack_strip(Operand a, u32 depth, LOCAL real* strip) {
   if (!a.by_steps) {
     NO_UNROLL
     for (u32 row = 0; row < TILE_ROWS; ++row) {
       GLOBAL const scalar* from = element_of(a, min(row, a.lines - 1), 0);
-      LOCAL vector* to = strip + row * (STRIP_LINE_PITCH / LANES);
+      LOCAL real* to = strip + row * (STRIP_LINE_PITCH / LANES);
       if (depth < LANES) {
         *to = load_lanes(from, depth);
         continue;
       }
       // The last vector overlaps the one before it.
       for (u32 v = 0; v < depth / LANES; ++v) to[v] = load_lanes(from + v * LANES, LANES);
-      *(LOCAL loose_vector*)((LOCAL scalar*)to + depth - LANES) = load_lanes(from + depth - LANES, LANES);
+      *(LOCAL loose_real*)((LOCAL scalar*)to + depth - LANES) = load_lanes(from + depth - LANES, LANES);
     }
   } else if (a.lines == TILE_ROWS) {
     for (u32 step = 0; step < depth; ++step)
@@ -118,7 +110,7 @@ INLINE void pack_strip(Operand a, u32 depth, LOCAL vector* strip) {
 INLINE void prefetch_strip(Operand a, u32 line, u32 first, u32 end) {
   if (a.by_steps) {
     // Several strips share a cache line.
-    if ((size_t)element_of(a, line + TILE_ROWS - 1, 0) % sizeof(vector) >= sizeof(Step)) return;
+    if ((size_t)element_of(a, line + TILE_ROWS - 1, 0) % sizeof(real) >= sizeof(Step)) return;
     for (u32 step = first; step < end; ++step) prefetch_line(element_of(a, line + TILE_ROWS - 1, step));
     return;
   }

@@ -9,15 +9,14 @@
 #define UNROLL_TWICE _Pragma("unroll 2")
 
 // The micro-kernel. `vectors` is how many of each row's vectors are in use.
-INLINE void add_steps(LOCAL const scalar* strip, bool by_steps, LOCAL const vector* panel, u32 vectors,
-                      u32 depth, vector sums[TILE_SIZE]) {
+INLINE void add_steps(LOCAL const scalar* strip, bool by_steps, LOCAL const real* panel, u32 vectors,
+                      u32 depth, real sums[TILE_SIZE]) {
   UNROLL_TWICE
   for (u32 step = 0; step < depth; ++step) {
     UNROLL
     for (u32 i = 0; i < TILE_SIZE; ++i) {
       const u32 row = i / TILE_VECTORS, v = i % TILE_VECTORS;
-      if (v < vectors)
-        sums[i] = fma((vector)strip[by_steps ? row : row * STRIP_LINE_PITCH], panel[v], sums[i]);
+      if (v < vectors) sums[i] = fma((real)strip[by_steps ? row : row * STRIP_LINE_PITCH], panel[v], sums[i]);
     }
     strip += by_steps ? TILE_ROWS : 1;
     panel += TILE_VECTORS;
@@ -34,10 +33,10 @@ INLINE i32 lanes_within(Result c, u32 i) {
 }
 
 // Only unrolled loops touch `sums`, which keeps it in registers. Rarer and longer work goes through `spill`.
-INLINE void multiply_tile(LOCAL const scalar* strip, bool by_steps, LOCAL const vector* panel, u32 depth,
+INLINE void multiply_tile(LOCAL const scalar* strip, bool by_steps, LOCAL const real* panel, u32 depth,
                           Result c) {
   const bool whole = c.rows == TILE_ROWS && c.columns == TILE_COLUMNS;
-  vector sums[TILE_SIZE], spill[TILE_SIZE];
+  real sums[TILE_SIZE], spill[TILE_SIZE];
   if (c.beta == 0) {
     UNROLL
     for (u32 i = 0; i < TILE_SIZE; ++i) sums[i] = 0;

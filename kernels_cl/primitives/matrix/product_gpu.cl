@@ -115,7 +115,7 @@ INLINE void group_multiply(Operand a, Operand b, u32 depth, scalar alpha, Result
   u32 side = 0;
   Factors factors[2];
   read_factors(workspace->tiles, 0, factors);
-#if SHUFFLE_WIDTH
+#if PTX_ARCHITECTURE
   // Without this, NVIDIA's OpenCL would merge this read with the loop's last, and split both into single words.
   INLINE_PTX("" ::: "memory");
 #endif

@@ -11,10 +11,6 @@
 #error "the items must have equal shares of a tile"
 #endif
 
-typedef struct __attribute__((aligned(16))) {
-  scalar at[4];
-} Four;
-
 // From one step to the next, in vectors of four. The padding avoids bank conflicts when a line is transposed.
 #define STEP_PITCH(lines) ((lines) / 4 + 1)
 

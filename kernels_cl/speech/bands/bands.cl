@@ -1,34 +1,33 @@
 // From samples to the energies of mel bands. The class Analyser, on the host, describes the tables.
 // The build defines WINDOW, BANDS, GROUP_SIZE, and BINS, which is half the size of the FFT.
-#include "prelude/prelude.cl"
+#include "common/vector.cl"
 
-// How a group holds its frames. In the cpu shape it is one item, and a `value` has a lane for each of 16 frames.
+// How a group holds its frames. In the cpu shape it is one item, and a `real` has a lane for each of 16 frames.
 // In the gpu shape its items share one frame in local memory.
 #define PADDED_WINDOW ((WINDOW + 3) / 4 * 4)
 
 #if SHAPE_CPU
 
-typedef float16 value;
 #define SHARED
 #define SHARED_ARRAY
 #define FOR_OWN(index, first, end) for (u32 index = first; index < (end); ++index)
 #define next_step()
 
 // Written as a select of whole vectors, this is one shuffle. PoCL would build a vector literal lane by lane.
-INLINE value in_pairs(value a, value b) {
+INLINE real in_pairs(real a, real b) {
   return (int16)(1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0) != 0 ? a : b;
 }
 
-INLINE value evens(value a, value b) {
+INLINE real evens(real a, real b) {
   return in_pairs(a.s020246468a8acece, b.s020246468a8acece);
 }
 
-INLINE value odds(value a, value b) {
+INLINE real odds(real a, real b) {
   return in_pairs(a.s131357579b9bdfdf, b.s131357579b9bdfdf);
 }
 
 // Each quarter of the four rows is a 4 x 4 matrix. Shuffles within quarters are the cheap ones.
-INLINE void transpose_quarters(const value* rows, value* columns) {
+INLINE void transpose_quarters(const real* rows, real* columns) {
   columns[0] = evens(evens(rows[0], rows[1]), evens(rows[2], rows[3]));
   columns[1] = evens(odds(rows[0], rows[1]), odds(rows[2], rows[3]));
   columns[2] = odds(evens(rows[0], rows[1]), evens(rows[2], rows[3]));
@@ -45,25 +44,25 @@ INLINE float4 four_at(GLOBAL const float* from) {
 }
 
 // Reads PADDED_WINDOW samples of each frame.
-INLINE void load_frames(GLOBAL const float* sound, GLOBAL const u32* starts, value* samples) {
+INLINE void load_frames(GLOBAL const float* sound, GLOBAL const u32* starts, real* samples) {
   starts += group_index(0) * 16;
   NO_UNROLL
   for (u32 first = 0; first < WINDOW; first += 4, sound += 4) {
-    value rows[4];
+    real rows[4];
     UNROLL
     for (u32 i = 0; i < 4; ++i) {
-      rows[i] = (value)(four_at(sound + starts[i]), four_at(sound + starts[i + 4]),
-                        four_at(sound + starts[i + 8]), four_at(sound + starts[i + 12]));
+      rows[i] = (real)(four_at(sound + starts[i]), four_at(sound + starts[i + 4]),
+                       four_at(sound + starts[i + 8]), four_at(sound + starts[i + 12]));
     }
     transpose_quarters(rows, samples + first);
   }
 }
 
-INLINE void store_frames(const value* bands, GLOBAL float* energies) {
+INLINE void store_frames(const real* bands, GLOBAL float* energies) {
   GLOBAL float4* to = (GLOBAL float4*)(energies + group_index(0) * 16 * BANDS);
   NO_UNROLL
   for (u32 first = 0; first < BANDS; first += 4, ++to) {
-    value rows[4];
+    real rows[4];
     transpose_quarters(bands + first, rows);
     UNROLL
     for (u32 i = 0; i < 4; ++i) {
@@ -77,17 +76,16 @@ INLINE void store_frames(const value* bands, GLOBAL float* energies) {
 
 #else
 
-typedef float value;
 #define SHARED LOCAL
 #define SHARED_ARRAY LOCAL_ARRAY
 #define FOR_OWN(index, first, end) for (u32 index = first + item_index(0); index < (end); index += GROUP_SIZE)
 #define next_step() group_barrier()
 
-INLINE void load_frames(GLOBAL const float* sound, GLOBAL const u32* starts, LOCAL value* samples) {
+INLINE void load_frames(GLOBAL const float* sound, GLOBAL const u32* starts, LOCAL real* samples) {
   FOR_OWN (i, 0, WINDOW) samples[i] = sound[starts[group_index(0)] + i];
 }
 
-INLINE void store_frames(LOCAL const value* bands, GLOBAL float* energies) {
+INLINE void store_frames(LOCAL const real* bands, GLOBAL float* energies) {
   FOR_OWN (band, 0, BANDS) energies[group_index(0) * BANDS + band] = bands[band];
 }
 
@@ -99,23 +97,23 @@ INLINE void store_frames(LOCAL const value* bands, GLOBAL float* energies) {
 #define ODD_STAGES ((BINS & 0xAAAA) != 0)
 
 typedef struct {
-  value re;
-  value im;
+  real re;
+  real im;
 } Complex;
 
 INLINE Complex times_twiddle(Complex z, GLOBAL const float* twiddles, u32 twiddle) {
-  const value re = twiddles[2 * twiddle];
-  const value im = twiddles[2 * twiddle + 1];
+  const real re = twiddles[2 * twiddle];
+  const real im = twiddles[2 * twiddle + 1];
   const Complex product = {fma(z.re, re, -(z.im * im)), fma(z.im, re, z.re * im)};
   return product;
 }
 
-INLINE value tapered(SHARED const value* samples, value mean, GLOBAL const float* taper, u32 i) {
+INLINE real tapered(SHARED const real* samples, real mean, GLOBAL const float* taper, u32 i) {
   if (i >= WINDOW) return 0.0f;
-  return fma((value)-PRE_EMPHASIS, samples[i == 0 ? 0 : i - 1] - mean, samples[i] - mean) * taper[i];
+  return fma((real)-PRE_EMPHASIS, samples[i == 0 ? 0 : i - 1] - mean, samples[i] - mean) * taper[i];
 }
 
-INLINE Complex tapered_pair(SHARED const value* samples, value mean, GLOBAL const float* taper, u32 i) {
+INLINE Complex tapered_pair(SHARED const real* samples, real mean, GLOBAL const float* taper, u32 i) {
   const Complex pair = {tapered(samples, mean, taper, 2 * i), tapered(samples, mean, taper, 2 * i + 1)};
   return pair;
 }
@@ -146,13 +144,13 @@ INLINE void two_stages(SHARED Complex* points, GLOBAL const float* twiddles, u32
 }
 
 // The real FFT packs even and odd samples as real and imaginary parts. This unpacks a bin, as four times its power.
-INLINE value power_at(SHARED const Complex* points, GLOBAL const float* twiddles, u32 bin) {
+INLINE real power_at(SHARED const Complex* points, GLOBAL const float* twiddles, u32 bin) {
   const Complex a = points[bin];
   const Complex b = points[BINS - bin];
   const Complex of_odd = {a.im + b.im, b.re - a.re};
   const Complex odd = times_twiddle(of_odd, twiddles, bin);
-  const value re = (a.re + b.re) + odd.re;
-  const value im = (a.im - b.im) + odd.im;
+  const real re = (a.re + b.re) + odd.re;
+  const real im = (a.im - b.im) + odd.im;
   return fma(re, re, im * im);
 }
 
@@ -166,22 +164,22 @@ KERNEL_OF_GROUP(GROUP_SIZE)
 audio_bands(GLOBAL const float* sound, GLOBAL const u32* starts, GLOBAL const float* taper,
             GLOBAL const float* twiddles, GLOBAL const float* slopes, GLOBAL const u32* reversed,
             GLOBAL const u32* edges, GLOBAL float* energies) {
-  SHARED_ARRAY value values[PADDED_WINDOW];  // The samples, and later the powers.
+  SHARED_ARRAY real values[PADDED_WINDOW];  // The samples, and later the powers.
   SHARED_ARRAY Complex points[BINS];
-  SHARED_ARRAY value sums[BANDS];
+  SHARED_ARRAY real sums[BANDS];
   load_frames(sound, starts, values);
   next_step();
 
   FOR_OWN (part, 0, PARTS) {
-    value sum = 0.0f;
+    real sum = 0.0f;
     for (u32 i = part; i < WINDOW; i += PARTS) sum += values[i];
     sums[part] = sum;
   }
   next_step();
 
-  value total = 0.0f;
+  real total = 0.0f;
   for (u32 part = 0; part < PARTS; ++part) total += sums[part];
-  const value mean = total * (1.0f / WINDOW);
+  const real mean = total * (1.0f / WINDOW);
   FOR_OWN (i, 0, BINS / 2) {
     Complex even = tapered_pair(values, mean, taper, i);
     Complex odd = tapered_pair(values, mean, taper, i + BINS / 2);
@@ -201,9 +199,9 @@ audio_bands(GLOBAL const float* sound, GLOBAL const u32* starts, GLOBAL const fl
   next_step();
 
   FOR_OWN (band, 0, BANDS) {
-    value energy = ENERGY_FLOOR;
+    real energy = ENERGY_FLOOR;
     for (u32 bin = edges[band]; bin < edges[band + 2]; ++bin)
-      energy = fma((value)slopes[2 * bin + (bin < edges[band + 1] ? 0 : 1)], values[bin], energy);
+      energy = fma((real)slopes[2 * bin + (bin < edges[band + 1] ? 0 : 1)], values[bin], energy);
     sums[band] = energy;
   }
   next_step();

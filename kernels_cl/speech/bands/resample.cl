@@ -1,5 +1,5 @@
 // A polyphase resampler. The class Resampling, on the host, describes its blocks and weights.
-#include "prelude/prelude.cl"
+#include "common/vector.cl"
 
 #define BLOCK 16
 
@@ -20,9 +20,9 @@ audio_resample(u32 count, GLOBAL const Block* blocks, u32 taps, GLOBAL const flo
                u32 outputs_start, GLOBAL float* sound) {
 #if SHAPE_CPU
   GLOBAL const Block* own = blocks + group_index(0) * BLOCKS_PER_ITEM;
-  GLOBAL const float16* rows = (GLOBAL const float16*)weights + own->phase * taps;
+  GLOBAL const real* rows = (GLOBAL const real*)weights + own->phase * taps;
   GLOBAL const float* inputs[BLOCKS_PER_ITEM];
-  float16 sums[BLOCKS_PER_ITEM];
+  real sums[BLOCKS_PER_ITEM];
   UNROLL
   for (u32 i = 0; i < BLOCKS_PER_ITEM; ++i) {
     inputs[i] = sound + own[i].first_input;
@@ -30,13 +30,12 @@ audio_resample(u32 count, GLOBAL const Block* blocks, u32 taps, GLOBAL const flo
   }
   for (u32 tap = 0; tap < taps; ++tap) {
     UNROLL
-    for (u32 i = 0; i < BLOCKS_PER_ITEM; ++i) sums[i] = fma(rows[tap], (float16)inputs[i][tap], sums[i]);
+    for (u32 i = 0; i < BLOCKS_PER_ITEM; ++i) sums[i] = fma(rows[tap], (real)inputs[i][tap], sums[i]);
   }
-  const uint16 lane = (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  const uint16 lane = as_uint16(lane_numbers());
   UNROLL
   for (u32 i = 0; i < BLOCKS_PER_ITEM; ++i) {
-    *(GLOBAL float16*)(sound + outputs_start + own[i].first_output) =
-        lane < own[i].inside ? sums[i] : (float16)0.0f;
+    real_at(sound + outputs_start + own[i].first_output) = lane < own[i].inside ? sums[i] : (real)0.0f;
   }
 #else
   const u32 index = (u32)global_index(0) / BLOCK;

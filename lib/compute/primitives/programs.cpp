@@ -8,12 +8,10 @@
 namespace equirun::primitives {
 
 Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSettings& tuned) {
-  constexpr std::size_t warp_size = 32;
   Tuning tuning{.target = target,
                 .units = std::max(info.compute_units, 1U),
                 .local_memory_bytes = std::min<std::size_t>(info.local_memory_bytes, 48 << 10)};
-  if (info.max_group_size < std::max<std::size_t>(warp_size, target.sub_groups.size))
-    tuning.target.shape = Shape::cpu;
+  if (info.max_group_size < 32) tuning.target.shape = Shape::cpu;
   if (tuning.cpu_shape()) {
     tuning.groups_per_unit = tunable::chunks_per_core.in(tuned);
     tuning.least_chunk = 1 << 15;
@@ -22,23 +20,23 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
         tunable::sort_bucket_kib.in(tuned, info.local_memory_bytes > 512 << 10 ? 64 : 32) << 10;
     return tuning;
   }
-  // Large groups are known to work, and to be faster, only on devices with warps.
-  const bool warps = target.sub_groups.form == SubGroupForm::ptx;
   const auto at_most = [&](std::size_t size) { return std::min(size, std::bit_floor(info.max_group_size)); };
   tuning.group_size = at_most(tunable::group_size.in(tuned));
   tuning.groups_per_unit = tunable::groups_per_unit.in(tuned);
   tuning.least_chunk = 1024;
-  tuning.histogram_group_size = at_most(tunable::histogram_group_size.in(tuned, warps ? 1024 : 256));
+  tuning.histogram_group_size = at_most(tunable::histogram_group_size.in(tuned, target.family));
   tuning.histogram_groups_per_unit = tunable::histogram_groups_per_unit.in(tuned);
-  tuning.sort_group_size =
-      at_most(tunable::sort_group_size.in(tuned, warps                                  ? 320
-                                                 : tuning.local_memory_bytes < 32 << 10 ? 128
-                                                                                        : 256));
-  // The tile shares local memory with each warp's counts and the group's scan.
-  const std::size_t room = (tuning.local_memory_bytes - 1536) / tuning.sort_group_size;
-  const std::size_t fitting = std::max<std::size_t>(room / 8, 7) * 8 - (warps ? 16 : 24);
-  tuning.sort_bytes_per_item = std::min(tunable::sort_bytes_per_item.in(tuned, warps ? 128 : 64), fitting);
-  tuning.sort_by_ballots = warps;
+
+  // The sort's tile gets what its digits and its scan leave of local memory, after the counters of its ranking.
+  constexpr std::size_t counter_bytes_per_item = 64;
+  const auto room_per_item = [&] {
+    return (tuning.local_memory_bytes - 1536) / tuning.sort_group_size / 8 * 8 - 8;
+  };
+  tuning.sort_group_size = at_most(tunable::sort_group_size.in(tuned, target.family));
+  while (room_per_item() < counter_bytes_per_item)
+    tuning.sort_group_size = std::bit_ceil(tuning.sort_group_size) / 2;
+  tuning.sort_bytes_per_item =
+      std::min(tunable::sort_bytes_per_item.in(tuned, target.family), room_per_item());
   return tuning;
 }
 
@@ -109,8 +107,7 @@ KernelFile sort_file(const Tuning& tuning, const SortGeometry& geometry) {
   file.defines.insert({{"VALUE_BYTES", geometry.value_bytes},
                        {"RECORD_BYTES", geometry.record_bytes},
                        {"DIGIT_BITS", geometry.digit_bits},
-                       {"KEYS_PER_ITEM", geometry.keys_per_item},
-                       {"BALLOTS", tuning.sort_by_ballots}});
+                       {"KEYS_PER_ITEM", geometry.keys_per_item}});
   return file;
 }
 

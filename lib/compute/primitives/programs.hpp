@@ -21,8 +21,7 @@ struct Tuning {
 
   std::size_t sort_group_size = 1;
   std::size_t sort_bytes_per_item = 0;  ///< gpu: of keys, or of values if those are wider.
-  bool sort_by_ballots = false;
-  std::size_t sort_bucket_bytes = 0;  ///< cpu: small enough that two buckets fit a core's cache.
+  std::size_t sort_bucket_bytes = 0;    ///< cpu: small enough that two buckets fit a core's cache.
 
   [[nodiscard]] bool cpu_shape() const { return target.shape == Shape::cpu; }
 };

@@ -170,21 +170,26 @@ Workload artmap_workload() {
                        artmap::artmap_source({.target = fast, .group_size = 64})};
   };
   const auto tuning = [](const Device& device) -> std::vector<TuningDefault> {
+    const artmap::Tuning usual = artmap::choose_tuning(device, ArtmapKernel::automatic);
     return {{&piece_mib_per_core},
-            {&group_size, artmap::choose_tuning(device, ArtmapKernel::automatic).group_size}};
+            {&group_size, usual.group_size},
+            {&scan_depth, usual.scan_depth},
+            {&tile_buffers, usual.tile_buffers}};
   };
-  return {.name = "artmap",
-          .commands = {"artmap"},
-          .cases = artmap_cases(),
-          .timed_cases = {{"artmap-learn", "artmap", "rows", artmap_input<ArtmapLearnRunner>, {&group_size}},
-                          {"artmap-predict",
-                           "artmap",
-                           "rows",
-                           artmap_input<ArtmapPredictRunner>,
-                           {&group_size, &piece_mib_per_core}}},
-          .programs = programs,
-          .tuning = tuning,
-          .formats = {{store::artmap_model_name, artmap::describe_file}}};
+  return {
+      .name = "artmap",
+      .commands = {"artmap"},
+      .cases = artmap_cases(),
+      .timed_cases =
+          {{"artmap-learn", "artmap", "rows", artmap_input<ArtmapLearnRunner>, {&group_size, &scan_depth}},
+           {"artmap-predict",
+            "artmap",
+            "rows",
+            artmap_input<ArtmapPredictRunner>,
+            {&group_size, &tile_buffers, &piece_mib_per_core}}},
+      .programs = programs,
+      .tuning = tuning,
+      .formats = {{store::artmap_model_name, artmap::describe_file}}};
 }
 
 }  // namespace equirun::workloads

@@ -195,7 +195,8 @@ Workload speech_workload() {
   const auto tuning = [](const Device& device) -> std::vector<TuningDefault> {
     return {{&slice_mib_per_core},
             {&spectra_group_size,
-             speech::spectral_file(primitives::choose_tuning(device), device.info()).group_size}};
+             speech::spectral_file(primitives::choose_tuning(device), device.info()).group_size},
+            {&tiles_ahead, tiles_ahead.in(device.tuning(), device.info().family)}};
   };
   return {.name = "speech",
           .commands = {"speech"},
@@ -204,8 +205,8 @@ Workload speech_workload() {
                            "speech",
                            "frames",
                            speech_gradient_input,
-                           {&slice_mib_per_core, &spectra_group_size, &matrix_block_kib, &matrix_strip_bytes,
-                            &matrix_tile_rows, &group_size}},
+                           {&slice_mib_per_core, &spectra_group_size, &tiles_ahead, &matrix_block_kib,
+                            &matrix_strip_bytes, &matrix_tile_rows, &group_size}},
                           {"speech-predict", "speech", "words", speech_predict_input, {&slice_mib_per_core}}},
           .programs = speech_programs,
           .tuning = tuning,

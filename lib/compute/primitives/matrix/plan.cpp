@@ -102,13 +102,13 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
   std::vector<Tile> tiles{{32, 32, 8, 4, 4, 0.64}};
   if (!on_cpu) tiles.push_back({64, 64, 16, 8, 4, 0.86});
   tuning.double_tiles = that_fit(tiles, sizeof(double), info);
-  // NVIDIA has the registers for more. Heights of 96 suit the detector's first layers, of 92 and 274 inputs.
-  if (target.has_many_registers()) {
+  // Heights of 96 suit the detector's first layers, of 92 and 274 inputs.
+  if (!on_cpu) {
     tiles.insert(tiles.end(),
                  {{96, 64, 16, 12, 4, 0.87}, {96, 128, 16, 12, 8, 0.9, 2}, {128, 128, 8, 16, 8, 1, 2}});
   }
-  std::erase_if(
-      tiles, [&](const Tile& tile) { return tile.rows > primitives::tunable::matrix_tile_rows.in(tuned); });
+  const std::size_t most_rows = primitives::tunable::matrix_tile_rows.in(tuned, target.family);
+  std::erase_if(tiles, [&](const Tile& tile) { return tile.rows > most_rows; });
   tuning.tiles = that_fit(tiles, sizeof(float), info);
   if (tuning.double_tiles.empty()) tuning.target.shape = Shape::cpu;
   tuning.launch_work = tuning.units * unit_work(info, tuning.target.shape);

@@ -68,6 +68,9 @@ Tuning choose_tuning(const Device& device, ArtmapKernel kernel) {
     const bool ample_local_memory = !on_cpu && info.local_memory_bytes > 16 << 10;
     tuning.group_size = std::min(tunable::group_size.in(device.tuning(), ample_local_memory ? 256 : 64),
                                  std::bit_floor(info.max_group_size));
+    tuning.scan_depth = tunable::scan_depth.in(device.tuning(), info.family);
+    if (info.local_memory_bytes >= 32 << 10)
+      tuning.tile_buffers = tunable::tile_buffers.in(device.tuning(), info.family);
   }
   return tuning;
 }
@@ -75,6 +78,8 @@ Tuning choose_tuning(const Device& device, ArtmapKernel kernel) {
 Source artmap_source(const Tuning& tuning) {
   return embedded_source("artmap/artmap.cl", tuning.target,
                          {{"GROUP_SIZE", tuning.group_size},
+                          {"SCAN_DEPTH", tuning.scan_depth},
+                          {"TILE_BUFFERS", tuning.tile_buffers},
                           {"TILE_GROUP", tuning.tile_group()},
                           {"TILE_ROWS", tuning.tile_rows()},
                           {"TILE_CATEGORIES", tuning.tile_categories()}});

@@ -21,6 +21,9 @@ namespace tunable {
 inline constexpr TuningParameter piece_mib_per_core{
     "artmap.piece_mib_per_core", Shape::cpu, {1, 2, 4, 8, 16}, 4};
 inline constexpr TuningParameter group_size{"artmap.group_size", Shape::gpu, {32, 64, 128, 256}};
+inline constexpr TuningParameter scan_depth{
+    "artmap.scan_depth", Shape::gpu, {1, 2, 4, 8}, 1, {.nvidia = 8, .amd = 4}};
+inline constexpr TuningParameter tile_buffers{"artmap.tile_buffers", Shape::gpu, {1, 2}, 1, {.nvidia = 2}};
 }  // namespace tunable
 
 /// None of it changes a result.
@@ -28,8 +31,11 @@ struct Tuning {
   KernelTarget target;
   ArtmapKernel kernel = ArtmapKernel::automatic;
   std::size_t group_size = 1;  ///< 1 in the cpu shape, and otherwise a power of two from 32.
-  std::size_t grid_from =
-      0;  ///< The grid kernel is worth its launches from this many categories times features.
+  std::size_t scan_depth = 1;  ///< The categories that an item loads at a time, to hide memory's latency.
+  std::size_t tile_buffers =
+      1;  ///< With two, one tile is filled while the other is read, which saves a barrier.
+  /// The grid kernel is worth its launches from this many categories times features.
+  std::size_t grid_from = 0;
   std::size_t piece_bytes = 0;  ///< Limits the rows predicted at a time, and a round's votes.
 
   [[nodiscard]] bool cpu_shape() const { return target.shape == Shape::cpu; }

@@ -30,10 +30,11 @@ primitives::KernelFile network_file(const primitives::Tuning& tuning) {
 
 primitives::KernelFile spectral_file(const primitives::Tuning& tuning, const DeviceInfo& info,
                                      const TunedSettings& tuned) {
+  if (tuning.cpu_shape()) return {"speech/spectral.cl", 1, {{"TILES_AHEAD", 1}}};
   // These kernels take many registers, so small groups fill a GPU better.
   const std::size_t group_size =
       std::min(tunable::spectra_group_size.in(tuned), std::bit_floor(info.max_group_size));
-  return {"speech/spectral.cl", tuning.cpu_shape() ? 1 : group_size};
+  return {"speech/spectral.cl", group_size, {{"TILES_AHEAD", tunable::tiles_ahead.in(tuned, info.family)}}};
 }
 
 NetworkKernels::NetworkKernels(Device& on, Gemm gemm)

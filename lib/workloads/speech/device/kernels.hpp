@@ -16,6 +16,7 @@ inline constexpr TuningParameter slice_mib_per_core{
     "speech.slice_mib_per_core", Shape::cpu, {2, 4, 8, 16, 32}, 8};
 inline constexpr TuningParameter spectra_group_size{
     "speech.spectra_group_size", Shape::gpu, {32, 64, 128, 256}, 64};
+inline constexpr TuningParameter tiles_ahead{"speech.tiles_ahead", Shape::gpu, {1, 2, 4}, 1, {.nvidia = 4}};
 }  // namespace tunable
 
 primitives::KernelFile network_file(const primitives::Tuning& tuning);
