@@ -2,7 +2,7 @@ add_library(equirun_runtime STATIC
   core/device.cpp core/discovery.cpp core/forcing.cpp core/memory.cpp core/message.cpp core/plugin.cpp core/program.cpp
   core/staging.cpp core/tuning_file.cpp core/user_files.cpp cuda/cuda_backend.cpp cuda/plugin_loader.cpp
   opencl/api.cpp opencl/build_log.cpp opencl/context.cpp opencl/drivers.cpp opencl/platforms.cpp
-  opencl/sub_groups.cpp)
+  opencl/pocl_cache.cpp opencl/sub_groups.cpp)
 target_compile_features(equirun_runtime PUBLIC cxx_std_20)
 target_include_directories(equirun_runtime PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(equirun_runtime PRIVATE OpenCL::OpenCL fmt::fmt PkgConfig::equirun_libxxhash Threads::Threads ${CMAKE_DL_LIBS})

@@ -12,6 +12,7 @@
 
 #include "runtime/opencl/api.hpp"
 #include "runtime/opencl/build_log.hpp"
+#include "runtime/opencl/pocl_cache.hpp"
 
 namespace equirun::opencl {
 
@@ -35,11 +36,14 @@ std::string platform_of(const cl::Device& device) {
   return cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>();
 }
 
+bool is_pocl(const cl::Device& device) {
+  return platform_of(device) == "Portable Computing Language";
+}
+
 /// PoCL 3.1 loads a kernel again for each wider grid, but releases whichever copy it used last. So it may abort
 /// when several queues run the same program. Version 7.1 does not; we assume that all before 7 do.
 bool confuses_equal_programs(const cl::Device& device) {
-  return platform_of(device) == "Portable Computing Language" &&
-         std::strtol(device.getInfo<CL_DRIVER_VERSION>().c_str(), nullptr, 10) < 7;
+  return is_pocl(device) && std::strtol(device.getInfo<CL_DRIVER_VERSION>().c_str(), nullptr, 10) < 7;
 }
 
 /// Makes each context's programs differ, for such a driver. It is the lowest id that no open context has, so that
@@ -398,12 +402,21 @@ class Context : public backend::Context {
   [[nodiscard]] std::string compiler_identity() const override { return version_ + ' ' + flags_; }
 
   std::unique_ptr<backend::Module> compile(const std::string& source) override {
-    return checked([&] { return build(cl::Program(context_, source), source); });
+    return checked([&] {
+      if (!is_pocl(device_)) return build(cl::Program(context_, source), flags_, source);
+      PoclSourceBuild guard(device_.getInfo<CL_DEVICE_NAME>() + compiler_identity() + source);
+      auto module = build(cl::Program(context_, source), flags_ + guard.option(), source);
+      guard.record();
+      return module;
+    });
   }
 
   std::unique_ptr<backend::Module> load(const std::string& binary) override {
     const cl::Program::Binaries binaries(1, {binary.begin(), binary.end()});
-    return checked([&] { return build(cl::Program(context_, {device_}, binaries), {}); });
+    return checked([&] {
+      if (is_pocl(device_)) repair_pocl_folder(binary);
+      return build(cl::Program(context_, {device_}, binaries), flags_, {});
+    });
   }
 
  private:
@@ -457,9 +470,10 @@ class Context : public backend::Context {
     });
   }
 
-  std::unique_ptr<Module> build(const cl::Program& program, std::string_view source) {
+  std::unique_ptr<Module> build(const cl::Program& program, const std::string& flags,
+                                std::string_view source) {
     // Not the bindings' build, which reports a missing log in place of the failure.
-    if (const cl_int status = clBuildProgram(program(), 1, &device_(), flags_.c_str(), nullptr, nullptr);
+    if (const cl_int status = clBuildProgram(program(), 1, &device_(), flags.c_str(), nullptr, nullptr);
         status != 0) {
       std::string message = describe(cl::Error(status, "clBuildProgram"));
       try {

@@ -11,6 +11,7 @@
 #include "runtime/core/user_files.hpp"
 #include "runtime/core/vendor_library.hpp"
 #include "runtime/opencl/api.hpp"
+#include "runtime/opencl/pocl_cache.hpp"
 
 namespace equirun::opencl {
 
@@ -19,20 +20,6 @@ namespace {
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
-}
-
-/// PoCL runs kernels from its cache. Without one it offers no device, and with a full one it ends the process.
-void ensure_pocl_cache() {
-  std::filesystem::path usual = variable("POCL_CACHE_DIR");
-  const std::string xdg = variable("XDG_CACHE_HOME");
-  const std::filesystem::path root = detail::user_cache_root();
-  const bool pocl_agrees =
-      std::getenv("POCL_CACHE_DIR") != nullptr ? !usual.empty() : xdg.empty() || xdg == root;
-  if (usual.empty() && !root.empty()) usual = root / "pocl/kcache";
-  const bool usable = !usual.empty() && detail::can_hold_libraries(usual);
-  if (usable && pocl_agrees) return;
-  const std::filesystem::path folder = usable ? usual : detail::fallback_cache_directory();
-  if (!folder.empty()) setenv("POCL_CACHE_DIR", folder.c_str(), 1);
 }
 
 /// PoCL aborts unless it finds ld, and a service may have no $PATH.
@@ -46,7 +33,7 @@ void ensure_pocl_linker() {
 
 std::vector<cl::Platform> registered_platforms() {
   // The environment is shared by the whole process, so these change it only where PoCL would fail.
-  [[maybe_unused]] static const bool prepared = (ensure_pocl_cache(), ensure_pocl_linker(), true);
+  [[maybe_unused]] static const bool prepared = (pocl_cache(), ensure_pocl_linker(), true);
   // The loader that comes with CUDA cuts this list at its first colon, in place, and child processes would then lack
   // the other drivers.
   char* const drivers = std::getenv("OCL_ICD_FILENAMES");

@@ -8,7 +8,7 @@ endforeach()
 target_include_directories(fake_driver SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_include_directories(late_writes SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 
-foreach(name broken_drivers cuda_releases odd_outputs surroundings vendor_libraries)
+foreach(name broken_drivers cuda_releases odd_outputs pocl_cache surroundings vendor_libraries)
   python_test(${name} test_${name}.py)
 endforeach()
 python_test(disk_faults test_disk_faults.py SYSTEM SECONDS 15)

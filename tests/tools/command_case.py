@@ -17,6 +17,15 @@ def only_drivers_in(folder):
     return {"OCL_ICD_VENDORS": f"{os.path.abspath(folder)}/", "OCL_ICD_FILENAMES": "", "EQUIRUN_CUDA_PLUGIN": "none"}
 
 
+def keeps_attributes(path):
+    """Whether the file system has extended attributes."""
+    try:
+        os.setxattr(path, "user.test", b"")
+    except OSError:
+        return False
+    return True
+
+
 class CommandCase(unittest.TestCase):
     """Runs each test in a fresh folder."""
 

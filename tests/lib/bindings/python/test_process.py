@@ -11,7 +11,7 @@ import time
 import unittest
 from pathlib import Path
 
-from command_case import CommandCase
+from command_case import CommandCase, keeps_attributes
 
 PATIENCE = 120  # Seconds. It only tells a hang from an answer.
 PRELUDE = """
@@ -112,6 +112,20 @@ class ProcessTest(CommandCase):
         self.assertEqual(self.run_program("print(equirun.scan([1, 2], device='cpu'))", cold), ["[1 3]"])
         if not Path("linked").exists():
             self.skipTest("this driver runs no linker")
+
+    def test_a_damaged_file_in_pocls_cache_is_made_again(self):
+        # Unlike the command, the package lets PoCL compile a kernel for each size of group, at its launch.
+        env = {"EQUIRUN_CACHE_DIR": "", "POCL_CACHE_DIR": os.path.abspath("cache")}
+        env["POCL_WORK_GROUP_SPECIALIZATION"] = "1"
+        body = "print(equirun.scan([1, 2], device='cpu'))"
+        self.assertEqual(self.run_program(body, env), ["[1 3]"])
+        libraries = list(Path("cache").rglob("*.so"))
+        if not libraries:
+            self.skipTest("the CPU's driver is not PoCL")
+        for path in libraries:
+            whole = path.read_bytes()
+            path.write_bytes(whole[:64] + bytes(1000) + whole[1064:] if keeps_attributes(path) else whole[:1000])
+        self.assertEqual(self.run_program(body, env), ["[1 3]"])
 
     def test_a_fork_after_use_names_the_cure_and_one_before_works(self):
         lines = self.run_program("""
