@@ -14,11 +14,15 @@
 #define EQUIRUN_QUOTE(name) #name
 #define EQUIRUN_IMPORT(name) decltype(::name)* const name = library.get<decltype(::name)>(EQUIRUN_QUOTE(name))
 // For a function whose newer form has the same parameters, and which an older driver has only by its first name.
-#define EQUIRUN_IMPORT_EITHER(name)                             \
-  decltype(::name)* const name = library.get<decltype(::name)>( \
-      library.find<decltype(::name)>(EQUIRUN_QUOTE(name)) != nullptr ? EQUIRUN_QUOTE(name) : #name)
+#define EQUIRUN_IMPORT_EITHER(name) \
+  decltype(::name)* const name = get_either<decltype(::name)>(library, EQUIRUN_QUOTE(name), #name)
 
 namespace equirun::cuda {
+
+template <class Function>
+Function* get_either(const detail::SharedLibrary& library, const char* newer, const char* first) {
+  return library.get<Function>(library.find<Function>(newer) != nullptr ? newer : first);
+}
 
 struct Driver {
   detail::SharedLibrary library;
