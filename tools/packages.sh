@@ -46,3 +46,26 @@ prepare_python() {
   # shellcheck disable=SC2034  # For the caller.
   python_options=(-DEQUIRUN_PYTHON=ON "-DPython_EXECUTABLE=$PWD/build/python/bin/python" "-DCMAKE_PREFIX_PATH=${site[0]}")
 }
+
+# The next three put other vendors' tools under build/vendors, where no other test finds them as drivers.
+install_amd_compiler() {
+  install_packages clang-22 || install_packages clang-19 || return  # The linters need the first too.
+  # Debian's own libraries are too old for gfx942 and gfx1100.
+  [[ -d build/vendors/rocm/lib/amdgcn ]] ||
+    micromamba create --quiet --yes --prefix "$PWD/build/vendors/rocm" --channel conda-forge --no-deps rocm-device-libs=6.4
+}
+
+install_intel_compiler() {
+  install_packages libigc1 libigdfcl1 || return
+  [[ -x build/vendors/ocloc/usr/bin/ocloc ]] || (
+    mkdir -p build/vendors/ocloc && cd build/vendors/ocloc &&
+      apt-get download -qq -o APT::Sandbox::User="$(id -un)" intel-opencl-icd && dpkg --extract ./*.deb . && rm ./*.deb
+  )
+}
+
+# Needs prepare_python.
+install_intel_cpu_runtime() {
+  [[ -f build/vendors/intel-cpu/lib/libintelocl.so ]] ||
+    build/python/bin/pip install --quiet --disable-pip-version-check --prefix build/vendors/intel-cpu \
+      'intel-opencl-rt>=2026.2,<2027' 'intel-cmplr-lib-rt>=2026.2,<2027'
+}

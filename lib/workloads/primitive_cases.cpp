@@ -267,23 +267,57 @@ Input product_input(Size size) {
   return input_for<ProductRunner>(data->side, data);
 }
 
-std::vector<Source> primitive_programs(const KernelTarget& target, const DeviceInfo& info) {
+/// Each tile as a plain product uses it, and with the other branches of its loads and stores.
+void add_product_programs(const matrix::Tuning& tuning, std::size_t element_bytes,
+                          std::vector<ProgramVariant>& programs) {
+  const matrix::Matrix square{.element_bytes = element_bytes, .end = 16, .pitch = 4};
+  const matrix::GemmArgs plain{.a = square, .b = square, .c = square, .rows = 4, .columns = 4, .depth = 4};
+  matrix::GemmArgs transposed = plain, general = plain;
+  transposed.a.transposed = general.b.transposed = true;
+  general.columns = 3;
+  general.beta = 1;
+  general.activation = matrix::Activation::softsign;
+  for (const matrix::Tile& tile : plain.is_double() ? tuning.double_tiles : tuning.tiles) {
+    matrix::Tuning only = tuning;
+    only.tiles = only.double_tiles = {tile};
+    const auto add = [&](std::string_view name, const matrix::GemmArgs& args) {
+      programs.push_back({matrix::plan_for(args, only).source(only.target),
+                          fmt::format("{}-{}x{}", name, tile.rows, tile.columns)});
+    };
+    if (plain.is_double()) {
+      add("double", general);
+    } else {
+      add("plain", plain);
+      add("transposed", transposed);
+      add("general", general);
+    }
+  }
+}
+
+std::vector<ProgramVariant> primitive_programs(const KernelTarget& target, const DeviceInfo& info) {
   using namespace primitives;
   const Tuning tuning = choose_tuning(target, info);
-  constexpr ElementType wide{8, true, true};
-  std::vector<Source> sources;
-  for (const KernelFile& file :
-       {each_file(tuning, wide), histogram_file(tuning), top_k_file(tuning, wide),
-        scan_file(tuning, {}, ScanKind::plain, Operation::min), scan_file(tuning, wide, ScanKind::segmented),
-        scan_file(tuning, wide, ScanKind::compact), scan_file(tuning, {}, ScanKind::runs),
-        sort_file(tuning, {tuning, {}, 4}), sort_file(tuning, {tuning, wide, 0})})
-    sources.push_back(file.source(target));
-  for (const std::size_t bytes : {sizeof(float), sizeof(double)}) {
-    const matrix::GemmArgs args{
-        .c = {.element_bytes = bytes}, .rows = 1, .columns = 1, .activation = matrix::Activation::softsign};
-    sources.push_back(matrix::plan_for(args, matrix::choose_tuning(target, info)).source(target));
-  }
-  return sources;
+  constexpr ElementType word{4}, wide{8}, real{8, true, true};
+  std::vector<ProgramVariant> programs;
+  const auto add = [&](const KernelFile& file, const char* name = "") {
+    programs.push_back({file.source(tuning.target), name});
+  };
+  add(each_file(tuning, real));
+  add(histogram_file(tuning));
+  add(top_k_file(tuning, real));
+  add(scan_file(tuning, word, ScanKind::plain), "sum-u32");
+  add(scan_file(tuning, word, ScanKind::plain, Operation::min), "min-u32");
+  add(scan_file(tuning, wide, ScanKind::segmented), "segmented-u64");
+  add(scan_file(tuning, wide, ScanKind::compact), "compact-u64");
+  add(scan_file(tuning, word, ScanKind::runs), "runs-u32");
+  add(sort_file(tuning, {tuning, word, 0}), "u32");
+  add(sort_file(tuning, {tuning, word, 4}), "u32-u32");
+  add(sort_file(tuning, {tuning, wide, 4}), "u64-u32");
+  add(sort_file(tuning, {tuning, real, 0}), "f64");
+  const matrix::Tuning product = matrix::choose_tuning(target, info);
+  add_product_programs(product, sizeof(float), programs);
+  if (info.has_double) add_product_programs(product, sizeof(double), programs);
+  return programs;
 }
 
 std::vector<TuningDefault> primitive_defaults(const Device& device) {

@@ -128,13 +128,20 @@ struct StoredFormat {
   Summary (*describe)(const std::string& path, std::size_t top);
 };
 
+/// A kernel file, built one way.
+struct ProgramVariant {
+  Source source;
+  std::string name;  ///< Such as "lda-64", if the file has other variants.
+};
+
 struct Workload {
   std::string name;
   std::vector<std::string> commands;  ///< The first words of its command lines.
   std::vector<Case> cases;
   std::vector<TimedCase> timed_cases;
-  /// Each of its kernel files, in one variant or more, as a GPU would get them.
-  std::function<std::vector<Source>(const KernelTarget&, const DeviceInfo&)> programs;
+  /// Each of its kernel files, as that GPU would get them: the variants that take most time, and enough others to
+  /// compile every branch.
+  std::function<std::vector<ProgramVariant>(const KernelTarget&, const DeviceInfo&)> programs;
   /// Its own tuning parameters, those that matter most first. It may be null.
   std::function<std::vector<TuningDefault>(const Device&)> tuning;
   std::vector<StoredFormat> formats;

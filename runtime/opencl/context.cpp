@@ -12,6 +12,7 @@
 
 #include "runtime/opencl/api.hpp"
 #include "runtime/opencl/build_log.hpp"
+#include "runtime/opencl/compiler_options.hpp"
 #include "runtime/opencl/pocl_cache.hpp"
 
 namespace equirun::opencl {
@@ -294,11 +295,7 @@ class Context : public backend::Context {
         version_(device.getInfo<CL_DEVICE_VERSION>()) {
     const bool divides =
         (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-    if (options.math == Math::fast) {
-      flags_ += " -cl-mad-enable";
-    } else if (divides) {
-      flags_ += " -cl-fp32-correctly-rounded-divide-sqrt";
-    }
+    flags_ = compiler_options(options.math, divides);
     if (confuses_equal_programs(device))
       flags_ += fmt::format(" -DEQUIRUN_CONTEXT={}", id_.emplace().value());
   }
@@ -498,8 +495,7 @@ class Context : public backend::Context {
   bool is_cpu_;
   bool is_rusticl_;
   std::string version_;
-  // Without -w, PoCL prints a count of warnings to the user's terminal.
-  std::string flags_ = "-cl-std=CL1.2 -w";
+  std::string flags_;
 };
 
 }  // namespace

@@ -53,12 +53,14 @@ std::vector<std::string> inexact_lines(const Source& source) {
 // No macro can change the operator /, so a compiler shows that the estimates are its only use.
 TEST_CASE("with software division, no program has another inexact operation") {
   if (!runs_in_shell("clang --version >/dev/null 2>&1")) return skip("clang is not installed");
-  const DeviceInfo gpu{.type = DeviceType::gpu, .max_group_size = 1024, .local_memory_bytes = 48 << 10};
+  const DeviceInfo gpu{
+      .type = DeviceType::gpu, .max_group_size = 1024, .local_memory_bytes = 48 << 10, .has_double = true};
   for (const Shape shape : {Shape::cpu, Shape::gpu}) {
     const KernelTarget target{.shape = shape, .software_division = true, .has_atomic_64 = true};
     std::vector sources{embedded_source("study/probe.cl", target)};
-    for (const workloads::Workload& workload : workloads::all())
-      std::ranges::copy(workload.programs(target, gpu), std::back_inserter(sources));
+    for (const workloads::Workload& workload : workloads::all()) {
+      for (const auto& program : workload.programs(target, gpu)) sources.push_back(program.source);
+    }
     for (Source& source : sources) {
       INFO(source.name, " in the ", to_string(shape), " shape");
       if (source.defines.at("PTX_ARCHITECTURE") != 0) continue;

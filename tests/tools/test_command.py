@@ -200,6 +200,30 @@ class CommandTest(CommandCase):
         self.assertEqual(process.returncode, 130)
         self.assertEqual(os.listdir(), ["corpus.txt"])
 
+    def test_programs_are_written_as_the_target_would_get_them(self):
+        def written(target, force=""):
+            names = self.report("programs", "--for", target, "-o", f"all/{target}", env={"EQUIRUN_FORCE": force})
+            self.assertEqual(sorted(names["programs"]), sorted(os.listdir(f"all/{target}")))
+            texts = {name: Path("all", target, name).read_text() for name in names["programs"]}
+            for text in texts.values():
+                self.assertNotRegex(text, r"(?m)^ *# *include")
+            return texts["topics.sparse.lda-64.cl"]
+
+        for target, size in (("gfx90a", 64), ("gfx1100", 32), ("dg2", 8), ("pvc", 16), ("sm_50", 32)):
+            text = written(target)
+            self.assertIn(f"#define SUB_GROUP_SIZE {size}\n", text)
+            self.assertRegex(text, "^// OpenCL options: .*correctly-rounded")
+        self.assertIn("#define SUB_GROUP_SIZE 32\n", written("dg2", "sub-group-size=32"))
+        text = written("tgllp")
+        self.assertIn("#define SOFTWARE_DIVISION 1\n", text)
+        self.assertNotIn("correctly-rounded", text.partition("\n")[0])
+
+        for unknown in ("gfx7", "gfx1330", "sm_49", "arc"):
+            self.assert_refused("tgllp, dg2 and pvc", "programs", "--for", unknown, "-o", "none")
+        self.assertFalse(Path("none").exists())
+        Path("taken").touch()
+        self.assert_refused("cannot make the folder 'taken'", "programs", "--for", "dg2", "-o", "taken")
+
     def test_help_gives_an_example(self):
         workloads = [[name, verb] for name in ("lda", "plsa") for verb in ("fit", "infer", "update")]
         workloads += [["speech", verb] for verb in ("fit", "predict", "detect")]

@@ -1,3 +1,4 @@
+#include <equirun/programs.hpp>
 #include <equirun/study.hpp>
 
 #include "lib/bindings/python/bindings.hpp"
@@ -14,6 +15,12 @@ void bind_study(nb::module_& module) {
         });
       },
       "job"_a, "files"_a, "baseline"_a, "tolerance"_a);
+  module.def(
+      "write_programs",
+      [](Job& job, const std::string& target, const Path& folder) {
+        return job.run([&] { return write_programs(target, folder).json; });
+      },
+      "job"_a, "target"_a, "folder"_a);
 }
 
 }  // namespace equirun::python

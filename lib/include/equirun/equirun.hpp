@@ -24,6 +24,7 @@
 #include <equirun/outputs.hpp>
 #include <equirun/post_query.hpp>
 #include <equirun/primitives.hpp>
+#include <equirun/programs.hpp>
 #include <equirun/ranks.hpp>
 #include <equirun/read_corpus.hpp>
 #include <equirun/report.hpp>

@@ -162,12 +162,13 @@ Input artmap_input(Size size) {
 
 Workload artmap_workload() {
   using namespace artmap::tunable;
-  const auto programs = [](const KernelTarget& target, const DeviceInfo& /*info*/) {
-    KernelTarget newer = target, fast = target;
-    newer.compute_capability = 80;
-    fast.math = Math::fast;
-    return std::vector{artmap::artmap_source({.target = newer, .group_size = 256}),
-                       artmap::artmap_source({.target = fast, .group_size = 64})};
+  const auto programs = [](const KernelTarget& target,
+                           const DeviceInfo& info) -> std::vector<ProgramVariant> {
+    const artmap::Tuning usual = artmap::choose_tuning(target, info, ArtmapKernel::automatic);
+    artmap::Tuning fast = usual;
+    fast.target.math = Math::fast;
+    fast.group_size = 64;
+    return {{artmap::artmap_source(usual)}, {artmap::artmap_source(fast), "fast"}};
   };
   const auto tuning = [](const Device& device) -> std::vector<TuningDefault> {
     const artmap::Tuning usual = artmap::choose_tuning(device, ArtmapKernel::automatic);

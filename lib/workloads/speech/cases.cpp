@@ -180,11 +180,13 @@ Input speech_predict_input(Size size) {
   return input_for<PredictRunner>(words, std::make_shared<PredictData>(words));
 }
 
-std::vector<Source> speech_programs(const KernelTarget& target, const DeviceInfo& info) {
+std::vector<ProgramVariant> speech_programs(const KernelTarget& target, const DeviceInfo& info) {
   const primitives::Tuning tuning = primitives::choose_tuning(target, info);
-  return {audio::resample_source(target, 64), audio::bands_source(target, 64, audio::Framing({48000})),
-          speech::features_file(tuning).source(target), speech::network_file(tuning).source(target),
-          speech::spectral_file(tuning, info).source(target)};
+  return {{audio::resample_source(target, 64)},
+          {audio::bands_source(target, 64, audio::Framing({48000}))},
+          {speech::features_file(tuning).source(target)},
+          {speech::network_file(tuning).source(target)},
+          {speech::spectral_file(tuning, info).source(target)}};
 }
 
 }  // namespace

@@ -162,21 +162,29 @@ std::function<Input(Size)> sweep_input(std::size_t least_documents, const TopicO
   };
 }
 
-std::vector<Source> topic_programs(KernelTarget target, const DeviceInfo& info) {
-  std::vector<Source> sources;
-  const auto add = [&](topics::Variant variant) {
+std::vector<ProgramVariant> topic_programs(KernelTarget target, const DeviceInfo& info) {
+  std::vector<ProgramVariant> programs;
+  const auto add = [&](std::string_view name, topics::Variant variant) {
+    if (variant.options.double_precision && !info.has_double) return;
     variant.tuning = topics::choose_tuning(target, info.max_group_size, topics::Geometry(variant.options));
-    sources.push_back(variant.source());
+    programs.push_back({variant.source(), fmt::format("{}-{}", name, variant.options.topics)});
   };
-  for (const std::uint32_t count : {7U, 300U, 4096U}) add({{.topics = count}});
-  add({.options = {.topics = 64}, .split = {4, 10}, .asymmetric = true, .frozen = true});
-  add({.options = {.method = lda_cvb, .topics = 64}, .long_documents = 1});
+  for (const std::uint32_t count : {64U, 100U, 300U}) {
+    add("lda", {{.topics = count}});
+    add("plsa", {{.method = plsa_sparse, .topics = count}});
+    add("cvb", {{.method = lda_cvb, .topics = count}});
+    add("cvb0", {{.method = lda_cvb0, .topics = count}});
+  }
+  for (const std::uint32_t count : {7U, 4096U}) add("lda", {{.topics = count}});
+  add("infer", {.options = {.topics = 64}, .split = {4, 10}, .asymmetric = true, .frozen = true});
+  add("long-cvb", {.options = {.method = lda_cvb, .topics = 64}, .long_documents = 1});
+  add("plsa", {{.method = plsa_dense, .topics = 100}});
   for (const TopicMethod method : {plsa_sparse, plsa_dense})
-    add({{.method = method, .topics = 300, .double_precision = true}});
+    add("double-plsa", {{.method = method, .topics = 300, .double_precision = true}});
   target.math = Math::fast;
-  add({.options = {.method = lda_cvb0, .topics = 4096}, .split = {32, 10}});
-  add({{.method = plsa_sparse, .topics = 7}});
-  return sources;
+  add("fast-cvb0", {.options = {.method = lda_cvb0, .topics = 4096}, .split = {32, 10}});
+  add("fast-plsa", {{.method = plsa_sparse, .topics = 7}});
+  return programs;
 }
 
 }  // namespace

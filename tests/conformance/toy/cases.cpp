@@ -99,8 +99,10 @@ Workload toy_workload() {
                     {Purpose::faults, "toy", up_to(50'021)},
                     {Purpose::simulator, "toy", up_to(37)}},
           .timed_cases = {{"toy-collatz", "toy", "numbers", input, {&toy::piece_kib}}},
-          .programs = [](const KernelTarget& target,
-                         const DeviceInfo& /*info*/) { return std::vector{toy::collatz_source(target)}; },
+          .programs =
+              [](const KernelTarget& target, const DeviceInfo& /*info*/) {
+                return std::vector<ProgramVariant>{{toy::collatz_source(target)}};
+              },
           .tuning = [](const Device& /*device*/) { return std::vector<TuningDefault>{{&toy::piece_kib}}; }};
 }
 

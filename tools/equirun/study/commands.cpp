@@ -1,5 +1,6 @@
 // The commands that are of no one workload.
 #include <cstdio>
+#include <equirun/programs.hpp>
 #include <equirun/topic_model.hpp>
 
 #include "lib/base/option_builder.hpp"
@@ -68,6 +69,32 @@ class ReportCommand : public Command {
  private:
   std::vector<std::string> paths_;
   BenchReportOptions options_;
+  Console console_;
+};
+
+class ProgramsCommand : public Command {
+ public:
+  void declare(Flags parent, const std::function<void()>& chosen) override {
+    Flags flags = parent.command("programs", "Write out every kernel as a given GPU would get it",
+                                 "equirun programs --for gfx1030 -o programs", chosen);
+    OptionBuilder add("Options");
+    add.text("for", "TARGET", target_, "A GPU, such as gfx1030, dg2 or sm_90");
+    add.group = "Output";
+    add.text("output", "FOLDER", folder_, "Where to write a .cl file for each program");
+    flags.add(add.list);
+    flags.make_required("for");
+    flags.make_required("output");
+    flags.add(options_of(console_));
+  }
+
+  ExitStatus run() override {
+    console_.print(write_programs(target_, folder_));
+    return exit_done;
+  }
+
+ private:
+  std::string target_;
+  std::string folder_;
   Console console_;
 };
 
@@ -157,6 +184,7 @@ void add_study_commands(Flags top, const AddCommand& add, const std::vector<std:
                "equirun tune --device gpu --budget 60"}));
   add(top, std::make_unique<ReportCommand>());
   add(top, std::make_unique<ShowCommand>());
+  add(top, std::make_unique<ProgramsCommand>());
 }
 
 }  // namespace equirun::cli

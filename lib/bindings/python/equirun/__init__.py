@@ -10,7 +10,7 @@ from ._devices import Device, devices
 from ._primitives import scan, sort
 from ._report import Report
 from ._speech import Detection, WordDetector
-from ._study import bench_report
+from ._study import bench_report, write_programs
 from ._terms import Cluster, HotTerms, Post, Term
 from ._topics import LDA, PLSA
 
@@ -38,6 +38,7 @@ __all__ = [
     "devices",
     "scan",
     "sort",
+    "write_programs",
 ]
 
 # Pickles hold these names, and must outlast any change to the private modules.

@@ -93,6 +93,7 @@ def scan(
 def bench_report(
     job: Job, files: Sequence[str | os.PathLike], baseline: Sequence[str | os.PathLike], tolerance: float
 ) -> Report: ...
+def write_programs(job: Job, target: str, folder: str | os.PathLike) -> str: ...
 
 class TopicModel:
     @staticmethod

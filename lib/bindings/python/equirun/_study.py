@@ -1,7 +1,9 @@
-"""The page that `equirun report` writes."""
+"""What `equirun report` and `equirun programs` write."""
 
+import json
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from . import _core
 from ._calls import call, existing
@@ -23,3 +25,12 @@ def bench_report(
     """
     with call() as job:
         return Report._of(_core.bench_report(job, _paths(files), _paths(baseline), tolerance), job.inputs)
+
+
+def write_programs(target: str, folder: PathLike) -> list[Path]:
+    """Writes every kernel as a GPU such as "gfx1030", "dg2" or "sm_90" would get it, and returns the files.
+
+    Each file includes no other, and its first lines give the compiler's options. No device is needed.
+    """
+    with call() as job:
+        return [Path(folder, name) for name in json.loads(_core.write_programs(job, target, folder))["programs"]]

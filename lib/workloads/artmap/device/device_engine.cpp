@@ -56,23 +56,26 @@ struct LinkedField {
 
 }  // namespace
 
-Tuning choose_tuning(const Device& device, ArtmapKernel kernel) {
-  const DeviceInfo info = primitives::info_in_use(device);
-  Tuning tuning{.target = kernel_target(device), .kernel = kernel};
+Tuning choose_tuning(const KernelTarget& target, const DeviceInfo& info, ArtmapKernel kernel,
+                     const TunedSettings& tuned) {
+  Tuning tuning{.target = target, .kernel = kernel};
   const bool on_cpu = info.type == DeviceType::cpu;
   tuning.grid_from = on_cpu ? 150'000 : 6'000;
-  tuning.piece_bytes = (on_cpu ? info.compute_units * tunable::piece_mib_per_core.in(device.tuning()) : 256)
-                       << 20;
+  tuning.piece_bytes = (on_cpu ? info.compute_units * tunable::piece_mib_per_core.in(tuned) : 256) << 20;
   if (info.max_group_size < WINDOW) tuning.target.shape = Shape::cpu;
   if (!tuning.cpu_shape()) {
     const bool ample_local_memory = !on_cpu && info.local_memory_bytes > 16 << 10;
-    tuning.group_size = std::min(tunable::group_size.in(device.tuning(), ample_local_memory ? 256 : 64),
+    tuning.group_size = std::min(tunable::group_size.in(tuned, ample_local_memory ? 256 : 64),
                                  std::bit_floor(info.max_group_size));
-    tuning.scan_depth = tunable::scan_depth.in(device.tuning(), info.family);
+    tuning.scan_depth = tunable::scan_depth.in(tuned, info.family);
     if (info.local_memory_bytes >= 32 << 10)
-      tuning.tile_buffers = tunable::tile_buffers.in(device.tuning(), info.family);
+      tuning.tile_buffers = tunable::tile_buffers.in(tuned, info.family);
   }
   return tuning;
+}
+
+Tuning choose_tuning(const Device& device, ArtmapKernel kernel) {
+  return choose_tuning(kernel_target(device), primitives::info_in_use(device), kernel, device.tuning());
 }
 
 Source artmap_source(const Tuning& tuning) {

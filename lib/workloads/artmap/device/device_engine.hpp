@@ -49,6 +49,8 @@ struct Tuning {
 };
 
 /// Falls back on the cpu shape if the device's groups are too small for the gpu shape.
+Tuning choose_tuning(const KernelTarget& target, const DeviceInfo& info, ArtmapKernel kernel,
+                     const TunedSettings& tuned = {});
 Tuning choose_tuning(const Device& device, ArtmapKernel kernel);
 Source artmap_source(const Tuning& tuning);
 

@@ -20,6 +20,13 @@ class PrimitivesTest(PythonCase):
             self.assertLessEqual((asdict(ours) | {"memory_bytes": theirs["memory_bytes"]}).items(), theirs.items())
         self.assertEqual(self.run_command("--version")[0], f"equirun {equirun.__version__}\n")
 
+    def test_programs_are_the_commands(self):
+        names = self.report("programs", "--for", "gfx1030", "-o", "theirs")["programs"]
+        ours = equirun.write_programs("gfx1030", Path("ours"))
+        self.assertEqual([path.read_text() for path in ours], [Path("theirs", name).read_text() for name in names])
+        with self.assertRaisesRegex(ValueError, "no target 'arc'"):
+            equirun.write_programs("arc", "ours")
+
     def test_sort_and_scan_agree_with_numpy(self):
         draw = np.random.default_rng(1)
         for device in every_device():
