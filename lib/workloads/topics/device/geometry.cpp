@@ -30,14 +30,9 @@ Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geom
   }
   const bool long_blocks = geometry.depth > (geometry.doubles ? 1 : 2);
   const std::size_t group_size = std::min(tunable::group_size.in(tuned), std::bit_floor(max_group_size));
-  // Without shuffles, more pairs share each barrier, where there are registers for them.
-  const bool more_pairs = target.sub_groups.size == 0 &&
-                          (target.family == GpuFamily::nvidia || target.family == GpuFamily::other);
-  const std::size_t pairs =
-      more_pairs ? tunable::pairs_at_once.in(tuned, 4) : tunable::pairs_at_once.in(tuned, target.family);
   return {.target = target,
           .group_size = std::max(least_group, group_size),
-          .pairs_at_once = long_blocks ? pairs : 4};
+          .pairs_at_once = long_blocks ? tunable::pairs_at_once.in(tuned, target.family) : 4};
 }
 
 Schedule::Schedule(const Geometry& geometry, const Tuning& tuning)
