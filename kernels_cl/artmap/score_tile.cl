@@ -18,8 +18,8 @@ typedef struct {
 
 // An item's part of the next tile, prefetched into registers.
 typedef struct {
-  Four rows[ROW_LOADS];
-  Four terms[TERM_LOADS];
+  u32x4 rows[ROW_LOADS];
+  u32x4 terms[TERM_LOADS];
 } TilePart;
 
 INLINE void fetch_part(const Art* art, GLOBAL const float* columns, u32 category, u32 feature,
@@ -29,14 +29,14 @@ INLINE void fetch_part(const Art* art, GLOBAL const float* columns, u32 category
     const u32 index = i * TILE_GROUP + item_index(0);
     const u32 row = index % TILE_FOURS * 4;
     const u32 line = row / WINDOW * art->stride + feature + index / TILE_FOURS;
-    part->rows[i] = *(GLOBAL const Four*)(columns + line * WINDOW + row % WINDOW);
+    part->rows[i] = *(GLOBAL const u32x4*)(columns + line * WINDOW + row % WINDOW);
   }
   UNROLL
   for (u32 i = 0; i < TERM_LOADS; ++i) {
     const u32 index = i * TILE_GROUP + item_index(0);
     const u32 line = least(2 * category + index / (TILE_DEPTH / 4), 2 * art->module.capacity - 1);
     part->terms[i] =
-        *(GLOBAL const Four*)(art->terms + (u64)line * art->stride + feature + index % (TILE_DEPTH / 4) * 4);
+        *(GLOBAL const u32x4*)(art->terms + (u64)line * art->stride + feature + index % (TILE_DEPTH / 4) * 4);
   }
 }
 
@@ -44,12 +44,12 @@ INLINE void place_part(const TilePart* part, LOCAL Tile* tile) {
   UNROLL
   for (u32 i = 0; i < ROW_LOADS; ++i) {
     const u32 index = i * TILE_GROUP + item_index(0);
-    tile->rows[index / TILE_FOURS][index % TILE_FOURS] = part->rows[i];
+    tile->rows[index / TILE_FOURS][index % TILE_FOURS].words[0] = part->rows[i];
   }
   UNROLL
   for (u32 i = 0; i < TERM_LOADS; ++i) {
     const u32 index = i * TILE_GROUP + item_index(0);
-    tile->terms[index / ITEM_TERMS][index % ITEM_TERMS] = part->terms[i];
+    tile->terms[index / ITEM_TERMS][index % ITEM_TERMS].words[0] = part->terms[i];
   }
 }
 

@@ -11,9 +11,10 @@ typedef double scalar;
 typedef float scalar;
 #endif
 
-// Tells the compiler that four numbers may move as one.
-typedef struct __attribute__((aligned(16))) {
+// Four numbers that move as one. Without `words`, AMD's and Intel's compilers copy them through scratch memory.
+typedef union {
   scalar at[4];
+  u32x4 words[sizeof(scalar) / 4];
 } Four;
 
 #if SHAPE_CPU

@@ -20,6 +20,8 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
         tunable::sort_bucket_kib.in(tuned, info.local_memory_bytes > 512 << 10 ? 64 : 32) << 10;
     return tuning;
   }
+  if (target.sub_groups.size < tunable::least_sub_group.in(tuned, target.family))
+    tuning.target.sub_groups = {};
   const auto at_most = [&](std::size_t size) { return std::min(size, std::bit_floor(info.max_group_size)); };
   tuning.group_size = at_most(tunable::group_size.in(tuned));
   tuning.groups_per_unit = tunable::groups_per_unit.in(tuned);

@@ -184,9 +184,9 @@ std::vector<ProgramVariant> speech_programs(const KernelTarget& target, const De
   const primitives::Tuning tuning = primitives::choose_tuning(target, info);
   return {{audio::resample_source(target, 64)},
           {audio::bands_source(target, 64, audio::Framing({48000}))},
-          {speech::features_file(tuning).source(target)},
-          {speech::network_file(tuning).source(target)},
-          {speech::spectral_file(tuning, info).source(target)}};
+          {speech::features_file(tuning).source(tuning.target)},
+          {speech::network_file(tuning).source(tuning.target)},
+          {speech::spectral_file(tuning, info).source(tuning.target)}};
 }
 
 }  // namespace
@@ -208,7 +208,7 @@ Workload speech_workload() {
                            "frames",
                            speech_gradient_input,
                            {&slice_mib_per_core, &spectra_group_size, &tiles_ahead, &matrix_block_kib,
-                            &matrix_strip_bytes, &matrix_tile_rows, &group_size}},
+                            &matrix_strip_bytes, &matrix_tile_rows, &matrix_tile_depth, &group_size}},
                           {"speech-predict", "speech", "words", speech_predict_input, {&slice_mib_per_core}}},
           .programs = speech_programs,
           .tuning = tuning,

@@ -133,9 +133,9 @@ Workload terms_workload() {
   using namespace primitives::tunable;
   const auto programs = [](const KernelTarget& target, const DeviceInfo& info) {
     const primitives::Tuning tuning = primitives::choose_tuning(target, info);
-    return std::vector<ProgramVariant>{{terms::count_file(tuning).source(target)},
-                                       {terms::pipeline_file(tuning).source(target)},
-                                       {terms::rank_file(tuning, true, true).source(target)}};
+    return std::vector<ProgramVariant>{{terms::count_file(tuning).source(tuning.target)},
+                                       {terms::pipeline_file(tuning).source(tuning.target)},
+                                       {terms::rank_file(tuning, true, true).source(tuning.target)}};
   };
   return {.name = "terms",
           .commands = {"terms"},

@@ -17,9 +17,10 @@ std::size_t workspace_bytes(const Tile& tile, std::size_t element_bytes) {
   return 2 * tile.depth * (tile.rows + tile.columns + 8) * element_bytes;
 }
 
-std::vector<Tile> that_fit(std::vector<Tile> tiles, std::size_t element_bytes, const DeviceInfo& info) {
+std::vector<Tile> that_fit(std::vector<Tile> tiles, std::size_t most_rows, std::size_t element_bytes,
+                           const DeviceInfo& info) {
   std::erase_if(tiles, [&](const Tile& tile) {
-    return tile.group_size() > info.max_group_size ||
+    return tile.rows > most_rows || tile.group_size() > info.max_group_size ||
            workspace_bytes(tile, element_bytes) > info.local_memory_bytes;
   });
   return tiles;
@@ -100,16 +101,18 @@ Tuning choose_tuning(KernelTarget target, const DeviceInfo& info, const TunedSet
 
   // A CPU runs the gpu shape only to test it, and compiles a small tile soonest.
   std::vector<Tile> tiles{{32, 32, 8, 4, 4, 0.64}};
-  if (!on_cpu) tiles.push_back({64, 64, 16, 8, 4, 0.86});
-  tuning.double_tiles = that_fit(tiles, sizeof(double), info);
   // Heights of 96 suit the detector's first layers, of 92 and 274 inputs.
   if (!on_cpu) {
     tiles.insert(tiles.end(),
-                 {{96, 64, 16, 12, 4, 0.87}, {96, 128, 16, 12, 8, 0.9, 2}, {128, 128, 8, 16, 8, 1, 2}});
+                 {{64, 64, primitives::tunable::matrix_tile_depth.in(tuned, target.family), 8, 4, 0.86},
+                  {96, 64, 16, 12, 4, 0.87},
+                  {96, 128, 16, 12, 8, 0.9, 2},
+                  {128, 128, 8, 16, 8, 1, 2}});
   }
   const std::size_t most_rows = primitives::tunable::matrix_tile_rows.in(tuned, target.family);
-  std::erase_if(tiles, [&](const Tile& tile) { return tile.rows > most_rows; });
-  tuning.tiles = that_fit(tiles, sizeof(float), info);
+  tuning.tiles = that_fit(tiles, most_rows, sizeof(float), info);
+  // Doubles take twice the registers.
+  tuning.double_tiles = that_fit(tiles, std::max<std::size_t>(most_rows / 2, 32), sizeof(double), info);
   if (tuning.double_tiles.empty()) tuning.target.shape = Shape::cpu;
   tuning.launch_work = tuning.units * unit_work(info, tuning.target.shape);
   return tuning;
