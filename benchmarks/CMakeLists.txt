@@ -6,11 +6,11 @@ foreach(source artmap/artmap_speed longest_launch speech/audio_dump speech/speec
 endforeach()
 
 add_executable(matrix_speed primitives/matrix_speed.cpp)
-target_link_libraries(matrix_speed PRIVATE equirun_primitives equirun_flags ${CMAKE_DL_LIBS})
+target_link_libraries(matrix_speed PRIVATE equirun_opening equirun_primitives equirun_flags ${CMAKE_DL_LIBS})
 
 if(TARGET equirun::boost_compute)
   add_executable(primitives_speed primitives/primitives_speed.cpp)
-  target_link_libraries(primitives_speed PRIVATE equirun_primitives equirun::boost_compute equirun_flags)
+  target_link_libraries(primitives_speed PRIVATE equirun_opening equirun_primitives equirun::boost_compute equirun_flags)
 endif()
 
 # Built only on request, since nvcc takes long over CUB.

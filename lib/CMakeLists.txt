@@ -15,8 +15,9 @@ equirun_layer(data/table USES io PRIVATE nlohmann_json::nlohmann_json)
 equirun_layer(data/sound USES io PRIVATE PkgConfig::equirun_sndfile)
 
 equirun_layer(compute USES base)
+equirun_layer(compute/opening USES compute)
 equirun_layer(compute/primitives USES compute PRIVATE ${CMAKE_DL_LIBS})
-equirun_layer(compute/distributed USES primitives PRIVATE ${CMAKE_DL_LIBS})
+equirun_layer(compute/distributed USES opening primitives PRIVATE ${CMAKE_DL_LIBS})
 add_subdirectory(compute/distributed/mpi)
 
 equirun_layer(report USES store distributed PUBLIC nlohmann_json::nlohmann_json)

@@ -2,7 +2,7 @@
 #include "common/fixed.cl"
 #include "common/random.cl"
 
-// Operation i writes results[i * count...]. lib/study/probe.cpp lists them in the same order.
+// Operation i writes results[i * count...]. lib/compute/opening/arithmetic.cpp lists them in the same order.
 // Grid:    1-D, one item for each LANES_PER_ITEM of `count`.
 KERNEL probe(GLOBAL const float* xs, GLOBAL const float* ys, u32 count, GLOBAL float* results) {
   const u64 first = global_index(0) * LANES_PER_ITEM;

@@ -2,7 +2,9 @@
 #include <equirun/version.hpp>
 
 #include "lib/base/stop.hpp"
+#include "lib/compute/opening/opening.hpp"
 #include "lib/report/writer.hpp"
+#include "lib/study/devices.hpp"
 #include "lib/study/suite.hpp"
 
 namespace equirun {
@@ -70,7 +72,7 @@ StudyResult check_devices(const ContextOptions& where, const StudyHooks& hooks) 
     options.shape = shape;
     std::vector<CheckResult> results;
     try {
-      Device device(info, options);
+      Device device = opening::open_even_if_inexact(info, options);
       results = self_test(device);
       failure.clear();
     } catch (const DeviceError& error) {
@@ -86,7 +88,7 @@ StudyResult check_devices(const ContextOptions& where, const StudyHooks& hooks) 
       hooks.print(fmt::format("  {:<6}  {:<11}  {}\n", passed ? "ok" : "FAILED", name, detail));
     }
   };
-  for (const auto& [info, own_shape] : every_device(where)) {
+  for (const auto& [info, own_shape] : bench::listed_devices(where)) {
     const std::optional<Shape> shape = own_shape ? own_shape : where.opening.shape;
     // A GPU runs the cpu shape only if asked, but a CPU is where most users can try both.
     if (!shape && info.own_shape() == Shape::cpu) check(info, Shape::cpu);

@@ -1,35 +1,54 @@
-#include <equirun/check.hpp>
+#include "lib/study/devices.hpp"
+
 #include <equirun/study.hpp>
 
+#include "lib/compute/opening/opening.hpp"
 #include "lib/report/writer.hpp"
+#include "runtime/core/forcing.hpp"
 
 namespace equirun {
 
-Summary describe_devices() {
-  const Inventory inventory = list_devices();
-  Inventory opened;
-  std::vector<CheckResult> probes;
-  for (const DeviceInfo& info : inventory.devices) {
-    try {
-      Device device(info);
-      opened.devices.push_back(info);
-      probes.push_back(probe_arithmetic(device));
-    } catch (const DeviceError& error) {
-      probes.push_back({"arithmetic", false, error.what()});
-    }
+namespace {
+
+/// A device that cannot be probed is described as its driver lists it, but without the sub-groups.
+opening::Probed probed_or_why_not(DeviceInfo info) {
+  try {
+    return opening::probe_fully(info, {});
+  } catch (const Error& error) {
+    info.sub_groups = {};
+    return {info, {false, error.what()}};
   }
+}
+
+bool names_devices(const ContextOptions& where) {
+  return !where.device.empty() && where.device != "all";
+}
+
+}  // namespace
+
+Summary describe_devices() {
+  static_cast<void>(detail::Forcing());  // A mistake there is no device's fault.
+  const Inventory inventory = list_devices();
+  Inventory exact;
+  std::vector<opening::Probed> probes;
+  for (const DeviceInfo& info : inventory.devices) {
+    if (probes.emplace_back(probed_or_why_not(info)).arithmetic.passed) exact.devices.push_back(info);
+  }
+  const std::string default_id = exact.devices.empty() ? "" : select_device(exact, "auto").id;
 
   report::Writer out{.json = {{"devices", report::Json::array()}, {"missing", report::Json::array()}}};
   if (inventory.devices.empty()) out.print("No device.\n");
-  for (std::size_t index = 0; index < probes.size(); ++index) {
-    const DeviceInfo& device = inventory.devices[index];
-    const bool is_default = !opened.devices.empty() && device.id == select_device(opened, "auto").id;
-    out.print("{}{:<9} {}{}\n", index == 0 ? "" : "\n", device.id, device.name,
-              is_default ? "  (default)" : "");
+  for (const auto& [device, arithmetic] : probes) {
+    const char* const division = device.software_division ? "software" : "native";
+    out.print("{}{:<9} {}{}\n", &device == &probes.front().info ? "" : "\n", device.id, device.name,
+              device.id == default_id ? "  (default)" : "");
     out.print("{:9} {}, driver {}\n", "", device.platform, device.driver);
-    out.print("{:9} {}, {} compute units, {}\n", "", to_string(device.type), device.compute_units,
-              size_text(device.memory_bytes));
-    out.print("{:9} same bits: {}\n", "", probes[index].passed ? "yes" : "no; " + probes[index].detail);
+    out.print("{:9} {}, {} compute units, {}{}\n", "", to_string(device.type), device.compute_units,
+              size_text(device.memory_bytes),
+              device.shares_host_memory && device.type != DeviceType::cpu ? " shared with the host" : "");
+    out.print("{:9} sub-groups: {}; division: {}\n", "", detail::sub_groups_text(device.sub_groups),
+              division);
+    out.print("{:9} same bits: {}\n", "", arithmetic.passed ? "yes" : "no; " + arithmetic.detail);
     out.json["devices"].push_back({{"id", device.id},
                                    {"name", device.name},
                                    {"backend", device.backend},
@@ -40,8 +59,10 @@ Summary describe_devices() {
                                    {"memory_bytes", device.memory_bytes},
                                    {"max_buffer_bytes", device.max_buffer_bytes},
                                    {"max_group_size", device.max_group_size},
-                                   {"same_bits", probes[index].passed},
-                                   {"probe", probes[index].detail}});
+                                   {"sub_group_size", device.sub_groups.size},
+                                   {"division", division},
+                                   {"same_bits", arithmetic.passed},
+                                   {"probe", arithmetic.detail}});
   }
   for (const auto& [backend, reason, remedy] : inventory.absences) {
     out.print("\n{:<9} not available: {}\n{:9} {}\n", backend, reason, "", remedy);
@@ -50,18 +71,38 @@ Summary describe_devices() {
   return out.summary();
 }
 
-std::vector<ChosenDevice> every_device(const ContextOptions& where) {
+std::vector<ChosenDevice> bench::listed_devices(const ContextOptions& where) {
   require(where.device != "reference",
           "this tries devices against the reference's results, so it needs a device");
-  if (!where.device.empty() && where.device != "all") return find_devices(where.device);
+  if (names_devices(where)) return find_devices(where.device, {}, where.device_options());
   Inventory inventory = list_devices();
   if (where.opening.shape == Shape::cpu)
     std::erase_if(inventory.devices, [](const DeviceInfo& info) { return !info.has_cpu_shape; });
-  select_device(inventory, "auto");  // With no device, its error says how to get one.
+  if (inventory.devices.empty()) select_device(inventory, "auto");  // Its error says how to get one.
   std::vector<ChosenDevice> every;
   every.reserve(inventory.devices.size());
   for (const DeviceInfo& info : inventory.devices) every.push_back({info});
   return every;
+}
+
+std::vector<ChosenDevice> every_device(const ContextOptions& where) {
+  std::vector<ChosenDevice> listed = bench::listed_devices(where);
+  if (names_devices(where)) return listed;
+  std::vector<ChosenDevice> exact;
+  std::vector<std::string> failures;
+  for (const ChosenDevice& each : listed) {
+    const std::string failure = opening::why_inexact(each.info, where.device_options());
+    if (failure.empty()) {
+      exact.push_back(each);
+    } else {
+      failures.push_back(failure);
+    }
+  }
+  if (exact.empty()) return listed;  // For opening to refuse.
+  for (const std::string& failure : failures) {
+    if (where.opening.warn) where.opening.warn(failure + "; leaving it out");
+  }
+  return exact;
 }
 
 }  // namespace equirun

@@ -13,12 +13,7 @@ namespace {
 
 class Prober {
  public:
-  explicit Prober(Device& device)
-      : device_(device),
-        cpu_(device.info().own_shape() == Shape::cpu),
-        units_(std::max(primitives::info_in_use(device).compute_units, 1U)),
-        group_size_(cpu_ ? 1 : std::min<std::size_t>(256, std::bit_floor(device.info().max_group_size))),
-        lanes_(cpu_ ? 16 : 4) {}
+  explicit Prober(Device& device) : device_(device) {}
 
   void time_copies(Limits& limits) {
     // Well beyond any cache, where the memory allows.
@@ -31,16 +26,13 @@ class Prober {
     limits.upload_bytes_per_second =
         static_cast<double>(bytes) / best_wall(3, [&] { device_.write(from.view(), words); });
 
-    const auto copy = program(chain_counts[0]).kernel<Copy>("limit_copy");
-    const std::uint32_t run = cpu_ ? 1024 : 1;
-    const Grid grid{{words.size() / lanes_ / run / group_size_}, {group_size_}};
-    limits.copy_bytes_per_second =
-        2 * static_cast<double>(bytes) / best([&] { copy.launch(grid, from, run, to); });
+    const LimitKernels kernels(device_, chain_counts[0]);
+    limits.copy_bytes_per_second = 2 * static_cast<double>(bytes) / best([&] { kernels.copy(from, to); });
     limits.has_clock = has_clock_;
     if (device_.download(to.view()) != words) throw DeviceError("a plain copy came out wrong");
 
     constexpr unsigned burst = 500;
-    const auto idle = [&] { copy.launch({{1}, {group_size_}}, from, 0, to); };
+    const auto idle = [&] { kernels.idle(from, to); };
     limits.round_trip_seconds = best_wall(200, idle);
     limits.launch_seconds = best_wall(5,
                                       [&] {
@@ -56,17 +48,18 @@ class Prober {
   }
 
  private:
-  using Copy = Kernel<In<std::uint32_t>, std::uint32_t, Out<std::uint32_t>>;
   /// The first fills the 16 registers of AVX2, and the second keeps AVX-512 busy.
   static constexpr std::array chain_counts{6U, 12U};
 
   double fma_rate(unsigned chains) {
-    const auto kernel = program(chains).kernel<Kernel<std::uint32_t, float, Out<float>>>("limit_fma");
-    const std::size_t groups = units_ * (cpu_ ? 16 : 48);
-    auto totals = device_.allocate<float>(groups * group_size_ * lanes_);
+    const LimitKernels kernels(device_, chains);
+    const std::size_t groups = std::max(primitives::info_in_use(device_).compute_units, 1U) *
+                               (device_.info().own_shape() == Shape::cpu ? 16 : 48);
+    auto totals = device_.allocate<float>(groups * kernels.group_floats());
     device_.zero(totals.view());
     std::uint32_t steps = 64;
-    const auto launch = [&] { kernel.launch({{groups}, {group_size_}}, steps, 1, totals); };
+    double flops = 0;
+    const auto launch = [&] { flops = kernels.count_by_fma(steps, totals); };
     constexpr std::uint32_t most_steps = 1 << 20;  // A float still counts the total exactly.
     while (steps < most_steps && best_wall(1, launch) < 0.01) steps *= 2;
     const double seconds = best(launch);
@@ -74,13 +67,7 @@ class Prober {
     for (const float total : device_.download(totals.view())) {
       if (total != static_cast<float>(expected)) throw DeviceError("a chain of fma came out wrong");
     }
-    return 2.0 * chains * steps * static_cast<double>(totals.size()) / seconds;
-  }
-
-  Program program(unsigned chains) {
-    KernelTarget target = kernel_target(device_);
-    target.shape = cpu_ ? Shape::cpu : Shape::gpu;
-    return device_.build(limits_source(target, group_size_, chains));
+    return flops / seconds;
   }
 
   /// After a call that is not counted.
@@ -108,18 +95,10 @@ class Prober {
   }
 
   Device& device_;
-  bool cpu_;
-  std::size_t units_;
-  std::size_t group_size_;
-  std::size_t lanes_;
   bool has_clock_ = true;
 };
 
 }  // namespace
-
-Source limits_source(const KernelTarget& target, std::size_t group_size, unsigned chains) {
-  return embedded_source("study/limits.cl", target, {{"GROUP_SIZE", group_size}, {"CHAINS", chains}});
-}
 
 Limits measure_limits(Device& device) {
   Prober prober(device);

@@ -8,6 +8,7 @@
 #include "lib/base/parallel.hpp"
 #include "lib/base/stopwatch.hpp"
 #include "lib/report/writer.hpp"
+#include "lib/study/devices.hpp"
 
 namespace equirun::bench {
 
@@ -45,7 +46,7 @@ std::vector<DeviceResult> devices_to_time(const ContextOptions& where, const Stu
   require(where.opening.math == Math::exact, "a time counts only with the known digest, which " OPTION(
                                                  "math=fast") " gives up; time that with 'equirun compare'");
   const auto list = [&](const TakeText& send) {
-    for (const auto& [info, shape] : every_device(where)) {
+    for (const auto& [info, shape] : listed_devices(where)) {
       DeviceOptions options = where.device_options();
       if (shape) options.shape = shape;
       require(options.shape != Shape::cpu || info.has_cpu_shape, "{} ({}) runs the gpu shape only", info.id,

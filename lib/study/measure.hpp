@@ -1,6 +1,7 @@
 // Times a case, and a device's limits.
 #pragma once
 
+#include "lib/compute/opening/limit_kernels.hpp"
 #include "lib/study/results.hpp"
 #include "lib/study/suite.hpp"
 
@@ -19,7 +20,7 @@ double median(std::vector<double> values);
 /// The median absolute deviation, scaled to estimate a standard deviation, as a share of the median.
 double spread(const std::vector<double>& values);
 
-/// The names and settings of every_device(where). They are found through `hooks.isolate`, since a driver that has
+/// The names and settings of listed_devices(where). They are found through `hooks.isolate`, since a driver that has
 /// started does not survive a fork. Throws InputError for fast arithmetic, which has no known digests.
 std::vector<DeviceResult> devices_to_time(const ContextOptions& where, const StudyHooks& hooks);
 /// The options that open one of those.
@@ -42,7 +43,5 @@ KernelResult rate(const report::Step& step, const std::optional<Limits>& limits)
 /// Takes a second or two, besides compiling. Each rate is the best of several timings, in the device's own shape.
 /// Throws DeviceError, also if a kernel's answer is wrong.
 Limits measure_limits(Device& device);
-
-Source limits_source(const KernelTarget& target, std::size_t group_size, unsigned chains);
 
 }  // namespace equirun::bench

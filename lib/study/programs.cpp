@@ -5,10 +5,12 @@
 #include <equirun/programs.hpp>
 #include <filesystem>
 
+#include "lib/compute/opening/arithmetic.hpp"
+#include "lib/compute/opening/limit_kernels.hpp"
 #include "lib/compute/sub_group_probe.hpp"
 #include "lib/data/store/output_file.hpp"
 #include "lib/report/writer.hpp"
-#include "lib/study/measure.hpp"
+#include "lib/workloads/workload.hpp"
 #include "runtime/core/forcing.hpp"
 #include "runtime/cuda/plugin_loader.hpp"
 #include "runtime/opencl/compiler_options.hpp"
@@ -81,7 +83,7 @@ DeviceInfo describe_target(std::string_view name) {
 }
 
 std::vector<ProgramVariant> study_programs(const KernelTarget& target) {
-  return {{embedded_source("study/probe.cl", target)},
+  return {{opening::arithmetic_probe_source(target)},
           {bench::limits_source(target, 256, 6)},
           {sub_group_probe_source(target, 256)}};
 }

@@ -1,11 +1,9 @@
-// Opening a device, its transfers and its profile.
+// An open device, its transfers and its profile.
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
 
 #include "runtime/core/device_state.hpp"
-#include "runtime/core/discovery.hpp"
-#include "runtime/core/forcing.hpp"
 #include "runtime/core/tuning_file.hpp"
 
 namespace equirun {
@@ -97,13 +95,7 @@ void Event::counts_as(Work work) const {
   if (marker_) marker_->work = {work.bytes != 0 ? work.bytes : marker_->work.bytes, work.flops};
 }
 
-Device::Device(std::string_view selector, const DeviceOptions& options)
-    : Device(detail::open_selected(find_device(selector, options), selector, options)) {}
-
-Device::Device(const DeviceInfo& info, const DeviceOptions& options)
-    : Device(detail::Forcing().applied_to(info),
-             attempt(info, "open", [&] { return backend::open(info, options); }), options) {}
-
+// The public constructors run kernels, to probe the device, so they are in lib/compute/opening.
 Device::Device(DeviceInfo info, std::unique_ptr<backend::Context> context, const DeviceOptions& options)
     : state_(std::make_shared<detail::DeviceState>()) {
   if (options.shape == Shape::cpu && !info.has_cpu_shape) {

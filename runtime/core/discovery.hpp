@@ -8,8 +8,7 @@ namespace equirun::detail {
 /// The start of Absence::reason when the unusable device is a GPU.
 constexpr std::string_view absent_gpu = "a GPU";
 
-/// Opens `chosen`, which `selector` picked. For "auto", "cpu" or "gpu", a failure falls back to the next best device,
-/// with a warning. There is also one if `chosen` stands in for a GPU that cannot be used.
-Device open_selected(const DeviceInfo& chosen, std::string_view selector, const DeviceOptions& options);
+/// Like list_devices(), but if `selector` starts as an id does, this starts that back end alone.
+Inventory list_devices_for(std::string_view selector);
 
 }  // namespace equirun::detail

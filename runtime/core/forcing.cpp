@@ -29,7 +29,7 @@ Forcing::Forcing() {
     if (!word.empty()) take(word);
   }
   if (no_sub_groups_ && demands_sub_groups())
-    throw InputError(fmt::format("EQUIRUN_FORCE={} both forbids sub-groups and asks for them", text_));
+    throw InputError(fmt::format("{} both forbids sub-groups and asks for them", setting()));
 }
 
 void Forcing::take(std::string_view word) {
@@ -64,8 +64,8 @@ std::vector<SubGroups> Forcing::sub_groups_of(const DeviceInfo& info) const {
   }
   if (!allowed.empty()) return allowed;
   if (names.empty()) names.push_back(sub_groups_text({}));
-  throw InputError(fmt::format("EQUIRUN_FORCE={} asks for sub-groups that {} ({}) does not offer; it has {}",
-                               text_, info.id, info.name, fmt::join(names, ", ")));
+  throw InputError(fmt::format("{} asks for sub-groups that {} ({}) does not offer; it has {}", setting(),
+                               info.id, info.name, fmt::join(names, ", ")));
 }
 
 DeviceInfo Forcing::applied_to(DeviceInfo info) const {

@@ -13,6 +13,8 @@ class Forcing {
   /// Reads the variable. Throws InputError for a word that it does not know.
   Forcing();
 
+  /// Such as "EQUIRUN_FORCE=no-sub-groups", for messages.
+  [[nodiscard]] std::string setting() const { return "EQUIRUN_FORCE=" + text_; }
   /// Whether it asks for a size or form of sub-groups, so that doing without them is an error.
   [[nodiscard]] bool demands_sub_groups() const { return size_ || form_; }
 

@@ -86,25 +86,10 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-/// A cache entry is this line and then the binary. Drivers can crash on a damaged binary, so it has a checksum.
-std::string cache_header(const std::string& key, std::string_view binary) {
-  return key + ' ' + detail::hash_text(binary) + '\n';
-}
-
-/// Nothing if the entry is missing or damaged.
-std::optional<std::string> cached_binary(const std::filesystem::path& cache, const std::string& key) {
-  const std::optional<std::string> entry = cache.empty() ? std::nullopt : detail::read_file(cache / key);
-  if (!entry) return std::nullopt;
-  std::string binary = entry->substr(entry->find('\n') + 1);
-  if (!entry->starts_with(cache_header(key, binary))) return std::nullopt;
-  return binary;
-}
-
-/// The cache only saves time, so none of its failures is an error.
 std::unique_ptr<backend::Module> load_or_compile(detail::DeviceState& device, const std::string& key,
                                                  const std::string& text) {
-  const std::filesystem::path cache = detail::cache_directory(device.options.cache_directory);
-  if (const auto binary = cached_binary(cache, key)) {
+  const detail::CacheEntry entry(device.options.cache_directory, key);
+  if (const auto binary = entry.read()) {
     try {
       auto module = device.context->load(*binary);
       ++device.usage.programs_from_cache;
@@ -114,8 +99,7 @@ std::unique_ptr<backend::Module> load_or_compile(detail::DeviceState& device, co
   }
   auto module = device.context->compile(text);
   ++device.usage.programs_compiled;
-  if (const std::string binary = cache.empty() ? "" : module->binary(); !binary.empty())
-    static_cast<void>(detail::replace_file(cache / key, cache_header(key, binary) + binary));
+  if (const std::string binary = entry.is_off() ? "" : module->binary(); !binary.empty()) entry.write(binary);
   return module;
 }
 

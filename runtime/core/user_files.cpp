@@ -125,4 +125,26 @@ std::error_code replace_file(const fs::path& path, std::string_view contents) {
   return error;
 }
 
+CacheEntry::CacheEntry(const std::optional<std::string>& chosen, const std::string& name)
+    : path_(cache_directory(chosen)) {
+  if (!is_off()) path_ /= name;
+}
+
+/// The file is this line and then the contents. Drivers can crash on a damaged binary, so it has a checksum.
+std::string CacheEntry::header_of(std::string_view contents) const {
+  return path_.filename().string() + ' ' + hash_text(contents) + '\n';
+}
+
+std::optional<std::string> CacheEntry::read() const {
+  const std::optional<std::string> file = read_file(path_);
+  if (!file) return std::nullopt;
+  std::string contents = file->substr(file->find('\n') + 1);
+  if (!file->starts_with(header_of(contents))) return std::nullopt;
+  return contents;
+}
+
+void CacheEntry::write(const std::string& contents) const {
+  if (!is_off()) static_cast<void>(replace_file(path_, header_of(contents) + contents));
+}
+
 }  // namespace equirun::detail

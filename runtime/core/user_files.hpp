@@ -1,4 +1,4 @@
-// The small files that the runtime keeps for a user: compiled kernels and tuned settings.
+// The small files that the runtime keeps for a user: compiled kernels, probes' answers and tuned settings.
 #pragma once
 
 #include <filesystem>
@@ -30,5 +30,22 @@ std::optional<std::string> read_file(const std::filesystem::path& path);
 /// Creates the folder and replaces the file atomically, so that processes may share it. Of concurrent writers,
 /// all but one fail.
 std::error_code replace_file(const std::filesystem::path& path, std::string_view contents);
+
+/// A file of the kernel cache. The cache only saves time, so none of its failures is an error.
+class CacheEntry {
+ public:
+  /// `chosen` is as for cache_directory().
+  CacheEntry(const std::optional<std::string>& chosen, const std::string& name);
+
+  [[nodiscard]] bool is_off() const { return path_.empty(); }
+  /// Nothing if the entry is missing or damaged.
+  [[nodiscard]] std::optional<std::string> read() const;
+  void write(const std::string& contents) const;
+
+ private:
+  [[nodiscard]] std::string header_of(std::string_view contents) const;
+
+  std::filesystem::path path_;
+};
 
 }  // namespace equirun::detail

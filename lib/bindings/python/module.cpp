@@ -79,17 +79,8 @@ void bind_common(nb::module_& module) {
       },
       "outputs"_a, "inputs"_a, "exclude"_a = std::vector<std::string>());
 
-  nb::class_<DeviceInfo>(module, "DeviceInfo")
-      .def_ro("id", &DeviceInfo::id)
-      .def_ro("name", &DeviceInfo::name)
-      .def_ro("backend", &DeviceInfo::backend)
-      .def_prop_ro("type", [](const DeviceInfo& device) { return to_string(device.type); })
-      .def_ro("platform", &DeviceInfo::platform)
-      .def_ro("driver", &DeviceInfo::driver)
-      .def_ro("compute_units", &DeviceInfo::compute_units)
-      .def_ro("memory_bytes", &DeviceInfo::memory_bytes);
   module.def(
-      "devices", [](Job& job) { return job.run(list_devices_in_turn).devices; }, "job"_a);
+      "devices", [](Job& job) { return job.run(describe_devices_in_turn); }, "job"_a);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "lib/bindings/python/teams.hpp"
 
+#include <equirun/study.hpp>
 #include <map>
 #include <mutex>
 
@@ -32,10 +33,10 @@ void require_usable_drivers() {
   detail::note_driver_use();  // Before any lock, which a child would find taken for ever.
 }
 
-Inventory list_devices_in_turn() {
+std::string describe_devices_in_turn() {
   require_usable_drivers();
   const std::scoped_lock lock(idle().starting);
-  return list_devices();
+  return describe_devices().json;
 }
 
 OpenTeam::OpenTeam(ContextOptions where) {

@@ -12,7 +12,8 @@ namespace equirun::python {
 /// Throws DeviceError, with the cure, in a forked process whose parent had used a device.
 void require_usable_drivers();
 
-Inventory list_devices_in_turn();
+/// As JSON.
+std::string describe_devices_in_turn();
 
 struct OpenTeam {
   explicit OpenTeam(ContextOptions where);

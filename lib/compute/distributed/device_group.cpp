@@ -10,6 +10,7 @@
 #include "lib/base/require.hpp"
 #include "lib/base/stopwatch.hpp"
 #include "lib/compute/limits.hpp"
+#include "lib/compute/opening/opening.hpp"
 #include "lib/compute/primitives/programs.hpp"
 
 namespace equirun::distributed {
@@ -46,7 +47,8 @@ void add_to(HostSums total, HostSums other) {
 void pack(MessageBuffer& buffer, TeamMember& member) {
   DeviceInfo& device = member.device;
   buffer.serialize(member.rank, member.host, member.shape, device.id, device.name, device.backend,
-                   device.platform, device.driver, device.type, device.hardware, device.compute_units);
+                   device.platform, device.driver, device.type, device.hardware, device.compute_units,
+                   device.shares_host_memory);
 }
 
 DeviceGroup::DeviceGroup(std::vector<Device> own, const Ranks& all, TeamSplit how)
@@ -63,6 +65,15 @@ DeviceGroup::DeviceGroup(std::vector<Device> own, const Ranks& all, TeamSplit ho
   members = world().join(std::move(members));
   first_global_ = std::ranges::find(members, ranks.rank(), &TeamMember::rank) - members.begin();
   if (members.size() == 1) members.front().share = 1;
+
+  std::vector<DeviceInfo> sharers;
+  for (const TeamMember& member : members) {
+    if (member.device.shares_host_memory && member.host == world().hosts[ranks.rank()])
+      sharers.push_back(member.device);
+  }
+  for (Device& device : devices) {
+    if (device.info().shares_host_memory) device.set_memory_share(opening::host_memory_share(sharers));
+  }
 }
 
 std::vector<std::size_t> DeviceGroup::locals() const {

@@ -3,7 +3,7 @@
 #include "lib/base/ascii.hpp"
 #include "lib/base/require.hpp"
 #include "lib/compute/distributed/device_group.hpp"
-#include "runtime/core/discovery.hpp"
+#include "lib/compute/opening/selection.hpp"
 
 namespace equirun {
 
@@ -23,11 +23,14 @@ std::vector<DeviceInfo> devices_named(std::string_view word, bool for_several_ra
                                       const DeviceOptions& options) {
   if (word != "all" && !(for_several_ranks && (word == "auto" || word == "gpu")))
     return {find_device(word, options)};
-  const Inventory inventory = list_devices();
-  const DeviceInfo best = select_device(inventory, word == "all" ? "auto" : word, options);
+  Inventory inventory = list_devices();
+  if (word == "gpu")
+    std::erase_if(inventory.devices, [](const DeviceInfo& device) { return device.type != DeviceType::gpu; });
   std::vector<DeviceInfo> devices = physical_devices(inventory, options);
-  if (word != "all")
-    std::erase_if(devices, [&](const DeviceInfo& device) { return device.type != best.type; });
+  // This throws if there is none, and otherwise gives one for opening to refuse.
+  if (devices.empty()) return {find_device(word == "all" ? "auto" : word, options)};
+  const DeviceType best = devices.front().type;
+  if (word != "all") std::erase_if(devices, [&](const DeviceInfo& device) { return device.type != best; });
   return devices;
 }
 
@@ -40,7 +43,7 @@ std::vector<Device> open_chosen(std::span<const ChosenDevice> chosen, std::strin
   std::vector<Device> devices;
   for (const ChosenDevice& each : chosen) {
     options.shape = each.shape ? each.shape : usual;
-    devices.push_back(detail::open_selected(each.info, selector, options));
+    devices.push_back(opening::open_selected(each.info, selector, options));
   }
   return devices;
 }

@@ -17,7 +17,7 @@ struct CheckResult {
 CheckResult probe_arithmetic(Device& device);
 
 /// `info` as an open Device would have it: with the division and sub-groups that $EQUIRUN_FORCE and the probes leave.
-/// It opens the device only if the answer is not cached, and does not refuse one for its arithmetic.
+/// It opens the device unless the cache says that it passed, and does not refuse one for its arithmetic.
 DeviceInfo probe_device(const DeviceInfo& info, const DeviceOptions& options = {});
 
 /// Runs probe_arithmetic, and checks a small run of each workload against its reference and any known digest.

@@ -21,7 +21,8 @@ Summary describe_file(const std::string& path, std::size_t top);
 /// Each device, whether it keeps the same bits, and why a back end has none.
 Summary describe_devices();
 
-/// Those that `where.device` names. If that is empty or "all", each device under each of its back ends.
+/// Those that `where.device` names. If that is empty or "all", each device under each of its back ends,
+/// less those that fail the probe of their arithmetic, with a warning. The studies below report on those too.
 std::vector<ChosenDevice> every_device(const ContextOptions& where);
 
 using TakeText = std::function<void(const std::string&)>;

@@ -151,7 +151,8 @@ class CompareCommand : public Command {
       if (selector == "all") {
         for (const ChosenDevice& device : every_device(where)) targets.push_back({device});
       } else {
-        targets.push_back(selector == "reference" ? Target() : find_devices(selector));
+        targets.push_back(selector == "reference" ? Target()
+                                                  : find_devices(selector, {}, where.device_options()));
       }
     }
     require(std::ranges::any_of(targets, [](const Target& target) { return !target.empty(); }),

@@ -30,7 +30,7 @@ class Planner {
         demand_(demand),
         shards_(division_.shards.size()),
         allowed_(problem.options().resident_shards == 0 ? shards_ : problem.options().resident_shards),
-        on_cpu_(device.info().type == DeviceType::cpu),
+        shares_memory_(device.info().shares_host_memory),
         in_use_(device.usage().memory_bytes) {}
 
   Plan plan() {
@@ -106,15 +106,15 @@ class Planner {
     return (sets + 1) * total_of(plan.largest);
   }
 
-  /// What the host must hold. A CPU's device memory is the host's.
+  /// What the host must hold. The memory of a CPU or an integrated GPU is the host's.
   [[nodiscard]] std::uint64_t on_host(std::uint64_t device_bytes, std::uint64_t host_bytes) const {
-    return host_bytes + (on_cpu_ ? device_bytes : 0);
+    return host_bytes + (shares_memory_ ? device_bytes : 0);
   }
 
   /// The device memory that would remain.
   [[nodiscard]] std::uint64_t memory_left(std::uint64_t device_bytes, std::uint64_t host_bytes) const {
     const std::uint64_t left = device_.memory_budget() - in_use_ - device_bytes;
-    return on_cpu_ ? std::min(left, spare_ - on_host(device_bytes, host_bytes)) : left;
+    return shares_memory_ ? std::min(left, spare_ - on_host(device_bytes, host_bytes)) : left;
   }
 
   [[nodiscard]] bool fits(const Plan& plan, std::uint64_t batch_bytes, std::uint64_t host_bytes) const {
@@ -158,7 +158,7 @@ class Planner {
   Demand demand_;
   std::size_t shards_;
   std::size_t allowed_;
-  bool on_cpu_;
+  bool shares_memory_;
   std::uint64_t in_use_;
   std::uint64_t optional_bytes_ = 0;
 };

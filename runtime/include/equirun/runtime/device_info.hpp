@@ -63,7 +63,7 @@ struct DeviceInfo {
   bool has_double = false;
   bool has_atomic_64 = false;
   bool has_cpu_shape = false;
-  /// Both are 0 until measured: a GPU when it is first opened, and a CPU when it first competes with one.
+  /// Both are 0 until measured, which is done only to choose among devices or to size a GPU's launches.
   double flops = 0;
   double bytes_per_second = 0;
   /// The work of one launch, in multiplications of a dense product per compute unit. It is small enough to end

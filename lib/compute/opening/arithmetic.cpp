@@ -1,11 +1,11 @@
+#include "lib/compute/opening/arithmetic.hpp"
+
 #include <fmt/format.h>
 
 #include <array>
 #include <equirun/check.hpp>
 
 #include "lib/base/host_math.hpp"
-#include "lib/compute/source.hpp"
-#include "runtime/core/forcing.hpp"
 
 namespace equirun {
 
@@ -46,10 +46,6 @@ constexpr std::array<ProbedOperation, 11> operations{{
 
 }  // namespace
 
-DeviceInfo probe_device(const DeviceInfo& info, const DeviceOptions& /*options*/) {
-  return detail::Forcing().applied_to(info);
-}
-
 CheckResult probe_arithmetic(Device& device) {
   std::vector<float> xs(samples);
   std::vector<float> ys(samples);
@@ -61,7 +57,7 @@ CheckResult probe_arithmetic(Device& device) {
 
   using Probe = Kernel<In<float>, In<float>, std::uint32_t, Out<float>>;
   const auto probe =
-      device.build(embedded_source("study/probe.cl", kernel_target(device))).kernel<Probe>("probe");
+      device.build(opening::arithmetic_probe_source(kernel_target(device))).kernel<Probe>("probe");
   Buffer<float> out = device.allocate<float>(operations.size() * samples);
   const std::size_t lanes_per_item = device.shape() == Shape::cpu ? 16 : 4;
   probe.launch({.groups = {samples / lanes_per_item}}, device.upload<float>(xs), device.upload<float>(ys),
