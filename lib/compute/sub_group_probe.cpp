@@ -73,12 +73,12 @@ bool sub_groups_work(Device& device, SubGroups sub_groups) {
     const Program program = device.build(sub_group_probe_source(target, items));
     program.kernel<Probe>("probe_sub_groups")
         .launch({{1}, {items}}, device.upload<std::uint32_t>(words), results);
+    return device.download(results.view()) == expected;
   } catch (const DeviceMemoryError&) {
     throw;  // It says nothing about the sub-groups.
   } catch (const DeviceError&) {
     return false;
   }
-  return device.download(results.view()) == expected;
 }
 
 }  // namespace equirun

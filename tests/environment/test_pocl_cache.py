@@ -6,7 +6,8 @@ import shutil
 import unittest
 from pathlib import Path
 
-from command_case import CommandCase, keeps_attributes, only_drivers_in
+from command_case import keeps_attributes, only_drivers_in
+from environment_case import LDA, EnvironmentCase
 
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 CUT_OR_REPLACED = {
@@ -30,20 +31,26 @@ def compiled_files():
     return files("*.so") + files("program.bc")
 
 
-class PoclCacheTest(CommandCase):
+class PoclCacheTest(EnvironmentCase):
     def setUp(self):
         super().setUp()
         if not POCL.exists():
             self.skipTest("PoCL is not installed")
         self.env = only_drivers_in("vendors") | {"POCL_CACHE_DIR": os.path.abspath("pocl")}
         shutil.copy(POCL, "vendors")
+        self.digests = set()
         self.assert_works()
         self.assertEqual({path.suffix for path in compiled_files()}, {".so", ".bc"})
 
     def assert_works(self, kernel_cache="kernels"):
-        """The listing runs the smallest program, and checks its answers."""
-        (device,) = self.report("devices", env=self.env | {"EQUIRUN_CACHE_DIR": kernel_cache})["devices"]
-        self.assertTrue(device["same_bits"], device["probe"])
+        """Fast math needs no probe, so there is just one program."""
+        report = self.report(*LDA, "--math=fast", env=self.env | {"EQUIRUN_CACHE_DIR": kernel_cache})
+        self.digests.add(report["digest"])
+        self.assertEqual(len(self.digests), 1)
+
+    def assert_files_are(self, expected):
+        """assertEqual would take minutes to show how they differ."""
+        self.assertTrue({path: path.read_bytes() for path in compiled_files()} == expected)
 
     def assert_recovers(self, paths, damage, kernel_cache="kernels"):
         """Each is replaced by a new file, which has no checksum."""
@@ -58,7 +65,7 @@ class PoclCacheTest(CommandCase):
         for name, damage in CUT_OR_REPLACED.items():
             with self.subTest(name):
                 self.assert_recovers(whole, damage)
-                self.assertEqual({path: path.read_bytes() for path in compiled_files()}, whole)
+                self.assert_files_are(whole)
 
     def test_a_hole_in_a_file(self):
         if not keeps_attributes("pocl"):
@@ -67,7 +74,7 @@ class PoclCacheTest(CommandCase):
         for path, contents in whole.items():
             path.write_bytes(with_a_hole(contents))
         self.assert_works()
-        self.assertEqual({path: path.read_bytes() for path in compiled_files()}, whole)
+        self.assert_files_are(whole)
 
     def test_without_the_kernel_cache_to_restore_from(self):
         self.assert_recovers(compiled_files(), CUT_OR_REPLACED["half"], kernel_cache="")

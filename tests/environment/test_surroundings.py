@@ -48,10 +48,10 @@ class SurroundingsTest(EnvironmentCase):
         for report in [*reports, self.report(*arguments, env=cold)]:
             self.assertTrue(report["digest"] == self.digest if FULL else report["devices"][0]["same_bits"])
         self.assertEqual({path: path.stat().st_ino for path in Path("cold").iterdir()}, entries, "none is rebuilt")
-        self.assertEqual({path.suffix for path in entries}, {""})
+        self.assertEqual({path.suffix for path in entries} - {""}, {".probe"})
 
     def test_a_spoilt_entry_is_replaced(self):
-        (entry,) = Path("warm").iterdir()
+        (entry,) = (path for path in Path("warm").iterdir() if path.suffix != ".probe")
         whole = entry.read_bytes()
         self.run_command(*LDA, "--device=cpu", "--math=fast", env={"EQUIRUN_CACHE_DIR": "other"})
         (other,) = contents("other").values()

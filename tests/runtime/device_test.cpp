@@ -282,8 +282,10 @@ TEST_CASE("the kernel cache serves only the same source and options, and survive
     CHECK_FALSE(from_cache(1));
     CHECK(from_cache(1));
 
-    const std::filesystem::path entry =
-        std::filesystem::directory_iterator(folder.path("kernel cache"))->path();
+    std::filesystem::path entry;
+    for (const auto& each : std::filesystem::directory_iterator(folder.path("kernel cache"))) {
+      if (each.path().extension() != ".probe") entry = each;
+    }
     const std::string whole = test::read_file(entry);
     std::string altered = whole;
     altered[altered.size() / 2] ^= 1;

@@ -54,7 +54,8 @@ TEST_CASE("the back end drives a plugin, passes on its errors and gives back eve
   const UsePlugin use(path);
   const auto live_handles = detail::SharedLibrary(path).get<int()>("fake_live_handles");
   {
-    Device device("cuda:1", {.profile = true, .cache_directory = ""});
+    // The fake could not run the probe that exact math needs.
+    Device device("cuda:1", {.math = Math::fast, .profile = true, .cache_directory = ""});
     CHECK(device.info().name == "Fake GPU");
     CHECK(device.shape() == Shape::gpu);
     Buffer<int> buffer = device.upload<int>(std::vector<int>(12, 1));
@@ -81,7 +82,7 @@ TEST_CASE("a plugin's queues wait for what they are told to, and for nothing els
   const std::vector<int> ones(4, 1);
   std::vector<int> seen(4);
   {
-    Device device("cuda:0", {.cache_directory = ""});
+    Device device("cuda:0", {.math = Math::fast, .cache_directory = ""});
     const auto fill = device.build({"good.cl", "fill"}).kernel<Kernel<Out<int>, int>>("fill");
     Buffer<int> buffer = device.upload<int>(seen);
 

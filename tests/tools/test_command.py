@@ -152,12 +152,16 @@ class CommandTest(CommandCase):
 
     def test_a_device_with_sloppy_arithmetic_is_caught(self):
         # PoCL takes extra build flags from the environment; this one lets it reorder sums.
-        sloppy = {
-            "POCL_EXTRA_BUILD_FLAGS": "-cl-fast-relaxed-math",
-            "EQUIRUN_CACHE_DIR": "",
-        }
+        cache = {"EQUIRUN_CACHE_DIR": "cache"}
+        sloppy = {"POCL_EXTRA_BUILD_FLAGS": "-cl-fast-relaxed-math", "EQUIRUN_CACHE_DIR": ""}
         compare = ["compare", "--on=pocl/cpu", "--on=pocl/gpu", "--", *FIT, "--iterations=2"]
-        output = self.run_command(*compare, status=1, env=sloppy)[0]
+        self.assert_refused("fails the probe of its arithmetic", *compare, status=3, env=sloppy)
+        # It may turn sloppy after it has passed the probe. Only those answers are kept here.
+        self.run_command(*compare, env=cache)
+        for entry in Path("cache").iterdir():
+            if entry.suffix != ".probe":
+                entry.unlink()
+        output = self.run_command(*compare, status=1, env=sloppy | cache)[0]
         self.assertRegex(output, r"MISMATCH: .* first in the weight of word '\w+' in topic \d: .*0x")
         self.assertTrue(self.report(*compare, "--math=fast")["passed"])
         self.assertIn("same bits: no", self.run_command("devices", env=sloppy)[0])

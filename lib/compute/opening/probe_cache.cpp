@@ -38,11 +38,11 @@ constexpr std::string_view passed_mark = "passed: ", failed_mark = "failed: ";
 
 Answer answer_of(const Probe& probe, const DeviceInfo& info, const DeviceOptions& options,
                  OldFailures old_failures) {
-  detail::require_unforked();  // Before the lock, which a child may find taken for ever.
+  detail::require_unforked();          // Before the lock, which a child may find taken for ever.
   static auto& own = *new OwnAnswers;  // Never freed, since a thread may open a device during exit.
-  const std::string key = detail::hash_text(fmt::format(
-      "{}\n{}\n{}\n{}\n{}\n{}\n{}", version(), info.platform, info.name, info.driver, info.compute_units,
-      probe.conditions, probe.source.with_defines()));
+  const std::string key = detail::hash_text(
+      fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", version(), info.platform, info.name, info.driver,
+                  info.compute_units, probe.conditions, probe.source.with_defines()));
   if (const std::optional<Answer> known = own.find(key)) return *known;
 
   const detail::CacheEntry entry(options.cache_directory, key + ".probe");

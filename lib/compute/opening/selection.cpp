@@ -141,7 +141,8 @@ Device open_next_best(const DeviceInfo& failed, Message failure, std::string_vie
   while (const std::optional<DeviceInfo> other = ranking.take_fastest()) {
     try {
       Device device(*other, options);
-      if (options.warn) options.warn(fmt::format("{}; using {} instead", failure.c_str(), names_of({*other})));
+      if (options.warn)
+        options.warn(fmt::format("{}; using {} instead", failure.c_str(), names_of({*other})));
       return device;
     } catch (const DeviceError& error) {
       failure = fmt::format("{}; {}", failure.marked(), error.message().marked());
@@ -195,9 +196,9 @@ DeviceInfo select_device(const Inventory& inventory, std::string_view selector,
   Devices matches;
   for (const DeviceInfo& device : inventory.devices) {
     if (device.id == wanted) return device;
-    const bool match = by_kind
-                           ? is_of_kind(device, wanted)
-                           : io::to_lower(device.name + '\n' + device.platform).find(wanted) != std::string::npos;
+    const bool match =
+        by_kind ? is_of_kind(device, wanted)
+                : io::to_lower(device.name + '\n' + device.platform).find(wanted) != std::string::npos;
     if (match) matches.push_back(device);
   }
   if (matches.empty()) throw_missing(inventory, selector);

@@ -10,5 +10,5 @@ endif()
 equirun_test(matrix SECONDS 10 SOURCES primitives/product_test.cpp LIBRARIES test_devices)
 
 equirun_test(distributed
-  SOURCES distributed/assignment_test.cpp distributed/team_test.cpp
+  SOURCES distributed/assignment_test.cpp distributed/team_test.cpp opening_test.cpp
   LIBRARIES test_devices equirun_core)

@@ -11,7 +11,7 @@ import time
 import unittest
 from pathlib import Path
 
-from command_case import CommandCase, keeps_attributes
+from command_case import BINARY, CommandCase, keeps_attributes, only_drivers_in
 
 PATIENCE = 120  # Seconds. It only tells a hang from an answer.
 PRELUDE = """
@@ -100,6 +100,23 @@ class ProcessTest(CommandCase):
             print(equirun.LDA(4).fit(texts).n_components_)
         """)
         self.assertEqual(lines, ["4"])
+
+    def test_a_device_that_fails_its_probe_is_listed_and_refused(self):
+        body = """
+            try:
+                equirun.scan([1, 2], device="sloppy")
+            except equirun.DeviceError as error:
+                print(error)
+            print(*(each.id for each in equirun.devices() if each.name == "Sloppy"))
+        """
+        stand_in = Path(BINARY).parents[1] / "lib/fakes/libstand_in_driver.so"
+        if not Path("/etc/OpenCL/vendors/pocl.icd").exists():
+            self.skipTest("PoCL is not installed")
+        env = only_drivers_in("vendors") | {"LD_PRELOAD": str(stand_in), "STAND_INS": "name=Sloppy,fault=fma"}
+        shutil.copy("/etc/OpenCL/vendors/pocl.icd", "vendors")
+        refusal, listed = self.run_program(body, env)
+        self.assertRegex(refusal, r"fails the probe of its arithmetic.* the same bits with .*math='fast'")
+        self.assertEqual(listed, "opencl:0")
 
     def test_a_terminals_ctrl_c_spares_the_drivers_linker(self):
         # PoCL runs ld, and aborts if that dies. This one gets what a terminal would send it, and then does its job.
