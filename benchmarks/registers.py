@@ -21,10 +21,10 @@ INTEL_TARGETS = ("tgllp", "dg2", "pvc")
 
 # The programs in which a GPU spends its time under the default settings, and those of their kernels.
 HOT_PROGRAMS = (
-    r"topics\.(sparse|collapsed)\.(lda|plsa|cvb|cvb0)-(64|100|300)\.|artmap\.artmap\.cl"
+    r"topics\.(sparse|collapsed)\.(lda|plsa|cvb|cvb0)-(64|100|300)$|artmap\.artmap$"
     r"|primitives\.(sort|scan|product\.(plain|transposed|general))"
 )
-HOT_KERNELS = r"topic_update|collapsed_|radix_|scan_|matrix_product|artmap_(score_|learn)"
+HOT_KERNELS = r"topic_update|collapsed_|radix_|scan_|matrix_product|artmap_score_|artmap_learn"
 
 Resources = dict[str, dict[str, int]]  # By kernel, and then by the column's title.
 
@@ -40,8 +40,8 @@ def run_compiler(command: list[str | Path], environment: dict[str, str] | None =
     return done.stdout
 
 
-def options_of(program: Path) -> list[str]:
-    return program.read_text().partition("\n")[0].removeprefix("// OpenCL options:").split()
+def options_of(program: Path, compiler: str = "OpenCL") -> list[str]:
+    return program.read_text().partition(f"// {compiler} options:")[2].partition("\n")[0].split()
 
 
 def field(text: str, name: str, default: int | None = None) -> int:
@@ -121,13 +121,17 @@ def compile_all(compiler: Compiler, programs: Iterable[Path], target: str) -> di
         return dict(pool.map(lambda program: (program.stem, compiler.compile(program, target)), programs))
 
 
-def print_table(target: str, programs: dict[str, Resources], kernels: str) -> None:
-    rows = [
+def rows_of(reports: dict[str, Resources], programs: str = "", kernels: str = "") -> list[dict[str, object]]:
+    """A row for each kernel that both regular expressions match."""
+    return [
         {"Program": program, "Kernel": kernel, **resources}
-        for program, found in programs.items()
+        for program, found in reports.items()
         for kernel, resources in found.items()
-        if re.search(kernels, kernel)
+        if re.search(programs, program) and re.search(kernels, kernel)
     ]
+
+
+def print_table(target: str, rows: list[dict[str, object]]) -> None:
     if not rows:
         sys.exit("No kernel matches.")
     print(f"\n## {target}\n")
@@ -140,7 +144,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="the command equirun, or a folder that `equirun programs` wrote")
     parser.add_argument("--for", dest="targets", nargs="+", default=AMD_TARGETS + INTEL_TARGETS, metavar="TARGET")
-    parser.add_argument("--programs", default=HOT_PROGRAMS, metavar="REGEX", help="of the files' names")
+    parser.add_argument("--programs", default=HOT_PROGRAMS, metavar="REGEX", help="of names without .cl")
     parser.add_argument("--kernels", default=HOT_KERNELS, metavar="REGEX")
     parser.add_argument("-D", dest="macros", action="append", default=[], metavar="MACRO=N", help="try another value")
     parser.add_argument("--compilers", type=Path, default=COMPILERS, metavar="FOLDER")
@@ -154,13 +158,13 @@ def main() -> None:
                 shutil.copytree(arguments.source, folder, dirs_exist_ok=True)
             else:
                 run_compiler([arguments.source.resolve(), "programs", "--for", target, "-o", folder])
-            chosen = sorted(path for path in Path(folder).glob("*.cl") if re.search(arguments.programs, path.name))
+            chosen = sorted(path for path in Path(folder).glob("*.cl") if re.search(arguments.programs, path.stem))
             for program in chosen:
                 text = program.read_text()
                 for name, _, value in (macro.partition("=") for macro in arguments.macros):
                     text = re.sub(rf"(?m)^#define {name} -?\d+$", f"#define {name} {value}", text, count=1)
                 program.write_text(text)
-            print_table(target, compile_all(compiler, chosen, target), arguments.kernels)
+            print_table(target, rows_of(compile_all(compiler, chosen, target), kernels=arguments.kernels))
 
 
 if __name__ == "__main__":

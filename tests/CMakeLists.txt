@@ -66,6 +66,8 @@ foreach(name artmap_page bench_page explorer speech_page topics_page)
 endforeach()
 python_test(mpi_digests system/test_mpi_digests.py SYSTEM SECONDS 40)
 python_test(mpi_faults system/test_mpi_faults.py SYSTEM SECONDS 50)
+python_test(cross_compile system/test_cross_compile.py SYSTEM SECONDS 140)
+python_test(sub_groups system/test_sub_groups.py SYSTEM SECONDS 100)
 python_test(installed system/test_installed.py PACKAGE SYSTEM SECONDS 20)
 python_test(fetch_content system/test_fetch_content.py SYSTEM SECONDS 150)
 # It fills every core by itself, and comes last so as to reuse the kernels that the others have compiled.
