@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "lib/compute/opening/arithmetic.hpp"
+#include "lib/compute/opening/group_size.hpp"
 #include "lib/compute/opening/limit_kernels.hpp"
 #include "lib/compute/sub_group_probe.hpp"
 #include "lib/data/store/output_file.hpp"
@@ -85,6 +86,7 @@ DeviceInfo describe_target(std::string_view name) {
 std::vector<ProgramVariant> study_programs(const KernelTarget& target) {
   return {{opening::arithmetic_probe_source(target)},
           {bench::limits_source(target, 256, 6)},
+          {opening::group_probe_source(target, 256)},
           {sub_group_probe_source(target, 256)}};
 }
 

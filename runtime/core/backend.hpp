@@ -68,6 +68,8 @@ class Function : public Handle {
   /// Both return nothing if the driver cannot tell.
   [[nodiscard]] virtual std::optional<std::size_t> parameter_count() const = 0;
   [[nodiscard]] virtual std::optional<std::uint64_t> local_memory_bytes() const { return std::nullopt; }
+  /// For a kernel that calls OpenCL's sub-group functions: their size in such a group, or 0 if the driver cannot tell.
+  [[nodiscard]] virtual std::size_t sub_group_size(const Extent& /*group_size*/) const { return 0; }
   virtual std::shared_ptr<Marker> launch(const Grid& grid, std::span<const Argument> arguments) = 0;
 };
 

@@ -44,10 +44,13 @@ void Forcing::take(std::string_view word) {
   for (std::size_t form = 1; form < form_names.size(); ++form)
     known |=
         set_if(fmt::format("sub-group-form={}", form_names[form]), form_, static_cast<SubGroupForm>(form));
+  for (std::size_t size = 1; size <= 1024; size *= 2)
+    known |= set_if(fmt::format("max-group-size={}", size), most_group_size_, size);
   if (known) return;
   throw InputError(
       fmt::format("EQUIRUN_FORCE has '{}', but takes software-division, no-sub-groups, "
-                  "sub-group-size=4|8|16|32|64 and sub-group-form=ptx|khr|intel|amd, between commas",
+                  "sub-group-size=4|8|16|32|64, sub-group-form=ptx|khr|intel|amd and "
+                  "max-group-size=1|2|4|...|1024, between commas",
                   word));
 }
 
@@ -72,6 +75,7 @@ DeviceInfo Forcing::applied_to(DeviceInfo info) const {
   const std::vector<SubGroups> allowed = sub_groups_of(info);
   info.sub_groups = allowed.empty() ? SubGroups{} : allowed.front();
   info.software_division |= software_division_;
+  info.max_group_size = std::min(info.max_group_size, most_group_size_);
   return info;
 }
 

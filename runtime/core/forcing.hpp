@@ -17,12 +17,13 @@ class Forcing {
   [[nodiscard]] std::string setting() const { return "EQUIRUN_FORCE=" + text_; }
   /// Whether it asks for a size or form of sub-groups, so that doing without them is an error.
   [[nodiscard]] bool demands_sub_groups() const { return size_ || form_; }
+  [[nodiscard]] std::size_t most_group_size() const { return most_group_size_; }
 
   /// Those that the device may use, the preferred first. Unless some are demanded, they start at `info.sub_groups`.
   /// Throws InputError if the device offers none of those demanded.
   [[nodiscard]] std::vector<SubGroups> sub_groups_of(const DeviceInfo& info) const;
 
-  /// With the forced division, and the first of sub_groups_of(info).
+  /// With the forced division and limit on groups, and the first of sub_groups_of(info).
   [[nodiscard]] DeviceInfo applied_to(DeviceInfo info) const;
 
  private:
@@ -31,6 +32,7 @@ class Forcing {
   std::string text_;
   bool software_division_ = false;
   bool no_sub_groups_ = false;
+  std::size_t most_group_size_ = SIZE_MAX;
   std::optional<unsigned> size_;
   std::optional<SubGroupForm> form_;
 };

@@ -13,6 +13,7 @@ namespace detail {
 struct LoadedProgram {
   std::shared_ptr<DeviceState> device;
   std::unique_ptr<backend::Module> module;
+  std::size_t least_sub_group_size;
 };
 
 struct LoadedKernel {
@@ -20,7 +21,36 @@ struct LoadedKernel {
   std::string name;
   std::unique_ptr<backend::Function> function;
   std::size_t list_size;
+  std::size_t checked_group_size = 0;
 };
+
+namespace {
+
+/// With OpenCL's sub-group functions, a driver may choose each kernel's size of sub-group. Any multiple of the size
+/// that the program was built for will do. 0 for a program without them.
+std::size_t least_sub_group_size(const Source& source) {
+  const auto macro = [&](const std::string& name) {
+    return source.defines.contains(name) ? source.defines.at(name) : 0;
+  };
+  const auto form = static_cast<SubGroupForm>(macro("SUB_GROUP_FORM"));
+  const bool calls_them = (form == SubGroupForm::khr || form == SubGroupForm::intel) &&
+                          source.text.find("sub_group_shuffle") != std::string::npos;
+  return calls_them ? static_cast<std::size_t>(macro("SUB_GROUP_SIZE")) : 0;
+}
+
+void require_sub_groups(LoadedKernel& kernel, const Extent& group_size) {
+  const std::size_t least = kernel.program->least_sub_group_size, items = group_size.volume();
+  // Groups that are not whole sub-groups use local memory instead.
+  if (least == 0 || items % least != 0 || items == kernel.checked_group_size) return;
+  if (const std::size_t size = kernel.function->sub_group_size(group_size); size < least) {
+    throw DeviceError(fmt::format(
+        "the driver gave it sub-groups of {}, but it was built for {}; set EQUIRUN_FORCE=no-sub-groups",
+        size != 0 ? std::to_string(size) : "an unknown size", least));
+  }
+  kernel.checked_group_size = items;
+}
+
+}  // namespace
 
 std::shared_ptr<LoadedKernel> find_kernel(const std::shared_ptr<LoadedProgram>& program,
                                           const std::string& name, std::size_t parameters,
@@ -73,7 +103,10 @@ Event launch(LoadedKernel& kernel, const Grid& grid, std::span<const Argument> a
     resolved.push_back({value, value != nullptr ? backend::Range{.size_bytes = region.size_bytes}
                                                 : device.range(region, kernel.name)});
   }
-  return device.enqueue(kernel.name, view_bytes, [&] { return kernel.function->launch(grid, resolved); });
+  return device.enqueue(kernel.name, view_bytes, [&] {
+    require_sub_groups(kernel, grid.group_size);
+    return kernel.function->launch(grid, resolved);
+  });
 }
 
 }  // namespace detail
@@ -122,8 +155,8 @@ Program Device::build(const Source& source) {
   auto module =
       detail::attempt(info(), "build " + source.name, [&] { return load_or_compile(*state_, key, text); });
   state_->usage.build_seconds += seconds_since(start);
-  const Program program(
-      std::make_shared<detail::LoadedProgram>(detail::LoadedProgram{state_, std::move(module)}));
+  const Program program(std::make_shared<detail::LoadedProgram>(
+      detail::LoadedProgram{state_, std::move(module), detail::least_sub_group_size(source)}));
   return programs_.emplace(key, program).first->second;
 }
 

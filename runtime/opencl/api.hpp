@@ -37,6 +37,9 @@ std::vector<cl::Platform> find_platforms(std::vector<Absence>& absences);
 /// Sets the family, the compute capability and the sub-groups. The type must be set.
 void describe_sub_groups(const cl::Device& device, DeviceInfo& info);
 
+/// The size of the kernel's sub-groups in such a group, or 0 if the driver cannot tell.
+std::size_t sub_group_size_of(const cl::Kernel& kernel, const cl::Device& device, const Extent& group_size);
+
 /// Advice for when no platform offers the CPU.
 std::string how_to_get_a_cpu_driver();
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <deque>
 #include <map>
@@ -201,6 +202,10 @@ class Function : public backend::Function {
     });
   }
 
+  [[nodiscard]] std::size_t sub_group_size(const Extent& group_size) const override {
+    return checked([&] { return sub_group_size_of(kernel_, queue_.getInfo<CL_QUEUE_DEVICE>(), group_size); });
+  }
+
   MarkerPtr launch(const Grid& grid, std::span<const backend::Argument> arguments) override {
     // Using a buffer together with one of its sub-buffers is undefined, but two disjoint sub-buffers are fine.
     // So if one view of a buffer has an offset, all its views become sub-buffers.
@@ -234,6 +239,10 @@ class Function : public backend::Function {
         queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, items, {size.x, size.y, size.z}, nullptr, event);
       } catch (const cl::Error& error) {
         if (error.err() == CL_INVALID_WORK_GROUP_SIZE) explain_group(error, size);
+        if (error.err() == CL_INVALID_GLOBAL_WORK_SIZE && items[0] > UINT32_MAX) {  // ROCm's limit.
+          throw DeviceError(fmt::format("{}: {} items along x, and the driver takes {}; divide the launch",
+                                        describe(error), items[0], UINT32_MAX));
+        }
         throw;
       }
       queue_.flush();
@@ -246,9 +255,12 @@ class Function : public backend::Function {
   void explain_group(const cl::Error& error, const Extent& size) const {
     const cl::Device device = queue_.getInfo<CL_QUEUE_DEVICE>();
     const auto fixed = kernel_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
+    const std::size_t most = kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device);
+    const bool mismatched = fixed[0] != 0 && fixed != std::array{size.x, size.y, size.z};
     const std::string takes =
-        fixed[0] != 0 ? fmt::format("{}", fmt::join(fixed, " x "))
-                      : fmt::format("up to {}", kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
+        mismatched ? fmt::format("{}", fmt::join(fixed, " x "))
+                   : fmt::format("up to {}; for equirun's own kernels, set EQUIRUN_FORCE=max-group-size={}",
+                                 most, std::bit_floor(most));
     throw DeviceError(fmt::format("{}: groups of {} x {} x {} items, and the kernel takes {}",
                                   describe(error), size.x, size.y, size.z, takes));
   }

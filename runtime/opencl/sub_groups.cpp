@@ -1,5 +1,8 @@
 // Which sub-group instructions a driver offers, and at which sizes.
+#include <dlfcn.h>
+
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "runtime/opencl/api.hpp"
@@ -79,6 +82,22 @@ void describe_sub_groups(const cl::Device& device, DeviceInfo& info) {
   }
   info.offered_sub_groups = on_offer(device, info);
   if (!info.offered_sub_groups.empty()) info.sub_groups = info.offered_sub_groups.front();
+}
+
+std::size_t sub_group_size_of(const cl::Kernel& kernel, const cl::Device& device, const Extent& group_size) {
+  // The query joined the core in version 2.1. We link to 1.2, and an older driver has no entry for the loader to call.
+  void* const function = device.getInfo<CL_DEVICE_VERSION>() >= "OpenCL 2.1"
+                             ? dlsym(RTLD_DEFAULT, "clGetKernelSubGroupInfo")
+                             : clGetExtensionFunctionAddressForPlatform(device.getInfo<CL_DEVICE_PLATFORM>(),
+                                                                        "clGetKernelSubGroupInfoKHR");
+  const auto query = reinterpret_cast<cl_int (*)(cl_kernel, cl_device_id, cl_uint, std::size_t, const void*,
+                                                 std::size_t, void*, std::size_t*)>(function);
+  const std::array items{group_size.x, group_size.y, group_size.z};
+  std::size_t size = 0;
+  const bool answered =
+      query != nullptr && query(kernel(), device(), CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR,
+                                sizeof items, items.data(), sizeof size, &size, nullptr) == CL_SUCCESS;
+  return answered ? size : 0;
 }
 
 }  // namespace equirun::opencl

@@ -172,6 +172,10 @@ struct FaultyFunction : Counted<backend::Function> {
     return real->parameter_count();
   }
 
+  [[nodiscard]] std::size_t sub_group_size(const Extent& group_size) const override {
+    return real->sub_group_size(group_size);
+  }
+
   MarkerPtr launch(const Grid& grid, std::span<const backend::Argument> arguments) override {
     std::vector<std::pair<std::string, HeldRange>> held;
     for (const auto& [value, range] : arguments)

@@ -26,7 +26,7 @@ class SubGroupsTest(CommandCase):
         self.assertEqual([each for each in checks if not each["passed"]], [])
 
     def test_each_size_and_form_has_the_stored_digests(self):
-        some = [("intel", 8), ("khr", 16), ("intel", 32), ("khr", 64)]
+        some = [("intel", 8), ("intel", 32), ("khr", 64)]  # The next test has the size of 16.
         for form, size in itertools.product(("intel", "khr"), (8, 16, 32, 64)) if FULL else some:
             with self.subTest(form=form, size=size):
                 env = self.forcing(form, size)
@@ -37,14 +37,15 @@ class SubGroupsTest(CommandCase):
                     self.run_command("bench", "--size=small", "--quick", "--shape=gpu", env=env)
 
     def test_a_driver_whose_kernels_take_small_groups_has_the_stored_digests(self):
-        self.assert_stored_digests(self.forcing("khr", 16) | FAILING_DRIVER | {"KERNEL_GROUP_SIZE": "32"})
+        small = {"KERNEL_GROUP_SIZE": "32", "EQUIRUN_CACHE_DIR": os.path.abspath("cache")}  # For the probe's answers.
+        self.assert_stored_digests(self.forcing("khr", 16) | FAILING_DRIVER | small)
 
     def test_a_kernel_with_narrower_sub_groups_than_its_program_does_not_run(self):
         write_corpus()
         env = self.forcing("khr", 16) | FAILING_DRIVER | {"KERNEL_SUB_GROUP_SIZE": "8"}
         env["FAILING_KERNEL"] = "topic_update"
         errors = self.run_command(*LDA, "--shape=gpu", status=3, env=env)[1]
-        self.assertRegex(errors, "topic_update: .* sub-groups of 8 .* built for 16.*EQUIRUN_FORCE=no-sub-groups")
+        self.assertRegex(errors, "topic_update: .* sub-groups of 8, .* built for 16.*EQUIRUN_FORCE=no-sub-groups")
         self.run_command(*LDA, "--shape=gpu", env=env | {"EQUIRUN_FORCE": "no-sub-groups"})
 
 

@@ -3,7 +3,8 @@
 // $FAILING_KERNEL; and on all devices, or on those whose name starts with $FAILING_DEVICE.
 // By $FAILURE, such a launch is refused, which is the default, or is a "crash", a "hang" or "lost"; or it fails
 // "late", which only its event shows.
-#define CL_TARGET_OPENCL_VERSION 120
+// Given $KERNEL_GROUP_SIZE or $KERNEL_SUB_GROUP_SIZE, those kernels have that limit or that size, and no other fault.
+#define CL_TARGET_OPENCL_VERSION 210
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <unistd.h>
@@ -22,19 +23,33 @@ const char* variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+/// 0 if the variable is not set.
+std::size_t size_in(const char* name) {
+  return std::strtoul(variable(name), nullptr, 10);
+}
+
 bool fails(std::string_view call) {
   static std::atomic<long> left = std::strtol(variable("GOOD_CALLS"), nullptr, 10);
   return call == variable("FAILING_CALL") && left-- <= 0;
 }
 
-bool is_target(cl_command_queue queue, cl_kernel kernel) {
-  std::array<char, 256> kernel_name{}, device_name{};
+cl_device_id device_of(cl_command_queue queue) {
   cl_device_id device = nullptr;
-  clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, kernel_name.size(), kernel_name.data(), nullptr);
   clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), static_cast<void*>(&device), nullptr);
+  return device;
+}
+
+bool is_target(cl_device_id device, cl_kernel kernel) {
+  std::array<char, 256> kernel_name{}, device_name{};
+  clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, kernel_name.size(), kernel_name.data(), nullptr);
   clGetDeviceInfo(device, CL_DEVICE_NAME, device_name.size(), device_name.data(), nullptr);
   return std::string_view(kernel_name.data()).starts_with(variable("FAILING_KERNEL")) &&
          std::string_view(device_name.data()).starts_with(variable("FAILING_DEVICE"));
+}
+
+void replace_size(const char* name, cl_device_id device, cl_kernel kernel, void* answer) {
+  if (answer != nullptr && size_in(name) != 0 && is_target(device, kernel))
+    *static_cast<std::size_t*>(answer) = size_in(name);
 }
 
 cl_int fail_late(cl_command_queue queue, cl_event* event) {
@@ -50,7 +65,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
                               const size_t* global_work_offset, const size_t* global_work_size,
                               const size_t* local_work_size, cl_uint num_events_in_wait_list,
                               const cl_event* event_wait_list, cl_event* event) {
-  if (is_target(command_queue, kernel) && fails("")) {
+  const bool targeted = is_target(device_of(command_queue), kernel);
+  if (const std::size_t most = size_in("KERNEL_GROUP_SIZE"); most != 0) {
+    if (targeted && local_work_size[0] > most) return CL_INVALID_WORK_GROUP_SIZE;
+  } else if (targeted && size_in("KERNEL_SUB_GROUP_SIZE") == 0 && fails("")) {
     const std::string_view failure = variable("FAILURE");
     if (failure == "crash") std::abort();
     if (failure == "hang") pause();
@@ -61,6 +79,25 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
   return DRIVERS(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset,
                                          global_work_size, local_work_size, num_events_in_wait_list,
                                          event_wait_list, event);
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name,
+                                size_t param_value_size, void* param_value, size_t* param_value_size_ret) {
+  const cl_int status = DRIVERS(clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size,
+                                                          param_value, param_value_size_ret);
+  if (param_name == CL_KERNEL_WORK_GROUP_SIZE) replace_size("KERNEL_GROUP_SIZE", device, kernel, param_value);
+  return status;
+}
+
+cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name,
+                               size_t input_value_size, const void* input_value, size_t param_value_size,
+                               void* param_value, size_t* param_value_size_ret) {
+  const cl_int status =
+      DRIVERS(clGetKernelSubGroupInfo)(kernel, device, param_name, input_value_size, input_value,
+                                       param_value_size, param_value, param_value_size_ret);
+  if (param_name == CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE)
+    replace_size("KERNEL_SUB_GROUP_SIZE", device, kernel, param_value);
+  return status;
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr,

@@ -16,6 +16,10 @@ from command_case import BINARY, CommandCase
 from sounds import PITCHES, save, sentence, spoken, wav
 
 LIBRARIES = Path(BINARY).parent.parent / "lib"
+FAILING_DRIVER = {
+    "LD_PRELOAD": str(LIBRARIES / "fakes/libfailing_driver.so"),
+    "ASAN_OPTIONS": "verify_asan_link_order=0:intercept_tls_get_addr=0",
+}
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 THREE_DEVICES = {"POCL_DEVICES": "pthread pthread pthread"}
 

@@ -6,12 +6,8 @@ from pathlib import Path
 
 import samples
 from command_case import CommandCase
-from team_case import LDA, LIBRARIES, SPEECH, write_clips, write_corpus, write_table
+from team_case import FAILING_DRIVER, LDA, SPEECH, write_clips, write_corpus, write_table
 
-DRIVER = {
-    "LD_PRELOAD": str(LIBRARIES / "fakes/libfailing_driver.so"),
-    "ASAN_OPTIONS": "verify_asan_link_order=0:intercept_tls_get_addr=0",
-}
 # What fails, and what follows the device's name in the message.
 FAULTS = [
     ({"FAILING_CALL": "allocate", "GOOD_CALLS": "2"}, r"allocate \d+ x \d+ bytes: clCreateBuffer gave CL_MEM_OBJECT"),
@@ -29,7 +25,7 @@ class DriverFaultsTest(CommandCase):
         before = sorted(Path().iterdir())
         for fault, pattern in FAULTS:
             with self.subTest(fault=fault):
-                output, errors = self.run_command(*arguments, "--device=pocl", status=3, env=DRIVER | fault)
+                output, errors = self.run_command(*arguments, "--device=pocl", status=3, env=FAILING_DRIVER | fault)
                 self.assertRegex(errors, re.compile(r"^equirun: opencl:\d \(.+\): " + pattern, re.MULTILINE))
                 self.assertEqual((output, Path("old").read_text()), ("", "whole"))
                 self.assertEqual(sorted(Path().iterdir()), before)
@@ -38,6 +34,20 @@ class DriverFaultsTest(CommandCase):
         write_corpus()
         self.assert_fails_cleanly(*LDA, "-o", "old")
         self.assert_fails_cleanly("plsa", *LDA[1:], "-o", "old")
+
+    def test_kernels_that_allow_smaller_groups_than_the_device_get_them(self):
+        write_corpus()
+        fit = [*LDA, "--device=pocl", "--shape=gpu"]
+        digest = self.report(*LDA, "--device=pocl")["digest"]
+        # The probe's answers are cached, so each driver needs a cache of its own.
+        small = FAILING_DRIVER | {"KERNEL_GROUP_SIZE": "48", "EQUIRUN_CACHE_DIR": str(Path.cwd() / "all")}
+        self.assertEqual(self.report(*fit, env=small)["digest"], digest)
+
+        # No probe foresees a limit that is not due to registers.
+        odd = small | {"FAILING_KERNEL": "topic_update", "EQUIRUN_CACHE_DIR": str(Path.cwd() / "one")}
+        errors = self.run_command(*fit, status=3, env=odd)[1]
+        self.assertRegex(errors, "topic_update: .* takes up to 48; .* EQUIRUN_FORCE=max-group-size=32")
+        self.assertEqual(self.report(*fit, env=odd | {"EQUIRUN_FORCE": "max-group-size=32"})["digest"], digest)
 
     def test_terms(self):
         samples.write_lines("posts.txt", samples.texts())

@@ -8,6 +8,7 @@
 #include "lib/base/host_memory.hpp"
 #include "lib/base/require.hpp"
 #include "lib/compute/opening/arithmetic.hpp"
+#include "lib/compute/opening/group_size.hpp"
 #include "lib/compute/opening/speed.hpp"
 #include "lib/compute/sub_group_probe.hpp"
 #include "runtime/core/backend.hpp"
@@ -79,6 +80,7 @@ std::string inexact_text(const Probed& probed) {
 
 /// `info` has its division already.
 Device open_with_division(DeviceInfo info, const DeviceOptions& options) {
+  fit_group_size(info, options);
   // Only the gpu shape uses sub-groups, but a force is checked in either.
   if (detail::Forcing().demands_sub_groups()) {
     info.sub_groups = working_sub_groups(info, options, OldFailures::retry);
@@ -103,6 +105,7 @@ Device open_if_exact(const DeviceInfo& info, const DeviceOptions& options) {
 
 Probed probe_fully(const DeviceInfo& info, const DeviceOptions& options) {
   Probed probed = with_exact_division(info, options, OldFailures::retry);
+  fit_group_size(probed.info, options);
   probed.info.sub_groups = working_sub_groups(probed.info, options, OldFailures::retry);
   return probed;
 }

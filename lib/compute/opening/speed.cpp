@@ -9,6 +9,7 @@
 
 #include "lib/base/parallel.hpp"
 #include "lib/base/stopwatch.hpp"
+#include "lib/compute/opening/group_size.hpp"
 #include "lib/compute/opening/limit_kernels.hpp"
 #include "lib/compute/opening/probe_cache.hpp"
 
@@ -87,6 +88,7 @@ unsigned usable_units(const DeviceInfo& info, const DeviceOptions& options) {
 
 void measure_speed(DeviceInfo& info, const DeviceOptions& options) {
   if (info.flops != 0) return;
+  fit_group_size(info, options);
   const std::uint64_t copy_bytes = options.memory_limit == 0
                                        ? most_copy_bytes
                                        : std::min(std::bit_floor(options.memory_limit / 2), most_copy_bytes);

@@ -63,7 +63,9 @@ void Multiplier::multiply(const GemmArgs& args) {
   const bool slow = args.is_double() && device.info().type != DeviceType::cpu;
   const std::size_t most_cells = tuning.launch_work / (slow ? 8 : 1) / (args.depth + 1);
   const bool deep = args.depth > tuning.launch_depth && args.cuts.size() == 0;
-  if (!deep && args.rows * args.columns <= std::max<std::size_t>(most_cells, 1)) return launch(args);
+  // ROCm takes fewer than 2^32 items along an axis. A tile of 32 x 32 has the most for its cells, one for 16.
+  const bool wide = round_up(args.rows, 32) * round_up(args.columns, 32) / 16 > INT32_MAX;
+  if (!deep && !wide && args.rows * args.columns <= std::max<std::size_t>(most_cells, 1)) return launch(args);
 
   GemmArgs first = args, second = args;
   if (deep) {
