@@ -36,7 +36,7 @@ class CompileError(Exception):
 def run_compiler(command: list[str | Path], environment: dict[str, str] | None = None) -> str:
     done = subprocess.run(command, capture_output=True, text=True, env=environment)
     if done.returncode != 0:
-        raise CompileError(f"{' '.join(map(str, command))}\n{done.stdout}{done.stderr}")
+        raise CompileError(f"{' '.join(map(str, command))}\n{done.stderr or done.stdout}")
     return done.stdout
 
 

@@ -7,6 +7,9 @@
 #define FOR_VECTORS(block, v) \
   for (u32 block = 0; block < BLOCKS; ++block) FOR_DEPTH(v)
 
+// AMD's GPUs have too small a group for the longest rows, and so run this shape, with 128 KiB of stack.
+#define VISITS (BLOCKS > 64 ? 1 : 4)
+
 typedef struct {
   u32 row;
   u32 next;  // The pair to visit.
@@ -47,10 +50,10 @@ INLINE void visit_start(Visit* visit, Task task, GLOBAL const Entry* entries, GL
 INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
                             GLOBAL float* shares, GLOBAL float* doc_table, GLOBAL const float* const* means,
                             GLOBAL const float* const* variances, const Topics* topics) {
-  Visit visits[4];
+  Visit visits[VISITS];
   lanes parts[BLOCKS][4];
+  for (u32 j = 0; j < VISITS; ++j) visits[j].next = visits[j].end = 0;
   for (u32 j = 0; j < 4; ++j) {
-    visits[j].next = visits[j].end = 0;
     for (u32 block = 0; block < BLOCKS; ++block) parts[block][j] = 1.0f;
   }
   u32 index = run_start(tasks, task_count, 0);
@@ -59,7 +62,7 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
 
   for (u32 busy = 0; busy > 0 || index < end;) {
     NO_UNROLL
-    for (u32 j = 0; j < 4; ++j) {
+    for (u32 j = 0; j < VISITS; ++j) {
       Visit* visit = visits + j;
       if (visit->next == visit->end) {
         if (index == end) continue;
@@ -90,7 +93,7 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
 
     // A separate loop, since both stages together are too long for out-of-order execution to overlap.
     NO_UNROLL
-    for (u32 j = 0; j < 4; ++j) {
+    for (u32 j = 0; j < VISITS; ++j) {
       Visit* visit = visits + j;
       if (visit->next == visit->end) continue;
       FOR_VECTORS(block, v) {
@@ -109,7 +112,7 @@ INLINE void visit_documents(GLOBAL const Task* tasks, u32 task_count, GLOBAL con
     vstore4(reciprocal(blocks_sum(totals, BLOCKS).s0123), 0, inverses);
 
     NO_UNROLL
-    for (u32 j = 0; j < 4; ++j) {
+    for (u32 j = 0; j < VISITS; ++j) {
       Visit* visit = visits + j;
       if (visit->next == visit->end) continue;
       const u32 pair = visit->next++;
