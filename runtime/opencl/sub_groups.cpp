@@ -53,11 +53,13 @@ std::vector<SubGroups> on_offer(const cl::Device& device, const DeviceInfo& info
     for (const cl_uint size : numbers_of<cl_uint>(device, CL_DEVICE_WAVEFRONT_WIDTH_AMD))
       add(SubGroupForm::amd, size);
   }
+  const bool has_khr = has("cl_khr_subgroup_shuffle") && has("cl_khr_subgroup_ballot") &&
+                       (has("cl_khr_subgroups") || has("cl_intel_subgroups"));
+  // Oclgrind reports a question that it does not know.
+  if (!has_khr && !has("cl_intel_subgroups")) return offered;
   std::vector<std::size_t> sizes = numbers_of<std::size_t>(device, CL_DEVICE_SUB_GROUP_SIZES_INTEL);
   // A thread of Intel's GPUs has 4 KiB of registers, so narrow sub-groups leave more to each item.
   std::ranges::sort(sizes, {}, [](std::size_t size) { return size < 8 ? SIZE_MAX : size; });
-  const bool has_khr = has("cl_khr_subgroup_shuffle") && has("cl_khr_subgroup_ballot") &&
-                       (has("cl_khr_subgroups") || has("cl_intel_subgroups"));
   if (has("cl_intel_required_subgroup_size")) {
     for (const std::size_t size : sizes) {
       if (has("cl_intel_subgroups")) add(SubGroupForm::intel, size);

@@ -1,4 +1,5 @@
 // The listed cases under Oclgrind, which reports races and bad accesses on standard error for CTest to find.
+#include "lib/compute/opening/opening.hpp"
 #include "lib/study/suite.hpp"
 #include "tests/support/devices.hpp"
 
@@ -6,8 +7,9 @@ using namespace equirun;
 
 namespace {
 
+/// Oclgrind 21.10 widens a vector's true to 255, which spoils the last bits of software division in the cpu shape.
 Device simulator(Shape shape = Shape::gpu) {
-  return Device("oclgrind", {.shape = shape, .cache_directory = ""});
+  return opening::open_even_if_inexact(find_device("oclgrind"), {.shape = shape, .cache_directory = ""});
 }
 
 }  // namespace

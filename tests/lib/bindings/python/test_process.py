@@ -115,7 +115,7 @@ class ProcessTest(CommandCase):
         env = only_drivers_in("vendors") | {"LD_PRELOAD": str(stand_in), "STAND_INS": "name=Sloppy,fault=fma"}
         shutil.copy("/etc/OpenCL/vendors/pocl.icd", "vendors")
         refusal, listed = self.run_program(body, env)
-        self.assertRegex(refusal, r"fails the probe of its arithmetic.* the same bits with .*math='fast'")
+        self.assertRegex(refusal, 'fails the probe of its arithmetic.* the same bits with math="fast"')
         self.assertEqual(listed, "opencl:0")
 
     def test_a_terminals_ctrl_c_spares_the_drivers_linker(self):
