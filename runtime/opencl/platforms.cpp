@@ -101,19 +101,21 @@ Absence absence_of(const cl::Platform& platform, const std::string& platform_nam
           .remedy = driver_remedy};
 }
 
+/// The remedy for a platform that lists no device.
+std::string how_to_fill(std::string_view platform) {
+  if (platform.ends_with("(PoCL)")) return "it needs a cache: set POCL_CACHE_DIR to a writable folder";
+  if (platform == "rusticl") return "name the GPU's driver, as in RUSTICL_ENABLE=radeonsi, or iris for Intel";
+  return driver_remedy;
+}
+
 void add_platform(const cl::Platform& platform, std::vector<Found>& found, std::vector<Absence>& absences) {
   std::string name = "a platform";
   try {
     name = trimmed(platform.getInfo<CL_PLATFORM_NAME>());
-    const bool is_pocl = name == "Portable Computing Language";
-    if (is_pocl) name += " (PoCL)";
+    if (name == "Portable Computing Language") name += " (PoCL)";
     const std::string too_old = why_too_old(platform.getInfo<CL_PLATFORM_VERSION>());
     const std::vector<cl_device_id> devices = devices_of(platform, CL_DEVICE_TYPE_ALL);
-    if (devices.empty()) {
-      absences.push_back(
-          {.reason = name + " has no device",
-           .remedy = is_pocl ? "it needs a cache: set POCL_CACHE_DIR to a writable folder" : driver_remedy});
-    }
+    if (devices.empty()) absences.push_back({.reason = name + " has no device", .remedy = how_to_fill(name)});
     for (cl_device_id id : devices) {
       std::string problem = too_old;
       try {

@@ -49,13 +49,14 @@ cl_int platform_info(cl_platform_id /*platform*/, cl_platform_info what, std::si
   if (what == CL_PLATFORM_EXTENSIONS) return answer.text("cl_khr_icd");
   if (what == CL_PLATFORM_VERSION)
     return answer.text(has_fault("old platform") ? "OpenCL 1.1 Fake" : "OpenCL 1.2 Fake");
-  return answer.text("Fake");
+  return answer.text(has_fault("rusticl") ? "rusticl" : "Fake");
 }
 
 cl_int list_devices(cl_platform_id /*platform*/, cl_device_type type, cl_uint /*room*/, cl_device_id* devices,
                     cl_uint* count) {
   if (has_fault("no list")) return CL_OUT_OF_RESOURCES;
-  if (has_fault("empty") || (type & CL_DEVICE_TYPE_GPU) == 0) return CL_DEVICE_NOT_FOUND;
+  if (has_fault("empty") || has_fault("rusticl") || (type & CL_DEVICE_TYPE_GPU) == 0)
+    return CL_DEVICE_NOT_FOUND;
   if (devices != nullptr) *devices = static_cast<cl_device_id>(handle());
   if (count != nullptr) *count = 1;
   return CL_SUCCESS;

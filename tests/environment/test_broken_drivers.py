@@ -15,6 +15,7 @@ REASONS = {
     "nameless": ("a platform failed: clGetPlatformInfo gave CL_OUT_OF_HOST_MEMORY", False),
     "no list": ("Fake failed: clGetDeviceIDs gave CL_OUT_OF_RESOURCES", False),
     "empty": ("Fake has no device", False),
+    "rusticl": ("RUSTICL_ENABLE=radeonsi", False),
     "no info": ("a GPU of Fake failed: clGetDeviceInfo gave CL_INVALID_DEVICE", True),
     "old platform": ("Paper GPU, has OpenCL 1.1, and equirun needs 1.2", True),
     "old device": ("Paper GPU, has OpenCL 1.1, and equirun needs 1.2", True),
