@@ -44,12 +44,12 @@ INLINE void place_part(const TilePart* part, LOCAL Tile* tile) {
   UNROLL
   for (u32 i = 0; i < ROW_LOADS; ++i) {
     const u32 index = i * TILE_GROUP + item_index(0);
-    tile->rows[index / TILE_FOURS][index % TILE_FOURS].words[0] = part->rows[i];
+    *(LOCAL u32x4*)&tile->rows[index / TILE_FOURS][index % TILE_FOURS] = part->rows[i];
   }
   UNROLL
   for (u32 i = 0; i < TERM_LOADS; ++i) {
     const u32 index = i * TILE_GROUP + item_index(0);
-    tile->terms[index / ITEM_TERMS][index % ITEM_TERMS].words[0] = part->terms[i];
+    *(LOCAL u32x4*)&tile->terms[index / ITEM_TERMS][index % ITEM_TERMS] = part->terms[i];
   }
 }
 

@@ -11,11 +11,18 @@ typedef double scalar;
 typedef float scalar;
 #endif
 
-// Four numbers that move as one. Without `words`, AMD's and Intel's compilers copy them through scratch memory.
+// Four numbers that move as one. AMD's and Intel's compilers copy a plain struct through scratch memory. NVRTC keeps a
+// union in pairs of registers, whose bank conflicts slow the matrix product by 6%.
+#ifdef __CUDACC__
+typedef struct __attribute__((aligned(16))) {
+  scalar at[4];
+} Four;
+#else
 typedef union {
   scalar at[4];
   u32x4 words[sizeof(scalar) / 4];
 } Four;
+#endif
 
 #if SHAPE_CPU
 
