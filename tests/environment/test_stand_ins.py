@@ -141,6 +141,9 @@ class StandInsTest(EnvironmentCase):
             with self.subTest(device, force=force):
                 same_bits, _, found = self.described(self.standing_in(device, EQUIRUN_FORCE=force))
                 self.assertEqual((same_bits, found), (True, size))
+        self.assertIn("Faulty: probe_sub_groups", self.probes_run())
+        self.described(self.standing_in("name=Faulty,fault=shuffle"))
+        self.assertEqual(self.probes_run(), set(), "a CPU's failure is not tried again")
 
     def test_auto_takes_the_fastest(self):
         for devices, fastest in (

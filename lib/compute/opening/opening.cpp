@@ -56,6 +56,7 @@ bool sub_groups_pass(DeviceInfo info, SubGroups sub_groups, DeviceOptions option
 /// The first that work, of those that the driver offers and $EQUIRUN_FORCE allows.
 SubGroups working_sub_groups(const DeviceInfo& info, const DeviceOptions& options, OldFailures old_failures) {
   const detail::Forcing forcing;
+  if (forcing.demands_sub_groups()) old_failures = OldFailures::retry;  // A failure is then an error.
   std::vector<std::string> failed;
   for (const SubGroups each : forcing.sub_groups_of(info)) {
     const bool proven = each.form == SubGroupForm::ptx && !forcing.demands_sub_groups();
@@ -82,11 +83,8 @@ std::string inexact_text(const Probed& probed) {
 Device open_with_division(DeviceInfo info, const DeviceOptions& options) {
   fit_group_size(info, options);
   // Only the gpu shape uses sub-groups, but a force is checked in either.
-  if (detail::Forcing().demands_sub_groups()) {
-    info.sub_groups = working_sub_groups(info, options, OldFailures::retry);
-  } else if (shape_of(info, options) == Shape::gpu) {
+  if (shape_of(info, options) == Shape::gpu || detail::Forcing().demands_sub_groups())
     info.sub_groups = working_sub_groups(info, options, OldFailures::trust);
-  }
   size_launches(info, options);
   Device device(info, backend::open(info, options), options);
   if (info.shares_host_memory) device.set_memory_share(host_memory_share({&info, 1}));
@@ -106,7 +104,10 @@ Device open_if_exact(const DeviceInfo& info, const DeviceOptions& options) {
 Probed probe_fully(const DeviceInfo& info, const DeviceOptions& options) {
   Probed probed = with_exact_division(info, options, OldFailures::retry);
   fit_group_size(probed.info, options);
-  probed.info.sub_groups = working_sub_groups(probed.info, options, OldFailures::retry);
+  // PoCL 5 offers several that fail, at seconds for each try, and its own shape has no use for them.
+  const bool unused = shape_of(info, options) == Shape::cpu;
+  probed.info.sub_groups =
+      working_sub_groups(probed.info, options, unused ? OldFailures::trust : OldFailures::retry);
   return probed;
 }
 

@@ -12,7 +12,7 @@ struct Probed {
   Answer arithmetic;
 };
 
-/// Every probe, whatever the math and the shape need. Failures of earlier runs are tried again.
+/// Every probe, whatever the math and the shape need. Earlier failures are tried again, if they matter.
 Probed probe_fully(const DeviceInfo& info, const DeviceOptions& options);
 
 /// Why Device(info, options) would be refused for its arithmetic; empty if it would not.
