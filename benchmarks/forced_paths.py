@@ -9,7 +9,7 @@ from pathlib import Path
 FORCES = ("software-division", "no-sub-groups")
 
 
-def median_times(equirun: Path, options: list[str], force: str = "") -> dict[str, float]:
+def median_times(equirun: Path, options: list[str], force: str) -> dict[str, float]:
     """Seconds by case. `bench` fails if a digest is wrong."""
     command: list[str | Path] = [equirun, "bench", "--size", "large", "--untuned", "--json", "--quiet", *options]
     (device,) = json.loads(subprocess.check_output(command, env=os.environ | {"EQUIRUN_FORCE": force}))["devices"]
@@ -21,12 +21,20 @@ def main() -> None:
     parser.add_argument("equirun", type=Path)
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--beside", type=Path, metavar="EQUIRUN", help="another build, such as the last release")
+    parser.add_argument("--only", default="lda-stream,plsa,artmap,sort,product", help="as for `equirun bench`")
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    options = ["--device", arguments.device]
-    own = median_times(arguments.equirun, options)
-    others = {force: median_times(arguments.equirun, options, force) for force in FORCES}
+    options = ["--device", arguments.device, "--only", arguments.only]
+    paths = {"own": (arguments.equirun, "")} | {force: (arguments.equirun, force) for force in FORCES}
     if arguments.beside:
-        others["The other build"] = median_times(arguments.beside, options)
+        paths["The other build"] = (arguments.beside, "")
+    # The paths take turns and each keeps its best round, since the host's speed drifts.
+    others: dict[str, dict[str, float]] = {name: {} for name in paths}
+    for _ in range(arguments.rounds):
+        for name, (equirun, force) in paths.items():
+            for case, seconds in median_times(equirun, options, force).items():
+                others[name][case] = min(seconds, others[name].get(case, seconds))
+    own = others.pop("own")
     print("| Case | Own path, ms |", " | ".join(others), "|\n|", " --- |" * (2 + len(others)))
     for case, seconds in own.items():
         ratios = (f"{times[case] / seconds:.2f}" for times in others.values())
