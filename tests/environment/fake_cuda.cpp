@@ -110,6 +110,7 @@ FAILS(cuGetErrorString) FAILS(cuStreamWaitEvent) FAILS(cuMemHostAlloc) FAILS(cuM
 FAILS(cuMemcpyDtoHAsync_v2) FAILS(cuModuleLoadData) FAILS(cuModuleUnload) FAILS(cuModuleGetFunction)
 FAILS(cuLaunchKernel) FAILS(cuEventElapsedTime) FAILS(nvrtcGetErrorString) FAILS(nvrtcGetCUBINSize)
 FAILS(nvrtcGetCUBIN) FAILS(nvrtcGetPTXSize) FAILS(nvrtcGetPTX)
+FAILS(cuGetExportTable)  // The real NVRTC calls it in any driver that it finds.
 // clang-format on
 }
 // NOLINTEND(readability-identifier-naming)
