@@ -10,13 +10,20 @@ namespace equirun {
 
 namespace {
 
+struct Listed {
+  DeviceInfo device;
+  opening::Answer arithmetic;
+  bool was_probed = true;
+};
+
 /// A device that cannot be probed is described as its driver lists it, but without the sub-groups.
-opening::Probed probed_or_why_not(DeviceInfo info) {
+Listed probed_or_why_not(DeviceInfo info) {
   try {
-    return opening::probe_fully(info, {});
+    const opening::Probed probed = opening::probe_fully(info, {});
+    return {probed.info, probed.arithmetic};
   } catch (const Error& error) {
     info.sub_groups = {};
-    return {info, {false, error.what()}};
+    return {info, {false, error.what()}, false};
   }
 }
 
@@ -30,7 +37,7 @@ Summary describe_devices() {
   static_cast<void>(detail::Forcing());  // A mistake there is no device's fault.
   const Inventory inventory = list_devices();
   Inventory exact;
-  std::vector<opening::Probed> probes;
+  std::vector<Listed> probes;
   for (const DeviceInfo& info : inventory.devices) {
     if (probes.emplace_back(probed_or_why_not(info)).arithmetic.passed) exact.devices.push_back(info);
   }
@@ -38,9 +45,9 @@ Summary describe_devices() {
 
   report::Writer out{.json = {{"devices", report::Json::array()}, {"missing", report::Json::array()}}};
   if (inventory.devices.empty()) out.print("No device.\n");
-  for (const auto& [device, arithmetic] : probes) {
+  for (const auto& [device, arithmetic, was_probed] : probes) {
     const char* const division = device.software_division ? "software" : "native";
-    out.print("{}{:<9} {}{}\n", &device == &probes.front().info ? "" : "\n", device.id, device.name,
+    out.print("{}{:<9} {}{}\n", &device == &probes.front().device ? "" : "\n", device.id, device.name,
               device.id == default_id ? "  (default)" : "");
     out.print("{:9} {}, driver {}\n", "", device.platform, device.driver);
     out.print("{:9} {}, {} compute units, {}{}\n", "", to_string(device.type), device.compute_units,
@@ -48,7 +55,8 @@ Summary describe_devices() {
               device.shares_host_memory && device.type != DeviceType::cpu ? " shared with the host" : "");
     out.print("{:9} sub-groups: {}; division: {}\n", "", detail::sub_groups_text(device.sub_groups),
               division);
-    out.print("{:9} same bits: {}\n", "", arithmetic.passed ? "yes" : "no; " + arithmetic.detail);
+    const char* const failure = was_probed ? "no; " : "unknown; ";
+    out.print("{:9} same bits: {}\n", "", arithmetic.passed ? "yes" : failure + arithmetic.detail);
     out.json["devices"].push_back({{"id", device.id},
                                    {"name", device.name},
                                    {"backend", device.backend},

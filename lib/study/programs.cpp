@@ -76,7 +76,7 @@ DeviceInfo describe_target(std::string_view name) {
     info.offered_sub_groups = intel_sub_groups(16);
   } else {
     reject("there is no target '{}'. AMD's are {}; Intel's are {}; NVIDIA's are sm_{}", io::printable(name),
-           "gfx90a, gfx942, gfx1030, gfx1100 and the others from gfx8 to gfx12", "tgllp, dg2 and pvc",
+           "gfx90a, gfx942, gfx1030, gfx1100 and the like, without a suffix", "tgllp, dg2 and pvc",
            fmt::join(compute_capabilities, ", sm_"));
   }
   info.sub_groups = info.offered_sub_groups.front();

@@ -25,7 +25,7 @@ std::string sub_groups_text(SubGroups sub_groups) {
 Forcing::Forcing() {
   if (const char* text = std::getenv("EQUIRUN_FORCE")) text_ = text;
   std::istringstream words(text_);
-  for (std::string word; std::getline(words, word, ',');) {
+  for (std::string word; std::getline(words >> std::ws, word, ',');) {
     if (!word.empty()) take(word);
   }
   if (no_sub_groups_ && demands_sub_groups())

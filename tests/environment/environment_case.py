@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import samples
-from command_case import BINARY, CommandCase
+from command_case import BINARY, CommandCase, only_drivers_in
 
 FULL = os.environ.get("EQUIRUN_TEST_FULL") == "1"
 FAKES = Path(BINARY).parents[1] / "lib/fakes"
@@ -38,6 +38,15 @@ class EnvironmentCase(CommandCase):
         samples.write_lines("corpus.txt", samples.texts(20))
         samples.write_csv("posts.csv", samples.posts(20))
         samples.write_csv("table.csv", samples.table(30))
+
+    def only_pocl(self):
+        """The variables that leave the drivers in the folder "vendors", which starts with PoCL's."""
+        icd = Path("/etc/OpenCL/vendors/pocl.icd")
+        if not icd.exists():
+            self.skipTest("PoCL is not installed")
+        env = only_drivers_in("vendors")
+        shutil.copy(icd, "vendors")
+        return env
 
     def install_for_stranger(self, folder="bin"):
         """Opens the test's folder to all, and returns a copy of the command there."""

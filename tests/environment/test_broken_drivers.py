@@ -1,14 +1,11 @@
 """A broken driver is explained, and takes nothing from a good one."""
 
 import os
-import shutil
 import unittest
 from pathlib import Path
 
-from command_case import only_drivers_in
 from environment_case import FAKES, LDA, EnvironmentCase, preloading
 
-POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 # By the fake driver's fault: why it is missing, and whether it had claimed a GPU.
 REASONS = {
     "silent": ("libfake_driver.so has no platform that answers", False),
@@ -29,10 +26,7 @@ REASONS = {
 class BrokenDriversTest(EnvironmentCase):
     def setUp(self):
         super().setUp()
-        if not POCL.exists():
-            self.skipTest("PoCL is not installed")
-        self.env = only_drivers_in("vendors")
-        shutil.copy(POCL, "vendors")
+        self.env = self.only_pocl()
         self.digest = self.report(*LDA, env=self.env)["digest"]
 
     def register(self, library):

@@ -8,7 +8,6 @@ from pathlib import Path
 from command_case import only_drivers_in
 from environment_case import FAKES, LDA, EnvironmentCase, preloading
 
-POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 NVRTC_FILES = {11: "libnvrtc.so.11.2", 12: "libnvrtc.so.12", 13: "libnvrtc.so.13"}
 PIP = "pip install 'equirun[cuda]'"
 
@@ -84,10 +83,7 @@ class CudaReleasesTest(EnvironmentCase):
                 self.assertIn(remedy, missing)
 
     def test_opencl_takes_over_with_one_warning(self):
-        if not POCL.exists():
-            self.skipTest("PoCL is not installed")
-        on_cpu = only_drivers_in("vendors")
-        shutil.copy(POCL, "vendors")
+        on_cpu = self.only_pocl()
         digest = self.report(*LDA, env=on_cpu)["digest"]
         (cpu,) = self.report("devices", env=on_cpu)["devices"]
         same_card = preloading("late_writes") | {"FAKE_CUDA_NAME": cpu["name"]}  # PoCL then claims to be a GPU.

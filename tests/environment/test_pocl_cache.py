@@ -2,14 +2,12 @@
 
 import os
 import random
-import shutil
 import unittest
 from pathlib import Path
 
-from command_case import keeps_attributes, only_drivers_in
+from command_case import keeps_attributes
 from environment_case import LDA, EnvironmentCase
 
-POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 CUT_OR_REPLACED = {
     "empty": lambda whole: b"",
     "half": lambda whole: whole[: len(whole) // 2],
@@ -34,10 +32,7 @@ def compiled_files():
 class PoclCacheTest(EnvironmentCase):
     def setUp(self):
         super().setUp()
-        if not POCL.exists():
-            self.skipTest("PoCL is not installed")
-        self.env = only_drivers_in("vendors") | {"POCL_CACHE_DIR": os.path.abspath("pocl")}
-        shutil.copy(POCL, "vendors")
+        self.env = self.only_pocl() | {"POCL_CACHE_DIR": os.path.abspath("pocl")}
         self.digests = set()
         self.assert_works()
         self.assertEqual({path.suffix for path in compiled_files()}, {".so", ".bc"})

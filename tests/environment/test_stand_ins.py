@@ -2,14 +2,11 @@
 
 import os
 import re
-import shutil
 import unittest
 from pathlib import Path
 
-from command_case import only_drivers_in
 from environment_case import LDA, EnvironmentCase, preloading
 
-POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 INTEL = Path(__file__).resolve().parents[2] / "build/vendors/intel-cpu/lib/libintelocl.so"
 
 IRIS = "name=Iris Xe,gpu,vendor=0x8086,units=96,no-division,flops=2e12,bandwidth=5e10"
@@ -25,10 +22,7 @@ FIT = [*LDA, "--shape=cpu"]
 class StandInsTest(EnvironmentCase):
     def setUp(self):
         super().setUp()
-        if not POCL.exists():
-            self.skipTest("PoCL is not installed")
-        self.env = only_drivers_in("vendors")
-        shutil.copy(POCL, "vendors")
+        self.env = self.only_pocl()
 
     def standing_in(self, *devices, **more):
         env = {
@@ -126,6 +120,12 @@ class StandInsTest(EnvironmentCase):
             self.assertIn(error, self.run_command(*LDA, status=2, env=forced)[1])
             self.assertIn(error, self.run_command("devices", env=forced)[0])
         self.assert_refused("EQUIRUN_FORCE has 'fast'", "devices", env=env | {"EQUIRUN_FORCE": "fast"})
+
+    def test_a_device_that_lacks_what_is_forced_is_passed_over(self):
+        env = self.standing_in("name=A,flops=2e12,bandwidth=3e11", "name=B,gpu,sub-groups,flops=5e10,bandwidth=1e10")
+        env["EQUIRUN_FORCE"] = "software-division, sub-group-size=16"
+        self.assertRegex(self.run_command("devices", env=env)[0], "same bits: unknown; .*does not offer")
+        self.assertIn("fail their probe on opencl:1 (B)", self.run_command(*FIT, status=2, env=env)[1])
 
     def test_the_first_sub_groups_that_give_the_known_answers_are_used(self):
         if not INTEL.exists():

@@ -112,8 +112,12 @@ Probed probe_fully(const DeviceInfo& info, const DeviceOptions& options) {
 }
 
 std::string why_inexact(const DeviceInfo& info, const DeviceOptions& options) {
-  const Probed probed = with_arithmetic_for(info, options, OldFailures::trust);
-  return probed.arithmetic.passed ? "" : inexact_text(probed);
+  try {
+    const Probed probed = with_arithmetic_for(info, options, OldFailures::trust);
+    return probed.arithmetic.passed ? "" : inexact_text(probed);
+  } catch (const InputError& error) {
+    return error.what();
+  }
 }
 
 Device open_even_if_inexact(const DeviceInfo& info, const DeviceOptions& options) {

@@ -15,7 +15,7 @@ struct Probed {
 /// Every probe, whatever the math and the shape need. Earlier failures are tried again, if they matter.
 Probed probe_fully(const DeviceInfo& info, const DeviceOptions& options);
 
-/// Why Device(info, options) would be refused for its arithmetic; empty if it would not.
+/// Why Device(info, options) would be refused, for its arithmetic or for lacking what is forced; empty if it would not.
 std::string why_inexact(const DeviceInfo& info, const DeviceOptions& options);
 
 /// Device(info, options) without that refusal, for finding out what is wrong.
