@@ -21,7 +21,7 @@ function(register_test name)
     EQUIRUN_CACHE_DIR=${EQUIRUN_TEST_CACHE}/equirun POCL_CACHE_DIR=${EQUIRUN_TEST_CACHE}/pocl
     POCL_WORK_GROUP_SPECIALIZATION=0  # Or PoCL compiles each kernel again for each size of group.
     ASAN_OPTIONS=intercept_tls_get_addr=0  # The leak checker can crash on a driver's thread-local storage.
-    LSAN_OPTIONS=suppressions=${support}/driver_leaks.txt TSAN_OPTIONS=suppressions=${support}/mpi_races.txt)
+    LSAN_OPTIONS=print_suppressions=0:suppressions=${support}/driver_leaks.txt TSAN_OPTIONS=suppressions=${support}/mpi_races.txt)
 endfunction()
 
 function(skipped_test name reason)
