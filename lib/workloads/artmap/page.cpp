@@ -27,7 +27,8 @@ std::vector<std::size_t> largest_of(const std::vector<Value>& values, std::size_
   std::vector<std::size_t> indices(values.size());
   std::iota(indices.begin(), indices.end(), 0);
   std::ranges::stable_sort(indices, std::greater(), [&](std::size_t index) { return values[index]; });
-  indices.resize(std::min(indices.size(), most));
+  if (indices.size() > most)
+    indices.erase(indices.begin() + static_cast<std::ptrdiff_t>(most), indices.end());
   return indices;
 }
 
