@@ -1,6 +1,6 @@
 // LDA's `cvb` and `cvb0`, which store a share for each pair. A block of documents takes collapsed_tally to remove
 // its old shares from the words' sums, collapsed_visit, and collapsed_tally to add the new ones.
-#include "topics/tables.cl"
+#include "topics/score.cl"
 #if SHAPE_CPU
 #include "topics/visit_cpu.cl"
 #else

@@ -1,7 +1,7 @@
 // PLSA as three matrix products, and the steps between them. With P(word | topic) in phi and the documents' rows in
 // theta: R = counts / (theta phi^T); theta becomes theta .* (R phi); the words' sums gain phi .* (R^T theta).
 // The kernels with `rows` have a 1-D grid, of SLICES items for each run of RUN rows.
-#include "topics/tables.cl"
+#include "topics/score.cl"
 
 #define FOR_OWN_ROWS(index, rows)                  \
   for (u64 index = global_index(0) / SLICES * RUN; \

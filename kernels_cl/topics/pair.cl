@@ -2,13 +2,21 @@
 //
 // With `own` the row being updated, `other` the pair's row in the other table, and c = 1 / the topic's total,
 // the pair's weight for a topic is own * other * c. PLSA shares the count out by that weight.
-// LDA (CORRECTED) normalises it to g, takes g out of both rows, and shares by
+// LDA normalises it to a guess g, takes g out of both rows, and shares by
 //   max(own - g, own prior) * max(other - g, other prior) * c.
+// That is one of STEPS. The first guess still holds the pair's own share, and so takes out too much where counts are
+// small. Each further step moves the guess halfway to the last result; three come close to the share that cvb0 stores.
 // A FROZEN table of words never held the pair, so nothing is taken out of it.
 // c is 0 in the padding, so that it takes no share.
 #pragma once
 
 #include "topics/sum.cl"
+
+#define CORRECTED (STEPS > 0)
+
+// In inference, a document with this many pairs takes one step.
+#define LONG_DOCUMENT 64
+#define takes_one_step(task) (FROZEN && ((task).length >= LONG_DOCUMENT || (task).slot != IN_PLACE))
 
 // Rows that hold a number for each topic.
 typedef struct {
@@ -20,9 +28,9 @@ typedef struct {
 typedef struct {
   lanes scaled[DEPTH];  // own * c
 #if CORRECTED
-  lanes scaled_twice[DEPTH];  // own * c * c
-  lanes least[DEPTH];         // own prior * c
-  lanes other_least[DEPTH];   // other prior
+  lanes factor[DEPTH];       // c, and with one step own * c * c
+  lanes least[DEPTH];        // own prior * c
+  lanes other_least[DEPTH];  // other prior
 #endif
 } Own;
 
@@ -31,7 +39,7 @@ INLINE void own_load(Own* own, GLOBAL const scalar* row, const Columns* columns,
     const lanes c = lanes_load(columns->inverse_totals + offset, v);
     own->scaled[v] = lanes_load(row + offset, v) * c;
 #if CORRECTED
-    own->scaled_twice[v] = own->scaled[v] * c;
+    own->factor[v] = STEPS == 1 ? own->scaled[v] * c : c;
     own->least[v] = prior_load(columns->own_prior, offset, v) * c;
     own->other_least[v] = prior_load(columns->other_prior, offset, v);
 #endif
@@ -45,16 +53,30 @@ INLINE lanes pair_weight(const Own* own, const lanes* other) {
   return sum;
 }
 
-#if CORRECTED
+#if STEPS == 1
 // Replaces `other` by the corrected weights, and returns each lane's part of their total.
 INLINE lanes pair_correct(const Own* own, lanes* other, scalar inverse_weight) {
   lanes sum = lanes_of(0.0f);
   FOR_DEPTH(v) {
     // -g = part * own->scaled. Negating `own` instead is miscompiled by Intel's CPU runtime 2026, in the gpu shape.
     const lanes part = other[v] * lanes_of(-inverse_weight);
-    other[v] = lanes_at_least(fma(own->scaled_twice[v], part, own->scaled[v]), own->least[v]) *
+    other[v] = lanes_at_least(fma(own->factor[v], part, own->scaled[v]), own->least[v]) *
                (FROZEN ? other[v] : lanes_at_least(fma(own->scaled[v], part, other[v]), own->other_least[v]));
     sum = v > 0 ? sum + other[v] : other[v];
+  }
+  return sum;
+}
+#elif STEPS > 1
+// Replaces `weights` by the next step's, and returns each lane's part of their total. `negated` keeps -g.
+INLINE lanes pair_step(const Own* own, const lanes* other, lanes* negated, lanes* weights, scalar inverse_weight,
+                       bool first) {
+  lanes sum = lanes_of(0.0f);
+  FOR_DEPTH(v) {
+    negated[v] = first ? own->scaled[v] * other[v] * lanes_of(-inverse_weight)
+                       : fma(weights[v], lanes_of(-0.5f * inverse_weight), negated[v] * lanes_of(0.5f));
+    weights[v] = lanes_at_least(fma(negated[v], own->factor[v], own->scaled[v]), own->least[v]) *
+                 (FROZEN ? other[v] : lanes_at_least(other[v] + negated[v], own->other_least[v]));
+    sum = v > 0 ? sum + weights[v] : weights[v];
   }
   return sum;
 }

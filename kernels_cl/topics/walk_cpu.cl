@@ -138,6 +138,9 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
 #if CORRECTED
   lanes corrected[BLOCKS][CHUNK][DEPTH];
 #endif
+#if STEPS > 1
+  lanes guesses[BLOCKS][CHUNK][DEPTH];
+#endif
   fours_start(fours);
 
   const u32 end = run_start(tasks, task_count, 1);
@@ -156,20 +159,29 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
       chunk_weigh(owns, entries, size, other_table, fours);
 
 #if CORRECTED
-      for (u32 i = 0; i * VECTOR < size; ++i) factors.vector[i] = reciprocal(fours_total(fours, i));
-      for (u32 block = 0; block < BLOCKS; ++block) {
-        const Own own = owns[block];
-        NO_UNROLL
-        for (u32 i = 0; i < size; i += 4) {
-          lanes parts[4];
-          FOR_FOUR(j) {
-            lanes other[DEPTH];
-            other_load(other, other_table, entries + i + j, block);
-            other_prefetch(other_table, entries + size + i + j, block);
-            parts[j] = pair_correct(&own, other, factors.pair[i + j]);
-            FOR_DEPTH(v) corrected[block][i + j][v] = other[v];
+      UNROLL
+      for (u32 step = 0; step < STEPS; ++step) {
+        if (step > 0 && takes_one_step(task)) break;
+        for (u32 i = 0; i * VECTOR < size; ++i) factors.vector[i] = reciprocal(fours_total(fours, i));
+        for (u32 block = 0; block < BLOCKS; ++block) {
+          const Own own = owns[block];
+          NO_UNROLL
+          for (u32 i = 0; i < size; i += 4) {
+            lanes parts[4];
+            FOR_FOUR(j) {
+              lanes other[DEPTH];
+              other_load(other, other_table, entries + i + j, block);
+              if (step == 0) other_prefetch(other_table, entries + size + i + j, block);
+#if STEPS == 1
+              parts[j] = pair_correct(&own, other, factors.pair[i + j]);
+              FOR_DEPTH(v) corrected[block][i + j][v] = other[v];
+#else
+              parts[j] = pair_step(&own, other, guesses[block][i + j], corrected[block][i + j],
+                                   factors.pair[i + j], step == 0);
+#endif
+            }
+            fours[block][i / 4] = lanes_join_low(parts);
           }
-          fours[block][i / 4] = lanes_join_low(parts);
         }
       }
 #endif

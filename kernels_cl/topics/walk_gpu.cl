@@ -75,6 +75,31 @@ INLINE void walk_weigh(const Own* own, lanes other[][DEPTH], scalar* weights, Cl
   cluster_sum(parts, weights, cluster);
 }
 
+// Replaces `other` by the corrected weights, and `totals` by theirs.
+INLINE void walk_correct(const Own* own, const Walk* walk, lanes other[][DEPTH], scalar* totals,
+                         Cluster* cluster) {
+#if STEPS == 1
+  lanes parts[PAIRS_AT_ONCE];
+  FOR_PAIRS(j) parts[j] = pair_correct(own, other[j], reciprocal(totals[j]));
+  cluster_sum(parts, totals, cluster);
+#elif STEPS > 1
+  lanes parts[PAIRS_AT_ONCE];
+  lanes guesses[PAIRS_AT_ONCE][DEPTH];
+  lanes weights[PAIRS_AT_ONCE][DEPTH];
+  UNROLL
+  for (u32 step = 0; step < STEPS; ++step) {
+    // The sums are the same again, and the group must take them together.
+    if (step == 0 || !takes_one_step(walk->task)) {
+      FOR_PAIRS(j) parts[j] = pair_step(own, other[j], guesses[j], weights[j], reciprocal(totals[j]), step == 0);
+    }
+    cluster_sum(parts, totals, cluster);
+  }
+  FOR_PAIRS(j) {
+    FOR_DEPTH(v) other[j][v] = weights[j][v];
+  }
+#endif
+}
+
 INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const Entry* entries,
                         GLOBAL scalar* const* own_table, GLOBAL const scalar* const* other_table,
                         const Columns* columns, GLOBAL i64* const* sums, float to_fixed,
@@ -103,11 +128,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
       scalar weights[PAIRS_AT_ONCE];
       walk_load(&walk, other_table, &held, first, other, counts);
       walk_weigh(&own, other, weights, &cluster);
-#if CORRECTED
-      lanes parts[PAIRS_AT_ONCE];
-      FOR_PAIRS(j) parts[j] = pair_correct(&own, other[j], reciprocal(weights[j]));
-      cluster_sum(parts, weights, &cluster);
-#endif
+      walk_correct(&own, &walk, other, weights, &cluster);
       FOR_PAIRS(j) pair_add(segment, other[j], counts[j] * reciprocal(weights[j]));
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <equirun/digest.hpp>
+#include <mutex>
 
 #include "kernels_cl/embedded.hpp"
 #include "lib/base/ascii.hpp"
@@ -102,8 +103,9 @@ IncludedFile find_embedded(std::string_view path, io::Place from) {
   return {std::string(path), std::string(file->text), true};
 }
 
-Source kernel_source(const std::string& name, std::string_view text, const KernelTarget& target,
-                     Defines defines, const FindInclude& find) {
+namespace {
+
+Defines with_target(Defines defines, const KernelTarget& target) {
   defines["SHAPE_CPU"] = target.shape == Shape::cpu ? 1 : 0;
   defines["MATH_FAST"] = target.math == Math::fast ? 1 : 0;
   const SubGroups sub_groups = target.shape == Shape::gpu ? target.sub_groups : SubGroups{};
@@ -114,15 +116,30 @@ Source kernel_source(const std::string& name, std::string_view text, const Kerne
   defines["LOADS_WHOLE_WORDS"] = target.family != GpuFamily::other ? 1 : 0;
   defines["SOFTWARE_DIVISION"] = target.software_division && target.math == Math::exact ? 1 : 0;
   defines["HAS_ATOMIC_64"] = target.has_atomic_64 ? 1 : 0;
+  return defines;
+}
+
+}  // namespace
+
+Source kernel_source(const std::string& name, std::string_view text, const KernelTarget& target,
+                     Defines defines, const FindInclude& find) {
   Expansion expansion;
   expansion.add(name, text, find);
-  return {name, std::move(expansion.text), std::move(defines)};
+  return {name, std::move(expansion.text), with_target(std::move(defines), target)};
 }
 
 Source embedded_source(const std::string& path, const KernelTarget& target, Defines defines) {
-  const kernels::File* file = find_file(path);
-  require(file != nullptr, "equirun has no kernel file '{}'", path);
-  return kernel_source(path, file->text, target, std::move(defines));
+  // Expanding takes as long as a small job does, so each file is expanded once.
+  static std::mutex mutex;
+  static std::map<std::string, std::string> expanded;
+  const std::scoped_lock lock(mutex);
+  std::string& text = expanded[path];
+  if (text.empty()) {
+    const kernels::File* file = find_file(path);
+    require(file != nullptr, "equirun has no kernel file '{}'", path);
+    text = kernel_source(path, file->text, target).text;
+  }
+  return {path, text, with_target(std::move(defines), target)};
 }
 
 }  // namespace equirun

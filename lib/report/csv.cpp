@@ -37,29 +37,36 @@ std::string csv_cell(std::string_view text) {
   return quoted ? cell + '"' : cell;
 }
 
+NumberRows rows_of(const Matrix& numbers) {
+  return {numbers.rows(), numbers.columns(),
+          [&](std::size_t row, std::vector<float>& /*room*/) { return numbers.row(row); },
+          [&](std::size_t first, std::size_t count) { numbers.release(first, count); }};
+}
+
 void write_csv(const std::string& path, const std::vector<std::string>& header,
-               const std::function<std::vector<std::string>(std::size_t row)>& labels, const Matrix& numbers,
+               const std::function<std::vector<std::string>(std::size_t row)>& labels, const NumberRows& numbers,
                unsigned threads, bool as_shares) {
   store::OutputFile file(path);
   std::string first_line;
   append_row(first_line, header, {});
   file.write(first_line);
 
-  const std::size_t rows_per_piece = (std::size_t{1} << 16) / (numbers.columns() + 1) + 1;
+  const std::size_t rows_per_piece = (std::size_t{1} << 16) / (numbers.columns + 1) + 1;
   std::vector<std::string> pieces(4 * thread_count(threads));
-  for (std::size_t done = 0; done < numbers.rows(); done += pieces.size() * rows_per_piece) {
+  for (std::size_t done = 0; done < numbers.rows; done += pieces.size() * rows_per_piece) {
     parallel_for(pieces.size(), threads, [&](std::size_t piece, unsigned /*worker*/) {
       std::string text;
+      std::vector<float> room;
       const std::size_t first = done + piece * rows_per_piece;
-      for (std::size_t row = first; row < std::min(first + rows_per_piece, numbers.rows()); ++row) {
-        const std::span<const float> values = numbers.row(row);
+      for (std::size_t row = first; row < std::min(first + rows_per_piece, numbers.rows); ++row) {
+        const std::span<const float> values = numbers.row(row, room);
         append_row(text, labels(row), values,
                    as_shares ? std::accumulate(values.begin(), values.end(), 0.0) : 1);
       }
       pieces[piece] = std::move(text);
     });
     for (const std::string& piece : pieces) file.write(piece);
-    numbers.release(done, std::min(pieces.size() * rows_per_piece, numbers.rows() - done));
+    numbers.release(done, std::min(pieces.size() * rows_per_piece, numbers.rows - done));
   }
   file.commit();
 }

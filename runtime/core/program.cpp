@@ -14,6 +14,7 @@ struct LoadedProgram {
   std::shared_ptr<DeviceState> device;
   std::unique_ptr<backend::Module> module;
   std::size_t least_sub_group_size;
+  bool cold = true;
 };
 
 struct LoadedKernel {
@@ -158,6 +159,10 @@ Program Device::build(const Source& source) {
   const Program program(std::make_shared<detail::LoadedProgram>(
       detail::LoadedProgram{state_, std::move(module), detail::least_sub_group_size(source)}));
   return programs_.emplace(key, program).first->second;
+}
+
+bool Program::take_cold() const {
+  return std::exchange(program_->cold, false);
 }
 
 Grid Device::grid_for(std::size_t count) const {

@@ -28,11 +28,12 @@ void bind_corpus(nb::module_& module) {
       .def_rw("keep_previews", &ReadOptions::keep_previews)
       .def(
           "follow",
-          [](ReadOptions& options, const TopicModel& model, bool grow) {
+          [](ReadOptions& options, const TopicModel& model, bool grow, bool indexed) {
             options.known = known_words(model, grow);
+            if (indexed) options.known->make_index();
             options.allow_empty = true;  // An estimator must answer for documents that have no known word.
           },
-          "model"_a, "grow"_a);
+          "model"_a, "grow"_a, "indexed"_a = false);
 
   nb::class_<Corpus>(module, "Corpus")
       .def_static(
@@ -83,7 +84,7 @@ auto places_of(const TopicModel& model, Job& job) {
 using Candidate = std::tuple<std::uint32_t, std::uint32_t, double, double, double>;
 using History = std::tuple<bool, std::vector<std::pair<std::uint32_t, double>>, std::vector<Candidate>>;
 
-std::pair<TopicModel, History> train(Job& job, const TopicModel* earlier, const Corpus& corpus,
+std::tuple<TopicModel, History, DocumentTopics> train(Job& job, const TopicModel* earlier, const Corpus& corpus,
                                      const TopicOptions& options, const TopicChoice& choice) {
   TopicFit fit = job.run_on_devices([&](const Context& context) {
     return earlier != nullptr ? update_topics(context, *earlier, corpus, options)
@@ -95,7 +96,7 @@ std::pair<TopicModel, History> train(Job& job, const TopicModel* earlier, const 
   for (const auto& [sweep, perplexity] : fit.curve) curve.emplace_back(sweep, perplexity);
   for (const auto& [topics, sweeps, perplexity, coherence, diversity] : fit.compared)
     compared.emplace_back(topics, sweeps, perplexity, coherence, diversity);
-  return {std::move(fit.model), std::move(history)};
+  return {std::move(fit.model), std::move(history), std::move(fit.doc_topic)};
 }
 
 Report report_of(const TopicModel& model, Job& job, const Corpus& corpus, const TopicOptions& options,
@@ -133,23 +134,37 @@ void bind_topic_options(nb::module_& module) {
 }  // namespace
 
 void bind_topics(nb::module_& module) {
-  nb::class_<TopicModel> model_class(module, "TopicModel");
+  nb::class_<TopicModel> model_class(module, "TopicModel", nb::dynamic_attr());
   bind_corpus(module);
   bind_topic_options(module);
   bind_files(model_class, load_topic_model, save_topic_model);
-  model_class.def_static("train", train, "job"_a, "earlier"_a.none(), "corpus"_a, "options"_a, "choice"_a)
+  nb::class_<DocumentTopics>(module, "DocumentTopics")
+      .def(
+          "shares",
+          [](const DocumentTopics& table, Job& job) {
+            return to_numpy(job.run([&] { return normalize_rows(table, job.where.host.threads); }));
+          },
+          "job"_a);
+  // It is kept in its model's attributes, and so must not keep the model alive.
+  nb::class_<TopicInferrer>(module, "TopicInferrer")
+      .def_static(
+          "of",
+          [](Job& job, const TopicModel& model) {
+            return job.run([&] { return TopicInferrer(model, job.where.host.threads); });
+          },
+          "job"_a, "model"_a)
       .def(
           "infer",
-          [](const TopicModel& model, Job& job, const Corpus& corpus, const TopicOptions& options) {
-            TopicInference found = job.run_on_devices([&](const Context& context) {
-              TopicInference inferred = infer_topics(context, model, corpus, options);
-              inferred.doc_topic = normalize_rows(std::move(inferred.doc_topic));
-              return inferred;
+          [](const TopicInferrer& inferrer, Job& job, const Corpus& corpus, const TopicOptions& options) {
+            auto [shares, perplexity] = job.run_on_devices([&](const Context& context) {
+              const TopicInference found = inferrer.infer(context, corpus, options);
+              return std::pair(normalize_rows(found.doc_topic, context.threads),
+                               found.perplexity.value_or(found.training_perplexity));
             });
-            return std::pair(to_numpy(std::move(found.doc_topic)),
-                             found.perplexity.value_or(found.training_perplexity));
+            return std::pair(to_numpy(std::move(shares)), perplexity);
           },
-          "job"_a, "corpus"_a, "options"_a)
+          "job"_a, "corpus"_a, "options"_a);
+  model_class.def_static("train", train, "job"_a, "earlier"_a.none(), "corpus"_a, "options"_a, "choice"_a)
       .def("report", report_of, "job"_a, "corpus"_a, "options"_a, "history"_a, "heading"_a)
       .def("describe", [](const TopicModel& model) { return describe(model); })
       .def(

@@ -25,7 +25,7 @@ std::string Corpus::document_name(std::size_t index) const {
   return document_names.empty() ? std::to_string(index + 1) : document_names[index];
 }
 
-void Corpus::validate() const {
+void Corpus::validate(unsigned threads) const {
   require(!offsets.empty() && offsets.front() == 0 && offsets.back() == pairs.size() &&
               std::is_sorted(offsets.begin(), offsets.end()),
           "the corpus's offsets must rise from 0 to its number of pairs, {}", pairs.size());
@@ -44,8 +44,15 @@ void Corpus::validate() const {
             io::excerpt(column.name), column.values.size(), documents());
   }
 
-  std::uint64_t total = 0;
-  corpus::for_each_row(offsets, pairs, [&](std::size_t index, std::span<const Pair> row) {
+  const std::size_t parts = pairs.on_disk() ? 1 : std::clamp<std::size_t>(pairs.size() >> 19, 1, thread_count(threads));
+  struct alignas(64) Tokens {
+    std::uint64_t count = 0;
+  };
+  std::vector<Tokens> tokens(parts);
+  const auto require_few = [](std::uint64_t count) {
+    require(count <= max_tokens, "the corpus has more tokens than the limit of {}", max_tokens);
+  };
+  corpus::for_each_row_in_parts(offsets, pairs, parts, [&](std::size_t part, std::size_t index, std::span<const Pair> row) {
     std::uint32_t lowest = 0;
     for (const auto [word, count] : row) {
       if (word >= vocabulary_size) {
@@ -54,10 +61,13 @@ void Corpus::validate() const {
       if (word < lowest) reject("document {} has word index {} repeated or out of order", index + 1, word);
       if (count == 0) reject("document {} has a count of 0 for word index {}", index + 1, word);
       lowest = word + 1;
-      total += count;
+      tokens[part].count += count;
     }
-    require(total <= max_tokens, "the corpus has more tokens than the limit of {}", max_tokens);
+    require_few(tokens[part].count);
   });
+  std::uint64_t total = 0;
+  for (const Tokens own : tokens) total += own.count;
+  require_few(total);
   require(total > 0, "the corpus is empty: no document has a word");
 }
 

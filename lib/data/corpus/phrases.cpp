@@ -14,15 +14,19 @@ namespace {
 /// Rarer neighbours score highly by chance.
 constexpr std::uint64_t min_phrase_count = 10;
 
-/// Calls `visit(left, right)` for all neighbours that a phrase could join.
+/// How many threads may each have a few numbers for every term.
+std::size_t parts_for(const TokenRows& rows, const PhraseSet& phrases, const Budget& budget) {
+  const std::size_t terms = phrases.lexicon().size() + 1;
+  return std::clamp<std::size_t>(std::min(rows.tokens.size() / (4 * terms), budget.memory_bytes / (256 * terms)), 1,
+                                 budget.threads);
+}
+
+/// Calls `visit(part, left, token)` for every token, with the phrases joined. `left` is the term before it.
 template <class Visit>
-void for_each_neighbours(const TokenRows& rows, const PhraseSet& phrases, Visit visit) {
-  for_each_row(rows.offsets, rows.tokens, [&](std::size_t /*document*/, std::span<const Token> row) {
+void for_each_token(const TokenRows& rows, const PhraseSet& phrases, std::size_t parts, Visit visit) {
+  for_each_row_in_parts(rows.offsets, rows.tokens, parts, [&](std::size_t part, std::size_t /*document*/, std::span<const Token> row) {
     std::uint32_t left = 0;
-    phrases.join(row, [&](Token token) {
-      if (token.attached) visit(left, token.term);
-      left = token.term;
-    });
+    phrases.join(row, [&](Token token) { visit(part, std::exchange(left, token.term + 0U), token); });
   });
 }
 
@@ -42,70 +46,88 @@ double npmi(std::uint64_t together, std::uint64_t left, std::uint64_t right, std
 std::vector<std::string> find_collocations(const TokenRows& rows, const PhraseSet& phrases, double threshold,
                                            const Budget& budget) {
   const text::Lexicon& lexicon = phrases.lexicon();
-  std::vector<std::uint64_t> counts(lexicon.size());
-  std::vector<std::uint64_t> starts(lexicon.size() + 1);
-  for_each_row(rows.offsets, rows.tokens, [&](std::size_t /*document*/, std::span<const Token> row) {
-    std::uint32_t left = 0;
-    phrases.join(row, [&](Token token) {
-      ++counts[token.term];
-      starts[left + 1] += token.attached;
-      left = token.term;
-    });
+  const std::size_t parts = parts_for(rows, phrases, budget);
+  using Counts = std::vector<std::vector<std::uint64_t>>;  // By part, then by term.
+  Counts own(parts, std::vector<std::uint64_t>(lexicon.size()));
+  Counts next = own;
+  for_each_token(rows, phrases, parts, [&](std::size_t part, std::uint32_t left, Token token) {
+    ++own[part][token.term];
+    next[part][left] += token.attached;
   });
+  const std::vector<std::uint64_t> counts = add_up(std::move(own));
   const std::uint64_t total = std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<std::uint64_t> starts(lexicon.size() + 1);
+  for (std::size_t left = 0; left < lexicon.size(); ++left) {
+    starts[left + 1] = starts[left];
+    for (std::vector<std::uint64_t>& place : next) starts[left + 1] += std::exchange(place[left], starts[left + 1]);
+  }
 
-  std::vector<std::string> found;
-  std::vector<std::uint64_t> together(lexicon.size());
-  const auto judge = [&](std::size_t left, std::uint32_t right) {
-    const std::uint64_t count = std::exchange(together[right], 0);
-    if (count >= min_phrase_count && left != right &&
-        npmi(count, counts[left], counts[right], total) >= threshold)
-      found.push_back(
-          fmt::format("{}{}{}", lexicon[static_cast<std::uint32_t>(left)], phrase_joint, lexicon[right]));
+  std::vector<std::vector<std::string>> found(parts);
+  Counts together(parts, std::vector<std::uint64_t>(lexicon.size()));
+  const auto judge = [&](std::size_t part, std::size_t left, std::uint32_t right) {
+    const std::uint64_t count = std::exchange(together[part][right], 0);
+    if (count >= min_phrase_count && left != right && npmi(count, counts[left], counts[right], total) >= threshold)
+      found[part].push_back(fmt::format("{}{}{}", lexicon[static_cast<std::uint32_t>(left)], phrase_joint, lexicon[right]));
   };
   for (std::size_t first = 0, end = 0; first < lexicon.size(); first = end) {
     end = window_end(starts, first, 2 * budget.most_pairs);
     if (end == first + 1) {
       // A range of one term is counted directly, since its list might not fit in memory.
-      for_each_neighbours(rows, phrases, [&](std::uint32_t left, std::uint32_t right) {
-        if (left == first) ++together[right];
+      for_each_token(rows, phrases, 1, [&](std::size_t part, std::uint32_t left, Token token) {
+        if (token.attached && left == first) ++together[part][token.term];
       });
-      for (std::uint32_t right = 0; right < lexicon.size(); ++right) judge(first, right);
+      for (std::uint32_t right = 0; right < lexicon.size(); ++right) judge(0, first, right);
       continue;
     }
     PageVector<std::uint32_t> followers(starts[end] - starts[first]);
-    std::vector<std::uint64_t> next(&starts[first], &starts[end]);
-    for_each_neighbours(rows, phrases, [&](std::uint32_t left, std::uint32_t right) {
-      if (left >= first && left < end) followers[next[left - first]++ - starts[first]] = right;
+    for_each_token(rows, phrases, parts, [&](std::size_t part, std::uint32_t left, Token token) {
+      if (token.attached && left >= first && left < end) followers[next[part][left]++ - starts[first]] = token.term;
     });
-    for (std::size_t left = first; left < end; ++left) {
-      const auto list =
-          std::span(followers).subspan(starts[left] - starts[first], starts[left + 1] - starts[left]);
-      for (const std::uint32_t right : list) ++together[right];
-      for (const std::uint32_t right : list) judge(left, right);
-    }
+    constexpr std::size_t run = 16;
+    parallel_for(divide_up(end - first, run), static_cast<unsigned>(parts), [&](std::size_t index, unsigned part) {
+      for (std::size_t left = first + index * run; left < std::min(first + (index + 1) * run, end); ++left) {
+        const auto list = std::span(followers).subspan(starts[left] - starts[first], starts[left + 1] - starts[left]);
+        if (list.size() < min_phrase_count) continue;
+        for (const std::uint32_t right : list) ++together[part][right];
+        for (const std::uint32_t right : list) judge(part, left, right);
+      }
+    });
   }
-  return found;
+  for (std::vector<std::string>& more : std::span(found).subspan(1)) std::ranges::move(more, std::back_inserter(found[0]));
+  return std::move(found[0]);
+}
+
+struct Usage {
+  std::uint64_t count = 0;
+  std::uint32_t documents = 0;
+  std::uint32_t last_document = UINT32_MAX;
+
+  friend Usage operator+(Usage a, Usage b) { return {a.count + b.count, a.documents + b.documents}; }
+};
+
+/// How often each term occurs, once the phrases are joined.
+std::vector<Usage> count_usage(const TokenRows& rows, const PhraseSet& phrases, const Budget& budget) {
+  std::vector usage(parts_for(rows, phrases, budget), std::vector<Usage>(phrases.lexicon().size()));
+  for_each_row_in_parts(rows.offsets, rows.tokens, usage.size(), [&](std::size_t part, std::size_t document, std::span<const Token> row) {
+    phrases.join(row, [&](Token token) {
+      Usage& own = usage[part][token.term];
+      ++own.count;
+      own.documents += std::exchange(own.last_document, static_cast<std::uint32_t>(document)) != document ? 1 : 0;
+    });
+  });
+  return add_up(std::move(usage));
 }
 
 /// Removes the phrases that fail the frequency limits, so that their words count instead. That changes the counts of
 /// the others, so it repeats. The longest go first, since their matches may pass to shorter ones.
-void prune_phrases(const TokenRows& rows, FrequencyLimits limits, PhraseSet& phrases,
+void prune_phrases(const TokenRows& rows, FrequencyLimits limits, const Budget& budget, PhraseSet& phrases,
                    std::vector<std::uint32_t>& terms) {
   const text::Lexicon& lexicon = phrases.lexicon();
   while (!terms.empty()) {
-    std::vector<std::uint32_t> frequencies(lexicon.size());
-    std::vector<std::uint64_t> counts(lexicon.size());
-    phrases.count(rows, [&](std::span<const Pair> pairs) {
-      for (const auto [term, count] : pairs) {
-        ++frequencies[term];
-        counts[term] += count;
-      }
-    });
+    const std::vector<Usage> usage = count_usage(rows, phrases, budget);
     const auto joints_if_failing = [&](std::uint32_t term) {
-      const bool fails = counts[term] < min_phrase_count || limits.too_rare(frequencies[term]) ||
-                         limits.too_common(frequencies[term], rows.offsets.size() - 1);
+      const bool fails = usage[term].count < min_phrase_count || limits.too_rare(usage[term].documents) ||
+                         limits.too_common(usage[term].documents, rows.offsets.size() - 1);
       return fails ? std::ranges::count(lexicon[term], phrase_joint) : 0;
     };
     const auto most = joints_if_failing(std::ranges::max(terms, {}, joints_if_failing));
@@ -129,16 +151,26 @@ bool may_join(const text::Word& left, const text::Word& right) {
          (io::trim(gap).empty() && std::ranges::count(gap, '\n') < 2);
 }
 
+void PhraseSet::add_edge(Edge edge) {
+  if (child_of(edge.parent, edge.word) != none) return;
+  if (8 * ++edge_count_ > edges_.size()) {
+    for (const Edge old : std::exchange(edges_, std::vector<Edge>(2 * edges_.size()))) {
+      if (old.child != none) edges_[slot_of(old.parent, old.word)] = old;
+    }
+  }
+  edges_[slot_of(edge.parent, edge.word)] = edge;
+}
+
 std::uint32_t PhraseSet::add(std::string_view name) {
   std::string_view rest = name;
   std::uint32_t node = lexicon_.intern(io::take_until(rest, phrase_joint));
   while (!rest.empty()) {
     const std::string_view word = io::take_until(rest, phrase_joint);
-    const std::uint64_t step = edge(node, lexicon_.intern(word));
+    const std::uint32_t step = lexicon_.intern(word);
     const std::uint32_t child = lexicon_.intern({name.data(), word.data() + word.size()});
     nodes_.resize(lexicon_.size());
     nodes_[node].has_children = true;
-    children_.emplace(step, child);
+    add_edge({node, step, child});
     node = child;
   }
   nodes_.resize(lexicon_.size());
@@ -157,7 +189,7 @@ std::vector<std::string> find_phrases(const TokenRows& rows, double threshold, F
   }
   std::ranges::sort(terms, {}, [&](std::uint32_t term) { return phrases.lexicon()[term]; });
   terms.erase(std::unique(terms.begin(), terms.end()), terms.end());
-  prune_phrases(rows, limits, phrases, terms);
+  prune_phrases(rows, limits, budget, phrases, terms);
 
   std::vector<std::string> names(terms.size());
   std::ranges::transform(terms, names.begin(), [&](std::uint32_t term) { return phrases.lexicon()[term]; });

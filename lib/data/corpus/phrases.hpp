@@ -1,12 +1,12 @@
 // Phrases: runs of words that count as one, named like "prime_minister". No word of raw text has an underscore.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <equirun/corpus.hpp>
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -53,9 +53,8 @@ class PhraseSet {
       Token longest = row[at++];
       std::uint32_t node = longest.term;
       for (std::size_t next = at; next < row.size() && row[next].attached && has_children(node);) {
-        const auto child = children_.find(edge(node, row[next++].term));
-        if (child == children_.end()) break;
-        node = child->second;
+        node = child_of(node, row[next++].term);
+        if (node == none) break;
         if (!nodes_[node].is_phrase) continue;
         longest.term = node & INT32_MAX;
         at = next;
@@ -64,37 +63,40 @@ class PhraseSet {
     }
   }
 
-  /// Calls `visit(pairs)` with each document's counts after joining, in no order of words.
-  template <class Visit>
-  void count(const TokenRows& rows, Visit visit) const {
-    std::vector<std::uint32_t> counts(lexicon_.size());
-    std::vector<Pair> pairs;
-    for_each_row(rows.offsets, rows.tokens, [&](std::size_t /*document*/, std::span<const Token> row) {
-      pairs.clear();
-      join(row, [&](Token token) {
-        if (counts[token.term]++ == 0) pairs.push_back({token.term, 0});
-      });
-      for (Pair& pair : pairs) pair.count = std::exchange(counts[pair.word], 0);
-      visit(std::span<const Pair>(pairs));
-    });
-  }
-
  private:
   struct Node {
     bool is_phrase = false;
     bool has_children = false;
   };
 
-  static std::uint64_t edge(std::uint32_t node, std::uint32_t word) {
-    return std::uint64_t{node} << 32 | word;
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  struct Edge {
+    std::uint32_t parent = none;
+    std::uint32_t word = none;
+    std::uint32_t child = none;
+  };
+
+  /// The edge's slot, or the empty one where it would go. Most lookups miss, which std::unordered_map makes slow.
+  [[nodiscard]] std::size_t slot_of(std::uint32_t parent, std::uint32_t word) const {
+    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    std::size_t at = (std::uint64_t{parent} << 32 | word) * golden_ratio >> (64 - std::countr_zero(edges_.size()));
+    while (edges_[at].child != none && (edges_[at].parent != parent || edges_[at].word != word))
+      at = (at + 1) & (edges_.size() - 1);
+    return at;
   }
+  [[nodiscard]] std::uint32_t child_of(std::uint32_t parent, std::uint32_t word) const {
+    return edges_[slot_of(parent, word)].child;
+  }
+  void add_edge(Edge edge);
   [[nodiscard]] bool has_children(std::uint32_t node) const {
     return node < nodes_.size() && nodes_[node].has_children;
   }
 
   text::Lexicon& lexicon_;
   std::vector<Node> nodes_;
-  std::unordered_map<std::uint64_t, std::uint32_t> children_;
+  std::vector<Edge> edges_{16};  ///< Linear probing; at most an eighth full.
+  std::size_t edge_count_ = 0;
 };
 
 /// Fills `phrases` with the runs of two to four words whose parts go together with an NPMI of at least `threshold`.

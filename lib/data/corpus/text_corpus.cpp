@@ -1,6 +1,7 @@
 // From raw text to word counts.
 #include <algorithm>
 #include <iterator>
+#include <mutex>
 #include <set>
 #include <utility>
 
@@ -42,6 +43,13 @@ std::string preview(std::string_view text) {
   return result;
 }
 
+/// The terms of all the threads. Their ids depend on timing, and no result depends on their ids.
+struct SharedTerms {
+  text::Lexicon lexicon;
+  std::mutex mutex;
+  std::string_view path;
+};
+
 /// Numbers terms for one thread, so that threads share nothing until they merge. The stop words have the lowest ids.
 class LocalTerms {
  public:
@@ -54,6 +62,7 @@ class LocalTerms {
 
   std::uint32_t intern(std::string_view word) { return words_.intern(word); }
   [[nodiscard]] bool is_stop_word(std::uint32_t id) const { return id < stop_words_; }
+  [[nodiscard]] std::uint32_t stop_words() const { return stop_words_; }
   [[nodiscard]] std::size_t size() const { return words_.size(); }
 
   /// Replaces each id by that of the first word with the same stem, if there is a stemmer.
@@ -69,9 +78,13 @@ class LocalTerms {
   }
 
   /// Adds the new terms to `shared`, and gives each local id's id there.
-  std::span<const std::uint32_t> share(text::Lexicon& shared) {
+  std::span<const std::uint32_t> share(SharedTerms& terms) {
+    const std::scoped_lock lock(terms.mutex);
+    text::Lexicon& shared = terms.lexicon;
     for (auto id = static_cast<std::uint32_t>(shared_ids_.size()); id < words_.size(); ++id)
       shared_ids_.push_back(shared.intern(stemmer_ ? stems_[stem_of_[id - stop_words_]] : words_[id]));
+    if (shared.size() > Corpus::max_words)
+      io::reject_at({terms.path}, "has more distinct words than the limit of {}", Corpus::max_words);
     return shared_ids_;
   }
 
@@ -85,42 +98,52 @@ class LocalTerms {
   std::vector<std::uint32_t> shared_ids_;
 };
 
+/// Counts the terms of documents.
+class RowCounter {
+ public:
+  Rows rows;
+
+  /// `ids` are below `terms`, and are overwritten. Those below `skipped` do not count.
+  void add_row(std::span<std::uint32_t> ids, std::size_t terms, std::uint32_t skipped = 0) {
+    counts_.resize(terms);
+    // Whether a term is new to the document is too hard to predict for a branch.
+    std::size_t distinct = 0;
+    for (const std::uint32_t id : ids) {
+      ids[distinct] = id;
+      distinct += std::size_t{counts_[id]++ == 0} & std::size_t{id >= skipped};
+    }
+    for (const std::uint32_t id : ids.first(distinct)) rows.pairs.push_back({id, std::exchange(counts_[id], 0)});
+    rows.end_row();
+  }
+
+ private:
+  std::vector<std::uint32_t> counts_;  ///< By id; zero between documents, but for the skipped.
+};
+
 class TextWorker {
  public:
   io::RecordBatch records;
   std::vector<std::string> previews;
 
-  void count_terms(const WordFilter& filter) {
+  void count_terms(const WordFilter& filter, SharedTerms& shared) {
     LocalTerms& terms = terms_ ? *terms_ : terms_.emplace(filter);
-    rows_.clear();
+    counter_.rows.clear();
     for (std::size_t record = 0; record < records.size(); ++record) {
       ids_.clear();
       for (const text::Word& word : tokenizer_.split(records[record][0])) {
         if (word.is_term) ids_.push_back(terms.intern(word.text));
       }
       terms.conflate(ids_);
-      counts_.resize(terms.size());
-      // Whether a term is new to the document is too hard to predict for a branch.
-      std::size_t distinct = 0;
-      for (const std::uint32_t id : ids_) {
-        ids_[distinct] = id;
-        distinct += std::size_t{counts_[id]++ == 0} & std::size_t{!terms.is_stop_word(id)};
-      }
-      for (const std::uint32_t id : std::span(ids_).first(distinct)) {
-        rows_.pairs.push_back({id, std::exchange(counts_[id], 0)});
-      }
-      rows_.end_row();
+      counter_.add_row(ids_, terms.size(), terms.stop_words());
     }
+    const std::span<const std::uint32_t> shared_ids = terms.share(shared);
+    for (Pair& pair : counter_.rows.pairs) pair.word = shared_ids[pair.word];
   }
 
-  void merge_counts(text::Lexicon& lexicon, Corpus& corpus, std::string_view path) {
-    const std::span<const std::uint32_t> shared_ids = terms_->share(lexicon);
-    for (Pair& pair : rows_.pairs) pair.word = shared_ids[pair.word];
-    rows_.append_to(corpus, path);
-  }
+  void merge_counts(Corpus& corpus, std::string_view path) const { counter_.rows.append_to(corpus, path); }
 
   /// Keeps the order of the terms, for phrases.
-  void list_terms(const WordFilter& filter) {
+  void list_terms(const WordFilter& filter, SharedTerms& shared) {
     LocalTerms& terms = terms_ ? *terms_ : terms_.emplace(filter);
     ids_.clear();
     tokens_.clear();
@@ -139,12 +162,12 @@ class TextWorker {
       token_ends_.push_back(tokens_.size());
     }
     terms.conflate(ids_);
-  }
-
-  void merge_list(text::Lexicon& lexicon, TokenRows& rows) {
-    const std::span<const std::uint32_t> shared_ids = terms_->share(lexicon);
+    const std::span<const std::uint32_t> shared_ids = terms.share(shared);
     for (std::size_t index = 0; index < ids_.size(); ++index)
       tokens_[index].term = shared_ids[ids_[index]] & INT32_MAX;
+  }
+
+  void merge_list(TokenRows& rows) const {
     for (const std::size_t end : token_ends_) rows.offsets.push_back(rows.tokens.size() + end);
     rows.tokens.append(tokens_.data(), tokens_.size());
   }
@@ -159,8 +182,7 @@ class TextWorker {
   std::optional<LocalTerms> terms_;
   text::Tokenizer tokenizer_;
   std::vector<std::uint32_t> ids_;
-  std::vector<std::uint32_t> counts_;  ///< By id; zero between documents, but for the stop words.
-  Rows rows_;
+  RowCounter counter_;
   std::vector<Token> tokens_;
   std::vector<std::size_t> token_ends_;
 };
@@ -219,18 +241,32 @@ void count_with_phrases(const TokenRows& rows, text::Lexicon& lexicon, Corpus& c
     corpus.filter.phrases = find_phrases(rows, options.phrase_threshold.value_or(default_phrase_threshold),
                                          frequency_limits(options, rows.offsets.size() - 1), budget, phrases);
   }
-  Rows counted;
-  const auto flush = [&] {
-    counted.append_to(corpus, path);
-    counted.clear();
+  struct Worker {
+    std::size_t first = 0;
+    std::size_t end = 0;
+    std::vector<std::uint32_t> ids;
+    RowCounter counter;
   };
-  phrases.count(rows, [&](std::span<const Pair> pairs) {
-    constexpr std::size_t batch = std::size_t{1} << 15;
-    counted.pairs.insert(counted.pairs.end(), pairs.begin(), pairs.end());
-    counted.end_row();
-    if (counted.pairs.size() + counted.ends.size() >= batch) flush();
-  });
-  flush();
+  constexpr std::size_t batch = std::size_t{1} << 17;
+  std::size_t taken = 0;
+  io::run_pipeline<Worker>(
+      rows.tokens.size() > batch ? budget.threads : 1,
+      [&](Worker& worker) {
+        if (taken + 1 == rows.offsets.size()) return false;
+        worker.first = taken;
+        worker.end = taken = std::min(window_end(rows.offsets, taken, batch), taken + batch);
+        return true;
+      },
+      [&](Worker& worker) {
+        worker.counter.rows.clear();
+        for_each_row(std::span(rows.offsets).subspan(worker.first, worker.end - worker.first + 1), rows.tokens,
+                     [&](std::size_t /*document*/, std::span<const Token> row) {
+                       worker.ids.clear();
+                       phrases.join(row, [&](Token token) { worker.ids.push_back(token.term); });
+                       worker.counter.add_row(worker.ids, lexicon.size());
+                     });
+      },
+      [&](const Worker& worker) { worker.counter.rows.append_to(corpus, path); });
 }
 
 }  // namespace
@@ -245,19 +281,18 @@ Corpus read_text_corpus(const TextSource& source, const std::string& path, const
 
   const bool in_order = options.phrases || !filter.phrases.empty();
   TokenRows tokens{.tokens = budget.array<Token>()};
-  text::Lexicon lexicon;
+  SharedTerms shared{.path = path};
+  text::Lexicon& lexicon = shared.lexicon;
   io::BlankTexts blanks;
   io::run_pipeline<TextWorker>(
       budget.threads, [&](TextWorker& worker) { return reader.read(worker.records); },
       [&](TextWorker& worker) {
         reader.parse(worker.records);
-        in_order ? worker.list_terms(filter) : worker.count_terms(filter);
+        in_order ? worker.list_terms(filter, shared) : worker.count_terms(filter, shared);
         if (options.keep_previews) worker.make_previews();
       },
       [&](TextWorker& worker) {
-        in_order ? worker.merge_list(lexicon, tokens) : worker.merge_counts(lexicon, corpus, path);
-        if (lexicon.size() > Corpus::max_words)
-          io::reject_at({path}, "has more distinct words than the limit of {}", Corpus::max_words);
+        in_order ? worker.merge_list(tokens) : worker.merge_counts(corpus, path);
         copy_labels(worker, columns.id.has_value(), corpus);
         blanks.count(worker.records);
       });

@@ -8,26 +8,40 @@
 #include "lib/base/diagnostics.hpp"
 #include "lib/data/corpus/count_formats.hpp"
 #include "lib/data/corpus/rows.hpp"
+#include "lib/data/corpus/windows.hpp"
 #include "lib/data/text/lexicon.hpp"
+
+struct equirun::KnownWords::Index {
+  explicit Index(std::span<const std::string> names) {
+    for (std::uint32_t word = 0; word < names.size(); ++word) {
+      if (lexicon.intern(names[word]) == first_index.size()) first_index.push_back(word);
+    }
+  }
+
+  text::Lexicon lexicon;
+  std::vector<std::uint32_t> first_index;  ///< Of each distinct name.
+};
+
+void equirun::KnownWords::make_index() {
+  index = std::make_shared<Index>(words);
+}
 
 namespace equirun::corpus {
 namespace {
 
-std::vector<std::uint32_t> document_frequencies(const Corpus& corpus, std::size_t words) {
-  std::vector<std::uint32_t> frequencies(words);
-  corpus.pairs.for_each_piece([&](std::span<const Pair> piece) {
-    for (const Pair pair : piece) ++frequencies[pair.word];
+std::vector<std::uint32_t> document_frequencies(const Corpus& corpus, std::size_t words, unsigned threads) {
+  const std::size_t parts = std::clamp<std::size_t>(corpus.pairs.size() / (8 * words + 65536), 1, threads);
+  std::vector<std::vector<std::uint32_t>> frequencies(parts, std::vector<std::uint32_t>(words));
+  for_each_row_in_parts(corpus.offsets, corpus.pairs, parts, [&](std::size_t part, std::size_t /*document*/, std::span<const Pair> row) {
+    for (const Pair pair : row) ++frequencies[part][pair.word];
   });
-  return frequencies;
+  return add_up(std::move(frequencies));
 }
 
 /// Each name's index among the known words, or dropped_word.
 std::vector<std::uint32_t> find_known(std::span<const std::string_view> names, const KnownWords& known) {
-  text::Lexicon lexicon;
-  std::vector<std::uint32_t> first_index;
-  for (std::uint32_t index = 0; index < known.words.size(); ++index) {
-    if (lexicon.intern(known.words[index]) == first_index.size()) first_index.push_back(index);
-  }
+  const auto index = known.index ? known.index : std::make_shared<KnownWords::Index>(known.words);
+  const auto& [lexicon, first_index] = *index;
   std::vector<std::uint32_t> ids(names.size());
   lexicon.find(names, ids);
   for (std::uint32_t id = 0; id < ids.size(); ++id) {
@@ -113,7 +127,7 @@ void choose_vocabulary(Corpus& corpus, std::span<const std::string_view> names, 
   std::size_t too_rare = 0;
   std::vector<std::string> too_common;
   if (!known || known->grow) {
-    const std::vector<std::uint32_t> frequencies = document_frequencies(corpus, names.size());
+    const std::vector<std::uint32_t> frequencies = document_frequencies(corpus, names.size(), thread_count(threads));
     for (std::uint32_t id = 0; id < names.size(); ++id) {
       if (frequencies[id] == 0 || new_ids[id] != dropped_word || was_too_common(corpus.filter, names[id]))
         continue;
@@ -128,12 +142,13 @@ void choose_vocabulary(Corpus& corpus, std::span<const std::string_view> names, 
   }
   std::ranges::stable_sort(added, {}, [&](std::uint32_t id) { return names[id]; });
 
-  corpus.words = known ? known->words : std::vector<std::string>();
+  const bool unnamed = known && known->index && !known->grow;
+  corpus.words = known && !unnamed ? known->words : std::vector<std::string>();
   for (const std::uint32_t id : added) {
     new_ids[id] = static_cast<std::uint32_t>(corpus.words.size());
     corpus.words.emplace_back(names[id]);
   }
-  corpus.vocabulary_size = static_cast<std::uint32_t>(corpus.words.size());
+  corpus.vocabulary_size = static_cast<std::uint32_t>(unnamed ? known->words.size() : corpus.words.size());
   if (known) {
     const auto name = [&](std::uint32_t id) { return std::string(names[id]); };
     return renumber_as_known(corpus, new_ids, *known, name, path, threads);
@@ -163,7 +178,7 @@ void adopt_vocabulary(Corpus& counts, const KnownWords& known, std::string_view 
   counts.vocabulary_size = std::max(known.vocabulary_size, known.grow ? counts.vocabulary_size : 0);
   std::iota(new_ids.data(), new_ids.data() + std::min<std::size_t>(new_ids.size(), counts.vocabulary_size),
             0);
-  counts.words = known.words;
+  if (!known.index || known.grow) counts.words = known.words;
   for (std::uint32_t id = known.vocabulary_size; !known.words.empty() && id < counts.vocabulary_size; ++id)
     counts.words.push_back(name(id));
   renumber_as_known(counts, new_ids, known, name, path, threads);

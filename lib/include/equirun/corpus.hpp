@@ -78,7 +78,7 @@ struct Corpus {
   [[nodiscard]] std::string document_name(std::size_t index) const;
 
   /// Throws InputError if the rules above are broken, a limit is passed, or there is no token at all.
-  void validate() const;
+  void validate(unsigned threads = 1) const;
 };
 
 }  // namespace equirun

@@ -28,6 +28,7 @@ class Matrix {
     return values().subspan(index * columns_, columns_);
   }
 
+  [[nodiscard]] bool on_disk() const { return values_.on_disk(); }
   /// If the values lie on disk, takes some rows out of the process's memory until they are used again.
   void release(std::size_t first_row, std::size_t count) const {
     values_.release(first_row * columns_, count * columns_);

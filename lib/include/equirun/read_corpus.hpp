@@ -5,6 +5,7 @@
 #include <equirun/host_context.hpp>
 #include <equirun/options.hpp>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,6 +36,12 @@ struct KnownWords {
   /// New words that pass the filter follow the known ones. Otherwise all are dropped.
   /// ReadOptions' min_df, max_df and extra_stop_words then apply to the new words.
   bool grow = false;
+
+  /// For reading many small inputs: indexes the words, which must not change afterwards. Unless it may grow, a corpus then
+  /// has no copy of their names.
+  void make_index();
+  struct Index;
+  std::shared_ptr<const Index> index;
 };
 
 /// Whatever is unset is detected or takes its default.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <equirun/corpus.hpp>
+#include <equirun/document_topics.hpp>
 #include <equirun/matrix.hpp>
 #include <equirun/read_corpus.hpp>
 #include <optional>
@@ -78,7 +79,7 @@ inline constexpr std::size_t coherence_words = 10;
 inline constexpr std::size_t diversity_words = 25;
 
 /// The indices of each topic's `top` likeliest words; of equals, the earlier in the vocabulary comes first.
-std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::size_t top);
+std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::size_t top, unsigned threads = 0);
 
 /// For each topic, the mean NPMI of the pairs of its `coherence_words` likeliest words, by the documents that
 /// hold them: from -1, never together, to 1, never apart. The corpus has the model's vocabulary.
@@ -121,15 +122,16 @@ TopicMap map_topics(const TopicModel& model, unsigned threads = 0, std::uint64_t
 Matrix normalize_columns(Matrix weights);
 /// Scales each row to sum to 1: P(topic | document) from `doc_topic`.
 Matrix normalize_rows(Matrix weights);
+Matrix normalize_rows(const DocumentTopics& doc_topic, unsigned threads = 0);
 
 /// Writes CSV: `word,topic_0,...`, with P(word | topic).
 void write_topic_words(const TopicModel& model, const std::string& path, unsigned threads = 0);
 /// Writes CSV: `document`, the corpus's kept columns, and `topic_0,...` with P(topic | document).
-void write_doc_topics(const Corpus& corpus, const Matrix& doc_topic, const std::string& path,
+void write_doc_topics(const Corpus& corpus, const DocumentTopics& doc_topic, const std::string& path,
                       unsigned threads = 0);
 
 /// Writes the arguments of pyLDAvis.prepare as a JSON object. The corpus has the model's vocabulary.
-void write_ldavis(const TopicModel& model, const Corpus& corpus, const Matrix& doc_topic,
+void write_ldavis(const TopicModel& model, const Corpus& corpus, const DocumentTopics& doc_topic,
                   const std::string& path, unsigned threads = 0);
 
 /// Whether there are words, and all are those of images.

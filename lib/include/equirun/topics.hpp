@@ -18,8 +18,14 @@ constexpr double default_beta(std::uint32_t topics) {
   return std::max(4 / (topics + 12.0), 0.01);
 }
 
+/// With many topics, a prior of 0.1 for each would outweigh a short document's tokens.
+constexpr double default_alpha(std::uint32_t topics) {
+  return std::min(0.1, 16.0 / std::max(topics, 1U));
+}
+
 struct TopicOptions {
-  static constexpr std::uint32_t max_topics = 4096;
+  static constexpr std::uint32_t max_topics = 16384;
+  static constexpr std::uint32_t max_dense_topics = 4096;  ///< Without active sets.
   /// Between these, no product in a kernel is denormal.
   static constexpr double min_prior = 1e-6;
   static constexpr double max_prior = 1e4;
@@ -27,7 +33,7 @@ struct TopicOptions {
 
   TopicMethod method = TopicMethod::lda_stream;
   std::uint32_t topics = 0;
-  double alpha = 0.1;          ///< For each topic. LDA only.
+  std::optional<double> alpha;  ///< For each topic; by default, default_alpha(topics). LDA only.
   std::optional<double> beta;  ///< For each word; by default, default_beta(topics). LDA only.
   /// Whether a prior is fitted to the corpus, starting from its value above. Alpha then differs among topics.
   bool learn_alpha = false;
@@ -45,6 +51,11 @@ struct TopicOptions {
   std::optional<std::uint32_t> iterations;
   double tolerance = 1e-4;
   std::uint32_t max_iterations = 1000;
+  /// How far the counts are extrapolated before a sweep; 0 gives plain EM. cvb and cvb0 take none.
+  double momentum = 0.9;
+  /// Whether a document keeps counts only for its largest topics. By default, `stream` and sparse PLSA in single
+  /// precision do so beyond 320 topics.
+  std::optional<bool> active_sets;
 
   // Nothing below changes the result.
   std::uint32_t resident_shards = 0;  ///< The most shards on the device at a time; 0 for as many as fit.
@@ -53,7 +64,10 @@ struct TopicOptions {
   /// A file that takes the state of training every `checkpoint_seconds`, at the end, and on a stop.
   std::string checkpoint;
   double checkpoint_seconds = 60;
-  bool resume = false;  ///< Goes on from the checkpoint, if it exists, to the bits of an unbroken run.
+  /// Goes on from the checkpoint, if it exists, to the bits of an unbroken run. A setting that is left at its default
+  /// comes from the checkpoint, unless `given` has its id.
+  bool resume = false;
+  std::vector<std::string> given;
 
   /// Throws InputError for a value out of range.
   void validate() const;
@@ -81,6 +95,7 @@ struct TopicRun {
   std::size_t shards = 1;
   std::size_t resident_shards = 1;
   std::size_t blocks = 1;           ///< Updates of the words in a sweep.
+  std::uint64_t active_slots = 0;   ///< The total size of the documents' active sets, if they have any.
   std::uint64_t disk_bytes = 0;     ///< Of the shards that waited there.
   std::uint32_t resumed_after = 0;  ///< Sweeps that came from a checkpoint.
   double sweep_seconds = 0;         ///< The training loop alone.
@@ -104,8 +119,10 @@ struct TopicCandidate {
 struct TopicFit {
   TopicModel model;
   /// Documents by topics: alpha plus the topic's expected count in the document. Only rank 0 has its rows.
-  Matrix doc_topic;
+  DocumentTopics doc_topic;
   bool converged = false;
+  /// The topics that the corpus fills: no more than its documents, and without those that are empty or copy another.
+  std::size_t distinct_topics = 0;
   /// Wherever the likelihood was measured, which includes the last sweep.
   std::vector<TopicCheck> curve;
   /// Empty unless this fit was chosen among several.
@@ -114,7 +131,7 @@ struct TopicFit {
 };
 
 struct TopicInference {
-  Matrix doc_topic;            ///< As in TopicFit.
+  DocumentTopics doc_topic;    ///< As in TopicFit.
   std::vector<double> shares;  ///< Each topic's, of the tokens.
   std::uint32_t iterations = 0;
   double training_perplexity = 0;    ///< Of the tokens that the topics were inferred from.
@@ -152,6 +169,20 @@ TopicFit update_topics(const Context& context, const TopicModel& model, const Co
 /// Of the options that change a result, `iterations` and `holdout` apply.
 TopicInference infer_topics(const Context& context, const TopicModel& model, const Corpus& corpus,
                             const TopicOptions& options = {});
+
+/// For inferring many times: checks a model and sums its columns once. The model must outlive it, unchanged.
+class TopicInferrer {
+ public:
+  explicit TopicInferrer(const TopicModel& model, unsigned threads = 0);
+
+  /// As infer_topics.
+  [[nodiscard]] TopicInference infer(const Context& context, const Corpus& corpus,
+                                     const TopicOptions& options = {}) const;
+
+ private:
+  const TopicModel* model_;
+  std::vector<double> inverse_totals_;
+};
 
 /// Names the first value whose bits differ, with both values; nothing if all agree.
 std::optional<std::string> first_difference(const TopicFit& a, const TopicFit& b);

@@ -162,7 +162,7 @@ void write_predictions(const SpeechPredictions& predictions, const std::string& 
     texts.push_back(predictions.model.words[row.word]);
     return texts;
   };
-  report::write_csv(path, header, cells, predictions.probabilities, threads);
+  report::write_csv(path, header, cells, report::rows_of(predictions.probabilities), threads);
 }
 
 void write_labels(const Detections& detections, const SpeechModel& model, const std::string& path) {

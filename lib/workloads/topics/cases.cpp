@@ -62,6 +62,7 @@ std::vector<Case> topic_cases() {
     return options;
   };
   add(Purpose::check, "lda stream", {sweeps(3, {.topics = 100})});
+  add(Purpose::check, "lda active sets", {sweeps(4, {.topics = 100, .active_sets = true})});
   add(Purpose::check, "lda cvb", {sweeps(3, {.method = lda_cvb, .topics = 20})});
   add(Purpose::check, "plsa sparse", {sweeps(3, {.method = plsa_sparse, .topics = 20})});
   add(Purpose::check, "plsa dense", {sweeps(3, {.method = plsa_dense, .topics = 20})});
@@ -72,6 +73,7 @@ std::vector<Case> topic_cases() {
   add(Purpose::faults, "lda streamed", {sweeps(2, {.topics = 100, .resident_shards = 4})});
   add(Purpose::faults, "cvb", {sweeps(2, {.method = lda_cvb, .topics = 20})});
   add(Purpose::faults, "dense plsa", {sweeps(2, {.method = plsa_dense, .topics = 20})});
+  add(Purpose::faults, "active sets streamed", {sweeps(2, {.topics = 100, .active_sets = true, .resident_shards = 4})});
   add(Purpose::rare_faults, "cvb0 streamed",
       {sweeps(2, {.method = lda_cvb0, .topics = 20, .resident_shards = 3})});
   add(Purpose::rare_faults, "plsa",
@@ -81,6 +83,8 @@ std::vector<Case> topic_cases() {
   add(Purpose::team, "plsa in doubles",
       {sweeps(3, {.method = plsa_sparse, .topics = 7, .double_precision = true})});
   add(Purpose::team, "lda, a shard at a time", {sweeps(3, {.topics = 7, .resident_shards = 1})});
+  add(Purpose::team, "active sets that learn their priors",
+      {.options = sweeps(12, {.topics = 100, .learn_alpha = true, .learn_beta = true, .active_sets = true}), .infers = true});
   add(Purpose::team, "cvb that learns beta",
       {sweeps(12, {.method = lda_cvb, .topics = 20, .learn_beta = true, .resident_shards = 3}), 0, 4});
   add(Purpose::team, "cvb0 with too few shards", {sweeps(3, {.method = lda_cvb0, .topics = 20}), 7, 5});
@@ -88,7 +92,8 @@ std::vector<Case> topic_cases() {
   corpus = [] { return synthetic_corpus({.documents = 14, .words = 25, .most_tokens = 12}); };
   const Purpose simulator = Purpose::simulator;
   add(simulator, "lda", {{.topics = 7, .holdout = 0.2, .iterations = 2}, 2, 1, 32});
-  add(simulator, "lda in wide rows", {{.topics = 330, .iterations = 1}, 2, 1, 64}, Shape::gpu);
+  add(simulator, "lda in wide rows", {{.topics = 330, .iterations = 1, .active_sets = false}, 2, 1, 64}, Shape::gpu);
+  add(simulator, "active sets", {{.topics = 40, .holdout = 0.2, .iterations = 4, .active_sets = true}, 2, 1, 16});
   add(simulator, "cvb", {{.method = lda_cvb, .topics = 50, .iterations = 1}, 2, 2, 32});
   add(simulator, "plsa streamed",
       {{.method = plsa_sparse, .topics = 100, .iterations = 2, .resident_shards = 1}, 2, 1, 32}, Shape::gpu);
@@ -132,7 +137,7 @@ class TopicRunner : public Runner {
     for (const Table table : {Table::words, Table::documents}) {
       engine_->read_all(table, [&](std::size_t first, std::span<double> rows) {
         expected.resize(rows.size());
-        reference->read(table, first, expected);
+        reference->read(table, first, std::span(expected));
         worst = std::max(worst, worst_error(rows, std::span(expected)));
       });
     }
@@ -141,7 +146,7 @@ class TopicRunner : public Runner {
 
  private:
   static double train(topics::Trainer& trainer) {
-    trainer.sweep(4);
+    trainer.sweep(4, {});
     return trainer.log_likelihood(topics::Part::training);
   }
 
@@ -170,13 +175,18 @@ std::vector<ProgramVariant> topic_programs(KernelTarget target, const DeviceInfo
     programs.push_back({variant.source(), fmt::format("{}-{}", name, variant.options.topics)});
   };
   for (const std::uint32_t count : {64U, 100U, 300U}) {
-    add("lda", {{.topics = count}});
+    add("lda", {.options = {.topics = count}, .steps = 1});
+    add("short-lda", {.options = {.topics = count}, .steps = 3});
     add("plsa", {{.method = plsa_sparse, .topics = count}});
     add("cvb", {{.method = lda_cvb, .topics = count}});
     add("cvb0", {{.method = lda_cvb0, .topics = count}});
   }
-  for (const std::uint32_t count : {7U, 4096U}) add("lda", {{.topics = count}});
-  add("infer", {.options = {.topics = 64}, .split = {4, 10}, .asymmetric = true, .frozen = true});
+  for (const std::uint32_t count : {7U, 4096U}) add("lda", {.options = {.topics = count}, .steps = 1});
+  add("infer", {.options = {.topics = 64}, .split = {4, 10}, .steps = 3, .asymmetric = true, .frozen = true});
+  add("active-lda", {.options = {.topics = 1024, .active_sets = true}, .steps = 3, .local_tally = true});
+  add("active-plsa", {{.method = plsa_sparse, .topics = 16384, .active_sets = true}});
+  add("active-infer",
+      {.options = {.topics = 400, .active_sets = true}, .split = {4, 10}, .steps = 3, .asymmetric = true, .frozen = true});
   add("long-cvb", {.options = {.method = lda_cvb, .topics = 64}, .long_documents = 1});
   add("plsa", {{.method = plsa_dense, .topics = 100}});
   for (const TopicMethod method : {plsa_sparse, plsa_dense})

@@ -7,7 +7,7 @@
 
 #include "lib/base/diagnostics.hpp"
 #include "lib/base/digest.hpp"
-#include "lib/base/require.hpp"
+#include "lib/base/option_builder.hpp"
 #include "lib/compute/distributed/communicator.hpp"
 #include "lib/workloads/topics/training.hpp"
 
@@ -32,11 +32,13 @@ std::string seeds_fingerprint(const Problem& problem) {
   return text.empty() ? "none" : fmt::format("digest {:.16}", digest_of(text));
 }
 
-constexpr store::FileFormat checkpoint_format{"equirun topic checkpoint", 1, true};
+constexpr store::FileFormat checkpoint_format{"equirun topic checkpoint", 2, true};
 
 constexpr std::array stored_tables{
     std::pair(Table::documents, "doc_topic"), std::pair(Table::words, "word_topic"),
-    std::pair(Table::inverse_totals, "inverse_totals"), std::pair(Table::shares, "shares")};
+    std::pair(Table::inverse_totals, "inverse_totals"), std::pair(Table::shares, "shares"),
+    std::pair(Table::previous_documents, "previous_doc_topic"), std::pair(Table::previous_words, "previous_word_topic"),
+    std::pair(Table::active_topics, "active_topics")};
 
 /// The rows that rank 0 needs next while it saves. An empty request ends the save.
 struct Request {
@@ -49,7 +51,7 @@ struct Request {
 std::vector<double> request(Trainer& trainer, Request wanted) {
   trainer.problem.world().share(0, wanted);
   std::vector<double> rows(wanted.values);
-  if (!rows.empty()) trainer.read(wanted.table, wanted.first, rows);
+  if (!rows.empty()) trainer.read(wanted.table, wanted.first, std::span(rows));
   return rows;
 }
 
@@ -60,12 +62,12 @@ void serve_requests(Trainer& trainer) {
 /// Reads the elements from `first` on, which need not be whole rows.
 template <class Stored>
 void copy_out(Trainer& trainer, Table table, std::uint64_t first, std::span<std::byte> out) {
-  const std::size_t topics = trainer.problem.topics();
+  const std::size_t columns = trainer.columns(table);
   const std::size_t count = out.size() / sizeof(Stored);
   const std::vector<double> rows =
-      request(trainer, {table, first / topics, round_up(first % topics + count, topics)});
+      request(trainer, {table, first / columns, round_up(first % columns + count, columns)});
   std::vector<Stored> values(count);
-  std::transform(&rows[first % topics], &rows[first % topics] + count, values.begin(),
+  std::transform(&rows[first % columns], &rows[first % columns] + count, values.begin(),
                  [](double value) { return static_cast<Stored>(value); });
   std::memcpy(out.data(), values.data(), out.size());
 }
@@ -89,6 +91,21 @@ bool is_weight(double value) {
   return std::abs(value) < 0x1p60;
 }
 
+/// Version 1 had neither momentum nor active sets.
+std::string stored_setting(const store::TensorFile& file, const Message& setting) {
+  const std::string key = key_of(setting);
+  if (file.text("format_version") == "1") {
+    if (key == key_of(OPTION("momentum"))) return "0";
+    if (key == key_of(OPTION("active_sets"))) return "no";
+  }
+  return file.text(key);
+}
+
+bool checkpoint_exists(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::exists(path, error) || error;
+}
+
 store::Tensor doubles_tensor(const std::vector<double>& values) {
   return {"F64", {values.size()}, std::as_bytes(std::span(values))};
 }
@@ -109,10 +126,46 @@ Ranks::Facts settings_of(const Problem& problem, Math math) {
       {OPTION("math"), math == Math::fast ? "fast" : "exact"},
       {OPTION("alpha"), prior(options.learn_alpha, problem.first_priors().alpha[0])},
       {OPTION("beta"), prior(options.learn_beta, problem.first_priors().beta)},
+      {OPTION("momentum"), fmt::format("{}", options.momentum)},
+      {OPTION("active_sets"), problem.active() ? "yes" : "no"},
       {OPTION("holdout"), fmt::format("{}", options.holdout)},
       {OPTION("seed"), std::to_string(options.seed)},
       {OPTION("seed_words"), seeds_fingerprint(problem)},
       {OPTION("seed_weight"), problem.seeds().empty() ? "unused" : fmt::format("{}", options.seed_weight)}};
+}
+
+TopicOptions with_checkpoint_settings(TopicOptions options, const Ranks& ranks) {
+  if (!options.resume) return options;
+  std::vector<std::string> ids{"method", "topics",      "precision", "alpha", "beta",
+                               "momentum", "active_sets", "holdout",   "seed",  "seed_weight"};
+  std::vector<std::string> values;
+  if (ranks.rank() == 0 && checkpoint_exists(options.checkpoint)) {
+    const store::TensorFile file(options.checkpoint, checkpoint_format, store::TensorFile::Unverified{});
+    // With the other workload's checkpoint, the method that differs is the error to report.
+    const bool same = stored_setting(file, OPTION("method")).ends_with(fmt::format("({})", workload_name(options.method)));
+    for (std::size_t index = 0; same && index < ids.size(); ++index)
+      values.push_back(stored_setting(file, mention(ids[index])));
+  }
+  ranks.internals().share(0, values);
+
+  TopicOptions usual{.method = workload_name(options.method) == "lda" ? TopicMethod::lda_stream : TopicMethod::plsa_sparse};
+  OptionList defaults = options_of(usual);
+  OptionList own = options_of(options);
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const std::string& id = ids[index];
+    const std::string& value = values[index];
+    if (id == "topics" && options.topics == 0)
+      options.topics = static_cast<std::uint32_t>(parse_whole(id, value, TopicOptions::max_topics));
+    if (std::ranges::count(own.all, id, &Option::id) == 0 || value == "unused") continue;
+    // A prior that is learnt from a given start has no spelling as an option.
+    const bool learnt = value.starts_with("auto from ");
+    const bool open = own[id].get() == defaults[id].get() && std::ranges::count(options.given, id) == 0;
+    const bool lacks_start = learnt && own[id].get() == "auto" && !(id == "alpha" ? options.alpha : options.beta);
+    if (!open && !lacks_start) continue;
+    if (learnt) own[id].set(value.substr(value.rfind(' ') + 1));
+    own[id].set(value.substr(0, value.find(' ')));
+  }
+  return options;
 }
 
 void require_same_work(const Problem& problem, Math math) {
@@ -151,7 +204,7 @@ void Checkpoint::save(const TrainingState& state) const {
   const bool doubles = trainer_.problem.options().double_precision;
   for (const auto& stored : stored_tables) {
     set.tensors[stored.second] = {.type = doubles ? "F64" : "F32",
-                                  .shape = {trainer_.rows(stored.first), trainer_.problem.topics()},
+                                  .shape = {trainer_.rows(stored.first), trainer_.columns(stored.first)},
                                   .produce = [&](std::uint64_t first, std::span<std::byte> out) {
                                     (doubles ? copy_out<double> : copy_out<float>)(trainer_, stored.first,
                                                                                    first, out);
@@ -165,7 +218,7 @@ void Checkpoint::save(const TrainingState& state) const {
 void Checkpoint::read_state(store::TensorFile& file, TrainingState& state) const {
   file.verify({.threads = trainer_.problem.context().threads, .stay_resident = false});
   for (const auto& [name, value] : settings_) {
-    const std::string& then = file.text(key_of(name));
+    const std::string then = stored_setting(file, name);
     require(then == value, "cannot resume from {}: its {} is {}, and this run's is {}", io::printable(path_),
             name, io::printable(then), value);
   }
@@ -188,22 +241,26 @@ void Checkpoint::read_state(store::TensorFile& file, TrainingState& state) const
 bool Checkpoint::load(TrainingState& state) const {
   distributed::World& world = trainer_.problem.world();
   std::optional<store::TensorFile> file;
-  std::error_code error;
-  if (world.rank() == 0 && (std::filesystem::exists(path_, error) || error))
+  if (world.rank() == 0 && checkpoint_exists(path_))
     read_state(file.emplace(path_, checkpoint_format, store::TensorFile::Unverified{}), state);
   if (!trainer_.problem.ranks().any(file.has_value())) return false;
   world.share(0, state.sweeps, state.priors.alpha, state.priors.beta, state.scores);
 
-  const std::size_t topics = trainer_.problem.topics();
   const bool doubles = trainer_.problem.options().double_precision;
+  const auto topics = static_cast<double>(trainer_.problem.topics());
   for (const auto& [table, name] : stored_tables) {
+    if (trainer_.rows(table) == 0) continue;
+    const std::size_t columns = trainer_.columns(table);
     const store::Tensor* tensor = file ? &file->tensor(name, doubles ? "F64" : "F32", 2) : nullptr;
-    if (file && tensor->shape != std::vector<std::uint64_t>{trainer_.rows(table), topics})
+    if (file && tensor->shape != std::vector<std::uint64_t>{trainer_.rows(table), columns})
       file->reject_damaged("a tensor has the wrong shape");
+    const auto valid = [&, indexes = table == Table::active_topics](double value) {
+      return indexes ? value >= 0 && value < topics : is_weight(value);
+    };
     trainer_.write_all(table, [&](std::size_t first, std::span<double> rows) {
       if (file) {
-        (doubles ? copy_in<double> : copy_in<float>)(*tensor, first * topics, rows);
-        if (!std::ranges::all_of(rows, is_weight)) file->reject_damaged("a weight is out of range");
+        (doubles ? copy_in<double> : copy_in<float>)(*tensor, first * columns, rows);
+        if (!std::ranges::all_of(rows, valid)) file->reject_damaged("a weight is out of range");
         file->release();
       }
       world.broadcast(std::as_writable_bytes(rows), 0);

@@ -168,10 +168,10 @@ void write_topic_words(const TopicModel& model, const std::string& path, unsigne
   report::write_csv(
       path, with_topic_names({"word"}, model.topics()),
       [&](std::size_t word) { return std::vector{model.word_name(word)}; },
-      normalize_columns(model.word_topic), threads);
+      report::rows_of(normalize_columns(model.word_topic)), threads);
 }
 
-void write_doc_topics(const Corpus& corpus, const Matrix& doc_topic, const std::string& path,
+void write_doc_topics(const Corpus& corpus, const DocumentTopics& doc_topic, const std::string& path,
                       unsigned threads) {
   require(doc_topic.rows() == corpus.documents(), "write_doc_topics: {} rows for {} documents",
           doc_topic.rows(), corpus.documents());
@@ -182,10 +182,13 @@ void write_doc_topics(const Corpus& corpus, const Matrix& doc_topic, const std::
     for (const Column& column : corpus.kept_columns) cells.push_back(column.values.at(document));
     return cells;
   };
-  report::write_csv(path, with_topic_names(header, doc_topic.columns()), labels, doc_topic, threads, true);
+  const report::NumberRows weights{doc_topic.rows(), doc_topic.columns(),
+                                   [&](std::size_t row, std::vector<float>& room) { return doc_topic.row(row, room); },
+                                   [&](std::size_t first, std::size_t count) { doc_topic.release(first, count); }};
+  report::write_csv(path, with_topic_names(header, doc_topic.columns()), labels, weights, threads, true);
 }
 
-void write_ldavis(const TopicModel& model, const Corpus& corpus, const Matrix& doc_topic,
+void write_ldavis(const TopicModel& model, const Corpus& corpus, const DocumentTopics& doc_topic,
                   const std::string& path, unsigned threads) {
   const Matrix& table = model.word_topic;
   const std::size_t words = table.rows();
@@ -193,14 +196,15 @@ void write_ldavis(const TopicModel& model, const Corpus& corpus, const Matrix& d
   require(doc_topic.rows() == documents && corpus.vocabulary_size == words,
           "write_ldavis: the corpus has {} documents and {} words, and the fit {} and {}", documents,
           corpus.vocabulary_size, doc_topic.rows(), words);
-  const std::vector<double> totals = topics::column_totals(table);
+  const std::vector<double> totals = topics::column_totals(table, threads);
   std::vector<std::uint64_t> frequency(words);
 
   const auto topic_row = [&](std::string& text, std::size_t topic) {
     append_shares(text, &table.row(0)[topic], words, table.columns(), totals[topic]);
   };
   const auto document_row = [&](std::string& text, std::size_t document) {
-    const std::span<const float> row = doc_topic.row(document);
+    std::vector<float> room;
+    const std::span<const float> row = doc_topic.row(document, room);
     append_shares(text, row.data(), row.size(), 1, std::accumulate(row.begin(), row.end(), 0.0));
   };
   const auto release_rows = [&](std::size_t first, std::size_t end) {

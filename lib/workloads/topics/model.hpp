@@ -7,15 +7,9 @@
 
 namespace equirun::topics {
 
-/// Adds the rows in order, since the bits of a fit depend on it.
-inline std::vector<double> column_totals(const Matrix& table) {
-  std::vector<double> totals(table.columns());
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    std::transform(totals.begin(), totals.end(), table.row(row).begin(), totals.begin(), std::plus());
-    if (row % 4096 == 4095) table.release(row - 4095, 4096);
-  }
-  return totals;
-}
+/// These add the rows in order, since the bits of inference depend on it.
+std::vector<double> column_totals(const Matrix& table, unsigned threads = 0);
+std::vector<double> column_totals(const DocumentTopics& table, unsigned threads = 0);
 
 inline std::vector<double> reciprocals(std::vector<double> values) {
   for (double& value : values) value = 1 / value;
@@ -26,5 +20,13 @@ inline std::vector<double> reciprocals(std::vector<double> values) {
 inline float without_prior(const TopicModel& model, float weight) {
   return std::max(weight - static_cast<float>(model.beta), 0.0F);
 }
+
+/// Each topic's likeliest words.
+using TopWords = std::vector<std::vector<std::uint32_t>>;
+
+std::vector<double> coherence_of(const TopWords& best, const Corpus& corpus, unsigned threads);
+
+/// Counts the topics that hold a token or more, and do not copy an earlier one.
+std::size_t count_distinct(const TopicModel& model, const TopWords& best, unsigned threads);
 
 }  // namespace equirun::topics

@@ -1,6 +1,7 @@
 #include <equirun/topics.hpp>
 
 #include "lib/base/option_builder.hpp"
+#include "lib/workloads/topics/problem.hpp"
 
 namespace equirun {
 
@@ -32,7 +33,7 @@ OptionList options_of(TopicOptions& options) {
   if (workload_name(options.method) == "lda") {
     add.choice("method", options.method, {"stream", "cvb", "cvb0"}, "The algorithm");
     add_prior(add, "alpha", options.alpha, options.learn_alpha,
-              "A document's prior, per topic; auto learns it");
+              "A document's prior, per topic; auto learns it (default: 16 / topics, but at most 0.1)");
     add_prior(add, "beta", options.beta, options.learn_beta,
               "A topic's prior, per word; auto learns it (default: 4 / (topics + 12), but at least 0.01)");
   } else {
@@ -47,13 +48,16 @@ OptionList options_of(TopicOptions& options) {
   add.number("tolerance", options.tolerance, "Converged means less relative gain a sweep than this",
              Range::between(0, 1));
   add.number("max_iterations", options.max_iterations, "The most sweeps to wait for that", {1});
+  add.number("momentum", options.momentum, "How far to extrapolate between sweeps; 0 is plain EM", {0, 0.99});
+  add.yes_or_no("active_sets", options.active_sets,
+                "Count only each document's largest topics (default: beyond 320 topics)");
   add.number("holdout", options.holdout, "The share of tokens to withhold and score", {0, 0.999999});
   add.number("seed", options.seed, "For the random start");
   add.group = "Output";
   add.text("checkpoint", "FILE", options.checkpoint,
            "Save the training now and then, at its end, and on Ctrl-C or SIGTERM");
   add.number("checkpoint_seconds", options.checkpoint_seconds, "Seconds between checkpoints", {0});
-  add.toggle("resume", options.resume, "Go on from the checkpoint, if it exists");
+  add.toggle("resume", options.resume, "Go on from the checkpoint, if it exists, with its settings");
   add.group = "Device";
   add.number("resident_shards", options.resident_shards,
              "The most shards on the device at a time (default: all that fit)");
@@ -61,17 +65,25 @@ OptionList options_of(TopicOptions& options) {
 }
 
 void TopicOptions::validate() const {
+  require(!resume || !checkpoint.empty(), OPTION("resume") " needs " OPTION("checkpoint"));
+  if (resume && topics == 0) return validate_ranges(*this);  // The checkpoint may have it.
   Range{1, max_topics}.check("topics", topics);
   validate_ranges(*this);
   const bool lda = workload_name(method) == "lda";
   require(lda || !(learn_alpha || learn_beta), "PLSA has no prior to learn");
   require(!lda || !double_precision, OPTION("precision=double") " is for PLSA only");
+  const bool may_be_active = topics::has_active_sets(*this);
+  require(may_be_active || !active_sets.value_or(false),
+          OPTION("active_sets") " needs at least 16 topics, and " OPTION("method") " stream, or sparse in single precision");
+  require(topics <= max_dense_topics || (may_be_active && active_sets.value_or(true)),
+          OPTION("topics") " is {}; more than {} need active sets, which only " OPTION(
+              "method") " stream, and sparse in single precision, have",
+          topics, max_dense_topics);
   require(seed_words.size() <= topics,
           OPTION("seed_words") " gives words for {} topics, and " OPTION("topics") " is {}",
           seed_words.size(), topics);
   require(holdout == 0 || holdout >= 1e-6, OPTION("holdout") " is {}; it must be 0, or at least 0.000001",
           holdout);
-  require(!resume || !checkpoint.empty(), OPTION("resume") " needs " OPTION("checkpoint"));
 }
 
 OptionList options_of(TopicChoice& choice) {

@@ -74,7 +74,7 @@ TopicDocuments::Example example_of(const Corpus& corpus, const ScoredDocument& s
 /// Each topic's `top` documents, ranked by P(topic | document). A text with fewer distinct words than the median has its
 /// score reduced in proportion. Duplicate documents are listed once.
 std::vector<TopicDocuments> top_documents(const TopicModel& model, const Corpus& corpus,
-                                          const Matrix& doc_topic, std::size_t top) {
+                                          const DocumentTopics& doc_topic, std::size_t top) {
   require(doc_topic.rows() == corpus.documents() && doc_topic.columns() == model.topics() && top > 0,
           "top_documents: the top {} of {} by {} weights, for {} documents and {} topics", top,
           doc_topic.rows(), doc_topic.columns(), corpus.documents(), model.topics());
@@ -84,9 +84,10 @@ std::vector<TopicDocuments> top_documents(const TopicModel& model, const Corpus&
   std::vector<TopicDocuments> found(model.topics());
   std::vector<std::vector<ScoredDocument>> best(model.topics());
 
+  std::vector<float> room;
   const auto consider = [&](std::size_t document) {
     const std::span<const Pair> pairs = corpus.document(document);
-    const std::span<const float> weights = doc_topic.row(document);
+    const std::span<const float> weights = doc_topic.row(document, room);
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
     const double fullness = std::min(static_cast<double>(pairs.size()) / median, 1.0);
     ++found[std::ranges::max_element(weights) - weights.begin()].leads;

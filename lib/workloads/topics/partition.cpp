@@ -15,15 +15,17 @@ std::unique_ptr<Engine> sample_engine(Device& device, const Problem& problem, st
                                       EngineOverrides overrides) {
   overrides.portion = Portion{.division = Division({shards.begin(), shards.end()}, {shards.size()})};
   std::unique_ptr<Engine> engine = make_engine(device, problem, overrides);
+  engine->start({std::vector<Start::Fill>(problem.words(), {.even = 1})});
   const std::size_t topics = problem.topics();
   const std::vector<double> rows(std::min<std::size_t>(problem.piece_rows(), 4096) * topics,
                                  1 / static_cast<double>(topics));
-  for (const Table table : {Table::documents, Table::words, Table::inverse_totals, Table::shares}) {
-    const Shard own = engine->rows_of(table, {shards.front().first, shards.back().end});
-    for (std::size_t first = own.first; first < own.end; first += rows.size() / topics)
-      engine->write(table, first, std::span(rows).first(std::min(rows.size(), (own.end - first) * topics)));
-  }
+  const Shard own = engine->rows_of(Table::shares, {shards.front().first, shards.back().end});
+  for (std::size_t first = own.first; first < own.end; first += rows.size() / topics)
+    engine->write(Table::shares, first, std::span(rows).first(std::min(rows.size(), (own.end - first) * topics)));
   engine->prepare(problem.first_priors());
+  engine->begin_sweep({});
+  engine->visit_block(0);  // The first, which chooses any active sets, is not typical.
+  engine->begin_sweep({.number = 1});
   return engine;
 }
 
@@ -68,24 +70,21 @@ class SplitEngine : public Trainer {
     run_ = total_run();
   }
 
-  void read(Table table, std::size_t first, std::span<double> rows) override {
-    if (!by_document(table)) {
-      if (!partition_.locals().empty()) engines_[partition_.locals().front()]->read(table, first, rows);
-      return partition_.broadcast_to_idle(std::as_writable_bytes(rows));
-    }
-    for_each_owner(table, first, rows, [&](std::size_t global, std::size_t from, std::span<double> part) {
-      if (Engine* engine = engine_of(global)) engine->read(table, from, part);
-      group_.world().broadcast(std::as_writable_bytes(part), group_.members[global].rank);
-    });
+  void read(Table table, std::size_t first, Values rows) override {
+    std::visit([&](auto values) { read_values(table, first, values); }, rows);
   }
 
-  void write(Table table, std::size_t first, std::span<const double> rows) override {
+  void write(Table table, std::size_t first, ConstValues rows) override {
     if (!by_document(table))
       return partition_.for_each([&](std::size_t local) { engines_[local]->write(table, first, rows); });
-    for_each_owner(table, first, rows,
-                   [&](std::size_t global, std::size_t from, std::span<const double> part) {
-                     if (Engine* engine = engine_of(global)) engine->write(table, from, part);
-                   });
+    const auto write_own = [&](std::size_t global, std::size_t from, auto part) {
+      if (Engine* engine = engine_of(global)) engine->write(table, from, part);
+    };
+    std::visit([&](auto values) { for_each_owner(table, first, values, write_own); }, rows);
+  }
+
+  void start(const Start& from) override {
+    partition_.for_each([&](std::size_t local) { engines_[local]->start(from); });
   }
 
   [[nodiscard]] bool holds(Table table, Shard rows) const override {
@@ -99,15 +98,17 @@ class SplitEngine : public Trainer {
   void prepare(const Priors& priors) override {
     priors_ = priors;
     partition_.for_each([&](std::size_t local) { engines_[local]->set_priors(priors); });
-    if (problem.collapsed()) step([](Engine& engine) { return engine.recount(); });
+    if (problem.collapsed()) reduce([](Engine& engine) { return engine.recount(); });
   }
 
-  void sweep(std::uint32_t count) override {
+  void sweep(std::uint32_t count, Step step) override {
     if (problem.goal() == Goal::infer)
-      return partition_.for_each([&](std::size_t local) { engines_[local]->sweep(count); });
-    for (; count > 0; --count) {
+      return partition_.for_each([&](std::size_t local) { engines_[local]->sweep(count, step); });
+    if (step.priors != nullptr) priors_ = *step.priors;
+    for (; count > 0; --count, ++step.number, step.priors = nullptr) {
+      for (const std::size_t local : partition_.locals()) engines_[local]->begin_sweep(step);
       for (std::size_t block = 0; block < whole_.block_ends.size(); ++block)
-        step([&](Engine& engine) { return engine.visit_block(block); });
+        reduce([&](Engine& engine) { return engine.visit_block(block); });
     }
   }
 
@@ -124,6 +125,18 @@ class SplitEngine : public Trainer {
     return likelihood_of(problem, priors_, part, total);
   }
 
+  std::vector<double> prior_draws(Table table) override {
+    std::vector<std::vector<std::int64_t>> own(engines_.size());
+    partition_.for_each([&](std::size_t local) {
+      if (by_document(table) || partition_.is_root(local)) own[local] = engines_[local]->count_draws(table);
+    });
+    std::vector<std::int64_t> total(problem.topics() + 1);
+    for (const std::vector<std::int64_t>& more : own)
+      std::transform(more.begin(), more.end(), total.begin(), total.begin(), [](auto a, auto b) { return total_score({{a, b}}); });
+    group_.world().add(total);
+    return draws_of(problem, priors_, total);
+  }
+
   [[nodiscard]] std::string name() const override { return "one of the devices"; }
   [[nodiscard]] TopicRun run() const override { return run_; }
   [[nodiscard]] Math math() const override { return group_.devices.front().options().math; }
@@ -135,7 +148,17 @@ class SplitEngine : public Trainer {
     std::size_t global;
   };
 
-  static bool by_document(Table table) { return table == Table::documents || table == Table::shares; }
+  template <class Value>
+  void read_values(Table table, std::size_t first, std::span<Value> rows) {
+    if (!by_document(table)) {
+      if (!partition_.locals().empty()) engines_[partition_.locals().front()]->read(table, first, rows);
+      return partition_.broadcast_to_idle(std::as_writable_bytes(rows));
+    }
+    for_each_owner(table, first, rows, [&](std::size_t global, std::size_t from, std::span<Value> part) {
+      if (Engine* engine = engine_of(global)) engine->read(table, from, part);
+      group_.world().broadcast(std::as_writable_bytes(part), group_.members[global].rank);
+    });
+  }
 
   /// Null if the device is idle or belongs to another rank.
   [[nodiscard]] Engine* engine_of(std::size_t global) const {
@@ -176,17 +199,17 @@ class SplitEngine : public Trainer {
   /// `rows` start at row `first`. Calls visit(global device, its first row, its part of `rows`) for each that owns some.
   template <class Rows, class Visit>
   void for_each_owner(Table table, std::size_t first, Rows rows, const Visit& visit) const {
-    const std::size_t topics = problem.topics();
+    const std::size_t width = columns(table);
     for (const Owner& owner : owners_) {
       const Shard own = rows_of(table, owner.documents);
       const std::size_t from = std::max(own.first, first);
-      const std::size_t end = std::min(own.end, first + rows.size() / topics);
-      if (from < end) visit(owner.global, from, rows.subspan((from - first) * topics, (end - from) * topics));
+      const std::size_t end = std::min(own.end, first + rows.size() / width);
+      if (from < end) visit(owner.global, from, rows.subspan((from - first) * width, (end - from) * width));
     }
   }
 
   /// `work` queues additions to an engine's word sums, and returns the event after which they are complete.
-  void step(const std::function<Event(Engine&)>& work) {
+  void reduce(const std::function<Event(Engine&)>& work) {
     partition_.all_reduce([&](std::size_t local) {
       return distributed::DeviceSums{local, engines_[local]->sums(), work(*engines_[local])};
     });

@@ -1,6 +1,7 @@
 #include "lib/workloads/topics/problem.hpp"
 
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <unordered_map>
 
@@ -19,6 +20,9 @@ constexpr double plsa_floor = 0x1p-30;
 
 // cvb and cvb0 sum a document's pairs sequentially in floats, which can drift by 1% over this many.
 constexpr std::size_t most_visited_pairs = 1 << 20;
+
+// Up to here, visiting every topic with vector instructions is about as quick as gathering a few.
+constexpr std::size_t most_topics_without_sets = 320;
 
 // Ranks may be used to save memory, so each holds at most this much of the other ranks' rows at a time.
 constexpr std::uint64_t rank_piece_bytes = 4 << 20;
@@ -67,9 +71,13 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
       ranks_(context.ranks()) {
   if (model_ != nullptr) adopt_model();
   options_.validate();
-  corpus.validate();
+  require(topics() > 0, OPTION("topics") " is required, since there is no checkpoint to take it from");
+  corpus.validate(context_.threads);
+  options_.active_sets =
+      options_.active_sets.value_or(has_active_sets(options_) && topics() > most_topics_without_sets);
+  if (collapsed() || goal_ == Goal::infer) options_.momentum = 0;
   if (model_ == nullptr) {
-    priors_.alpha.assign(topics(), corrected() ? options_.alpha : plsa_floor);
+    priors_.alpha.assign(topics(), corrected() ? options_.alpha.value_or(default_alpha(options_.topics)) : plsa_floor);
     priors_.beta = corrected() ? options_.beta.value_or(default_beta(options_.topics)) : plsa_floor;
   }
   for (std::size_t document = 0; collapsed() && words() > most_visited_pairs && document < documents();
@@ -84,20 +92,14 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
   piece_rows_ = agree_on_piece_rows();
   require_memory(0);
   split_tokens();
+  count_lengths();
+  if (active()) size_active_sets();
+  if (goal_ != Goal::infer) count_words();
   if (goal_ == Goal::update || !seeds_.empty()) fill_pseudo_counts();
+  steps_ = choose_steps();
 }
 
 void Problem::adopt_model() {
-  model_->validate();
-  const std::size_t known = model_->word_topic.rows();
-  require(goal_ == Goal::update ? words() >= known : words() == known,
-          "the corpus has {} words and the model {}; read the corpus with the model's known_words()", words(),
-          known);
-  for (std::size_t word = 0; word < known && !corpus_.words.empty() && !model_->words.empty(); ++word) {
-    if (corpus_.words.at(word) == model_->words[word]) continue;
-    reject("word {} is {} in the corpus and {} in the model; read the corpus with the model's known_words()",
-           word, io::excerpt(corpus_.words[word]), io::excerpt(model_->words[word]));
-  }
   options_.method = model_->method;
   options_.topics = narrow<std::uint32_t>(model_->topics());
   options_.double_precision = model_->double_precision;
@@ -130,6 +132,40 @@ void Problem::split_tokens() {
   for (auto& offsets : pair_offsets_) std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
 }
 
+void Problem::count_lengths() {
+  // Most documents are short, and an array is quicker for those than a tree.
+  std::vector<LengthClass> shorter(std::min<std::uint64_t>(tokens(Part::training) + 1, 1 << 14));
+  std::map<std::uint64_t, LengthClass> longer;
+  for (std::size_t document = 0; document < documents(); ++document) {
+    const std::uint64_t length = tokens(Part::training, document);
+    LengthClass& own = length < shorter.size() ? shorter[length] : longer[length];
+    own = {length, own.documents + 1, own.held_out_tokens + tokens(Part::held_out, document)};
+  }
+  std::ranges::copy_if(shorter, std::back_inserter(lengths_), &LengthClass::documents);
+  for (const auto& [length, own] : longer) lengths_.push_back(own);
+}
+
+/// Two slots for each pair, up to 64; then one for every four pairs, up to 1,024.
+void Problem::size_active_sets() {
+  vector_offsets_.resize(documents() + 1);
+  for (std::size_t document = 0; document < documents(); ++document) {
+    const std::size_t length = pairs(Part::training, document);
+    const std::size_t slots = std::clamp<std::size_t>(length / 4, std::min<std::size_t>(2 * length, 64), 1024);
+    vector_offsets_[document + 1] =
+        vector_offsets_[document] + std::min(divide_up(slots, vector_slots), topics() / vector_slots);
+  }
+}
+
+unsigned Problem::choose_steps() const {
+  if (options_.method != TopicMethod::lda_stream) return 0;
+  if (goal_ == Goal::infer) return 3;
+  // One step is enough where a pair's share is a small part of both its document's and its word's counts.
+  const std::uint64_t own = tokens(Part::training);
+  const double all = static_cast<double>(own) + pseudo_count_total_;
+  const bool large = own >= 64 * filled_documents() && all >= 0x1p17 && 2 * all >= static_cast<double>(words() * topics());
+  return large ? 1 : 3;
+}
+
 void Problem::fill_pseudo_counts() {
   pseudo_counts_ = Matrix(words(), topics());
   if (model_ != nullptr) {
@@ -137,30 +173,35 @@ void Problem::fill_pseudo_counts() {
     std::ranges::transform(model_->word_topic.values(), pseudo_counts_.values().begin(),
                            [&](float weight) { return std::max(weight - beta, 0.0F); });
   }
-  const std::vector<std::uint64_t> counts = seeds_.empty() ? std::vector<std::uint64_t>() : word_counts();
   for (std::size_t topic = 0; topic < seeds_.size(); ++topic) {
     for (const std::uint32_t word : seeds_[topic])
       pseudo_counts_.row(word)[topic] +=
-          static_cast<float>(options_.seed_weight * static_cast<double>(counts[word]));
+          static_cast<float>(options_.seed_weight * static_cast<double>(word_counts_[word]));
   }
   pseudo_count_total_ = std::accumulate(pseudo_counts_.values().begin(), pseudo_counts_.values().end(), 0.0);
   require(pseudo_count_total_ + static_cast<double>(tokens(Part::training)) <= Corpus::max_tokens,
           "the model would hold more tokens than the limit of {}", Corpus::max_tokens);
 }
 
-std::vector<std::uint64_t> Problem::word_counts() const {
+void Problem::count_words() {
   const unsigned workers = std::min(thread_count(context_.threads), 8U);
   std::vector<std::vector<std::uint64_t>> counts(workers, std::vector<std::uint64_t>(words()));
   for_each_document(corpus_, workers, [&](std::size_t document, unsigned worker) {
     for_each_pair(Part::training, document, [&](auto word, auto count) { counts[worker][word] += count; });
   });
-  for (unsigned worker = 1; worker < workers; ++worker)
-    std::ranges::transform(counts[0], counts[worker], counts[0].begin(), std::plus());
-  return std::move(counts[0]);
+  word_counts_ = corpus::add_up(std::move(counts));
 }
 
 std::uint64_t Problem::memory_limit() const {
   return context_.host_memory != 0 ? context_.host_memory : installed_memory_bytes() / world().neighbours();
+}
+
+std::uint64_t Problem::doc_topic_bytes() const {
+  if (!active()) return documents() * topics() * sizeof(float);
+  // A bound, since it is needed before the sets have their sizes.
+  const std::uint64_t pairs = corpus_.pairs.size();
+  const std::uint64_t slots = std::min(2 * pairs, pairs / 4 + 64 * documents()) + vector_slots * documents();
+  return slots * (sizeof(float) + sizeof(std::uint16_t));
 }
 
 bool Problem::result_on_disk() const {
@@ -177,7 +218,7 @@ std::uint64_t Problem::own_memory() const {
   const std::size_t word_tables =
       1 + (model_ != nullptr ? 1 : 0) + (goal_ == Goal::update || !seeds_.empty() ? 1 : 0);
   return (corpus_.pairs.on_disk() ? 0 : corpus_.pairs.size() * sizeof(Pair)) +
-         documents() * sizeof(std::uint64_t) * (options_.holdout == 0 ? 2 : 4) +
+         documents() * sizeof(std::uint64_t) * ((options_.holdout == 0 ? 2 : 4) + (active() ? 3 : 0)) +
          (result_on_disk() ? 0 : doc_topic_bytes()) + word_tables * words() * topics() * sizeof(float) +
          2 * piece_rows() * topics() * sizeof(double);
 }

@@ -18,6 +18,14 @@ constexpr bool stores_shares(TopicMethod method) {
   return method == TopicMethod::lda_cvb || method == TopicMethod::lda_cvb0;
 }
 
+inline bool has_active_sets(const TopicOptions& options) {
+  return options.topics >= 16 && !options.double_precision &&
+         (options.method == TopicMethod::lda_stream || options.method == TopicMethod::plsa_sparse);
+}
+
+/// The slots of an active set come in vectors of this many.
+inline constexpr std::size_t vector_slots = 16;
+
 /// A range of documents. Float sums never cross a shard's boundary, so the boundaries affect the result's bits. The type
 /// also serves for other ranges of rows.
 struct Shard {
@@ -32,10 +40,18 @@ struct Priors {
   [[nodiscard]] double alpha_total() const { return std::accumulate(alpha.begin(), alpha.end(), 0.0); }
 };
 
+/// The documents that have one number of training tokens.
+struct LengthClass {
+  std::uint64_t length = 0;
+  std::uint64_t documents = 0;
+  std::uint64_t held_out_tokens = 0;
+};
+
 /// A corpus split into training and held-out tokens, with the model's constants. It copies no pair.
 class Problem {
  public:
-  /// Validates its arguments, and keeps references to the corpus and the model. The model overrides the options.
+  /// Validates the corpus and the options, and keeps references to the corpus and the model. The model overrides the
+  /// options.
   Problem(const Corpus& corpus, TopicOptions options, Goal goal = Goal::fit,
           const TopicModel* model = nullptr, const Context& context = Context::reference());
 
@@ -54,6 +70,10 @@ class Problem {
   /// Whether a pair's own share is subtracted from the counts before it is updated, as in LDA.
   [[nodiscard]] bool corrected() const { return workload_name(options_.method) == "lda"; }
   [[nodiscard]] bool collapsed() const { return stores_shares(options_.method); }
+  [[nodiscard]] bool active() const { return options_.active_sets.value_or(false); }
+  [[nodiscard]] bool extrapolates() const { return options_.momentum > 0; }
+  /// How often `stream` corrects its guess at a pair's share: see kernels_cl/topics/pair.cl. Other methods take 0.
+  [[nodiscard]] unsigned steps() const { return steps_; }
   [[nodiscard]] const Priors& first_priors() const { return priors_; }
   /// Added to the word table in every sweep: an updated model's counts, and the seed words'. It may be empty.
   [[nodiscard]] const Matrix& pseudo_counts() const { return pseudo_counts_; }
@@ -85,6 +105,14 @@ class Problem {
   [[nodiscard]] std::uint32_t pairs(Part part, std::size_t document) const {
     return static_cast<std::uint32_t>(pairs_before(part, document + 1) - pairs_before(part, document));
   }
+  /// The vectors of the active sets of the documents before `document`.
+  [[nodiscard]] std::uint64_t vectors_before(std::size_t document) const { return vector_offsets_[document]; }
+  /// In ascending order of length.
+  [[nodiscard]] const std::vector<LengthClass>& lengths() const { return lengths_; }
+  /// Those with training tokens.
+  [[nodiscard]] std::size_t filled_documents() const {
+    return documents() - (lengths_.front().length == 0 ? lengths_.front().documents : 0);
+  }
   /// A binary search: `holds` must be true up to some document, and false after it.
   template <class Holds>
   [[nodiscard]] std::size_t last_document_where(const Holds& holds) const {
@@ -95,8 +123,8 @@ class Problem {
     }
     return low;
   }
-  /// Each word's training tokens.
-  [[nodiscard]] std::vector<std::uint64_t> word_counts() const;
+  /// Each word's training tokens. Inference has none.
+  [[nodiscard]] const std::vector<std::uint64_t>& word_counts() const { return word_counts_; }
 
   /// Calls visit(word, count) for each word with tokens in `part`, in ascending order.
   template <class Visit>
@@ -120,12 +148,16 @@ class Problem {
     return part == Part::held_out ? held_out : tokens - held_out;
   }
 
-  [[nodiscard]] std::uint64_t doc_topic_bytes() const { return documents() * topics() * sizeof(float); }
+  [[nodiscard]] std::uint64_t doc_topic_bytes() const;
   [[nodiscard]] std::uint64_t own_memory() const;
   [[nodiscard]] std::size_t agree_on_piece_rows() const;
   void adopt_model();
   void split_tokens();
+  void count_lengths();
+  void count_words();
+  void size_active_sets();
   void fill_pseudo_counts();
+  [[nodiscard]] unsigned choose_steps() const;
 
   const Corpus& corpus_;
   TopicOptions options_;
@@ -141,6 +173,10 @@ class Problem {
   std::uint64_t held_out_per_million_ = 0;
   std::vector<std::uint64_t> token_offsets_;
   std::array<std::vector<std::uint64_t>, 2> pair_offsets_;  // Only if tokens are held out.
+  std::vector<std::uint64_t> vector_offsets_;
+  std::vector<LengthClass> lengths_;
+  std::vector<std::uint64_t> word_counts_;
+  unsigned steps_ = 0;
 };
 
 /// Calls visit(document, worker) for every document, on one thread in order, and releases the pairs behind it.

@@ -1,147 +1,188 @@
-// PLSA and LDA as their formulas read: sequential, in double precision, with no layout and no tuning.
-// Means include their priors, so "alpha + max(M - x, 0)" reads "max(mean - x, alpha)".
+#include "lib/workloads/topics/reference.hpp"
+
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "lib/base/require.hpp"
-#include "lib/workloads/topics/training.hpp"
 
 namespace equirun::topics {
 
 namespace {
 
-using Row = std::span<double>;
-
 void normalize(Row row) {
-  const double total = std::accumulate(row.begin(), row.end(), 0.0);
+  const double total = total_of(row);
   for (double& value : row) value /= total;
 }
 
-struct Numbers {
-  Numbers(std::size_t rows, std::size_t topics) : values(rows * topics), columns(topics) {}
-  Row operator[](std::size_t row) { return {&values[row * columns], columns}; }
+}  // namespace
 
-  std::vector<double> values;
-  std::size_t columns;
-};
+Reference::Reference(const Problem& of)
+    : Trainer(of),
+      topics_(of.topics()),
+      means_(of),
+      shares_(rows(Table::shares), topics_),
+      previous_documents_(rows(Table::previous_documents), columns(Table::documents)),
+      previous_words_(rows(Table::previous_words), topics_),
+      inverse_totals_(1, topics_) {}
 
-/// Sums of n gamma, or of n gamma (1 - gamma), by document, by word and overall.
-struct Statistics {
-  explicit Statistics(const Problem& problem)
-      : documents(problem.documents(), problem.topics()),
-        words(problem.words(), problem.topics()),
-        totals(problem.topics()) {}
-
-  void add(std::size_t d, std::size_t w, std::size_t k, double amount) {
-    documents[d][k] += amount;
-    words[w][k] += amount;
-    totals[k] += amount;
+Numbers& Reference::numbers_of(Table table) {
+  switch (table) {
+    case Table::documents: return means_.documents;
+    case Table::words: return means_.words;
+    case Table::inverse_totals: return inverse_totals_;
+    case Table::previous_documents: return previous_documents_;
+    case Table::previous_words: return previous_words_;
+    default: return shares_;
   }
+}
 
-  Numbers documents;
-  Numbers words;
-  std::vector<double> totals;
-};
+void Reference::read(Table table, std::size_t first, Values rows) {
+  std::ranges::transform(means_.totals, inverse_totals_.values.begin(), [](double total) { return 1 / total; });
+  const double* from = numbers_of(table)[first].data();
+  std::visit([&]<class T>(std::span<T> to) { std::transform(from, from + to.size(), to.begin(), [](double x) { return static_cast<T>(x); }); },
+             rows);
+}
 
-/// PLSA by either method, `stream`, and inference.
-class Reference : public Trainer {
- public:
-  explicit Reference(const Problem& of)
-      : Trainer(of), topics_(of.topics()), means_(of), shares_(rows(Table::shares), topics_) {}
+void Reference::write(Table table, std::size_t first, ConstValues rows) {
+  std::visit([&](auto from) { std::ranges::copy(from, numbers_of(table)[first].data()); }, rows);
+}
 
-  void read(Table table, std::size_t first, std::span<double> rows) override {
-    std::copy_n(numbers_of(table)[first].data(), rows.size(), rows.begin());
+void Reference::start(const Start& from) {
+  priors_ = problem.first_priors();
+  for (std::size_t d = 0; d < problem.documents(); ++d) {
+    const double each = static_cast<double>(problem.tokens(Part::training, d)) / static_cast<double>(topics_);
+    for (std::size_t k = 0; k < topics_; ++k) means_.documents[d][k] = priors_.alpha[k] + each;
   }
-
-  void write(Table table, std::size_t first, std::span<const double> rows) override {
-    if (table != Table::inverse_totals) std::ranges::copy(rows, numbers_of(table)[first].data());
+  const Matrix& pseudo_counts = problem.pseudo_counts();
+  for (std::size_t w = 0; w < from.words.size(); ++w) {
+    const auto [even, known] = from.words[w];
+    for (std::size_t k = 0; k < topics_; ++k)
+      means_.words[w][k] = priors_.beta + even + (known > 0 ? known * double{pseudo_counts.row(w)[k]} : 0);
   }
+  for (const auto [w, k, count] : from.cells) means_.words[w][k] += count;
+}
 
-  void prepare(const Priors& priors) override {
-    priors_ = priors;
-    sum_totals(means_);
-  }
+void Reference::prepare(const Priors& priors) {
+  priors_ = priors;
+  if (problem.goal() != Goal::infer) return sum_totals(means_);
+  std::ranges::transform(inverse_totals_.values, means_.totals.begin(), [](double inverse) { return 1 / inverse; });
+}
 
-  void sweep(std::uint32_t count) override {
-    for (; count > 0; --count) sweep_once();
-  }
+double Reference::extrapolate(double count, double& previous, double momentum) {
+  return std::max(count + momentum * (count - std::exchange(previous, count)), count / 2);
+}
 
-  double log_likelihood(Part part) override {
-    double sum = 0;
-    for (std::size_t d = 0; d < problem.documents(); ++d) {
-      std::vector<double> theta(means_.documents[d].begin(), means_.documents[d].end());
-      normalize(theta);
-      problem.for_each_pair(part, d, [&](std::size_t w, double count) {
-        double probability = 0;
-        for (std::size_t k = 0; k < topics_; ++k)
-          probability += theta[k] * means_.words[w][k] / means_.totals[k];
-        sum += count * std::log(probability);
-      });
-    }
-    return sum;
-  }
-
-  [[nodiscard]] std::string name() const override { return "the reference"; }
-
- protected:
-  virtual void sweep_once() {
-    const bool frozen = problem.goal() == Goal::infer;
-    Statistics next = without_pairs();
-    std::vector<double> gamma(topics_);
-    for (std::size_t d = 0; d < problem.documents(); ++d) {
-      problem.for_each_pair(Part::training, d, [&](std::size_t w, double count) {
-        const Row in_doc = means_.documents[d];
-        const Row in_word = means_.words[w];
-        // PLSA's responsibility, and LDA's first guess g.
-        for (std::size_t k = 0; k < topics_; ++k) gamma[k] = in_doc[k] * in_word[k] / means_.totals[k];
-        normalize(gamma);
-        if (problem.corrected()) {
-          for (std::size_t k = 0; k < topics_; ++k) {
-            gamma[k] = std::max(in_doc[k] - gamma[k], priors_.alpha[k]) *
-                       (frozen ? in_word[k] : std::max(in_word[k] - gamma[k], priors_.beta)) /
-                       means_.totals[k];
-          }
-          normalize(gamma);
-        }
-        for (std::size_t k = 0; k < topics_; ++k) next.add(d, w, k, count * gamma[k]);
-      });
-    }
-    if (frozen) {
-      means_.documents = std::move(next.documents);
-    } else {
-      means_ = std::move(next);
+void Reference::advance_documents(const Step& step, const Priors& next) {
+  for (std::size_t d = 0; d < problem.documents(); ++d) {
+    for (std::size_t k = 0; k < topics_; ++k) {
+      double count = std::max(means_.documents[d][k] - priors_.alpha[k], 0.0);
+      if (problem.extrapolates()) count = extrapolate(count, previous_documents_[d][k], step.momentum);
+      means_.documents[d][k] = next.alpha[k] + count;
     }
   }
+}
 
-  /// The means before any pair is counted.
-  [[nodiscard]] Statistics without_pairs() const {
-    Statistics means(problem);
-    for (std::size_t d = 0; d < problem.documents(); ++d)
-      std::ranges::copy(priors_.alpha, means.documents[d].begin());
-    std::ranges::copy(problem.pseudo_counts().values(), means.words.values.begin());
-    for (double& value : means.words.values) value += priors_.beta;
-    sum_totals(means);
-    return means;
+void Reference::sweep(std::uint32_t count, Step step) {
+  for (; count > 0; --count, ++step.number, step.priors = nullptr) {
+    const Priors next = step.priors != nullptr ? *step.priors : priors_;
+    advance_documents(step, next);
+    if (problem.goal() != Goal::infer) {
+      for (std::size_t cell = 0; double& mean : means_.words.values) {
+        mean = std::max(mean - priors_.beta, 0.0);
+        if (problem.extrapolates()) mean = extrapolate(mean, previous_words_.values[cell++], step.momentum);
+        mean += next.beta;
+      }
+      sum_totals(means_);
+    }
+    priors_ = next;
+    sweep_once(step);
   }
+}
 
-  std::size_t topics_;
-  Priors priors_;
-  Statistics means_;
-  Numbers shares_;
-
- private:
-  Numbers& numbers_of(Table table) {
-    return table == Table::documents ? means_.documents : table == Table::words ? means_.words : shares_;
+double Reference::log_likelihood(Part part) {
+  double sum = 0;
+  for (std::size_t d = 0; d < problem.documents(); ++d) {
+    std::vector<double> theta(means_.documents[d].begin(), means_.documents[d].end());
+    normalize(theta);
+    problem.for_each_pair(part, d, [&](std::size_t w, double count) {
+      double probability = 0;
+      for (std::size_t k = 0; k < topics_; ++k) probability += theta[k] * means_.words[w][k] / means_.totals[k];
+      sum += count * std::log(probability);
+    });
   }
+  return sum;
+}
 
-  void sum_totals(Statistics& statistics) const {
-    std::ranges::fill(statistics.totals, 0);
-    for (std::size_t w = 0; w < problem.words(); ++w) {
-      for (std::size_t k = 0; k < topics_; ++k) statistics.totals[k] += statistics.words[w][k];
+std::vector<double> Reference::prior_draws(Table table) {
+  std::vector<double> draws(topics_);
+  for (std::size_t cell = 0; const double mean : numbers_of(table).values) {
+    const std::size_t k = cell++ % topics_;
+    const double prior = table == Table::words ? priors_.beta : priors_.alpha[k];
+    draws[k] += expected_draws(std::max(mean - prior, 0.0), prior);
+  }
+  return draws;
+}
+
+std::vector<double> Reference::share_of(std::size_t d, std::size_t w, unsigned steps,
+                                        std::span<const std::uint32_t> exact) {
+  const Row in_doc = means_.documents[d];
+  const Row in_word = means_.words[w];
+  const bool frozen = problem.goal() == Goal::infer;
+  // PLSA's responsibility, and LDA's first guess.
+  std::vector<double> weights(topics_);
+  for (std::size_t k = 0; k < topics_; ++k) weights[k] = in_doc[k] * in_word[k] / means_.totals[k];
+  std::vector<double> guess(topics_);
+  for (unsigned step = 0; step < steps; ++step) {
+    const double total = total_of(weights);
+    for (const std::size_t k : exact) {
+      guess[k] = step == 0 ? weights[k] / total : (guess[k] + weights[k] / total) / 2;
+      weights[k] = std::max(in_doc[k] - guess[k], priors_.alpha[k]) *
+                   (frozen ? in_word[k] : std::max(in_word[k] - guess[k], priors_.beta)) / means_.totals[k];
     }
   }
-};
+  normalize(weights);
+  return weights;
+}
+
+void Reference::sweep_once(const Step& /*step*/) {
+  Statistics next = without_pairs();
+  std::vector<std::uint32_t> all(topics_);
+  std::iota(all.begin(), all.end(), 0);
+  for (std::size_t d = 0; d < problem.documents(); ++d) {
+    const bool one_step = problem.goal() == Goal::infer && problem.pairs(Part::training, d) >= 64;
+    problem.for_each_pair(Part::training, d, [&](std::size_t w, double count) {
+      const std::vector<double> gamma = share_of(d, w, one_step ? std::min(problem.steps(), 1U) : problem.steps(), all);
+      for (std::size_t k = 0; k < topics_; ++k) next.add(d, w, k, count * gamma[k]);
+    });
+  }
+  adopt(std::move(next));
+}
+
+void Reference::adopt(Statistics next) {
+  if (problem.goal() == Goal::infer) {
+    means_.documents = std::move(next.documents);
+  } else {
+    means_ = std::move(next);
+  }
+}
+
+Statistics Reference::without_pairs() const {
+  Statistics means(problem);
+  for (std::size_t d = 0; d < problem.documents(); ++d) std::ranges::copy(priors_.alpha, means.documents[d].begin());
+  std::ranges::copy(problem.pseudo_counts().values(), means.words.values.begin());
+  for (double& value : means.words.values) value += priors_.beta;
+  sum_totals(means);
+  return means;
+}
+
+void Reference::sum_totals(Statistics& statistics) const {
+  std::ranges::fill(statistics.totals, 0);
+  for (std::size_t w = 0; w < problem.words(); ++w) {
+    for (std::size_t k = 0; k < topics_; ++k) statistics.totals[k] += statistics.words[w][k];
+  }
+}
+
+namespace {
 
 /// `cvb` and `cvb0`.
 class CollapsedReference : public Reference {
@@ -162,7 +203,7 @@ class CollapsedReference : public Reference {
   }
 
  private:
-  void sweep_once() override {
+  void sweep_once(const Step& /*step*/) override {
     if (block_ends_.empty()) return visit(0, problem.documents(), means_, variances_);
     std::size_t first = 0;
     for (const std::size_t end : block_ends_) {
@@ -221,8 +262,9 @@ std::unique_ptr<Trainer> make_reference(const Problem& problem, std::vector<std:
   require(problem.options().checkpoint.empty(), "the reference keeps no checkpoint; choose a device");
   const std::size_t shares =
       problem.collapsed() ? problem.pairs_before(Part::training, problem.documents()) : 0;
-  problem.require_memory((3 * (problem.documents() + problem.words()) + shares) * problem.topics() *
+  problem.require_memory((4 * (problem.documents() + problem.words()) + shares) * problem.topics() *
                          sizeof(double));
+  if (problem.active()) return make_active_reference(problem);
   if (problem.collapsed()) return std::make_unique<CollapsedReference>(problem, std::move(block_ends));
   return std::make_unique<Reference>(problem);
 }

@@ -111,6 +111,7 @@ void add_run(Writer& out, const TopicRun& run) {
   out.json.update({{"shards", run.shards},
                    {"resident_shards", run.resident_shards},
                    {"blocks", run.blocks},
+                   {"active_slots", run.active_slots},
                    {"disk_bytes", run.disk_bytes}});
   if (run.resumed_after != 0) out.print("Resumed after sweep {}\n", run.resumed_after);
   if (run.resident_shards == run.shards) return;
@@ -131,7 +132,7 @@ Summary describe(const TopicModel& model, std::size_t top) {
 Summary describe(const TopicFit& fit, const Corpus& corpus, const TopicModel* earlier, std::size_t top) {
   Writer out;
   if (corpus.filter.images) out.json["jpeg_decoder"] = io::jpeg_library_version();
-  out.json.update({{"resumed_after", fit.run.resumed_after}, {"converged", fit.converged}});
+  out.json.update({{"resumed_after", fit.run.resumed_after}, {"converged", fit.converged}, {"distinct_topics", fit.distinct_topics}});
   add_candidates(out, fit);
   if (earlier != nullptr) {
     const std::size_t new_words = corpus.vocabulary_size - earlier->word_topic.rows();
@@ -141,6 +142,8 @@ Summary describe(const TopicFit& fit, const Corpus& corpus, const TopicModel* ea
     add_unknown_words(out, corpus, "Not added");
   }
   add_model(out, fit.model, top);
+  if (fit.distinct_topics < fit.model.topics())
+    out.print("The corpus fills only {} of the {} topics\n", fit.distinct_topics, fit.model.topics());
   add_run(out, fit.run);
   return out.summary();
 }

@@ -12,6 +12,7 @@
 #include "lib/base/stopwatch.hpp"
 #include "lib/base/text.hpp"
 #include "lib/compute/distributed/communicator.hpp"
+#include "lib/workloads/topics/convergence.hpp"
 #include "lib/workloads/topics/model.hpp"
 
 namespace equirun::topics {
@@ -28,49 +29,22 @@ std::optional<double> held_out_perplexity(Trainer& trainer) {
   return perplexity(trainer.problem, Part::held_out, trainer.log_likelihood(Part::held_out));
 }
 
-/// Reads a table as floats, and adds those to `digest`. The table must sum to the tokens plus the priors, which exposes
-/// an overflow, a NaN or a lost launch. Only rank 0 keeps the documents' table.
-Matrix gather(Trainer& trainer, Table table, const Priors& priors, Digest& digest) {
-  const Problem& problem = trainer.problem;
-  const std::size_t topics = problem.topics();
-  const bool of_words = table == Table::words;
-  HostArray<float> values;
-  const std::size_t kept_rows = of_words || problem.ranks().rank() == 0 ? trainer.rows(table) : 0;
-  if (!of_words && kept_rows != 0 && problem.result_on_disk()) values.move_to_disk(problem.context().scratch);
-  values.resize(std::max(kept_rows, std::min(problem.piece_rows(), trainer.rows(table))) * topics);
-  double found = 0;
-  trainer.read_all(table, [&](std::size_t first, std::span<const double> rows) {
-    if (kept_rows == 0) first = 0;
-    const std::span piece(&values[first * topics], rows.size());
-    std::ranges::transform(rows, piece.begin(), [](double value) { return static_cast<float>(value); });
-    found += std::reduce(rows.begin(), rows.end());
-    digest.add_values(piece);
-    values.release(first * topics, rows.size());
-  });
-
-  const double row_prior = of_words ? priors.beta * static_cast<double>(topics) : priors.alpha_total();
-  const double expected = static_cast<double>(problem.tokens(Part::training)) +
-                          row_prior * static_cast<double>(trainer.rows(table)) +
-                          (of_words ? problem.pseudo_count_total() : 0);
-  // cvb and cvb0 sum a document sequentially, so their rounding error can grow with its length.
-  std::uint32_t chain = 0;
-  for (std::size_t document = 0; problem.collapsed() && !of_words && document < problem.documents();
-       ++document)
-    chain = std::max(chain, problem.pairs(Part::training, document));
-  if (!(std::abs(found - expected) <= (1e-3 + chain * 0x1p-23) * expected)) {
-    throw DeviceError(
-        fmt::format("{} computed wrongly: the {}' weights add up to {}, not {}; try 'equirun check'{}",
-                    trainer.name(), of_words ? "words" : "documents", found, expected,
-                    problem.options().resume ? ", also where the checkpoint was written" : ""));
+Convergence::Scale scale_of(const Problem& problem) {
+  if (problem.goal() != Goal::fit) return {};
+  const auto tokens = static_cast<double>(problem.tokens(Part::training));
+  double unigram = 0;
+  for (const auto count : problem.word_counts()) {
+    const auto own = static_cast<double>(count);
+    if (count > 0) unigram += own * host::exact_log(static_cast<float>(own / tokens));
   }
-  values.resize(kept_rows * topics);
-  return {kept_rows, topics, std::move(values)};
+  return {unigram, tokens * host::exact_log(static_cast<float>(problem.topics()))};
 }
 
 bool is_scored(const TopicOptions& options, std::uint32_t sweep) {
   if (options.record_curve && (sweep < Convergence::interval || (sweep < 50 && sweep % 5 == 0))) return true;
-  // A run of fixed length needs scores too if it keeps a checkpoint, which may be resumed until convergence.
-  const bool watched = !options.iterations || options.record_curve || !options.checkpoint.empty();
+  // A run of fixed length needs scores too, to guard its momentum, or if it may be resumed until convergence.
+  const bool watched =
+      !options.iterations || options.momentum > 0 || options.record_curve || !options.checkpoint.empty();
   return watched && sweep % Convergence::interval == 0;
 }
 
@@ -81,15 +55,15 @@ bool sweep_to_end(Trainer& trainer, TrainingState& state, std::optional<Checkpoi
   const std::uint32_t limit = options.iterations.value_or(options.max_iterations);
   require(state.sweeps <= limit, "the checkpoint has {} sweeps already, and {} is {}", state.sweeps,
           options.iterations ? OPTION("iterations") : OPTION("max_iterations"), limit);
-  Convergence convergence(options.tolerance);
+  Convergence convergence(options, scale_of(trainer.problem));
   for (const Score& score : state.scores) convergence.observe(score.sweep, score.likelihood);
   const auto converged = [&] { return !options.iterations && convergence.reached(); };
 
   Stopwatch since_saved;
   while (state.sweeps < limit && !converged()) {
     // Before a sweep and not after, so that a checkpoint is the same whether or not the run ends there.
-    learn_priors(trainer, state.sweeps, state.priors);
-    trainer.sweep(1);
+    const bool learnt = learn_priors(trainer, state.sweeps, state.priors);
+    trainer.sweep(1, {state.sweeps, convergence.momentum(state.sweeps), learnt ? &state.priors : nullptr});
     if (is_scored(options, ++state.sweeps)) {
       state.scores.push_back({state.sweeps, trainer.log_likelihood(Part::training)});
       convergence.observe(state.sweeps, state.scores.back().likelihood);
@@ -146,13 +120,14 @@ TopicModel model_of(const Problem& problem, const TrainingState& state) {
 
 }  // namespace
 
-TopicFit train(Trainer& trainer) {
+TopicFit train(Trainer& trainer, std::future<Start> first) {
   const Problem& problem = trainer.problem;
   const TopicOptions& options = problem.options();
   std::optional<Checkpoint> checkpoint;
   if (!options.checkpoint.empty()) checkpoint.emplace(trainer);
   TrainingState state{.priors = problem.first_priors()};
-  if (!options.resume || !checkpoint->load(state)) start(trainer);
+  if (!options.resume || !checkpoint->load(state))
+    start(trainer, first.valid() ? first.get() : make_start(problem));
 
   TopicFit fit{.run = trainer.run()};
   fit.run.resumed_after = state.sweeps;
@@ -172,29 +147,39 @@ TopicFit train(Trainer& trainer) {
   fit.model.training.perplexity = held_out_perplexity(trainer);
 
   Digest digest;
-  fit.model.word_topic = gather(trainer, Table::words, state.priors, digest);
-  fit.doc_topic = gather(trainer, Table::documents, state.priors, digest);
+  fit.model.word_topic = gather_words(trainer, state.priors, digest);
+  fit.doc_topic = gather_documents(trainer, state.priors, digest);
   fit.model.training.digest = digest.text();
-  fit.model.coherence = topic_coherence(fit.model, problem.corpus(), problem.context().threads);
+  const unsigned threads = problem.context().threads;
+  const TopWords best = top_words(fit.model, coherence_words, threads);
+  fit.model.coherence = coherence_of(best, problem.corpus(), threads);
+  const std::size_t earlier = problem.model() != nullptr ? problem.model()->training.documents : 0;
+  fit.distinct_topics = std::min(count_distinct(fit.model, best, threads), earlier + problem.filled_documents());
   return fit;
 }
 
-TopicInference infer(Trainer& trainer) {
+TopicInference infer(Trainer& trainer, std::span<const double> inverse_totals) {
   const Problem& problem = trainer.problem;
-  start(trainer);
+  const Matrix& words = problem.model()->word_topic;
+  for (std::size_t first = 0; first < words.rows(); first += problem.piece_rows()) {
+    const std::size_t count = std::min(problem.piece_rows(), words.rows() - first);
+    trainer.write(Table::words, first, words.values().subspan(first * words.columns(), count * words.columns()));
+  }
+  trainer.write(Table::inverse_totals, 0, inverse_totals);
+  start(trainer, {});
   TopicInference result{.iterations = problem.options().iterations.value_or(TopicOptions::infer_iterations),
                         .run = trainer.run()};
   const Stopwatch stopwatch;
-  trainer.sweep(result.iterations);
+  trainer.sweep(result.iterations, {});
   trainer.finish();
   result.run.sweep_seconds = stopwatch.seconds();
 
   result.training_perplexity = perplexity(problem, Part::training, trainer.log_likelihood(Part::training));
   result.perplexity = held_out_perplexity(trainer);
   Digest digest;
-  result.doc_topic = gather(trainer, Table::documents, problem.first_priors(), digest);
+  result.doc_topic = gather_documents(trainer, problem.first_priors(), digest);
   result.digest = digest.text();
-  result.shares = column_totals(result.doc_topic);
+  result.shares = column_totals(result.doc_topic, problem.context().threads);
   problem.world().share(0, result.shares);
   for (std::size_t topic = 0; topic < problem.topics(); ++topic) {
     const double prior = problem.first_priors().alpha[topic] * static_cast<double>(problem.documents());

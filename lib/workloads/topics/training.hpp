@@ -1,12 +1,12 @@
 // The steps of training that every trainer shares.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <string>
 
+#include "lib/base/digest.hpp"
 #include "lib/data/store/tensor_file.hpp"
 #include "lib/workloads/topics/trainer.hpp"
 
@@ -16,49 +16,30 @@ namespace equirun::topics {
 /// each of the blocks of documents that `block_ends` gives.
 std::unique_ptr<Trainer> make_reference(const Problem& problem, std::vector<std::size_t> block_ends = {});
 
-/// Initialises the tables. Every document is spread evenly over the topics, and a pair's share is its word's. In a fit,
-/// each topic leans towards a cluster of similar documents: from noise or single documents, training often ends with two
-/// themes merged in one topic and a third split over two.
-void start(Trainer& trainer);
+/// Clusters a sample of documents by Ward's method on their tf-idf vectors. Returns a cluster for each topic, the
+/// largest first. If the corpus is too small for that, some repeat.
+std::vector<std::vector<std::size_t>> cluster_sample(const Problem& problem);
 
-/// If they are due after `sweeps`, re-estimates the priors that are to be learned, and updates the tables with them.
-void learn_priors(Trainer& trainer, std::uint32_t sweeps, Priors& priors);
+/// In a fit, each topic leans towards a cluster of similar documents: from noise or single documents, training often ends
+/// with two themes merged in one topic and a third split over two.
+Start make_start(const Problem& problem);
 
-/// Decides when to stop, from the training log-likelihood at every `interval`th sweep.
-class Convergence {
- public:
-  // Scoring costs a third of a sweep, and makes the host wait for the device.
-  static constexpr std::uint32_t interval = 10;
+/// Initialises the tables. A pair's share is its word's.
+void start(Trainer& trainer, const Start& from);
+inline void start(Trainer& trainer) {
+  start(trainer, make_start(trainer.problem));
+}
 
-  explicit Convergence(double tolerance) : tolerance_(tolerance) {}
+/// The tokens of a count that are expected to have come from its prior, as the kernels approximate them.
+double expected_draws(double count, double prior);
 
-  [[nodiscard]] bool reached() const { return reached_; }
+/// If they are due after `sweeps`, re-estimates the priors that are to be learned, and returns true.
+bool learn_priors(Trainer& trainer, std::uint32_t sweeps, Priors& priors);
 
-  /// Ignores the scores of other sweeps, so that recording a curve does not change when training stops.
-  void observe(std::uint32_t sweep, double likelihood) {
-    if (sweep % interval != 0) return;
-    const double earlier_gain = gain_;
-    gain_ = (likelihood - likelihood_) / std::max(std::abs(likelihood), 1.0) / interval;
-    likelihood_ = likelihood;
-    // A gain that is small but growing means that the topics have yet to separate.
-    reached_ = ++checks_ >= 3 && gain_ < tolerance_ && gain_ <= std::max(earlier_gain, tolerance_ / 100);
-  }
-
-  /// For the progress bar. Gains fall roughly as the inverse square of the sweep's number.
-  [[nodiscard]] double expected_sweeps(std::uint32_t done) const {
-    if (reached_) return done;
-    const double estimate =
-        checks_ < 2 ? 8 * interval : checks_ * interval * std::sqrt(std::max(gain_ / tolerance_, 1.0));
-    return std::max<double>(estimate, done - done % interval + interval);
-  }
-
- private:
-  double tolerance_;
-  double likelihood_ = 0;
-  double gain_ = 0;
-  std::uint32_t checks_ = 0;
-  bool reached_ = false;
-};
+/// These read a table, and add it to `digest`. It must sum to the tokens plus the priors, which exposes an overflow, a NaN
+/// or a lost launch. Only rank 0 keeps the documents' rows.
+Matrix gather_words(Trainer& trainer, const Priors& priors, Digest& digest);
+DocumentTopics gather_documents(Trainer& trainer, const Priors& priors, Digest& digest);
 
 /// Every setting that affects the result. Each comes before those whose defaults depend on it, so that an error names the
 /// cause.
@@ -66,6 +47,9 @@ Ranks::Facts settings_of(const Problem& problem, Math math);
 
 /// Throws InputError unless every rank has those settings, and will stop and save at the same sweeps.
 void require_same_work(const Problem& problem, Math math);
+
+/// Under `resume`, takes the settings that were not given from the checkpoint, if it exists.
+TopicOptions with_checkpoint_settings(TopicOptions options, const Ranks& ranks);
 
 struct Score {
   std::uint32_t sweep;
@@ -97,10 +81,10 @@ class Checkpoint {
   Ranks::Facts settings_;
 };
 
-/// Starts or resumes, sweeps until the options say to stop, and gathers the result.
-TopicFit train(Trainer& trainer);
+/// Starts or resumes, sweeps until the options say to stop, and gathers the result. `first` may be making the start.
+TopicFit train(Trainer& trainer, std::future<Start> first = {});
 
-/// Folds the documents into the problem's model.
-TopicInference infer(Trainer& trainer);
+/// Folds the documents into the problem's model, which may hold only some words of the one that has these totals.
+TopicInference infer(Trainer& trainer, std::span<const double> inverse_totals);
 
 }  // namespace equirun::topics

@@ -4,6 +4,8 @@
 
 #include <equirun/outputs.hpp>
 #include <equirun/version.hpp>
+#include <filesystem>
+#include <future>
 
 #include "lib/base/require.hpp"
 #include "tools/equirun/cli/agreement.hpp"
@@ -35,12 +37,47 @@ void WorkloadCommand::check() {
           "an output needs a file's name, as {} fills standard output", repeated ? "'compare'" : "--json");
 }
 
-void WorkloadCommand::read_input(Team* team) {
+void WorkloadCommand::read_input(const HostContext& context) {
   handle_interrupts();  // A driver's compiler may have put in its own handler.
   const Stopwatch stopwatch;
   require_same_files(ranks, input_paths());
-  read(Context(team, where.host));
+  read(context);
   read_seconds_ = stopwatch.seconds();
+}
+
+std::unique_ptr<Team> WorkloadCommand::open_and_read() {
+  // Ranks must keep their messages in order, and a pipe could keep a device's error waiting for ever.
+  const auto is_stored = [](const std::string& path) {
+    std::error_code error;
+    return path.empty() || std::filesystem::is_regular_file(path, error) || std::filesystem::is_directory(path, error);
+  };
+  if (ranks.count() > 1 || !std::ranges::all_of(input_paths(), is_stored)) {
+    std::unique_ptr<Team> team = where.open(ranks);
+    read_input(where.host);
+    return team;
+  }
+
+  // A GPU's driver takes as long to start as a large input does to read.
+  std::stop_source failed;
+  std::future<std::unique_ptr<Team>> opening = std::async(std::launch::async, [&] {
+    try {
+      std::unique_ptr<Team> team = where.open(ranks);
+      handle_interrupts();
+      return team;
+    } catch (...) {
+      failed.request_stop();
+      throw;
+    }
+  });
+  HostContext context = where.host;
+  context.stop = failed.get_token();
+  try {
+    read_input(context);
+  } catch (...) {
+    opening.get();  // The device's error comes first.
+    throw;
+  }
+  return opening.get();
 }
 
 Run WorkloadCommand::run_on(Team* team) {
@@ -103,8 +140,7 @@ void WorkloadCommand::print_profile(const Run& run) const {
 ExitStatus WorkloadCommand::run() {
   const Stopwatch total;
   check();
-  const std::unique_ptr<Team> team = where.open(ranks);
-  read_input(team.get());
+  const std::unique_ptr<Team> team = open_and_read();
   Run run = run_on(team.get());
   if (!writes()) return exit_done;
   write_files(run);

@@ -53,7 +53,7 @@ class WorkloadCommand : public Command {
   /// Checks the options and the output paths.
   void check();
   /// These take null for the reference.
-  void read_input(Team* team);
+  void read_input(const HostContext& context);
   Run run_on(Team* team);
   void write_files(const Run& run) const;
   [[nodiscard]] Json to_json(const Run& run) const;
@@ -86,6 +86,7 @@ class WorkloadCommand : public Command {
   void count_as_reading(double seconds) { read_seconds_ += seconds; }
 
  private:
+  std::unique_ptr<Team> open_and_read();
   [[nodiscard]] std::vector<std::string> all_output_paths() const;
 
   double read_seconds_ = 0;

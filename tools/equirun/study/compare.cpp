@@ -120,7 +120,7 @@ class CompareCommand : public Command {
     const std::vector<Target> targets = choose_targets(workload->where);
     workload->repeated = true;
     workload->check();
-    workload->read_input(nullptr);
+    workload->read_input(workload->where.host);
     std::vector<Run> runs;
     for (const Target& target : targets) {
       runs.push_back(workload->run_on(open(target, workload->where).get()));

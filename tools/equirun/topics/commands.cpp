@@ -125,6 +125,18 @@ class TopicCommand : public WorkloadCommand {
                    task_.corpus_path);
   }
 
+  /// Notes which are given, since under --resume the others come from the checkpoint.
+  OptionList training_options() {
+    OptionList list = options_of(task_.options);
+    for (Option& option : list.all) {
+      option.set = [this, id = option.id, set = option.set](const std::string& text) {
+        task_.options.given.push_back(id);
+        set(text);
+      };
+    }
+    return list;
+  }
+
   /// Those that remain when a model says how words are chosen.
   OptionList reading_for_model() {
     return options_of(task_.reading).without({"stop_words", "stem", "phrases", "phrase_threshold"});
@@ -133,7 +145,8 @@ class TopicCommand : public WorkloadCommand {
   void validate() const override {
     require(!task_.options.resume || !repeated,
             "'compare' trains from the start on each device, so leave out --resume");
-    choice_.validate(task_.options);
+    require(!choice_.topics.empty() || task_.options.resume, "--topics is required");
+    choice().validate(task_.options);
     check_outside_folder(output_paths(), task_.corpus_path, task_.reading.exclude);
     check_not_streamed(task_.options.checkpoint, "a checkpoint");
   }
@@ -170,6 +183,9 @@ class TopicCommand : public WorkloadCommand {
       task_.options.seed_words = read_seed_words(seeds_path_, task_.corpus, context.warn);
   }
 
+  /// 0 topics stands for the checkpoint's.
+  [[nodiscard]] TopicChoice choice() const { return choice_.topics.empty() ? TopicChoice{{0}} : choice_; }
+
   [[nodiscard]] bool saves_on_stop() const override { return !task_.options.checkpoint.empty(); }
 
   std::unique_ptr<Result> result_of(TopicFit fit, const Context& context) {
@@ -201,12 +217,11 @@ class TopicFitCommand : public TopicCommand {
     add_arguments(flags, false);
     choice_.topics.clear();
     flags.add(options_of(choice_));
-    flags.make_required("topics");
     OptionBuilder add("Model");
     add.text("seed_words", "FILE", seeds_path_,
              "A line of words for each of the first topics to gather around");
     flags.add(add.list);
-    flags.add(options_of(task_.options));
+    flags.add(training_options());
     flags.add(output_options(task_));
     add_common_flags(flags);
     flags.add(options_of(task_.reading));
@@ -214,7 +229,7 @@ class TopicFitCommand : public TopicCommand {
 
  private:
   std::unique_ptr<Result> compute(const Context& context) override {
-    return result_of(choose_topics(context, task_.corpus, task_.options, choice_.topics, choice_.choose),
+    return result_of(choose_topics(context, task_.corpus, task_.options, choice().topics, choice_.choose),
                      context);
   }
 };
@@ -228,7 +243,7 @@ class TopicUpdateCommand : public TopicCommand {
         "update", "Add documents, and their new words, to a model",
         fmt::format("equirun {} update news.model today.txt -o news.model", workload_), chosen);
     add_arguments(flags, true);
-    OptionList training = options_of(task_.options).without({"method", "seed_weight"});
+    OptionList training = training_options().without({"method", "seed_weight"});
     if (workload_ == "lda") {
       for (const char* id : {"alpha", "beta"}) {
         Option& prior = training[id];

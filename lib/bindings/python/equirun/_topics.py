@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,13 @@ _FILE_PARAMETERS = ("format", "encoding", "delimiter", "header", "text_column", 
 _CANDIDATE_FIELDS = ("n_components", "n_iter", "perplexity", "coherence", "diversity")
 
 
+class _Prepared(NamedTuple):
+    """What a model keeps from one `transform` to the next."""
+
+    reading: _core.ReadOptions
+    inferrer: _core.TopicInferrer
+
+
 @dataclass(eq=False, repr=False)
 class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.TopicModel]):
     n_components: int | Sequence[int] = 10
@@ -37,6 +44,8 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
     method: str = ""
     max_iter: int = 1000
     tol: float = 1e-4
+    momentum: float = 0.9
+    active_sets: bool | None = None
     max_doc_update_iter: int = 30
     holdout: float = 0
     seed_words: Collection[Collection[str]] | os.PathLike[str] | None = None
@@ -65,6 +74,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
     _native = _core.TopicModel
     _ordered_words = False  # It was fitted to strings or tokens, and so no dictionary has its ids.
     _history = (True, [], [])  # type: tuple[bool, list[tuple[int, float]], list[tuple[int, int, float, float, float]]]
+    _doc_topic = None  # type: _core.DocumentTopics | None
     _methods: ClassVar[tuple[str, ...]]
     _names = {
         "topics": "n_components",
@@ -87,7 +97,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         return self
 
     def fit_transform(self, X: Any, y: object = None, *, vocabulary: Vocabulary | None = None) -> NDArray[np.float32]:
-        """Is `fit` and then `transform`, but reads `X` once."""
+        """Is `fit` and then `transform`, but reads `X` once. The fit's own shares are in `doc_topic_`."""
         corpus = self._fit(X, vocabulary)
         with self._call() as job:
             return self._infer(job, corpus)
@@ -114,7 +124,9 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         Counts are in the order of `words_`, unless a frame's columns or `vocabulary` name their words.
         """
         with self._call() as job:
-            return self._infer(job, self._read_known(job, X, vocabulary))
+            if isinstance(X, str | os.PathLike):
+                return self._infer(job, self._read_known(job, X, vocabulary))
+            return self._infer(job, self._read(job, X, self._prepared(job).reading, fresh=False, vocabulary=vocabulary))
 
     def perplexity(self, X: Any, *, holdout: float = 0.1, vocabulary: Vocabulary | None = None) -> float:
         """Withholds that share of the tokens, finds topics from the rest, and scores the withheld. Lower is better.
@@ -124,7 +136,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         with self._call() as job:
             options = self._inference_options(job, real("holdout", holdout))
             corpus = self._read_words(job, X, vocabulary)
-            return self._model.infer(job, corpus, options)[1]
+            return self._prepared(job).inferrer.infer(job, corpus, options)[1]
 
     def score(self, X: Any, y: object = None) -> float:
         """Returns the mean log-likelihood of a withheld token, which is -log(perplexity). Higher is better."""
@@ -169,6 +181,15 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
     def components_(self) -> NDArray[np.float32]:
         """Topics by words, read-only: the prior plus each word's expected count. Rows are not normalised."""
         return self._fitted().word_topic.T
+
+    @property
+    def doc_topic_(self) -> NDArray[np.float32]:
+        """P(topic | document) for the latest training documents, as --doc-topics writes it. It is not saved."""
+        self._fitted()
+        if self._doc_topic is None:
+            raise AttributeError("a model's file or pickle has no doc_topic_; call transform")
+        with self._call() as job:
+            return self._doc_topic.shares(job)
 
     @property
     def words_(self) -> NDArray[np.object_]:
@@ -298,7 +319,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         options: _core.TopicOptions,
         choice: _core.TopicChoice,
     ) -> None:
-        self._model, self._history = _core.TopicModel.train(job, earlier, corpus, options, choice)
+        self._model, self._history, self._doc_topic = _core.TopicModel.train(job, earlier, corpus, options, choice)
         self.n_features_in_: int = len(self._model.word_topic)
         if len(getattr(self, "feature_names_in_", ())) not in (0, self.n_features_in_):
             self.feature_names_in_ = self.words_
@@ -306,9 +327,17 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
             message = f"not converged after {self.max_iter} sweeps; raise max_iter, or set tol=0 for exactly that many"
             warn(message, ConvergenceWarning)
 
+    def _prepared(self, job: Job) -> _Prepared:
+        kept: dict[str, _Prepared] = vars(self._fitted())
+        if "prepared" not in kept:
+            reading = _core.ReadOptions()
+            reading.follow(self._model, grow=False, indexed=True)
+            kept["prepared"] = _Prepared(reading, _core.TopicInferrer.of(job, self._model))
+        return kept["prepared"]
+
     def _infer(self, job: Job, corpus: _core.Corpus) -> NDArray[np.float32]:
         if not corpus.empty:
-            return self._model.infer(job, corpus, self._inference_options(job))[0]
+            return self._prepared(job).inferrer.infer(job, corpus, self._inference_options(job))[0]
         warn("X has no word that the model knows, so each row is the prior")
         prior = np.array(self._model.alpha)
         return np.tile((prior / prior.sum()).astype(np.float32), (corpus.documents, 1))
@@ -320,6 +349,10 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
             raise ValueError(f"{path} is a model of {other}; open it with {other}.load")
         self.n_features_in_, self.n_components = model.word_topic.shape
         self.method, self.random_state = model.method, model.seed
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The documents' rows may be far larger than the model, and say what each document was about.
+        return {name: value for name, value in super().__getstate__().items() if name != "_doc_topic"}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -350,7 +383,7 @@ class LDA(TopicModel):
 
     _: KW_ONLY
     method: Literal["stream", "cvb0", "cvb"] = "stream"
-    doc_topic_prior: float | Literal["auto"] = 0.1
+    doc_topic_prior: float | Literal["auto"] | None = None
     topic_word_prior: float | Literal["auto"] | None = None
 
     _methods = ("stream", "cvb0", "cvb")

@@ -29,8 +29,10 @@ LaunchLimits::LaunchLimits(const Device& device, const Variant& variant) {
   // The cost of one topic of one pair, in a dense product's multiplications. Most GPUs are very slow with doubles.
   std::uint64_t cost = stores_shares(variant.options.method) ? 96 : 32;
   if (geometry.doubles) cost *= info.type == DeviceType::cpu ? 2 : 8;
+  if (variant.steps > 1 && !geometry.active) cost *= 2;
   tasks_per_group = Schedule(geometry, variant.tuning).tasks_per_group;
-  pairs = std::max(info.compute_units, 1U) * work / (cost * geometry.columns());
+  // A pair with active sets costs about as much as one with 256 topics.
+  pairs = std::max(info.compute_units, 1U) * work / (cost * (geometry.active ? 256 : geometry.columns()));
   if (stores_shares(variant.options.method) && !variant.tuning.cpu_shape())
     doc_pairs = narrow<std::uint32_t>(std::clamp<std::uint64_t>(work >> 15, 16, 1 << 30));
 }
@@ -77,9 +79,11 @@ Batches::Batches(Device& device, const Problem& problem, const Plan& plan, Launc
     : device_(device),
       plan_(plan),
       limits_(limits),
-      row_bytes_(Geometry(problem.options()).row_bytes()),
+      geometry_(problem.options()),
       storage_(plan.batches.size()),
       staging_(plan.staging_sets) {
+  for (unsigned array = scratch; array < array_count; ++array) shared_[array] = device.allocate<std::byte>(plan.largest[array]);
+  device.zero(shared_[scratch].view());
   for (StagingSet& set : staging_) set.buffers = allocate(plan.largest);
   allocate_on_host(problem.context().scratch);
 
@@ -108,9 +112,8 @@ Batches::~Batches() {
 
 Batches::Buffers Batches::allocate(const PerArray<std::size_t>& sizes) {
   Buffers buffers;
-  for (unsigned array = 0; array < array_count; ++array)
+  for (unsigned array = 0; array < scratch; ++array)
     buffers[array] = device_.allocate<std::byte>(sizes[array]);
-  device_.zero(buffers[scratch].view());
   return buffers;
 }
 
@@ -184,9 +187,9 @@ void Batches::for_each(std::size_t first, std::size_t end, Arrays uses, Arrays c
     Storage& storage = storage_[index];
     StagingSet* set = plan_.batches[index].resident ? nullptr : &staging_[next_set_++ % staging_.size()];
     BatchView view{plan_.batches[index].layout, storage.ranges};
+    Buffers& own = set != nullptr ? set->buffers : storage.buffers;
     for (unsigned array = 0; array < array_count; ++array)
-      view.arrays[array] =
-          (set != nullptr ? set->buffers : storage.buffers)[array].slice(0, storage.sizes[array]);
+      view.arrays[array] = (array < scratch ? own : shared_)[array].slice(0, storage.sizes[array]);
     if (set != nullptr) {
       if (set == pending) download();
       drain(*set);
@@ -209,12 +212,13 @@ void Batches::for_each(std::size_t first, std::size_t end, Arrays uses, Arrays c
 template <class Bytes, class Copy>
 void Batches::copy_rows(BatchArray array, std::size_t first, Bytes rows, const Copy& copy) {
   for (StagingSet& set : staging_) drain(set);
+  const std::size_t size = row_bytes(geometry_, array);
   auto batch = std::ranges::partition_point(
       plan_.batches, [&](const Plan::Batch& each) { return each.layout.rows(array).end <= first; });
   for (; !rows.empty(); ++batch) {
     const Shard own = batch->layout.rows(array);
-    const std::size_t bytes = std::min(rows.size(), (own.end - first) * row_bytes_);
-    copy(static_cast<std::size_t>(batch - plan_.batches.begin()), (first - own.first) * row_bytes_,
+    const std::size_t bytes = std::min(rows.size(), (own.end - first) * size);
+    copy(static_cast<std::size_t>(batch - plan_.batches.begin()), (first - own.first) * size,
          rows.first(bytes));
     rows = rows.subspan(bytes);
     first = own.end;

@@ -74,7 +74,7 @@ class Batches {
     for_each(0, storage_.size(), uses, changes, work);
   }
 
-  /// Rows of doc_rows or share_rows, numbered across all the batches.
+  /// Rows of a table, numbered across all the batches.
   void read(BatchArray array, std::size_t first, std::span<std::byte> rows);
   void write(BatchArray array, std::size_t first, std::span<const std::byte> rows);
 
@@ -109,7 +109,8 @@ class Batches {
   Device& device_;
   const Plan& plan_;
   LaunchLimits limits_;
-  std::size_t row_bytes_;
+  Geometry geometry_;
+  Buffers shared_;
   HostArray<std::byte> disk_;
   std::vector<Storage> storage_;
   std::vector<StagingSet> staging_;

@@ -35,7 +35,7 @@ class CollapsedEngine : public Engine {
         doc_pairs_(LaunchLimits(device, variant_).doc_pairs),
         visit_(kernels_.kernel<decltype(visit_)>("collapsed_visit")),
         tally_(kernels_.kernel<decltype(tally_)>("collapsed_tally")) {
-    device.warm_up([&] {
+    kernels_.warm_up_once([&] {
       WarmUpOperands dummy(device, variant_);
       visit_.launch(kernels_.grid_of(1), dummy.tasks, 0, 1, {}, dummy.output, dummy.output, dummy.inputs,
                     dummy.inputs, dummy.input, dummy.input, dummy.input, dummy.input, 1, 1, {}, {});
@@ -55,6 +55,7 @@ class CollapsedEngine : public Engine {
     batches_.for_each(block == 0 ? 0 : plan_.block_ends[block - 1], plan_.block_ends[block],
                       {word_tasks, word_entries, whole_rows, doc_entries, doc_rows, share_rows},
                       {doc_rows, share_rows}, [&](const BatchView& batch) {
+                        advance_documents(batch);  // For the empty ones, which are not visited.
                         if (has_blocks()) tally(batch, -1);
                         visit(batch);
                         tally(batch, 1);

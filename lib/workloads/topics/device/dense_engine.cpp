@@ -52,7 +52,7 @@ class DenseEngine : public Engine {
         documents_(kernels_.kernel<decltype(documents_)>("dense_documents")) {
     // The products leave the padding alone.
     device.zero(by_word_.view());
-    device.warm_up([&] {
+    kernels_.warm_up_once([&] {
       WarmUpOperands dummy(device, variant_);
       scale_.launch(kernels_.grid_of(1), dummy.input, 0, 0, dummy.input, dummy.output);
       divide_.launch(kernels_.grid_of(1), dummy.tasks, {}, 0, 0, 0, 0, dummy.output);
@@ -90,7 +90,8 @@ class DenseEngine : public Engine {
   }
 
   Event visit_block(std::size_t /*block*/) override {
-    batches_.for_each({whole_rows, doc_entries, doc_rows}, {doc_rows}, [&](const BatchView& batch) {
+    batches_.for_each({whole_rows, doc_entries, doc_rows, previous_rows}, {doc_rows, previous_rows}, [&](const BatchView& batch) {
+      advance_documents(batch);
       for (std::size_t first = 0; first < problem.words(); first += tile_.words)
         take_words(batch, {first, std::min(first + tile_.words, problem.words())});
       documents_.launch(grid_for(batch.layout.documents()), batch.arrays[doc_rows], batch.arrays[scratch],

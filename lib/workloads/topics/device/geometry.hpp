@@ -3,6 +3,7 @@
 
 #include <equirun/topics.hpp>
 
+#include "lib/base/arithmetic.hpp"
 #include "lib/compute/source.hpp"
 
 namespace equirun::topics {
@@ -20,9 +21,13 @@ struct Geometry {
   /// The number of work-items that share a row.
   [[nodiscard]] std::size_t slices(Shape shape) const { return blocks * (shape == Shape::cpu ? 1 : 4); }
 
+  /// The same in a pass over a whole table: see kernels_cl/topics/tables.cl.
+  [[nodiscard]] std::size_t strips(Shape shape) const { return shape == Shape::cpu ? divide_up(blocks, 16) : slices(shape); }
+
   std::size_t blocks = 1;
   std::size_t depth = 1;
   bool doubles;
+  bool active;  ///< With active sets, no sum runs over a row's blocks, and a group need not hold one.
 };
 
 /// How the kernels are run. None of it changes a bit of the result.
@@ -44,11 +49,12 @@ Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geom
 
 /// How a shape needs its tasks arranged.
 struct Schedule {
-  Schedule(const Geometry& geometry, const Tuning& tuning);
+  Schedule(const Geometry& geometry, const Tuning& tuning, std::size_t compute_units = 1);
 
   bool
       in_order;  ///< cpu: a task for each row, in order. Otherwise one for each segment, longest first in a group.
   std::size_t tasks_per_group;
+  std::size_t copies;  ///< Of the active sets' sums. A CPU has one for each core, in place of atomics.
 };
 
 /// How the word tables are cut into buffers.
@@ -66,9 +72,11 @@ struct Variant {
   TopicOptions options;
   Tuning tuning;
   TableSplit split;
+  unsigned steps = 0;  ///< As in Problem.
   bool asymmetric = false;         ///< Alpha may differ among the topics.
   bool frozen = false;             ///< For inference.
   std::size_t long_documents = 0;  ///< How many documents are too long for one launch.
+  bool local_tally = false;        ///< With active sets, a group sums its word's row in local memory.
 
   [[nodiscard]] Source source() const;
 };

@@ -6,6 +6,7 @@
 
 #include "lib/base/arithmetic.hpp"
 #include "lib/workloads/topics/device/batches.hpp"
+#include "lib/workloads/topics/trainer.hpp"
 
 namespace equirun::topics {
 
@@ -22,6 +23,7 @@ inline std::vector<Out<std::byte>> in_slices(Out<std::byte> rows, std::size_t ro
 }
 
 /// A row for each word, in as many buffers as the device needs. With no rows, all its views are empty.
+/// Its contents start undefined.
 class WordTable {
  public:
   WordTable(Device& device, std::size_t rows, std::size_t row_bytes, TableSplit split)
@@ -30,7 +32,6 @@ class WordTable {
       buffers_.push_back(device.allocate<std::byte>(std::min(part_rows_, rows - first) * row_bytes));
       views_[buffers_.size() - 1] = buffers_.back();
     }
-    zero(device);
   }
 
   operator Parts() const { return views_; }
@@ -77,6 +78,18 @@ struct FinalizeArguments {
   Rows totals;
   Rows prior;
   bool keep = false;
+  In<float> spreads;
+  Rows tail_weights;
+};
+
+/// One launch of topic_advance. `previous` and `totals` may be empty.
+struct AdvanceArguments {
+  Rows table;
+  Rows previous;
+  float momentum = 0;
+  Rows prior;
+  Rows next_prior;
+  Rows totals;
 };
 
 /// Dummy operands for launches that do no work: see Device::warm_up.
@@ -103,6 +116,12 @@ class Kernels {
     return program_.kernel<K>(name, pointers_);
   }
 
+  /// Device::warm_up, unless an earlier engine had this program.
+  void warm_up_once(const std::function<void()>& launches) const {
+    if (cold_) device_.warm_up(launches);
+  }
+
+  [[nodiscard]] std::size_t compute_units() const { return compute_units_; }
   [[nodiscard]] Grid grid_of(std::size_t items) const;
   /// The grid of a kernel that takes tasks. In the cpu shape, each core gets at most `most_runs` runs of them.
   [[nodiscard]] Grid walk_grid(const LaunchRange& range, std::size_t most_runs = SIZE_MAX) const;
@@ -110,14 +129,30 @@ class Kernels {
   [[nodiscard]] Work walk_work(const LaunchRange& range, std::size_t task_rows, std::size_t pair_rows,
                                std::size_t flops_per_topic) const;
 
+  void topic_fill(Rows table, std::size_t first, In<Start::Fill> fills, Rows pseudo_counts, Rows prior) const;
+  void topic_add(Parts table, In<Start::Cell> cells) const;
+  void topic_advance(const AdvanceArguments& arguments) const;
+  void topic_count_draws(Rows table, Rows prior, Rows totals) const;
+  void topic_finalize(const FinalizeArguments& arguments) const;
+  /// The methods with active sets have a kernel of their own instead.
   void topic_score(const Side& side, Rows documents, Parts words, Rows inverse_totals, Rows alpha,
                    Out<std::int64_t> scores, float score_to_fixed) const;
-  void topic_finalize(const FinalizeArguments& arguments) const;
   void topic_invert(Rows totals, Rows used, Rows values, Rows inverses, float prior_total) const;
 
  private:
   using u32 = std::uint32_t;
 
+  /// A launch over whole rows.
+  struct Pass {
+    Grid grid;
+    u32 count;
+    u32 run;
+  };
+
+  /// `sums_columns` means that each run ends in atomics on the same totals.
+  [[nodiscard]] Pass pass_over(std::size_t rows, bool sums_columns) const;
+
+  Device& device_;
   Geometry geometry_;
   Tuning tuning_;
   std::size_t pointers_;
@@ -125,8 +160,13 @@ class Kernels {
   std::size_t compute_units_;
   float to_fixed_;
   Program program_;
+  bool cold_;
   Kernel<In<Task>, u32, u32, In<Entry>, Rows, Parts, Rows, Rows, Out<std::int64_t>, float> score_;
-  Kernel<Rows, u32, u32, u32, In<u32>, Rows, Rows, Rows, Rows, float> finalize_;
+  Kernel<Rows, u32, u32, u32, In<u32>, Rows, Rows, Rows, Rows, float, In<float>, Rows> finalize_;
+  Kernel<Rows, u32, u32, u32, In<Start::Fill>, Rows, Rows> fill_;
+  Kernel<Parts, In<Start::Cell>, u32, u32> add_;
+  Kernel<Rows, u32, u32, Rows, float, Rows, Rows, Rows, float> advance_;
+  Kernel<Rows, u32, u32, Rows, Rows, float> count_draws_;
   Kernel<Rows, Rows, Rows, Rows, float, float> invert_;
 };
 

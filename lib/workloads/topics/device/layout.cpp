@@ -123,7 +123,7 @@ std::vector<Shard> cut_shards(const Problem& problem, std::size_t count, std::si
   if (count != 0) return cut(count);
 
   // And so must the documents' rows, which outweigh their pairs when there are many topics.
-  const std::size_t most_documents = (128 << 20) / row_bytes;
+  const std::size_t most_documents = problem.active() ? SIZE_MAX : (128 << 20) / row_bytes;
   const auto documents_of = [](Shard shard) { return shard.end - shard.first; };
   for (count = divide_up(work, most_work);;) {
     count = round_up(count, std::max(least_count, step));
@@ -134,16 +134,23 @@ std::vector<Shard> cut_shards(const Problem& problem, std::size_t count, std::si
   }
 }
 
-Shard Layout::rows(BatchArray array) const {
-  if (array == doc_rows) return {first_document(), shards_.back().end};
-  return {problem_.pairs_before(Part::training, first_document()),
-          problem_.pairs_before(Part::training, shards_.back().end)};
+std::size_t row_bytes(const Geometry& geometry, BatchArray array) {
+  if (!geometry.active) return geometry.row_bytes();
+  return vector_slots * (array == set_topics ? sizeof(std::uint16_t) : sizeof(float));
 }
 
-std::size_t Layout::word_task_bound() const {
+Shard Layout::rows(BatchArray array) const {
+  const auto [first, end] = all();
+  if (problem_.active()) return {problem_.vectors_before(first), problem_.vectors_before(end)};
+  if (array != share_rows) return all();
+  return {problem_.pairs_before(Part::training, first), problem_.pairs_before(Part::training, end)};
+}
+
+std::size_t Layout::word_task_bound(Part part) const {
+  if (problem_.active()) return std::min(pairs(part, all()), problem_.words() + pairs(part, all()) / longest_segment);
   std::size_t tasks = 0;
   for (const Shard& shard : shards_) {
-    const std::size_t count = pairs(Part::training, shard);
+    const std::size_t count = pairs(part, shard);
     // A word has under two intervals for each `word_segment` pairs, and a crowded interval is cut again.
     tasks += round_up(std::min(count, problem_.words() + 2 * count / word_segment + count / longest_segment),
                       schedule_.tasks_per_group);
@@ -153,7 +160,7 @@ std::size_t Layout::word_task_bound() const {
 
 PerArray<std::size_t> Layout::sizes() const {
   const Geometry geometry(problem_.options());
-  const Shard all = rows(doc_rows);
+  const Shard all = this->all();
   PerArray<std::size_t> bytes{};
   for (const Part part : {Part::training, Part::held_out}) {
     if (problem_.tokens(part) == 0) continue;
@@ -172,27 +179,51 @@ PerArray<std::size_t> Layout::sizes() const {
     bytes[scratch] = slots * geometry.sum_row_bytes();
   }
   if (has_word_side()) {
-    bytes[word_tasks] = word_task_bound() * sizeof(Task);
+    bytes[word_tasks] = word_task_bound(Part::training) * sizeof(Task);
     bytes[word_entries] = bytes[doc_entries];
   }
   if (has_whole_rows()) bytes[whole_rows] = round_up(documents(), schedule_.tasks_per_group) * sizeof(Task);
-  bytes[doc_rows] = documents() * geometry.row_bytes();
+  const std::size_t table_rows = rows(doc_rows).end - rows(doc_rows).first;
+  bytes[doc_rows] = table_rows * row_bytes(geometry, doc_rows);
+  if (problem_.extrapolates()) bytes[previous_rows] = bytes[doc_rows];
+  if (problem_.active()) {
+    bytes[doc_tasks] = 0;
+    bytes[held_out_tasks] = word_task_bound(Part::held_out) * sizeof(Task);
+    bytes[set_headers] = documents() * sizeof(SetHeader);
+    bytes[set_topics] = table_rows * row_bytes(geometry, set_topics);
+    bytes[slot_inverses] = bytes[doc_rows];
+    bytes[scratch] = schedule_.copies * bytes[doc_rows];
+  }
   if (problem_.collapsed()) bytes[share_rows] = pairs(Part::training, all) * geometry.row_bytes();
   if (dense()) bytes[scratch] = bytes[doc_rows];
   return bytes;
 }
 
 void Layout::build(unsigned threads, const Sink& sink) const {
-  if (has_word_side()) build_by_word(threads, sink);
+  if (has_word_side()) build_by_word(Part::training, threads, sink);
   build_by_document(Part::training, threads, sink);
-  if (problem_.tokens(Part::held_out) > 0) build_by_document(Part::held_out, threads, sink);
+  if (problem_.tokens(Part::held_out) > 0)
+    problem_.active() ? build_by_word(Part::held_out, threads, sink) : build_by_document(Part::held_out, threads, sink);
+  if (problem_.active()) build_headers(sink);
   problem_.corpus().release(first_document(), shards_.back().end);
+}
+
+void Layout::build_headers(const Sink& sink) const {
+  std::vector<SetHeader> headers;
+  headers.reserve(documents());
+  const std::uint64_t origin = problem_.vectors_before(first_document());
+  for (std::size_t document = first_document(); document < all().end; ++document) {
+    const std::uint64_t first = problem_.vectors_before(document);
+    headers.push_back({narrow<std::uint32_t>(first - origin), narrow<std::uint32_t>(problem_.vectors_before(document + 1) - first),
+                       static_cast<float>(problem_.tokens(Part::training, document)), 1});
+  }
+  sink(set_headers, bytes_of(headers));
 }
 
 void Layout::build_by_document(Part part, unsigned threads, const Sink& sink) const {
   const bool training = part == Part::training;
   std::vector<Task> tasks(documents());
-  PageVector<Entry> entries = entries_for(pairs(part, rows(doc_rows)));
+  PageVector<Entry> entries = entries_for(pairs(part, all()));
   parallel_for_each(documents(), threads, [&](std::size_t row) {
     const std::size_t document = first_document() + row;
     tasks[row] = {narrow<std::uint32_t>(row),
@@ -209,6 +240,7 @@ void Layout::build_by_document(Part part, unsigned threads, const Sink& sink) co
   // The dense method looks its tasks up by document.
   if (training && dense()) sink(whole_rows, bytes_of(tasks));
   std::erase_if(tasks, [](const Task& task) { return task.length == 0; });
+  if (problem_.active()) return sink(whole_rows, bytes_of(tasks));
   std::vector<Ranked> ranked;
   if (training && problem_.collapsed()) {
     for (const Task& task : tasks) ranked.push_back({0, task});
@@ -232,7 +264,7 @@ void Layout::build_by_document(Part part, unsigned threads, const Sink& sink) co
   sink(training ? doc_tasks : held_out_tasks, bytes_of(tasks));
 }
 
-void Layout::build_by_word(unsigned threads, const Sink& sink) const {
+void Layout::build_by_word(Part part, unsigned threads, const Sink& sink) const {
   // A counting sort by word, then shard, then document.
   const std::size_t words = problem_.words();
   std::vector<std::vector<std::uint32_t>> lengths(shards_.size());
@@ -241,7 +273,7 @@ void Layout::build_by_word(unsigned threads, const Sink& sink) const {
     lengths[shard].resize(words);
     cursors[shard].resize(words);
     for (std::size_t document = shards_[shard].first; document < shards_[shard].end; ++document) {
-      problem_.for_each_pair(Part::training, document, [&](auto word, auto) { ++lengths[shard][word]; });
+      problem_.for_each_pair(part, document, [&](auto word, auto) { ++lengths[shard][word]; });
     }
   });
 
@@ -253,13 +285,17 @@ void Layout::build_by_word(unsigned threads, const Sink& sink) const {
       cursors[shard][word] = narrow<std::uint32_t>(placed);
       placed += lengths[shard][word];
     }
-    if (schedule_.in_order && placed > begin)
-      tasks.push_back({word, begin, narrow<std::uint32_t>(placed - begin), word});
+    const Task whole{word, begin, narrow<std::uint32_t>(placed - begin), word};
+    if (schedule_.in_order && whole.length > 0) {
+      tasks.push_back(whole);
+    } else if (problem_.active()) {
+      for_each_segment(whole, [&](const Task& segment) { tasks.push_back(segment); });
+    }
   }
 
   const bool collapsed = problem_.collapsed();
   const auto first_row = [&](std::size_t document) {
-    return collapsed ? pairs(Part::training, {first_document(), document}) : document - first_document();
+    return collapsed ? pairs(part, {first_document(), document}) : document - first_document();
   };
   PageVector<Entry> entries = entries_for(placed);
   std::vector<std::vector<Task>> segments(shards_.size());
@@ -267,10 +303,11 @@ void Layout::build_by_word(unsigned threads, const Sink& sink) const {
     std::vector<std::uint32_t>& cursor = cursors[shard];
     for (std::size_t document = shards_[shard].first; document < shards_[shard].end; ++document) {
       auto row = narrow<std::uint32_t>(first_row(document));
-      problem_.for_each_pair(Part::training, document, [&](auto word, auto count) {
+      problem_.for_each_pair(part, document, [&](auto word, auto count) {
         entries[cursor[word]++] = {collapsed ? row++ : row, static_cast<float>(count)};
       });
     }
+    if (problem_.active()) return;  // Its sums are of integers, and so have no segments.
     const Shard shard_rows{first_row(shards_[shard].first), first_row(shards_[shard].end)};
     std::vector<Ranked> ranked;
     for (std::uint32_t word = 0; word < words; ++word) {
@@ -287,8 +324,9 @@ void Layout::build_by_word(unsigned threads, const Sink& sink) const {
   });
 
   for (const std::vector<Task>& more : segments) tasks.insert(tasks.end(), more.begin(), more.end());
-  sink(word_entries, bytes_of(entries));
-  sink(word_tasks, bytes_of(tasks));
+  if (problem_.active() && !schedule_.in_order) std::ranges::stable_sort(tasks, std::greater(), &Task::length);
+  sink(part == Part::training ? word_entries : held_out_entries, bytes_of(entries));
+  sink(part == Part::training ? word_tasks : held_out_tasks, bytes_of(tasks));
 }
 
 }  // namespace equirun::topics

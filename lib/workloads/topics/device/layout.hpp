@@ -30,24 +30,40 @@ struct Task {
   std::uint32_t slot;
 };
 
+/// A Document of kernels_cl/topics/active/sets.cl.
+struct SetHeader {
+  std::uint32_t first;
+  std::uint32_t vectors;
+  float tokens;
+  float spread;
+};
+
 /// The arrays of a batch of shards. A method leaves those that it does not need empty.
 enum BatchArray : unsigned {
   word_tasks,
   word_entries,  ///< Their rows are documents, or pairs if the method stores shares.
   doc_tasks,
   doc_entries,
-  held_out_tasks,
+  held_out_tasks,  ///< By document, or with active sets by word.
   held_out_entries,
-  long_rows,   ///< The documents with several tasks. The i-th is summed in slot i.
-  whole_rows,  ///< A task for each document, over doc_entries.
-  doc_rows,    ///< Of Table::documents.
-  share_rows,  ///< Of Table::shares.
-  scratch,     ///< On the device only, and zero at first: the slots, or the dense method's R phi.
+  long_rows,      ///< The documents with several tasks. The i-th is summed in slot i.
+  whole_rows,     ///< A task for each document, over doc_entries.
+  set_headers,    ///< A SetHeader for each document.
+  set_topics,     ///< Of Table::active_topics.
+  doc_rows,       ///< Of Table::documents.
+  previous_rows,  ///< Of Table::previous_documents.
+  share_rows,     ///< Of Table::shares.
+  // The batches share one buffer on the device for each of these.
+  scratch,  ///< Zero at first: the sums of long documents or of active sets, or the dense method's R phi.
+  slot_inverses,  ///< The inverse total of each slot's topic.
   array_count
 };
 
 template <class T>
 using PerArray = std::array<T, array_count>;
+
+/// The size of a row in an array that holds a table.
+std::size_t row_bytes(const Geometry& geometry, BatchArray array);
 
 /// Lays out neighbouring shards, whose documents are then numbered from 0.
 class Layout {
@@ -60,7 +76,7 @@ class Layout {
   [[nodiscard]] std::span<const Shard> shards() const { return shards_; }
   [[nodiscard]] std::size_t first_document() const { return shards_.front().first; }
   [[nodiscard]] std::size_t documents() const { return shards_.back().end - first_document(); }
-  /// Where the batch's part of doc_rows or share_rows starts and ends in the whole table.
+  /// Where the batch's part of a table starts and ends in the whole.
   [[nodiscard]] Shard rows(BatchArray array) const;
 
   /// In bytes. The word tasks may take less.
@@ -70,15 +86,17 @@ class Layout {
 
  private:
   [[nodiscard]] bool dense() const { return problem_.options().method == TopicMethod::plsa_dense; }
-  [[nodiscard]] bool has_word_side() const { return problem_.goal() != Goal::infer && !dense(); }
-  [[nodiscard]] bool has_whole_rows() const { return problem_.collapsed() || dense(); }
+  [[nodiscard]] bool has_word_side() const { return problem_.active() || (problem_.goal() != Goal::infer && !dense()); }
+  [[nodiscard]] bool has_whole_rows() const { return problem_.collapsed() || dense() || problem_.active(); }
   [[nodiscard]] bool has_slots() const { return !has_whole_rows() && !schedule_.in_order; }
   [[nodiscard]] std::size_t pairs(Part part, Shard documents) const {
     return problem_.pairs_before(part, documents.end) - problem_.pairs_before(part, documents.first);
   }
-  [[nodiscard]] std::size_t word_task_bound() const;
+  [[nodiscard]] Shard all() const { return {first_document(), shards_.back().end}; }
+  [[nodiscard]] std::size_t word_task_bound(Part part) const;
   void build_by_document(Part part, unsigned threads, const Sink& sink) const;
-  void build_by_word(unsigned threads, const Sink& sink) const;
+  void build_by_word(Part part, unsigned threads, const Sink& sink) const;
+  void build_headers(const Sink& sink) const;
 
   const Problem& problem_;
   std::span<const Shard> shards_;

@@ -13,8 +13,9 @@ namespace {
 // Triple buffering: one batch is computed while the next is uploaded and the previous downloaded.
 constexpr std::size_t most_staging_sets = 3;
 
-std::uint64_t total_of(const PerArray<std::size_t>& sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0});
+/// Without the arrays that the batches share.
+std::uint64_t own_bytes(const PerArray<std::size_t>& sizes) {
+  return std::accumulate(sizes.begin(), sizes.begin() + scratch, std::uint64_t{0});
 }
 
 class Planner {
@@ -35,7 +36,7 @@ class Planner {
 
   Plan plan() {
     Plan least = in_batches(1);
-    const std::uint64_t needed = demand_.bytes + total_of(least.largest);
+    const std::uint64_t needed = demand_.bytes + own_bytes(least.largest) + least.largest[scratch] + least.largest[slot_inverses];
     require_fit(least, needed);
     optional_bytes_ = std::min(demand_.optional_bytes, memory_left(needed, host_overhead(least, 1)) / 4);
 
@@ -64,6 +65,8 @@ class Planner {
     // A batch's entries then have 32-bit offsets, even if each shard ends in a document of every word.
     constexpr std::size_t most = 16;
     if (!schedule_.in_order) return most;
+    // Each batch fetches the words' rows anew, but each core has its own sums for the batch's active sets.
+    if (problem_.active()) return std::clamp<std::size_t>(3 * shards_ / schedule_.copies, 1, most);
     // A word's whole row ranges over all the batch's documents or shares, which should therefore stay in cache.
     // But each batch also goes through all the word sums, so it needs enough pairs to pay for that.
     constexpr std::size_t cache_bytes = 10 << 20;
@@ -95,15 +98,19 @@ class Planner {
     return plan;
   }
 
+  [[nodiscard]] std::uint64_t shared_bytes(const Plan& plan) const {
+    return demand_.bytes + optional_bytes_ + plan.largest[scratch] + plan.largest[slot_inverses];
+  }
+
   static std::uint64_t total_bytes(const Plan& plan) {
     std::uint64_t bytes = 0;
-    for (const Plan::Batch& batch : plan.batches) bytes += total_of(batch.sizes);
+    for (const Plan::Batch& batch : plan.batches) bytes += own_bytes(batch.sizes);
     return bytes;
   }
 
   /// Host memory for the batches in transit from the disk, and for building one more.
   static std::uint64_t host_overhead(const Plan& plan, std::size_t sets) {
-    return (sets + 1) * total_of(plan.largest);
+    return (sets + 1) * own_bytes(plan.largest);
   }
 
   /// What the host must hold. The memory of a CPU or an integrated GPU is the host's.
@@ -118,18 +125,18 @@ class Planner {
   }
 
   [[nodiscard]] bool fits(const Plan& plan, std::uint64_t batch_bytes, std::uint64_t host_bytes) const {
-    const std::uint64_t device_bytes = demand_.bytes + optional_bytes_ + batch_bytes;
+    const std::uint64_t device_bytes = shared_bytes(plan) + batch_bytes;
     return std::ranges::max(plan.largest) <= device_.info().max_buffer_bytes &&
            in_use_ + device_bytes <= device_.memory_budget() && on_host(device_bytes, host_bytes) <= spare_;
   }
 
   /// Streams the batches through `sets` staging sets, but keeps as many resident as fit. False if the sets do not fit.
   bool plan_streaming(Plan& plan, std::size_t sets, std::size_t size) const {
-    const std::uint64_t set_bytes = total_of(plan.largest);
+    const std::uint64_t set_bytes = own_bytes(plan.largest);
     const std::size_t count = plan.batches.size();
     if (!fits(plan, sets * set_bytes, host_overhead(plan, sets))) return false;
     const std::size_t resident =
-        std::min({memory_left(demand_.bytes + optional_bytes_ + sets * set_bytes, host_overhead(plan, sets)) /
+        std::min({memory_left(shared_bytes(plan) + sets * set_bytes, host_overhead(plan, sets)) /
                       set_bytes,
                   allowed_ / size - sets, count - sets});
     // Resident batches are spread evenly, so that computing them hides the others' transfers.

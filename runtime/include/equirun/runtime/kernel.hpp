@@ -130,6 +130,9 @@ class Program {
     return K(detail::find_kernel(program_, name, parameters, list_size));
   }
 
+  /// For equirun's own use: true only the first time that it is called for this build.
+  [[nodiscard]] bool take_cold() const;
+
  private:
   std::shared_ptr<detail::LoadedProgram> program_;
 };

@@ -25,7 +25,7 @@ TEST_CASE("both models match the reference, with the same bits everywhere, for a
     for (const TopicMethod method : {lda, plsa}) {
       // Each takes two builds, and PLSA's kernels are LDA's less a step.
       if (method == plsa && count != 17 && count != 300 && !test::full_run()) continue;
-      check_everywhere(small_corpus(), {.method = method, .topics = count, .holdout = 0.1, .iterations = 3});
+      check_everywhere(small_corpus(), {.method = method, .topics = count, .holdout = 0.1, .iterations = 3, .active_sets = false});
     }
   }
 }
@@ -136,16 +136,16 @@ TEST_CASE("one token among empty documents is a corpus, and their rows stay unif
   }
 }
 
-TEST_CASE("PLSA's likelihood never falls beyond rounding") {
+TEST_CASE("without momentum, PLSA's likelihood never falls beyond rounding") {
   on_every_device([](Device& device) {
-    const TopicOptions options{.method = plsa, .topics = 17};
+    const TopicOptions options{.method = plsa, .topics = 17, .momentum = 0};
     const topics::Problem problem(small_corpus(), options);
     const auto engine = topics::make_engine(device, problem);
     topics::start(*engine);
     const double first = engine->log_likelihood(topics::Part::training);
     double previous = first;
     for (int sweep = 0; sweep < 100; ++sweep) {
-      engine->sweep(1);
+      engine->sweep(1, {});
       const double likelihood = engine->log_likelihood(topics::Part::training);
       REQUIRE(likelihood > previous * (1 + 1e-6));
       previous = likelihood;
@@ -177,15 +177,6 @@ TEST_CASE("training stops by itself, on the same sweep everywhere, having found 
     });
     CHECK(digests.size() == 1);
   }
-}
-
-TEST_CASE("a flat start is not taken for convergence") {
-  // The likelihood creeps, then leaps around sweep 100, then settles.
-  topics::Convergence convergence(1e-4);
-  std::uint32_t sweeps = 0;
-  while (!convergence.reached() && ++sweeps < 1000)
-    convergence.observe(sweeps, -9000 + 1000 / (1 + std::exp((100.0 - sweeps) / 10)));
-  CHECK(sweeps == 160);
 }
 
 TEST_CASE("every tenth token is held out, counting on through the corpus") {

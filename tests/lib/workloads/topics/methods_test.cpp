@@ -42,10 +42,10 @@ TEST_CASE("one sweep of the sequential references gives what the formulas give b
     const topics::Problem problem(corpus, {.method = method, .topics = 2, .alpha = 0.5, .beta = 1});
     const auto reference = topics::make_reference(problem);
     std::vector<double> shares{0.75, 0.25, 0.25, 0.75};
-    reference->write(topics::Table::shares, 0, shares);
+    reference->write(topics::Table::shares, 0, std::span<const double>(shares));
     reference->prepare(problem.first_priors());
-    reference->sweep(1);
-    reference->read(topics::Table::shares, 0, shares);
+    reference->sweep(1, {});
+    reference->read(topics::Table::shares, 0, std::span(shares));
     return shares[0] / shares[1];
   };
   // Without the first pair, the other's (1/4, 3/4) is left, with a variance of 3/16.
