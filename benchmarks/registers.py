@@ -21,10 +21,10 @@ INTEL_TARGETS = ("tgllp", "dg2", "pvc")
 
 # The programs in which a GPU spends its time under the default settings, and those of their kernels.
 HOT_PROGRAMS = (
-    r"topics\.(sparse|collapsed)\.(lda|plsa|cvb|cvb0)-(64|100|300)$|artmap\.artmap$"
+    r"topics\.(sparse|collapsed)\.(lda|short-lda|plsa|cvb|cvb0)-(64|100|300)$|topics\.active\.active-lda|artmap\.artmap$"
     r"|primitives\.(sort|scan|product\.(plain|transposed|general))"
 )
-HOT_KERNELS = r"topic_update|collapsed_|radix_|scan_|matrix_product|artmap_score_|artmap_learn"
+HOT_KERNELS = r"topic_update|active_update|collapsed_|radix_|scan_|matrix_product|artmap_score_|artmap_learn"
 
 Resources = dict[str, dict[str, int]]  # By kernel, and then by the column's title.
 

@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Iterator
+from multiprocessing import Pool
 from pathlib import Path
 
 SUFFIXES = {".py", ".pyi", ".h", ".hpp", ".cuh", ".c", ".cpp"}
@@ -10,25 +10,23 @@ WORD = re.compile("[a-z]{3,20}")
 LINES = 120
 
 
-def documents(folders: list[Path]) -> Iterator[str]:
-    for folder in folders:
-        for path in sorted(path for path in folder.rglob("*") if path.suffix in SUFFIXES and path.is_file()):
-            lines = path.read_text(errors="ignore").lower().split("\n")
-            for first in range(0, len(lines), LINES):
-                if words := WORD.findall(" ".join(lines[first : first + LINES])):
-                    yield " ".join(words) + "\n"
+def documents_of(path: Path) -> str:
+    lines = path.read_text(errors="ignore").lower().split("\n")
+    documents = (WORD.findall(" ".join(lines[first : first + LINES])) for first in range(0, len(lines), LINES))
+    return "".join(" ".join(words) + "\n" for words in documents if words)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     parser.add_argument("folders", type=Path, nargs="+")
-    parser.add_argument("--megabytes", type=float, default=396, help="the most text to write")
+    parser.add_argument("--megabytes", type=float, default=396, help="stop after the file that reaches this")
     arguments = parser.parse_args()
     room = arguments.megabytes * 1e6
-    with arguments.output.open("w") as output:
-        for document in documents(arguments.folders):
-            room -= output.write(document)
+    paths = [path for folder in arguments.folders for path in sorted(folder.rglob("*")) if path.suffix in SUFFIXES]
+    with arguments.output.open("w") as output, Pool() as pool:
+        for documents in pool.imap(documents_of, filter(Path.is_file, paths), chunksize=32):
+            room -= output.write(documents)
             if room <= 0:
                 break
 

@@ -62,7 +62,7 @@ def run_equirun(task: Task) -> Iterator[Point]:
     counts = task.training + task.held_out
     model = LDA(task.topics, doc_topic_prior=ALPHA, topic_word_prior=BETA, holdout=0.1, tol=0, max_iter=1)
     model.set_params(device="cpu", n_jobs=task.threads).fit(counts)  # Compiles the kernels.
-    for sweeps in (2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30, 40, 60):
+    for sweeps in (2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30, 40, 60, 100):
         start = time.perf_counter()
         model.set_params(max_iter=sweeps).fit(counts)
         seconds = time.perf_counter() - start

@@ -1,6 +1,6 @@
 """Times equirun's topic models beside tomotopy, scikit-learn and gensim, on the same tokens and threads.
 
-Every tool's answer is scored by the one NumPy function below, never by the tool itself.
+Every tool's answer is scored by scoring.py, never by the tool itself.
 """
 
 import argparse
@@ -22,8 +22,8 @@ from typing import Any
 import numpy as np
 import tomotopy
 from gensim.models import LdaModel, LdaMulticore
-from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
+from scoring import Table, perplexity, split
 from sklearn.decomposition import NMF
 from threadpoolctl import threadpool_limits
 
@@ -32,8 +32,6 @@ ALPHA = 0.1
 BETA = 0.01
 PRIORS = (f"--alpha={ALPHA}", f"--beta={BETA}")
 SCHEMES = (tomotopy.ParallelScheme.PARTITION, tomotopy.ParallelScheme.COPY_MERGE)
-
-Table = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -45,15 +43,11 @@ class Corpus:
 
     @staticmethod
     def read(folder: Path, name: str) -> "Corpus":
-        """Withholds every tenth token, as --holdout 0.1 does."""
         path = folder / f"docword.{name}.txt.gz"
         with gzip.open(path, "rt") as lines:
             documents, words, _ = (int(next(lines)) for _ in range(3))
             rows, columns, counts = np.loadtxt(lines, dtype=np.int64, unpack=True)
-        training = csr_matrix((counts, (rows - 1, columns - 1)), shape=(documents, words))
-        held_out = training.copy()
-        held_out.data = np.diff(np.cumsum(training.data) // 10, prepend=0)
-        return Corpus(name.upper(), path, training - held_out, held_out)
+        return Corpus(name.upper(), path, *split(csr_matrix((counts, (rows - 1, columns - 1)), (documents, words))))
 
     @staticmethod
     def write(folder: Path, name: str, counts: csr_matrix) -> "Corpus":
@@ -65,15 +59,6 @@ class Corpus:
 
     def bags(self) -> list[list[tuple[int, int]]]:
         return [list(zip(row.indices.tolist(), row.data.tolist(), strict=True)) for row in self.training]
-
-
-def perplexity(counts: csr_matrix, doc_topic: Table, word_topic: Table) -> float:
-    """Takes weights of documents by topics and of words by topics, in any scale."""
-    theta = doc_topic / doc_topic.sum(axis=1, keepdims=True)
-    phi = word_topic / word_topic.sum(axis=0)
-    pairs = counts.tocoo()
-    probabilities = np.einsum("ij,ij->i", theta[pairs.row], phi[pairs.col])
-    return float(np.exp(-(pairs.data @ np.log(probabilities)) / pairs.data.sum()))
 
 
 def read_table(path: str) -> Table:

@@ -87,16 +87,22 @@ topic_advance(GLOBAL scalar* RESTRICT table, u32 count, u32 run, GLOBAL scalar* 
   ColumnSums columns;
   FOR_STRIP(v) columns[v] = sum_zero();
   FOR_RUN(index, count, run) {
-    const u64 at = index * ROW + offset;
-    FOR_STRIP(v) {
-      const lanes now = not_negative(lanes_load(table + at, v) - prior_load(prior, offset, v));
-      lanes next = now;
-      if (previous) {
-        if (momentum > 0.0f) next = extrapolated(now, lanes_load(previous + at, v), momentum);
-        lanes_store(previous + at, v, now);
+    for (u32 block = 0; block < STRIP_BLOCKS; ++block) {
+      // A block is loaded before any of it is stored. Mixing the two is four times slower on NVIDIA's GPUs.
+      const u32 column = offset + block * BLOCK;
+      const u64 at = index * ROW + column;
+      lanes now[DEPTH], next[DEPTH];
+      FOR_DEPTH(v) next[v] = now[v] = not_negative(lanes_load(table + at, v) - prior_load(prior, column, v));
+      if (previous && momentum > 0.0f) {
+        FOR_DEPTH(v) next[v] = extrapolated(now[v], lanes_load(previous + at, v), momentum);
       }
-      lanes_store(table + at, v, next + prior_load(next_prior, offset, v));
-      if (totals) columns[v] = sum_add(columns[v], sum_of(next * lanes_of(to_fixed)));
+      FOR_DEPTH(v) lanes_store(table + at, v, next[v] + prior_load(next_prior, column, v));
+      if (previous) {
+        FOR_DEPTH(v) lanes_store(previous + at, v, now[v]);
+      }
+      if (!totals) continue;
+      Sum* sums = columns + block * DEPTH;
+      FOR_DEPTH(v) sums[v] = sum_add(sums[v], sum_of(next[v] * lanes_of(to_fixed)));
     }
   }
   if (totals) columns_add_to(totals, columns);

@@ -8,7 +8,7 @@ namespace equirun::bench {
 using workloads::all_sizes, workloads::Input, workloads::Runner, workloads::Size, workloads::TimedCase;
 
 /// Goes up whenever a timed case's work or digest changes, since results are compared only within one version.
-constexpr unsigned suite_version = 1;
+constexpr unsigned suite_version = 2;
 
 std::string_view size_name(Size size);
 

@@ -35,7 +35,7 @@ class OddOutputsTest(EnvironmentCase):
             Path("model").write_text("old")
             for arguments in (
                 [*FIT, "-o", "model"],
-                [*FIT[:3], "--topics=100", "--iterations=1", REFERENCE, "--json"],  # More than a buffer.
+                [*FIT[:3], "--topics=100", "--quiet", "--iterations=1", REFERENCE, "--json"],  # More than a buffer.
                 ["artmap", "predict", "artmap", "table.csv", REFERENCE],
                 [*INDEX, "-o", "index"],
                 ["--help"],

@@ -87,7 +87,7 @@ class BenchTest(CommandCase):
 class CompareTest(CommandCase):
     def test_without_a_command_the_listed_cases_are_compared(self):
         report = self.report("compare", "--on=cpu")
-        self.assertEqual((report["passed"], len(report["cases"])), (True, 7))
+        self.assertEqual((report["passed"], len(report["cases"])), (True, 8))
         for case in report["cases"]:
             first, second, reference = case["runs"]
             self.assertEqual((first["device"][-4:], second["device"][-4:]), ("/cpu", "/gpu"))

@@ -96,7 +96,7 @@ class CommandTest(CommandCase):
         for text, part in files.items():
             Path("bad.txt").write_text(text)
             self.assert_refused(part, "lda", "fit", "bad.txt", "--topics=2")
-        for topics in ("0", "4097", "-1", "2.5", "99999999999"):
+        for topics in ("0", "16385", "-1", "2.5", "99999999999"):
             self.assert_refused("--topics", *FIT[:-1], topics)
         for flag in ("--alpha=0", "--beta=nan", "--holdout=1", "--iterations=0", "--method=x", "--nonsense"):
             self.assert_refused(flag.split("=")[0], *FIT, flag)
@@ -171,17 +171,17 @@ class CommandTest(CommandCase):
         self.assertEqual(unbuilt, ["plsa dense"])
         self.assertEqual(
             [check["passed"] for check in checked["checks"]],
-            [False, False, False, False, False, True, False, False],
+            [False, False, False, False, False, False, True, False, False],
             "terms never round",
         )
-        self.assertIn("8 passed, 0 failed", self.run_command("check", "--device=pocl", "--shape=cpu")[0])
+        self.assertIn("9 passed, 0 failed", self.run_command("check", "--device=pocl", "--shape=cpu")[0])
 
     def test_a_cpu_without_avx512_has_the_same_bits(self):
         if " avx2 " not in Path("/proc/cpuinfo").read_text():
             self.skipTest("this CPU has no AVX2")
         older = {"POCL_KERNELLIB_NAME": "avx2", "POCL_LLVM_CPU_NAME": "haswell"}
         output = self.run_command("check", "--device=pocl", "--shape=cpu", env=older)[0]
-        self.assertRegex(output, "(?s)haswell.*8 passed, 0 failed")
+        self.assertRegex(output, "(?s)haswell.*9 passed, 0 failed")
 
     def test_the_profile_and_the_trace_count_the_launches(self):
         report = self.report(*FIT, "--device=cpu", "--iterations=4", "--profile", "--trace=trace.json")

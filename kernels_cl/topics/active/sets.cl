@@ -42,7 +42,7 @@ INLINE float document_scale(float tokens) {
 }
 
 // Where fixed.cl keeps a topic's sum.
-#define sum_place(topic) ((topic) & ~15u | (topic) % 4 * 4 | (topic) / 4 % 4)
+#define sum_place(topic) (((topic) & ~15u) | (topic) % 4 * 4 | (topic) / 4 % 4)
 
 #if SHAPE_CPU
 
@@ -60,7 +60,7 @@ INLINE float vector_sum(lanes x, Cluster* unused) {
 
 // Replaces the ten lowest bits.
 INLINE lanes lanes_tagged(lanes x, u32 tag) {
-  return as_float16(as_uint16(x) & ~1023u | tag);
+  return as_float16((as_uint16(x) & ~1023u) | tag);
 }
 
 // Each group has its own copy of the sums.
@@ -96,7 +96,7 @@ INLINE float vector_sum(lanes x, Cluster* cluster) {
 }
 
 INLINE lanes lanes_tagged(lanes x, u32 tag) {
-#define TAGGED(lane) from_bits(bits_of(x.lane) & ~1023 | (i32)tag)
+#define TAGGED(lane) from_bits((bits_of(x.lane) & ~1023) | (i32)tag)
   return make_lanes(TAGGED(x), TAGGED(y), TAGGED(z), TAGGED(w));
 }
 

@@ -82,10 +82,12 @@ INLINE void slots_step(Slots* slots, const Inputs* in, const ActivePair* pair, u
 
 INLINE void slots_recompute(Slots* slots, const Inputs* in, const ActivePair* pair, u32 v, u32 steps) {
   slots_load(slots, in, pair->document.first + v);
+#if STEPS > 0
   UNROLL
   for (u32 step = 0; step < STEPS; ++step) {
     if (step < steps) slots_step(slots, in, pair, step);
   }
+#endif
 }
 
 // Past the task's end, a pair has no slots and a count of 0.
@@ -157,7 +159,7 @@ INLINE void word_add(const Outputs* out, GLOBAL const TopicIds* ids, lanes units
     u64 more = (u64)(i64)each[i];
     if (LOCAL_TALLY) {
       const u32 low = (u32)more;
-      more = (more >> 32) + (atomic_add_u32(out->tally + topic, low) > ~low) << 32;
+      more = ((more >> 32) + (atomic_add_u32(out->tally + topic, low) > ~low)) << 32;
     }
     if (more != 0) atomic_add_i64(out->word_sums + sum_place(topic), (i64)more);
   }
@@ -186,7 +188,8 @@ INLINE void word_add(const Outputs* out, GLOBAL const TopicIds* ids, lanes units
 
 INLINE void slots_add(const Slots* slots, const Inputs* in, const Outputs* out, u64 vector, float to_document,
                       float to_word, float taken_back) {
-  slot_sums_add(out->slot_sums + vector * VECTOR, slots->weight * lanes_of(to_document));
+  // Rounded, since a long document's unit is coarse enough for truncation to add up.
+  slot_sums_add(out->slot_sums + vector * VECTOR, fma(slots->weight, lanes_of(to_document), lanes_of(0.5f)));
   if (FROZEN) return;
   word_add(out, ids_at(in->topics, vector),
            fma(slots_tail(slots), lanes_of(-taken_back), slots->weight) * lanes_of(to_word));

@@ -176,7 +176,7 @@ void bind_topics(nb::module_& module) {
       .def_prop_ro("precision",
                    [](const TopicModel& model) { return model.double_precision ? "double" : "single"; })
       .def("places", places_of, "job"_a)
-      .def("top_words", top_words, "count"_a)
+      .def("top_words", [](const TopicModel& model, std::size_t count) { return top_words(model, count); }, "count"_a)
       .def_prop_ro("method", [](const TopicModel& model) { return method_name(model.method); })
       .def_ro("alpha", &TopicModel::alpha)
       .def_ro("beta", &TopicModel::beta)

@@ -7,6 +7,7 @@
 
 #include "lib/base/ascii.hpp"
 #include "lib/base/host_math.hpp"
+#include "lib/base/require.hpp"
 
 namespace equirun::corpus {
 namespace {
@@ -101,30 +102,80 @@ struct Usage {
   std::uint64_t count = 0;
   std::uint32_t documents = 0;
   std::uint32_t last_document = UINT32_MAX;
-
-  friend Usage operator+(Usage a, Usage b) { return {a.count + b.count, a.documents + b.documents}; }
 };
 
-/// How often each term occurs, once the phrases are joined.
-std::vector<Usage> count_usage(const TokenRows& rows, const PhraseSet& phrases, const Budget& budget) {
-  std::vector usage(parts_for(rows, phrases, budget), std::vector<Usage>(phrases.lexicon().size()));
-  for_each_row_in_parts(rows.offsets, rows.tokens, usage.size(), [&](std::size_t part, std::size_t document, std::span<const Token> row) {
-    phrases.join(row, [&](Token token) {
-      Usage& own = usage[part][token.term];
-      ++own.count;
-      own.documents += std::exchange(own.last_document, static_cast<std::uint32_t>(document)) != document ? 1 : 0;
-    });
-  });
-  return add_up(std::move(usage));
-}
+/// The phrases that each document of a part holds. It is joined again only when one of those has been removed.
+class alignas(64) Matches {
+ public:
+  Matches(const Budget& budget, std::size_t parts, std::size_t terms) : usage(terms) {
+    for (HostArray<std::uint32_t>* each : {&last_, &next_}) each->spill_beyond(budget.most_pairs / (2 * parts), budget.scratch);
+  }
+
+  void begin_pass() {
+    std::ranges::fill(usage, Usage{});
+    std::swap(last_, next_);
+    next_.resize(0);
+    read_ = 0;
+  }
+
+  /// The documents come in the same order in each pass.
+  void count(std::uint32_t document, std::span<const Token> row, const PhraseSet& phrases) {
+    bool stale = last_.empty();
+    own_.assign(1, 0);
+    if (!stale) {
+      own_.assign(&last_[read_], &last_[read_] + last_[read_]);
+      constexpr std::size_t step = 1 << 18;
+      if (read_ / step != (read_ + own_.size()) / step) last_.release();
+      read_ += own_.size();
+      stale = !std::all_of(own_.begin() + 1, own_.end(), [&](std::uint32_t term) { return phrases.contains(term); });
+    }
+    if (stale) {
+      own_.resize(row.size() + 1);
+      std::size_t size = 1;
+      phrases.join(row, [&](Token token) {
+        own_[size] = token.term;
+        size += phrases.contains(token.term) ? 1 : 0;
+      });
+      own_.resize(size);
+      own_[0] = narrow<std::uint32_t>(size);
+    }
+    for (const std::uint32_t term : std::span(own_).subspan(1)) {
+      ++usage[term].count;
+      usage[term].documents += std::exchange(usage[term].last_document, document) != document ? 1 : 0;
+    }
+    next_.append(own_.data(), own_.size());
+  }
+
+  std::vector<Usage> usage;  ///< By term.
+
+ private:
+  // A record for each document: its own size, then the phrases.
+  HostArray<std::uint32_t> last_;
+  HostArray<std::uint32_t> next_;
+  std::vector<std::uint32_t> own_;
+  std::size_t read_ = 0;
+};
 
 /// Removes the phrases that fail the frequency limits, so that their words count instead. That changes the counts of
 /// the others, so it repeats. The longest go first, since their matches may pass to shorter ones.
 void prune_phrases(const TokenRows& rows, FrequencyLimits limits, const Budget& budget, PhraseSet& phrases,
                    std::vector<std::uint32_t>& terms) {
   const text::Lexicon& lexicon = phrases.lexicon();
+  const std::size_t parts = parts_for(rows, phrases, budget);
+  std::vector matches(parts, Matches(budget, parts, lexicon.size()));
+  std::vector<Usage> usage(lexicon.size());
   while (!terms.empty()) {
-    const std::vector<Usage> usage = count_usage(rows, phrases, budget);
+    for (Matches& own : matches) own.begin_pass();
+    for_each_row_in_parts(rows.offsets, rows.tokens, parts, [&](std::size_t part, std::size_t document, std::span<const Token> row) {
+      matches[part].count(static_cast<std::uint32_t>(document), row, phrases);
+    });
+    for (const std::uint32_t term : terms) {
+      usage[term] = {};
+      for (const Matches& own : matches) {
+        usage[term].count += own.usage[term].count;
+        usage[term].documents += own.usage[term].documents;
+      }
+    }
     const auto joints_if_failing = [&](std::uint32_t term) {
       const bool fails = usage[term].count < min_phrase_count || limits.too_rare(usage[term].documents) ||
                          limits.too_common(usage[term].documents, rows.offsets.size() - 1);

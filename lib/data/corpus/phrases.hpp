@@ -44,6 +44,7 @@ class PhraseSet {
   /// Returns the phrase's term. `name` lies outside the lexicon.
   std::uint32_t add(std::string_view name);
   void remove(std::uint32_t term) { nodes_[term].is_phrase = false; }
+  [[nodiscard]] bool contains(std::uint32_t term) const { return term < nodes_.size() && nodes_[term].is_phrase; }
   [[nodiscard]] const text::Lexicon& lexicon() const { return lexicon_; }
 
   /// Calls `visit(token)` for each of a document's tokens, with the leftmost, longest phrases in place of their words.

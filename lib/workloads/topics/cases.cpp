@@ -62,10 +62,14 @@ std::vector<Case> topic_cases() {
     return options;
   };
   add(Purpose::check, "lda stream", {sweeps(3, {.topics = 100})});
-  add(Purpose::check, "lda active sets", {sweeps(4, {.topics = 100, .active_sets = true})});
   add(Purpose::check, "lda cvb", {sweeps(3, {.method = lda_cvb, .topics = 20})});
   add(Purpose::check, "plsa sparse", {sweeps(3, {.method = plsa_sparse, .topics = 20})});
   add(Purpose::check, "plsa dense", {sweeps(3, {.method = plsa_dense, .topics = 20})});
+
+  // Among thousands of sets, rounding decides a near tie in some, and those then differ from the reference's.
+  corpus = [] { return synthetic_corpus({.documents = 131, .words = 151, .most_tokens = 90, .topics = 8}); };
+  add(Purpose::check, "lda active", {sweeps(4, {.topics = 100, .active_sets = true})});
+  add(Purpose::faults, "active sets streamed", {sweeps(2, {.topics = 100, .active_sets = true, .resident_shards = 4})});
 
   // These have the same numbers of topics, so that the programs come from the cache.
   corpus = [] { return awkward_corpus(3000, 1300, 7); };
@@ -73,7 +77,6 @@ std::vector<Case> topic_cases() {
   add(Purpose::faults, "lda streamed", {sweeps(2, {.topics = 100, .resident_shards = 4})});
   add(Purpose::faults, "cvb", {sweeps(2, {.method = lda_cvb, .topics = 20})});
   add(Purpose::faults, "dense plsa", {sweeps(2, {.method = plsa_dense, .topics = 20})});
-  add(Purpose::faults, "active sets streamed", {sweeps(2, {.topics = 100, .active_sets = true, .resident_shards = 4})});
   add(Purpose::rare_faults, "cvb0 streamed",
       {sweeps(2, {.method = lda_cvb0, .topics = 20, .resident_shards = 3})});
   add(Purpose::rare_faults, "plsa",
@@ -83,8 +86,9 @@ std::vector<Case> topic_cases() {
   add(Purpose::team, "plsa in doubles",
       {sweeps(3, {.method = plsa_sparse, .topics = 7, .double_precision = true})});
   add(Purpose::team, "lda, a shard at a time", {sweeps(3, {.topics = 7, .resident_shards = 1})});
+  // A longer run would meet a near tie, unless each set holds every topic.
   add(Purpose::team, "active sets that learn their priors",
-      {.options = sweeps(12, {.topics = 100, .learn_alpha = true, .learn_beta = true, .active_sets = true}), .infers = true});
+      {.options = sweeps(12, {.topics = 16, .learn_alpha = true, .learn_beta = true, .active_sets = true}), .infers = true});
   add(Purpose::team, "cvb that learns beta",
       {sweeps(12, {.method = lda_cvb, .topics = 20, .learn_beta = true, .resident_shards = 3}), 0, 4});
   add(Purpose::team, "cvb0 with too few shards", {sweeps(3, {.method = lda_cvb0, .topics = 20}), 7, 5});

@@ -22,14 +22,23 @@ HostArray<float> read_pieces(Trainer& trainer, Table table, bool kept, Digest& d
   if (by_document(table) && kept && trainer.problem.result_on_disk())
     values.move_to_disk(trainer.problem.context().scratch);
   values.resize((kept ? rows : step) * columns);
+  // The digest takes one thread, so it overlaps the next read if that goes elsewhere.
+  const bool overlaps = kept && rows > step && !values.on_disk() && thread_count(trainer.problem.context().threads) > 1;
+  std::future<void> digested;
   for (std::size_t first = 0; first < rows; first += step) {
     const std::size_t at = kept ? first * columns : 0;
     const std::span piece(&values[at], std::min(step, rows - first) * columns);
     trainer.read(table, first, piece);
-    digest.add_values(piece);
+    if (digested.valid()) digested.get();
+    if (overlaps) {
+      digested = std::async(std::launch::async, [&digest, piece] { digest.add_values(piece); });
+    } else {
+      digest.add_values(piece);
+    }
     visit(first, piece);
     values.release(at, piece.size());
   }
+  if (digested.valid()) digested.get();
   values.resize(kept ? rows * columns : 0);
   return values;
 }
@@ -83,7 +92,10 @@ DocumentTopics gather_active(Trainer& trainer, const Priors& priors, bool kept, 
         held += sets.counts[slot];
         other_priors -= priors.alpha[sets.topics[slot]];
       }
-      if (!(held <= tokens)) require_total(trainer, "documents", held, tokens, 1e-3);
+      // Each pair's share of a slot is rounded to 2^-29 of the document, or finer.
+      const double rounding = 0x1p-30 * problem.pairs(Part::training, document) *
+                              static_cast<double>(sets.offsets[document + 1] - sets.offsets[document]);
+      if (!(held <= tokens)) require_total(trainer, "documents", held, tokens, 1e-3 + rounding);
       sets.spreads[document] =
           static_cast<float>(1 + std::max(tokens - held, 0.0) / std::max(other_priors, alpha_total / 1024));
     });

@@ -33,7 +33,7 @@ OptionList options_of(TopicOptions& options) {
   if (workload_name(options.method) == "lda") {
     add.choice("method", options.method, {"stream", "cvb", "cvb0"}, "The algorithm");
     add_prior(add, "alpha", options.alpha, options.learn_alpha,
-              "A document's prior, per topic; auto learns it (default: 16 / topics, but at most 0.1)");
+              "A document's prior, per topic; auto learns it (default: 16 / topics, up to 0.1; auto for short texts)");
     add_prior(add, "beta", options.beta, options.learn_beta,
               "A topic's prior, per word; auto learns it (default: 4 / (topics + 12), but at least 0.01)");
   } else {

@@ -15,7 +15,7 @@ namespace {
 constexpr std::uint32_t first_learning_sweep = 10;
 constexpr std::uint32_t learning_interval = 5;
 
-constexpr double least_weight = 10;
+constexpr double least_weight = 50;
 
 /// The logarithm of a positive number. The C library's result may differ from one CPU to another.
 double plain_log(double x) {
@@ -35,11 +35,13 @@ class Rows {
     if (bins_.empty() || length > 1.03 * bins_.back().shortest) bins_.push_back({length});
     bins_.back().rows += count;
     bins_.back().tokens += count * length;
+    rows_ += length > 0 ? count : 0;
+    tokens_ += count * length;
   }
 
   /// The total prior that expects `draws`. The counts have yet to follow it, so it stays within a factor of 3 of `present`.
-  /// It is drawn towards `usual` as if by `weight` more draws. Without that, a few short texts would raise it until all the
-  /// topics were one.
+  /// It is drawn towards `usual` as if by `weight` more draws, and does not rise to outweigh a mean row. Otherwise a few
+  /// short texts would raise it until all the topics were one.
   [[nodiscard]] double prior_for(double draws, double present, double usual, double weight) const {
     if (bins_.back().shortest <= 1) return present;  // A row's first token always comes from the prior.
     double low = present / 3;
@@ -50,7 +52,7 @@ class Rows {
       for (const Bin& bin : bins_) expected += bin.rows * expected_draws(bin.tokens / bin.rows, middle);
       (expected < draws ? low : high) = middle;
     }
-    return low;
+    return std::min(low, std::max(usual, tokens_ / rows_));
   }
 
  private:
@@ -61,6 +63,8 @@ class Rows {
   };
 
   std::vector<Bin> bins_;
+  double rows_ = 0;  // Those with tokens.
+  double tokens_ = 0;
 };
 
 /// It is rounded to a float, so that a device holds it exactly.

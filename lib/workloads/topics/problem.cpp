@@ -93,6 +93,9 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
   require_memory(0);
   split_tokens();
   count_lengths();
+  // In short texts the prior weighs as much as the tokens, so no one value suits them, and many are enough to learn it.
+  options_.learn_alpha |= goal_ == Goal::fit && corrected() && !options_.alpha && filled_documents() >= 500 &&
+                          tokens(Part::training) < 32 * filled_documents();
   if (active()) size_active_sets();
   if (goal_ != Goal::infer) count_words();
   if (goal_ == Goal::update || !seeds_.empty()) fill_pseudo_counts();
@@ -158,7 +161,7 @@ void Problem::size_active_sets() {
 
 unsigned Problem::choose_steps() const {
   if (options_.method != TopicMethod::lda_stream) return 0;
-  if (goal_ == Goal::infer) return 3;
+  if (goal_ == Goal::infer || active()) return 3;
   // One step is enough where a pair's share is a small part of both its document's and its word's counts.
   const std::uint64_t own = tokens(Part::training);
   const double all = static_cast<double>(own) + pseudo_count_total_;

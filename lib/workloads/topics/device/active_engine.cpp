@@ -83,7 +83,7 @@ class ActiveEngine : public Engine {
     for_each_batch([&](const BatchView& batch) {
       for (step_ = step; step_.number < step.number + count; ++step_.number) {
         visit(batch);
-        throttle();
+        if (step_.number % 16 == 15 || batch.arrays[word_entries].size() > (1 << 20)) throttle();
       }
     });
   }

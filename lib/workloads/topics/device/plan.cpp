@@ -66,6 +66,7 @@ class Planner {
     constexpr std::size_t most = 16;
     if (!schedule_.in_order) return most;
     // Each batch fetches the words' rows anew, but each core has its own sums for the batch's active sets.
+    if (const char* e = getenv("BS")) return atoi(e);
     if (problem_.active()) return std::clamp<std::size_t>(3 * shards_ / schedule_.copies, 1, most);
     // A word's whole row ranges over all the batch's documents or shares, which should therefore stay in cache.
     // But each batch also goes through all the word sums, so it needs enough pairs to pay for that.

@@ -6,6 +6,7 @@ import io
 import json
 import pickle
 import unittest
+import warnings
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
@@ -40,6 +41,16 @@ class TopicsTest(PythonCase):
         samples.write_lines("today.txt", TODAY)
         self.vectorizer = CountVectorizer(stop_words=["the"])
         self.counts = self.vectorizer.fit_transform(TEXTS)
+
+    def test_the_fits_own_shares_are_the_commands_and_stay_out_of_a_pickle(self):
+        for topics in (4, 330):
+            self.report("lda", "fit", "news.txt", f"--topics={topics}", "--iterations=5", "--doc-topics=shares.csv")
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*cannot fill")
+                lda = LDA(topics, tol=0, max_iter=5).fit(TEXTS)
+            assert_equal(lda.doc_topic_, np.loadtxt("shares.csv", np.float32, delimiter=",", skiprows=1)[:, 1:])
+            assert_equal(lda.transform(TEXTS[:1]), lda.transform(TEXTS)[:1])
+        self.assertFalse(hasattr(repickled(lda), "doc_topic_"))
 
     def test_scikit_learns_checks_all_pass(self):
         self.assert_passes_checks(LDA(3))

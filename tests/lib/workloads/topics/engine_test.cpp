@@ -30,6 +30,17 @@ TEST_CASE("both models match the reference, with the same bits everywhere, for a
   }
 }
 
+TEST_CASE("long documents with frequent words take one step, which also matches the reference") {
+  const Corpus corpus =
+      synthetic_corpus({.documents = 150, .words = 300, .least_tokens = 500, .most_tokens = 1500, .topics = 3});
+  CHECK(topics::Problem(small_corpus(), {.topics = 17}).steps() == 3);
+  for (const std::uint32_t count : {17, 300}) {
+    const TopicOptions options{.topics = count, .holdout = 0.1, .iterations = 4};
+    CHECK(topics::Problem(corpus, options).steps() == 1);
+    check_everywhere(corpus, options);
+  }
+}
+
 TEST_CASE("every number of topics has a geometry that wastes little") {
   for (std::uint32_t count = 1; count <= TopicOptions::max_topics; ++count) {
     const topics::Geometry geometry({.topics = count});

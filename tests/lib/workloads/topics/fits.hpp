@@ -41,6 +41,14 @@ inline double worst_relative_error(const TopicFit& fit, const TopicFit& referenc
                   workloads::worst_error(fit.doc_topic.values(), reference.doc_topic.values()));
 }
 
+/// `counts` has one for each word.
+inline void append_document(Corpus& corpus, const std::vector<std::uint32_t>& counts) {
+  for (std::uint32_t word = 0; word < counts.size(); ++word) {
+    if (counts[word] > 0) corpus.pairs.push_back({word, counts[word]});
+  }
+  corpus.offsets.push_back(corpus.pairs.size());
+}
+
 inline bool all_positive(const Matrix& table) {
   return std::ranges::all_of(table.values(), [](float x) { return std::isnormal(x) && x > 0; });
 }

@@ -34,7 +34,7 @@ TEST_CASE("too little device memory is refused, naming the least, and any more g
       const std::uint64_t all = peak;
       const std::uint64_t least = 1024 * least_named([&] { fit_within(1024); });
       CHECK_FAILS(InputError, "device_memory", fit_within(least - 1024));
-      const std::uint64_t words = 300 * 32 * (method == cvb ? 24 : 12);
+      const std::uint64_t words = 300 * 32 * (method == cvb ? 24 : method == cvb0 ? 12 : 16) + 16 * 2300;
       CHECK(least <= words + (all - words) / 10);
 
       // One staging set; then three, with some shards that stay.
@@ -108,8 +108,8 @@ TEST_CASE("a shard's rows fit in the least buffer that OpenCL promises, however 
       corpus.pairs.push_back({word, 1});
     corpus.offsets.push_back(corpus.pairs.size());
   }
-  CHECK(topics::cut_shards(topics::Problem(corpus, {.topics = 1024})).size() == 16);
-  const std::vector<topics::Shard> shards = topics::cut_shards(topics::Problem(corpus, {.topics = 4096}));
+  CHECK(topics::cut_shards(topics::Problem(corpus, {.topics = 1024, .active_sets = false})).size() == 16);
+  const std::vector<topics::Shard> shards = topics::cut_shards(topics::Problem(corpus, {.topics = 4096, .active_sets = false}));
   CHECK(shards.size() == 32);
   for (const topics::Shard shard : shards)
     CHECK((shard.end - shard.first) * 4096 * sizeof(float) <= 128 << 20);

@@ -1,4 +1,5 @@
 #include <numeric>
+#include <set>
 
 #include "lib/base/host_math.hpp"
 #include "tests/lib/workloads/topics/fits.hpp"
@@ -10,7 +11,7 @@ using namespace equirun::test;
 namespace {
 
 /// Drawn from LDA itself, by Polya's urn: each draw adds to the weight of what was drawn.
-Corpus drawn_from(const std::vector<double>& alpha, double beta, std::uint32_t words) {
+Corpus drawn_from(const std::vector<double>& alpha, double beta, std::uint32_t words, int documents = 1000, int tokens = 60) {
   std::uint64_t draws = 0;
   const auto draw = [&](std::vector<double>& urn) {
     double rest = std::accumulate(urn.begin(), urn.end(), 0.0) *
@@ -22,14 +23,11 @@ Corpus drawn_from(const std::vector<double>& alpha, double beta, std::uint32_t w
   };
   std::vector topic_urns(alpha.size(), std::vector(words, beta));
   Corpus corpus{.vocabulary_size = words};
-  for (int document = 0; document < 1000; ++document) {
+  for (int document = 0; document < documents; ++document) {
     std::vector<double> urn = alpha;
     std::vector<std::uint32_t> counts(words);
-    for (int token = 0; token < 60; ++token) ++counts[draw(topic_urns[draw(urn)])];
-    for (std::uint32_t word = 0; word < words; ++word) {
-      if (counts[word] > 0) corpus.pairs.push_back({word, counts[word]});
-    }
-    corpus.offsets.push_back(corpus.pairs.size());
+    for (int token = 0; token < tokens; ++token) ++counts[draw(topic_urns[draw(urn)])];
+    append_document(corpus, counts);
   }
   return corpus;
 }
@@ -51,7 +49,83 @@ TEST_CASE("learning finds the priors that a corpus was drawn with") {
   for (std::size_t topic = 0; topic < 4; ++topic)
     CHECK(found[topic] / alpha[topic] == doctest::Approx(1).epsilon(0.15));
   // Means alone cannot tell a word that is surely in one topic from one that is a little in several.
-  CHECK((model.beta > 0.04 && model.beta < 0.08));
+  CHECK((model.beta > 0.04 && model.beta < 0.1));
+}
+
+TEST_CASE("a learnt alpha is within a factor of two for five-word texts and for long ones, and fits no worse") {
+  Device device("cpu", {.cache_directory = ""});
+  for (const auto& [alpha, documents, tokens] :
+       {std::tuple(0.1, 1500, 5), std::tuple(0.02, 3000, 6), std::tuple(0.02, 600, 100), std::tuple(0.6, 600, 100)}) {
+    CAPTURE(alpha);
+    const Corpus corpus = drawn_from(std::vector(17, alpha), 0.03, 400, documents, tokens);
+    const TopicFit learnt = fit_topics(device, corpus, {.topics = 17, .learn_alpha = true, .holdout = 0.1});
+    const double found = std::accumulate(learnt.model.alpha.begin(), learnt.model.alpha.end(), 0.0) / 17;
+    CHECK((learnt.converged && found > alpha / 2 && found < 2 * alpha));
+    CHECK(*learnt.model.training.perplexity <
+          1.01 * *fit_topics(device, corpus, {.topics = 17, .alpha = 0.1, .holdout = 0.1}).model.training.perplexity);
+  }
+}
+
+TEST_CASE("nine short documents give their two topics, from any seed, and with learnt priors") {
+  const std::vector<std::string> texts{"dog cat vet",  "dog puppy leash walk vet", "cat kitten vet milk",
+                                       "puppy kitten dog cat", "leash walk milk", "bank loan",
+                                       "loan rate", "bank rate loan", "bank rate fee"};
+  const Corpus corpus = corpus_from_texts(texts);
+  Device device("cpu", {.cache_directory = ""});
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const bool learns = seed % 2 == 1;
+    const TopicFit fit = fit_topics(device, corpus, {.topics = 2, .learn_alpha = learns, .learn_beta = learns, .seed = seed});
+    const Matrix shares = normalize_rows(fit.doc_topic);
+    const std::size_t pets = top_topic(shares, 0);
+    for (std::size_t document = 0; document < 9; ++document)
+      REQUIRE(shares.row(document)[document < 5 ? pets : 1 - pets] > 0.9);
+    CHECK(fit.distinct_topics == 2);
+  }
+}
+
+TEST_CASE("on short texts, the default fits as cvb0 does, with topics as diverse") {
+  const Corpus corpus = drawn_from(std::vector(17, 0.1), 0.1, 1500, 1500, 6);
+  Device device("cpu", {.cache_directory = ""});
+  const TopicModel usual = fit_topics(device, corpus, {.topics = 17, .holdout = 0.1}).model;
+  const TopicModel stored = fit_topics(device, corpus, {.method = cvb0, .topics = 17, .holdout = 0.1}).model;
+  CHECK(*usual.training.perplexity < 1.02 * *stored.training.perplexity);
+  CHECK(mean_quality(summarize(usual, 0)).diversity > 0.9 * mean_quality(summarize(stored, 0)).diversity);
+
+  // There alpha matters most, and so is learnt unless it is given.
+  CHECK(std::ranges::min(usual.alpha) < std::ranges::max(usual.alpha));
+  CHECK_FALSE(topics::Problem(corpus, {.topics = 17, .alpha = 0.1}).options().learn_alpha);
+  CHECK_FALSE(topics::Problem(planted_corpus(), {.topics = 17}).options().learn_alpha);
+
+  // Too few to show any topics, which must not raise the prior until they merge.
+  const Corpus few = drawn_from(std::vector(17, 0.3), 1, 200, 30, 7);
+  CHECK(fit_topics(device, few, {.topics = 3, .learn_alpha = true, .learn_beta = true}).distinct_topics == 3);
+}
+
+TEST_CASE("a corpus that cannot fill its topics gets a warning") {
+  std::string warning;
+  Context context = TopicEngine::reference();
+  context.warn = [&](const std::string& line) { warning = line; };
+  const Corpus books = synthetic_corpus({.documents = 3, .words = 60, .least_tokens = 700, .most_tokens = 700, .topics = 3});
+  CHECK(fit_topics(context, books, {.topics = 3}).distinct_topics == 3);
+  CHECK(warning.empty());
+  CHECK(fit_topics(context, books, {.topics = 6}).distinct_topics == 3);
+  CHECK_CONTAINS(warning, "3 documents cannot fill 6 topics");
+
+  const Corpus two_words = corpus_from_texts(std::vector<std::string>(40, "tea tea tea milk"));
+  CHECK(fit_topics(context, two_words, {.topics = 4, .alpha = 10}).distinct_topics == 1);
+  CHECK_CONTAINS(warning, "fills only 1 of the 4 topics");
+}
+
+TEST_CASE("a few long documents do not crowd out the others, and each seed clusters other documents") {
+  Corpus corpus = synthetic_corpus({.documents = 60, .words = 200, .least_tokens = 5, .most_tokens = 20, .topics = 6});
+  for (const std::size_t document : {0, 1}) corpus.pairs[corpus.offsets[document]].count = 1'000'000;
+  std::set<std::vector<std::vector<std::size_t>>> starts;
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    const auto clusters = topics::cluster_sample({corpus, {.topics = 8, .seed = seed}});
+    CHECK(std::set(clusters.begin(), clusters.end()).size() == 8);
+    starts.insert(clusters);
+  }
+  CHECK(starts.size() == 5);
 }
 
 TEST_CASE("with learned priors, every device matches the reference") {

@@ -18,18 +18,18 @@ struct Known {
 
 // After five sweeps. Each came from runs that matched the reference, on PoCL, NVIDIA OpenCL and CUDA.
 constexpr Known known_digests[] = {
-    {"kos", TopicMethod::lda_stream, 7, "2300887295198c0cab7879e2a70d8639"},
-    {"kos", TopicMethod::lda_stream, 64, "ae3ea661c2cf47336338f27c0f96360d"},
-    {"kos", TopicMethod::lda_stream, 300, "bdb0513a9a74eed50fb4fb629dd9f328"},
-    {"kos", TopicMethod::plsa_sparse, 7, "310f74e038dd270102f56c4422a621bc"},
-    {"kos", TopicMethod::plsa_sparse, 64, "d594a49bb23603d0c94db929c5b8119a"},
-    {"kos", TopicMethod::plsa_sparse, 300, "0a27d89546bf8bba525313e1ac455213"},
-    {"nips", TopicMethod::lda_stream, 7, "8d78eed3ef95a0835790889a193d7e5d"},
-    {"nips", TopicMethod::lda_stream, 64, "316e72c64d66d64c634c9c12a78c7b9b"},
-    {"nips", TopicMethod::lda_stream, 300, "6caf33f04ed539db899f5721c7a05d76"},
-    {"nips", TopicMethod::plsa_sparse, 7, "4512749b4c39844a4e470f4009fa1bac"},
-    {"nips", TopicMethod::plsa_sparse, 64, "38fd648939d4395af2f5f15d65928d1b"},
-    {"nips", TopicMethod::plsa_sparse, 300, "385c74ed56cb23def88e6df892667437"},
+    {"kos", TopicMethod::lda_stream, 7, "909095a8ae2955049a65638264756065"},
+    {"kos", TopicMethod::lda_stream, 64, "0562753ad45cd4f4adbbd0b281a6840a"},
+    {"kos", TopicMethod::lda_stream, 300, "0cd87f8e684aa13d601ad904ce38bbd9"},
+    {"kos", TopicMethod::plsa_sparse, 7, "0777a0c93df8a08a9d0d8681bee466ca"},
+    {"kos", TopicMethod::plsa_sparse, 64, "6552be82f6af86b9b73b4f99dea7f2e3"},
+    {"kos", TopicMethod::plsa_sparse, 300, "dcefff91ce5a8c71e696cb15919401cc"},
+    {"nips", TopicMethod::lda_stream, 7, "42b1901cc031e390e3a830a177e59c7d"},
+    {"nips", TopicMethod::lda_stream, 64, "f488fdd3c2c468deaf01f09dd854f523"},
+    {"nips", TopicMethod::lda_stream, 300, "d4201fa72a11a8a3ecdc7250e6b088f1"},
+    {"nips", TopicMethod::plsa_sparse, 7, "ddb8937c7718ff607014a25c6f9f3225"},
+    {"nips", TopicMethod::plsa_sparse, 64, "9adbd5b9c1363f57e0b00cee628ba486"},
+    {"nips", TopicMethod::plsa_sparse, 300, "df47ecfcb119ef015af63ba1ac914704"},
 };
 
 std::optional<Corpus> read_set(std::string_view name) {

@@ -9,6 +9,11 @@ namespace {
 
 struct Abandoned {};
 
+/// That of the checkpoints in tests/stored.
+Corpus stored_corpus() {
+  return {.offsets = {0, 2, 2, 5}, .pairs = {{0, 9}, {1, 1}, {0, 2}, {1, 7}, {2, 4}}, .vocabulary_size = 3};
+}
+
 /// Odd sweeps end by a stop, and even ones by an exception from `progress`.
 void abandon_at(std::uint32_t sweep, Device& device, const TopicOptions& options) {
   std::stop_source stop;
@@ -33,6 +38,7 @@ TEST_CASE(
   Device first("cpu", {.cache_directory = ""});
   for (TopicOptions options :
        std::vector<TopicOptions>{{.method = lda, .learn_alpha = true, .learn_beta = true},
+                                 {.method = lda, .learn_alpha = true, .active_sets = true},
                                  {.method = cvb, .learn_beta = true},
                                  {.method = cvb0},
                                  {.method = plsa, .double_precision = true},
@@ -99,6 +105,8 @@ TEST_CASE("a resume is refused, by name, for whatever changes the bits, and the 
   refused("alpha", [](auto& o) { o.alpha = 0.2; });
   refused("beta", [](auto& o) { o.learn_beta = true; });
   refused("seed is", [](auto& o) { o.seed = 1; });
+  refused("momentum", [](auto& o) { o.momentum = 0.5; });
+  refused("active_sets", [](auto& o) { o.active_sets = true; });
   refused("holdout", [](auto& o) { o.holdout = 0.1; });
   refused("seed_words", [](auto& o) { o.seed_words = {{"5"}}; });
   refused("3 sweeps already", [](auto& o) { o.iterations = 2; });
@@ -117,10 +125,41 @@ TEST_CASE("a resume is refused, by name, for whatever changes the bits, and the 
           [&](auto& o) { o.checkpoint = folder.write("cut", stored.substr(0, stored.size() / 2)); });
 }
 
+TEST_CASE("a setting that is not given comes from the checkpoint") {
+  const TempDir folder;
+  Device device("cpu", {.cache_directory = ""});
+  TopicOptions first{.method = cvb0, .topics = 17, .alpha = 0.3, .beta = 0.2, .learn_beta = true, .seed = 5, .holdout = 0.1, .iterations = 12};
+  const TopicFit unbroken = fit_topics(device, small_corpus(), first);
+  first.iterations = 3;
+  first.checkpoint = folder.path("state");
+  TopicOptions bare{.iterations = 12, .checkpoint = first.checkpoint, .resume = true};
+  CHECK_FAILS(InputError, "topics is required", fit_topics(device, small_corpus(), bare));
+  fit_topics(device, small_corpus(), first);
+  CHECK(first_difference(fit_topics(device, small_corpus(), bare), unbroken).value_or("").empty());
+  bare.given = {"seed"};
+  CHECK_FAILS(InputError, "its seed is 5", fit_topics(device, small_corpus(), bare));
+}
+
+TEST_CASE("stored checkpoints of many topics go on, each with the method that it had") {
+  const TempDir folder;
+  Device device("cpu", {.cache_directory = ""});
+  for (const auto& [name, active] : {std::pair("v1_stream", false), std::pair("v2", true)}) {
+    const std::string stored = EQUIRUN_STORED_DIR "/topic_checkpoint_" + std::string(name) + ".safetensors";
+    const store::TensorFile file(stored, {"equirun topic checkpoint", 2, true});
+    TopicOptions options{.iterations = 12, .checkpoint = folder.write("state", read_file(stored)), .resume = true};
+    const TopicFit opened = fit_topics(device, stored_corpus(), options);
+    CHECK(opened.model.word_topic == file.matrix("word_topic"));
+    CHECK(opened.model.alpha == std::vector(330, active ? default_alpha(330) : 0.1));
+    options.iterations = 14;
+    const TopicFit further = fit_topics(device, stored_corpus(), options);
+    CHECK(further.run.resumed_after == 12);
+    CHECK((further.doc_topic.active_sets() != nullptr) == active);
+  }
+}
+
 TEST_CASE("a checkpoint stored in format version 1 resumes") {
   const TempDir folder;
-  const Corpus corpus{
-      .offsets = {0, 2, 2, 5}, .pairs = {{0, 9}, {1, 1}, {0, 2}, {1, 7}, {2, 4}}, .vocabulary_size = 3};
+  const Corpus corpus = stored_corpus();
   const std::string stored = EQUIRUN_STORED_DIR "/topic_checkpoint_v1.safetensors";
   const store::TensorFile file(stored, {"equirun topic checkpoint", 1, true});
   TopicOptions options{.method = cvb0,

@@ -1,0 +1,128 @@
+"""The quality of LDA's defaults on corpora from ten documents to long books, beside cvb0 and tomotopy.
+
+tomotopy runs 1,000 sweeps twice, with its own defaults and with equirun's priors, and the better counts. It is scored
+from the mean of three late samples. Some corpora come from Debian: apt's lists, fortunes and bible-kjv.
+"""
+
+import argparse
+import csv
+import gzip
+import subprocess
+import tarfile
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomotopy
+from equirun import LDA
+from scipy.sparse import csr_matrix
+from scoring import Table, perplexity, split, token_lists
+from sklearn.feature_extraction.text import CountVectorizer
+
+
+def english(texts: list[str], min_df: int = 3) -> csr_matrix:
+    return CountVectorizer(min_df=min_df, stop_words="english").fit_transform(texts)
+
+
+def chinese(path: Path, column: str) -> csr_matrix:
+    with gzip.open(path, "rt") as lines:
+        texts = [row[column] for row in csv.DictReader(lines)]
+    return CountVectorizer(min_df=5, token_pattern="(?=([\u4e00-\u9fff]{2}))").fit_transform(texts)
+
+
+def corpora(data: Path) -> Iterator[tuple[str, csr_matrix, int]]:
+    """Gives each one's name, its counts and a number of topics."""
+    with tarfile.open(data / "topics/sotu.tar.xz") as archive:
+        files = {each.name: archive.extractfile(each).read() for each in archive if each.name.endswith(".txt")}  # type: ignore[union-attr]
+    speeches = [files[name].decode() for name in sorted(files)]
+    yield "Ten speeches", english(speeches[::25], min_df=1), 4
+    yield "State of the Union", english(speeches), 30
+    books = defaultdict(list)
+    for verse in subprocess.check_output(["bible", "-f", "gen1:1-rev22:21"], text=True).splitlines():
+        place, _, text = verse.partition(" ")
+        books[place.rstrip("0123456789:")].append(text)
+    yield "Books of the Bible", english([" ".join(verses) for verses in books.values()], min_df=2), 16
+    sayings = [each for path in sorted(Path("/usr/share/games/fortunes").glob("*.u8")) for each in path.read_text().split("\n%\n")]
+    yield "Fortunes", english(sayings), 40
+    yield "Verses of the Bible", english([verse for verses in books.values() for verse in verses]), 50
+    packages = sorted(subprocess.check_output(["apt-cache", "search", "."], text=True).splitlines())
+    yield "Debian's package titles", english(list(dict.fromkeys(line.partition(" - ")[2] for line in packages))), 50
+    yield "Forum titles", chinese(data / "posts/lihkg_titles.csv.gz", "title"), 50
+    yield "Takeaway reviews", chinese(data / "posts/takeaway_reviews.csv.gz", "review"), 20
+    with gzip.open(data / "topics/ap.dat.gz", "rt") as lines:
+        pairs = [(row, *map(int, pair.split(":"))) for row, line in enumerate(lines) for pair in line.split()[1:]]
+    rows, words, counts = np.array(pairs).T
+    for topics in (50, 400):
+        yield "AP news", csr_matrix((counts, (rows, words))), topics
+
+
+def describe(counts: csr_matrix, word_topic: Table) -> str:
+    """Coherence, diversity, and how many topics are within a total variation of 0.1 of an earlier one."""
+    best = np.argsort(-word_topic, axis=0, kind="stable")[:25].T
+    present, scores = (counts > 0).astype(float).tocsc(), []
+    for words in best[:, :10]:
+        together = (present[:, words].T @ present[:, words]).toarray() / counts.shape[0]
+        first, second = np.triu_indices(10, 1)
+        both = together[first, second]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            npmi = np.log(both / (together[first, first] * together[second, second])) / -np.log(both)
+        scores.append(np.select([both == 0, both == 1], [-1, 1], npmi).mean())
+    phi = np.ascontiguousarray((word_topic / word_topic.sum(axis=0)).T)
+    copies = sum(bool((np.abs(phi[:topic] - phi[topic]).sum(axis=1) < 0.2).any()) for topic in range(len(phi)))
+    return f"{np.mean(scores):.3f} | {(np.bincount(best.ravel()) == 1).sum() / best.size:.2f} | {copies}"
+
+
+def fit_tomotopy(training: csr_matrix, topics: int, **priors: float) -> tuple[Table, Table]:
+    model = tomotopy.LDAModel(k=topics, seed=1, **priors)
+    model.optim_interval = 0 if priors else model.optim_interval
+    for tokens in filter(None, token_lists(training)):
+        model.add_doc(tokens)
+    model.train(0)
+    documents = np.repeat(np.arange(training.shape[0]), training.sum(axis=1).A1)
+    words = np.array(model.used_vocabs, int)[np.concatenate([each.words for each in model.docs])]
+    doc_topic, word_topic = (np.zeros((rows, topics)) for rows in training.shape)
+    for sweeps in (900, 50, 50):
+        model.train(sweeps, workers=1)
+        assigned = np.concatenate([each.topics for each in model.docs])
+        np.add.at(doc_topic, (documents, assigned), 1 / 3)
+        np.add.at(word_topic, (words, assigned), 1 / 3)
+    return doc_topic + model.alpha, word_topic + model.eta
+
+
+def compare(name: str, counts: csr_matrix, topics: int) -> str:
+    training, held_out = split(counts)
+
+    def ours(**parameters: Any) -> tuple[float, LDA]:
+        model = LDA(topics, holdout=0.1, **parameters).fit(counts)
+        return perplexity(held_out, model.doc_topic_, model.components_.T), model
+
+    score, model = ours()
+    others = [
+        ours(doc_topic_prior="auto")[0],
+        ours(doc_topic_prior="auto", topic_word_prior="auto")[0],
+        ours(method="cvb0")[0],
+    ]
+    same = {"alpha": model.doc_topic_prior_[0], "eta": model.topic_word_prior_}
+    peer = min((fit_tomotopy(training, topics, **priors) for priors in ({}, same)), key=lambda fit: perplexity(held_out, *fit))
+    scores = " | ".join(f"{each:,.0f}" for each in (score, *others, perplexity(held_out, *peer)))
+    return (
+        f"| {name} | {counts.shape[0]:,} x {counts.sum() / counts.shape[0]:,.0f} | {topics} | {scores} "
+        f"| {describe(counts, model.components_.T)} | {describe(counts, peer[1])} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with topics/ and posts/")
+    warnings.filterwarnings("ignore", message="The training result may differ")
+    print("| Corpus | Documents x tokens | K | Default | Learnt alpha | And beta | cvb0 | tomotopy", end=" ")
+    print("| Our NPMI | Diversity | Copies | Its NPMI | Diversity | Copies |\n" + "| --- " * 14 + "|")
+    for corpus in corpora(parser.parse_args().data):
+        print(compare(*corpus), flush=True)
+
+
+if __name__ == "__main__":
+    main()
