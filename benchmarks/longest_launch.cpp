@@ -36,7 +36,8 @@ Corpus one_document(u32 words, u32 count) {
 }
 
 Trial many_topics(u32 share) {
-  return fit_of(synthetic_corpus({64'000 / share, 20'000, 1000, 1500}), {.topics = 4096, .active_sets = false});
+  return fit_of(synthetic_corpus({64'000 / share, 20'000, 1000, 1500}),
+                {.topics = 4096, .active_sets = false});
 }
 
 Trial long_document(u32 share) {

@@ -12,6 +12,8 @@ import tarfile
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,7 @@ def corpora(data: Path) -> Iterator[tuple[str, csr_matrix, int]]:
     speeches = [files[name].decode() for name in sorted(files)]
     yield "Ten speeches", english(speeches[::25], min_df=1), 4
     yield "State of the Union", english(speeches), 30
+    yield "Its paragraphs since 1970", english([line for name in sorted(files) if Path(name).name >= "1970" for line in files[name].decode().splitlines() if line]), 350
     books = defaultdict(list)
     for verse in subprocess.check_output(["bible", "-f", "gen1:1-rev22:21"], text=True).splitlines():
         place, _, text = verse.partition(" ")
@@ -93,20 +96,20 @@ def fit_tomotopy(training: csr_matrix, topics: int, **priors: float) -> tuple[Ta
 
 
 def compare(name: str, counts: csr_matrix, topics: int) -> str:
+    warnings.filterwarnings("ignore", message="The training result may differ")
     training, held_out = split(counts)
 
     def ours(**parameters: Any) -> tuple[float, LDA]:
-        model = LDA(topics, holdout=0.1, **parameters).fit(counts)
+        model = LDA(topics, holdout=0.1, n_jobs=1, **parameters).fit(counts)
         return perplexity(held_out, model.doc_topic_, model.components_.T), model
 
     score, model = ours()
-    others = [
-        ours(doc_topic_prior="auto")[0],
-        ours(doc_topic_prior="auto", topic_word_prior="auto")[0],
-        ours(method="cvb0")[0],
-    ]
-    same = {"alpha": model.doc_topic_prior_[0], "eta": model.topic_word_prior_}
-    peer = min((fit_tomotopy(training, topics, **priors) for priors in ({}, same)), key=lambda fit: perplexity(held_out, *fit))
+    variants = [{"doc_topic_prior": "auto"}, {"doc_topic_prior": "auto", "topic_word_prior": "auto"}, {"method": "cvb0"}]
+    others = [ours(**parameters)[0] for parameters in variants]
+    same = {"alpha": model.doc_topic_prior_.mean(), "eta": model.topic_word_prior_}
+    with ThreadPoolExecutor() as threads:
+        fits = threads.map(lambda priors: fit_tomotopy(training, topics, **priors), ({}, same))
+    peer = min(fits, key=lambda fit: perplexity(held_out, *fit))
     scores = " | ".join(f"{each:,.0f}" for each in (score, *others, perplexity(held_out, *peer)))
     return (
         f"| {name} | {counts.shape[0]:,} x {counts.sum() / counts.shape[0]:,.0f} | {topics} | {scores} "
@@ -117,11 +120,10 @@ def compare(name: str, counts: csr_matrix, topics: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with topics/ and posts/")
-    warnings.filterwarnings("ignore", message="The training result may differ")
     print("| Corpus | Documents x tokens | K | Default | Learnt alpha | And beta | cvb0 | tomotopy", end=" ")
     print("| Our NPMI | Diversity | Copies | Its NPMI | Diversity | Copies |\n" + "| --- " * 14 + "|")
-    for corpus in corpora(parser.parse_args().data):
-        print(compare(*corpus), flush=True)
+    with get_context("spawn").Pool() as pool:
+        print(*pool.starmap(compare, corpora(parser.parse_args().data), chunksize=1), sep="\n")
 
 
 if __name__ == "__main__":

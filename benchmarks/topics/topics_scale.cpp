@@ -69,7 +69,9 @@ std::string measure(const Settings& settings, const Corpus& corpus, TopicOptions
   DeviceOptions limited;
   if (setup.memory_share) {
     const std::uint64_t words = corpus.vocabulary_size * topics::Geometry(options).row_bytes() *
-                                (options.method == TopicMethod::lda_cvb ? 6 : 3);
+                                (options.method == TopicMethod::lda_cvb    ? 6
+                                 : options.method == TopicMethod::lda_cvb0 ? 3
+                                                                           : 4);
     limited.memory_limit =
         words + static_cast<std::uint64_t>(static_cast<double>(peak_bytes - words) * *setup.memory_share);
   }

@@ -11,8 +11,8 @@
 #include "topics/active/sweep.cl"
 
 // A cluster takes a run of rows. All take equally many turns, since they sum together.
-#define FOR_TURNS(index, run)                                                              \
-  NO_UNROLL                                                                                \
+#define FOR_TURNS(index, run) \
+  NO_UNROLL                   \
   for (u64 turn = 0, index = global_index(0) / CLUSTER_SIZE * (run); turn < (run); ++turn, ++index)
 
 // Finds each word's WordWeight and its leaders: the likeliest topic in each lane, as phi tagged with its vector.
@@ -95,7 +95,7 @@ active_prepare(GLOBAL Document* RESTRICT documents, u32 count, u32 run, GLOBAL c
 
 // In the cpu shape, each group takes the next few tasks until none is left. In the gpu shape it has one.
 #if SHAPE_CPU
-#define FOR_TASKS(index, count, taken)                            \
+#define FOR_TASKS(index, count, taken)                                \
   for (u32 claimed; (claimed = atomic_add_u32(taken, 16)) < (count);) \
     for (u32 index = claimed; index < min(claimed + 16, count); ++index)
 #else
@@ -122,7 +122,13 @@ active_update(GLOBAL const Task* RESTRICT tasks, u32 first_task, u32 task_count,
   if (SHAPE_CPU) slot_sums += group_index(0) * stride;
   FOR_TASKS(index, task_count, taken) {
     const Task task = tasks[first_task + index];
-    const Inputs in = {documents, topics, counts, slot_inverses, alpha, beta, row_in(words, task.row, ROW),
+    const Inputs in = {documents,
+                       topics,
+                       counts,
+                       slot_inverses,
+                       alpha,
+                       beta,
+                       row_in(words, task.row, ROW),
                        weights[task.row].tail};
     const Outputs out = {slot_sums, row_in(sums, task.row, ROW), tally, &queue, to_fixed};
 #if LOCAL_TALLY
@@ -154,7 +160,13 @@ active_score(GLOBAL const Task* RESTRICT tasks, u32 first_task, u32 task_count, 
   i64 score = 0;
   FOR_TASKS(index, task_count, taken) {
     const Task task = tasks[first_task + index];
-    const Inputs in = {documents, topics, counts, slot_inverses, alpha, 0.0f, row_in(words, task.row, ROW),
+    const Inputs in = {documents,
+                       topics,
+                       counts,
+                       slot_inverses,
+                       alpha,
+                       0.0f,
+                       row_in(words, task.row, ROW),
                        weights[task.row].tail};
     score += task_score(entries + task.begin, task.length, &in, to_fixed, &cluster);
   }
@@ -183,7 +195,8 @@ KERNEL_OF_GROUP(GROUP_SIZE)
 active_spread(GLOBAL i64* RESTRICT tail_sums, u32 count, u32 run, u32 first,
               GLOBAL const WordWeight* RESTRICT weights, GLOBAL float* RESTRICT spreads) {
   for (u64 index = global_index(0) * run; index < count && index < (global_index(0) + 1) * run; ++index) {
-    spreads[index] = fmin((float)tail_sums[first + index] * reciprocal(weights[first + index].tail), 0x1p127f);
+    spreads[index] =
+        fmin((float)tail_sums[first + index] * reciprocal(weights[first + index].tail), 0x1p127f);
     tail_sums[first + index] = 0;
   }
 }

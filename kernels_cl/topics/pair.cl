@@ -14,9 +14,11 @@
 
 #define CORRECTED (STEPS > 0)
 
-// In inference, a document with this many pairs takes one step.
-#define LONG_DOCUMENT 64
-#define takes_one_step(task) (FROZEN && ((task).length >= LONG_DOCUMENT || (task).slot != IN_PLACE))
+// In inference, a document of 64 pairs or more takes one step.
+INLINE u32 steps_of(Task task) {
+  if (!FROZEN) return STEPS;
+  return task.length >= 64 || task.slot != IN_PLACE ? 1 : STEPS;
+}
 
 // Rows that hold a number for each topic.
 typedef struct {
@@ -68,8 +70,8 @@ INLINE lanes pair_correct(const Own* own, lanes* other, scalar inverse_weight) {
 }
 #elif STEPS > 1
 // Replaces `weights` by the next step's, and returns each lane's part of their total. `negated` keeps -g.
-INLINE lanes pair_step(const Own* own, const lanes* other, lanes* negated, lanes* weights, scalar inverse_weight,
-                       bool first) {
+INLINE lanes pair_step(const Own* own, const lanes* other, lanes* negated, lanes* weights,
+                       scalar inverse_weight, bool first) {
   lanes sum = lanes_of(0.0f);
   FOR_DEPTH(v) {
     negated[v] = first ? own->scaled[v] * other[v] * lanes_of(-inverse_weight)

@@ -161,7 +161,7 @@ INLINE void walk_update(GLOBAL const Task* tasks, u32 task_count, GLOBAL const E
 #if CORRECTED
       UNROLL
       for (u32 step = 0; step < STEPS; ++step) {
-        if (step > 0 && takes_one_step(task)) break;
+        if (step == steps_of(task)) break;
         for (u32 i = 0; i * VECTOR < size; ++i) factors.vector[i] = reciprocal(fours_total(fours, i));
         for (u32 block = 0; block < BLOCKS; ++block) {
           const Own own = owns[block];

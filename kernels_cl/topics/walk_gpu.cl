@@ -88,9 +88,10 @@ INLINE void walk_correct(const Own* own, const Walk* walk, lanes other[][DEPTH],
   lanes weights[PAIRS_AT_ONCE][DEPTH];
   UNROLL
   for (u32 step = 0; step < STEPS; ++step) {
-    // The sums are the same again, and the group must take them together.
-    if (step == 0 || !takes_one_step(walk->task)) {
-      FOR_PAIRS(j) parts[j] = pair_step(own, other[j], guesses[j], weights[j], reciprocal(totals[j]), step == 0);
+    // After a task's last step its sums stay the same, but the group must take them together.
+    if (step < steps_of(walk->task)) {
+      FOR_PAIRS(j)
+      parts[j] = pair_step(own, other[j], guesses[j], weights[j], reciprocal(totals[j]), step == 0);
     }
     cluster_sum(parts, totals, cluster);
   }

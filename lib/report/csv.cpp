@@ -44,8 +44,8 @@ NumberRows rows_of(const Matrix& numbers) {
 }
 
 void write_csv(const std::string& path, const std::vector<std::string>& header,
-               const std::function<std::vector<std::string>(std::size_t row)>& labels, const NumberRows& numbers,
-               unsigned threads, bool as_shares) {
+               const std::function<std::vector<std::string>(std::size_t row)>& labels,
+               const NumberRows& numbers, unsigned threads, bool as_shares) {
   store::OutputFile file(path);
   std::string first_line;
   append_row(first_line, header, {});

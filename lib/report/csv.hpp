@@ -24,7 +24,7 @@ NumberRows rows_of(const Matrix& numbers);
 /// Writes `header`, then for each row `labels(row)` and its numbers, which read back exactly.
 /// Both are asked for from several threads. With `as_shares`, each row is scaled to sum to 1.
 void write_csv(const std::string& path, const std::vector<std::string>& header,
-               const std::function<std::vector<std::string>(std::size_t row)>& labels, const NumberRows& numbers,
-               unsigned threads, bool as_shares = false);
+               const std::function<std::vector<std::string>(std::size_t row)>& labels,
+               const NumberRows& numbers, unsigned threads, bool as_shares = false);
 
 }  // namespace equirun::report

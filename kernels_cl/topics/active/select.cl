@@ -57,11 +57,12 @@ INLINE void words_vote(GLOBAL Ballot* ballot, LOCAL u32* listed, Document docume
       priors[i] = alpha[ASYMMETRIC ? topics[i] : 0];
     }
     // The pair's total weight, as if every topic but the leaders had the residual.
-    const float total = vector_sum(lanes_pack(held) * not_negative(leading - lanes_of(word.residual)), cluster) +
-                        fma(in_set, word.residual, document.spread * word.tail);
+    const float total =
+        vector_sum(lanes_pack(held) * not_negative(leading - lanes_of(word.residual)), cluster) +
+        fma(in_set, word.residual, document.spread * word.tail);
     const float to_units = fabs(entry.y) * document_scale(document.tokens);
-    const lanes units =
-        lanes_pack(priors) * lanes_of(document.spread) * leading * lanes_of(reciprocal(total)) * lanes_of(to_units);
+    const lanes units = lanes_pack(priors) * lanes_of(document.spread) * leading *
+                        lanes_of(reciprocal(total)) * lanes_of(to_units);
     lanes_unpack(units, each);
     if (index < length) {
       FOR_LANES(i) vote(ballot, listed, topics[i], (u32)(i32)each[i] + 1);

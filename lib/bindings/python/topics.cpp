@@ -84,8 +84,9 @@ auto places_of(const TopicModel& model, Job& job) {
 using Candidate = std::tuple<std::uint32_t, std::uint32_t, double, double, double>;
 using History = std::tuple<bool, std::vector<std::pair<std::uint32_t, double>>, std::vector<Candidate>>;
 
-std::tuple<TopicModel, History, DocumentTopics> train(Job& job, const TopicModel* earlier, const Corpus& corpus,
-                                     const TopicOptions& options, const TopicChoice& choice) {
+std::tuple<TopicModel, History, DocumentTopics> train(Job& job, const TopicModel* earlier,
+                                                      const Corpus& corpus, const TopicOptions& options,
+                                                      const TopicChoice& choice) {
   TopicFit fit = job.run_on_devices([&](const Context& context) {
     return earlier != nullptr ? update_topics(context, *earlier, corpus, options)
                               : choose_topics(context, corpus, options, choice.topics, choice.choose);
@@ -176,7 +177,9 @@ void bind_topics(nb::module_& module) {
       .def_prop_ro("precision",
                    [](const TopicModel& model) { return model.double_precision ? "double" : "single"; })
       .def("places", places_of, "job"_a)
-      .def("top_words", [](const TopicModel& model, std::size_t count) { return top_words(model, count); }, "count"_a)
+      .def(
+          "top_words", [](const TopicModel& model, std::size_t count) { return top_words(model, count); },
+          "count"_a)
       .def_prop_ro("method", [](const TopicModel& model) { return method_name(model.method); })
       .def_ro("alpha", &TopicModel::alpha)
       .def_ro("beta", &TopicModel::beta)

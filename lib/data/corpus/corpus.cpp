@@ -44,7 +44,8 @@ void Corpus::validate(unsigned threads) const {
             io::excerpt(column.name), column.values.size(), documents());
   }
 
-  const std::size_t parts = pairs.on_disk() ? 1 : std::clamp<std::size_t>(pairs.size() >> 19, 1, thread_count(threads));
+  const std::size_t parts =
+      pairs.on_disk() ? 1 : std::clamp<std::size_t>(pairs.size() >> 19, 1, thread_count(threads));
   struct alignas(64) Tokens {
     std::uint64_t count = 0;
   };
@@ -52,19 +53,21 @@ void Corpus::validate(unsigned threads) const {
   const auto require_few = [](std::uint64_t count) {
     require(count <= max_tokens, "the corpus has more tokens than the limit of {}", max_tokens);
   };
-  corpus::for_each_row_in_parts(offsets, pairs, parts, [&](std::size_t part, std::size_t index, std::span<const Pair> row) {
-    std::uint32_t lowest = 0;
-    for (const auto [word, count] : row) {
-      if (word >= vocabulary_size) {
-        reject("document {} has word index {} in a vocabulary of {}", index + 1, word, vocabulary_size);
-      }
-      if (word < lowest) reject("document {} has word index {} repeated or out of order", index + 1, word);
-      if (count == 0) reject("document {} has a count of 0 for word index {}", index + 1, word);
-      lowest = word + 1;
-      tokens[part].count += count;
-    }
-    require_few(tokens[part].count);
-  });
+  corpus::for_each_row_in_parts(
+      offsets, pairs, parts, [&](std::size_t part, std::size_t index, std::span<const Pair> row) {
+        std::uint32_t lowest = 0;
+        for (const auto [word, count] : row) {
+          if (word >= vocabulary_size) {
+            reject("document {} has word index {} in a vocabulary of {}", index + 1, word, vocabulary_size);
+          }
+          if (word < lowest)
+            reject("document {} has word index {} repeated or out of order", index + 1, word);
+          if (count == 0) reject("document {} has a count of 0 for word index {}", index + 1, word);
+          lowest = word + 1;
+          tokens[part].count += count;
+        }
+        require_few(tokens[part].count);
+      });
   std::uint64_t total = 0;
   for (const Tokens own : tokens) total += own.count;
   require_few(total);

@@ -18,17 +18,19 @@ constexpr std::uint64_t min_phrase_count = 10;
 /// How many threads may each have a few numbers for every term.
 std::size_t parts_for(const TokenRows& rows, const PhraseSet& phrases, const Budget& budget) {
   const std::size_t terms = phrases.lexicon().size() + 1;
-  return std::clamp<std::size_t>(std::min(rows.tokens.size() / (4 * terms), budget.memory_bytes / (256 * terms)), 1,
-                                 budget.threads);
+  return std::clamp<std::size_t>(
+      std::min(rows.tokens.size() / (4 * terms), budget.memory_bytes / (256 * terms)), 1, budget.threads);
 }
 
 /// Calls `visit(part, left, token)` for every token, with the phrases joined. `left` is the term before it.
 template <class Visit>
 void for_each_token(const TokenRows& rows, const PhraseSet& phrases, std::size_t parts, Visit visit) {
-  for_each_row_in_parts(rows.offsets, rows.tokens, parts, [&](std::size_t part, std::size_t /*document*/, std::span<const Token> row) {
-    std::uint32_t left = 0;
-    phrases.join(row, [&](Token token) { visit(part, std::exchange(left, token.term + 0U), token); });
-  });
+  for_each_row_in_parts(
+      rows.offsets, rows.tokens, parts,
+      [&](std::size_t part, std::size_t /*document*/, std::span<const Token> row) {
+        std::uint32_t left = 0;
+        phrases.join(row, [&](Token token) { visit(part, std::exchange(left, token.term + 0U), token); });
+      });
 }
 
 /// Bouma's normalised pointwise mutual information.
@@ -60,15 +62,18 @@ std::vector<std::string> find_collocations(const TokenRows& rows, const PhraseSe
   std::vector<std::uint64_t> starts(lexicon.size() + 1);
   for (std::size_t left = 0; left < lexicon.size(); ++left) {
     starts[left + 1] = starts[left];
-    for (std::vector<std::uint64_t>& place : next) starts[left + 1] += std::exchange(place[left], starts[left + 1]);
+    for (std::vector<std::uint64_t>& place : next)
+      starts[left + 1] += std::exchange(place[left], starts[left + 1]);
   }
 
   std::vector<std::vector<std::string>> found(parts);
   Counts together(parts, std::vector<std::uint64_t>(lexicon.size()));
   const auto judge = [&](std::size_t part, std::size_t left, std::uint32_t right) {
     const std::uint64_t count = std::exchange(together[part][right], 0);
-    if (count >= min_phrase_count && left != right && npmi(count, counts[left], counts[right], total) >= threshold)
-      found[part].push_back(fmt::format("{}{}{}", lexicon[static_cast<std::uint32_t>(left)], phrase_joint, lexicon[right]));
+    if (count >= min_phrase_count && left != right &&
+        npmi(count, counts[left], counts[right], total) >= threshold)
+      found[part].push_back(
+          fmt::format("{}{}{}", lexicon[static_cast<std::uint32_t>(left)], phrase_joint, lexicon[right]));
   };
   for (std::size_t first = 0, end = 0; first < lexicon.size(); first = end) {
     end = window_end(starts, first, 2 * budget.most_pairs);
@@ -82,19 +87,24 @@ std::vector<std::string> find_collocations(const TokenRows& rows, const PhraseSe
     }
     PageVector<std::uint32_t> followers(starts[end] - starts[first]);
     for_each_token(rows, phrases, parts, [&](std::size_t part, std::uint32_t left, Token token) {
-      if (token.attached && left >= first && left < end) followers[next[part][left]++ - starts[first]] = token.term;
+      if (token.attached && left >= first && left < end)
+        followers[next[part][left]++ - starts[first]] = token.term;
     });
     constexpr std::size_t run = 16;
-    parallel_for(divide_up(end - first, run), static_cast<unsigned>(parts), [&](std::size_t index, unsigned part) {
-      for (std::size_t left = first + index * run; left < std::min(first + (index + 1) * run, end); ++left) {
-        const auto list = std::span(followers).subspan(starts[left] - starts[first], starts[left + 1] - starts[left]);
-        if (list.size() < min_phrase_count) continue;
-        for (const std::uint32_t right : list) ++together[part][right];
-        for (const std::uint32_t right : list) judge(part, left, right);
-      }
-    });
+    parallel_for(
+        divide_up(end - first, run), static_cast<unsigned>(parts), [&](std::size_t index, unsigned part) {
+          for (std::size_t left = first + index * run; left < std::min(first + (index + 1) * run, end);
+               ++left) {
+            const auto list =
+                std::span(followers).subspan(starts[left] - starts[first], starts[left + 1] - starts[left]);
+            if (list.size() < min_phrase_count) continue;
+            for (const std::uint32_t right : list) ++together[part][right];
+            for (const std::uint32_t right : list) judge(part, left, right);
+          }
+        });
   }
-  for (std::vector<std::string>& more : std::span(found).subspan(1)) std::ranges::move(more, std::back_inserter(found[0]));
+  for (std::vector<std::string>& more : std::span(found).subspan(1))
+    std::ranges::move(more, std::back_inserter(found[0]));
   return std::move(found[0]);
 }
 
@@ -108,7 +118,8 @@ struct Usage {
 class alignas(64) Matches {
  public:
   Matches(const Budget& budget, std::size_t parts, std::size_t terms) : usage(terms) {
-    for (HostArray<std::uint32_t>* each : {&last_, &next_}) each->spill_beyond(budget.most_pairs / (2 * parts), budget.scratch);
+    for (HostArray<std::uint32_t>* each : {&last_, &next_})
+      each->spill_beyond(budget.most_pairs / (2 * parts), budget.scratch);
   }
 
   void begin_pass() {
@@ -127,7 +138,8 @@ class alignas(64) Matches {
       constexpr std::size_t step = 1 << 18;
       if (read_ / step != (read_ + own_.size()) / step) last_.release();
       read_ += own_.size();
-      stale = !std::all_of(own_.begin() + 1, own_.end(), [&](std::uint32_t term) { return phrases.contains(term); });
+      stale = !std::all_of(own_.begin() + 1, own_.end(),
+                           [&](std::uint32_t term) { return phrases.contains(term); });
     }
     if (stale) {
       own_.resize(row.size() + 1);
@@ -166,9 +178,10 @@ void prune_phrases(const TokenRows& rows, FrequencyLimits limits, const Budget& 
   std::vector<Usage> usage(lexicon.size());
   while (!terms.empty()) {
     for (Matches& own : matches) own.begin_pass();
-    for_each_row_in_parts(rows.offsets, rows.tokens, parts, [&](std::size_t part, std::size_t document, std::span<const Token> row) {
-      matches[part].count(static_cast<std::uint32_t>(document), row, phrases);
-    });
+    for_each_row_in_parts(rows.offsets, rows.tokens, parts,
+                          [&](std::size_t part, std::size_t document, std::span<const Token> row) {
+                            matches[part].count(static_cast<std::uint32_t>(document), row, phrases);
+                          });
     for (const std::uint32_t term : terms) {
       usage[term] = {};
       for (const Matches& own : matches) {

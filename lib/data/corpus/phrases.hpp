@@ -44,7 +44,9 @@ class PhraseSet {
   /// Returns the phrase's term. `name` lies outside the lexicon.
   std::uint32_t add(std::string_view name);
   void remove(std::uint32_t term) { nodes_[term].is_phrase = false; }
-  [[nodiscard]] bool contains(std::uint32_t term) const { return term < nodes_.size() && nodes_[term].is_phrase; }
+  [[nodiscard]] bool contains(std::uint32_t term) const {
+    return term < nodes_.size() && nodes_[term].is_phrase;
+  }
   [[nodiscard]] const text::Lexicon& lexicon() const { return lexicon_; }
 
   /// Calls `visit(token)` for each of a document's tokens, with the leftmost, longest phrases in place of their words.
@@ -81,7 +83,8 @@ class PhraseSet {
   /// The edge's slot, or the empty one where it would go. Most lookups miss, which std::unordered_map makes slow.
   [[nodiscard]] std::size_t slot_of(std::uint32_t parent, std::uint32_t word) const {
     constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    std::size_t at = (std::uint64_t{parent} << 32 | word) * golden_ratio >> (64 - std::countr_zero(edges_.size()));
+    std::size_t at =
+        (std::uint64_t{parent} << 32 | word) * golden_ratio >> (64 - std::countr_zero(edges_.size()));
     while (edges_[at].child != none && (edges_[at].parent != parent || edges_[at].word != word))
       at = (at + 1) & (edges_.size() - 1);
     return at;

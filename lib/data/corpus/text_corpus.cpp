@@ -112,7 +112,8 @@ class RowCounter {
       ids[distinct] = id;
       distinct += std::size_t{counts_[id]++ == 0} & std::size_t{id >= skipped};
     }
-    for (const std::uint32_t id : ids.first(distinct)) rows.pairs.push_back({id, std::exchange(counts_[id], 0)});
+    for (const std::uint32_t id : ids.first(distinct))
+      rows.pairs.push_back({id, std::exchange(counts_[id], 0)});
     rows.end_row();
   }
 
@@ -259,8 +260,8 @@ void count_with_phrases(const TokenRows& rows, text::Lexicon& lexicon, Corpus& c
       },
       [&](Worker& worker) {
         worker.counter.rows.clear();
-        for_each_row(std::span(rows.offsets).subspan(worker.first, worker.end - worker.first + 1), rows.tokens,
-                     [&](std::size_t /*document*/, std::span<const Token> row) {
+        for_each_row(std::span(rows.offsets).subspan(worker.first, worker.end - worker.first + 1),
+                     rows.tokens, [&](std::size_t /*document*/, std::span<const Token> row) {
                        worker.ids.clear();
                        phrases.join(row, [&](Token token) { worker.ids.push_back(token.term); });
                        worker.counter.add_row(worker.ids, lexicon.size());

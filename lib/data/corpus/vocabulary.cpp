@@ -32,9 +32,10 @@ namespace {
 std::vector<std::uint32_t> document_frequencies(const Corpus& corpus, std::size_t words, unsigned threads) {
   const std::size_t parts = std::clamp<std::size_t>(corpus.pairs.size() / (8 * words + 65536), 1, threads);
   std::vector<std::vector<std::uint32_t>> frequencies(parts, std::vector<std::uint32_t>(words));
-  for_each_row_in_parts(corpus.offsets, corpus.pairs, parts, [&](std::size_t part, std::size_t /*document*/, std::span<const Pair> row) {
-    for (const Pair pair : row) ++frequencies[part][pair.word];
-  });
+  for_each_row_in_parts(corpus.offsets, corpus.pairs, parts,
+                        [&](std::size_t part, std::size_t /*document*/, std::span<const Pair> row) {
+                          for (const Pair pair : row) ++frequencies[part][pair.word];
+                        });
   return add_up(std::move(frequencies));
 }
 
@@ -127,7 +128,8 @@ void choose_vocabulary(Corpus& corpus, std::span<const std::string_view> names, 
   std::size_t too_rare = 0;
   std::vector<std::string> too_common;
   if (!known || known->grow) {
-    const std::vector<std::uint32_t> frequencies = document_frequencies(corpus, names.size(), thread_count(threads));
+    const std::vector<std::uint32_t> frequencies =
+        document_frequencies(corpus, names.size(), thread_count(threads));
     for (std::uint32_t id = 0; id < names.size(); ++id) {
       if (frequencies[id] == 0 || new_ids[id] != dropped_word || was_too_common(corpus.filter, names[id]))
         continue;

@@ -44,8 +44,8 @@ void for_each_row(std::span<const std::uint64_t> offsets, const HostArray<T>& va
 
 /// Divides the rows into `parts` ranges of about equal size, each with a thread, and calls `visit(part, index, span)`.
 template <class T, class Visit>
-void for_each_row_in_parts(std::span<const std::uint64_t> offsets, const HostArray<T>& values, std::size_t parts,
-                           const Visit& visit) {
+void for_each_row_in_parts(std::span<const std::uint64_t> offsets, const HostArray<T>& values,
+                           std::size_t parts, const Visit& visit) {
   const auto first_of = [&](std::size_t part) -> std::size_t {
     if (part == parts) return offsets.size() - 1;
     return std::ranges::lower_bound(offsets, offsets.back() / parts * part) - offsets.begin();

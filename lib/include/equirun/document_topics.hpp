@@ -38,7 +38,9 @@ class DocumentTopics {
   operator const Matrix&() const;
   [[nodiscard]] std::span<const float> row(std::size_t index) const { return matrix().row(index); }
   [[nodiscard]] std::span<const float> values() const { return matrix().values(); }
-  friend bool operator==(const DocumentTopics& a, const DocumentTopics& b) { return a.matrix() == b.matrix(); }
+  friend bool operator==(const DocumentTopics& a, const DocumentTopics& b) {
+    return a.matrix() == b.matrix();
+  }
 
  private:
   struct State;

@@ -9,8 +9,8 @@
 #include <equirun/context.hpp>
 #include <equirun/corpus.hpp>
 #include <equirun/digest.hpp>
-#include <equirun/error.hpp>
 #include <equirun/document_topics.hpp>
+#include <equirun/error.hpp>
 #include <equirun/examples.hpp>
 #include <equirun/explorer.hpp>
 #include <equirun/held_table.hpp>

@@ -79,7 +79,8 @@ inline constexpr std::size_t coherence_words = 10;
 inline constexpr std::size_t diversity_words = 25;
 
 /// The indices of each topic's `top` likeliest words; of equals, the earlier in the vocabulary comes first.
-std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::size_t top, unsigned threads = 0);
+std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::size_t top,
+                                                  unsigned threads = 0);
 
 /// For each topic, the mean NPMI of the pairs of its `coherence_words` likeliest words, by the documents that
 /// hold them: from -1, never together, to 1, never apart. The corpus has the model's vocabulary.

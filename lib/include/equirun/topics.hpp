@@ -33,7 +33,7 @@ struct TopicOptions {
 
   TopicMethod method = TopicMethod::lda_stream;
   std::uint32_t topics = 0;
-  /// For each topic. By default it is default_alpha(topics), and for many short texts is learnt from there. LDA only.
+  /// For each topic. By default it is default_alpha(topics), and for short texts or many topics is learnt from there. LDA only.
   std::optional<double> alpha;
   std::optional<double> beta;  ///< For each word; by default, default_beta(topics). LDA only.
   /// Whether a prior is fitted to the corpus, starting from its value above. Alpha then differs among topics.

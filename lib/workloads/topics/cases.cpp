@@ -24,7 +24,7 @@ struct FitRecipe {
 Outcome fit_outcome(const Context& context, const Corpus& corpus, FitRecipe recipe) {
   TopicOptions& options = recipe.options;
   // cvb divides by the square of beta, which magnifies rounding.
-  options.beta = options.method == lda_cvb ? 0.1 : 0.01;
+  options.beta = options.beta.value_or(options.method == lda_cvb ? 0.1 : 0.01);
   const topics::Problem problem(corpus, options, topics::Goal::fit, nullptr, context);
   topics::EngineOverrides overrides{{}, recipe.shards, recipe.blocks};
   std::unique_ptr<topics::Trainer> trainer;
@@ -69,7 +69,8 @@ std::vector<Case> topic_cases() {
   // Among thousands of sets, rounding decides a near tie in some, and those then differ from the reference's.
   corpus = [] { return synthetic_corpus({.documents = 131, .words = 151, .most_tokens = 90, .topics = 8}); };
   add(Purpose::check, "lda active", {sweeps(4, {.topics = 100, .active_sets = true})});
-  add(Purpose::faults, "active sets streamed", {sweeps(2, {.topics = 100, .active_sets = true, .resident_shards = 4})});
+  add(Purpose::faults, "active sets streamed",
+      {sweeps(2, {.topics = 100, .active_sets = true, .resident_shards = 4})});
 
   // These have the same numbers of topics, so that the programs come from the cache.
   corpus = [] { return awkward_corpus(3000, 1300, 7); };
@@ -88,16 +89,19 @@ std::vector<Case> topic_cases() {
   add(Purpose::team, "lda, a shard at a time", {sweeps(3, {.topics = 7, .resident_shards = 1})});
   // A longer run would meet a near tie, unless each set holds every topic.
   add(Purpose::team, "active sets that learn their priors",
-      {.options = sweeps(12, {.topics = 16, .learn_alpha = true, .learn_beta = true, .active_sets = true}), .infers = true});
+      {.options = sweeps(12, {.topics = 16, .learn_alpha = true, .learn_beta = true, .active_sets = true}),
+       .infers = true});
   add(Purpose::team, "cvb that learns beta",
       {sweeps(12, {.method = lda_cvb, .topics = 20, .learn_beta = true, .resident_shards = 3}), 0, 4});
   add(Purpose::team, "cvb0 with too few shards", {sweeps(3, {.method = lda_cvb0, .topics = 20}), 7, 5});
 
   corpus = [] { return synthetic_corpus({.documents = 14, .words = 25, .most_tokens = 12}); };
   const Purpose simulator = Purpose::simulator;
-  add(simulator, "lda", {{.topics = 7, .holdout = 0.2, .iterations = 2}, 2, 1, 32});
-  add(simulator, "lda in wide rows", {{.topics = 330, .iterations = 1, .active_sets = false}, 2, 1, 64}, Shape::gpu);
-  add(simulator, "active sets", {{.topics = 40, .holdout = 0.2, .iterations = 4, .active_sets = true}, 2, 1, 16});
+  add(simulator, "lda", {{.topics = 7, .beta = 0.1, .holdout = 0.2, .iterations = 2}, 2, 1, 32});
+  add(simulator, "lda in wide rows", {{.topics = 330, .iterations = 1, .active_sets = false}, 2, 1, 64},
+      Shape::gpu);
+  add(simulator, "active sets",
+      {{.topics = 40, .holdout = 0.2, .iterations = 4, .active_sets = true}, 2, 1, 16});
   add(simulator, "cvb", {{.method = lda_cvb, .topics = 50, .iterations = 1}, 2, 2, 32});
   add(simulator, "plsa streamed",
       {{.method = plsa_sparse, .topics = 100, .iterations = 2, .resident_shards = 1}, 2, 1, 32}, Shape::gpu);
@@ -189,8 +193,11 @@ std::vector<ProgramVariant> topic_programs(KernelTarget target, const DeviceInfo
   add("infer", {.options = {.topics = 64}, .split = {4, 10}, .steps = 3, .asymmetric = true, .frozen = true});
   add("active-lda", {.options = {.topics = 1024, .active_sets = true}, .steps = 3, .local_tally = true});
   add("active-plsa", {{.method = plsa_sparse, .topics = 16384, .active_sets = true}});
-  add("active-infer",
-      {.options = {.topics = 400, .active_sets = true}, .split = {4, 10}, .steps = 3, .asymmetric = true, .frozen = true});
+  add("active-infer", {.options = {.topics = 400, .active_sets = true},
+                       .split = {4, 10},
+                       .steps = 3,
+                       .asymmetric = true,
+                       .frozen = true});
   add("long-cvb", {.options = {.method = lda_cvb, .topics = 64}, .long_documents = 1});
   add("plsa", {{.method = plsa_dense, .topics = 100}});
   for (const TopicMethod method : {plsa_sparse, plsa_dense})

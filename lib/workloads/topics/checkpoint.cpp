@@ -34,11 +34,13 @@ std::string seeds_fingerprint(const Problem& problem) {
 
 constexpr store::FileFormat checkpoint_format{"equirun topic checkpoint", 2, true};
 
-constexpr std::array stored_tables{
-    std::pair(Table::documents, "doc_topic"), std::pair(Table::words, "word_topic"),
-    std::pair(Table::inverse_totals, "inverse_totals"), std::pair(Table::shares, "shares"),
-    std::pair(Table::previous_documents, "previous_doc_topic"), std::pair(Table::previous_words, "previous_word_topic"),
-    std::pair(Table::active_topics, "active_topics")};
+constexpr std::array stored_tables{std::pair(Table::documents, "doc_topic"),
+                                   std::pair(Table::words, "word_topic"),
+                                   std::pair(Table::inverse_totals, "inverse_totals"),
+                                   std::pair(Table::shares, "shares"),
+                                   std::pair(Table::previous_documents, "previous_doc_topic"),
+                                   std::pair(Table::previous_words, "previous_word_topic"),
+                                   std::pair(Table::active_topics, "active_topics")};
 
 /// The rows that rank 0 needs next while it saves. An empty request ends the save.
 struct Request {
@@ -136,19 +138,21 @@ Ranks::Facts settings_of(const Problem& problem, Math math) {
 
 TopicOptions with_checkpoint_settings(TopicOptions options, const Ranks& ranks) {
   if (!options.resume) return options;
-  std::vector<std::string> ids{"method", "topics",      "precision", "alpha", "beta",
+  std::vector<std::string> ids{"method",   "topics",      "precision", "alpha", "beta",
                                "momentum", "active_sets", "holdout",   "seed",  "seed_weight"};
   std::vector<std::string> values;
   if (ranks.rank() == 0 && checkpoint_exists(options.checkpoint)) {
     const store::TensorFile file(options.checkpoint, checkpoint_format, store::TensorFile::Unverified{});
     // With the other workload's checkpoint, the method that differs is the error to report.
-    const bool same = stored_setting(file, OPTION("method")).ends_with(fmt::format("({})", workload_name(options.method)));
+    const bool same =
+        stored_setting(file, OPTION("method")).ends_with(fmt::format("({})", workload_name(options.method)));
     for (std::size_t index = 0; same && index < ids.size(); ++index)
       values.push_back(stored_setting(file, mention(ids[index])));
   }
   ranks.internals().share(0, values);
 
-  TopicOptions usual{.method = workload_name(options.method) == "lda" ? TopicMethod::lda_stream : TopicMethod::plsa_sparse};
+  TopicOptions usual{.method = workload_name(options.method) == "lda" ? TopicMethod::lda_stream
+                                                                      : TopicMethod::plsa_sparse};
   OptionList defaults = options_of(usual);
   OptionList own = options_of(options);
   for (std::size_t index = 0; index < values.size(); ++index) {
@@ -160,7 +164,8 @@ TopicOptions with_checkpoint_settings(TopicOptions options, const Ranks& ranks) 
     // A prior that is learnt from a given start has no spelling as an option.
     const bool learnt = value.starts_with("auto from ");
     const bool open = own[id].get() == defaults[id].get() && std::ranges::count(options.given, id) == 0;
-    const bool lacks_start = learnt && own[id].get() == "auto" && !(id == "alpha" ? options.alpha : options.beta);
+    const bool lacks_start =
+        learnt && own[id].get() == "auto" && !(id == "alpha" ? options.alpha : options.beta);
     if (!open && !lacks_start) continue;
     if (learnt) own[id].set(value.substr(value.rfind(' ') + 1));
     own[id].set(value.substr(0, value.find(' ')));

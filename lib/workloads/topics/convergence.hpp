@@ -28,7 +28,9 @@ class Convergence {
   [[nodiscard]] bool reached() const { return reached_; }
 
   /// The first two sweeps move away from the start, in no direction worth following.
-  [[nodiscard]] float momentum(std::uint32_t done) const { return done < 2 ? 0 : static_cast<float>(momentum_); }
+  [[nodiscard]] float momentum(std::uint32_t done) const {
+    return done < 2 ? 0 : static_cast<float>(momentum_);
+  }
 
   /// Ignores the scores of other sweeps, so that recording a curve does not change when training stops.
   void observe(std::uint32_t sweep, double likelihood) {

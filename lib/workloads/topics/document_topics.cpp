@@ -22,7 +22,8 @@ void for_each_row(const DocumentTopics& table, unsigned threads, const Task& tas
 
 void normalize(std::span<const float> weights, std::span<float> shares) {
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  std::ranges::transform(weights, shares.begin(), [&](float weight) { return static_cast<float>(weight / total); });
+  std::ranges::transform(weights, shares.begin(),
+                         [&](float weight) { return static_cast<float>(weight / total); });
 }
 
 }  // namespace
@@ -57,8 +58,9 @@ std::span<const float> DocumentTopics::row(std::size_t index, std::vector<float>
   if (!state_->sets) return state_->dense.row(index);
   const auto& [alpha, offsets, topics, counts, spreads] = *state_->sets;
   room.resize(alpha.size());
-  std::ranges::transform(alpha, room.begin(),
-                         [spread = spreads[index]](double prior) { return static_cast<float>(prior * spread); });
+  std::ranges::transform(alpha, room.begin(), [spread = spreads[index]](double prior) {
+    return static_cast<float>(prior * spread);
+  });
   for (std::size_t slot = offsets[index]; slot < offsets[index + 1]; ++slot)
     room[topics[slot]] = static_cast<float>(alpha[topics[slot]] + counts[slot]);
   return room;

@@ -182,9 +182,10 @@ void write_doc_topics(const Corpus& corpus, const DocumentTopics& doc_topic, con
     for (const Column& column : corpus.kept_columns) cells.push_back(column.values.at(document));
     return cells;
   };
-  const report::NumberRows weights{doc_topic.rows(), doc_topic.columns(),
-                                   [&](std::size_t row, std::vector<float>& room) { return doc_topic.row(row, room); },
-                                   [&](std::size_t first, std::size_t count) { doc_topic.release(first, count); }};
+  const report::NumberRows weights{
+      doc_topic.rows(), doc_topic.columns(),
+      [&](std::size_t row, std::vector<float>& room) { return doc_topic.row(row, room); },
+      [&](std::size_t first, std::size_t count) { doc_topic.release(first, count); }};
   report::write_csv(path, with_topic_names(header, doc_topic.columns()), labels, weights, threads, true);
 }
 

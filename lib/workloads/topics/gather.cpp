@@ -23,7 +23,8 @@ HostArray<float> read_pieces(Trainer& trainer, Table table, bool kept, Digest& d
     values.move_to_disk(trainer.problem.context().scratch);
   values.resize((kept ? rows : step) * columns);
   // The digest takes one thread, so it overlaps the next read if that goes elsewhere.
-  const bool overlaps = kept && rows > step && !values.on_disk() && thread_count(trainer.problem.context().threads) > 1;
+  const bool overlaps =
+      kept && rows > step && !values.on_disk() && thread_count(trainer.problem.context().threads) > 1;
   std::future<void> digested;
   for (std::size_t first = 0; first < rows; first += step) {
     const std::size_t at = kept ? first * columns : 0;
@@ -46,20 +47,23 @@ HostArray<float> read_pieces(Trainer& trainer, Table table, bool kept, Digest& d
 void require_total(const Trainer& trainer, std::string_view owners, double found, double expected,
                    double tolerance) {
   if (std::abs(found - expected) <= tolerance * expected) return;
-  throw DeviceError(fmt::format("{} computed wrongly: the {}' weights add up to {}, not {}; try 'equirun check'{}",
-                                trainer.name(), owners, found, expected,
-                                trainer.problem.options().resume ? ", also where the checkpoint was written" : ""));
+  throw DeviceError(
+      fmt::format("{} computed wrongly: the {}' weights add up to {}, not {}; try 'equirun check'{}",
+                  trainer.name(), owners, found, expected,
+                  trainer.problem.options().resume ? ", also where the checkpoint was written" : ""));
 }
 
-Matrix gather_dense(Trainer& trainer, Table table, bool kept, double expected, double tolerance, Digest& digest) {
+Matrix gather_dense(Trainer& trainer, Table table, bool kept, double expected, double tolerance,
+                    Digest& digest) {
   const std::size_t columns = trainer.columns(table);
   std::atomic<double> found = 0;
-  HostArray<float> values = read_pieces(trainer, table, kept, digest, [&](std::size_t, std::span<const float> piece) {
-    trainer.for_rows(piece.size() / columns, columns, [&](std::size_t first, std::size_t end) {
-      found += std::transform_reduce(piece.data() + first * columns, piece.data() + end * columns, 0.0, std::plus(),
-                                     [](float value) { return double{value}; });
-    });
-  });
+  HostArray<float> values =
+      read_pieces(trainer, table, kept, digest, [&](std::size_t, std::span<const float> piece) {
+        trainer.for_rows(piece.size() / columns, columns, [&](std::size_t first, std::size_t end) {
+          found += std::transform_reduce(piece.data() + first * columns, piece.data() + end * columns, 0.0,
+                                         std::plus(), [](float value) { return double{value}; });
+        });
+      });
   require_total(trainer, table == Table::words ? "words" : "documents", found, expected, tolerance);
   return {kept ? trainer.rows(table) : 0, columns, std::move(values)};
 }
@@ -69,12 +73,13 @@ DocumentTopics gather_active(Trainer& trainer, const Priors& priors, bool kept, 
   DocumentTopics::ActiveSets sets{.alpha = priors.alpha};
   if (kept && problem.result_on_disk()) sets.topics.move_to_disk(problem.context().scratch);
   sets.topics.resize(kept ? trainer.rows(Table::active_topics) * vector_slots : 0);
-  read_pieces(trainer, Table::active_topics, false, digest, [&](std::size_t first, std::span<const float> piece) {
-    if (!kept) return;
-    std::ranges::transform(piece, &sets.topics[first * vector_slots],
-                           [](float topic) { return static_cast<std::uint16_t>(topic); });
-    sets.topics.release(first * vector_slots, piece.size());
-  });
+  read_pieces(trainer, Table::active_topics, false, digest,
+              [&](std::size_t first, std::span<const float> piece) {
+                if (!kept) return;
+                std::ranges::transform(piece, &sets.topics[first * vector_slots],
+                                       [](float topic) { return static_cast<std::uint16_t>(topic); });
+                sets.topics.release(first * vector_slots, piece.size());
+              });
   sets.counts = read_pieces(trainer, Table::documents, kept, digest, [](auto...) {});
 
   const std::size_t documents = kept ? problem.documents() : 0;

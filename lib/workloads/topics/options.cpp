@@ -33,7 +33,8 @@ OptionList options_of(TopicOptions& options) {
   if (workload_name(options.method) == "lda") {
     add.choice("method", options.method, {"stream", "cvb", "cvb0"}, "The algorithm");
     add_prior(add, "alpha", options.alpha, options.learn_alpha,
-              "A document's prior, per topic; auto learns it (default: 16 / topics, up to 0.1; auto for short texts)");
+              "A document's prior, per topic; auto learns it (default: 0.1, or auto for short texts or many "
+              "topics)");
     add_prior(add, "beta", options.beta, options.learn_beta,
               "A topic's prior, per word; auto learns it (default: 4 / (topics + 12), but at least 0.01)");
   } else {
@@ -74,7 +75,8 @@ void TopicOptions::validate() const {
   require(!lda || !double_precision, OPTION("precision=double") " is for PLSA only");
   const bool may_be_active = topics::has_active_sets(*this);
   require(may_be_active || !active_sets.value_or(false),
-          OPTION("active_sets") " needs at least 16 topics, and " OPTION("method") " stream, or sparse in single precision");
+          OPTION("active_sets") " needs at least 16 topics, and " OPTION(
+              "method") " stream, or sparse in single precision");
   require(topics <= max_dense_topics || (may_be_active && active_sets.value_or(true)),
           OPTION("topics") " is {}; more than {} need active sets, which only " OPTION(
               "method") " stream, and sparse in single precision, have",

@@ -21,7 +21,8 @@ std::unique_ptr<Engine> sample_engine(Device& device, const Problem& problem, st
                                  1 / static_cast<double>(topics));
   const Shard own = engine->rows_of(Table::shares, {shards.front().first, shards.back().end});
   for (std::size_t first = own.first; first < own.end; first += rows.size() / topics)
-    engine->write(Table::shares, first, std::span(rows).first(std::min(rows.size(), (own.end - first) * topics)));
+    engine->write(Table::shares, first,
+                  std::span(rows).first(std::min(rows.size(), (own.end - first) * topics)));
   engine->prepare(problem.first_priors());
   engine->begin_sweep({});
   engine->visit_block(0);  // The first, which chooses any active sets, is not typical.
@@ -132,7 +133,9 @@ class SplitEngine : public Trainer {
     });
     std::vector<std::int64_t> total(problem.topics() + 1);
     for (const std::vector<std::int64_t>& more : own)
-      std::transform(more.begin(), more.end(), total.begin(), total.begin(), [](auto a, auto b) { return total_score({{a, b}}); });
+      std::transform(more.begin(), more.end(), total.begin(), total.begin(), [](auto a, auto b) {
+        return total_score({{a, b}});
+      });
     group_.world().add(total);
     return draws_of(problem, priors_, total);
   }

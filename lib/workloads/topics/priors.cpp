@@ -81,7 +81,8 @@ std::vector<double> learn_alpha(Trainer& trainer, const Priors& priors) {
   // A word table with many cells fits the documents too well, and makes them seem purer than they are.
   const Problem& problem = trainer.problem;
   const double weight = least_weight + 0.004 * static_cast<double>(problem.words() * problem.topics());
-  const double total = documents.prior_for(draws, priors.alpha_total(), problem.first_priors().alpha_total(), weight);
+  const double total =
+      documents.prior_for(draws, priors.alpha_total(), problem.first_priors().alpha_total(), weight);
   for (double& own : alpha) own = within_range(total * own / draws);
   return alpha;
 }
@@ -97,11 +98,14 @@ double learn_beta(Trainer& trainer, double beta) {
   for (const double size : sizes) topics.add(size, 1);
   const std::vector<double> draws = trainer.prior_draws(Table::words);
   const double usual = default_beta(problem.options().topics);
-  const double learnt = topics.prior_for(std::accumulate(draws.begin(), draws.end(), 0.0), words * beta, words * usual, least_weight) / words;
+  const double learnt = topics.prior_for(std::accumulate(draws.begin(), draws.end(), 0.0), words * beta,
+                                         words * usual, least_weight) /
+                        words;
 
   // With few tokens for each cell of the table, the counts are sharper than the truth, and a beta that follows them
   // down overfits. So it goes below the default only as far as the tokens bear out.
-  const double for_each_cell = std::accumulate(sizes.begin(), sizes.end(), 0.0) / words / static_cast<double>(sizes.size());
+  const double for_each_cell =
+      std::accumulate(sizes.begin(), sizes.end(), 0.0) / words / static_cast<double>(sizes.size());
   return within_range(learnt + std::max(usual - learnt, 0.0) / (1 + for_each_cell * for_each_cell));
 }
 

@@ -77,7 +77,8 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
       options_.active_sets.value_or(has_active_sets(options_) && topics() > most_topics_without_sets);
   if (collapsed() || goal_ == Goal::infer) options_.momentum = 0;
   if (model_ == nullptr) {
-    priors_.alpha.assign(topics(), corrected() ? options_.alpha.value_or(default_alpha(options_.topics)) : plsa_floor);
+    priors_.alpha.assign(topics(),
+                         corrected() ? options_.alpha.value_or(default_alpha(options_.topics)) : plsa_floor);
     priors_.beta = corrected() ? options_.beta.value_or(default_beta(options_.topics)) : plsa_floor;
   }
   for (std::size_t document = 0; collapsed() && words() > most_visited_pairs && document < documents();
@@ -93,9 +94,10 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
   require_memory(0);
   split_tokens();
   count_lengths();
-  // In short texts the prior weighs as much as the tokens, so no one value suits them, and many are enough to learn it.
-  options_.learn_alpha |= goal_ == Goal::fit && corrected() && !options_.alpha && filled_documents() >= 500 &&
-                          tokens(Part::training) < 32 * filled_documents();
+  // With short texts or many topics, the prior weighs as much as the tokens, and no one value suits every corpus.
+  const bool weighty = tokens(Part::training) < 32 * filled_documents() || topics() > 160;
+  options_.learn_alpha |=
+      goal_ == Goal::fit && corrected() && !options_.alpha && weighty && filled_documents() >= 500;
   if (active()) size_active_sets();
   if (goal_ != Goal::infer) count_words();
   if (goal_ == Goal::update || !seeds_.empty()) fill_pseudo_counts();
@@ -153,7 +155,8 @@ void Problem::size_active_sets() {
   vector_offsets_.resize(documents() + 1);
   for (std::size_t document = 0; document < documents(); ++document) {
     const std::size_t length = pairs(Part::training, document);
-    const std::size_t slots = std::clamp<std::size_t>(length / 4, std::min<std::size_t>(2 * length, 64), 1024);
+    const std::size_t slots =
+        std::clamp<std::size_t>(length / 4, std::min<std::size_t>(2 * length, 64), 1024);
     vector_offsets_[document + 1] =
         vector_offsets_[document] + std::min(divide_up(slots, vector_slots), topics() / vector_slots);
   }
@@ -165,7 +168,8 @@ unsigned Problem::choose_steps() const {
   // One step is enough where a pair's share is a small part of both its document's and its word's counts.
   const std::uint64_t own = tokens(Part::training);
   const double all = static_cast<double>(own) + pseudo_count_total_;
-  const bool large = own >= 64 * filled_documents() && all >= 0x1p17 && 2 * all >= static_cast<double>(words() * topics());
+  const bool large =
+      own >= 64 * filled_documents() && all >= 0x1p17 && 2 * all >= static_cast<double>(words() * topics());
   return large ? 1 : 3;
 }
 

@@ -50,14 +50,16 @@ constexpr std::size_t presence_documents = 8 * sizeof(Presence);
 #ifdef __x86_64__
 __attribute__((target_clones("popcnt", "default")))
 #endif
-std::uint32_t count_both(const Presence& a, const Presence& b) {
+std::uint32_t
+count_both(const Presence& a, const Presence& b) {
   int count = 0;
   for (std::size_t index = 0; index < a.size(); ++index) count += std::popcount(a[index] & b[index]);
   return static_cast<std::uint32_t>(count);
 }
 
 /// For each topic, a square of the documents that hold two of its words; the lower triangle is filled.
-std::vector<std::uint32_t> count_together(const topics::TopWords& best, const Corpus& corpus, unsigned threads) {
+std::vector<std::uint32_t> count_together(const topics::TopWords& best, const Corpus& corpus,
+                                          unsigned threads) {
   const std::size_t top = best.front().size();
   std::vector<std::uint32_t> slot_of(corpus.vocabulary_size);  // Slot 0 is for the words in no topic's top.
   std::uint32_t slots = 1;
@@ -87,7 +89,8 @@ std::vector<std::uint32_t> count_together(const topics::TopWords& best, const Co
     });
   });
   std::erase(counts, std::vector<std::uint32_t>());
-  return counts.empty() ? std::vector<std::uint32_t>(best.size() * top * top) : corpus::add_up(std::move(counts));
+  return counts.empty() ? std::vector<std::uint32_t>(best.size() * top * top)
+                        : corpus::add_up(std::move(counts));
 }
 
 /// Pairs each topic with the earlier one that shares the most of its likeliest words, if that is all but two.
@@ -142,7 +145,8 @@ std::vector<double> topics::column_totals(const DocumentTopics& table, unsigned 
   return totals;
 }
 
-std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::size_t top, unsigned threads) {
+std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::size_t top,
+                                                  unsigned threads) {
   using Candidate = std::pair<float, std::uint32_t>;  // The weight is negated, so that the best sorts first.
   std::vector<std::vector<Candidate>> heaps(model.topics());
   std::vector<float> least(model.topics(), top == 0 ? HUGE_VALF : -HUGE_VALF);  // Of a full heap.
@@ -156,17 +160,19 @@ std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::
     std::push_heap(heap.begin(), heap.end());
     if (heap.size() == top) least[topic] = -heap.front().first;
   };
-  for_each_strip(model.word_topic, threads, [&](std::size_t word, std::size_t first, std::span<const float> weights) {
-    // Few weights enter a heap, so a vectorised test of many comes first.
-    for (std::size_t done = 0; done < weights.size(); done += 64) {
-      const std::size_t end = std::min(done + 64, weights.size());
-      unsigned any = 0;
-      for (std::size_t at = done; at < end; ++at) any |= weights[at] > least[first + at] ? 1 : 0;
-      for (std::size_t at = done; any != 0 && at < end; ++at) {
-        if (weights[at] > least[first + at]) offer(word, first + at, weights[at]);
-      }
-    }
-  });
+  for_each_strip(model.word_topic, threads,
+                 [&](std::size_t word, std::size_t first, std::span<const float> weights) {
+                   // Few weights enter a heap, so a vectorised test of many comes first.
+                   for (std::size_t done = 0; done < weights.size(); done += 64) {
+                     const std::size_t end = std::min(done + 64, weights.size());
+                     unsigned any = 0;
+                     for (std::size_t at = done; at < end; ++at)
+                       any |= weights[at] > least[first + at] ? 1 : 0;
+                     for (std::size_t at = done; any != 0 && at < end; ++at) {
+                       if (weights[at] > least[first + at]) offer(word, first + at, weights[at]);
+                     }
+                   }
+                 });
 
   topics::TopWords best(heaps.size());
   for (std::size_t topic = 0; topic < heaps.size(); ++topic) {
@@ -226,7 +232,8 @@ std::vector<double> topics::coherence_of(const TopWords& best, const Corpus& cor
     const auto with = [&](std::size_t a, std::size_t b) { return together[(topic * top + a) * top + b]; };
     for (std::size_t a = 0; a < top; ++a) {
       for (std::size_t b = 0; b < a; ++b)
-        coherence[topic] += normalised_pmi(with(a, b), with(a, a), with(b, b), static_cast<double>(corpus.documents()));
+        coherence[topic] +=
+            normalised_pmi(with(a, b), with(a, a), with(b, b), static_cast<double>(corpus.documents()));
     }
     coherence[topic] /= static_cast<double>(top * (top - 1)) / 2;
   }

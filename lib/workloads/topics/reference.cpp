@@ -27,20 +27,30 @@ Reference::Reference(const Problem& of)
 
 Numbers& Reference::numbers_of(Table table) {
   switch (table) {
-    case Table::documents: return means_.documents;
-    case Table::words: return means_.words;
-    case Table::inverse_totals: return inverse_totals_;
-    case Table::previous_documents: return previous_documents_;
-    case Table::previous_words: return previous_words_;
-    default: return shares_;
+    case Table::documents:
+      return means_.documents;
+    case Table::words:
+      return means_.words;
+    case Table::inverse_totals:
+      return inverse_totals_;
+    case Table::previous_documents:
+      return previous_documents_;
+    case Table::previous_words:
+      return previous_words_;
+    default:
+      return shares_;
   }
 }
 
 void Reference::read(Table table, std::size_t first, Values rows) {
-  std::ranges::transform(means_.totals, inverse_totals_.values.begin(), [](double total) { return 1 / total; });
+  std::ranges::transform(means_.totals, inverse_totals_.values.begin(),
+                         [](double total) { return 1 / total; });
   const double* from = numbers_of(table)[first].data();
-  std::visit([&]<class T>(std::span<T> to) { std::transform(from, from + to.size(), to.begin(), [](double x) { return static_cast<T>(x); }); },
-             rows);
+  std::visit(
+      [&]<class T>(std::span<T> to) {
+        std::transform(from, from + to.size(), to.begin(), [](double x) { return static_cast<T>(x); });
+      },
+      rows);
 }
 
 void Reference::write(Table table, std::size_t first, ConstValues rows) {
@@ -65,7 +75,8 @@ void Reference::start(const Start& from) {
 void Reference::prepare(const Priors& priors) {
   priors_ = priors;
   if (problem.goal() != Goal::infer) return sum_totals(means_);
-  std::ranges::transform(inverse_totals_.values, means_.totals.begin(), [](double inverse) { return 1 / inverse; });
+  std::ranges::transform(inverse_totals_.values, means_.totals.begin(),
+                         [](double inverse) { return 1 / inverse; });
 }
 
 double Reference::extrapolate(double count, double& previous, double momentum) {
@@ -106,7 +117,8 @@ double Reference::log_likelihood(Part part) {
     normalize(theta);
     problem.for_each_pair(part, d, [&](std::size_t w, double count) {
       double probability = 0;
-      for (std::size_t k = 0; k < topics_; ++k) probability += theta[k] * means_.words[w][k] / means_.totals[k];
+      for (std::size_t k = 0; k < topics_; ++k)
+        probability += theta[k] * means_.words[w][k] / means_.totals[k];
       sum += count * std::log(probability);
     });
   }
@@ -151,7 +163,8 @@ void Reference::sweep_once(const Step& /*step*/) {
   for (std::size_t d = 0; d < problem.documents(); ++d) {
     const bool one_step = problem.goal() == Goal::infer && problem.pairs(Part::training, d) >= 64;
     problem.for_each_pair(Part::training, d, [&](std::size_t w, double count) {
-      const std::vector<double> gamma = share_of(d, w, one_step ? std::min(problem.steps(), 1U) : problem.steps(), all);
+      const std::vector<double> gamma =
+          share_of(d, w, one_step ? std::min(problem.steps(), 1U) : problem.steps(), all);
       for (std::size_t k = 0; k < topics_; ++k) next.add(d, w, k, count * gamma[k]);
     });
   }
@@ -168,7 +181,8 @@ void Reference::adopt(Statistics next) {
 
 Statistics Reference::without_pairs() const {
   Statistics means(problem);
-  for (std::size_t d = 0; d < problem.documents(); ++d) std::ranges::copy(priors_.alpha, means.documents[d].begin());
+  for (std::size_t d = 0; d < problem.documents(); ++d)
+    std::ranges::copy(priors_.alpha, means.documents[d].begin());
   std::ranges::copy(problem.pseudo_counts().values(), means.words.values.begin());
   for (double& value : means.words.values) value += priors_.beta;
   sum_totals(means);

@@ -11,7 +11,8 @@ namespace {
 
 /// Keeps the highest bits of a number as a float, and puts `tag` in the others. Ties are broken that way.
 std::uint32_t key_of(double value, std::size_t tag, std::uint32_t tag_bits) {
-  return (std::bit_cast<std::uint32_t>(static_cast<float>(value)) & ~tag_bits) | static_cast<std::uint32_t>(tag);
+  return (std::bit_cast<std::uint32_t>(static_cast<float>(value)) & ~tag_bits) |
+         static_cast<std::uint32_t>(tag);
 }
 
 class ActiveReference : public Reference {
@@ -51,7 +52,8 @@ class ActiveReference : public Reference {
 
   Row slots_of(Numbers& numbers, std::size_t d) const {
     const Shard vectors = rows_of(Table::documents, {d, d + 1});
-    return Row(numbers.values).subspan(vectors.first * vector_slots, (vectors.end - vectors.first) * vector_slots);
+    return Row(numbers.values)
+        .subspan(vectors.first * vector_slots, (vectors.end - vectors.first) * vector_slots);
   }
 
   std::vector<std::uint32_t> set_of(std::size_t d) {
@@ -60,7 +62,9 @@ class ActiveReference : public Reference {
     return set;
   }
 
-  [[nodiscard]] double tokens(std::size_t d) const { return static_cast<double>(problem.tokens(Part::training, d)); }
+  [[nodiscard]] double tokens(std::size_t d) const {
+    return static_cast<double>(problem.tokens(Part::training, d));
+  }
   double phi(std::size_t w, std::size_t k) { return means_.words[w][k] / means_.totals[k]; }
 
   /// Returns the document's spread.
@@ -70,7 +74,8 @@ class ActiveReference : public Reference {
     const double all_priors = priors_.alpha_total();
     double other_priors = all_priors;
     for (const std::size_t k : set) other_priors -= priors_.alpha[k];
-    const double spread = 1 + std::max(tokens(d) - total_of(counts), 0.0) / std::max(other_priors, all_priors / 1024);
+    const double spread =
+        1 + std::max(tokens(d) - total_of(counts), 0.0) / std::max(other_priors, all_priors / 1024);
     for (std::size_t k = 0; k < topics_; ++k) means_.documents[d][k] = spread * priors_.alpha[k];
     for (std::size_t slot = 0; slot < set.size(); ++slot)
       means_.documents[d][set[slot]] = priors_.alpha[set[slot]] + counts[slot];
@@ -79,7 +84,8 @@ class ActiveReference : public Reference {
 
   void advance_documents(const Step& step, const Priors& /*next*/) override {
     for (std::size_t slot = 0; slot < previous_documents_.values.size(); ++slot)
-      counts_.values[slot] = extrapolate(counts_.values[slot], previous_documents_.values[slot], step.momentum);
+      counts_.values[slot] =
+          extrapolate(counts_.values[slot], previous_documents_.values[slot], step.momentum);
   }
 
   /// A word's likeliest topic among every 16th, for each of the 16.
@@ -106,7 +112,8 @@ class ActiveReference : public Reference {
     for (std::size_t slot = 0; slot < counts.size(); ++slot) {
       const auto k = static_cast<std::size_t>(topics[slot]);
       votes[slot] = unit;
-      if (counts[slot] > 0) std::tie(held[k], earlier[k]) = std::pair(counts[slot], previous.empty() ? 0 : previous[slot]);
+      if (counts[slot] > 0)
+        std::tie(held[k], earlier[k]) = std::pair(counts[slot], previous.empty() ? 0 : previous[slot]);
     }
     const double all_priors = priors_.alpha_total();
     const double in_set = std::max(tokens(d) - (spread - 1) * all_priors, 0.0);
@@ -115,7 +122,8 @@ class ActiveReference : public Reference {
       for (const Leader leader : leaders_[w]) others -= priors_.alpha[leader.topic] * leader.phi;
       const double residual = std::max(others, 0.0) / all_priors;
       double total = spread * tails_[w] + in_set * residual;
-      for (const Leader leader : leaders_[w]) total += held[leader.topic] * std::max(leader.phi - residual, 0.0);
+      for (const Leader leader : leaders_[w])
+        total += held[leader.topic] * std::max(leader.phi - residual, 0.0);
       for (const auto [k, own] : leaders_[w])
         votes[k] += (std::floor(count * spread * priors_.alpha[k] * own / total / unit) + 1) * unit;
     });
@@ -138,8 +146,10 @@ class ActiveReference : public Reference {
     double inside = 0;
     for (const std::size_t k : set) inside += priors_.alpha[k] * phi(w, k);
     const double whole = outside * tails_[w] / std::max(tails_[w] - inside, tails_[w] / 256);
-    for (std::size_t k = 0; k < topics_; ++k) next.words[w][k] += whole * priors_.alpha[k] * phi(w, k) / tails_[w];
-    for (const std::size_t k : set) next.words[w][k] -= (whole - outside) * priors_.alpha[k] * phi(w, k) / inside;
+    for (std::size_t k = 0; k < topics_; ++k)
+      next.words[w][k] += whole * priors_.alpha[k] * phi(w, k) / tails_[w];
+    for (const std::size_t k : set)
+      next.words[w][k] -= (whole - outside) * priors_.alpha[k] * phi(w, k) / inside;
   }
 
   void sweep_once(const Step& step) override {

@@ -132,7 +132,9 @@ Summary describe(const TopicModel& model, std::size_t top) {
 Summary describe(const TopicFit& fit, const Corpus& corpus, const TopicModel* earlier, std::size_t top) {
   Writer out;
   if (corpus.filter.images) out.json["jpeg_decoder"] = io::jpeg_library_version();
-  out.json.update({{"resumed_after", fit.run.resumed_after}, {"converged", fit.converged}, {"distinct_topics", fit.distinct_topics}});
+  out.json.update({{"resumed_after", fit.run.resumed_after},
+                   {"converged", fit.converged},
+                   {"distinct_topics", fit.distinct_topics}});
   add_candidates(out, fit);
   if (earlier != nullptr) {
     const std::size_t new_words = corpus.vocabulary_size - earlier->word_topic.rows();

@@ -22,7 +22,8 @@ std::vector<Start::Fill> spread_words(const Problem& problem) {
   std::vector<Start::Fill> fills(problem.words());
   const auto spread = [&](std::size_t word) {
     const auto count = static_cast<double>(problem.word_counts()[word]);
-    const std::span<const float> row = pseudo_counts.rows() == 0 ? std::span<const float>() : pseudo_counts.row(word);
+    const std::span<const float> row =
+        pseudo_counts.rows() == 0 ? std::span<const float>() : pseudo_counts.row(word);
     if (const double known = std::accumulate(row.begin(), row.end(), 0.0); known > 0) {
       fills[word].known = static_cast<float>(1 + count / known);
     } else {
@@ -97,8 +98,9 @@ std::vector<Start::Cell> cluster_counts(const Problem& problem) {
       problem.corpus().release(document, document + 1);
     }
     host::RandomBits bits{};
-    for (std::size_t index = 0; Start::Cell& cell : cells[topic]) {
-      if (index % 4 == 0) bits = host::random_bits(problem.options().seed, noise_stream, topic << 32 | index / 4);
+    for (std::size_t index = 0; Start::Cell & cell : cells[topic]) {
+      if (index % 4 == 0)
+        bits = host::random_bits(problem.options().seed, noise_stream, topic << 32 | index / 4);
       const double factor = 0.5 + host::random_unit(bits.word[index++ % 4]);
       cell.count = static_cast<float>(factor * tokens / total * std::exchange(own[cell.word], 0));
     }

@@ -34,7 +34,8 @@ TopicFit train_model(const Context& context, const Corpus& corpus, const TopicOp
                      const TopicModel* earlier = nullptr) {
   const StopScope stoppable(context);
   const topics::Problem problem(corpus, topics::with_checkpoint_settings(options, context.ranks()),
-                                earlier != nullptr ? topics::Goal::update : topics::Goal::fit, earlier, context);
+                                earlier != nullptr ? topics::Goal::update : topics::Goal::fit, earlier,
+                                context);
   // Clustering takes one core, and meanwhile the others lay the corpus out.
   const bool overlaps = !options.resume && thread_count(context.threads) > 1;
   std::future<topics::Start> start = std::async(overlaps ? std::launch::async : std::launch::deferred, [&] {
@@ -56,8 +57,9 @@ TopicFit with_warnings(const Context& context, TopicFit fit) {
     context.warn(fmt::format("{} cannot fill {} topics; ask for fewer, or cut long documents into pieces",
                              counted(model.training.documents, "document", "documents"), model.topics()));
   } else if (fit.distinct_topics < model.topics()) {
-    context.warn(fmt::format("the corpus fills only {} of the {} topics, and the others are copies or empty; ask for fewer",
-                             fit.distinct_topics, model.topics()));
+    context.warn(fmt::format(
+        "the corpus fills only {} of the {} topics, and the others are copies or empty; ask for fewer",
+        fit.distinct_topics, model.topics()));
   }
   return fit;
 }
@@ -72,7 +74,8 @@ std::pair<Corpus, TopicModel> without_absent_words(const Corpus& corpus, const T
   Corpus fewer{corpus.offsets, corpus.pairs, narrow<std::uint32_t>(words.size())};
   for (Pair& pair : fewer.pairs)
     pair.word = static_cast<std::uint32_t>(std::ranges::lower_bound(words, pair.word) - words.begin());
-  TopicModel part{model.method, model.double_precision, model.alpha, model.beta, Matrix(words.size(), model.topics())};
+  TopicModel part{model.method, model.double_precision, model.alpha, model.beta,
+                  Matrix(words.size(), model.topics())};
   for (std::size_t index = 0; index < words.size(); ++index)
     std::ranges::copy(model.word_topic.row(words[index]), part.word_topic.row(index).begin());
   return {std::move(fewer), std::move(part)};

@@ -95,7 +95,8 @@ class Trainer {
         (table == Table::active_topics && !problem.active()))
       return {0, 0};
     if (!by_document(table)) return {0, table == Table::inverse_totals ? 1 : problem.words()};
-    if (problem.active()) return {problem.vectors_before(documents.first), problem.vectors_before(documents.end)};
+    if (problem.active())
+      return {problem.vectors_before(documents.first), problem.vectors_before(documents.end)};
     if (table != Table::shares) return documents;
     return {problem.pairs_before(Part::training, documents.first),
             problem.pairs_before(Part::training, documents.end)};

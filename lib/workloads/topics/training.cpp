@@ -154,7 +154,8 @@ TopicFit train(Trainer& trainer, std::future<Start> first) {
   const TopWords best = top_words(fit.model, coherence_words, threads);
   fit.model.coherence = coherence_of(best, problem.corpus(), threads);
   const std::size_t earlier = problem.model() != nullptr ? problem.model()->training.documents : 0;
-  fit.distinct_topics = std::min(count_distinct(fit.model, best, threads), earlier + problem.filled_documents());
+  fit.distinct_topics =
+      std::min(count_distinct(fit.model, best, threads), earlier + problem.filled_documents());
   return fit;
 }
 
@@ -163,7 +164,8 @@ TopicInference infer(Trainer& trainer, std::span<const double> inverse_totals) {
   const Matrix& words = problem.model()->word_topic;
   for (std::size_t first = 0; first < words.rows(); first += problem.piece_rows()) {
     const std::size_t count = std::min(problem.piece_rows(), words.rows() - first);
-    trainer.write(Table::words, first, words.values().subspan(first * words.columns(), count * words.columns()));
+    trainer.write(Table::words, first,
+                  words.values().subspan(first * words.columns(), count * words.columns()));
   }
   trainer.write(Table::inverse_totals, 0, inverse_totals);
   start(trainer, {});

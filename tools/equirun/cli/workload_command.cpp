@@ -49,7 +49,8 @@ std::unique_ptr<Team> WorkloadCommand::open_and_read() {
   // Ranks must keep their messages in order, and a pipe could keep a device's error waiting for ever.
   const auto is_stored = [](const std::string& path) {
     std::error_code error;
-    return path.empty() || std::filesystem::is_regular_file(path, error) || std::filesystem::is_directory(path, error);
+    return path.empty() || std::filesystem::is_regular_file(path, error) ||
+           std::filesystem::is_directory(path, error);
   };
   if (ranks.count() > 1 || !std::ranges::all_of(input_paths(), is_stored)) {
     std::unique_ptr<Team> team = where.open(ranks);

@@ -33,7 +33,8 @@ class ActiveEngine : public Engine {
   ActiveEngine(Device& device, const Problem& of, const EngineOverrides& overrides)
       : Engine(device, of, overrides, active_demand(device, of)),
         copies_(Schedule(geometry_, variant_.tuning, kernels_.compute_units()).copies),
-        ballot_count_(1 + std::min(plan_.optional_bytes, device.info().max_buffer_bytes / 2) / ballot_bytes(of)),
+        ballot_count_(1 +
+                      std::min(plan_.optional_bytes, device.info().max_buffer_bytes / 2) / ballot_bytes(of)),
         weights_(device.allocate<WordWeight>(of.words())),
         leaders_(device.allocate<float>(of.words() * vector_slots)),
         tail_sums_(device.allocate<std::int64_t>(of.words())),
@@ -58,9 +59,10 @@ class ActiveEngine : public Engine {
       weigh_.launch(one, dummy.inputs, 0, 0, dummy.input, dummy.input, 1, {}, {}, dummy.output);
       prepare_.launch(one, {}, 0, 0, {}, {}, {}, 0, {}, {}, dummy.input, 1, {}, {}, 1);
       select_.launch(one, {}, 0, 0, {}, {}, {}, {}, {}, {}, {}, dummy.input, 1, {});
-      update_.launch(one, dummy.tasks, 0, 0, taken_, {}, {}, {}, {}, dummy.inputs, weights_, dummy.input, dummy.input, 1,
-                     {}, 0, dummy.outputs, {}, 1);
-      score_.launch(one, dummy.tasks, 0, 0, taken_, {}, {}, {}, {}, dummy.inputs, weights_, dummy.input, dummy.input, sums, 1);
+      update_.launch(one, dummy.tasks, 0, 0, taken_, {}, {}, {}, {}, dummy.inputs, weights_, dummy.input,
+                     dummy.input, 1, {}, 0, dummy.outputs, {}, 1);
+      score_.launch(one, dummy.tasks, 0, 0, taken_, {}, {}, {}, {}, dummy.inputs, weights_, dummy.input,
+                    dummy.input, sums, 1);
       collect_.launch(one, {}, 0, 0, {}, 0, 0, {});
       spread_.launch(one, {}, 0, 0, 0, {}, {});
     });
@@ -131,7 +133,9 @@ class ActiveEngine : public Engine {
     return {kernels_.grid_of(divide_up(rows, run) * (cpu ? 1 : 4)), narrow<u32>(rows), narrow<u32>(run)};
   }
 
-  [[nodiscard]] Grid groups(std::size_t count) const { return kernels_.grid_of(count * variant_.tuning.group_size); }
+  [[nodiscard]] Grid groups(std::size_t count) const {
+    return kernels_.grid_of(count * variant_.tuning.group_size);
+  }
 
   /// For a launch over tasks by word. In the cpu shape, the groups count the tasks that they have taken.
   Grid task_grid(const LaunchRange& range) {
@@ -143,21 +147,25 @@ class ActiveEngine : public Engine {
   void weigh_words() {
     if (std::exchange(weighed_, true)) return;
     const auto [grid, count, run] = turns(problem.words());
-    weigh_.launch(grid, words_, count, run, inverse_totals_, alpha_, alpha_total_, weights_, leaders_, tail_weights_)
+    weigh_
+        .launch(grid, words_, count, run, inverse_totals_, alpha_, alpha_total_, weights_, leaders_,
+                tail_weights_)
         .counts_as({problem.words() * geometry_.row_bytes()});
   }
 
   void for_each_batch(const Batches::Work& work) {
     weigh_words();
-    batches_.for_each({word_tasks, word_entries, whole_rows, doc_entries, set_headers, set_topics, doc_rows, previous_rows},
-                      {set_topics, doc_rows, previous_rows}, work);
+    batches_.for_each(
+        {word_tasks, word_entries, whole_rows, doc_entries, set_headers, set_topics, doc_rows, previous_rows},
+        {set_topics, doc_rows, previous_rows}, work);
   }
 
   /// `previous` makes it extrapolate, and `draws` count them.
   void prepare_documents(const BatchView& batch, Rows previous = {}, Rows draws = {}) {
     const auto [grid, count, run] = turns(batch.layout.documents());
-    prepare_.launch(grid, batch.arrays[set_headers], count, run, batch.arrays[set_topics], batch.arrays[doc_rows], previous,
-                    step_.momentum, inverse_totals_, batch.arrays[slot_inverses], alpha_, alpha_total_, draws, scores_, to_fixed_);
+    prepare_.launch(grid, batch.arrays[set_headers], count, run, batch.arrays[set_topics],
+                    batch.arrays[doc_rows], previous, step_.momentum, inverse_totals_,
+                    batch.arrays[slot_inverses], alpha_, alpha_total_, draws, scores_, to_fixed_);
   }
 
   void visit(const BatchView& batch) {
@@ -168,18 +176,19 @@ class ActiveEngine : public Engine {
     if (step_.selects()) {
       const Side side = batch.side(whole_rows, doc_entries);
       for (const LaunchRange& range : side.ranges) {
-        select_.launch(groups(std::min<std::size_t>(ballot_count_, range.count)), side.tasks, range.first, range.count,
-                       side.entries, headers, topics, counts, batch.arrays[previous_rows], leaders_, weights_, alpha_,
-                       alpha_total_, ballots_);
+        select_.launch(groups(std::min<std::size_t>(ballot_count_, range.count)), side.tasks, range.first,
+                       range.count, side.entries, headers, topics, counts, batch.arrays[previous_rows],
+                       leaders_, weights_, alpha_, alpha_total_, ballots_);
       }
       prepare_documents(batch);
     }
     const u64 stride = counts.size() / sizeof(float);
     const Side side = batch.side(word_tasks, word_entries);
     for (const LaunchRange& range : side.ranges) {
-      update_.launch(task_grid(range), side.tasks, range.first, range.count, taken_, side.entries, headers, topics, counts,
-                     words_, weights_, batch.arrays[slot_inverses], alpha_, static_cast<float>(priors_.beta), batch.arrays[scratch],
-                     stride, word_sums_, tail_sums_, to_fixed_);
+      update_.launch(task_grid(range), side.tasks, range.first, range.count, taken_, side.entries, headers,
+                     topics, counts, words_, weights_, batch.arrays[slot_inverses], alpha_,
+                     static_cast<float>(priors_.beta), batch.arrays[scratch], stride, word_sums_, tail_sums_,
+                     to_fixed_);
     }
     const auto [grid, count, run] = turns(batch.layout.documents());
     collect_.launch(grid, headers, count, run, batch.arrays[scratch], narrow<u32>(copies_), stride, counts);
@@ -200,8 +209,8 @@ class ActiveEngine : public Engine {
       const Side side = batch.side(tasks, entries);
       for (const LaunchRange& range : side.ranges) {
         score_.launch(task_grid(range), side.tasks, range.first, range.count, taken_, side.entries,
-                      batch.arrays[set_headers], batch.arrays[set_topics], batch.arrays[doc_rows], words_, weights_,
-                      batch.arrays[slot_inverses], alpha_, scores_, to_fixed);
+                      batch.arrays[set_headers], batch.arrays[set_topics], batch.arrays[doc_rows], words_,
+                      weights_, batch.arrays[slot_inverses], alpha_, scores_, to_fixed);
       }
     });
   }
@@ -223,12 +232,15 @@ class ActiveEngine : public Engine {
   Buffer<std::byte> ballots_;
   Buffer<u32> taken_;
   Kernel<Parts, u32, u32, Rows, Rows, float, Out<WordWeight>, Out<float>, Rows> weigh_;
-  Kernel<Rows, u32, u32, Rows, Rows, Rows, float, Rows, Rows, Rows, float, Rows, Out<std::int64_t>, float> prepare_;
-  Kernel<In<Task>, u32, u32, In<Entry>, Rows, Rows, Rows, Rows, In<float>, In<WordWeight>, Rows, float, Rows> select_;
-  Kernel<In<Task>, u32, u32, Out<u32>, In<Entry>, Rows, Rows, Rows, Parts, In<WordWeight>, Rows, Rows, float, Rows, u64,
-         Parts, Out<std::int64_t>, float>
+  Kernel<Rows, u32, u32, Rows, Rows, Rows, float, Rows, Rows, Rows, float, Rows, Out<std::int64_t>, float>
+      prepare_;
+  Kernel<In<Task>, u32, u32, In<Entry>, Rows, Rows, Rows, Rows, In<float>, In<WordWeight>, Rows, float, Rows>
+      select_;
+  Kernel<In<Task>, u32, u32, Out<u32>, In<Entry>, Rows, Rows, Rows, Parts, In<WordWeight>, Rows, Rows, float,
+         Rows, u64, Parts, Out<std::int64_t>, float>
       update_;
-  Kernel<In<Task>, u32, u32, Out<u32>, In<Entry>, Rows, Rows, Rows, Parts, In<WordWeight>, Rows, Rows, Out<std::int64_t>, float>
+  Kernel<In<Task>, u32, u32, Out<u32>, In<Entry>, Rows, Rows, Rows, Parts, In<WordWeight>, Rows, Rows,
+         Out<std::int64_t>, float>
       score_;
   Kernel<Rows, u32, u32, Rows, u32, u64, Rows> collect_;
   Kernel<Out<std::int64_t>, u32, u32, u32, In<WordWeight>, Out<float>> spread_;

@@ -82,7 +82,8 @@ Batches::Batches(Device& device, const Problem& problem, const Plan& plan, Launc
       geometry_(problem.options()),
       storage_(plan.batches.size()),
       staging_(plan.staging_sets) {
-  for (unsigned array = scratch; array < array_count; ++array) shared_[array] = device.allocate<std::byte>(plan.largest[array]);
+  for (unsigned array = scratch; array < array_count; ++array)
+    shared_[array] = device.allocate<std::byte>(plan.largest[array]);
   device.zero(shared_[scratch].view());
   for (StagingSet& set : staging_) set.buffers = allocate(plan.largest);
   allocate_on_host(problem.context().scratch);

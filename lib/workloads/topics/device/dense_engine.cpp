@@ -90,13 +90,15 @@ class DenseEngine : public Engine {
   }
 
   Event visit_block(std::size_t /*block*/) override {
-    batches_.for_each({whole_rows, doc_entries, doc_rows, previous_rows}, {doc_rows, previous_rows}, [&](const BatchView& batch) {
-      advance_documents(batch);
-      for (std::size_t first = 0; first < problem.words(); first += tile_.words)
-        take_words(batch, {first, std::min(first + tile_.words, problem.words())});
-      documents_.launch(grid_for(batch.layout.documents()), batch.arrays[doc_rows], batch.arrays[scratch],
-                        narrow<u32>(batch.layout.documents()), static_cast<float>(priors_.alpha[0]));
-    });
+    batches_.for_each({whole_rows, doc_entries, doc_rows, previous_rows}, {doc_rows, previous_rows},
+                      [&](const BatchView& batch) {
+                        advance_documents(batch);
+                        for (std::size_t first = 0; first < problem.words(); first += tile_.words)
+                          take_words(batch, {first, std::min(first + tile_.words, problem.words())});
+                        documents_.launch(grid_for(batch.layout.documents()), batch.arrays[doc_rows],
+                                          batch.arrays[scratch], narrow<u32>(batch.layout.documents()),
+                                          static_cast<float>(priors_.alpha[0]));
+                      });
     return mark_sums();
   }
 

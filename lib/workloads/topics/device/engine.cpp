@@ -40,8 +40,10 @@ std::size_t upload_bytes(const Problem& problem) {
 Demand with_tables(const Problem& problem, const Variant& variant, Demand demand) {
   const Geometry geometry(problem.options());
   // A few more rows hold the priors, the totals and the warm-up operands.
-  demand.bytes += (problem.words() + previous_words(problem) + problem.pseudo_counts().rows() + 14) * geometry.row_bytes() +
-                  summed_words(problem) * geometry.sum_row_bytes() + carried_bytes(variant) + upload_bytes(problem) + 2048;
+  demand.bytes += (problem.words() + previous_words(problem) + problem.pseudo_counts().rows() + 14) *
+                      geometry.row_bytes() +
+                  summed_words(problem) * geometry.sum_row_bytes() + carried_bytes(variant) +
+                  upload_bytes(problem) + 2048;
   return demand;
 }
 
@@ -52,10 +54,14 @@ float score_scale(const Problem& problem, Part part) {
 
 BatchArray array_of(Table table) {
   switch (table) {
-    case Table::documents: return doc_rows;
-    case Table::previous_documents: return previous_rows;
-    case Table::active_topics: return set_topics;
-    default: return share_rows;
+    case Table::documents:
+      return doc_rows;
+    case Table::previous_documents:
+      return previous_rows;
+    case Table::active_topics:
+      return set_topics;
+    default:
+      return share_rows;
   }
 }
 
@@ -85,7 +91,8 @@ Variant choose_variant(const Device& device, const Problem& problem, const std::
                   .frozen = problem.goal() == Goal::infer};
   variant.long_documents = long_documents(problem, {device, variant});
   // The rest of the kernel takes under 4 KiB.
-  variant.local_tally = problem.active() && !variant.frozen && Geometry(options).row_bytes() + 4096 <= info.local_memory_bytes;
+  variant.local_tally =
+      problem.active() && !variant.frozen && Geometry(options).row_bytes() + 4096 <= info.local_memory_bytes;
   return variant;
 }
 
@@ -104,7 +111,8 @@ struct Engine::Format {
   template <class Visit>
   void as_stored(std::byte* bytes, const Visit& visit) const {
     if (value_bytes == sizeof(std::uint16_t)) return visit(reinterpret_cast<std::uint16_t*>(bytes));
-    value_bytes == sizeof(float) ? visit(reinterpret_cast<float*>(bytes)) : visit(reinterpret_cast<double*>(bytes));
+    value_bytes == sizeof(float) ? visit(reinterpret_cast<float*>(bytes))
+                                 : visit(reinterpret_cast<double*>(bytes));
   }
 };
 
@@ -114,7 +122,10 @@ Engine::Engine(Device& device, const Problem& of, const EngineOverrides& overrid
       geometry_(of.options()),
       variant_(choose_variant(device, of, overrides.tuning)),
       portion_(overrides.portion ? *overrides.portion : Portion{{of, overrides.shards, overrides.blocks}}),
-      plan_(make_plan(device, of, portion_, {geometry_, variant_.tuning, std::max(primitives::info_in_use(device).compute_units, 1U)}, with_tables(of, variant_, demand))),
+      plan_(
+          make_plan(device, of, portion_,
+                    {geometry_, variant_.tuning, std::max(primitives::info_in_use(device).compute_units, 1U)},
+                    with_tables(of, variant_, demand))),
       to_fixed_(fixed_scale(of)),
       kernels_(device, variant_, to_fixed_),
       words_(device, of.words(), geometry_.row_bytes(), variant_.split),
@@ -235,20 +246,23 @@ void Engine::start(const Start& from) {
   if (from.words.empty()) return;
   for (std::size_t part = 0; part < words_.parts(); ++part) {
     const std::size_t rows = words_.part(part).size() / geometry_.row_bytes();
-    in_pieces(std::span(from.words).subspan(part * variant_.split.rows(), rows), [&](std::size_t first, auto fills) {
-      kernels_.topic_fill(words_.part(part), first, fills, pseudo_counts_.part(part), beta_);
-    });
+    in_pieces(std::span(from.words).subspan(part * variant_.split.rows(), rows),
+              [&](std::size_t first, auto fills) {
+                kernels_.topic_fill(words_.part(part), first, fills, pseudo_counts_.part(part), beta_);
+              });
   }
-  in_pieces(std::span(from.cells), [&](std::size_t /*first*/, auto cells) { kernels_.topic_add(words_, cells); });
+  in_pieces(std::span(from.cells),
+            [&](std::size_t /*first*/, auto cells) { kernels_.topic_add(words_, cells); });
   for (std::size_t part = 0; part < words_.parts(); ++part)
-    kernels_.topic_advance({.table = words_.part(part), .prior = beta_, .next_prior = beta_, .totals = topic_sums_});
+    kernels_.topic_advance(
+        {.table = words_.part(part), .prior = beta_, .next_prior = beta_, .totals = topic_sums_});
   invert_totals();
 }
 
 void Engine::start_documents() {
   batches_.for_each({}, {doc_rows}, [&](const BatchView& batch) {
     std::vector<Start::Fill> fills(batch.layout.documents());
-    for (std::size_t document = batch.layout.first_document(); Start::Fill& fill : fills) {
+    for (std::size_t document = batch.layout.first_document(); Start::Fill & fill : fills) {
       fill.even = static_cast<float>(static_cast<double>(problem.tokens(Part::training, document++)) /
                                      static_cast<double>(problem.topics()));
     }
@@ -346,7 +360,8 @@ std::vector<std::int64_t> Engine::count_draws(Table table) {
   if (table == Table::documents) {
     count_document_draws();
   } else {
-    for (std::size_t part = 0; part < words_.parts(); ++part) kernels_.topic_count_draws(words_.part(part), beta_, topic_sums_);
+    for (std::size_t part = 0; part < words_.parts(); ++part)
+      kernels_.topic_count_draws(words_.part(part), beta_, topic_sums_);
   }
   const std::vector<std::int64_t> sums = device_.download(Out<std::int64_t>(topic_sums_.view().region()));
   device_.zero(topic_sums_.view());
@@ -364,12 +379,14 @@ void Engine::count_document_draws() {
   });
 }
 
-std::vector<double> draws_of(const Problem& problem, const Priors& priors, std::span<const std::int64_t> counts) {
+std::vector<double> draws_of(const Problem& problem, const Priors& priors,
+                             std::span<const std::int64_t> counts) {
   // The tokens outside active sets are spread so thinly that all count as drawn from the prior.
   const double outside = static_cast<double>(counts.back()) / priors.alpha_total();
   std::vector<double> draws(problem.topics());
   for (std::size_t topic = 0; topic < draws.size(); ++topic)
-    draws[topic] = (static_cast<double>(counts[topic]) + outside * priors.alpha[topic]) / fixed_scale(problem);
+    draws[topic] =
+        (static_cast<double>(counts[topic]) + outside * priors.alpha[topic]) / fixed_scale(problem);
   return draws;
 }
 
@@ -410,7 +427,8 @@ TopicRun Engine::run() const {
 
 std::unique_ptr<Engine> make_engine(Device& device, const Problem& problem,
                                     const EngineOverrides& overrides) {
-  const auto make = problem.active() ? make_active_engine : problem.collapsed()                                   ? make_collapsed_engine
+  const auto make = problem.active()                                      ? make_active_engine
+                    : problem.collapsed()                                 ? make_collapsed_engine
                     : problem.options().method == TopicMethod::plsa_dense ? make_dense_engine
                                                                           : make_sparse_engine;
   std::unique_ptr<Engine> engine;

@@ -131,7 +131,8 @@ std::int64_t total_score(std::span<const std::int64_t> scores);
 double likelihood_of(const Problem& problem, const Priors& priors, Part part, std::int64_t score);
 
 /// Trainer::prior_draws, from the total of all the engines' counts.
-std::vector<double> draws_of(const Problem& problem, const Priors& priors, std::span<const std::int64_t> counts);
+std::vector<double> draws_of(const Problem& problem, const Priors& priors,
+                             std::span<const std::int64_t> counts);
 
 /// The engine for the problem's method.
 std::unique_ptr<Engine> make_engine(Device& device, const Problem& problem,
@@ -140,7 +141,7 @@ std::unique_ptr<Engine> make_engine(Device& device, const Problem& problem,
 std::unique_ptr<Engine> make_sparse_engine(Device& device, const Problem& problem,
                                            const EngineOverrides& overrides);
 std::unique_ptr<Engine> make_active_engine(Device& device, const Problem& problem,
- const EngineOverrides& overrides);
+                                           const EngineOverrides& overrides);
 std::unique_ptr<Engine> make_collapsed_engine(Device& device, const Problem& problem,
                                               const EngineOverrides& overrides);
 std::unique_ptr<Engine> make_dense_engine(Device& device, const Problem& problem,

@@ -8,7 +8,8 @@
 
 namespace equirun::topics {
 
-Geometry::Geometry(const TopicOptions& options) : doubles(options.double_precision), active(options.active_sets.value_or(false)) {
+Geometry::Geometry(const TopicOptions& options)
+    : doubles(options.double_precision), active(options.active_sets.value_or(false)) {
   // A block is as many vectors as a work-item's registers hold.
   const std::size_t most = stores_shares(options.method) || doubles ? 3 : 5;
   const std::size_t vectors = divide_up(options.topics, 16);
@@ -18,7 +19,8 @@ Geometry::Geometry(const TopicOptions& options) : doubles(options.double_precisi
 
 Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geometry& geometry,
                      const TunedSettings& tuned) {
-  const std::size_t least_group = std::max<std::size_t>(geometry.active ? 4 : geometry.slices(Shape::gpu), target.sub_groups.size);
+  const std::size_t least_group =
+      std::max<std::size_t>(geometry.active ? 4 : geometry.slices(Shape::gpu), target.sub_groups.size);
   if (least_group > max_group_size) target.shape = Shape::cpu;
   if (target.shape == Shape::cpu) {
     // A chunk's rows should stay in the first-level cache.
@@ -37,14 +39,15 @@ Tuning choose_tuning(KernelTarget target, std::size_t max_group_size, const Geom
 Schedule::Schedule(const Geometry& geometry, const Tuning& tuning, std::size_t compute_units)
     : in_order(tuning.cpu_shape()),
       tasks_per_group(in_order || geometry.active ? 1 : tuning.group_size / geometry.slices(Shape::gpu)),
- copies(in_order ? compute_units : 1) {}
+      copies(in_order ? compute_units : 1) {}
 
 Source Variant::source() const {
   const Geometry geometry(options);
   const bool collapsed = stores_shares(options.method);
   // Several steps keep three times as much of a pair in registers.
   const std::size_t pairs_at_once = steps > 1 ? divide_up(tuning.pairs_at_once, 2) : tuning.pairs_at_once;
-  const char* path = geometry.active ? "topics/active.cl" : collapsed                                   ? "topics/collapsed.cl"
+  const char* path = geometry.active                             ? "topics/active.cl"
+                     : collapsed                                 ? "topics/collapsed.cl"
                      : options.method == TopicMethod::plsa_dense ? "topics/dense.cl"
                                                                  : "topics/sparse.cl";
   return embedded_source(path, tuning.target,

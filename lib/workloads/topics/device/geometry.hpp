@@ -22,7 +22,9 @@ struct Geometry {
   [[nodiscard]] std::size_t slices(Shape shape) const { return blocks * (shape == Shape::cpu ? 1 : 4); }
 
   /// The same in a pass over a whole table: see kernels_cl/topics/tables.cl.
-  [[nodiscard]] std::size_t strips(Shape shape) const { return shape == Shape::cpu ? divide_up(blocks, 16) : slices(shape); }
+  [[nodiscard]] std::size_t strips(Shape shape) const {
+    return shape == Shape::cpu ? divide_up(blocks, 16) : slices(shape);
+  }
 
   std::size_t blocks = 1;
   std::size_t depth = 1;
@@ -72,7 +74,7 @@ struct Variant {
   TopicOptions options;
   Tuning tuning;
   TableSplit split;
-  unsigned steps = 0;  ///< As in Problem.
+  unsigned steps = 0;              ///< As in Problem.
   bool asymmetric = false;         ///< Alpha may differ among the topics.
   bool frozen = false;             ///< For inference.
   std::size_t long_documents = 0;  ///< How many documents are too long for one launch.

@@ -79,12 +79,16 @@ void Kernels::topic_score(const Side& side, Rows documents, Parts words, Rows in
 
 Kernels::Pass Kernels::pass_over(std::size_t rows, bool sums_columns) const {
   const std::size_t strips = geometry_.strips(tuning_.target.shape);
-  const std::size_t runs = divide_up(compute_units_ * (tuning_.cpu_shape() ? 4 : sums_columns ? 512 : 4096), strips);
+  const std::size_t runs = divide_up(compute_units_ * (tuning_.cpu_shape() ? 4
+                                                       : sums_columns      ? 512
+                                                                           : 4096),
+                                     strips);
   const std::size_t run = std::max<std::size_t>(divide_up(rows, runs), sums_columns ? 8 : 1);
   return {grid_of(divide_up(rows, run) * strips), narrow<u32>(rows), narrow<u32>(run)};
 }
 
-void Kernels::topic_fill(Rows table, std::size_t first, In<Start::Fill> fills, Rows pseudo_counts, Rows prior) const {
+void Kernels::topic_fill(Rows table, std::size_t first, In<Start::Fill> fills, Rows pseudo_counts,
+                         Rows prior) const {
   const auto [grid, count, run] = pass_over(fills.size(), false);
   fill_.launch(grid, table, count, run, narrow<u32>(first), fills, pseudo_counts, prior);
 }
@@ -95,7 +99,8 @@ void Kernels::topic_add(Parts table, In<Start::Cell> cells) const {
 }
 
 void Kernels::topic_advance(const AdvanceArguments& arguments) const {
-  const auto [grid, count, run] = pass_over(arguments.table.size() / geometry_.row_bytes(), arguments.totals.size() != 0);
+  const auto [grid, count, run] =
+      pass_over(arguments.table.size() / geometry_.row_bytes(), arguments.totals.size() != 0);
   advance_
       .launch(grid, arguments.table, count, run, arguments.previous, arguments.momentum, arguments.prior,
               arguments.next_prior, arguments.totals, to_fixed_)
@@ -108,10 +113,11 @@ void Kernels::topic_count_draws(Rows table, Rows prior, Rows totals) const {
 }
 
 void Kernels::topic_finalize(const FinalizeArguments& arguments) const {
-  const auto [grid, count, run] = pass_over(arguments.sums.size() / geometry_.sum_row_bytes(), arguments.totals.size() != 0);
-  finalize_.launch(grid, arguments.sums, count, run, arguments.keep ? 1 : 0, arguments.rows, arguments.pseudo_counts,
-                   arguments.table, arguments.totals, arguments.prior, to_fixed_, arguments.spreads,
-                   arguments.tail_weights);
+  const auto [grid, count, run] =
+      pass_over(arguments.sums.size() / geometry_.sum_row_bytes(), arguments.totals.size() != 0);
+  finalize_.launch(grid, arguments.sums, count, run, arguments.keep ? 1 : 0, arguments.rows,
+                   arguments.pseudo_counts, arguments.table, arguments.totals, arguments.prior, to_fixed_,
+                   arguments.spreads, arguments.tail_weights);
 }
 
 void Kernels::topic_invert(Rows totals, Rows used, Rows values, Rows inverses, float prior_total) const {

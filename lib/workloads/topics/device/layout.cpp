@@ -147,7 +147,8 @@ Shard Layout::rows(BatchArray array) const {
 }
 
 std::size_t Layout::word_task_bound(Part part) const {
-  if (problem_.active()) return std::min(pairs(part, all()), problem_.words() + pairs(part, all()) / longest_segment);
+  if (problem_.active())
+    return std::min(pairs(part, all()), problem_.words() + pairs(part, all()) / longest_segment);
   std::size_t tasks = 0;
   for (const Shard& shard : shards_) {
     const std::size_t count = pairs(part, shard);
@@ -203,7 +204,8 @@ void Layout::build(unsigned threads, const Sink& sink) const {
   if (has_word_side()) build_by_word(Part::training, threads, sink);
   build_by_document(Part::training, threads, sink);
   if (problem_.tokens(Part::held_out) > 0)
-    problem_.active() ? build_by_word(Part::held_out, threads, sink) : build_by_document(Part::held_out, threads, sink);
+    problem_.active() ? build_by_word(Part::held_out, threads, sink)
+                      : build_by_document(Part::held_out, threads, sink);
   if (problem_.active()) build_headers(sink);
   problem_.corpus().release(first_document(), shards_.back().end);
 }
@@ -214,7 +216,8 @@ void Layout::build_headers(const Sink& sink) const {
   const std::uint64_t origin = problem_.vectors_before(first_document());
   for (std::size_t document = first_document(); document < all().end; ++document) {
     const std::uint64_t first = problem_.vectors_before(document);
-    headers.push_back({narrow<std::uint32_t>(first - origin), narrow<std::uint32_t>(problem_.vectors_before(document + 1) - first),
+    headers.push_back({narrow<std::uint32_t>(first - origin),
+                       narrow<std::uint32_t>(problem_.vectors_before(document + 1) - first),
                        static_cast<float>(problem_.tokens(Part::training, document)), 1});
   }
   sink(set_headers, bytes_of(headers));
@@ -324,7 +327,8 @@ void Layout::build_by_word(Part part, unsigned threads, const Sink& sink) const 
   });
 
   for (const std::vector<Task>& more : segments) tasks.insert(tasks.end(), more.begin(), more.end());
-  if (problem_.active() && !schedule_.in_order) std::ranges::stable_sort(tasks, std::greater(), &Task::length);
+  if (problem_.active() && !schedule_.in_order)
+    std::ranges::stable_sort(tasks, std::greater(), &Task::length);
   sink(part == Part::training ? word_entries : held_out_entries, bytes_of(entries));
   sink(part == Part::training ? word_tasks : held_out_tasks, bytes_of(tasks));
 }

@@ -86,7 +86,9 @@ class Layout {
 
  private:
   [[nodiscard]] bool dense() const { return problem_.options().method == TopicMethod::plsa_dense; }
-  [[nodiscard]] bool has_word_side() const { return problem_.active() || (problem_.goal() != Goal::infer && !dense()); }
+  [[nodiscard]] bool has_word_side() const {
+    return problem_.active() || (problem_.goal() != Goal::infer && !dense());
+  }
   [[nodiscard]] bool has_whole_rows() const { return problem_.collapsed() || dense() || problem_.active(); }
   [[nodiscard]] bool has_slots() const { return !has_whole_rows() && !schedule_.in_order; }
   [[nodiscard]] std::size_t pairs(Part part, Shard documents) const {

@@ -36,7 +36,8 @@ class Planner {
 
   Plan plan() {
     Plan least = in_batches(1);
-    const std::uint64_t needed = demand_.bytes + own_bytes(least.largest) + least.largest[scratch] + least.largest[slot_inverses];
+    const std::uint64_t needed =
+        demand_.bytes + own_bytes(least.largest) + least.largest[scratch] + least.largest[slot_inverses];
     require_fit(least, needed);
     optional_bytes_ = std::min(demand_.optional_bytes, memory_left(needed, host_overhead(least, 1)) / 4);
 
@@ -66,7 +67,6 @@ class Planner {
     constexpr std::size_t most = 16;
     if (!schedule_.in_order) return most;
     // Each batch fetches the words' rows anew, but each core has its own sums for the batch's active sets.
-    if (const char* e = getenv("BS")) return atoi(e);
     if (problem_.active()) return std::clamp<std::size_t>(3 * shards_ / schedule_.copies, 1, most);
     // A word's whole row ranges over all the batch's documents or shares, which should therefore stay in cache.
     // But each batch also goes through all the word sums, so it needs enough pairs to pay for that.
@@ -137,8 +137,7 @@ class Planner {
     const std::size_t count = plan.batches.size();
     if (!fits(plan, sets * set_bytes, host_overhead(plan, sets))) return false;
     const std::size_t resident =
-        std::min({memory_left(shared_bytes(plan) + sets * set_bytes, host_overhead(plan, sets)) /
-                      set_bytes,
+        std::min({memory_left(shared_bytes(plan) + sets * set_bytes, host_overhead(plan, sets)) / set_bytes,
                   allowed_ / size - sets, count - sets});
     // Resident batches are spread evenly, so that computing them hides the others' transfers.
     for (std::size_t index = 0; index < count; ++index)

@@ -21,7 +21,8 @@ class SparseEngine : public Engine {
     // In inference the batches are independent, so each is transferred once, and stays in cache for all its sweeps.
     batches_.for_each({doc_tasks, doc_entries, long_rows, doc_rows}, {doc_rows}, [&](const BatchView& batch) {
       // A small batch would spend its time on launches, so it takes many sweeps in one.
-      const bool small = batch.arrays[doc_entries].size() <= 4096 * sizeof(Entry) && batch.arrays[long_rows].size() == 0;
+      const bool small =
+          batch.arrays[doc_entries].size() <= 4096 * sizeof(Entry) && batch.arrays[long_rows].size() == 0;
       const std::uint32_t together = small ? 32 : 1;
       for (std::uint32_t done = 0; done < count; done += together) {
         update_documents(batch, std::min(together, count - done));
@@ -40,8 +41,8 @@ class SparseEngine : public Engine {
     const bool overlaps = !portion_.alone && device_.info().type != DeviceType::cpu;
     const bool deferred = overlaps && plan_.staging_sets == 0;
     Event summed;
-    batches_.for_each({word_tasks, word_entries, doc_tasks, doc_entries, long_rows, doc_rows, previous_rows}, {doc_rows, previous_rows},
-                      [&](const BatchView& batch) {
+    batches_.for_each({word_tasks, word_entries, doc_tasks, doc_entries, long_rows, doc_rows, previous_rows},
+                      {doc_rows, previous_rows}, [&](const BatchView& batch) {
                         advance_documents(batch);
                         // Words first: they need the old documents, which the second pass replaces in place.
                         update(batch.side(word_tasks, word_entries), words_, documents_of(batch), word_sums_,
@@ -68,17 +69,18 @@ class SparseEngine : public Engine {
                              .prior = alpha_});
   }
 
-  void update(const Side& side, Parts own, Parts other, Parts sums, Rows own_prior, Rows other_prior, std::uint32_t sweeps = 1) {
+  void update(const Side& side, Parts own, Parts other, Parts sums, Rows own_prior, Rows other_prior,
+              std::uint32_t sweeps = 1) {
     for (const LaunchRange& range : side.ranges) {
       update_
           .launch(kernels_.walk_grid(range), side.tasks, range.first, range.count, side.entries, own, other,
                   sums, inverse_totals_, own_prior, other_prior, to_fixed_, sweeps)
-          .counts_as(
-              kernels_.walk_work(range, 2, 0, 4 + 9 * variant_.steps));
+          .counts_as(kernels_.walk_work(range, 2, 0, 4 + 9 * variant_.steps));
     }
   }
 
-  Kernel<In<Task>, std::uint32_t, std::uint32_t, In<Entry>, Parts, Parts, Parts, Rows, Rows, Rows, float, std::uint32_t>
+  Kernel<In<Task>, std::uint32_t, std::uint32_t, In<Entry>, Parts, Parts, Parts, Rows, Rows, Rows, float,
+         std::uint32_t>
       update_;
 };
 

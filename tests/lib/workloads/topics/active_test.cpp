@@ -38,7 +38,8 @@ std::size_t compare_sweep(topics::Trainer& engine, topics::Trainer& reference, c
   reference.prepare(priors);
   if (step.number > 0) {
     CHECK(engine.log_likelihood(topics::Part::held_out) ==
-          doctest::Approx(reference.log_likelihood(topics::Part::held_out)).epsilon(engine.problem.corrected() ? tolerance : 0.01));
+          doctest::Approx(reference.log_likelihood(topics::Part::held_out))
+              .epsilon(engine.problem.corrected() ? tolerance : 0.01));
   }
   if (step.priors != nullptr) {
     for (const Table table : {Table::documents, Table::words})
@@ -54,22 +55,28 @@ std::size_t compare_sweep(topics::Trainer& engine, topics::Trainer& reference, c
   std::size_t others = 0;
   for (std::size_t document = 0; document < engine.problem.documents(); ++document) {
     const auto [first, end] = engine.rows_of(Table::documents, {document, document + 1});
-    const auto own = [&, from = first, to = end](const std::vector<double>& all) { return std::span(all).subspan(16 * from, 16 * (to - from)); };
+    const auto own = [&, from = first, to = end](const std::vector<double>& all) {
+      return std::span(all).subspan(16 * from, 16 * (to - from));
+    };
     // Each pair's shares are rounded to 2^-29 of the document's tokens, or finer.
     const double rounding = 0x1p-30 * engine.problem.pairs(topics::Part::training, document) *
                             static_cast<double>(engine.problem.tokens(topics::Part::training, document));
-    const bool same = std::ranges::equal(own(sets[0]), own(sets[1])) && workloads::worst_error(own(counts[0]), own(counts[1])) < allowed + rounding;
+    const bool same = std::ranges::equal(own(sets[0]), own(sets[1])) &&
+                      workloads::worst_error(own(counts[0]), own(counts[1])) < allowed + rounding;
     REQUIRE((same || step.selects()));
     others += same ? 0 : 1;
   }
-  if (others == 0) CHECK(workloads::worst_error(table_of(engine, Table::words), table_of(reference, Table::words)) < allowed);
+  if (others == 0)
+    CHECK(workloads::worst_error(table_of(engine, Table::words), table_of(reference, Table::words)) <
+          allowed);
   return others;
 }
 
 /// With a `model`, it is an update.
 void check_sweeps(const Corpus& corpus, TopicOptions options, const TopicModel* model = nullptr) {
   options.holdout = 0.1;
-  const topics::Problem problem(corpus, options, model != nullptr ? topics::Goal::update : topics::Goal::fit, model);
+  const topics::Problem problem(corpus, options, model != nullptr ? topics::Goal::update : topics::Goal::fit,
+                                model);
   CAPTURE(problem.topics());
   CAPTURE(method_name(options.method));
   REQUIRE(problem.active());
@@ -85,7 +92,8 @@ void check_sweeps(const Corpus& corpus, TopicOptions options, const TopicModel* 
       topics::Priors next = priors;
       const bool learns = sweep == 2 && options.learn_alpha;
       if (learns) topics::learn_priors(*engine, 10, next);
-      others += compare_sweep(*engine, *reference, priors, {sweep, sweep < 2 ? 0 : 0.9F, learns ? &next : nullptr});
+      others +=
+          compare_sweep(*engine, *reference, priors, {sweep, sweep < 2 ? 0 : 0.9F, learns ? &next : nullptr});
       priors = next;
     }
     CHECK(others <= 2 + corpus.documents() / 20);
@@ -100,11 +108,13 @@ TEST_CASE("each sweep with active sets matches the reference, with the same bits
   std::vector<TopicOptions> cases{{.topics = 400}, {.method = plsa, .topics = 400}};
   if (full_run()) cases.insert(cases.end(), {{.topics = 16, .active_sets = true}, {.topics = 1030}});
   for (const TopicOptions& options : cases) check_sweeps(mixed_corpus(), options);
-  check_sweeps(synthetic_corpus({.documents = 12, .words = 60, .most_tokens = 40}), {.topics = TopicOptions::max_topics});
+  check_sweeps(synthetic_corpus({.documents = 12, .words = 60, .most_tokens = 40}),
+               {.topics = TopicOptions::max_topics});
 }
 
 TEST_CASE("active sets take learnt priors, seed words and updates as the reference does") {
-  const TopicOptions options{.topics = 400, .learn_alpha = true, .learn_beta = true, .seed_words = {{"5", "6"}}, .iterations = 11};
+  const TopicOptions options{
+      .topics = 400, .learn_alpha = true, .learn_beta = true, .seed_words = {{"5", "6"}}, .iterations = 11};
   const Corpus corpus = synthetic_corpus({.documents = 50, .words = 200, .most_tokens = 60, .topics = 3});
   check_sweeps(corpus, options);
   const TopicModel model = fit_topics(TopicEngine::reference(), corpus, options).model;
@@ -142,11 +152,13 @@ TEST_CASE("no way of dividing the work changes the bits of active sets") {
 
 TEST_CASE("active sets keep every token, with huge counts and extreme priors") {
   Corpus corpus = mixed_corpus();
-  for (std::size_t index = 0; index < corpus.pairs.size(); index += 40) corpus.pairs[index].count = UINT32_MAX;
+  for (std::size_t index = 0; index < corpus.pairs.size(); index += 40)
+    corpus.pairs[index].count = UINT32_MAX;
   for (const double prior : {TopicOptions::min_prior, TopicOptions::max_prior}) {
     std::set<std::string> digests;
     on_every_device([&](Device& device) {
-      const TopicFit fit = fit_topics(device, corpus, {.topics = 400, .alpha = prior, .beta = prior, .iterations = 14});
+      const TopicFit fit =
+          fit_topics(device, corpus, {.topics = 400, .alpha = prior, .beta = prior, .iterations = 14});
       CHECK((all_positive(fit.doc_topic) && all_positive(fit.model.word_topic)));
       const std::vector<double> totals = topics::column_totals(fit.doc_topic);
       CHECK(std::accumulate(totals.begin(), totals.end(), 0.0) ==
@@ -158,10 +170,10 @@ TEST_CASE("active sets keep every token, with huge counts and extreme priors") {
 }
 
 TEST_CASE("active sets fit as well as all the topics do, in a fraction of the memory") {
-  const Corpus corpus =
-      synthetic_corpus({.documents = 1600, .words = 2000, .least_tokens = 60, .most_tokens = 120, .topics = 400});
+  const Corpus corpus = synthetic_corpus(
+      {.documents = 1600, .words = 2000, .least_tokens = 60, .most_tokens = 120, .topics = 400});
   Device device("cpu", {.cache_directory = ""});
-  TopicOptions options{.topics = 400, .holdout = 0.1, .iterations = 20};
+  TopicOptions options{.topics = 400, .alpha = 0.04, .holdout = 0.1, .iterations = 20};
   const TopicFit active = fit_topics(device, corpus, options);
   options.active_sets = false;
   const TopicFit whole = fit_topics(device, corpus, options);
@@ -175,25 +187,30 @@ TEST_CASE("active sets fit as well as all the topics do, in a fraction of the me
   CHECK(std::ranges::equal(row, active.doc_topic.row(7)));
   CHECK(normalize_rows(active.doc_topic) == normalize_rows(Matrix(active.doc_topic)));
   const auto lengths = corpus.document(7);
-  const double tokens = std::transform_reduce(lengths.begin(), lengths.end(), 0.0, std::plus(), [](Pair pair) { return pair.count; });
+  const double tokens = std::transform_reduce(lengths.begin(), lengths.end(), 0.0, std::plus(),
+                                              [](Pair pair) { return pair.count; });
   CHECK(std::accumulate(row.begin(), row.end(), 0.0) == doctest::Approx(0.9 * tokens + 16).epsilon(0.02));
 }
 
 TEST_CASE("inference by active sets matches the reference, and a document's result is its own") {
-  const TopicModel model = fit_topics(TopicEngine::reference(), mixed_corpus(), {.topics = 400, .iterations = 4}).model;
+  const TopicModel model =
+      fit_topics(TopicEngine::reference(), mixed_corpus(), {.topics = 400, .iterations = 4}).model;
   const TopicOptions options{.iterations = 4};
   const TopicInference expected = infer_topics(TopicEngine::reference(), model, mixed_corpus(), options);
   const std::span<const Pair> pairs = mixed_corpus().document(3);
-  const Corpus one{{0, pairs.size()}, std::vector(pairs.begin(), pairs.end()), mixed_corpus().vocabulary_size};
+  const Corpus one{
+      {0, pairs.size()}, std::vector(pairs.begin(), pairs.end()), mixed_corpus().vocabulary_size};
   std::set<std::string> digests;
   on_every_device([&](Device& device) {
     const TopicInference all = infer_topics(device, model, mixed_corpus(), options);
     std::size_t others = 0;
     for (std::size_t row = 0; row < all.doc_topic.rows(); ++row)
-      others += workloads::worst_error(all.doc_topic.row(row), expected.doc_topic.row(row)) < 5 * tolerance ? 0 : 1;
+      others +=
+          workloads::worst_error(all.doc_topic.row(row), expected.doc_topic.row(row)) < 5 * tolerance ? 0 : 1;
     CHECK(others <= 3);
     CHECK(std::accumulate(all.shares.begin(), all.shares.end(), 0.0) == doctest::Approx(1));
-    CHECK(std::ranges::equal(infer_topics(device, model, one, options).doc_topic.row(0), all.doc_topic.row(3)));
+    CHECK(
+        std::ranges::equal(infer_topics(device, model, one, options).doc_topic.row(0), all.doc_topic.row(3)));
     digests.insert(all.digest);
   });
   CHECK(digests.size() == 1);

@@ -7,7 +7,8 @@ using namespace equirun::test;
 
 namespace {
 
-std::uint32_t sweeps_to_stop(const std::function<double(double)>& likelihood, topics::Convergence::Scale scale = {}) {
+std::uint32_t sweeps_to_stop(const std::function<double(double)>& likelihood,
+                             topics::Convergence::Scale scale = {}) {
   topics::Convergence convergence({}, scale);
   std::uint32_t sweeps = 0;
   while (!convergence.reached() && ++sweeps < 1000) convergence.observe(sweeps, likelihood(sweeps));
@@ -18,7 +19,8 @@ std::uint32_t sweeps_to_stop(const std::function<double(double)>& likelihood, to
 
 TEST_CASE("a flat start is not taken for convergence") {
   // The likelihood creeps, then leaps around sweep 100, then settles.
-  CHECK(sweeps_to_stop([](double sweep) { return -9000 + 1000 / (1 + std::exp((100 - sweep) / 10)); }) == 160);
+  CHECK(sweeps_to_stop([](double sweep) { return -9000 + 1000 / (1 + std::exp((100 - sweep) / 10)); }) ==
+        160);
 }
 
 TEST_CASE("a falling likelihood is not convergence, until it has all but stopped") {
@@ -46,7 +48,8 @@ TEST_CASE("momentum starts with the third sweep, and halves whenever the likelih
 
 TEST_CASE("with momentum, PLSA fits better in 12 sweeps than plain EM does in 16") {
   // Each document mixes two of six topics, which makes EM slow.
-  const Corpus pure = synthetic_corpus({.documents = 300, .words = 400, .least_tokens = 50, .most_tokens = 150, .topics = 6});
+  const Corpus pure =
+      synthetic_corpus({.documents = 300, .words = 400, .least_tokens = 50, .most_tokens = 150, .topics = 6});
   Corpus corpus{.vocabulary_size = 400};
   for (std::size_t document = 0; document < 300; ++document) {
     std::vector<std::uint32_t> counts(400);
@@ -56,7 +59,8 @@ TEST_CASE("with momentum, PLSA fits better in 12 sweeps than plain EM does in 16
     append_document(corpus, counts);
   }
   const auto perplexity = [&](std::uint32_t sweeps, double momentum) {
-    return fit_topics(TopicEngine::reference(), corpus, {.method = plsa, .topics = 12, .iterations = sweeps, .momentum = momentum})
+    return fit_topics(TopicEngine::reference(), corpus,
+                      {.method = plsa, .topics = 12, .iterations = sweeps, .momentum = momentum})
         .model.training.training_perplexity;
   };
   CHECK(perplexity(12, TopicOptions{}.momentum) < perplexity(16, 0));

@@ -25,14 +25,16 @@ TEST_CASE("both models match the reference, with the same bits everywhere, for a
     for (const TopicMethod method : {lda, plsa}) {
       // Each takes two builds, and PLSA's kernels are LDA's less a step.
       if (method == plsa && count != 17 && count != 300 && !test::full_run()) continue;
-      check_everywhere(small_corpus(), {.method = method, .topics = count, .holdout = 0.1, .iterations = 3, .active_sets = false});
+      check_everywhere(
+          small_corpus(),
+          {.method = method, .topics = count, .holdout = 0.1, .iterations = 3, .active_sets = false});
     }
   }
 }
 
 TEST_CASE("long documents with frequent words take one step, which also matches the reference") {
-  const Corpus corpus =
-      synthetic_corpus({.documents = 150, .words = 300, .least_tokens = 500, .most_tokens = 1500, .topics = 3});
+  const Corpus corpus = synthetic_corpus(
+      {.documents = 150, .words = 300, .least_tokens = 500, .most_tokens = 1500, .topics = 3});
   CHECK(topics::Problem(small_corpus(), {.topics = 17}).steps() == 3);
   for (const std::uint32_t count : {17, 300}) {
     const TopicOptions options{.topics = count, .holdout = 0.1, .iterations = 4};

@@ -109,7 +109,8 @@ TEST_CASE("a shard's rows fit in the least buffer that OpenCL promises, however 
     corpus.offsets.push_back(corpus.pairs.size());
   }
   CHECK(topics::cut_shards(topics::Problem(corpus, {.topics = 1024, .active_sets = false})).size() == 16);
-  const std::vector<topics::Shard> shards = topics::cut_shards(topics::Problem(corpus, {.topics = 4096, .active_sets = false}));
+  const std::vector<topics::Shard> shards =
+      topics::cut_shards(topics::Problem(corpus, {.topics = 4096, .active_sets = false}));
   CHECK(shards.size() == 32);
   for (const topics::Shard shard : shards)
     CHECK((shard.end - shard.first) * 4096 * sizeof(float) <= 128 << 20);

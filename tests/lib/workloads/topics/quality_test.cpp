@@ -11,7 +11,8 @@ using namespace equirun::test;
 namespace {
 
 /// Drawn from LDA itself, by Polya's urn: each draw adds to the weight of what was drawn.
-Corpus drawn_from(const std::vector<double>& alpha, double beta, std::uint32_t words, int documents = 1000, int tokens = 60) {
+Corpus drawn_from(const std::vector<double>& alpha, double beta, std::uint32_t words, int documents = 1000,
+                  int tokens = 60) {
   std::uint64_t draws = 0;
   const auto draw = [&](std::vector<double>& urn) {
     double rest = std::accumulate(urn.begin(), urn.end(), 0.0) *
@@ -52,29 +53,34 @@ TEST_CASE("learning finds the priors that a corpus was drawn with") {
   CHECK((model.beta > 0.04 && model.beta < 0.1));
 }
 
-TEST_CASE("a learnt alpha is within a factor of two for five-word texts and for long ones, and fits no worse") {
+TEST_CASE(
+    "a learnt alpha is within a factor of two for five-word texts and for long ones, and fits no worse") {
   Device device("cpu", {.cache_directory = ""});
-  for (const auto& [alpha, documents, tokens] :
-       {std::tuple(0.1, 1500, 5), std::tuple(0.02, 3000, 6), std::tuple(0.02, 600, 100), std::tuple(0.6, 600, 100)}) {
+  for (const auto& [alpha, documents, tokens] : {std::tuple(0.1, 1500, 5), std::tuple(0.02, 3000, 6),
+                                                 std::tuple(0.02, 600, 100), std::tuple(0.6, 600, 100)}) {
     CAPTURE(alpha);
     const Corpus corpus = drawn_from(std::vector(17, alpha), 0.03, 400, documents, tokens);
     const TopicFit learnt = fit_topics(device, corpus, {.topics = 17, .learn_alpha = true, .holdout = 0.1});
     const double found = std::accumulate(learnt.model.alpha.begin(), learnt.model.alpha.end(), 0.0) / 17;
     CHECK((learnt.converged && found > alpha / 2 && found < 2 * alpha));
     CHECK(*learnt.model.training.perplexity <
-          1.01 * *fit_topics(device, corpus, {.topics = 17, .alpha = 0.1, .holdout = 0.1}).model.training.perplexity);
+          1.01 * *fit_topics(device, corpus, {.topics = 17, .alpha = 0.1, .holdout = 0.1})
+                      .model.training.perplexity);
   }
 }
 
 TEST_CASE("nine short documents give their two topics, from any seed, and with learnt priors") {
-  const std::vector<std::string> texts{"dog cat vet",  "dog puppy leash walk vet", "cat kitten vet milk",
-                                       "puppy kitten dog cat", "leash walk milk", "bank loan",
-                                       "loan rate", "bank rate loan", "bank rate fee"};
+  const std::vector<std::string> texts{"dog cat vet",         "dog puppy leash walk vet",
+                                       "cat kitten vet milk", "puppy kitten dog cat",
+                                       "leash walk milk",     "bank loan",
+                                       "loan rate",           "bank rate loan",
+                                       "bank rate fee"};
   const Corpus corpus = corpus_from_texts(texts);
   Device device("cpu", {.cache_directory = ""});
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const bool learns = seed % 2 == 1;
-    const TopicFit fit = fit_topics(device, corpus, {.topics = 2, .learn_alpha = learns, .learn_beta = learns, .seed = seed});
+    const TopicFit fit =
+        fit_topics(device, corpus, {.topics = 2, .learn_alpha = learns, .learn_beta = learns, .seed = seed});
     const Matrix shares = normalize_rows(fit.doc_topic);
     const std::size_t pets = top_topic(shares, 0);
     for (std::size_t document = 0; document < 9; ++document)
@@ -105,7 +111,8 @@ TEST_CASE("a corpus that cannot fill its topics gets a warning") {
   std::string warning;
   Context context = TopicEngine::reference();
   context.warn = [&](const std::string& line) { warning = line; };
-  const Corpus books = synthetic_corpus({.documents = 3, .words = 60, .least_tokens = 700, .most_tokens = 700, .topics = 3});
+  const Corpus books =
+      synthetic_corpus({.documents = 3, .words = 60, .least_tokens = 700, .most_tokens = 700, .topics = 3});
   CHECK(fit_topics(context, books, {.topics = 3}).distinct_topics == 3);
   CHECK(warning.empty());
   CHECK(fit_topics(context, books, {.topics = 6}).distinct_topics == 3);
@@ -117,7 +124,8 @@ TEST_CASE("a corpus that cannot fill its topics gets a warning") {
 }
 
 TEST_CASE("a few long documents do not crowd out the others, and each seed clusters other documents") {
-  Corpus corpus = synthetic_corpus({.documents = 60, .words = 200, .least_tokens = 5, .most_tokens = 20, .topics = 6});
+  Corpus corpus =
+      synthetic_corpus({.documents = 60, .words = 200, .least_tokens = 5, .most_tokens = 20, .topics = 6});
   for (const std::size_t document : {0, 1}) corpus.pairs[corpus.offsets[document]].count = 1'000'000;
   std::set<std::vector<std::vector<std::size_t>>> starts;
   for (std::uint64_t seed = 0; seed < 5; ++seed) {

@@ -128,7 +128,14 @@ TEST_CASE("a resume is refused, by name, for whatever changes the bits, and the 
 TEST_CASE("a setting that is not given comes from the checkpoint") {
   const TempDir folder;
   Device device("cpu", {.cache_directory = ""});
-  TopicOptions first{.method = cvb0, .topics = 17, .alpha = 0.3, .beta = 0.2, .learn_beta = true, .seed = 5, .holdout = 0.1, .iterations = 12};
+  TopicOptions first{.method = cvb0,
+                     .topics = 17,
+                     .alpha = 0.3,
+                     .beta = 0.2,
+                     .learn_beta = true,
+                     .seed = 5,
+                     .holdout = 0.1,
+                     .iterations = 12};
   const TopicFit unbroken = fit_topics(device, small_corpus(), first);
   first.iterations = 3;
   first.checkpoint = folder.path("state");
@@ -146,7 +153,8 @@ TEST_CASE("stored checkpoints of many topics go on, each with the method that it
   for (const auto& [name, active] : {std::pair("v1_stream", false), std::pair("v2", true)}) {
     const std::string stored = EQUIRUN_STORED_DIR "/topic_checkpoint_" + std::string(name) + ".safetensors";
     const store::TensorFile file(stored, {"equirun topic checkpoint", 2, true});
-    TopicOptions options{.iterations = 12, .checkpoint = folder.write("state", read_file(stored)), .resume = true};
+    TopicOptions options{
+        .iterations = 12, .checkpoint = folder.write("state", read_file(stored)), .resume = true};
     const TopicFit opened = fit_topics(device, stored_corpus(), options);
     CHECK(opened.model.word_topic == file.matrix("word_topic"));
     CHECK(opened.model.alpha == std::vector(330, active ? default_alpha(330) : 0.1));
