@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from multiprocessing import Pool
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 SUFFIXES = {".py", ".pyi", ".h", ".hpp", ".cuh", ".c", ".cpp"}
@@ -24,10 +24,11 @@ def main() -> None:
     arguments = parser.parse_args()
     room = arguments.megabytes * 1e6
     paths = [path for folder in arguments.folders for path in sorted(folder.rglob("*")) if path.suffix in SUFFIXES]
-    with arguments.output.open("w") as output, Pool() as pool:
-        for documents in pool.imap(documents_of, filter(Path.is_file, paths), chunksize=32):
+    with arguments.output.open("w") as output, ProcessPoolExecutor() as pool:
+        for documents in pool.map(documents_of, filter(Path.is_file, paths), chunksize=32):
             room -= output.write(documents)
             if room <= 0:
+                pool.shutdown(cancel_futures=True)
                 break
 
 

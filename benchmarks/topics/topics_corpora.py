@@ -19,10 +19,11 @@ from typing import Any
 
 import numpy as np
 import tomotopy
-from equirun import LDA
 from scipy.sparse import csr_matrix
 from scoring import Table, perplexity, split, token_lists
 from sklearn.feature_extraction.text import CountVectorizer
+
+from equirun import LDA
 
 
 def english(texts: list[str], min_df: int = 3) -> csr_matrix:
@@ -42,13 +43,29 @@ def corpora(data: Path) -> Iterator[tuple[str, csr_matrix, int]]:
     speeches = [files[name].decode() for name in sorted(files)]
     yield "Ten speeches", english(speeches[::25], min_df=1), 4
     yield "State of the Union", english(speeches), 30
-    yield "Its paragraphs since 1970", english([line for name in sorted(files) if Path(name).name >= "1970" for line in files[name].decode().splitlines() if line]), 350
+    yield (
+        "Its paragraphs since 1970",
+        english(
+            [
+                line
+                for name in sorted(files)
+                if Path(name).name >= "1970"
+                for line in files[name].decode().splitlines()
+                if line
+            ]
+        ),
+        350,
+    )
     books = defaultdict(list)
     for verse in subprocess.check_output(["bible", "-f", "gen1:1-rev22:21"], text=True).splitlines():
         place, _, text = verse.partition(" ")
         books[place.rstrip("0123456789:")].append(text)
     yield "Books of the Bible", english([" ".join(verses) for verses in books.values()], min_df=2), 16
-    sayings = [each for path in sorted(Path("/usr/share/games/fortunes").glob("*.u8")) for each in path.read_text().split("\n%\n")]
+    sayings = [
+        each
+        for path in sorted(Path("/usr/share/games/fortunes").glob("*.u8"))
+        for each in path.read_text().split("\n%\n")
+    ]
     yield "Fortunes", english(sayings), 40
     yield "Verses of the Bible", english([verse for verses in books.values() for verse in verses]), 50
     packages = sorted(subprocess.check_output(["apt-cache", "search", "."], text=True).splitlines())
@@ -104,7 +121,11 @@ def compare(name: str, counts: csr_matrix, topics: int) -> str:
         return perplexity(held_out, model.doc_topic_, model.components_.T), model
 
     score, model = ours()
-    variants = [{"doc_topic_prior": "auto"}, {"doc_topic_prior": "auto", "topic_word_prior": "auto"}, {"method": "cvb0"}]
+    variants = [
+        {"doc_topic_prior": "auto"},
+        {"doc_topic_prior": "auto", "topic_word_prior": "auto"},
+        {"method": "cvb0"},
+    ]
     others = [ours(**parameters)[0] for parameters in variants]
     same = {"alpha": model.doc_topic_prior_.mean(), "eta": model.topic_word_prior_}
     with ThreadPoolExecutor() as threads:
@@ -123,7 +144,8 @@ def main() -> None:
     print("| Corpus | Documents x tokens | K | Default | Learnt alpha | And beta | cvb0 | tomotopy", end=" ")
     print("| Our NPMI | Diversity | Copies | Its NPMI | Diversity | Copies |\n" + "| --- " * 14 + "|")
     with get_context("spawn").Pool() as pool:
-        print(*pool.starmap(compare, corpora(parser.parse_args().data), chunksize=1), sep="\n")
+        for row in [pool.apply_async(compare, corpus) for corpus in corpora(parser.parse_args().data)]:
+            print(row.get(), flush=True)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,9 @@ class Samples:
         )
 
     def perplexity(self) -> float:
-        doc_topic, word_topic = (sum(each[1:], each[0]).toarray() / len(each) for each in zip(*self.latest, strict=True))
+        doc_topic, word_topic = (
+            sum(each[1:], each[0]).toarray() / len(each) for each in zip(*self.latest, strict=True)
+        )
         return perplexity(self.task.held_out, doc_topic + ALPHA, word_topic + BETA)
 
 
@@ -176,7 +178,9 @@ def draw(results: Results, path: Path) -> None:
     from matplotlib import pyplot
 
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "equirun"})
-    figure, panels = pyplot.subplots(1, len(results), figsize=(3 * len(results), 3), layout="constrained", squeeze=False)
+    figure, panels = pyplot.subplots(
+        1, len(results), figsize=(3 * len(results), 3), layout="constrained", squeeze=False
+    )
     for panel, (topics, curves) in zip(panels[0], results.items(), strict=True):
         for name in TOOLS:
             points = np.array(curves.get(name, [])).reshape(-1, 3)

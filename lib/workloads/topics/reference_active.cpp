@@ -94,6 +94,7 @@ class ActiveReference : public Reference {
     for (std::size_t k = 0; k < topics_; ++k)
       keys[k % vector_slots] = std::max(keys[k % vector_slots], key_of(phi(w, k), k / vector_slots, 1023));
     std::vector<Leader> leaders;
+    leaders.reserve(keys.size());
     for (const std::uint32_t key : keys)
       leaders.push_back({(key & 1023) * vector_slots + leaders.size(), std::bit_cast<float>(key)});
     return leaders;
