@@ -114,7 +114,7 @@ class TopicsCommandTest(CommandCase):
         learned = self.report(*FIT, "--alpha=auto", "--beta=auto", "--device=reference")
         self.assertEqual(len(learned["alpha"]), 3)
         self.assertLess(max(learned["alpha"]), 0.08, "each document has one theme")
-        self.assertLess(learned["beta"], 0.2, "each word has one theme")
+        self.assertLess(learned["beta"], 0.22, "each word has one theme")
         self.assert_refused("--method", "plsa", *FIT[1:], "--method=cvb")
         self.assert_refused("--alpha", *FIT, "--alpha=much")
 

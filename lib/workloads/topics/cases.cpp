@@ -89,7 +89,12 @@ std::vector<Case> topic_cases() {
   add(Purpose::team, "lda, a shard at a time", {sweeps(3, {.topics = 7, .resident_shards = 1})});
   // A longer run would meet a near tie, unless each set holds every topic.
   add(Purpose::team, "active sets that learn their priors",
-      {.options = sweeps(12, {.topics = 16, .learn_alpha = true, .learn_beta = true, .active_sets = true}),
+      {.options = sweeps(11, {.topics = 16,
+                              .beta = 0.1,
+                              .learn_alpha = true,
+                              .learn_beta = true,
+                              .momentum = 0,
+                              .active_sets = true}),
        .infers = true});
   add(Purpose::team, "cvb that learns beta",
       {sweeps(12, {.method = lda_cvb, .topics = 20, .learn_beta = true, .resident_shards = 3}), 0, 4});

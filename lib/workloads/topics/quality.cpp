@@ -48,7 +48,7 @@ using Presence = std::array<std::uint64_t, 32>;
 constexpr std::size_t presence_documents = 8 * sizeof(Presence);
 
 #ifdef __x86_64__
-__attribute__((target_clones("popcnt", "default")))
+__attribute__((target("popcnt")))  // In every x86 processor since 2008.
 #endif
 std::uint32_t
 count_both(const Presence& a, const Presence& b) {

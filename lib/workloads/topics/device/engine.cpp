@@ -34,7 +34,7 @@ std::size_t previous_words(const Problem& problem) {
 
 /// The start reaches the device through a buffer of this size.
 std::size_t upload_bytes(const Problem& problem) {
-  return std::min<std::size_t>(16 * (problem.documents() + problem.words()), 1 << 20);
+  return std::min<std::size_t>(16 * (problem.documents() + problem.words()), 1 << 18);
 }
 
 Demand with_tables(const Problem& problem, const Variant& variant, Demand demand) {
