@@ -3,6 +3,7 @@
 // Order:   columns are summed as integers.
 #pragma once
 
+#include "prelude/sub_group.cl"  // Every kernel of a program must ask for the same size of sub-group.
 #include "topics/sum.cl"
 
 // A CPU's item takes up to 16 blocks, which is enough for the prefetcher to follow.

@@ -60,7 +60,9 @@ class Ranks(TeamCase):
         fit = ["lda", "fit", "counts.ldac", "--topics=3", "--iterations=1", "--split=even"]
         whole = self.report(*fit, "--device=cpu")["devices"][0]["peak_memory_bytes"]
         for device in self.report_on_ranks(4, *fit)["devices"]:
-            self.assertAlmostEqual(device["peak_memory_bytes"] / whole, 1 / 4, delta=0.02)  # Some buffers have a fixed size.
+            self.assertAlmostEqual(
+                device["peak_memory_bytes"] / whole, 1 / 4, delta=0.02
+            )  # Some buffers have a fixed size.
 
     def test_an_installed_command_runs_alone_and_finds_its_plugin(self):
         subprocess.check_output(["cmake", "--install", LIBRARIES.parent, "--prefix", Path("prefix").resolve()])
