@@ -59,26 +59,21 @@ std::unique_ptr<Team> WorkloadCommand::open_and_read() {
   }
 
   // A GPU's driver takes as long to start as a large input does to read.
+  // The driver gets the main thread, since its compiler puts in signal handlers and a stack for them.
   std::stop_source failed;
-  std::future<std::unique_ptr<Team>> opening = std::async(std::launch::async, [&] {
-    try {
-      std::unique_ptr<Team> team = where.open(ranks);
-      handle_interrupts();
-      return team;
-    } catch (...) {
-      failed.request_stop();
-      throw;
-    }
-  });
   HostContext context = where.host;
   context.stop = failed.get_token();
+  std::future<void> reading = std::async(std::launch::async, [&] { read_input(context); });
+  std::unique_ptr<Team> team;
   try {
-    read_input(context);
+    team = where.open(ranks);
   } catch (...) {
-    opening.get();  // The device's error comes first.
+    failed.request_stop();
     throw;
   }
-  return opening.get();
+  handle_interrupts();
+  reading.get();
+  return team;
 }
 
 Run WorkloadCommand::run_on(Team* team) {
