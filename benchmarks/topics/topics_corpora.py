@@ -1,17 +1,11 @@
 """The quality of LDA's defaults on corpora from ten documents to long books, beside cvb0 and tomotopy.
 
 tomotopy runs 1,000 sweeps twice, with its own defaults and with equirun's priors, and the better counts. It is scored
-from the mean of three late samples. Some corpora come from Debian: apt's lists, fortunes and bible-kjv.
+from the mean of three late samples. Many corpora come from Debian's packages, which benchmarks/run names.
 """
 
 import argparse
-import csv
-import gzip
-import subprocess
-import tarfile
 import warnings
-from collections import defaultdict
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -19,64 +13,11 @@ from typing import Any
 
 import numpy as np
 import tomotopy
+from corpora import set_aside, tuned_on
 from scipy.sparse import csr_matrix
 from scoring import Table, perplexity, split, token_lists
-from sklearn.feature_extraction.text import CountVectorizer
 
 from equirun import LDA
-
-
-def english(texts: list[str], min_df: int = 3) -> csr_matrix:
-    return CountVectorizer(min_df=min_df, stop_words="english").fit_transform(texts)
-
-
-def chinese(path: Path, column: str) -> csr_matrix:
-    with gzip.open(path, "rt") as lines:
-        texts = [row[column] for row in csv.DictReader(lines)]
-    return CountVectorizer(min_df=5, token_pattern="(?=([\u4e00-\u9fff]{2}))").fit_transform(texts)
-
-
-def corpora(data: Path) -> Iterator[tuple[str, csr_matrix, int]]:
-    """Gives each one's name, its counts and a number of topics."""
-    with tarfile.open(data / "topics/sotu.tar.xz") as archive:
-        files = {each.name: archive.extractfile(each).read() for each in archive if each.name.endswith(".txt")}  # type: ignore[union-attr]
-    speeches = [files[name].decode() for name in sorted(files)]
-    yield "Ten speeches", english(speeches[::25], min_df=1), 4
-    yield "State of the Union", english(speeches), 30
-    yield (
-        "Its paragraphs since 1970",
-        english(
-            [
-                line
-                for name in sorted(files)
-                if Path(name).name >= "1970"
-                for line in files[name].decode().splitlines()
-                if line
-            ]
-        ),
-        350,
-    )
-    books = defaultdict(list)
-    for verse in subprocess.check_output(["bible", "-f", "gen1:1-rev22:21"], text=True).splitlines():
-        place, _, text = verse.partition(" ")
-        books[place.rstrip("0123456789:")].append(text)
-    yield "Books of the Bible", english([" ".join(verses) for verses in books.values()], min_df=2), 16
-    sayings = [
-        each
-        for path in sorted(Path("/usr/share/games/fortunes").glob("*.u8"))
-        for each in path.read_text().split("\n%\n")
-    ]
-    yield "Fortunes", english(sayings), 40
-    yield "Verses of the Bible", english([verse for verses in books.values() for verse in verses]), 50
-    packages = sorted(subprocess.check_output(["apt-cache", "search", "."], text=True).splitlines())
-    yield "Debian's package titles", english(list(dict.fromkeys(line.partition(" - ")[2] for line in packages))), 50
-    yield "Forum titles", chinese(data / "posts/lihkg_titles.csv.gz", "title"), 50
-    yield "Takeaway reviews", chinese(data / "posts/takeaway_reviews.csv.gz", "review"), 20
-    with gzip.open(data / "topics/ap.dat.gz", "rt") as lines:
-        pairs = [(row, *map(int, pair.split(":"))) for row, line in enumerate(lines) for pair in line.split()[1:]]
-    rows, words, counts = np.array(pairs).T
-    for topics in (50, 400):
-        yield "AP news", csr_matrix((counts, (rows, words))), topics
 
 
 def describe(counts: csr_matrix, word_topic: Table) -> str:
@@ -144,7 +85,8 @@ def main() -> None:
     print("| Corpus | Documents x tokens | K | Default | Learnt alpha | And beta | cvb0 | tomotopy", end=" ")
     print("| Our NPMI | Diversity | Copies | Its NPMI | Diversity | Copies |\n" + "| --- " * 14 + "|")
     with get_context("spawn").Pool() as pool:
-        for row in [pool.apply_async(compare, corpus) for corpus in corpora(parser.parse_args().data)]:
+        corpora = [*set_aside(), *tuned_on(parser.parse_args().data)]
+        for row in [pool.apply_async(compare, corpus) for corpus in corpora]:
             print(row.get(), flush=True)
 
 

@@ -49,11 +49,11 @@ active_weigh(PART_PARAMETERS(const float, words), u32 count, u32 run,
   }
 }
 
-// Sets each document's spread, and its slots' inverse totals. With `previous`, it first extrapolates the counts, as topic_advance does. With `draws`,
-// it adds the sets' prior_draws to them, and the other tokens to `outside`.
+// Sets each document's spread, and its slots' inverse totals. It first extrapolates and scales the counts, as
+// topic_advance does. With `draws`, it adds the sets' prior_draws to them, and the other tokens to `outside`.
 KERNEL_OF_GROUP(GROUP_SIZE)
 active_prepare(GLOBAL Document* RESTRICT documents, u32 count, u32 run, GLOBAL const u16* RESTRICT topics,
-               GLOBAL float* RESTRICT counts, GLOBAL float* RESTRICT previous, float momentum,
+               GLOBAL float* RESTRICT counts, GLOBAL float* RESTRICT previous, float momentum, float kept,
                GLOBAL const float* RESTRICT inverse_totals, GLOBAL float* RESTRICT slot_inverses,
                GLOBAL const float* RESTRICT alpha, float alpha_total, GLOBAL i64* RESTRICT draws,
                GLOBAL i64* RESTRICT outside, float to_fixed) {
@@ -71,8 +71,8 @@ active_prepare(GLOBAL Document* RESTRICT documents, u32 count, u32 run, GLOBAL c
         const lanes before = lanes_load(previous + at, 0);
         lanes_store(previous + at, 0, own);
         own = extrapolated(own, before, momentum);
-        lanes_store(counts + at, 0, own);
       }
+      if (previous || kept < 1.0f) lanes_store(counts + at, 0, own * lanes_of(kept));
       lanes_store(slot_inverses + at, 0, lanes_gather(inverse_totals, ids_at(topics, v)));
       const lanes prior = alpha_gather(alpha, ids_at(topics, v));
       held = held + own;
@@ -87,7 +87,7 @@ active_prepare(GLOBAL Document* RESTRICT documents, u32 count, u32 run, GLOBAL c
     const float other_priors = fmax(alpha_total - vector_sum(priors, &cluster), alpha_total * 0x1p-10f);
     if (index >= count || OWN_PART != 0) continue;
     const float others = fmax(documents[index].tokens - in_set, 0.0f);
-    documents[index].spread = fma(others, reciprocal(other_priors), 1.0f);
+    documents[index].spread = fma(others * kept, reciprocal(other_priors), 1.0f);
     all_others += (i64)(others * to_fixed);
   }
   if (draws && all_others != 0) atomic_add_i64(outside, all_others);
@@ -114,7 +114,7 @@ active_update(GLOBAL const Task* RESTRICT tasks, u32 first_task, u32 task_count,
               GLOBAL u32* RESTRICT slot_sums, u64 stride, PART_PARAMETERS(i64, sums),
               GLOBAL i64* RESTRICT tail_sums, float to_fixed) {
   DECLARE_CLUSTER(cluster);
-  LOCAL_ARRAY u32 tally[LOCAL_TALLY ? ROW : 1];
+  SHARED_ARRAY u32 tally[LOCAL_TALLY ? ROW : 1];
   GATHER_PARTS(const float, words);
   GATHER_PARTS(i64, sums);
   Queue queue;
@@ -188,6 +188,36 @@ active_collect(GLOBAL const Document* RESTRICT documents, u32 count, u32 run, GL
     }
   }
 }
+
+#if SHAPE_CPU && FROZEN && PARTS == 1
+// Infers a few documents, whose sweeps would take less time than their launches. Bit i of `selecting` says whether
+// sweep i chooses the sets anew.
+// Grid:    one group.
+KERNEL_OF_GROUP(GROUP_SIZE)
+active_infer(u32 sweeps, u32 selecting, GLOBAL const Task* document_tasks, u32 document_task_count,
+             GLOBAL const Entry* document_entries, GLOBAL const Task* word_tasks, u32 word_task_count,
+             GLOBAL const Entry* word_entries, GLOBAL u32* taken, GLOBAL Document* documents, u32 count,
+             GLOBAL u16* topics, GLOBAL float* counts, GLOBAL float* slot_inverses, GLOBAL u32* slot_sums,
+             GLOBAL const float* words, GLOBAL const WordWeight* weights, GLOBAL const float* leaders,
+             GLOBAL const float* inverse_totals, GLOBAL const float* alpha, float alpha_total,
+             GLOBAL Ballot* ballot) {
+  NO_UNROLL
+  for (; sweeps > 0; --sweeps, selecting /= 2) {
+    NO_UNROLL
+    for (bool selects = selecting % 2 == 1;; selects = false) {
+      active_prepare(documents, count, count, topics, counts, 0, 0.0f, 1.0f, inverse_totals, slot_inverses,
+                     alpha, alpha_total, 0, 0, 1.0f);
+      if (!selects) break;
+      active_select(document_tasks, 0, document_task_count, document_entries, documents, topics, counts, 0,
+                    leaders, weights, alpha, alpha_total, ballot);
+    }
+    *taken = 0;
+    active_update(word_tasks, 0, word_task_count, taken, word_entries, documents, topics, counts, words,
+                  weights, slot_inverses, alpha, 0.0f, slot_sums, 0, 0, 0, 1.0f);
+    active_collect(documents, count, count, slot_sums, 1, 0, counts);
+  }
+}
+#endif
 
 // Turns the tails' sums into topic_finalize's `spreads` for the words from `first` on, and zeroes them.
 // Grid:    1-D, an item for each run of `run` words.

@@ -79,11 +79,11 @@ topic_add(PART_PARAMETERS(scalar, table), GLOBAL const Cell* RESTRICT cells, u32
 }
 
 // Readies a table for a sweep. It swaps the prior for `next_prior`. With `previous`, it extrapolates the counts, and
-// leaves their present values there. The new counts' columns are added to `totals`, if any.
+// leaves their present values there. It scales the new counts by `kept`, and adds their columns to `totals`, if any.
 KERNEL_OF_GROUP(GROUP_SIZE)
 topic_advance(GLOBAL scalar* RESTRICT table, u32 count, u32 run, GLOBAL scalar* RESTRICT previous,
-              float momentum, GLOBAL const scalar* RESTRICT prior, GLOBAL const scalar* RESTRICT next_prior,
-              GLOBAL i64* RESTRICT totals, float to_fixed) {
+              float momentum, float kept, GLOBAL const scalar* RESTRICT prior,
+              GLOBAL const scalar* RESTRICT next_prior, GLOBAL i64* RESTRICT totals, float to_fixed) {
   const u32 offset = float_offset(OWN_STRIP);
   ColumnSums columns;
   FOR_STRIP(v) columns[v] = sum_zero();
@@ -97,13 +97,14 @@ topic_advance(GLOBAL scalar* RESTRICT table, u32 count, u32 run, GLOBAL scalar* 
       if (previous && momentum > 0.0f) {
         FOR_DEPTH(v) next[v] = extrapolated(now[v], lanes_load(previous + at, v), momentum);
       }
-      FOR_DEPTH(v) lanes_store(table + at, v, next[v] + prior_load(next_prior, column, v));
+      FOR_DEPTH(v)
+      lanes_store(table + at, v, fma(next[v], lanes_of(kept), prior_load(next_prior, column, v)));
       if (previous) {
         FOR_DEPTH(v) lanes_store(previous + at, v, now[v]);
       }
       if (!totals) continue;
       Sum* sums = columns + block * DEPTH;
-      FOR_DEPTH(v) sums[v] = sum_add(sums[v], sum_of(next[v] * lanes_of(to_fixed)));
+      FOR_DEPTH(v) sums[v] = sum_add(sums[v], sum_of(next[v] * lanes_of(kept * to_fixed)));
     }
   }
   if (totals) columns_add_to(totals, columns);

@@ -22,10 +22,10 @@ double tolerance_of(Math math) {
 
 CheckResult check_case(Device& device, const workloads::Case& each) {
   const Outcome found = each.run(device);
-  const double error = found.error_against(each.run(Context::reference()));
+  const Math math = device.options().math;
+  const double error = found.error_against(each.run(Context::reference()), math);
   if (found.is_exact())
     return {each.name, error == 0, error == 0 ? "equals the reference" : "differs from the reference"};
-  const Math math = device.options().math;
   if (error > tolerance_of(math))
     return {each.name, false, fmt::format("differs from the reference by {:.1e}", error)};
   if (const std::string stored = bench::stored_digest(each.name);

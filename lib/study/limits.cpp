@@ -53,8 +53,8 @@ class Prober {
 
   double fma_rate(unsigned chains) {
     const LimitKernels kernels(device_, chains);
-    const std::size_t groups = std::max(primitives::info_in_use(device_).compute_units, 1U) *
-                               (device_.info().own_shape() == Shape::cpu ? 16 : 48);
+    const std::size_t groups =
+        primitives::info_in_use(device_).compute_units * (device_.info().own_shape() == Shape::cpu ? 16 : 48);
     auto totals = device_.allocate<float>(groups * kernels.group_floats());
     device_.zero(totals.view());
     std::uint32_t steps = 64;

@@ -12,7 +12,7 @@ namespace {
 // The digests of the self-test's cases, and then those of the timed cases at each size. Each came from runs that
 // matched the reference on PoCL, NVIDIA OpenCL and CUDA. A change to the arithmetic needs new ones from all three.
 constexpr std::pair<std::string_view, std::array<std::string_view, all_sizes.size()>> stored_digests[]{
-    {"lda stream", {"1d434a14c148446ca407a7b67a873edc"}},
+    {"lda stream", {"a1d30675389fca6fa5a884c893e9a7aa"}},
     {"lda cvb", {"32faf9c14d5319b72009b8dc02258853"}},
     {"plsa sparse", {"a4852b526e3f986b956f15351a5d9579"}},
     {"plsa dense", {"5c3d9d0f695dd9acc1122a5c1f03e765"}},

@@ -36,14 +36,18 @@ struct Outcome {
   std::string digest;
   /// What must lie near the reference's. A case that rounds nothing has none, and must have the reference's digest.
   std::vector<double> values;
+  /// Values that follow from choices among near ties. Only exact math decides those alike on every device.
+  std::vector<double> after_ties;
 
   template <class Values>
   void add(const Values& more) {
     values.insert(values.end(), more.begin(), more.end());
   }
   [[nodiscard]] bool is_exact() const { return values.empty(); }
-  [[nodiscard]] double error_against(const Outcome& reference) const {
-    return reference.is_exact() && digest != reference.digest ? 1 : worst_error(values, reference.values);
+  [[nodiscard]] double error_against(const Outcome& reference, Math math = Math::exact) const {
+    if (reference.is_exact() && digest != reference.digest) return 1;
+    return std::max(worst_error(values, reference.values),
+                    math == Math::exact ? worst_error(after_ties, reference.after_ties) : 0);
   }
   bool operator==(const Outcome&) const = default;
 };

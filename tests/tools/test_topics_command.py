@@ -97,7 +97,7 @@ class TopicsCommandTest(CommandCase):
         settings = [*FIT, "--method=cvb0", "--seed=3", "--alpha=0.3"]
         resume = [*FIT[:3], "--checkpoint=state", "--resume", "--iterations=9"]
         self.assert_refused("--topics is required", *FIT[:3])
-        self.assert_refused("no checkpoint to take it from", *resume)
+        self.assert_refused("no lda checkpoint to take it from", *resume)
         self.report(*settings, "--checkpoint=state", "--iterations=4")
         self.assertEqual(self.report(*resume)["digest"], self.report(*settings, "--iterations=9")["digest"])
         self.assert_refused("its --seed is 3", *resume, "--seed=0")

@@ -16,14 +16,20 @@ typedef struct {
   u32 keys[ROW];
 } Ballot;
 
+#if SHAPE_CPU
+#define group_total(own, scratch) (own)
+#define next_place(counter) ((*(counter))++)
+#else
+#define next_place(counter) atomic_add_u32(counter, 1)
 #define add_in_place(sum, more) (*(sum) += *(more))
 DEFINE_GROUP_REDUCE(group_total, u32, sub_group_sum, add_in_place)
+#endif
 
 #define FOR_GROUP(i, count) for (u32 i = item_index(0); i < (count); i += GROUP_SIZE)
 
 // Lists a topic at its first vote. The list's order varies, and nothing depends on it. Only the weights of a damaged
 // checkpoint could make a sum wrap round, and so list a topic twice.
-INLINE void vote(GLOBAL Ballot* ballot, LOCAL u32* listed, u32 topic, u32 units) {
+INLINE void vote(GLOBAL Ballot* ballot, SHARED u32* listed, u32 topic, u32 units) {
 #if SHAPE_CPU
   const u32 before = ballot->votes[topic];
   ballot->votes[topic] = before + units;
@@ -31,12 +37,12 @@ INLINE void vote(GLOBAL Ballot* ballot, LOCAL u32* listed, u32 topic, u32 units)
   *listed += before == 0;
 #else
   if (atomic_add_u32(ballot->votes + topic, units) != 0) return;
-  const u32 place = atomic_add_u32(listed, 1);
+  const u32 place = next_place(listed);
   if (place < ROW) ballot->keys[place] = topic;
 #endif
 }
 
-INLINE void words_vote(GLOBAL Ballot* ballot, LOCAL u32* listed, Document document,
+INLINE void words_vote(GLOBAL Ballot* ballot, SHARED u32* listed, Document document,
                        GLOBAL const Entry* entries, u32 length, GLOBAL const float* leaders,
                        GLOBAL const WordWeight* weights, GLOBAL const float* alpha, float alpha_total,
                        Cluster* cluster) {
@@ -76,7 +82,7 @@ INLINE float count_of(GLOBAL const Ballot* ballot, u32 topic, Document document)
 }
 
 // A bound that `wanted` of the keys reach, by bisection.
-INLINE u32 least_key(GLOBAL const u32* keys, u32 count, u32 wanted, LOCAL u32* scratch) {
+INLINE u32 least_key(GLOBAL const u32* keys, u32 count, u32 wanted, SHARED u32* scratch) {
   u32 least = 0;
   for (u32 bit = 1u << 30, above = count; bit > 0 && above > wanted; bit /= 2) {
     u32 own = 0;
@@ -99,9 +105,9 @@ active_select(GLOBAL const Task* RESTRICT tasks, u32 first_task, u32 task_count,
               GLOBAL const float* RESTRICT leaders, GLOBAL const WordWeight* RESTRICT weights,
               GLOBAL const float* RESTRICT alpha, float alpha_total, GLOBAL Ballot* ballots) {
   DECLARE_CLUSTER(cluster);
-  LOCAL_ARRAY u32 chosen[MOST_SLOTS];
-  LOCAL_ARRAY u32 counters[2];
-  LOCAL_ARRAY u32 scratch[GROUP_REDUCE_SCRATCH];
+  SHARED_ARRAY u32 chosen[MOST_SLOTS];
+  SHARED_ARRAY u32 counters[2];
+  SHARED_ARRAY u32 scratch[GROUP_REDUCE_SCRATCH];
   GLOBAL Ballot* ballot = ballots + group_index(0);
   for (u32 index = group_index(0); index < task_count; index += group_count(0)) {
     const Task task = tasks[first_task + index];
@@ -129,7 +135,7 @@ active_select(GLOBAL const Task* RESTRICT tasks, u32 first_task, u32 task_count,
     const u32 least = least_key(ballot->keys, listed, slots, scratch);
     FOR_GROUP(i, listed) {
       if (ballot->keys[i] < least) continue;
-      const u32 place = SHAPE_CPU ? counters[1]++ : atomic_add_u32(counters + 1, 1);
+      const u32 place = next_place(counters + 1);
       if (place < slots) chosen[place] = ballot->keys[i] & TOPIC_BITS;
     }
     group_step();

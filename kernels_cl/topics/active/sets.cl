@@ -49,6 +49,9 @@ INLINE float document_scale(float tokens) {
 typedef u32 Cluster;
 #define DECLARE_CLUSTER(name) Cluster name = 0
 #define group_step()
+// A group is one item. Its arrays are private, since a kernel with local ones cannot be called by another.
+#define SHARED
+#define SHARED_ARRAY
 
 #define lanes_pack(each) vload16(0, each)
 #define lanes_unpack(x, each) vstore16(x, 0, each)
@@ -83,6 +86,8 @@ INLINE lanes slot_sums_take(GLOBAL u32* sums, u32 copies, u64 stride) {
   CLUSTER_SCRATCH(name##_room); \
   Cluster name = {name##_room, 0}
 #define group_step group_barrier_global
+#define SHARED LOCAL
+#define SHARED_ARRAY LOCAL_ARRAY
 
 #define lanes_pack(each) make_lanes((each)[0], (each)[1], (each)[2], (each)[3])
 #define lanes_unpack(from, each) \

@@ -142,7 +142,7 @@ typedef struct {
 typedef struct {
   GLOBAL u32* slot_sums;
   GLOBAL i64* word_sums;
-  LOCAL u32* tally;
+  SHARED u32* tally;
   Queue* queue;
   float to_fixed;
 } Outputs;

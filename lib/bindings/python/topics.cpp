@@ -81,12 +81,12 @@ auto places_of(const TopicModel& model, Job& job) {
 
 /// What a fit leaves besides its model, in plain types that Python can pickle: whether it converged, its curve,
 /// and the candidates that it was chosen among.
-using Candidate = std::tuple<std::uint32_t, std::uint32_t, double, double, double>;
+using Candidate = std::tuple<std::uint32_t, std::uint32_t, double, double, double, std::size_t>;
 using History = std::tuple<bool, std::vector<std::pair<std::uint32_t, double>>, std::vector<Candidate>>;
 
-std::tuple<TopicModel, History, DocumentTopics> train(Job& job, const TopicModel* earlier,
-                                                      const Corpus& corpus, const TopicOptions& options,
-                                                      const TopicChoice& choice) {
+std::tuple<TopicModel, History, DocumentTopics, bool> train(Job& job, const TopicModel* earlier,
+                                                            const Corpus& corpus, const TopicOptions& options,
+                                                            const TopicChoice& choice) {
   TopicFit fit = job.run_on_devices([&](const Context& context) {
     return earlier != nullptr ? update_topics(context, *earlier, corpus, options)
                               : choose_topics(context, corpus, options, choice.topics, choice.choose);
@@ -95,9 +95,9 @@ std::tuple<TopicModel, History, DocumentTopics> train(Job& job, const TopicModel
   auto& [converged, curve, compared] = history;
   converged = fit.converged;
   for (const auto& [sweep, perplexity] : fit.curve) curve.emplace_back(sweep, perplexity);
-  for (const auto& [topics, sweeps, perplexity, coherence, diversity] : fit.compared)
-    compared.emplace_back(topics, sweeps, perplexity, coherence, diversity);
-  return {std::move(fit.model), std::move(history), std::move(fit.doc_topic)};
+  for (const auto& [topics, sweeps, perplexity, coherence, diversity, distinct] : fit.compared)
+    compared.emplace_back(topics, sweeps, perplexity, coherence, diversity, distinct);
+  return {std::move(fit.model), std::move(history), std::move(fit.doc_topic), fit.cut_short};
 }
 
 Report report_of(const TopicModel& model, Job& job, const Corpus& corpus, const TopicOptions& options,
@@ -180,6 +180,16 @@ void bind_topics(nb::module_& module) {
       .def(
           "top_words", [](const TopicModel& model, std::size_t count) { return top_words(model, count); },
           "count"_a)
+      .def(
+          "filled",
+          [](const TopicModel& model, Job& job) {
+            std::vector<bool> filled;
+            for (const TopicSummary& topic :
+                 job.run([&] { return summarize(model, 0, job.where.host.threads); }))
+              filled.push_back(topic.filled());
+            return filled;
+          },
+          "job"_a)
       .def_prop_ro("method", [](const TopicModel& model) { return method_name(model.method); })
       .def_ro("alpha", &TopicModel::alpha)
       .def_ro("beta", &TopicModel::beta)

@@ -46,6 +46,7 @@ DeviceInfo info_in_use(const Device& device) {
   DeviceInfo info = device.info();
   if (info.type == DeviceType::cpu && device.options().threads != 0)
     info.compute_units = std::min(info.compute_units, device.options().threads);
+  info.compute_units = std::max(info.compute_units, 1U);
   return info;
 }
 

@@ -154,7 +154,12 @@ Corpus read_corpus(const std::string& path, const ReadOptions& options, const Ho
 Corpus corpus_from_texts(std::span<const std::string> texts, const ReadOptions& options,
                          const HostContext& context) {
   const std::string name = io::held_input;
-  return read_checked(name, options, context, [&](const corpus::Budget& budget, io::Warnings& warnings) {
+  HostContext own = context;
+  // A few short texts are read sooner than a thread starts.
+  if (texts.size() <= 16 &&
+      std::ranges::all_of(texts, [](const std::string& text) { return text.size() <= 1024; }))
+    own.threads = 1;
+  return read_checked(name, options, own, [&](const corpus::Budget& budget, io::Warnings& warnings) {
     return read_source(corpus::open_held(name, {{"text", texts}}, options), name, options, budget, warnings);
   });
 }

@@ -52,7 +52,7 @@ struct TopicModel {
   std::uint32_t first_word_id = 0;
   WordFilter filter;
   TopicTraining training;
-  /// topic_coherence on the latest corpus. A model of format version 1 has none.
+  /// topic_coherence, on the corpus that gave the topic most of its tokens. A model of format version 1 has none.
   std::vector<double> coherence;
 
   [[nodiscard]] std::size_t topics() const { return word_topic.columns(); }
@@ -72,6 +72,11 @@ struct TopicSummary {
   std::optional<double> coherence;
   /// The share of its `diversity_words` likeliest words that are among no other topic's.
   double diversity = 0;
+  bool empty = false;  ///< It holds less than one token.
+  std::optional<std::size_t>
+      copy_of;  ///< An earlier topic, from which it differs in under a tenth of its tokens.
+
+  [[nodiscard]] bool filled() const { return !empty && !copy_of; }
 };
 
 inline constexpr std::size_t default_top_words = 10;
@@ -87,7 +92,7 @@ std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::
 std::vector<double> topic_coherence(const TopicModel& model, const Corpus& corpus, unsigned threads = 0);
 
 /// Describes each topic by its `top` likeliest words.
-std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top);
+std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top, unsigned threads = 0);
 
 /// Means over the topics.
 struct TopicQuality {

@@ -33,7 +33,8 @@ struct TopicOptions {
 
   TopicMethod method = TopicMethod::lda_stream;
   std::uint32_t topics = 0;
-  /// For each topic. By default it is default_alpha(topics), and for short texts or many topics is learnt from there. LDA only.
+  /// For each topic. By default it is default_alpha(topics), but in all at most two mean documents; for short texts or
+  /// many topics, it is learnt from there. LDA only.
   std::optional<double> alpha;
   std::optional<double> beta;  ///< For each word; by default, default_beta(topics). LDA only.
   /// Whether a prior is fitted to the corpus, starting from its value above. Alpha then differs among topics.
@@ -54,6 +55,9 @@ struct TopicOptions {
   std::uint32_t max_iterations = 1000;
   /// How far the counts are extrapolated before a sweep; 0 gives plain EM. cvb and cvb0 take none.
   double momentum = 0.9;
+  /// For this many sweeps, `stream` counts only a part of each document's tokens, so that short texts do not keep
+  /// whatever topics they began in. By default 60 for a fit to many short texts, and otherwise 0.
+  std::optional<std::uint32_t> anneal;
   /// Whether a document keeps counts only for its largest topics. By default, `stream` and sparse PLSA in single
   /// precision do so beyond 320 topics.
   std::optional<bool> active_sets;
@@ -77,12 +81,13 @@ struct TopicOptions {
 /// Those of the workload that `options.method` belongs to. It lacks `topics` and `seed_words`.
 OptionList options_of(TopicOptions& options);
 
+/// The default is perplexity for LDA, and coherence for PLSA, whose held-out perplexity only rises with more topics.
 enum class TopicCriterion { perplexity, coherence };
 
 /// The arguments of choose_topics.
 struct TopicChoice {
   std::vector<std::uint32_t> topics;
-  TopicCriterion choose = TopicCriterion::perplexity;
+  std::optional<TopicCriterion> choose;
 
   /// Throws InputError if choose_topics would refuse these.
   void validate(TopicOptions options) const;
@@ -115,6 +120,7 @@ struct TopicCandidate {
   double perplexity = 0;  ///< Held out.
   double coherence = 0;   ///< The topics' mean, as is the next.
   double diversity = 0;
+  std::size_t distinct_topics = 0;  ///< As in TopicFit.
 };
 
 struct TopicFit {
@@ -129,6 +135,7 @@ struct TopicFit {
   /// Empty unless this fit was chosen among several.
   std::vector<TopicCandidate> compared;
   TopicRun run;
+  bool cut_short = false;  ///< `max_iterations` ended it before it converged.
 };
 
 struct TopicInference {
@@ -156,10 +163,10 @@ std::vector<std::vector<std::string>> find_seed_words(const std::vector<std::vec
                                                       const Corpus& corpus, const Warn& warn = {});
 
 /// Fits each number of topics, and returns the best fit. If the options hold no tokens out, a tenth is held out to
-/// compare, and the best number is then fitted to them all.
+/// compare, and the best number is then fitted to them all. One that leaves over a tenth of its topics unfilled loses.
 TopicFit choose_topics(const Context& context, const Corpus& corpus, const TopicOptions& options,
                        const std::vector<std::uint32_t>& counts,
-                       TopicCriterion criterion = TopicCriterion::perplexity);
+                       std::optional<TopicCriterion> criterion = {});
 
 /// Trains on new documents, with the model's counts standing for the earlier ones. The corpus was read with
 /// known_words(model, true). The method, the number of topics and the first priors are the model's.

@@ -42,8 +42,9 @@ Outcome fit_outcome(const Context& context, const Corpus& corpus, FitRecipe reci
   const TopicFit fit = topics::train(*std::exchange(trainer, nullptr));
   const TopicTraining& training = fit.model.training;
   Outcome outcome{training.digest, {training.training_perplexity, training.perplexity.value_or(0)}};
-  outcome.add(fit.model.word_topic.values());
-  outcome.add(fit.doc_topic.values());
+  std::vector<double>& weights = problem.active() ? outcome.after_ties : outcome.values;
+  for (const std::span<const float> table : {fit.model.word_topic.values(), fit.doc_topic.values()})
+    weights.insert(weights.end(), table.begin(), table.end());
   if (recipe.infers) outcome.digest += infer_topics(context, fit.model, corpus, {.iterations = 2}).digest;
   return outcome;
 }
@@ -86,14 +87,16 @@ std::vector<Case> topic_cases() {
   corpus = [] { return synthetic_corpus({.documents = 131, .words = 701, .most_tokens = 110, .topics = 3}); };
   add(Purpose::team, "plsa in doubles",
       {sweeps(3, {.method = plsa_sparse, .topics = 7, .double_precision = true})});
-  add(Purpose::team, "lda, a shard at a time", {sweeps(3, {.topics = 7, .resident_shards = 1})});
-  // A longer run would meet a near tie, unless each set holds every topic.
+  add(Purpose::team, "lda, a shard at a time", {sweeps(3, {.topics = 7, .anneal = 2, .resident_shards = 1})});
+  // A longer run would meet a near tie, unless each set holds every topic. While topics part, momentum and a small beta
+  // magnify rounding several times a sweep; topic_active compares such a run sweep by sweep.
   add(Purpose::team, "active sets that learn their priors",
       {.options = sweeps(11, {.topics = 16,
                               .beta = 0.1,
                               .learn_alpha = true,
                               .learn_beta = true,
                               .momentum = 0,
+                              .anneal = 6,
                               .active_sets = true}),
        .infers = true});
   add(Purpose::team, "cvb that learns beta",

@@ -93,14 +93,25 @@ bool is_weight(double value) {
   return std::abs(value) < 0x1p60;
 }
 
-/// Version 1 had neither momentum nor active sets.
+/// Version 1 had no momentum, annealing or active sets.
 std::string stored_setting(const store::TensorFile& file, const Message& setting) {
   const std::string key = key_of(setting);
   if (file.text("format_version") == "1") {
-    if (key == key_of(OPTION("momentum"))) return "0";
+    if (key == key_of(OPTION("momentum")) || key == key_of(OPTION("anneal"))) return "0";
     if (key == key_of(OPTION("active_sets"))) return "no";
   }
   return file.text(key);
+}
+
+/// The options that say when to stop. They may change on resuming.
+constexpr std::array ending_ids{"iterations", "max_iterations", "tolerance"};
+
+/// Those that still bind after `sweeps`. A run that has reached its count may go on until it converges.
+void store_ending(store::TensorSet& set, const TopicOptions& options, std::uint32_t sweeps) {
+  if (options.iterations > sweeps) set.metadata["ending iterations"] = std::to_string(*options.iterations);
+  if (options.max_iterations > sweeps)
+    set.metadata["ending max_iterations"] = std::to_string(options.max_iterations);
+  set.metadata["ending tolerance"] = fmt::format("{}", options.tolerance);
 }
 
 bool checkpoint_exists(const std::string& path) {
@@ -129,6 +140,7 @@ Ranks::Facts settings_of(const Problem& problem, Math math) {
       {OPTION("alpha"), prior(options.learn_alpha, problem.first_priors().alpha[0])},
       {OPTION("beta"), prior(options.learn_beta, problem.first_priors().beta)},
       {OPTION("momentum"), fmt::format("{}", options.momentum)},
+      {OPTION("anneal"), std::to_string(options.anneal.value_or(0))},
       {OPTION("active_sets"), problem.active() ? "yes" : "no"},
       {OPTION("holdout"), fmt::format("{}", options.holdout)},
       {OPTION("seed"), std::to_string(options.seed)},
@@ -138,8 +150,8 @@ Ranks::Facts settings_of(const Problem& problem, Math math) {
 
 TopicOptions with_checkpoint_settings(TopicOptions options, const Ranks& ranks) {
   if (!options.resume) return options;
-  std::vector<std::string> ids{"method",   "topics",      "precision", "alpha", "beta",
-                               "momentum", "active_sets", "holdout",   "seed",  "seed_weight"};
+  std::vector<std::string> ids{"method", "topics",      "precision", "alpha", "beta",       "momentum",
+                               "anneal", "active_sets", "holdout",   "seed",  "seed_weight"};
   std::vector<std::string> values;
   if (ranks.rank() == 0 && checkpoint_exists(options.checkpoint)) {
     const store::TensorFile file(options.checkpoint, checkpoint_format, store::TensorFile::Unverified{});
@@ -148,13 +160,22 @@ TopicOptions with_checkpoint_settings(TopicOptions options, const Ranks& ranks) 
         stored_setting(file, OPTION("method")).ends_with(fmt::format("({})", workload_name(options.method)));
     for (std::size_t index = 0; same && index < ids.size(); ++index)
       values.push_back(stored_setting(file, mention(ids[index])));
+    for (const std::string id : ending_ids) {
+      if (!same || !file.has("ending " + id)) continue;
+      ids.push_back(id);
+      values.push_back(file.text("ending " + id));
+    }
   }
-  ranks.internals().share(0, values);
+  ranks.internals().share(0, ids, values);
 
   TopicOptions usual{.method = workload_name(options.method) == "lda" ? TopicMethod::lda_stream
                                                                       : TopicMethod::plsa_sparse};
   OptionList defaults = options_of(usual);
   OptionList own = options_of(options);
+  const auto is_open = [&](const std::string& id) {
+    return own[id].get() == defaults[id].get() && std::ranges::count(options.given, id) == 0;
+  };
+  const bool ending_given = !std::ranges::all_of(ending_ids, is_open);
   for (std::size_t index = 0; index < values.size(); ++index) {
     const std::string& id = ids[index];
     const std::string& value = values[index];
@@ -163,7 +184,7 @@ TopicOptions with_checkpoint_settings(TopicOptions options, const Ranks& ranks) 
     if (std::ranges::count(own.all, id, &Option::id) == 0 || value == "unused") continue;
     // A prior that is learnt from a given start has no spelling as an option.
     const bool learnt = value.starts_with("auto from ");
-    const bool open = own[id].get() == defaults[id].get() && std::ranges::count(options.given, id) == 0;
+    const bool open = is_open(id) && !(id == "iterations" && ending_given);
     const bool lacks_start =
         learnt && own[id].get() == "auto" && !(id == "alpha" ? options.alpha : options.beta);
     if (!open && !lacks_start) continue;
@@ -195,6 +216,7 @@ void Checkpoint::save(const TrainingState& state) const {
   if (trainer_.problem.ranks().rank() != 0) return serve_requests(trainer_);
   store::TensorSet set;
   for (const auto& [name, value] : settings_) set.metadata[key_of(name)] = value;
+  store_ending(set, trainer_.problem.options(), state.sweeps);
   set.metadata["equirun_version"] = version();
   set.metadata["iterations"] = std::to_string(state.sweeps);
   set.metadata["beta"] = fmt::format("{}", state.priors.beta);
@@ -224,8 +246,9 @@ void Checkpoint::read_state(store::TensorFile& file, TrainingState& state) const
   file.verify({.threads = trainer_.problem.context().threads, .stay_resident = false});
   for (const auto& [name, value] : settings_) {
     const std::string then = stored_setting(file, name);
-    require(then == value, "cannot resume from {}: its {} is {}, and this run's is {}", io::printable(path_),
-            name, io::printable(then), value);
+    require(then == value, "cannot resume from {}: its {} is {}, and this run's is {}{}",
+            io::printable(path_), name, io::printable(then), value,
+            key_of(name) == "setting corpus" ? "; give the same input, and the options that read it" : "");
   }
 
   const std::size_t topics = trainer_.problem.topics();

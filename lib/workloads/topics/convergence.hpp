@@ -7,7 +7,7 @@
 
 namespace equirun::topics {
 
-/// Decides when to stop, and how far to extrapolate, from the training log-likelihood at every `interval`th sweep.
+/// Decides when to stop, and how far to extrapolate and anneal, from the training log-likelihood at every `interval`th sweep.
 class Convergence {
  public:
   // Scoring costs a third of a sweep, and makes the host wait for the device.
@@ -22,7 +22,9 @@ class Convergence {
   explicit Convergence(const TopicOptions& options, Scale scale)
       : tolerance_(options.tolerance),
         momentum_(options.momentum),
-        settling_(options.learn_alpha || options.learn_beta ? 5 * interval : 0),
+        annealed_(options.anneal.value_or(0)),
+        settling_(std::max(options.learn_alpha || options.learn_beta ? 5 * interval : 0,
+                           annealed_ > 0 ? annealed_ + 2 * interval : 0)),
         scale_(scale) {}
 
   [[nodiscard]] bool reached() const { return reached_; }
@@ -32,13 +34,18 @@ class Convergence {
     return done < 2 ? 0 : static_cast<float>(momentum_);
   }
 
+  /// Annealing: a short document's words hold each other in a topic, and hold less if only a part of each is counted.
+  [[nodiscard]] float kept(std::uint32_t done) const {
+    return done < annealed_ ? static_cast<float>(0.5 + 0.3 * done / annealed_) : 1;
+  }
+
   /// Ignores the scores of other sweeps, so that recording a curve does not change when training stops.
   void observe(std::uint32_t sweep, double likelihood) {
     if (sweep % interval != 0) return;
     const double earlier_gain = gain_;
     gain_ = (likelihood - likelihood_) / std::max(std::abs(likelihood), 1.0) / interval;
     likelihood_ = likelihood;
-    // A fall means that the extrapolation overshoots, unless new priors explain it.
+    // A fall means that the extrapolation overshoots.
     if (++checks_ > 1 && sweep > settling_ && gain_ < -1e-7) momentum_ /= 2;
 
     // A gain that is small but growing means that the topics have yet to separate.
@@ -68,7 +75,8 @@ class Convergence {
 
   double tolerance_;
   double momentum_;
-  std::uint32_t settling_;  // The sweeps that learnt priors need.
+  std::uint32_t annealed_;
+  std::uint32_t settling_;  // Until then, new priors or annealing move the likelihood.
   Scale scale_;
   double likelihood_ = 0;
   double gain_ = 0;

@@ -24,9 +24,8 @@ inline float without_prior(const TopicModel& model, float weight) {
 /// Each topic's likeliest words.
 using TopWords = std::vector<std::vector<std::uint32_t>>;
 
-std::vector<double> coherence_of(const TopWords& best, const Corpus& corpus, unsigned threads);
-
-/// Counts the topics that hold a token or more, and do not copy an earlier one.
-std::size_t count_distinct(const TopicModel& model, const TopWords& best, unsigned threads);
+/// Sets the coherence of a model that was trained on `corpus`, perhaps from an `earlier` one. Returns how many topics
+/// are neither empty nor copies.
+std::size_t assess(TopicModel& model, const Corpus& corpus, const TopicModel* earlier, unsigned threads);
 
 }  // namespace equirun::topics

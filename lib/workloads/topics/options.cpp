@@ -37,6 +37,9 @@ OptionList options_of(TopicOptions& options) {
               "topics)");
     add_prior(add, "beta", options.beta, options.learn_beta,
               "A topic's prior, per word; auto learns it (default: 4 / (topics + 12), but at least 0.01)");
+    add.number("anneal", options.anneal,
+               "Sweeps in which documents change topics more freely (default: 60 for short texts, or else 0)",
+               {0, 1e6});
   } else {
     add.choice("method", options.method, {"sparse", "dense"}, "The algorithm",
                static_cast<std::size_t>(TopicMethod::plsa_sparse));
@@ -73,12 +76,14 @@ void TopicOptions::validate() const {
   const bool lda = workload_name(method) == "lda";
   require(lda || !(learn_alpha || learn_beta), "PLSA has no prior to learn");
   require(!lda || !double_precision, OPTION("precision=double") " is for PLSA only");
+  require(anneal.value_or(0) == 0 || method == TopicMethod::lda_stream,
+          OPTION("anneal") " is for " OPTION("method=stream") " only");
   const bool may_be_active = topics::has_active_sets(*this);
   require(may_be_active || !active_sets.value_or(false),
           OPTION("active_sets") " needs at least 16 topics, and " OPTION(
               "method") " stream, or sparse in single precision");
   require(topics <= max_dense_topics || (may_be_active && active_sets.value_or(true)),
-          OPTION("topics") " is {}; more than {} need active sets, which only " OPTION(
+          "there are {} topics; more than {} need active sets, which only " OPTION(
               "method") " stream, and sparse in single precision, have",
           topics, max_dense_topics);
   require(seed_words.size() <= topics,
@@ -94,7 +99,7 @@ OptionList options_of(TopicChoice& choice) {
               fmt::format("How many, from 1 to {}; several are compared, and the best is kept",
                           TopicOptions::max_topics));
   add.choice("choose", choice.choose, {"perplexity", "coherence"},
-             "What makes one of those best (default: perplexity, held out)");
+             "What makes one of those best (default: held-out perplexity for LDA, coherence for PLSA)");
   return add.list;
 }
 

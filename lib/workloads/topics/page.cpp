@@ -148,7 +148,7 @@ Json topic_page_head(const TopicFit& fit, const Corpus& corpus) {
             {"digest", training.digest},
             {"documents", corpus.documents()},
             {"vocabulary_size", model.word_topic.rows()},
-            {"tokens", training.tokens},
+            {"tokens", corpus.tokens()},
             {"converged", fit.converged},
             {"training_perplexity", training.training_perplexity},
             {"columns", Json::array()},
@@ -180,6 +180,8 @@ void add_topic_scores(Json& page, const TopicModel& model, bool images) {
   for (std::size_t index = 0; index < summaries.size(); ++index) {
     const TopicSummary& summary = summaries[index];
     Json topic{{"share", summary.share}, {"diversity", summary.diversity}};
+    if (summary.empty) topic["empty"] = true;
+    if (summary.copy_of) topic["copy_of"] = *summary.copy_of;
     if (summary.coherence) topic["coherence"] = *summary.coherence;
     if (workload_name(model.method) == "lda") topic["alpha"] = model.alpha[index];
     if (images) topic["picture"] = picture_hex(pictures[index]);

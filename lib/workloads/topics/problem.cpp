@@ -24,6 +24,9 @@ constexpr std::size_t most_visited_pairs = 1 << 20;
 // Up to here, visiting every topic with vector instructions is about as quick as gathering a few.
 constexpr std::size_t most_topics_without_sets = 320;
 
+// Fewer say too little for a default to depend on them.
+constexpr std::size_t many_documents = 500;
+
 // Ranks may be used to save memory, so each holds at most this much of the other ranks' rows at a time.
 constexpr std::uint64_t rank_piece_bytes = 4 << 20;
 
@@ -71,16 +74,12 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
       ranks_(context.ranks()) {
   if (model_ != nullptr) adopt_model();
   options_.validate();
-  require(topics() > 0, OPTION("topics") " is required, since there is no checkpoint to take it from");
+  require(topics() > 0, OPTION("topics") " is required, since there is no {} checkpoint to take it from",
+          workload_name(options_.method));
   corpus.validate(context_.threads);
   options_.active_sets =
       options_.active_sets.value_or(has_active_sets(options_) && topics() > most_topics_without_sets);
   if (collapsed() || goal_ == Goal::infer) options_.momentum = 0;
-  if (model_ == nullptr) {
-    priors_.alpha.assign(topics(),
-                         corrected() ? options_.alpha.value_or(default_alpha(options_.topics)) : plsa_floor);
-    priors_.beta = corrected() ? options_.beta.value_or(default_beta(options_.topics)) : plsa_floor;
-  }
   for (std::size_t document = 0; collapsed() && words() > most_visited_pairs && document < documents();
        ++document) {
     const std::size_t length = corpus.document(document).size();
@@ -94,10 +93,8 @@ Problem::Problem(const Corpus& corpus, TopicOptions options, Goal goal, const To
   require_memory(0);
   split_tokens();
   count_lengths();
-  // With short texts or many topics, the prior weighs as much as the tokens, and no one value suits every corpus.
-  const bool weighty = tokens(Part::training) < 32 * filled_documents() || topics() > 160;
-  options_.learn_alpha |=
-      goal_ == Goal::fit && corrected() && !options_.alpha && weighty && filled_documents() >= 500;
+  if (model_ == nullptr) choose_priors();
+  if (!options_.anneal) options_.anneal = annealing_pays() ? 60 : 0;
   if (active()) size_active_sets();
   if (goal_ != Goal::infer) count_words();
   if (goal_ == Goal::update || !seeds_.empty()) fill_pseudo_counts();
@@ -114,6 +111,30 @@ void Problem::adopt_model() {
   options_.method = corrected() ? TopicMethod::lda_stream : TopicMethod::plsa_sparse;
   options_.learn_alpha = options_.learn_beta = false;
   options_.seed_words.clear();
+}
+
+double Problem::mean_length() const {
+  return static_cast<double>(tokens(Part::training)) /
+         static_cast<double>(std::max<std::size_t>(filled_documents(), 1));
+}
+
+void Problem::choose_priors() {
+  priors_ = {std::vector(topics(), plsa_floor), plsa_floor};
+  if (!corrected()) return;
+  // A larger total would drown a title's few words.
+  const double usual = std::min(default_alpha(options_.topics), 2 * mean_length() / options_.topics);
+  priors_ = {std::vector(topics(), options_.alpha.value_or(usual)),
+             options_.beta.value_or(default_beta(options_.topics))};
+  // With short texts or many topics, the prior weighs as much as the tokens, and no one value suits every corpus.
+  const bool weighty = mean_length() < 32 || topics() > 160;
+  options_.learn_alpha |= !options_.alpha && weighty && filled_documents() >= many_documents;
+}
+
+/// Long documents gain nothing. Topics of few tokens would empty, and a run that ends within it is left blurred.
+bool Problem::annealing_pays() const {
+  return goal_ == Goal::fit && options_.method == TopicMethod::lda_stream && mean_length() < 64 &&
+         filled_documents() >= many_documents && tokens(Part::training) >= 500 * topics() &&
+         options_.iterations.value_or(options_.max_iterations) >= 80;
 }
 
 void Problem::split_tokens() {

@@ -107,6 +107,14 @@ class Problem {
   }
   /// The vectors of the active sets of the documents before `document`.
   [[nodiscard]] std::uint64_t vectors_before(std::size_t document) const { return vector_offsets_[document]; }
+  /// Where documents lie in the tables that have a row for each, or for each vector of their active sets.
+  [[nodiscard]] Shard document_rows(Shard documents) const {
+    return active() ? Shard{vectors_before(documents.first), vectors_before(documents.end)} : documents;
+  }
+  /// Where they lie in the table that has a row for each training pair.
+  [[nodiscard]] Shard share_rows(Shard documents) const {
+    return {pairs_before(Part::training, documents.first), pairs_before(Part::training, documents.end)};
+  }
   /// In ascending order of length.
   [[nodiscard]] const std::vector<LengthClass>& lengths() const { return lengths_; }
   /// Those with training tokens.
@@ -151,7 +159,10 @@ class Problem {
   [[nodiscard]] std::uint64_t doc_topic_bytes() const;
   [[nodiscard]] std::uint64_t own_memory() const;
   [[nodiscard]] std::size_t agree_on_piece_rows() const;
+  [[nodiscard]] double mean_length() const;
+  [[nodiscard]] bool annealing_pays() const;
   void adopt_model();
+  void choose_priors();
   void split_tokens();
   void count_lengths();
   void count_words();

@@ -120,6 +120,52 @@ std::vector<std::pair<std::size_t, std::size_t>> find_lookalikes(topics::TopWord
   return pairs;
 }
 
+std::vector<double> coherence_of(const topics::TopWords& best, const Corpus& corpus, unsigned threads) {
+  const std::size_t top = best.front().size();
+  const std::vector<std::uint32_t> together = count_together(best, corpus, threads);
+  std::vector<double> coherence(best.size());
+  for (std::size_t topic = 0; topic < best.size() && top > 1; ++topic) {
+    const auto with = [&](std::size_t a, std::size_t b) { return together[(topic * top + a) * top + b]; };
+    for (std::size_t a = 0; a < top; ++a) {
+      for (std::size_t b = 0; b < a; ++b)
+        coherence[topic] +=
+            normalised_pmi(with(a, b), with(a, a), with(b, b), static_cast<double>(corpus.documents()));
+    }
+    coherence[topic] /= static_cast<double>(top * (top - 1)) / 2;
+  }
+  return coherence;
+}
+
+/// The tokens in a topic's column total.
+double tokens_in(const TopicModel& model, double total) {
+  return std::max(total - static_cast<float>(model.beta) * static_cast<double>(model.word_topic.rows()), 0.0);
+}
+
+/// Gives summaries that say only which topics are empty or copies.
+std::vector<TopicSummary> find_unfilled(const TopicModel& model, topics::TopWords best,
+                                        const std::vector<double>& totals, unsigned threads) {
+  const Matrix& table = model.word_topic;
+  std::vector<TopicSummary> summaries(totals.size());
+  for (std::size_t topic = 0; topic < totals.size(); ++topic) {
+    summaries[topic].empty = totals.size() > 1 && tokens_in(model, totals[topic]) < 1;
+    best[topic].resize(summaries[topic].empty ? 0 : std::min(best[topic].size(), coherence_words));
+  }
+  // The likeliest words alone do not tell a copy: all cells share theirs.
+  const auto pairs = find_lookalikes(best, table.rows());
+  parallel_for(pairs.size(), threads, [&](std::size_t index, unsigned /*worker*/) {
+    const auto [topic, other] = pairs[index];
+    double difference = 0;
+    const auto add = [&, a = topic, b = other](std::size_t word) {
+      difference += std::abs(table.row(word)[a] / totals[a] - table.row(word)[b] / totals[b]) / 2;
+    };
+    std::ranges::for_each(best[topic], add);
+    if (std::exchange(difference, 0) >= 0.1) return;
+    for (std::size_t word = 0; word < table.rows() && difference < 0.1; ++word) add(word);
+    if (difference < 0.1) summaries[topic].copy_of = other;
+  });
+  return summaries;
+}
+
 }  // namespace
 
 std::vector<double> topics::column_totals(const Matrix& table, unsigned threads) {
@@ -182,9 +228,10 @@ std::vector<std::vector<std::uint32_t>> top_words(const TopicModel& model, std::
   return best;
 }
 
-std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {
+std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top, unsigned threads) {
   const Matrix& table = model.word_topic;
-  const std::vector<std::vector<std::uint32_t>> best = top_words(model, std::max(top, diversity_words));
+  const std::vector<std::vector<std::uint32_t>> best =
+      top_words(model, std::max(top, diversity_words), threads);
   const auto first = [&](std::size_t topic, std::size_t count) {
     return std::span(best[topic]).first(std::min(count, table.rows()));
   };
@@ -193,14 +240,13 @@ std::vector<TopicSummary> summarize(const TopicModel& model, std::size_t top) {
     for (const std::uint32_t word : first(topic, diversity_words)) ++topics_with[word];
   }
 
-  const std::vector<double> totals = topics::column_totals(table);
-  const double prior = static_cast<float>(model.beta) * static_cast<double>(table.rows());
-  const auto tokens_of = [&](double total) { return std::max(total - prior, 0.0); };
-  const double tokens = std::accumulate(totals.begin(), totals.end(), 0.0,
-                                        [&](double sum, double total) { return sum + tokens_of(total); });
-  std::vector<TopicSummary> summaries(model.topics());
+  const std::vector<double> totals = topics::column_totals(table, threads);
+  const double tokens = std::accumulate(totals.begin(), totals.end(), 0.0, [&](double sum, double total) {
+    return sum + tokens_in(model, total);
+  });
+  std::vector<TopicSummary> summaries = find_unfilled(model, best, totals, threads);
   for (std::size_t topic = 0; topic < summaries.size(); ++topic) {
-    summaries[topic].share = tokens > 0 ? tokens_of(totals[topic]) / tokens : 0;
+    summaries[topic].share = tokens > 0 ? tokens_in(model, totals[topic]) / tokens : 0;
     for (const std::uint32_t word : first(topic, top)) {
       summaries[topic].words.push_back(model.word_name(word));
       summaries[topic].probabilities.push_back(static_cast<float>(table.row(word)[topic] / totals[topic]));
@@ -224,49 +270,26 @@ TopicQuality mean_quality(const std::vector<TopicSummary>& topics) {
   return mean;
 }
 
-std::vector<double> topics::coherence_of(const TopWords& best, const Corpus& corpus, unsigned threads) {
-  const std::size_t top = best.front().size();
-  const std::vector<std::uint32_t> together = count_together(best, corpus, threads);
-  std::vector<double> coherence(best.size());
-  for (std::size_t topic = 0; topic < best.size() && top > 1; ++topic) {
-    const auto with = [&](std::size_t a, std::size_t b) { return together[(topic * top + a) * top + b]; };
-    for (std::size_t a = 0; a < top; ++a) {
-      for (std::size_t b = 0; b < a; ++b)
-        coherence[topic] +=
-            normalised_pmi(with(a, b), with(a, a), with(b, b), static_cast<double>(corpus.documents()));
-    }
-    coherence[topic] /= static_cast<double>(top * (top - 1)) / 2;
-  }
-  return coherence;
-}
-
 std::vector<double> topic_coherence(const TopicModel& model, const Corpus& corpus, unsigned threads) {
   require(corpus.vocabulary_size == model.word_topic.rows(), "the corpus has {} words, and the model {}",
           corpus.vocabulary_size, model.word_topic.rows());
-  return topics::coherence_of(top_words(model, coherence_words, threads), corpus, threads);
+  return coherence_of(top_words(model, coherence_words, threads), corpus, threads);
 }
 
-std::size_t topics::count_distinct(const TopicModel& model, const TopWords& best, unsigned threads) {
-  const Matrix& table = model.word_topic;
-  const std::vector<double> totals = column_totals(table, threads);
-  const double prior = static_cast<float>(model.beta) * static_cast<double>(table.rows());
-  std::vector<char> distinct(totals.size());
-  std::ranges::transform(totals, distinct.begin(), [&](double total) { return total - prior >= 1; });
-
-  // A copy differs in under a tenth of its tokens. The likeliest words alone do not tell: all cells share theirs.
-  const auto pairs = find_lookalikes(best, table.rows());
-  parallel_for(pairs.size(), threads, [&](std::size_t index, unsigned /*worker*/) {
-    const auto [topic, other] = pairs[index];
-    double difference = 0;
-    const auto add = [&, a = topic, b = other](std::size_t word) {
-      difference += std::abs(table.row(word)[a] / totals[a] - table.row(word)[b] / totals[b]) / 2;
-    };
-    std::ranges::for_each(best[topic], add);
-    if (std::exchange(difference, 0) >= 0.1) return;
-    for (std::size_t word = 0; word < table.rows() && difference < 0.1; ++word) add(word);
-    if (difference < 0.1) distinct[topic] = 0;
-  });
-  return std::max<std::size_t>(std::ranges::count(distinct, 1), 1);
+std::size_t topics::assess(TopicModel& model, const Corpus& corpus, const TopicModel* earlier,
+                           unsigned threads) {
+  const TopWords best = top_words(model, coherence_words, threads);
+  const std::vector<double> totals = column_totals(model.word_topic, threads);
+  model.coherence = coherence_of(best, corpus, threads);
+  if (earlier != nullptr && !earlier->coherence.empty()) {
+    // A few new documents cannot tell whether an old topic's words go together.
+    const std::vector<double> before = column_totals(earlier->word_topic, threads);
+    for (std::size_t topic = 0; topic < totals.size(); ++topic) {
+      if (2 * tokens_in(*earlier, before[topic]) > tokens_in(model, totals[topic]))
+        model.coherence[topic] = earlier->coherence[topic];
+    }
+  }
+  return std::ranges::count_if(find_unfilled(model, best, totals, threads), &TopicSummary::filled);
 }
 
 }  // namespace equirun

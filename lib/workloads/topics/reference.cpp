@@ -88,7 +88,7 @@ void Reference::advance_documents(const Step& step, const Priors& next) {
     for (std::size_t k = 0; k < topics_; ++k) {
       double count = std::max(means_.documents[d][k] - priors_.alpha[k], 0.0);
       if (problem.extrapolates()) count = extrapolate(count, previous_documents_[d][k], step.momentum);
-      means_.documents[d][k] = next.alpha[k] + count;
+      means_.documents[d][k] = next.alpha[k] + step.kept * count;
     }
   }
 }

@@ -164,6 +164,8 @@ class ActiveReference : public Reference {
     for (std::size_t d = 0; d < problem.documents(); ++d) {
       if (step.selects()) select(d);
       write_row(d);
+      for (std::size_t k = 0; k < topics_; ++k)
+        means_.documents[d][k] = std::lerp(priors_.alpha[k], means_.documents[d][k], double{step.kept});
       const std::vector<std::uint32_t> set = set_of(d);
       const Row counts = slots_of(counts_, d);
       std::ranges::fill(counts, 0);

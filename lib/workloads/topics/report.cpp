@@ -44,16 +44,20 @@ void add_topics(Writer& out, const TopicModel& model, const std::vector<TopicSum
   for (const TopicSummary& topic : topics) {
     list.push_back({{"words", topic.words}, {"probabilities", topic.probabilities}, {"share", topic.share}});
     if (topic.coherence) list.back()["coherence"] = *topic.coherence;
-    list.back()["diversity"] = topic.diversity;
-    rows.push_back({std::to_string(rows.size() - 1), fmt::format("{:.1f}%", 100 * topic.share),
-                    topic.coherence ? fmt::format("{:.2f}", *topic.coherence) : "",
-                    fmt::format("{:.2f}", topic.diversity),
-                    io::printable(fmt::format("{}", fmt::join(topic.words, " ")))});
+    list.back().update({{"diversity", topic.diversity}, {"filled", topic.filled()}});
+    if (topic.copy_of) list.back()["copy_of"] = *topic.copy_of;
+    const std::string remark = topic.copy_of ? fmt::format("(a copy of topic {}) ", *topic.copy_of) : "";
+    rows.push_back(
+        {std::to_string(rows.size() - 1), fmt::format("{:.1f}%", 100 * topic.share),
+         topic.coherence ? fmt::format("{:.2f}", *topic.coherence) : "",
+         fmt::format("{:.2f}", topic.diversity),
+         topic.empty ? "(empty)" : remark + io::printable(fmt::format("{}", fmt::join(topic.words, " ")))});
   }
   out.print("\n{}\n", table_text("rrrrl", rows));
 }
 
-void add_model(Writer& out, const TopicModel& model, std::size_t top) {
+/// The corpus can fill at most `most_topics`.
+void add_model(Writer& out, const TopicModel& model, std::size_t top, std::size_t most_topics) {
   const TopicTraining& training = model.training;
   add_sizes(out, training.documents, model.word_topic.rows(), training.pairs, training.tokens);
   out.json.update({{"updates", training.updates},
@@ -75,23 +79,30 @@ void add_model(Writer& out, const TopicModel& model, std::size_t top) {
   const TopicQuality quality = mean_quality(topics);
   if (quality.coherence) out.print("; mean NPMI {:.3f}", *quality.coherence);
   out.print("; diversity {:.2f}\n", quality.diversity);
+  const std::size_t filled = std::ranges::count_if(topics, &TopicSummary::filled);
+  const std::size_t distinct = std::max<std::size_t>(std::min(filled, most_topics), 1);
+  out.json["distinct_topics"] = distinct;
+  if (distinct < topics.size())
+    out.print("The corpus fills only {} of the {} topics\n", distinct, topics.size());
 }
 
 void add_candidates(Writer& out, const TopicFit& fit) {
   if (fit.compared.empty()) return;
   std::vector<std::vector<std::string>> rows{
-      {"topics", "sweeps", "held-out perplexity", "NPMI", "diversity", ""}};
+      {"topics", "filled", "sweeps", "held-out perplexity", "NPMI", "diversity", ""}};
   for (const TopicCandidate& each : fit.compared) {
-    rows.push_back({std::to_string(each.topics), std::to_string(each.iterations),
-                    fmt::format("{:.1f}", each.perplexity), fmt::format("{:.3f}", each.coherence),
-                    fmt::format("{:.2f}", each.diversity), each.topics == fit.model.topics() ? "kept" : ""});
+    rows.push_back({std::to_string(each.topics), std::to_string(each.distinct_topics),
+                    std::to_string(each.iterations), fmt::format("{:.1f}", each.perplexity),
+                    fmt::format("{:.3f}", each.coherence), fmt::format("{:.2f}", each.diversity),
+                    each.topics == fit.model.topics() ? "kept" : ""});
     out.json["compared"].push_back({{"topics", each.topics},
                                     {"iterations", each.iterations},
                                     {"perplexity", each.perplexity},
                                     {"coherence", each.coherence},
-                                    {"diversity", each.diversity}});
+                                    {"diversity", each.diversity},
+                                    {"distinct_topics", each.distinct_topics}});
   }
-  out.print("{}\n", table_text("rrrrrl", rows));
+  out.print("{}\n", table_text("rrrrrrl", rows));
 }
 
 void add_unknown_words(Writer& out, const Corpus& corpus, std::string_view heading) {
@@ -124,7 +135,7 @@ void add_run(Writer& out, const TopicRun& run) {
 Summary describe(const TopicModel& model, std::size_t top) {
   Writer out;
   out.json["digest"] = model.training.digest;
-  add_model(out, model, top);
+  add_model(out, model, top, model.training.documents);
   out.print("\nDigest  {}\n", io::printable(model.training.digest));
   return out.summary();
 }
@@ -132,9 +143,7 @@ Summary describe(const TopicModel& model, std::size_t top) {
 Summary describe(const TopicFit& fit, const Corpus& corpus, const TopicModel* earlier, std::size_t top) {
   Writer out;
   if (corpus.filter.images) out.json["jpeg_decoder"] = io::jpeg_library_version();
-  out.json.update({{"resumed_after", fit.run.resumed_after},
-                   {"converged", fit.converged},
-                   {"distinct_topics", fit.distinct_topics}});
+  out.json.update({{"resumed_after", fit.run.resumed_after}, {"converged", fit.converged}});
   add_candidates(out, fit);
   if (earlier != nullptr) {
     const std::size_t new_words = corpus.vocabulary_size - earlier->word_topic.rows();
@@ -143,9 +152,7 @@ Summary describe(const TopicFit& fit, const Corpus& corpus, const TopicModel* ea
               counted(new_words, "new word", "new words"));
     add_unknown_words(out, corpus, "Not added");
   }
-  add_model(out, fit.model, top);
-  if (fit.distinct_topics < fit.model.topics())
-    out.print("The corpus fills only {} of the {} topics\n", fit.distinct_topics, fit.model.topics());
+  add_model(out, fit.model, top, fit.distinct_topics);
   add_run(out, fit.run);
   return out.summary();
 }

@@ -120,10 +120,8 @@ void write_start_shares(Trainer& trainer) {
   const Problem& problem = trainer.problem;
   const std::size_t topics = problem.topics();
   Matrix of_words(problem.words(), topics);
-  for (std::size_t first = 0; first < problem.words(); first += problem.piece_rows()) {
-    const std::size_t count = std::min(problem.piece_rows(), problem.words() - first);
-    trainer.read(Table::words, first, of_words.values().subspan(first * topics, count * topics));
-  }
+  trainer.for_pieces(of_words.values(),
+                     [&](std::size_t first, auto rows) { trainer.read(Table::words, first, rows); });
   of_words = normalize_rows(std::move(of_words));
   trainer.write_all(Table::shares, [&](std::size_t first, std::span<double> rows) {
     const std::size_t count = rows.size() / topics;

@@ -54,8 +54,10 @@ TopicFit with_warnings(const Context& context, TopicFit fit) {
         "on held-out tokens this model is worse than guessing; PLSA has no prior and overfits, which lda "
         "avoids");
   if (model.training.documents < model.topics()) {
-    context.warn(fmt::format("{} cannot fill {} topics; ask for fewer, or cut long documents into pieces",
-                             counted(model.training.documents, "document", "documents"), model.topics()));
+    const bool long_documents = model.training.tokens > 200 * model.training.documents;
+    context.warn(fmt::format("{} cannot fill {} topics; ask for fewer{}",
+                             counted(model.training.documents, "document", "documents"), model.topics(),
+                             long_documents ? ", or cut the documents into pieces" : ""));
   } else if (fit.distinct_topics < model.topics()) {
     context.warn(fmt::format(
         "the corpus fills only {} of the {} topics, and the others are copies or empty; ask for fewer",
@@ -81,10 +83,12 @@ std::pair<Corpus, TopicModel> without_absent_words(const Corpus& corpus, const T
   return {std::move(fewer), std::move(part)};
 }
 
-TopicCandidate candidate_of(const TopicModel& model) {
-  const TopicQuality quality = mean_quality(summarize(model, 0));
-  return {narrow<std::uint32_t>(model.topics()), model.training.iterations,
-          model.training.perplexity.value_or(0), quality.coherence.value_or(0), quality.diversity};
+TopicCandidate candidate_of(const TopicFit& fit, unsigned threads) {
+  const TopicModel& model = fit.model;
+  const TopicQuality quality = mean_quality(summarize(model, 0, threads));
+  return {
+      narrow<std::uint32_t>(model.topics()), model.training.iterations, model.training.perplexity.value_or(0),
+      quality.coherence.value_or(0),         quality.diversity,         fit.distinct_topics};
 }
 
 }  // namespace
@@ -126,14 +130,19 @@ TopicInference infer_topics(const Context& context, const TopicModel& model, con
 }
 
 TopicFit choose_topics(const Context& context, const Corpus& corpus, const TopicOptions& options,
-                       const std::vector<std::uint32_t>& counts, TopicCriterion criterion) {
+                       const std::vector<std::uint32_t>& counts, std::optional<TopicCriterion> criterion) {
   TopicChoice{counts}.validate(options);
   TopicOptions each = options;
   each.topics = counts.front();
   if (counts.size() == 1) return fit_topics(context, corpus, each);
 
+  const bool by_perplexity =
+      criterion ? criterion == TopicCriterion::perplexity : workload_name(options.method) == "lda";
   const auto loss = [&](const TopicCandidate& candidate) {
-    return criterion == TopicCriterion::perplexity ? candidate.perplexity : -candidate.coherence;
+    // Topics that the corpus cannot fill improve both scores: they smooth the model, and rare words seem coherent.
+    const bool too_many = 10 * candidate.distinct_topics < 9 * std::size_t{candidate.topics};
+    return std::pair(too_many ? candidate.topics : 0,
+                     by_perplexity ? candidate.perplexity : -candidate.coherence);
   };
   if (options.holdout == 0) each.holdout = 0.1;
   std::vector<TopicCandidate> compared;
@@ -143,7 +152,7 @@ TopicFit choose_topics(const Context& context, const Corpus& corpus, const Topic
   for (const std::uint32_t count : counts) {
     each.topics = count;
     TopicFit fit = train_model(context, corpus, each);
-    compared.push_back(candidate_of(fit.model));
+    compared.push_back(candidate_of(fit, context.threads));
     if (compared.size() > 1 && loss(compared.back()) >= loss(compared[best])) continue;
     best = compared.size() - 1;
     if (options.holdout != 0) kept = std::move(fit);

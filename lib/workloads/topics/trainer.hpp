@@ -49,6 +49,7 @@ struct Step {
   std::uint32_t number = 0;  ///< The sweeps before this one.
   float momentum = 0;
   const Priors* priors = nullptr;  ///< New ones.
+  float kept = 1;                  ///< The share of the documents' counts that annealing leaves.
 
   /// Whether active sets are chosen anew. They change most in the first sweeps.
   [[nodiscard]] bool selects() const { return number < 12 ? number % 3 == 0 : number % 5 == 2; }
@@ -95,11 +96,7 @@ class Trainer {
         (table == Table::active_topics && !problem.active()))
       return {0, 0};
     if (!by_document(table)) return {0, table == Table::inverse_totals ? 1 : problem.words()};
-    if (problem.active())
-      return {problem.vectors_before(documents.first), problem.vectors_before(documents.end)};
-    if (table != Table::shares) return documents;
-    return {problem.pairs_before(Part::training, documents.first),
-            problem.pairs_before(Part::training, documents.end)};
+    return table == Table::shares ? problem.share_rows(documents) : problem.document_rows(documents);
   }
   [[nodiscard]] std::size_t rows(Table table) const { return rows_of(table, {0, problem.documents()}).end; }
   [[nodiscard]] std::size_t columns(Table table) const {
@@ -126,6 +123,14 @@ class Trainer {
       fill(first, piece);
       write(table, first, std::span<const double>(piece));
     });
+  }
+
+  /// Calls visit(first row, its piece) for the pieces of a word table that the host holds whole.
+  template <class Value, class Visit>
+  void for_pieces(std::span<Value> table, const Visit& visit) const {
+    const std::size_t most = problem.piece_rows() * problem.topics();
+    for (std::size_t at = 0; at < table.size(); at += most)
+      visit(at / problem.topics(), table.subspan(at, std::min(most, table.size() - at)));
   }
 
   /// Divides `count` rows into ranges, and calls task(first, end) for them in parallel.

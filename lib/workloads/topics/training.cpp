@@ -63,7 +63,8 @@ bool sweep_to_end(Trainer& trainer, TrainingState& state, std::optional<Checkpoi
   while (state.sweeps < limit && !converged()) {
     // Before a sweep and not after, so that a checkpoint is the same whether or not the run ends there.
     const bool learnt = learn_priors(trainer, state.sweeps, state.priors);
-    trainer.sweep(1, {state.sweeps, convergence.momentum(state.sweeps), learnt ? &state.priors : nullptr});
+    trainer.sweep(1, {state.sweeps, convergence.momentum(state.sweeps), learnt ? &state.priors : nullptr,
+                      convergence.kept(state.sweeps)});
     if (is_scored(options, ++state.sweeps)) {
       state.scores.push_back({state.sweeps, trainer.log_likelihood(Part::training)});
       convergence.observe(state.sweeps, state.scores.back().likelihood);
@@ -136,6 +137,7 @@ TopicFit train(Trainer& trainer, std::future<Start> first) {
   const StopScope held(checkpoint ? std::stop_token() : stop_token_here());
   const Stopwatch stopwatch;
   fit.converged = sweep_to_end(trainer, state, checkpoint);
+  fit.cut_short = !fit.converged && !options.iterations;
   fit.run.sweep_seconds = stopwatch.seconds();
 
   if (state.scores.empty() || state.scores.back().sweep != state.sweeps)
@@ -150,23 +152,18 @@ TopicFit train(Trainer& trainer, std::future<Start> first) {
   fit.model.word_topic = gather_words(trainer, state.priors, digest);
   fit.doc_topic = gather_documents(trainer, state.priors, digest);
   fit.model.training.digest = digest.text();
-  const unsigned threads = problem.context().threads;
-  const TopWords best = top_words(fit.model, coherence_words, threads);
-  fit.model.coherence = coherence_of(best, problem.corpus(), threads);
+  const std::size_t filled = assess(fit.model, problem.corpus(), problem.model(), problem.context().threads);
   const std::size_t earlier = problem.model() != nullptr ? problem.model()->training.documents : 0;
   fit.distinct_topics =
-      std::min(count_distinct(fit.model, best, threads), earlier + problem.filled_documents());
+      std::clamp<std::size_t>(filled, 1, std::max<std::size_t>(earlier + problem.filled_documents(), 1));
   return fit;
 }
 
 TopicInference infer(Trainer& trainer, std::span<const double> inverse_totals) {
   const Problem& problem = trainer.problem;
   const Matrix& words = problem.model()->word_topic;
-  for (std::size_t first = 0; first < words.rows(); first += problem.piece_rows()) {
-    const std::size_t count = std::min(problem.piece_rows(), words.rows() - first);
-    trainer.write(Table::words, first,
-                  words.values().subspan(first * words.columns(), count * words.columns()));
-  }
+  trainer.for_pieces(words.values(),
+                     [&](std::size_t first, auto rows) { trainer.write(Table::words, first, rows); });
   trainer.write(Table::inverse_totals, 0, inverse_totals);
   start(trainer, {});
   TopicInference result{.iterations = problem.options().iterations.value_or(TopicOptions::infer_iterations),

@@ -107,6 +107,8 @@ TEST_CASE("an outcome's error is its worst value's, or for whole numbers whether
   CHECK(Outcome{"a", {0.25, 150}}.error_against({"b", {0.25, 100}}) == 0.5);
   CHECK(std::isinf(Outcome{"a", {NAN, 1}}.error_against({"a", {1, 1}})));
   CHECK(std::isinf(Outcome{"a", {1}}.error_against({"a", {1, 1}})));
+  CHECK(Outcome{"a", {1}, {0.5}}.error_against({"b", {1}, {1}}) == 0.5);
+  CHECK(Outcome{"a", {0.75}, {0.5}}.error_against({"b", {1}, {1}}, Math::fast) == 0.25);
   CHECK(Outcome{"a"}.error_against({"a"}) == 0);
   CHECK(Outcome{"a"}.error_against({"b"}) == 1);
 }

@@ -190,9 +190,9 @@ class TopicCommand : public WorkloadCommand {
 
   std::unique_ptr<Result> result_of(TopicFit fit, const Context& context) {
     task_.options.checkpoint.clear();  // Only the first run of 'compare' writes files.
-    if (!task_.options.iterations && !fit.converged)
-      console.warn(
-          fmt::format("not converged after {} sweeps; raise --max-iterations", task_.options.max_iterations));
+    if (fit.cut_short)
+      console.warn(fmt::format("not converged after {} sweeps; raise --max-iterations",
+                               fit.model.training.iterations));
     return std::make_unique<FitResult>(std::move(fit), task_, context.threads);
   }
 

@@ -84,14 +84,17 @@ class TopicModel:
     def train(
         job: Job, earlier: TopicModel | None, corpus: Corpus, options: TopicOptions, choice: TopicChoice
     ) -> tuple[
-        TopicModel, tuple[bool, list[tuple[int, float]], list[tuple[int, int, float, float, float]]], DocumentTopics
+        TopicModel,
+        tuple[bool, list[tuple[int, float]], list[tuple[int, int, float, float, float, int]]],
+        DocumentTopics,
+        bool,
     ]: ...
     def report(
         self,
         job: Job,
         corpus: Corpus,
         options: TopicOptions,
-        history: tuple[bool, Sequence[tuple[int, float]], Sequence[tuple[int, int, float, float, float]]],
+        history: tuple[bool, Sequence[tuple[int, float]], Sequence[tuple[int, int, float, float, float, int]]],
         heading: str | os.PathLike,
     ) -> Report: ...
     def describe(self) -> Summary: ...
@@ -100,6 +103,7 @@ class TopicModel:
     def precision(self) -> str: ...
     def places(self, job: Job) -> list[tuple[float, float]]: ...
     def top_words(self, count: int) -> list[list[int]]: ...
+    def filled(self, job: Job) -> list[bool]: ...
     @property
     def method(self) -> str: ...
     @property

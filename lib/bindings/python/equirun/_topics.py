@@ -26,7 +26,8 @@ AnyTopics = TypeVar("AnyTopics", bound="TopicModel")
 
 # They say how a file is written, so they hold for every path, and not only for the fit's.
 _FILE_PARAMETERS = ("format", "encoding", "delimiter", "header", "text_column", "id_column", "keep_columns", "exclude")
-_CANDIDATE_FIELDS = ("n_components", "n_iter", "perplexity", "coherence", "diversity")
+_CANDIDATE_FIELDS = ("n_components", "n_iter", "perplexity", "coherence", "diversity", "n_distinct")
+_Candidate = tuple[int, int, float, float, float, int]
 
 
 class _Prepared(NamedTuple):
@@ -40,7 +41,7 @@ class _Prepared(NamedTuple):
 class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.TopicModel]):
     n_components: int | Sequence[int] = 10
     _: KW_ONLY
-    choose: Literal["perplexity", "coherence"] = "perplexity"
+    choose: Literal["perplexity", "coherence"] | None = None
     method: str = ""
     max_iter: int = 1000
     tol: float = 1e-4
@@ -73,7 +74,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
 
     _native = _core.TopicModel
     _ordered_words = False  # It was fitted to strings or tokens, and so no dictionary has its ids.
-    _history = (True, [], [])  # type: tuple[bool, list[tuple[int, float]], list[tuple[int, int, float, float, float]]]
+    _history = (True, [], [])  # type: tuple[bool, list[tuple[int, float]], list[_Candidate]]
     _doc_topic = None  # type: _core.DocumentTopics | None
     _methods: ClassVar[tuple[str, ...]]
     _names = {
@@ -198,8 +199,14 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
 
     @property
     def coherence_(self) -> NDArray[np.float64]:
-        """Each topic's NPMI over its ten likeliest words, on the latest training documents: from -1 to 1."""
+        """Each topic's NPMI over its ten likeliest words, in the training documents: from -1 to 1."""
         return np.array(self._fitted().coherence)
+
+    @property
+    def filled_(self) -> NDArray[np.bool_]:
+        """For each topic, whether it holds tokens and is no copy of an earlier one."""
+        with self._call() as job:
+            return np.array(self._fitted().filled(job))
 
     @property
     def n_iter_(self) -> int:
@@ -215,7 +222,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
 
     @property
     def compared_(self) -> list[dict[str, float]]:
-        """For each number in a list of `n_components`: its sweeps, held-out perplexity, coherence and diversity."""
+        """For each number in a list of `n_components`: its sweeps, its scores, and how many topics it filled."""
         self._fitted()
         return [dict(zip(_CANDIDATE_FIELDS, each, strict=True)) for each in self._history[2]]
 
@@ -319,12 +326,13 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model[_core.
         options: _core.TopicOptions,
         choice: _core.TopicChoice,
     ) -> None:
-        self._model, self._history, self._doc_topic = _core.TopicModel.train(job, earlier, corpus, options, choice)
+        trained = _core.TopicModel.train(job, earlier, corpus, options, choice)
+        self._model, self._history, self._doc_topic, cut_short = trained
         self.n_features_in_: int = len(self._model.word_topic)
         if len(getattr(self, "feature_names_in_", ())) not in (0, self.n_features_in_):
             self.feature_names_in_ = self.words_
-        if not self._history[0] and self.tol != 0:
-            message = f"not converged after {self.max_iter} sweeps; raise max_iter, or set tol=0 for exactly that many"
+        if cut_short:
+            message = f"not converged after {self.n_iter_} sweeps; raise max_iter, or set tol=0 for exactly that many"
             warn(message, ConvergenceWarning)
 
     def _prepared(self, job: Job) -> _Prepared:
@@ -385,6 +393,7 @@ class LDA(TopicModel):
     method: Literal["stream", "cvb0", "cvb"] = "stream"
     doc_topic_prior: float | Literal["auto"] | None = None
     topic_word_prior: float | Literal["auto"] | None = None
+    anneal: int | None = None
 
     _methods = ("stream", "cvb0", "cvb")
 
@@ -401,7 +410,7 @@ class LDA(TopicModel):
     def _describe_loaded(self, path: str) -> None:
         super()._describe_loaded(path)
         alpha = set(self._model.alpha)
-        self.doc_topic_prior = alpha.pop() if len(alpha) == 1 else "auto"
+        self.doc_topic_prior = alpha.pop() if len(alpha) == 1 else None
         self.topic_word_prior = self._model.beta
 
 

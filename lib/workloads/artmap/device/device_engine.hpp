@@ -67,9 +67,7 @@ class DeviceEngine : public Engine {
   [[nodiscard]] Grid grid(Extent groups) const { return {groups, {tuning.group_size}}; }
   /// A grid with a lane along axis 0 for each row.
   [[nodiscard]] Grid row_grid(std::size_t rows, std::size_t along_y = 1) const;
-  [[nodiscard]] std::size_t units() const {
-    return std::max(primitives::info_in_use(device).compute_units, 1U);
-  }
+  [[nodiscard]] std::size_t units() const { return primitives::info_in_use(device).compute_units; }
   /// The most multiplications that one compute unit may do in one launch.
   [[nodiscard]] u64 unit_work() const { return equirun::unit_work(device.info(), tuning.target.shape); }
   /// Calls Device::within_free_memory. Before a retry it calls `save`, and then frees the scratch buffers.

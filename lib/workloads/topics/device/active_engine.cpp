@@ -18,7 +18,7 @@ std::size_t ballot_bytes(const Problem& problem) {
 
 /// Enough ballots to fill the device.
 std::size_t most_ballots(const Device& device, const Problem& problem) {
-  const std::size_t units = std::max(primitives::info_in_use(device).compute_units, 1U);
+  const std::size_t units = primitives::info_in_use(device).compute_units;
   return std::min(units * (device.info().type == DeviceType::cpu ? 4 : 8), problem.documents());
 }
 
@@ -48,7 +48,9 @@ class ActiveEngine : public Engine {
         update_(kernels_.kernel<decltype(update_)>("active_update")),
         score_(kernels_.kernel<decltype(score_)>("active_score")),
         collect_(kernels_.kernel<decltype(collect_)>("active_collect")),
-        spread_(kernels_.kernel<decltype(spread_)>("active_spread")) {
+        spread_(kernels_.kernel<decltype(spread_)>("active_spread")),
+        infers_at_once_(variant_.frozen && variant_.tuning.cpu_shape() && variant_.split.pointers == 1),
+        infer_(infers_at_once_ ? kernels_.kernel<decltype(infer_)>("active_infer") : decltype(infer_)()) {
     device.zero(tail_sums_.view());
     device.zero(ballots_.view());
     device.zero(taken_.view());
@@ -57,7 +59,7 @@ class ActiveEngine : public Engine {
       const Grid one = kernels_.grid_of(1);
       const Out<std::int64_t> sums(dummy.output.view().region());
       weigh_.launch(one, dummy.inputs, 0, 0, dummy.input, dummy.input, 1, {}, {}, dummy.output);
-      prepare_.launch(one, {}, 0, 0, {}, {}, {}, 0, {}, {}, dummy.input, 1, {}, {}, 1);
+      prepare_.launch(one, {}, 0, 0, {}, {}, {}, 0, 1, {}, {}, dummy.input, 1, {}, {}, 1);
       select_.launch(one, {}, 0, 0, {}, {}, {}, {}, {}, {}, {}, dummy.input, 1, {});
       update_.launch(one, dummy.tasks, 0, 0, taken_, {}, {}, {}, {}, dummy.inputs, weights_, dummy.input,
                      dummy.input, 1, {}, 0, dummy.outputs, {}, 1);
@@ -65,6 +67,8 @@ class ActiveEngine : public Engine {
                     dummy.input, sums, 1);
       collect_.launch(one, {}, 0, 0, {}, 0, 0, {});
       spread_.launch(one, {}, 0, 0, 0, {}, {});
+      if (infers_at_once_)
+        infer_.launch(one, 0, 0, {}, 0, {}, {}, 0, {}, {}, {}, 0, {}, {}, {}, {}, {}, {}, {}, {}, {}, 1, {});
     });
   }
 
@@ -83,6 +87,8 @@ class ActiveEngine : public Engine {
     if (!variant_.frozen) return Engine::sweep(count, step);
     // In inference the batches are independent, so each is transferred once.
     for_each_batch([&](const BatchView& batch) {
+      if (infers_at_once_ && batch.arrays[word_entries].size() <= 512 * sizeof(Entry))
+        return infer_at_once(batch, count, step);
       for (step_ = step; step_.number < step.number + count; ++step_.number) {
         visit(batch);
         if (step_.number % 16 == 15 || batch.arrays[word_entries].size() > (1 << 20)) throttle();
@@ -120,14 +126,8 @@ class ActiveEngine : public Engine {
   using u32 = std::uint32_t;
   using u64 = std::uint64_t;
 
-  /// A launch in which a cluster takes each run of rows.
-  struct Turns {
-    Grid grid;
-    u32 count;
-    u32 run;
-  };
-
-  [[nodiscard]] Turns turns(std::size_t rows) const {
+  /// A cluster takes each run of rows.
+  [[nodiscard]] Pass turns(std::size_t rows) const {
     const bool cpu = variant_.tuning.cpu_shape();
     const std::size_t run = cpu ? divide_up(rows, 8 * kernels_.compute_units()) : 1;
     return {kernels_.grid_of(divide_up(rows, run) * (cpu ? 1 : 4)), narrow<u32>(rows), narrow<u32>(run)};
@@ -161,10 +161,10 @@ class ActiveEngine : public Engine {
   }
 
   /// `previous` makes it extrapolate, and `draws` count them.
-  void prepare_documents(const BatchView& batch, Rows previous = {}, Rows draws = {}) {
+  void prepare_documents(const BatchView& batch, Rows previous = {}, float kept = 1, Rows draws = {}) {
     const auto [grid, count, run] = turns(batch.layout.documents());
     prepare_.launch(grid, batch.arrays[set_headers], count, run, batch.arrays[set_topics],
-                    batch.arrays[doc_rows], previous, step_.momentum, inverse_totals_,
+                    batch.arrays[doc_rows], previous, step_.momentum, kept, inverse_totals_,
                     batch.arrays[slot_inverses], alpha_, alpha_total_, draws, scores_, to_fixed_);
   }
 
@@ -172,7 +172,7 @@ class ActiveEngine : public Engine {
     const Rows headers = batch.arrays[set_headers];
     const Rows topics = batch.arrays[set_topics];
     const Rows counts = batch.arrays[doc_rows];
-    prepare_documents(batch, batch.arrays[previous_rows]);
+    prepare_documents(batch, batch.arrays[previous_rows], step_.selects() ? 1 : step_.kept);
     if (step_.selects()) {
       const Side side = batch.side(whole_rows, doc_entries);
       for (const LaunchRange& range : side.ranges) {
@@ -180,7 +180,7 @@ class ActiveEngine : public Engine {
                        range.count, side.entries, headers, topics, counts, batch.arrays[previous_rows],
                        leaders_, weights_, alpha_, alpha_total_, ballots_);
       }
-      prepare_documents(batch);
+      prepare_documents(batch, {}, step_.kept);
     }
     const u64 stride = counts.size() / sizeof(float);
     const Side side = batch.side(word_tasks, word_entries);
@@ -192,6 +192,24 @@ class ActiveEngine : public Engine {
     }
     const auto [grid, count, run] = turns(batch.layout.documents());
     collect_.launch(grid, headers, count, run, batch.arrays[scratch], narrow<u32>(copies_), stride, counts);
+  }
+
+  void infer_at_once(const BatchView& batch, u32 count, Step step) {
+    const Side by_document = batch.side(whole_rows, doc_entries);
+    const Side by_word = batch.side(word_tasks, word_entries);
+    for (u32 done = 0; done < count; done += 32) {
+      const u32 sweeps = std::min(count - done, 32U);
+      u32 selecting = 0;
+      for (u32 sweep = 0; sweep < sweeps; ++sweep, ++step.number)
+        selecting |= (step.selects() ? 1U : 0U) << sweep;
+      infer_.launch(groups(1), sweeps, selecting, by_document.tasks, narrow<u32>(by_document.tasks.size()),
+                    by_document.entries, by_word.tasks, narrow<u32>(by_word.tasks.size()), by_word.entries,
+                    taken_, batch.arrays[set_headers], narrow<u32>(batch.layout.documents()),
+                    batch.arrays[set_topics], batch.arrays[doc_rows], batch.arrays[slot_inverses],
+                    batch.arrays[scratch], words_.part(0), weights_, leaders_, inverse_totals_, alpha_,
+                    alpha_total_, ballots_);
+      if (done > 0) throttle();
+    }
   }
 
   void start_documents() override {
@@ -217,7 +235,7 @@ class ActiveEngine : public Engine {
 
   void count_document_draws() override {
     batches_.for_each({set_headers, set_topics, doc_rows}, {},
-                      [&](const BatchView& batch) { prepare_documents(batch, {}, topic_sums_); });
+                      [&](const BatchView& batch) { prepare_documents(batch, {}, 1, topic_sums_); });
   }
 
   std::size_t copies_;
@@ -232,7 +250,8 @@ class ActiveEngine : public Engine {
   Buffer<std::byte> ballots_;
   Buffer<u32> taken_;
   Kernel<Parts, u32, u32, Rows, Rows, float, Out<WordWeight>, Out<float>, Rows> weigh_;
-  Kernel<Rows, u32, u32, Rows, Rows, Rows, float, Rows, Rows, Rows, float, Rows, Out<std::int64_t>, float>
+  Kernel<Rows, u32, u32, Rows, Rows, Rows, float, float, Rows, Rows, Rows, float, Rows, Out<std::int64_t>,
+         float>
       prepare_;
   Kernel<In<Task>, u32, u32, In<Entry>, Rows, Rows, Rows, Rows, In<float>, In<WordWeight>, Rows, float, Rows>
       select_;
@@ -244,6 +263,10 @@ class ActiveEngine : public Engine {
       score_;
   Kernel<Rows, u32, u32, Rows, u32, u64, Rows> collect_;
   Kernel<Out<std::int64_t>, u32, u32, u32, In<WordWeight>, Out<float>> spread_;
+  bool infers_at_once_;
+  Kernel<u32, u32, In<Task>, u32, In<Entry>, In<Task>, u32, In<Entry>, Out<u32>, Rows, u32, Rows, Rows, Rows,
+         Rows, Rows, In<WordWeight>, In<float>, Rows, Rows, float, Rows>
+      infer_;
 };
 
 }  // namespace

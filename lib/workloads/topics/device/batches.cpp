@@ -32,7 +32,7 @@ LaunchLimits::LaunchLimits(const Device& device, const Variant& variant) {
   if (variant.steps > 1 && !geometry.active) cost *= 2;
   tasks_per_group = Schedule(geometry, variant.tuning).tasks_per_group;
   // A pair with active sets costs about as much as one with 256 topics.
-  pairs = std::max(info.compute_units, 1U) * work / (cost * (geometry.active ? 256 : geometry.columns()));
+  pairs = info.compute_units * work / (cost * (geometry.active ? 256 : geometry.columns()));
   if (stores_shares(variant.options.method) && !variant.tuning.cpu_shape())
     doc_pairs = narrow<std::uint32_t>(std::clamp<std::uint64_t>(work >> 15, 16, 1 << 30));
 }

@@ -122,10 +122,9 @@ Engine::Engine(Device& device, const Problem& of, const EngineOverrides& overrid
       geometry_(of.options()),
       variant_(choose_variant(device, of, overrides.tuning)),
       portion_(overrides.portion ? *overrides.portion : Portion{{of, overrides.shards, overrides.blocks}}),
-      plan_(
-          make_plan(device, of, portion_,
-                    {geometry_, variant_.tuning, std::max(primitives::info_in_use(device).compute_units, 1U)},
-                    with_tables(of, variant_, demand))),
+      plan_(make_plan(device, of, portion_,
+                      {geometry_, variant_.tuning, primitives::info_in_use(device).compute_units},
+                      with_tables(of, variant_, demand))),
       to_fixed_(fixed_scale(of)),
       kernels_(device, variant_, to_fixed_),
       words_(device, of.words(), geometry_.row_bytes(), variant_.split),
@@ -147,12 +146,10 @@ Engine::Engine(Device& device, const Problem& of, const EngineOverrides& overrid
   used_ = make_row(1);
   Format format = format_of(Table::words);
   format.padding = 0;
-  for (std::size_t first = 0; first < of.pseudo_counts().rows(); first += of.piece_rows()) {
-    const std::size_t count = std::min(of.piece_rows(), of.words() - first);
-    pseudo_counts_.for_each_run(
-        first, pad(of.pseudo_counts().values().subspan(first * of.topics(), count * of.topics()), format),
-        [&](Rows to, auto bytes) { device.write(to, bytes); });
-  }
+  for_pieces(of.pseudo_counts().values(), [&](std::size_t first, std::span<const float> rows) {
+    pseudo_counts_.for_each_run(first, pad(rows, format),
+                                [&](Rows to, auto bytes) { device.write(to, bytes); });
+  });
 }
 
 Engine::Format Engine::format_of(Table table) const {
@@ -230,7 +227,7 @@ void Engine::read(Table table, std::size_t first, Values rows) {
 }
 
 template <class Value, class Launch>
-void Engine::in_pieces(std::span<const Value> values, const Launch& launch) {
+void Engine::upload_in_pieces(std::span<const Value> values, const Launch& launch) {
   const std::size_t most = upload_.size() / sizeof(Value);
   for (std::size_t first = 0; first < values.size(); first += most) {
     const std::span<const Value> piece = values.subspan(first, std::min(most, values.size() - first));
@@ -246,13 +243,13 @@ void Engine::start(const Start& from) {
   if (from.words.empty()) return;
   for (std::size_t part = 0; part < words_.parts(); ++part) {
     const std::size_t rows = words_.part(part).size() / geometry_.row_bytes();
-    in_pieces(std::span(from.words).subspan(part * variant_.split.rows(), rows),
-              [&](std::size_t first, auto fills) {
-                kernels_.topic_fill(words_.part(part), first, fills, pseudo_counts_.part(part), beta_);
-              });
+    upload_in_pieces(std::span(from.words).subspan(part * variant_.split.rows(), rows),
+                     [&](std::size_t first, auto fills) {
+                       kernels_.topic_fill(words_.part(part), first, fills, pseudo_counts_.part(part), beta_);
+                     });
   }
-  in_pieces(std::span(from.cells),
-            [&](std::size_t /*first*/, auto cells) { kernels_.topic_add(words_, cells); });
+  upload_in_pieces(std::span(from.cells),
+                   [&](std::size_t /*first*/, auto cells) { kernels_.topic_add(words_, cells); });
   for (std::size_t part = 0; part < words_.parts(); ++part)
     kernels_.topic_advance(
         {.table = words_.part(part), .prior = beta_, .next_prior = beta_, .totals = topic_sums_});
@@ -266,7 +263,7 @@ void Engine::start_documents() {
       fill.even = static_cast<float>(static_cast<double>(problem.tokens(Part::training, document++)) /
                                      static_cast<double>(problem.topics()));
     }
-    in_pieces<Start::Fill>(fills, [&](std::size_t first, auto piece) {
+    upload_in_pieces<Start::Fill>(fills, [&](std::size_t first, auto piece) {
       kernels_.topic_fill(batch.arrays[doc_rows], first, piece, {}, alpha_);
     });
   });
@@ -296,15 +293,15 @@ void Engine::begin_sweep(const Step& step) {
   }
   if (!problem.extrapolates() && !new_beta) return;
   for (std::size_t part = 0; part < words_.parts(); ++part) {
-    kernels_.topic_advance({words_.part(part), previous_words_.part(part), step.momentum,
+    kernels_.topic_advance({words_.part(part), previous_words_.part(part), step.momentum, 1,
                             new_beta ? earlier_beta_ : beta_, beta_, topic_sums_});
   }
   invert_totals();
 }
 
 void Engine::advance_documents(const BatchView& batch) {
-  if (!problem.extrapolates() && step_.priors == nullptr) return;
-  kernels_.topic_advance({batch.arrays[doc_rows], batch.arrays[previous_rows], step_.momentum,
+  if (!problem.extrapolates() && step_.priors == nullptr && step_.kept == 1) return;
+  kernels_.topic_advance({batch.arrays[doc_rows], batch.arrays[previous_rows], step_.momentum, step_.kept,
                           step_.priors != nullptr ? earlier_alpha_ : alpha_, alpha_});
 }
 

@@ -113,7 +113,7 @@ class Engine : public Trainer {
   void copy_rows(Table table, std::size_t first, Bytes bytes, const Copy& copy);
   /// Uploads `values` in pieces, and calls launch(first, piece) for each.
   template <class Value, class Launch>
-  void in_pieces(std::span<const Value> values, const Launch& launch);
+  void upload_in_pieces(std::span<const Value> values, const Launch& launch);
 
   // The priors before this sweep's, if it has new ones.
   Buffer<std::byte> earlier_alpha_;

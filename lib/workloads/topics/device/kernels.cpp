@@ -23,7 +23,7 @@ Kernels::Kernels(Device& device, const Variant& variant, float to_fixed)
       tuning_(variant.tuning),
       pointers_(variant.split.pointers),
       slices_(geometry_.slices(tuning_.target.shape)),
-      compute_units_(std::max(primitives::info_in_use(device).compute_units, 1U)),
+      compute_units_(primitives::info_in_use(device).compute_units),
       to_fixed_(to_fixed),
       program_(device.build(variant.source())),
       cold_(program_.take_cold()),
@@ -44,7 +44,7 @@ Kernels::Kernels(Device& device, const Variant& variant, float to_fixed)
     finalize_.launch(grid_of(1), dummy.output, 0, 1, 0, {}, {}, row, {}, dummy.input, 1, {}, {});
     fill_.launch(grid_of(1), row, 0, 1, 0, {}, {}, dummy.input);
     add_.launch(grid_of(1), dummy.outputs, {}, 0, 1);
-    advance_.launch(grid_of(1), row, 0, 1, {}, 0, dummy.input, dummy.input, {}, 1);
+    advance_.launch(grid_of(1), row, 0, 1, {}, 0, 1, dummy.input, dummy.input, {}, 1);
     count_draws_.launch(grid_of(1), row, 0, 1, dummy.input, dummy.output, 1);
     invert_.launch(grid_of(1), dummy.output, dummy.input, row, {}, 1, 1);
   });
@@ -77,7 +77,7 @@ void Kernels::topic_score(const Side& side, Rows documents, Parts words, Rows in
   }
 }
 
-Kernels::Pass Kernels::pass_over(std::size_t rows, bool sums_columns) const {
+Pass Kernels::pass_over(std::size_t rows, bool sums_columns) const {
   const std::size_t strips = geometry_.strips(tuning_.target.shape);
   const std::size_t runs = divide_up(compute_units_ * (tuning_.cpu_shape() ? 4
                                                        : sums_columns      ? 512
@@ -102,8 +102,8 @@ void Kernels::topic_advance(const AdvanceArguments& arguments) const {
   const auto [grid, count, run] =
       pass_over(arguments.table.size() / geometry_.row_bytes(), arguments.totals.size() != 0);
   advance_
-      .launch(grid, arguments.table, count, run, arguments.previous, arguments.momentum, arguments.prior,
-              arguments.next_prior, arguments.totals, to_fixed_)
+      .launch(grid, arguments.table, count, run, arguments.previous, arguments.momentum, arguments.kept,
+              arguments.prior, arguments.next_prior, arguments.totals, to_fixed_)
       .counts_as({2 * (arguments.table.size() + arguments.previous.size())});
 }
 

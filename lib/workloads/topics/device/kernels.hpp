@@ -87,9 +87,17 @@ struct AdvanceArguments {
   Rows table;
   Rows previous;
   float momentum = 0;
+  float kept = 1;
   Rows prior;
   Rows next_prior;
   Rows totals;
+};
+
+/// A launch over `count` whole rows, in runs of `run`.
+struct Pass {
+  Grid grid;
+  std::uint32_t count;
+  std::uint32_t run;
 };
 
 /// Dummy operands for launches that do no work: see Device::warm_up.
@@ -142,13 +150,6 @@ class Kernels {
  private:
   using u32 = std::uint32_t;
 
-  /// A launch over whole rows.
-  struct Pass {
-    Grid grid;
-    u32 count;
-    u32 run;
-  };
-
   /// `sums_columns` means that each run ends in atomics on the same totals.
   [[nodiscard]] Pass pass_over(std::size_t rows, bool sums_columns) const;
 
@@ -165,7 +166,7 @@ class Kernels {
   Kernel<Rows, u32, u32, u32, In<u32>, Rows, Rows, Rows, Rows, float, In<float>, Rows> finalize_;
   Kernel<Rows, u32, u32, u32, In<Start::Fill>, Rows, Rows> fill_;
   Kernel<Parts, In<Start::Cell>, u32, u32> add_;
-  Kernel<Rows, u32, u32, Rows, float, Rows, Rows, Rows, float> advance_;
+  Kernel<Rows, u32, u32, Rows, float, float, Rows, Rows, Rows, float> advance_;
   Kernel<Rows, u32, u32, Rows, Rows, float> count_draws_;
   Kernel<Rows, Rows, Rows, Rows, float, float> invert_;
 };

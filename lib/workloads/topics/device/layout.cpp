@@ -140,10 +140,7 @@ std::size_t row_bytes(const Geometry& geometry, BatchArray array) {
 }
 
 Shard Layout::rows(BatchArray array) const {
-  const auto [first, end] = all();
-  if (problem_.active()) return {problem_.vectors_before(first), problem_.vectors_before(end)};
-  if (array != share_rows) return all();
-  return {problem_.pairs_before(Part::training, first), problem_.pairs_before(Part::training, end)};
+  return array == share_rows ? problem_.share_rows(all()) : problem_.document_rows(all());
 }
 
 std::size_t Layout::word_task_bound(Part part) const {

@@ -15,8 +15,10 @@ const FIRST_SHOWN = 100; // How many topics a list shows at first.
 function showSummary() {
   const { settings, perplexity, training_perplexity: training } = report;
   const meanOf = (key) => sum(topics.map((topic) => topic[key])) / topics.length;
+  const unfilled = topics.filter((topic) => topic.empty || "copy_of" in topic).length;
   const figures = [
     entry("Topics", number(topics.length), `${settings.workload.toUpperCase()}, by ${settings.method}`),
+    unfilled > 0 && entry("Unfilled", number(unfilled), "Empty topics, or copies"),
     entry(ofImages ? "Images" : "Documents", number(report.documents), counted(report.tokens, "token")),
     entry("Words", number(report.vocabulary_size), "In the vocabulary"),
     entry("Perplexity", significant(perplexity ?? training),

@@ -28,7 +28,8 @@ export function showTopic() {
   subscribe(["topic"], () => {
     const { topic } = selected;
     put(byId("topic").querySelector("h2"),
-      `Topic ${topic.index}`, html("small", {}, `${percent(topic.share)} of tokens`));
+      `Topic ${topic.index}`, html("small", {}, topic.empty ? "Empty" : `${percent(topic.share)} of tokens`,
+        "copy_of" in topic && `; a copy of topic ${topic.copy_of}`));
     put(byId("portrait"), ofImages && topicPicture(topic));
   });
 

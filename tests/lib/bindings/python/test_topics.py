@@ -312,6 +312,18 @@ class TopicsTest(PythonCase):
         self.refuses("not fitted", LDA().transform, TEXTS, error=NotFittedError)
         self.refuses("not fitted", LDA().save, "model", error=NotFittedError)
 
+    def test_a_loaded_model_keeps_the_alpha_that_it_learnt(self):
+        self.run_command("lda", *FIT, "--alpha=auto", "-o", "model")
+        expected = self.report("lda", "update", "model", "today.txt", "-o", "updated")
+        self.assertEqual(LDA.load("model").partial_fit(TODAY).digest_, expected["digest"])
+
+    def test_annealing_and_unfilled_topics_are_the_commands(self):
+        expected = self.report("lda", *FIT, "--anneal=5", "--alpha=1000")
+        with self.assertWarnsRegex(UserWarning, "fills only"):
+            lda = LDA(4, anneal=5, doc_topic_prior=1000).fit(TEXTS)
+        self.assertEqual(lda.digest_, expected["digest"])
+        self.assertEqual(list(lda.filled_), [topic["filled"] for topic in expected["topics"]])
+
     def test_a_list_of_topics_is_compared_as_the_command_does(self):
         for choose in ("perplexity", "coherence"):
             lda = repickled(LDA([2, 4, 6], choose=choose).fit(TEXTS))

@@ -73,7 +73,8 @@ std::size_t compare_sweep(topics::Trainer& engine, topics::Trainer& reference, c
 }
 
 /// With a `model`, it is an update.
-void check_sweeps(const Corpus& corpus, TopicOptions options, const TopicModel* model = nullptr) {
+void check_sweeps(const Corpus& corpus, TopicOptions options, const TopicModel* model = nullptr,
+                  std::uint32_t sweeps = 5) {
   options.holdout = 0.1;
   const topics::Problem problem(corpus, options, model != nullptr ? topics::Goal::update : topics::Goal::fit,
                                 model);
@@ -87,13 +88,14 @@ void check_sweeps(const Corpus& corpus, TopicOptions options, const TopicModel* 
     topics::start(*engine);
     topics::Priors priors = problem.first_priors();
     std::size_t others = 0;
-    for (std::uint32_t sweep = 0; sweep < 5; ++sweep) {
+    for (std::uint32_t sweep = 0; sweep < sweeps; ++sweep) {
       CAPTURE(sweep);
       topics::Priors next = priors;
       const bool learns = sweep == 2 && options.learn_alpha;
       if (learns) topics::learn_priors(*engine, 10, next);
       others +=
-          compare_sweep(*engine, *reference, priors, {sweep, sweep < 2 ? 0 : 0.9F, learns ? &next : nullptr});
+          compare_sweep(*engine, *reference, priors,
+                        {sweep, sweep < 2 ? 0 : 0.9F, learns ? &next : nullptr, sweep % 4 == 3 ? 0.6F : 1});
       priors = next;
     }
     CHECK(others <= 2 + corpus.documents() / 20);
@@ -120,6 +122,12 @@ TEST_CASE("active sets take learnt priors, seed words and updates as the referen
   const TopicModel model = fit_topics(TopicEngine::reference(), corpus, options).model;
   CHECK(std::ranges::min(model.alpha) < std::ranges::max(model.alpha));
   check_sweeps(synthetic_corpus({.documents = 9, .words = 230, .most_tokens = 60, .seed = 1}), {}, &model);
+}
+
+TEST_CASE("where a whole run magnifies rounding, each sweep still matches the reference") {
+  check_sweeps(synthetic_corpus({.documents = 131, .words = 701, .most_tokens = 110, .topics = 3}),
+               {.topics = 16, .beta = 0.01, .learn_alpha = true, .learn_beta = true, .active_sets = true},
+               nullptr, 12);
 }
 
 TEST_CASE("no way of dividing the work changes the bits of active sets") {
@@ -214,6 +222,22 @@ TEST_CASE("inference by active sets matches the reference, and a document's resu
     digests.insert(all.digest);
   });
   CHECK(digests.size() == 1);
+}
+
+TEST_CASE("a few documents, empty ones among them, get the bits that they have among many") {
+  Corpus many = synthetic_corpus({.documents = 200, .words = 300, .most_tokens = 30, .topics = 3});
+  many.offsets.insert(many.offsets.begin(), 0);
+  const Corpus few{{many.offsets.begin(), many.offsets.begin() + 6},
+                   std::vector(many.pairs.begin(), many.pairs.begin() + many.offsets[5]),
+                   many.vocabulary_size};
+  const TopicModel model = fit_topics(TopicEngine::reference(), many, {.topics = 400, .iterations = 4}).model;
+  on_every_device([&](Device& device) {
+    const TopicOptions options{.iterations = 38};  // More than one launch takes.
+    const TopicInference among = infer_topics(device, model, many, options);
+    const TopicInference alone = infer_topics(device, model, few, options);
+    for (std::size_t row = 0; row < few.documents(); ++row)
+      CHECK(std::ranges::equal(alone.doc_topic.row(row), among.doc_topic.row(row)));
+  });
 }
 
 TEST_CASE("the methods without active sets say so") {

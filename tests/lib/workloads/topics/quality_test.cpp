@@ -107,6 +107,56 @@ TEST_CASE("on short texts, the default fits as cvb0 does, with topics as diverse
   CHECK(fit_topics(device, few, {.topics = 3, .learn_alpha = true, .learn_beta = true}).distinct_topics == 3);
 }
 
+TEST_CASE("titles are annealed, and fit better for it") {
+  const Corpus titles = drawn_from(std::vector(17, 0.03), 0.03, 3000, 4000, 4);
+  Device device("cpu", {.cache_directory = ""});
+  const TopicFit usual = fit_topics(device, titles, {.topics = 17, .holdout = 0.1});
+  const TopicFit plain = fit_topics(device, titles, {.topics = 17, .holdout = 0.1, .anneal = 0});
+  CHECK((usual.converged && usual.distinct_topics == 17));
+  CHECK(*usual.model.training.perplexity < 0.98 * *plain.model.training.perplexity);
+
+  for (const TopicOptions& other : std::vector<TopicOptions>{
+           {.topics = 100}, {.topics = 17, .iterations = 50}, {.method = cvb0, .topics = 17}})
+    CHECK(topics::Problem(titles, other).options().anneal == 0);
+  CHECK_FAILS(InputError, "anneal is for",
+              fit_topics(device, titles, {.method = cvb0, .topics = 17, .anneal = 5}));
+  check_everywhere(small_corpus(), {.topics = 17, .iterations = 3, .anneal = 2});
+  check_everywhere(small_corpus(), {.topics = 17, .iterations = 3, .momentum = 0, .anneal = 5});
+}
+
+TEST_CASE("the default prior never totals more than two mean documents") {
+  const Corpus titles = drawn_from(std::vector(17, 0.03), 0.03, 300, 600, 3);
+  Device device("cpu", {.cache_directory = ""});
+  const std::vector<double> alpha = fit_topics(device, titles, {.topics = 400}).model.alpha;
+  CHECK(std::accumulate(alpha.begin(), alpha.end(), 0.0) < 6.01);
+}
+
+TEST_CASE("a summary says which topics are empty or copies") {
+  // Topic 1 copies topic 0, and topic 3 is its prior alone.
+  TopicModel model{
+      .alpha = {1, 1, 1, 1}, .beta = 0.01, .word_topic = Matrix(30, 4), .training = {.documents = 9}};
+  for (std::size_t word = 0; word < 30; ++word) {
+    const auto rank = static_cast<float>(word + 1);
+    std::ranges::copy(std::array{rank, 2 * rank, 31 - rank, 0.01F}, model.word_topic.row(word).begin());
+  }
+  const std::vector<TopicSummary> topics = summarize(model, 3);
+  CHECK((topics[0].filled() && topics[1].copy_of == 0 && topics[2].filled() && topics[3].empty));
+  for (const char* part : {"(a copy of topic 0)", "(empty)", "fills only 2 of the 4"})
+    CHECK_CONTAINS(describe(model).text.marked(), part);
+}
+
+TEST_CASE("a small update keeps the coherence that the whole corpus gave, and a large one measures it anew") {
+  const Context engine = Context::reference();
+  const Corpus few =
+      synthetic_corpus({.documents = 4, .words = 200, .least_tokens = 5, .most_tokens = 9, .topics = 3});
+  const Corpus many =
+      synthetic_corpus({.documents = 90, .words = 200, .least_tokens = 20, .most_tokens = 40, .topics = 3});
+  const TopicModel large = fit_topics(engine, many, {.topics = 3}).model;
+  CHECK(update_topics(engine, large, few).model.coherence == large.coherence);
+  const TopicModel grown = update_topics(engine, fit_topics(engine, few, {.topics = 3}).model, many).model;
+  CHECK(grown.coherence == topic_coherence(grown, many));
+}
+
 TEST_CASE("a corpus that cannot fill its topics gets a warning") {
   std::string warning;
   Context context = TopicEngine::reference();
@@ -227,4 +277,16 @@ TEST_CASE(
   CHECK_FAILS(InputError, "has 3 twice", choose_topics(engine, planted_corpus(), {}, {3, 3}));
   CHECK_FAILS(InputError, "checkpoint",
               choose_topics(engine, planted_corpus(), {.checkpoint = "state"}, {2, 3}));
+}
+
+TEST_CASE("a number of topics that the corpus cannot fill is not chosen, and PLSA chooses by coherence") {
+  const Context engine = Context::reference();
+  const Corpus books =
+      synthetic_corpus({.documents = 3, .words = 600, .least_tokens = 700, .most_tokens = 700, .topics = 3});
+  for (const TopicCriterion criterion : {TopicCriterion::perplexity, TopicCriterion::coherence}) {
+    CHECK(choose_topics(engine, books, {}, {12, 3, 6}, criterion).model.topics() == 3);
+    CHECK(choose_topics(engine, books, {}, {12, 6}, criterion).model.topics() == 6);
+  }
+  const TopicFit fit = choose_topics(engine, planted_corpus(), {.method = plsa}, {1, 3, 8});
+  CHECK(fit.model.topics() == std::ranges::max(fit.compared, {}, &TopicCandidate::coherence).topics);
 }

@@ -37,7 +37,7 @@ TEST_CASE(
     "one") {
   Device first("cpu", {.cache_directory = ""});
   for (TopicOptions options :
-       std::vector<TopicOptions>{{.method = lda, .learn_alpha = true, .learn_beta = true},
+       std::vector<TopicOptions>{{.method = lda, .learn_alpha = true, .learn_beta = true, .anneal = 9},
                                  {.method = lda, .learn_alpha = true, .active_sets = true},
                                  {.method = cvb, .learn_beta = true},
                                  {.method = cvb0},
@@ -106,6 +106,7 @@ TEST_CASE("a resume is refused, by name, for whatever changes the bits, and the 
   refused("beta", [](auto& o) { o.learn_beta = true; });
   refused("seed is", [](auto& o) { o.seed = 1; });
   refused("momentum", [](auto& o) { o.momentum = 0.5; });
+  refused("anneal", [](auto& o) { o.anneal = 2; });
   refused("active_sets", [](auto& o) { o.active_sets = true; });
   refused("holdout", [](auto& o) { o.holdout = 0.1; });
   refused("seed_words", [](auto& o) { o.seed_words = {{"5"}}; });
@@ -145,6 +146,29 @@ TEST_CASE("a setting that is not given comes from the checkpoint") {
   CHECK(first_difference(fit_topics(device, small_corpus(), bare), unbroken).value_or("").empty());
   bare.given = {"seed"};
   CHECK_FAILS(InputError, "its seed is 5", fit_topics(device, small_corpus(), bare));
+}
+
+TEST_CASE("a resumed run ends where the broken one would have, unless told otherwise") {
+  Device device("cpu", {.cache_directory = ""});
+  const auto resumed = [&](TopicOptions first, TopicOptions then) {
+    const TempDir folder;
+    first.topics = 17;
+    first.checkpoint = then.checkpoint = folder.path("state");
+    then.resume = true;
+    abandon_at(7, device, first);
+    return fit_topics(device, small_corpus(), then);
+  };
+  const auto unbroken = [&](double tolerance) {
+    return fit_topics(device, small_corpus(), {.topics = 17, .tolerance = tolerance})
+        .model.training.iterations;
+  };
+  const TopicFit fixed = resumed({.iterations = 13}, {});
+  CHECK((fixed.model.training.iterations == 13 && !fixed.cut_short));
+  const TopicFit limited = resumed({.max_iterations = 12}, {});
+  CHECK((limited.model.training.iterations == 12 && limited.cut_short));
+  REQUIRE(unbroken(1e-6) > unbroken(TopicOptions{}.tolerance));
+  CHECK(resumed({.tolerance = 1e-6}, {}).model.training.iterations == unbroken(1e-6));
+  CHECK(resumed({.iterations = 13}, {.tolerance = 1e-6}).model.training.iterations == unbroken(1e-6));
 }
 
 TEST_CASE("stored checkpoints of many topics go on, each with the method that it had") {
