@@ -26,6 +26,12 @@ def chinese(path: Path, column: str) -> csr_matrix:
     return CountVectorizer(min_df=5, token_pattern="(?=([\u4e00-\u9fff]{2}))").fit_transform(texts)
 
 
+def dictionary(name: str) -> list[str]:
+    """The entries of one of dictd's files, each of which starts at the margin."""
+    with gzip.open(f"/usr/share/dictd/{name}.dict.dz", "rt", errors="replace") as file:
+        return re.split(r"\n *\n+(?=\S)", file.read())
+
+
 def tuned_on(data: Path) -> Corpora:
     """Those that were in view when the defaults were chosen."""
     with tarfile.open(data / "topics/sotu.tar.xz") as archive:
@@ -67,16 +73,6 @@ def tuned_on(data: Path) -> Corpora:
     rows, words, counts = np.array(pairs).T
     for topics in (50, 400):
         yield "AP news", csr_matrix((counts, (rows, words))), topics
-
-
-def dictionary(name: str) -> list[str]:
-    """The entries of one of dictd's files, each of which starts at the margin."""
-    with gzip.open(f"/usr/share/dictd/{name}.dict.dz", "rt") as file:
-        return re.split(r"\n\n+(?=\S)", file.read())
-
-
-def set_aside() -> Corpora:
-    """Those that played no part in any default."""
     manuals = [path.read_text(errors="replace") for path in sorted(Path("/usr/share/perl").glob("*.*.*/pod/*.pod"))]
     yield "Ten Perl manuals", english(manuals[:: len(manuals) // 10][:10], min_df=1), 4
     yield "All Perl manuals", english(manuals), 20
@@ -93,3 +89,25 @@ def set_aside() -> Corpora:
     )
     lines = Path("/usr/share/wordnet/data.verb").read_text().splitlines()
     yield "WordNet's verb glosses", english([line.partition(" | ")[2] for line in lines if " | " in line]), 50
+
+
+def set_aside() -> Corpora:
+    """Those that played no part in any default."""
+    licences = [
+        path.read_text() for path in sorted(Path("/usr/share/common-licenses").iterdir()) if not path.is_symlink()
+    ]
+    yield "Ten licences", english(licences[:10], min_df=1), 4
+    manual = Path("/usr/share/doc/python3/html/_sources")
+    pages = [path.read_text() for path in sorted(manual.rglob("*.txt"))]
+    yield "The longest pages of Python's manual", english(sorted(pages, key=len)[-40:], min_df=2), 12
+    yield "All its pages", english(pages), 30
+    yield (
+        "Its paragraphs",
+        english([each for page in pages[::2] for each in page.split("\n\n") if len(each) > 150]),
+        350,
+    )
+    yield "Entries of Webster's dictionary", english(dictionary("gcide")[::8]), 100
+    yield "The Devil's Dictionary", english(dictionary("devil")), 10
+    yield "Acronyms spelt out, from VERA", english([each.partition("\n")[2] for each in dictionary("vera")]), 30
+    devices = re.findall(r"^\t\w{4}  (.*)", Path("/usr/share/misc/pci.ids").read_text(), re.MULTILINE)
+    yield "Names of PCI devices", english(list(dict.fromkeys(devices))), 50

@@ -11,9 +11,14 @@ namespace equirun::topics {
 
 namespace {
 
-/// Draws distinct documents with probability proportional to their length, and returns them sorted. Each waits a random
-/// time whose rate is its length, and the first are taken (Efraimidis and Spirakis, 2006).
-std::vector<std::size_t> draw_sample(const Problem& problem, std::size_t size) {
+struct Sample {
+  std::vector<std::size_t> documents;  // In order.
+  std::vector<float> weights;          // For clustering.
+};
+
+/// Draws distinct documents with probability proportional to their length. Each waits a random time whose rate is its
+/// length, and the first are taken (Efraimidis and Spirakis, 2006).
+Sample draw_sample(const Problem& problem, std::size_t size) {
   constexpr std::uint64_t sample_stream = 1;
   std::priority_queue<std::pair<float, std::size_t>> first;
   host::RandomBits bits{};
@@ -26,9 +31,15 @@ std::vector<std::size_t> draw_sample(const Problem& problem, std::size_t size) {
     first.emplace(-host::exact_log(unit) / length, document);
     if (first.size() > size) first.pop();
   }
-  std::vector<std::size_t> sample;
-  for (; !first.empty(); first.pop()) sample.push_back(first.top().second);
-  std::ranges::sort(sample);
+  Sample sample;
+  const float longest_wait = first.empty() ? 0 : first.top().first;
+  for (; !first.empty(); first.pop()) sample.documents.push_back(first.top().second);
+  std::ranges::sort(sample.documents);
+  // A document that was all but sure to be drawn stands for more tokens than the others. Their square root keeps long
+  // documents apart, without giving each a topic of its own.
+  for (const std::size_t document : sample.documents)
+    sample.weights.push_back(std::sqrt(
+        std::max(static_cast<float>(problem.tokens(Part::training, document)) * longest_wait, 1.0F)));
   return sample;
 }
 
@@ -102,8 +113,11 @@ struct Merge {
 };
 
 /// All the merges of Ward's method, cheapest first, by the nearest-neighbour chain algorithm.
-std::vector<Merge> ward_merges(Matrix distances) {
-  std::vector<float> sizes(distances.rows(), 1);
+std::vector<Merge> ward_merges(Matrix distances, std::vector<float> sizes) {
+  for (std::size_t row = 0; row < sizes.size(); ++row) {
+    for (std::size_t other = 0; other < sizes.size(); ++other)
+      distances.row(row)[other] *= 2 * (sizes[row] * sizes[other]) / (sizes[row] + sizes[other]);
+  }
   std::vector<std::size_t> alive(distances.rows());
   std::iota(alive.begin(), alive.end(), 0);
   std::vector<Merge> merges;
@@ -149,7 +163,7 @@ std::vector<std::vector<std::size_t>> cluster_sample(const Problem& problem) {
   const std::size_t affordable = std::clamp<std::size_t>(4 * topics, 512, 1536);
   // Some documents are always left out, so that another seed gives other clusters.
   const std::size_t most = divide_up(2 * problem.filled_documents(), 3);
-  const std::vector<std::size_t> sample = draw_sample(problem, std::max(std::min(affordable, most), topics));
+  const auto [sample, weights] = draw_sample(problem, std::max(std::min(affordable, most), topics));
   std::vector<std::size_t> parents(sample.size());
   std::iota(parents.begin(), parents.end(), 0);
   const auto root_of = [&](std::size_t member) {
@@ -157,7 +171,8 @@ std::vector<std::vector<std::size_t>> cluster_sample(const Problem& problem) {
     return member;
   };
   if (sample.size() > topics) {
-    const std::vector<Merge> merges = ward_merges(distances_of({problem, sample}, problem.context().threads));
+    const std::vector<Merge> merges =
+        ward_merges(distances_of({problem, sample}, problem.context().threads), weights);
     for (const Merge& merge : std::span(merges).first(sample.size() - topics))
       parents[root_of(merge.absorbed)] = root_of(merge.kept);
   }

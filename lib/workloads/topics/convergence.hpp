@@ -36,7 +36,7 @@ class Convergence {
 
   /// Annealing: a short document's words hold each other in a topic, and hold less if only a part of each is counted.
   [[nodiscard]] float kept(std::uint32_t done) const {
-    return done < annealed_ ? static_cast<float>(0.5 + 0.3 * done / annealed_) : 1;
+    return done < annealed_ ? static_cast<float>(0.45 + 0.15 * done / annealed_) : 1;
   }
 
   /// Ignores the scores of other sweeps, so that recording a curve does not change when training stops.

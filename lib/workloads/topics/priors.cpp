@@ -72,7 +72,7 @@ double within_range(double prior) {
   return static_cast<float>(std::clamp(prior, 1.001 * TopicOptions::min_prior, TopicOptions::max_prior));
 }
 
-std::vector<double> learn_alpha(Trainer& trainer, const Priors& priors) {
+std::vector<double> learn_alpha(Trainer& trainer, const Priors& priors, bool annealing) {
   Rows documents;
   for (const LengthClass& each : trainer.problem.lengths())
     documents.add(static_cast<double>(each.length), static_cast<double>(each.documents));
@@ -81,8 +81,10 @@ std::vector<double> learn_alpha(Trainer& trainer, const Priors& priors) {
   // A word table with many cells fits the documents too well, and makes them seem purer than they are.
   const Problem& problem = trainer.problem;
   const double weight = least_weight + 0.004 * static_cast<double>(problem.words() * problem.topics());
-  const double total =
-      documents.prior_for(draws, priors.alpha_total(), problem.first_priors().alpha_total(), weight);
+  const double first = problem.first_priors().alpha_total();
+  double total = documents.prior_for(draws, priors.alpha_total(), first, weight);
+  // Annealing blurs the counts. A prior that rose with that would blur them more, until the topics merged.
+  if (annealing) total = std::min(total, first);
   for (double& own : alpha) own = within_range(total * own / draws);
   return alpha;
 }
@@ -102,11 +104,11 @@ double learn_beta(Trainer& trainer, double beta) {
                                          words * usual, least_weight) /
                         words;
 
-  // With few tokens for each cell of the table, the counts are sharper than the truth, and a beta that follows them
-  // down overfits. So it goes below the default only as far as the tokens bear out.
+  // With few tokens for each cell of the table, the counts' means say little: a beta that follows them down
+  // overfits, and one that follows them up empties topics. So it leaves the default only as far as the tokens bear out.
   const double for_each_cell =
       std::accumulate(sizes.begin(), sizes.end(), 0.0) / words / static_cast<double>(sizes.size());
-  return within_range(learnt + std::max(usual - learnt, 0.0) / (1 + for_each_cell * for_each_cell));
+  return within_range(learnt + (usual - learnt) / (1 + for_each_cell * for_each_cell));
 }
 
 }  // namespace
@@ -120,8 +122,10 @@ bool learn_priors(Trainer& trainer, std::uint32_t sweeps, Priors& priors) {
   if (!(options.learn_alpha || options.learn_beta) || sweeps < first_learning_sweep ||
       sweeps % learning_interval != 0)
     return false;
-  if (options.learn_alpha) priors.alpha = learn_alpha(trainer, priors);
-  if (options.learn_beta) priors.beta = learn_beta(trainer, priors.beta);
+  const bool annealing = sweeps <= options.anneal.value_or(0);
+  if (options.learn_alpha) priors.alpha = learn_alpha(trainer, priors, annealing);
+  // Annealed counts would raise beta until topics empty.
+  if (options.learn_beta && !annealing) priors.beta = learn_beta(trainer, priors.beta);
   return true;
 }
 

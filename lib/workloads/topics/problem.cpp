@@ -24,6 +24,8 @@ constexpr std::size_t most_visited_pairs = 1 << 20;
 // Up to here, visiting every topic with vector instructions is about as quick as gathering a few.
 constexpr std::size_t most_topics_without_sets = 320;
 
+constexpr double short_text = 64;  // In tokens.
+
 // Fewer say too little for a default to depend on them.
 constexpr std::size_t many_documents = 500;
 
@@ -126,13 +128,13 @@ void Problem::choose_priors() {
   priors_ = {std::vector(topics(), options_.alpha.value_or(usual)),
              options_.beta.value_or(default_beta(options_.topics))};
   // With short texts or many topics, the prior weighs as much as the tokens, and no one value suits every corpus.
-  const bool weighty = mean_length() < 32 || topics() > 160;
+  const bool weighty = mean_length() < short_text || topics() > 160;
   options_.learn_alpha |= !options_.alpha && weighty && filled_documents() >= many_documents;
 }
 
 /// Long documents gain nothing. Topics of few tokens would empty, and a run that ends within it is left blurred.
 bool Problem::annealing_pays() const {
-  return goal_ == Goal::fit && options_.method == TopicMethod::lda_stream && mean_length() < 64 &&
+  return goal_ == Goal::fit && options_.method == TopicMethod::lda_stream && mean_length() < short_text &&
          filled_documents() >= many_documents && tokens(Part::training) >= 500 * topics() &&
          options_.iterations.value_or(options_.max_iterations) >= 80;
 }

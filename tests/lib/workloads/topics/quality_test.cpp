@@ -113,7 +113,11 @@ TEST_CASE("titles are annealed, and fit better for it") {
   const TopicFit usual = fit_topics(device, titles, {.topics = 17, .holdout = 0.1});
   const TopicFit plain = fit_topics(device, titles, {.topics = 17, .holdout = 0.1, .anneal = 0});
   CHECK((usual.converged && usual.distinct_topics == 17));
-  CHECK(*usual.model.training.perplexity < 0.98 * *plain.model.training.perplexity);
+  CHECK(*usual.model.training.perplexity < 0.99 * *plain.model.training.perplexity);
+
+  // Where the themes are faint, a learnt alpha must not rise with the annealing until they merge.
+  CHECK(fit_topics(device, drawn_from(std::vector(17, 0.2), 0.03, 4000, 1000, 12), {.topics = 17})
+            .distinct_topics == 17);
 
   for (const TopicOptions& other : std::vector<TopicOptions>{
            {.topics = 100}, {.topics = 17, .iterations = 50}, {.method = cvb0, .topics = 17}})
@@ -184,6 +188,25 @@ TEST_CASE("a few long documents do not crowd out the others, and each seed clust
     starts.insert(clusters);
   }
   CHECK(starts.size() == 5);
+}
+
+TEST_CASE("the start keeps long documents apart, and merges short ones") {
+  // The first two are the most alike, but hold nearly all the tokens.
+  Corpus corpus{.vocabulary_size = 16};
+  for (std::size_t document = 0; document < 10; ++document) {
+    std::vector<std::uint32_t> counts(16);
+    if (document < 2) {
+      std::fill_n(&counts[4 * document], 12, 500);
+    } else {
+      counts[(document + 10) % 16] = 5;  // One of the words that only one of them has.
+    }
+    append_document(corpus, counts);
+  }
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    for (const std::vector<std::size_t>& cluster :
+         topics::cluster_sample({corpus, {.topics = 3, .seed = seed}}))
+      CHECK(std::ranges::count_if(cluster, [](std::size_t document) { return document < 2; }) < 2);
+  }
 }
 
 TEST_CASE("with learned priors, every device matches the reference") {

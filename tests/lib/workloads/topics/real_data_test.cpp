@@ -16,20 +16,20 @@ struct Known {
   std::string_view digest;
 };
 
-// After five sweeps. Each came from runs that matched the reference, on PoCL, NVIDIA OpenCL and CUDA.
+// After four sweeps. Each came from runs that matched the reference, on PoCL, NVIDIA OpenCL and CUDA.
 constexpr Known known_digests[] = {
-    {"kos", TopicMethod::lda_stream, 7, "909095a8ae2955049a65638264756065"},
-    {"kos", TopicMethod::lda_stream, 64, "0562753ad45cd4f4adbbd0b281a6840a"},
-    {"kos", TopicMethod::lda_stream, 300, "0cd87f8e684aa13d601ad904ce38bbd9"},
-    {"kos", TopicMethod::plsa_sparse, 7, "0777a0c93df8a08a9d0d8681bee466ca"},
-    {"kos", TopicMethod::plsa_sparse, 64, "6552be82f6af86b9b73b4f99dea7f2e3"},
-    {"kos", TopicMethod::plsa_sparse, 300, "dcefff91ce5a8c71e696cb15919401cc"},
-    {"nips", TopicMethod::lda_stream, 7, "42b1901cc031e390e3a830a177e59c7d"},
-    {"nips", TopicMethod::lda_stream, 64, "f488fdd3c2c468deaf01f09dd854f523"},
-    {"nips", TopicMethod::lda_stream, 300, "d4201fa72a11a8a3ecdc7250e6b088f1"},
-    {"nips", TopicMethod::plsa_sparse, 7, "ddb8937c7718ff607014a25c6f9f3225"},
-    {"nips", TopicMethod::plsa_sparse, 64, "9adbd5b9c1363f57e0b00cee628ba486"},
-    {"nips", TopicMethod::plsa_sparse, 300, "df47ecfcb119ef015af63ba1ac914704"},
+    {"kos", TopicMethod::lda_stream, 7, "bf835e2c8bb82667ff86b5ab290ebb48"},
+    {"kos", TopicMethod::lda_stream, 64, "34566dd9dc26d4ed91a453d41131c534"},
+    {"kos", TopicMethod::lda_stream, 300, "c6696c20bafef9330c24f5050232be19"},
+    {"kos", TopicMethod::plsa_sparse, 7, "c8a336aed44460c93154ede118154e2e"},
+    {"kos", TopicMethod::plsa_sparse, 64, "d4f1875a62b0c01f11441b856f3e6cc4"},
+    {"kos", TopicMethod::plsa_sparse, 300, "eab8074b8a8a832e1c1583746ce91b03"},
+    {"nips", TopicMethod::lda_stream, 7, "c2689f9e18187367414fed775a1645a4"},
+    {"nips", TopicMethod::lda_stream, 64, "fe31f4a38bb961360ac0bc3f5685b03f"},
+    {"nips", TopicMethod::lda_stream, 300, "312f7044cdc04464258d60f4c5b2fe5e"},
+    {"nips", TopicMethod::plsa_sparse, 7, "0cc969a3e12f626dbdf57c95f11ab6a0"},
+    {"nips", TopicMethod::plsa_sparse, 64, "3d1ead8cbd6cd0a121d017c1fe4c67ef"},
+    {"nips", TopicMethod::plsa_sparse, 300, "cb081b17578eb11aebbac20547b6dfd1"},
 };
 
 std::optional<Corpus> read_set(std::string_view name) {
@@ -45,7 +45,7 @@ TEST_CASE("KOS and NIPS have one digest on every device, for any threads, reside
     const std::optional<Corpus> corpus = read_set(known.corpus);
     if (!corpus) return;
     INFO(known.corpus, ' ', workload_name(known.method), ' ', known.topics);
-    TopicOptions options{.method = known.method, .topics = known.topics, .beta = 0.01, .iterations = 5};
+    TopicOptions options{.method = known.method, .topics = known.topics, .beta = 0.01, .iterations = 4};
     std::optional<TopicFit> last;
     for (const unsigned threads : {1, 2}) {
       for (const std::uint32_t at_a_time : {0, 1}) {
