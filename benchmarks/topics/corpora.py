@@ -64,8 +64,10 @@ def tuned_on(data: Path) -> Corpora:
     ]
     yield "Fortunes", english(sayings), 40
     yield "Verses of the Bible", english([verse for verses in books.values() for verse in verses]), 50
-    packages = sorted(subprocess.check_output(["apt-cache", "search", "."], text=True).splitlines())
-    yield "Debian's package titles", english(list(dict.fromkeys(line.partition(" - ")[2] for line in packages))), 50
+    titles = re.findall(
+        r"^Description(?:-en)?: (.*)", subprocess.check_output(["apt-cache", "dumpavail"], text=True), re.MULTILINE
+    )
+    yield "Debian's package titles", english(list(dict.fromkeys(titles))), 50
     yield "Forum titles", chinese(data / "posts/lihkg_titles.csv.gz", "title"), 50
     yield "Takeaway reviews", chinese(data / "posts/takeaway_reviews.csv.gz", "review"), 20
     with gzip.open(data / "topics/ap.dat.gz", "rt") as lines:
