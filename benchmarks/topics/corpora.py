@@ -89,8 +89,8 @@ def tuned_on(data: Path) -> Corpora:
         english([each for page in pages[::4] for each in page.split("\n\n") if len(each) > 150]),
         350,
     )
-    lines = Path("/usr/share/wordnet/data.verb").read_text().splitlines()
-    yield "WordNet's verb glosses", english([line.partition(" | ")[2] for line in lines if " | " in line]), 50
+    verbs = Path("/usr/share/wordnet/data.verb").read_text().splitlines()
+    yield "WordNet's verb glosses", english([line.partition(" | ")[2] for line in verbs if " | " in line]), 50
 
 
 def set_aside() -> Corpora:

@@ -158,9 +158,8 @@ TEST_CASE("a resumed run ends where the broken one would have, unless told other
     abandon_at(7, device, first);
     return fit_topics(device, small_corpus(), then);
   };
-  const auto unbroken = [&](double tolerance) {
-    return fit_topics(device, small_corpus(), {.topics = 17, .tolerance = tolerance})
-        .model.training.iterations;
+  const auto unbroken = [&](double gain) {
+    return fit_topics(device, small_corpus(), {.topics = 17, .tolerance = gain}).model.training.iterations;
   };
   const TopicFit fixed = resumed({.iterations = 13}, {});
   CHECK((fixed.model.training.iterations == 13 && !fixed.cut_short));
