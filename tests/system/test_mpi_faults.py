@@ -47,7 +47,8 @@ class FaultCase(TeamCase):
         done = saved_sweeps()
         fit = [*LDA, f"--iterations={done + 7}"]
         resumed = self.report_on_ranks(ranks, *fit, *SAVING, "--resume")
-        self.assertEqual((resumed["resumed_after"], resumed["digest"]), (done, self.report(*fit)["digest"]))
+        unbroken = self.report(*fit, "--anneal=60")  # The endless run's default, which its checkpoint keeps.
+        self.assertEqual((resumed["resumed_after"], resumed["digest"]), (done, unbroken["digest"]))
 
     def assert_one_line(self, pattern, errors):
         self.assertEqual(len(own_lines(errors)), 1, errors)
